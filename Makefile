@@ -1,0 +1,52 @@
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wconversion -Wno-sign-conversion \
+	-Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers $(WERROR)
+PROJECT_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags json-c))
+
+LIBRARY_LIBS := -ldw -lelf -lZydis -ldeflate -lzstd -llz4 -llzma -lbz2 -lz -lxxhash -liberty -lresolv -pthread
+REPORT_LIBS := -ljson-c -lunistring
+
+sources = $(sort $(shell find $(1) -name '*.c'))
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+
+LIBRARY_SOURCES := $(call sources,notes lib)
+HELPER_SOURCES := $(wildcard cmd/helpers/*.c)
+PROGRAM_SOURCES := $(filter-out cmd/main.c $(HELPER_SOURCES),$(call sources,report cmd))
+PROGRAMS := $(BUILD)/inquest $(patsubst cmd/helpers/%.c,$(BUILD)/inquest-%,$(HELPER_SOURCES))
+ARCHIVES := $(BUILD)/obj/programs.a $(BUILD)/libinquest.a
+
+# Each program takes from the archives, and loads, only what it uses.
+link = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ $^ $(LDLIBS) $(REPORT_LIBS) $(LIBRARY_LIBS)
+
+.PHONY: all clean
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+all: $(PROGRAMS)
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) $(PROJECT_FLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/libinquest.a: $(call objects,$(LIBRARY_SOURCES))
+$(BUILD)/obj/programs.a: $(call objects,$(PROGRAM_SOURCES))
+$(ARCHIVES):
+	rm -f $@
+	$(AR) qcs $@ $^
+
+$(BUILD)/inquest: $(call objects,cmd/main.c) $(ARCHIVES)
+	$(link)
+
+$(BUILD)/inquest-fetch: LDLIBS += -ldebuginfod
+$(BUILD)/inquest-upload: LDLIBS += -lcurl
+$(BUILD)/inquest-%: $(BUILD)/obj/cmd/helpers/%.o $(ARCHIVES)
+	$(link)
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,146 @@
+#include "cmd/analysis.h"
+
+#include "report/report.h"
+#include "report/terminal.h"
+
+#include <string.h>
+#include <sys/resource.h>
+
+enum { SYSROOT = 0x100, EXECUTABLE, SEARCH, NO_CACHE, DEBUGINFOD_TIMEOUT };
+enum { DEFAULT_DEBUGINFOD_SECONDS = 10, MAX_SECONDS = 1000000 };
+
+static const struct argp_option option_list[] = {
+    {"sysroot", SYSROOT, "DIR", 0,
+     "The root of the system that crashed. No file outside it and the --search folders is used"},
+    {"executable", EXECUTABLE, "FILE", 0, "The program, if it is not where the core says"},
+    {"search", SEARCH, "DIR", 0,
+     "A folder of binaries and debug files, matched by build-id; may be repeated"},
+    {"no-cache", NO_CACHE, NULL, 0, "Neither read nor write anything that is kept between runs"},
+    {"debuginfod-timeout", DEBUGINFOD_TIMEOUT, "SECONDS", 0,
+     "How long one report may wait for the servers in DEBUGINFOD_URLS (10)"},
+    {0},
+};
+
+double parse_seconds(struct argp_state *state, const char *text)
+{
+    char *unit;
+    double seconds = strtod(text, &unit);
+
+    seconds *= strcmp(unit, "h") == 0   ? 3600
+               : strcmp(unit, "m") == 0 ? 60
+                                        : !*unit || strcmp(unit, "s") == 0;
+    if (!(seconds > 0 && seconds <= MAX_SECONDS))
+        argp_error(state, "'%s' is not a time such as 30, 2.5s, 10m or 1h", text);
+    return seconds;
+}
+
+static error_t parse_option(int key, char *value, struct argp_state *state)
+{
+    struct analysis *analysis = state->input;
+
+    switch (key) {
+    case ARGP_KEY_INIT:
+        analysis->fetcher.seconds = DEFAULT_DEBUGINFOD_SECONDS;
+        return 0;
+    case SYSROOT:
+        analysis->options.sysroot = value;
+        return 0;
+    case EXECUTABLE:
+        analysis->options.executable = value;
+        return 0;
+    case SEARCH:
+        return ARRAY_PUSH(&analysis->search, value) ? 0 : ENOMEM;
+    case NO_CACHE:
+        analysis->fetcher.no_cache = true;
+        return 0;
+    case DEBUGINFOD_TIMEOUT:
+        analysis->fetcher.seconds = parse_seconds(state, value);
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+const struct argp analysis_argp = {option_list, parse_option};
+
+static int on_fetch(void *analysis, enum inquest_artifact artifact, const char *build_id)
+{
+    return fetcher_get(&((struct analysis *)analysis)->fetcher, artifact, build_id);
+}
+
+static bool on_allow_file(void *analysis, const char *path)
+{
+    return guard_allows(((struct analysis *)analysis)->guard, path);
+}
+
+static void on_parsing_file(void *analysis, const char *path)
+{
+    guard_blame(((struct analysis *)analysis)->guard, path);
+}
+
+static void on_progress(void *analysis, uint64_t done, uint64_t total)
+{
+    progress_show(&((struct analysis *)analysis)->progress, done, total);
+}
+
+bool analysis_start(struct analysis *analysis)
+{
+    struct inquest_options *options = &analysis->options;
+    const char *servers = getenv("DEBUGINFOD_URLS");
+    struct inquest_error error = {.message = "out of memory"};
+    struct rlimit files;
+
+    /* Each debug file in use stays open. */
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+    options->context = analysis;
+    options->fetch = servers && servers[strspn(servers, " \t\r\n")] ? on_fetch : NULL;
+    options->allow_file = on_allow_file;
+    options->parsing_file = on_parsing_file;
+    options->progress = on_progress;
+    if ((analysis->guard = guard_create()) && ARRAY_PUSH(&analysis->search, NULL)) {
+        options->search = analysis->search.items;
+        analysis->session = inquest_session_create(options, &error);
+    }
+    if (!analysis->session)
+        complain("%s", error.message);
+    return analysis->session;
+}
+
+void analysis_deinit(struct analysis *analysis)
+{
+    inquest_session_destroy(analysis->session);
+    guard_destroy(analysis->guard);
+    free(analysis->search.items);
+}
+
+struct inquest_process *analysis_open(struct analysis *analysis, const char *path)
+{
+    bool is_standard_input = strcmp(path, "-") == 0;
+    struct inquest_error error = {.message = "it is a terminal; pipe a core into it"};
+    struct inquest_process *process = NULL;
+
+    progress_start(&analysis->progress, "Reading the core", PROGRESS_BYTES);
+    if (!is_standard_input)
+        process = inquest_open(analysis->session, path, &error);
+    else if (!isatty(STDIN_FILENO))
+        process = inquest_open_fd(analysis->session, STDIN_FILENO, &error);
+    progress_clear(&analysis->progress);
+    if (!process)
+        complain("%s: %s", is_standard_input ? "standard input" : path, error.message);
+    return process;
+}
+
+json_object *analysis_report(struct analysis *analysis, struct inquest_process *process)
+{
+    json_object *report = report_build(process);
+
+    if (analysis->fetcher.timed_out)
+        report_add_warning(report, "debuginfod-timeout",
+                           "debuginfod ran out of time, so some files were not fetched; allow more "
+                           "with --debuginfod-timeout");
+    fetcher_reset(&analysis->fetcher);
+    return report;
+}

@@ -1,0 +1,40 @@
+/* What every command that reads cores shares: the options that say where files are, and a session
+ * wired to the guard, the debuginfod client and the progress bar. */
+#pragma once
+
+#include "cmd/host/fetcher.h"
+#include "cmd/host/guard.h"
+#include "cmd/progress.h"
+#include "lib/base/array.h"
+#include "report/json_value.h"
+
+#include <argp.h>
+
+struct analysis {
+    struct inquest_options options;
+    ARRAY(const char *) search;
+    struct fetcher fetcher;
+    struct guard *guard;
+    struct progress progress;
+    struct inquest_session *session;
+};
+
+/* Its input is a zeroed struct analysis. */
+extern const struct argp analysis_argp;
+
+/* These say what went wrong themselves. "-" is standard input. */
+bool analysis_start(struct analysis *analysis);
+struct inquest_process *analysis_open(struct analysis *analysis, const char *path);
+void analysis_deinit(struct analysis *analysis);
+
+/* NULL when out of memory. */
+json_object *analysis_report(struct analysis *analysis, struct inquest_process *process);
+
+static inline void cleanup_process(struct inquest_process **process)
+{
+    inquest_close(*process);
+}
+#define AUTO_PROCESS CLEANUP(cleanup_process)
+
+/* For options: a positive number of seconds, or a usage error. */
+double parse_seconds(struct argp_state *state, const char *text);

@@ -1,0 +1,24 @@
+/* The options of the commands that upload, and the hand-over to the program that does. */
+#pragma once
+
+#include "report/json_value.h"
+
+#include <argp.h>
+
+/* How the URL reaches the uploader: it can hold a key, which must stay out of the process list. */
+#define UPLOAD_URL_VARIABLE "INQUEST_UPLOAD_URL"
+
+struct delivery_options {
+    const char *url; /* the command sets it */
+    const char *spool;
+    bool with_arguments;
+};
+
+/* Its input is a zeroed struct delivery_options. */
+extern const struct argp delivery_argp;
+
+/* A usage error unless the URL is an http or https one. */
+void delivery_set_url(struct argp_state *state, struct delivery_options *options, const char *url);
+
+/* Spools the report and tries to send it. False only if it could not even be spooled. */
+bool deliver(const struct delivery_options *options, json_object *report);

@@ -1,0 +1,102 @@
+#include "report/lookup.h"
+#include "cmd/analysis.h"
+#include "cmd/command.h"
+#include "cmd/output.h"
+
+struct lookup {
+    struct analysis analysis;
+    const char *output;
+    char **operands; /* the core, then what to look up */
+    int operand_count;
+    bool json;
+};
+
+enum { JSON = 0x300 };
+
+static const struct argp_option option_list[] = {
+    {"json", JSON, NULL, 0, "Write the answers as JSON"},
+    {"output", 'o', "FILE", 0, "Write them to FILE"},
+    {0},
+};
+
+static error_t parse_option(int key, char *value, struct argp_state *state)
+{
+    struct lookup *self = state->input;
+
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &self->analysis;
+        break;
+    case JSON:
+        self->json = true;
+        break;
+    case 'o':
+        self->output = value;
+        break;
+    case ARGP_KEY_ARGS:
+        self->operands = state->argv + state->next;
+        self->operand_count = state->argc - state->next;
+        break;
+    case ARGP_KEY_END:
+        if (self->operand_count < 2)
+            argp_error(state, "name a core, then at least one address or name");
+        break;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+    return 0;
+}
+
+static const struct argp_child children[] = {{&analysis_argp, 0, "Finding files:", 1}, {0}};
+
+static const struct argp argp = {
+    option_list,
+    parse_option,
+    "CORE 0xADDRESS|NAME...",
+    "Give the module, offset, function and line of an address in the crashed process, or the "
+    "address of a function or variable.",
+    children,
+};
+
+static bool lookup(struct lookup *self)
+{
+    AUTO_PROCESS struct inquest_process *process =
+        analysis_open(&self->analysis, self->operands[0]);
+    CLEANUP(output_deinit) struct output output = {0};
+
+    if (!process)
+        return false;
+    AUTO_JSON json_object *answers =
+        lookup_build(process, self->operands + 1, (size_t)self->operand_count - 1);
+    if (!output_open(&output, self->output, FILE_SHARED))
+        return false;
+    struct terminal terminal = terminal_for(output.stream);
+    if (self->json)
+        json_write(output.stream, answers);
+    else
+        lookup_write_text(&terminal, answers);
+
+    bool ok = output_commit(&output);
+    json_object *results = json_get(answers, "results"), *warnings = json_get(answers, "warnings");
+    if (!self->json)
+        JSON_FOR_EACH (warning, warnings)
+            complain("warning: %s", json_get_text_or(warning, "message", ""));
+    JSON_FOR_EACH (result, results)
+        if (json_get(result, "error")) {
+            complain("%s: %s", json_get_text_or(result, "query", ""),
+                     json_get_text_or(result, "error", ""));
+            ok = false;
+        }
+    return ok;
+}
+
+int lookup_main(int argc, char **argv)
+{
+    struct lookup self = {0};
+
+    bool ok = argp_parse(&argp, argc, argv, 0, NULL, &self) == 0 &&
+              output_spares(self.output, self.operands[0]) && analysis_start(&self.analysis) &&
+              lookup(&self);
+    analysis_deinit(&self.analysis);
+    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,110 @@
+/* Threads: their registers and their stacks. */
+#include "lib/api/handles.h"
+#include "lib/unwind/cursor.h"
+#include "lib/unwind/stack.h"
+
+#include <stdio.h>
+
+struct inquest_thread inquest_thread(struct inquest_process *process, size_t thread)
+{
+    const struct snapshot *snapshot = &process->snapshot;
+    const struct arch *arch = snapshot->arch;
+    const struct thread_note *note = &snapshot->notes.threads[thread];
+    uint64_t values[REGISTER_COUNT] = {0}, pc;
+
+    arch_read_registers(arch, &arch->thread_map, note->general, values, &pc);
+    return (struct inquest_thread){note->tid, snapshot->crashed && thread == 0,
+                                   arch_code_address(arch, pc), values[arch->sp]};
+}
+
+static void visit_runs(const struct register_run *run, const uint8_t *bytes, bool big_endian,
+                       void (*visit)(void *context, const struct inquest_register *reg),
+                       void *context)
+{
+    for (; run->name; run++)
+        for (unsigned i = 0; i < run->count || i == 0; i++) {
+            struct inquest_register reg = {.size = run->size};
+            const uint8_t *value = bytes + run->offset + (size_t)i * run->size;
+            if (run->count)
+                snprintf(reg.name, sizeof reg.name, "%s%u", run->name, run->first + i);
+            else
+                memccpy(reg.name, run->name, '\0', sizeof reg.name - 1);
+            for (size_t j = 0; j < run->size; j++)
+                reg.bytes[j] = value[big_endian ? j : run->size - 1 - j];
+            visit(context, &reg);
+        }
+}
+
+void inquest_each_register(struct inquest_process *process, size_t thread,
+                           void (*visit)(void *context, const struct inquest_register *reg),
+                           void *context)
+{
+    const struct notes *notes = &process->snapshot.notes;
+    const struct thread_note *note = &notes->threads[thread];
+    bool big_endian = notes->layout->format.big_endian;
+
+    visit_runs(notes->layout->general, note->general, big_endian, visit, context);
+    for (const struct register_note *set = note->sets; set && notes->keep_all_registers;
+         set = set->next)
+        visit_runs(set->set->registers, set->bytes, big_endian, visit, context);
+}
+
+struct inquest_cursor *inquest_cursor_create(struct inquest_process *process, size_t thread)
+{
+    struct inquest_cursor *cursor = malloc(sizeof *cursor);
+
+    if (cursor)
+        cursor_init(cursor, &process->unwinder, &process->snapshot.notes.threads[thread]);
+    return cursor;
+}
+
+const struct inquest_stack *inquest_stack(struct inquest_process *process, size_t thread)
+{
+    struct module_map *modules = &process->modules;
+
+    if (process->stacks[thread])
+        return process->stacks[thread];
+    const struct inquest_stack *stack =
+        stack_walk(&process->unwinder, &process->snapshot.notes.threads[thread]);
+    /* A walk that broke off was most likely heading for the program: say if that is missing too. */
+    if (stack && stack->end != INQUEST_STEP_OUTERMOST && modules->program)
+        module_image(modules, modules->program);
+    return process->stacks[thread] = stack;
+}
+
+const char *inquest_trust_name(enum inquest_trust trust)
+{
+    static const char *const names[] = {
+        [INQUEST_TRUST_CONTEXT] = "context",
+        [INQUEST_TRUST_CFI] = "cfi",
+        [INQUEST_TRUST_EXIDX] = "exidx",
+        [INQUEST_TRUST_SIGNAL_FRAME] = "signal-frame",
+        [INQUEST_TRUST_LINK_REGISTER] = "link-register",
+        [INQUEST_TRUST_CODE_ANALYSIS] = "code-analysis",
+        [INQUEST_TRUST_FRAME_POINTER] = "frame-pointer",
+        [INQUEST_TRUST_SCAN] = "scan",
+    };
+    return names[trust];
+}
+
+const char *inquest_step_name(enum inquest_step step)
+{
+    switch (step) {
+    case INQUEST_STEP_FRAME:
+        return "frame";
+    case INQUEST_STEP_OUTERMOST:
+        return "outermost";
+    case INQUEST_STEP_NO_UNWIND_INFO:
+        return "no-unwind-info";
+    case INQUEST_STEP_BAD_VERSION:
+        return "bad-version";
+    case INQUEST_STEP_INVALID_PC:
+        return "bad-pc";
+    case INQUEST_STEP_BAD_FRAME:
+        return "bad-frame";
+    case INQUEST_STEP_MEMORY_MISSING:
+        return "memory-missing";
+    default:
+        return "limit";
+    }
+}

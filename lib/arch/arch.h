@@ -1,0 +1,117 @@
+/* All that the unwinder knows of an architecture. Lists end with a zeroed entry. */
+#pragma once
+
+#include "lib/arch/instruction.h"
+#include "notes/notes.h"
+
+/* Where registers lie in an array of words. */
+struct register_map {
+    uint8_t pc_slot;
+    uint8_t status_slot; /* only with a `mode_flag` */
+    struct register_span {
+        uint8_t number, slot, count;
+    } spans[16];
+};
+
+/* What the kernel leaves at the stack pointer of a signal trampoline. Offsets are from there. */
+struct signal_layout {
+    const struct register_map *map;
+    uint16_t registers;
+    struct trampoline {
+        const char *code;
+        uint8_t size;
+    } trampolines[6];
+    /* Fields that tell such a frame from other data, for when the code cannot be read. */
+    struct signal_mark {
+        uint16_t offset;
+        uint8_t size;
+        uint64_t mask, lowest, highest;
+    } marks[5];
+};
+
+#define TRAMPOLINE(code)       \
+    {                          \
+        code, sizeof(code) - 1 \
+    }
+#define MARK_EQUAL(offset, size, value)        \
+    {                                          \
+        offset, size, UINT64_MAX, value, value \
+    }
+#define MARK_BITS(offset, size, mask, value) \
+    {                                        \
+        offset, size, mask, value, value     \
+    }
+#define MARK_SIGNAL_NUMBER(offset)   \
+    {                                \
+        offset, 4, UINT64_MAX, 1, 64 \
+    }
+
+/* A link in a chain of frame pointers. Offsets are from where the register points. */
+struct frame_record {
+    uint8_t pointer; /* the register; the stack pointer itself for a back chain */
+    int8_t previous;
+    int8_t return_address; /* of a back chain: from where `previous` points */
+    int8_t caller_sp;
+    bool floats; /* it may be anywhere in the frame, so `caller_sp` is only a lower bound */
+};
+
+struct arch {
+    const struct note_layout *notes;
+    uint8_t general_count; /* DWARF numbers below this are followed */
+    uint8_t sp, fp;
+    uint8_t link;                /* REGISTER_NONE where calls push the return address */
+    uint8_t special_link_number; /* the DWARF number of REGISTER_SPECIAL_LINK */
+    uint8_t pc_number;           /* the DWARF number by which expressions read the pc, or 0 */
+    uint64_t preserved;          /* by calls */
+    uint8_t cfa_above_sp;        /* the CFA less the caller's stack pointer */
+    uint8_t stack_alignment;     /* at calls */
+
+    struct register_map thread_map;
+    /* Adds what PRSTATUS lacks. Returns the registers that it has set. Optional. */
+    uint64_t (*more_registers)(const struct thread_note *thread, uint64_t *values);
+    /* The bits of a return address that are no part of it. Optional. */
+    uint64_t (*signature_bits)(const struct thread_note *thread, uint64_t highest_address);
+    /* With this status flag, code is of a second instruction set, and pointers to it are odd. */
+    uint32_t mode_flag;
+
+    const struct signal_layout *signal_layouts;
+    const struct frame_record *frame_records;
+
+    instruction_decoder *decode;
+    uint8_t instruction_alignment;
+    uint8_t call_sizes[8]; /* likeliest first */
+    uint8_t syscall_register;
+    uint16_t exit_syscall;
+};
+
+extern const struct arch arch_aarch64, arch_arm, arch_i386, arch_loongarch64, arch_ppc64le,
+    arch_riscv64, arch_s390x, arch_x86_64;
+
+/* NULL if unsupported. */
+const struct arch *arch_for(uint16_t machine, struct byte_format format);
+
+/* Our number for a DWARF register, or REGISTER_NONE if it is not followed. */
+static inline unsigned arch_register(const struct arch *arch, uint64_t dwarf_number)
+{
+    if (dwarf_number < arch->general_count)
+        return (unsigned)dwarf_number;
+    return dwarf_number == arch->special_link_number ? REGISTER_SPECIAL_LINK : REGISTER_NONE;
+}
+
+/* The address that a code pointer points at. */
+static inline uint64_t arch_code_address(const struct arch *arch, uint64_t pointer)
+{
+    return arch->mode_flag ? pointer & ~1ull : pointer;
+}
+
+static inline unsigned arch_word_size(const struct arch *arch)
+{
+    return arch->notes->format.word_size;
+}
+
+/* How many bytes arch_read_registers() takes. */
+size_t arch_map_size(const struct arch *arch, const struct register_map *map);
+/* Returns the registers that it has set. `pc` gets a code pointer. */
+uint64_t arch_read_registers(const struct arch *arch, const struct register_map *map,
+                             const uint8_t *words, uint64_t values[REGISTER_COUNT], uint64_t *pc);
+uint64_t arch_thread_sp(const struct arch *arch, const struct thread_note *thread);

@@ -1,0 +1,59 @@
+#include "lib/arch/arch.h"
+
+enum { R4 = 4, R7 = 7, R11 = 11, SP = 13, LR, PC };
+enum { CPSR_THUMB = 0x20 };
+
+static const struct register_map sigcontext = {
+    .pc_slot = 15, .status_slot = 16, .spans = {{0, 0, 15}}};
+
+/* mov r7, #NUMBER; svc, as the kernel and the C libraries write it in both instruction sets. */
+#define TRAMPOLINES(number)                                                              \
+    {                                                                                    \
+        TRAMPOLINE(number "\x70\xa0\xe3\0\0\0\xef"),                                     \
+            TRAMPOLINE(number "\x70\xa0\xe3" number "\0\x90\xef"),                       \
+            TRAMPOLINE(number "\x27\0\xdf"), TRAMPOLINE("\x4f\xf0" number "\x07\0\xdf"), \
+    }
+#define MARK_USER_MODE(offset) MARK_BITS(offset, 4, 0x1f, 0x10)
+
+static const struct signal_layout signal_layouts[] = {
+    {
+        .map = &sigcontext,
+        .registers = 160,
+        .trampolines = TRAMPOLINES("\xad"),
+        /* uc_flags and uc_link */
+        .marks = {MARK_SIGNAL_NUMBER(0), MARK_EQUAL(128, 8, 0), MARK_USER_MODE(224)},
+    },
+    {
+        .map = &sigcontext,
+        .registers = 32,
+        .trampolines = TRAMPOLINES("\x77"),
+        /* The kernel's magic in uc_flags */
+        .marks = {MARK_EQUAL(0, 4, 0x5ac3c35a), MARK_USER_MODE(96)},
+    },
+    {0},
+};
+
+/* clang's Thumb, clang's Arm, gcc's Arm, and the old APCS. gcc's Thumb code forms no chain. */
+static const struct frame_record frame_records[] = {
+    {R7, 0, 4, 8}, {R11, 0, 4, 8}, {R11, -4, 0, 4}, {R11, -12, -4, 4}, {0},
+};
+
+const struct arch arch_arm = {
+    .notes = &note_layout_arm,
+    .general_count = 15,
+    .sp = SP,
+    .fp = R7,
+    .link = LR,
+    .pc_number = PC,
+    .preserved = REGISTER_BITS(R4, R11),
+    .stack_alignment = 8,
+    .thread_map = {.pc_slot = 15, .status_slot = 16, .spans = {{0, 0, 15}}},
+    .mode_flag = CPSR_THUMB,
+    .signal_layouts = signal_layouts,
+    .frame_records = frame_records,
+    .decode = decode_arm,
+    .instruction_alignment = 2,
+    .call_sizes = {4, 2},
+    .syscall_register = R7,
+    .exit_syscall = 1,
+};

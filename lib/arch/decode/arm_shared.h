@@ -1,0 +1,31 @@
+/* What the A32 and Thumb instruction sets have in common. */
+#pragma once
+
+#include "lib/arch/instruction.h"
+
+enum { ARM_FP = 11, ARM_SP = 13, ARM_LR, ARM_PC };
+
+struct arm_addressing {
+    unsigned base;
+    int64_t offset;
+    bool before, write_back; /* the P and W bits */
+};
+
+/* A value that goes to the pc goes to the scratch register, and makes the instruction a jump. */
+unsigned arm_destination(struct instruction *out, unsigned number);
+void arm_branch_exchange(struct instruction *out, unsigned through);
+/* `pc` is what the instruction reads the pc as. */
+void arm_set(struct instruction *out, unsigned to, unsigned from, int64_t amount, uint64_t pc);
+void arm_move_half(struct instruction *out, unsigned to, bool top, uint32_t value);
+void arm_load_literal(const struct code_reader *code, struct instruction *out, unsigned to,
+                      uint64_t address);
+
+/* With a count of 0, only the base matters. */
+void arm_transfer(struct instruction *out, bool load, const uint8_t *registers, unsigned count,
+                  struct arm_addressing addressing);
+/* ldm and stm, whose bits 24 to 0 are the same in both sets. */
+void arm_transfer_multiple(struct instruction *out, uint32_t word);
+/* Floating-point and system registers: bits 27 to 0 are the same in both sets. */
+void arm_coprocessor(struct instruction *out, uint32_t word);
+
+instruction_decoder decode_thumb;

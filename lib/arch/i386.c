@@ -1,0 +1,59 @@
+#include "lib/arch/arch.h"
+
+enum { EAX, ECX, EDX, EBX, ESP, EBP, ESI, EDI, EIP };
+
+static const struct register_map sigcontext = {
+    .pc_slot = 14,
+    .spans = {{EDI, 4, 1},
+              {ESI, 5, 1},
+              {EBP, 6, 1},
+              {ESP, 7, 1},
+              {EBX, 8, 1},
+              {EDX, 9, 1},
+              {ECX, 10, 1},
+              {EAX, 11, 1}},
+};
+
+/* The user code segment is 0x73, or 0x23 under a 64-bit kernel. */
+#define MARK_USER_CS(offset) MARK_BITS(offset, 2, 0xffaf, 0x23)
+
+static const struct signal_layout signal_layouts[] = {
+    {
+        .map = &sigcontext,
+        .registers = 160,
+        /* mov $173, %eax; int $0x80 */
+        .trampolines = {TRAMPOLINE("\xb8\xad\0\0\0\xcd\x80")},
+        .marks = {MARK_SIGNAL_NUMBER(0), MARK_SIGNAL_NUMBER(12), MARK_USER_CS(220)},
+    },
+    {
+        .map = &sigcontext,
+        .registers = 4,
+        /* pop %eax; mov $119, %eax; int $0x80 */
+        .trampolines = {TRAMPOLINE("\x58\xb8\x77\0\0\0\xcd\x80")},
+        .marks = {MARK_SIGNAL_NUMBER(0), MARK_USER_CS(64)},
+    },
+    {0},
+};
+
+static const struct frame_record frame_records[] = {{EBP, 0, 4, 8}, {0}};
+
+const struct arch arch_i386 = {
+    .notes = &note_layout_i386,
+    .general_count = 8,
+    .sp = ESP,
+    .fp = EBP,
+    .link = REGISTER_NONE,
+    .pc_number = EIP,
+    .preserved = REGISTER_BIT(EBX) | REGISTER_BITS(EBP, EDI),
+    .stack_alignment = 16,
+    .thread_map =
+        {.pc_slot = 12,
+         .spans = {{EBX, 0, 1}, {ECX, 1, 2}, {ESI, 3, 2}, {EBP, 5, 1}, {EAX, 6, 1}, {ESP, 15, 1}}},
+    .signal_layouts = signal_layouts,
+    .frame_records = frame_records,
+    .decode = decode_i386,
+    .instruction_alignment = 1,
+    .call_sizes = {5, 6, 2, 3, 4, 7},
+    .syscall_register = EAX,
+    .exit_syscall = 1,
+};

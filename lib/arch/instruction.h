@@ -1,0 +1,183 @@
+/* An instruction of any architecture, reduced to what bears on finding a return address: where
+ * control goes, and how whole registers and stack slots move. */
+#pragma once
+
+#include "notes/bytes.h"
+
+/* Registers go by their DWARF numbers, up to 31. */
+enum {
+    REGISTER_SPECIAL_LINK = 32, /* a link register that is not a general one */
+    REGISTER_COUNT,
+    /* These two matter only while instructions are followed. */
+    REGISTER_SPECIAL_JUMP = REGISTER_COUNT,
+    REGISTER_SCRATCH, /* a decoder's own; it ends up holding any indirect destination */
+    TRACED_REGISTER_COUNT,
+    REGISTER_NONE = 0xff, /* reads as zero, and ignores writes */
+};
+
+#define REGISTER_BIT(number) (1ull << (number))
+#define REGISTER_BITS(first, last) ((2ull << (last)) - (1ull << (first)))
+
+enum flow { FLOW_NEXT, FLOW_JUMP, FLOW_CALL, FLOW_RETURN, FLOW_SYSCALL, FLOW_STOP };
+
+enum effect_kind {
+    EFFECT_SET,      /* to = from + amount */
+    EFFECT_ADD,      /* to = from + other */
+    EFFECT_SUBTRACT, /* to = from - other */
+    EFFECT_AND,      /* to = from & amount */
+    EFFECT_OR,       /* to = from | amount */
+    EFFECT_SHIFT,    /* to = from << amount */
+    EFFECT_LOAD,     /* to = the word at from + amount */
+    EFFECT_STORE,    /* the word at from + amount = other */
+};
+
+struct effect {
+    uint8_t kind, to, from, other;
+    int64_t amount;
+};
+
+enum { MAX_EFFECTS = 18 };
+
+struct instruction {
+    uint8_t size, flow;
+    bool padding;
+    uint8_t link;  /* of a call: gets the return address, unless that is pushed */
+    uint16_t pops; /* of a return: the bytes of arguments that it removes as well */
+    uint8_t effect_count;
+    uint64_t target;    /* 0 if indirect */
+    uint64_t otherwise; /* of a conditional one: where control goes if it is skipped */
+    uint64_t clobbers;  /* registers that get values we do not follow, before any effect */
+    struct effect effects[MAX_EFFECTS];
+};
+
+struct code_reader {
+    size_t (*read)(void *context, uint64_t address, void *buffer, size_t size);
+    void *context;
+};
+
+/* Fills in a zeroed instruction. False if the bytes are missing or invalid. */
+typedef bool instruction_decoder(const struct code_reader *code, uint64_t address,
+                                 struct instruction *out);
+
+/* For decoders */
+
+static inline bool code_fetch(const struct code_reader *code, uint64_t address, size_t size,
+                              uint32_t *value)
+{
+    uint8_t bytes[4];
+
+    if (code->read(code->context, address, bytes, size) != size)
+        return false;
+    *value = (uint32_t)bytes_decode(bytes, size, (struct byte_format){0});
+    return true;
+}
+
+static inline uint32_t bits(uint64_t word, unsigned high, unsigned low)
+{
+    return (uint32_t)(word >> low & ((2ull << (high - low)) - 1));
+}
+
+static inline int64_t signed_bits(uint64_t word, unsigned high, unsigned low)
+{
+    return sign_extend(word >> low, high - low + 1);
+}
+
+static inline void emit(struct instruction *out, enum effect_kind kind, unsigned to, unsigned from,
+                        unsigned other, int64_t amount)
+{
+    if (to != REGISTER_NONE || kind == EFFECT_STORE)
+        out->effects[out->effect_count++] =
+            (struct effect){kind, (uint8_t)to, (uint8_t)from, (uint8_t)other, amount};
+}
+
+static inline void emit_set(struct instruction *out, unsigned to, unsigned from, int64_t amount)
+{
+    emit(out, EFFECT_SET, to, from, REGISTER_NONE, amount);
+}
+
+static inline void emit_constant(struct instruction *out, unsigned to, uint64_t value)
+{
+    emit_set(out, to, REGISTER_NONE, (int64_t)value);
+}
+
+static inline void emit_sum(struct instruction *out, bool subtract, unsigned to, unsigned from,
+                            unsigned other)
+{
+    emit(out, subtract ? EFFECT_SUBTRACT : EFFECT_ADD, to, from, other, 0);
+}
+
+static inline void emit_bitwise(struct instruction *out, enum effect_kind kind, unsigned to,
+                                unsigned from, uint64_t amount)
+{
+    emit(out, kind, to, from, REGISTER_NONE, (int64_t)amount);
+}
+
+static inline void emit_load(struct instruction *out, unsigned to, unsigned base, int64_t offset)
+{
+    emit(out, EFFECT_LOAD, to, base, REGISTER_NONE, offset);
+}
+
+static inline void emit_store(struct instruction *out, unsigned value, unsigned base,
+                              int64_t offset)
+{
+    emit(out, EFFECT_STORE, REGISTER_NONE, base, value, offset);
+}
+
+static inline void emit_clobber(struct instruction *out, unsigned number)
+{
+    if (number != REGISTER_NONE)
+        out->clobbers |= REGISTER_BIT(number);
+}
+
+/* Loads or stores several registers in consecutive words. The base is loaded last. */
+static inline void emit_transfers(struct instruction *out, bool load, const uint8_t *registers,
+                                  unsigned count, unsigned base, int64_t offset, unsigned word_size)
+{
+    for (int pass = 0; pass < 2; pass++)
+        for (unsigned i = 0; i < count; i++)
+            if ((registers[i] == base) == pass)
+                (load ? emit_load : emit_store)(out, registers[i], base,
+                                                offset + (int64_t)i * word_size);
+}
+
+static inline void emit_jump(struct instruction *out, uint64_t target)
+{
+    out->flow = FLOW_JUMP;
+    out->target = target;
+}
+
+static inline void emit_branch(struct instruction *out, uint64_t address, uint64_t target)
+{
+    emit_jump(out, target);
+    out->otherwise = address + out->size;
+}
+
+static inline void emit_call(struct instruction *out, unsigned link, uint64_t target)
+{
+    out->flow = FLOW_CALL;
+    out->link = (uint8_t)link;
+    out->target = target;
+}
+
+/* A jump or return through a register. */
+static inline void emit_indirect(struct instruction *out, enum flow flow, unsigned through,
+                                 int64_t offset)
+{
+    out->flow = flow;
+    emit_set(out, REGISTER_SCRATCH, through, offset);
+}
+
+static inline bool is_among(unsigned value, const uint16_t *list, size_t count)
+{
+    while (count && list[count - 1] != value)
+        count--;
+    return count;
+}
+#define IS_AMONG(value, ...)                                  \
+    ({                                                        \
+        static const uint16_t list_[] = {__VA_ARGS__};        \
+        is_among(value, list_, sizeof list_ / sizeof *list_); \
+    })
+
+instruction_decoder decode_aarch64, decode_arm, decode_i386, decode_loongarch64, decode_ppc64le,
+    decode_riscv64, decode_s390x, decode_x86_64;

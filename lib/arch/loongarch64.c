@@ -1,0 +1,46 @@
+#include "lib/arch/arch.h"
+
+enum { RA = 1, TP, SP, A7 = 11, FP = 22, S8 = 31 };
+
+static const struct register_map sigcontext = {.pc_slot = 0, .spans = {{RA, 2, 31}}};
+
+static const struct signal_layout signal_layouts[] = {
+    {
+        .map = &sigcontext,
+        .registers = 304,
+        /* ori $a7, $zero, 139; syscall 0 */
+        .trampolines = {TRAMPOLINE("\x0b\x2c\x82\x03\0\0\x2b\0")},
+        /* uc_flags; uc_link */
+        .marks = {MARK_SIGNAL_NUMBER(0), MARK_EQUAL(128, 8, 0), MARK_EQUAL(136, 8, 0)},
+    },
+    {0},
+};
+
+static const struct frame_record frame_records[] = {{FP, -16, -8, 0}, {0}};
+
+/* r0 is always zero, whatever its slot says. */
+static uint64_t more_registers(const struct thread_note *thread, uint64_t *values)
+{
+    (void)thread;
+    values[0] = 0;
+    return REGISTER_BIT(0);
+}
+
+const struct arch arch_loongarch64 = {
+    .notes = &note_layout_loongarch64,
+    .general_count = 32,
+    .sp = SP,
+    .fp = FP,
+    .link = RA,
+    .preserved = REGISTER_BIT(TP) | REGISTER_BITS(FP, S8),
+    .stack_alignment = 16,
+    .thread_map = {.pc_slot = 33, .spans = {{RA, 1, 31}}},
+    .more_registers = more_registers,
+    .signal_layouts = signal_layouts,
+    .frame_records = frame_records,
+    .decode = decode_loongarch64,
+    .instruction_alignment = 4,
+    .call_sizes = {4},
+    .syscall_register = A7,
+    .exit_syscall = 93,
+};

@@ -1,0 +1,37 @@
+#include "lib/arch/arch.h"
+
+enum { RA = 1, SP, GP, TP, S0 = 8, S1, A7 = 17, S2, S11 = 27 };
+
+static const struct register_map sigcontext = {.pc_slot = 0, .spans = {{RA, 1, 31}}};
+
+static const struct signal_layout signal_layouts[] = {
+    {
+        .map = &sigcontext,
+        .registers = 304,
+        /* li a7, 139; ecall */
+        .trampolines = {TRAMPOLINE("\x93\x08\xb0\x08\x73\0\0\0")},
+        /* uc_flags; uc_link */
+        .marks = {MARK_SIGNAL_NUMBER(0), MARK_EQUAL(128, 8, 0), MARK_EQUAL(136, 8, 0)},
+    },
+    {0},
+};
+
+static const struct frame_record frame_records[] = {{S0, -16, -8, 0}, {0}};
+
+const struct arch arch_riscv64 = {
+    .notes = &note_layout_riscv64,
+    .general_count = 32,
+    .sp = SP,
+    .fp = S0,
+    .link = RA,
+    .preserved = REGISTER_BITS(GP, TP) | REGISTER_BITS(S0, S1) | REGISTER_BITS(S2, S11),
+    .stack_alignment = 16,
+    .thread_map = {.pc_slot = 0, .spans = {{RA, 1, 31}}},
+    .signal_layouts = signal_layouts,
+    .frame_records = frame_records,
+    .decode = decode_riscv64,
+    .instruction_alignment = 2,
+    .call_sizes = {4, 2},
+    .syscall_register = A7,
+    .exit_syscall = 93,
+};

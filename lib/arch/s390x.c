@@ -1,0 +1,63 @@
+#include "lib/arch/s390x.h"
+
+#include "lib/arch/arch.h"
+
+enum { R1 = 1, R6 = 6, R11 = 11, R13 = 13, R14, SP };
+
+static const struct register_map sigcontext = {.pc_slot = 1, .spans = {{0, 2, 16}}};
+
+/* Address translation on, problem state, 64-bit addresses. */
+#define MARK_USER_PSW(offset) MARK_BITS(offset, 8, 0x0401000180000000, 0x0401000180000000)
+
+static const struct signal_layout signal_layouts[] = {
+    {
+        .map = &sigcontext,
+        .registers = 336,
+        /* svc 173 */
+        .trampolines = {TRAMPOLINE("\x0a\xad")},
+        .marks = {MARK_SIGNAL_NUMBER(168), MARK_USER_PSW(336)},
+    },
+    {
+        .map = &sigcontext,
+        .registers = 176,
+        /* svc 119 */
+        .trampolines = {TRAMPOLINE("\x0a\x77")},
+        .marks = {MARK_USER_PSW(176)},
+    },
+    {0},
+};
+
+/* Only code built with -mbackchain has it. */
+static const struct frame_record frame_records[] = {{SP, 0, 112}, {0}};
+
+static uint64_t more_registers(const struct thread_note *thread, uint64_t *values)
+{
+    const uint8_t *floating = thread_note_set(thread, NT_FPREGSET);
+
+    if (!floating)
+        return 0;
+    for (size_t i = 0; i < 16; i++)
+        values[s390x_float_register((unsigned)i)] =
+            bytes_decode(floating + 8 * (i + 1), 8, note_layout_s390x.format);
+    return REGISTER_BITS(16, 31);
+}
+
+const struct arch arch_s390x = {
+    .notes = &note_layout_s390x,
+    .general_count = 32,
+    .sp = SP,
+    .fp = R11,
+    .link = R14,
+    .preserved = REGISTER_BITS(R6, R13),
+    .cfa_above_sp = 160,
+    .stack_alignment = 8,
+    .thread_map = {.pc_slot = 1, .spans = {{0, 2, 16}}},
+    .more_registers = more_registers,
+    .signal_layouts = signal_layouts,
+    .frame_records = frame_records,
+    .decode = decode_s390x,
+    .instruction_alignment = 2,
+    .call_sizes = {6, 2, 4},
+    .syscall_register = R1,
+    .exit_syscall = 1,
+};

@@ -1,0 +1,65 @@
+#include "lib/arch/arch.h"
+
+enum { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15, RIP };
+
+static const struct register_map sigcontext = {
+    .pc_slot = 16,
+    .spans = {{R8, 0, 8},
+              {RDI, 8, 1},
+              {RSI, 9, 1},
+              {RBP, 10, 1},
+              {RBX, 11, 1},
+              {RDX, 12, 1},
+              {RAX, 13, 1},
+              {RCX, 14, 1},
+              {RSP, 15, 1}},
+};
+
+static const struct signal_layout signal_layouts[] = {
+    {
+        .map = &sigcontext,
+        .registers = 40,
+        /* mov $15, %rax (or %eax); syscall */
+        .trampolines = {TRAMPOLINE("\x48\xc7\xc0\x0f\0\0\0\x0f\x05"),
+                        TRAMPOLINE("\xb8\x0f\0\0\0\x0f\x05")},
+        /* uc_link; cs */
+        .marks = {MARK_EQUAL(8, 8, 0), MARK_EQUAL(184, 2, 0x33)},
+    },
+    {0},
+};
+
+static const struct frame_record frame_records[] = {{RBP, 0, 8, 16}, {0}};
+
+const struct arch arch_x86_64 = {
+    .notes = &note_layout_x86_64,
+    .general_count = 16,
+    .sp = RSP,
+    .fp = RBP,
+    .link = REGISTER_NONE,
+    .pc_number = RIP,
+    .preserved = REGISTER_BIT(RBX) | REGISTER_BIT(RBP) | REGISTER_BITS(R12, R15),
+    .stack_alignment = 16,
+    .thread_map = {.pc_slot = 16,
+                   .spans = {{R15, 0, 1},
+                             {R14, 1, 1},
+                             {R13, 2, 1},
+                             {R12, 3, 1},
+                             {RBP, 4, 1},
+                             {RBX, 5, 1},
+                             {R11, 6, 1},
+                             {R10, 7, 1},
+                             {R9, 8, 1},
+                             {R8, 9, 1},
+                             {RAX, 10, 1},
+                             {RCX, 11, 1},
+                             {RDX, 12, 1},
+                             {RSI, 13, 2},
+                             {RSP, 19, 1}}},
+    .signal_layouts = signal_layouts,
+    .frame_records = frame_records,
+    .decode = decode_x86_64,
+    .instruction_alignment = 1,
+    .call_sizes = {5, 6, 2, 3, 4, 7},
+    .syscall_register = RAX,
+    .exit_syscall = 60,
+};

@@ -1,0 +1,21 @@
+/* Errors end an operation; warnings go into the report. Both carry a message for people. */
+#pragma once
+
+#include "lib/base/arena.h"
+#include "lib/base/array.h"
+#include "lib/inquest.h"
+
+/* These return false, for `return error_set(...)`. */
+bool error_set(struct inquest_error *error, enum inquest_error_kind kind, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+bool error_no_memory(struct inquest_error *error);
+
+struct warnings {
+    struct arena arena;
+    ARRAY(struct inquest_warning) list;
+};
+
+/* Repeats are dropped. `code` is a literal. */
+void warnings_add(struct warnings *warnings, const char *code, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+void warnings_deinit(struct warnings *warnings);

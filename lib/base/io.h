@@ -1,0 +1,37 @@
+/* Whole reads and writes at an offset. */
+#pragma once
+
+#include <errno.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Short only at the end of the file, or on an error. */
+static inline size_t read_at(int fd, void *buffer, size_t size, uint64_t offset)
+{
+    size_t done = 0;
+    ssize_t got;
+
+    while (done < size && (got = TEMP_FAILURE_RETRY(pread(fd, (char *)buffer + done, size - done,
+                                                          (off_t)(offset + done)))) > 0)
+        done += (size_t)got;
+    return done;
+}
+
+static inline bool write_at(int fd, const void *data, size_t size, uint64_t offset)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t put = TEMP_FAILURE_RETRY(
+            pwrite(fd, (const char *)data + done, size - done, (off_t)(offset + done)));
+        if (put <= 0)
+            return false;
+        done += (size_t)put;
+    }
+    return true;
+}
+
+static inline bool is_all_zero(const uint8_t *data, size_t size)
+{
+    return !size || (!data[0] && memcmp(data, data + 1, size - 1) == 0);
+}

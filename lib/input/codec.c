@@ -1,0 +1,216 @@
+#include "lib/input/codec.h"
+
+#include "lib/base/array.h"
+
+#define ZLIB_CONST
+#include <bzlib.h>
+#include <lz4frame.h>
+#include <lzma.h>
+#include <string.h>
+#include <zlib.h>
+#include <zstd.h>
+#include <zstd_errors.h>
+
+static void *zstd_create(void)
+{
+    ZSTD_DCtx *context = ZSTD_createDCtx();
+
+    if (context)
+        ZSTD_DCtx_setParameter(context, ZSTD_d_windowLogMax, CODEC_MAX_WINDOW_LOG);
+    return context;
+}
+
+static enum codec_result zstd_run(void *state, struct codec_buffers *buffers)
+{
+    ZSTD_inBuffer in = {buffers->in, buffers->in_size, 0};
+    ZSTD_outBuffer out = {buffers->out, buffers->out_size, 0};
+    size_t result = ZSTD_decompressStream(state, &out, &in);
+
+    buffers->in_size = in.pos;
+    buffers->out_size = out.pos;
+    switch (ZSTD_getErrorCode(result)) {
+    case ZSTD_error_no_error:
+        return result ? CODEC_MORE : CODEC_FRAME_END;
+    case ZSTD_error_frameParameter_windowTooLarge:
+        return CODEC_TOO_LARGE;
+    case ZSTD_error_memory_allocation:
+        return CODEC_NO_MEMORY;
+    default:
+        return CODEC_DAMAGED;
+    }
+}
+
+static void zstd_destroy(void *state)
+{
+    ZSTD_freeDCtx(state);
+}
+
+static void *lz4_create(void)
+{
+    LZ4F_dctx *context;
+    return LZ4F_isError(LZ4F_createDecompressionContext(&context, LZ4F_VERSION)) ? NULL : context;
+}
+
+static enum codec_result lz4_run(void *state, struct codec_buffers *buffers)
+{
+    size_t result = LZ4F_decompress(state, buffers->out, &buffers->out_size, buffers->in,
+                                    &buffers->in_size, NULL);
+
+    if (LZ4F_isError(result))
+        return CODEC_DAMAGED;
+    return result ? CODEC_MORE : CODEC_FRAME_END;
+}
+
+static void lz4_destroy(void *state)
+{
+    LZ4F_freeDecompressionContext(state);
+}
+
+static bool xz_start(lzma_stream *stream)
+{
+    return lzma_stream_decoder(stream, 1u << CODEC_MAX_WINDOW_LOG, 0) == LZMA_OK;
+}
+
+static void *xz_create(void)
+{
+    lzma_stream *stream = calloc(1, sizeof *stream);
+
+    if (stream && xz_start(stream))
+        return stream;
+    free(stream);
+    return NULL;
+}
+
+static enum codec_result xz_run(void *state, struct codec_buffers *buffers)
+{
+    lzma_stream *stream = state;
+
+    stream->next_in = buffers->in;
+    stream->avail_in = buffers->in_size;
+    stream->next_out = buffers->out;
+    stream->avail_out = buffers->out_size;
+    lzma_ret result = lzma_code(stream, LZMA_RUN);
+    buffers->in_size -= stream->avail_in;
+    buffers->out_size -= stream->avail_out;
+    switch (result) {
+    case LZMA_OK:
+    case LZMA_BUF_ERROR:
+        return CODEC_MORE;
+    case LZMA_STREAM_END:
+        return xz_start(stream) ? CODEC_FRAME_END : CODEC_NO_MEMORY;
+    case LZMA_MEMLIMIT_ERROR:
+        return CODEC_TOO_LARGE;
+    case LZMA_MEM_ERROR:
+        return CODEC_NO_MEMORY;
+    default:
+        return CODEC_DAMAGED;
+    }
+}
+
+static void xz_destroy(void *state)
+{
+    lzma_end(state);
+    free(state);
+}
+
+static void *gzip_create(void)
+{
+    enum { GZIP_OR_ZLIB_HEADER = 32 };
+    z_stream *stream = calloc(1, sizeof *stream);
+
+    if (stream && inflateInit2(stream, MAX_WBITS + GZIP_OR_ZLIB_HEADER) == Z_OK)
+        return stream;
+    free(stream);
+    return NULL;
+}
+
+static enum codec_result gzip_run(void *state, struct codec_buffers *buffers)
+{
+    z_stream *stream = state;
+
+    stream->next_in = buffers->in;
+    stream->avail_in = (uInt)buffers->in_size;
+    stream->next_out = buffers->out;
+    stream->avail_out = (uInt)buffers->out_size;
+    int result = inflate(stream, Z_NO_FLUSH);
+    buffers->in_size -= stream->avail_in;
+    buffers->out_size -= stream->avail_out;
+    switch (result) {
+    case Z_OK:
+    case Z_BUF_ERROR:
+        return CODEC_MORE;
+    case Z_STREAM_END:
+        inflateReset(stream);
+        return CODEC_FRAME_END;
+    case Z_MEM_ERROR:
+        return CODEC_NO_MEMORY;
+    default:
+        return CODEC_DAMAGED;
+    }
+}
+
+static void gzip_destroy(void *state)
+{
+    inflateEnd(state);
+    free(state);
+}
+
+static void *bzip2_create(void)
+{
+    bz_stream *stream = calloc(1, sizeof *stream);
+
+    if (stream && BZ2_bzDecompressInit(stream, 0, 0) == BZ_OK)
+        return stream;
+    free(stream);
+    return NULL;
+}
+
+static enum codec_result bzip2_run(void *state, struct codec_buffers *buffers)
+{
+    bz_stream *stream = state;
+
+    stream->next_in = (char *)buffers->in;
+    stream->avail_in = (unsigned)buffers->in_size;
+    stream->next_out = (char *)buffers->out;
+    stream->avail_out = (unsigned)buffers->out_size;
+    int result = BZ2_bzDecompress(stream);
+    buffers->in_size -= stream->avail_in;
+    buffers->out_size -= stream->avail_out;
+    switch (result) {
+    case BZ_OK:
+        return CODEC_MORE;
+    case BZ_STREAM_END:
+        BZ2_bzDecompressEnd(stream);
+        return BZ2_bzDecompressInit(stream, 0, 0) == BZ_OK ? CODEC_FRAME_END : CODEC_NO_MEMORY;
+    case BZ_MEM_ERROR:
+        return CODEC_NO_MEMORY;
+    default:
+        return CODEC_DAMAGED;
+    }
+}
+
+static void bzip2_destroy(void *state)
+{
+    BZ2_bzDecompressEnd(state);
+    free(state);
+}
+
+static const struct codec codecs[] = {
+    {"zstd", "\x28\xb5\x2f\xfd", 4, zstd_create, zstd_run, zstd_destroy},
+    /* pzstd opens with a skippable frame. */
+    {"zstd", "\x50\x2a\x4d\x18", 4, zstd_create, zstd_run, zstd_destroy},
+    {"lz4", "\x04\x22\x4d\x18", 4, lz4_create, lz4_run, lz4_destroy},
+    {"xz", "\xfd\x37\x7a\x58\x5a\x00", 6, xz_create, xz_run, xz_destroy},
+    {"gzip", "\x1f\x8b", 2, gzip_create, gzip_run, gzip_destroy},
+    /* In old Apport files. */
+    {"zlib", "\x78\x9c", 2, gzip_create, gzip_run, gzip_destroy},
+    {"bzip2", "BZh", 3, bzip2_create, bzip2_run, bzip2_destroy},
+};
+
+const struct codec *codec_for(const uint8_t *head, size_t size)
+{
+    for (const struct codec *codec = codecs; codec < codecs + LENGTH(codecs); codec++)
+        if (size >= codec->magic_size && memcmp(head, codec->magic, codec->magic_size) == 0)
+            return codec;
+    return NULL;
+}

@@ -1,0 +1,77 @@
+/* A source that runs a codec over another source. */
+#include "lib/base/error.h"
+#include "lib/input/codec.h"
+#include "lib/input/source.h"
+
+enum { LONGEST_MAGIC = 6 };
+
+struct decompressor {
+    struct source source;
+    const struct codec *codec;
+    void *state;
+    bool between_frames;
+    bool stopped;
+};
+
+static void decompressor_stop(struct decompressor *self, enum codec_result result)
+{
+    struct inquest_error *failure = self->source.failure;
+
+    self->stopped = true;
+    if (result == CODEC_NO_MEMORY)
+        error_no_memory(failure);
+    else if (result == CODEC_TOO_LARGE)
+        error_set(failure, INQUEST_ERROR_LIMIT,
+                  "its %s stream needs a window of over %d MiB; decompress it into a pipe",
+                  self->codec->name, 1 << (CODEC_MAX_WINDOW_LOG - 20));
+    else
+        error_set(failure, INQUEST_ERROR_DAMAGED, "its %s stream is damaged", self->codec->name);
+}
+
+static size_t decompressor_produce(struct source *source, uint8_t *buffer, size_t size)
+{
+    struct decompressor *self = (struct decompressor *)source;
+    struct source *inner = source->inner;
+
+    while (!self->stopped) {
+        size_t available = source_fill(inner, 1);
+        /* Tapes and some writers pad with zeros, which start no frame in any format. */
+        if (self->between_frames && available && !*inner->at) {
+            inner->at++;
+            continue;
+        }
+        struct codec_buffers buffers = {inner->at, available, buffer, size};
+        enum codec_result result = self->codec->run(self->state, &buffers);
+        inner->at += buffers.in_size;
+        self->between_frames = result == CODEC_FRAME_END;
+        if (result != CODEC_MORE && result != CODEC_FRAME_END)
+            decompressor_stop(self, result);
+        if (buffers.out_size || !available)
+            return buffers.out_size;
+    }
+    return 0;
+}
+
+static void decompressor_release(struct source *source)
+{
+    struct decompressor *self = (struct decompressor *)source;
+    self->codec->destroy(self->state);
+}
+
+struct source *decompressor_wrap(struct source *inner)
+{
+    size_t available = source_fill(inner, LONGEST_MAGIC);
+    const struct codec *codec = codec_for(inner->at, available);
+
+    if (!codec)
+        return inner;
+    struct decompressor *self = source_create(sizeof *self, inner, inner->failure);
+    if (!self || !(self->state = codec->create())) {
+        free(self);
+        return NULL;
+    }
+    self->codec = codec;
+    self->source.produce = decompressor_produce;
+    self->source.release = decompressor_release;
+    return &self->source;
+}

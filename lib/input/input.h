@@ -1,0 +1,26 @@
+/* Random access to a core's bytes, however they are stored. */
+#pragma once
+
+#include "lib/base/error.h"
+
+struct extent {
+    uint64_t offset, size;
+};
+
+struct input {
+    int fd;                /* -1 for a reader */
+    struct stream *stream; /* NULL for a plain file */
+    uint64_t size;         /* of a stream, known once it is loaded */
+};
+
+/* `input` must not move afterwards. It takes its own copy of the descriptor. */
+bool input_init_fd(struct input *input, int fd, struct inquest_error *error);
+bool input_init_reader(struct input *input, const struct inquest_reader *reader,
+                       struct inquest_error *error);
+void input_deinit(struct input *input);
+
+/* Returns how many bytes were there. */
+size_t input_read(struct input *input, uint64_t offset, void *buffer, size_t size);
+
+/* Copies out what stopped the input early, if anything did. */
+bool input_failed(const struct input *input, struct inquest_error *error);

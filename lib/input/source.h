@@ -1,0 +1,30 @@
+/* Bytes that can only be read in order. Sources stack: a decompressor reads from another source. */
+#pragma once
+
+#include "lib/inquest.h"
+
+enum { SOURCE_BUFFER_SIZE = 128 << 10 };
+
+struct source {
+    /* Returns 0 at the end, with `failure` set if that came too early. */
+    size_t (*produce)(struct source *source, uint8_t *buffer, size_t size);
+    void (*release)(struct source *source);
+    struct source *inner;
+    struct inquest_error *failure;
+    bool ended;
+    uint8_t *buffer, *at, *end; /* the unread bytes are from `at` to `end` */
+};
+
+/* Unwraps whatever compression and containers the reader's bytes are in. */
+struct source *source_open(const struct inquest_reader *reader, struct inquest_error *failure);
+void source_destroy(struct source *source);
+
+/* Makes at least `size` bytes available, unless the end comes first. Returns how many there are. */
+size_t source_fill(struct source *source, size_t size);
+
+/* For the kinds of source: allocates a struct that starts with `struct source`. */
+void *source_create(size_t size, struct source *inner, struct inquest_error *failure);
+
+/* Each returns `inner` if its bytes are of another format, and NULL when out of memory. */
+struct source *decompressor_wrap(struct source *inner);
+struct source *apport_wrap(struct source *inner);

@@ -1,0 +1,255 @@
+#include "lib/input/stream.h"
+
+#include "lib/base/io.h"
+#include "lib/input/source.h"
+#include "lib/input/spool.h"
+
+#include <sys/param.h>
+
+enum {
+    HEAD_SIZE = 1 << 20,
+    WINDOW_SIZE = 4 << 20,
+    /* Each costs a pass over the stream. The pass after these fills the spool, and is the last. */
+    MAX_REWINDS = 3,
+    /* Padding and section headers can follow the last segment. */
+    MAX_TRAILER = 64 << 20,
+    PIECE_SIZE = 4096,
+};
+
+struct kept {
+    uint64_t offset, size;
+    uint8_t *bytes;
+};
+
+struct stream {
+    struct arena arena;
+    struct inquest_reader reader;
+    struct inquest_error failure;
+    struct source *source;
+    uint64_t position;       /* of the source */
+    uint64_t furthest;       /* that any pass has reached */
+    bool loaded;             /* so `furthest` is the size */
+    ARRAY(struct kept) kept; /* by offset, and apart; the head is the first */
+    struct kept window;      /* around the latest miss */
+    unsigned rewinds;
+    bool spooling;
+    struct spool spool;
+    const char *loss;
+};
+
+struct stream *stream_create(const struct inquest_reader *reader)
+{
+    struct stream *stream = calloc(1, sizeof *stream);
+
+    if (!stream)
+        return NULL;
+    stream->reader = *reader;
+    stream->spool = SPOOL_INIT;
+    stream->spooling = !reader->rewind;
+    stream->source = source_open(reader, &stream->failure);
+    uint8_t *head = arena_reserve(&stream->arena, HEAD_SIZE + WINDOW_SIZE);
+    if (!stream->source || !head || !ARRAY_PUSH(&stream->kept, (struct kept){0, HEAD_SIZE, head})) {
+        stream_destroy(stream);
+        return NULL;
+    }
+    stream->window.bytes = head + HEAD_SIZE;
+    return stream;
+}
+
+void stream_destroy(struct stream *stream)
+{
+    if (!stream)
+        return;
+    source_destroy(stream->source);
+    spool_deinit(&stream->spool);
+    free(stream->kept.items);
+    arena_deinit(&stream->arena);
+    free(stream);
+}
+
+/* The first kept extent that ends after `offset`, or NULL. */
+static const struct kept *kept_from(const struct stream *stream, uint64_t offset)
+{
+    size_t low = 0, high = stream->kept.count;
+
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        const struct kept *kept = &stream->kept.items[middle];
+        if (kept->offset + kept->size <= offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < stream->kept.count ? &stream->kept.items[low] : NULL;
+}
+
+/* Pages of zeros are never touched, so they take no memory. */
+static void copy_sparsely(uint8_t *to, const uint8_t *from, size_t size)
+{
+    for (size_t done = 0; done < size; done += PIECE_SIZE) {
+        size_t piece = MIN(PIECE_SIZE, size - done);
+        if (!is_all_zero(from + done, piece))
+            memcpy(to + done, from + done, piece);
+    }
+}
+
+/* Moves on by at most `limit` bytes, which it keeps, spools or drops, and returns in place. */
+static size_t stream_pass(struct stream *stream, uint64_t limit, const uint8_t **passed)
+{
+    uint64_t offset = stream->position;
+    const struct kept *kept = kept_from(stream, offset);
+    size_t size = stream->source ? source_fill(stream->source, 1) : 0;
+
+    size = MIN(size, limit);
+    if (!size)
+        return 0;
+    *passed = stream->source->at;
+    if (kept && kept->offset <= offset) {
+        size = MIN(size, kept->offset + kept->size - offset);
+        copy_sparsely(kept->bytes + (offset - kept->offset), *passed, size);
+    } else {
+        size = kept ? MIN(size, kept->offset - offset) : size;
+        if (stream->spooling)
+            spool_write(&stream->spool, offset, *passed, size);
+    }
+    stream->source->at += size;
+    stream->position += size;
+    stream->furthest = MAX(stream->furthest, stream->position);
+    return size;
+}
+
+static void stream_rewind(struct stream *stream)
+{
+    source_destroy(stream->source);
+    stream->source = NULL;
+    stream->position = 0;
+    stream->spooling = ++stream->rewinds > MAX_REWINDS;
+    if (stream->reader.rewind(stream->reader.context))
+        stream->source = source_open(&stream->reader, &stream->failure);
+}
+
+static size_t read_onward(struct stream *stream, uint64_t offset, uint8_t *buffer, size_t size)
+{
+    const uint8_t *passed;
+    size_t done = 0, got;
+
+    while (stream->position < offset)
+        if (!stream_pass(stream, offset - stream->position, &passed))
+            return 0;
+    for (; done < size && (got = stream_pass(stream, size - done, &passed)); done += got)
+        memcpy(buffer + done, passed, got);
+    return done;
+}
+
+static size_t read_kept(const struct kept *kept, uint64_t offset, void *buffer, size_t size)
+{
+    if (offset < kept->offset || offset - kept->offset >= kept->size)
+        return 0;
+    size = MIN(size, kept->size - (offset - kept->offset));
+    memcpy(buffer, kept->bytes + (offset - kept->offset), size);
+    return size;
+}
+
+/* Reads bytes that went by and were not kept. */
+static size_t read_dropped(struct stream *stream, uint64_t offset, uint8_t *buffer, size_t size)
+{
+    size_t got = read_kept(&stream->window, offset, buffer, size);
+
+    if (got)
+        return got;
+    if (offset < stream->position && !stream->spooling)
+        stream_rewind(stream);
+    if (offset < stream->position) {
+        got = spool_read(&stream->spool, offset, buffer, size);
+    } else {
+        /* What is wanted next is usually close by, and more often above than below. */
+        stream->window.offset = offset - MIN(offset - stream->position, WINDOW_SIZE / 4);
+        stream->window.size =
+            read_onward(stream, stream->window.offset, stream->window.bytes, WINDOW_SIZE);
+        got = read_kept(&stream->window, offset, buffer, size);
+    }
+    if (!got)
+        stream->loss = stream->spool.stopped ? stream->spool.stopped : "it could not be read again";
+    return got;
+}
+
+static size_t read_part(struct stream *stream, uint64_t offset, uint8_t *buffer, size_t size)
+{
+    if (offset >= stream->furthest)
+        return stream->loaded ? 0 : read_onward(stream, offset, buffer, size);
+
+    const struct kept *kept = kept_from(stream, offset);
+    size = MIN(size, stream->furthest - offset);
+    if (kept && kept->offset <= offset)
+        return read_kept(kept, offset, buffer, size);
+    return read_dropped(stream, offset, buffer, kept ? MIN(size, kept->offset - offset) : size);
+}
+
+size_t stream_read(struct stream *stream, uint64_t offset, void *buffer, size_t size)
+{
+    size_t done = 0, got;
+
+    while (done < size &&
+           (got = read_part(stream, offset + done, (uint8_t *)buffer + done, size - done)))
+        done += got;
+    return done;
+}
+
+static int compare_extents(const void *left, const void *right)
+{
+    const struct extent *a = left, *b = right;
+    return COMPARE(a->offset, b->offset);
+}
+
+/* Without the memory for them, the extents are dropped like the rest. */
+static void keep_extents(struct stream *stream, struct extent *extents, size_t count)
+{
+    uint64_t total = 0, covered = MAX(HEAD_SIZE, stream->position);
+
+    qsort(extents, count, sizeof *extents, compare_extents);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t end = MAX(covered, extents[i].offset + extents[i].size);
+        extents[i].offset = MAX(covered, extents[i].offset);
+        extents[i].size = end - extents[i].offset;
+        total += extents[i].size;
+        covered = end;
+    }
+    uint8_t *bytes = arena_reserve(&stream->arena, total);
+    for (size_t i = 0; bytes && i < count; bytes += extents[i++].size)
+        if (extents[i].size)
+            ARRAY_PUSH(&stream->kept, (struct kept){extents[i].offset, extents[i].size, bytes});
+}
+
+uint64_t stream_load(struct stream *stream, struct extent *extents, size_t count,
+                     uint64_t expected_size, const struct inquest_options *options)
+{
+    const uint8_t *passed;
+
+    /* gdb writes the notes last, so the stacks have gone by already. */
+    for (size_t i = 0; i < count && !stream->spooling; i++)
+        if (MAX(extents[i].offset, HEAD_SIZE) < stream->position)
+            stream_rewind(stream);
+    if (count)
+        keep_extents(stream, extents, count);
+    /* Reading to the very end has the checksums verified, and spares the writer a broken pipe. */
+    while (stream->position < expected_size + MAX_TRAILER &&
+           stream_pass(stream, UINT64_MAX, &passed))
+        if (options->progress && stream->position < expected_size)
+            options->progress(options->context, stream->position, expected_size);
+    if (options->progress)
+        options->progress(options->context, expected_size, expected_size);
+    stream->loaded = true;
+    return stream->furthest;
+}
+
+bool stream_failed(const struct stream *stream, struct inquest_error *error)
+{
+    if (stream->failure.kind)
+        *error = stream->failure;
+    return stream->failure.kind;
+}
+
+const char *stream_loss(const struct stream *stream)
+{
+    return stream->loss;
+}

@@ -1,0 +1,61 @@
+/* A program, library or debug file, mapped read-only. */
+#pragma once
+
+#include "lib/base/arena.h"
+#include "lib/process/elf_header.h"
+
+enum compression { COMPRESSION_NONE, COMPRESSION_ZLIB, COMPRESSION_ZSTD, COMPRESSION_UNKNOWN };
+
+struct elf_section {
+    const char *name; /* .zdebug_x goes by .debug_x */
+    uint32_t type, link;
+    uint64_t flags, address;
+    uint64_t size;       /* once decompressed */
+    struct bytes stored; /* empty if the file does not hold its contents */
+    enum compression compression;
+};
+
+/* What the notes of a module say of it. */
+struct elf_identity {
+    const char *build_id; /* hex */
+    const char *package;
+};
+
+struct elf_file {
+    struct arena arena;
+    const struct root *root; /* where it was found, and under which path there */
+    const char *path;
+    const char *shown_path; /* for people */
+    int fd;                 /* open only if it has debug sections to map */
+    uint64_t device, inode;
+    struct bytes bytes;
+    struct elf_layout layout;
+    const struct elf_section *sections;
+    size_t section_count;
+    /* Tables describe code that the linker dropped as if it were at address 0, or near it. What
+     * starts below this address is such code. */
+    uint64_t code_start;
+    struct elf_identity identity;
+    uint64_t relocated_by; /* for a copy of memory: what the loader added to its dynamic section */
+};
+
+/* Takes over the descriptor. NULL if it is no ELF file. */
+struct elf_file *elf_file_open(int fd);
+/* The bytes must outlive it. */
+struct elf_file *elf_file_from_bytes(const uint8_t *data, size_t size);
+void elf_file_destroy(void *file);
+
+/* NULL unless the file holds the section's contents. */
+const struct elf_section *elf_file_section(const struct elf_file *file, const char *name);
+/* The file's bytes from a link-time address to the end of its segment. */
+struct bytes elf_file_bytes_at(const struct elf_file *file, uint64_t address);
+
+/* Writes `section->size` bytes. It may run on any thread. */
+bool elf_section_decompress(const struct elf_section *section, uint8_t *out);
+/* A section's contents, decompressed into the arena if need be; empty if absent or damaged. */
+struct bytes elf_file_contents(const struct elf_file *file, const char *name, struct arena *arena);
+
+void elf_identity_parse(struct bytes notes, uint64_t alignment, struct arena *arena,
+                        struct elf_identity *identity);
+/* NULL if there are no bytes, or implausibly many. */
+const char *build_id_text(struct bytes id, struct arena *arena);

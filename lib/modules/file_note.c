@@ -1,0 +1,87 @@
+/* Modules from NT_FILE, which lists every mapped file: data files and second copies too. */
+#include "lib/modules/discovery.h"
+
+#include <sys/param.h>
+
+/* A program that maps an ELF file to read it gets one flat, inexecutable copy. */
+static bool is_loaded(const struct snapshot *snapshot, const struct module *module,
+                      const char *path)
+{
+    bool has_code = false;
+
+    for (size_t i = 0; i < module->layout.count; i++) {
+        const struct elf_segment *load = &module->layout.segments[i];
+        if (load->type != PT_LOAD || !load->file_size)
+            continue;
+        uint64_t address = module->bias + load->address;
+        const struct file_mapping *file = snapshot_file_at(snapshot, address);
+        const struct segment *segment = address_space_segment(&snapshot->space, address);
+        if (file && (file->offset + (address - file->start) != load->offset ||
+                     strcmp(file->path, path) != 0))
+            return false;
+        has_code |= load->flags & PF_X && (segment ? segment->flags & PF_X : file != NULL);
+    }
+    return has_code;
+}
+
+static bool may_be_code(const struct snapshot *snapshot, const struct file_mapping *file)
+{
+    const struct segment *segment = address_space_segment(&snapshot->space, file->start);
+    return segment && segment->flags & PF_X;
+}
+
+/* With no header to go by, a module is a run of mappings of one file, with code among them. */
+static size_t take_run(const struct snapshot *snapshot, struct module *module,
+                       const struct file_mapping *files, size_t count)
+{
+    bool has_code = may_be_code(snapshot, files);
+    size_t taken = 1;
+
+    for (; taken < count && strcmp(files[taken].path, files->path) == 0; taken++) {
+        if (files[taken].offset == 0 && files[taken - 1].offset > 0)
+            break;
+        has_code |= may_be_code(snapshot, &files[taken]);
+    }
+    module->first_offset = files->offset;
+    module->info.start = files->start;
+    module->info.end = has_code ? files[taken - 1].end : files->start;
+    return taken;
+}
+
+/* Returns how many of the mappings it has dealt with. */
+static size_t add_module(struct module_map *map, const struct file_mapping *files, size_t count)
+{
+    struct snapshot *snapshot = map->snapshot;
+    struct module *module = module_create(map, files->path);
+    size_t taken = 1;
+    uint8_t byte;
+
+    if (!module)
+        return count;
+    if (files->offset || !address_space_read(&snapshot->space, files->start, &byte, 1)) {
+        taken = take_run(snapshot, module, files, count);
+    } else if (module_read_header(map, module, files->start) &&
+               is_loaded(snapshot, module, files->path)) {
+        for (; taken < count && files[taken].start < module->info.end; taken++)
+            if (strcmp(files[taken].path, files->path) != 0) {
+                /* The kernel leaves the gaps between a program's segments free for others. */
+                module->info.end = files[taken].start;
+                break;
+            }
+    } else {
+        return taken;
+    }
+    module_map_add(map, module);
+    return taken;
+}
+
+void modules_from_file_note(struct module_map *map)
+{
+    const struct notes *notes = &map->snapshot->notes;
+
+    for (size_t i = 0; i < notes->file_count;)
+        i += add_module(map, notes->files + i, notes->file_count - i);
+    map->program = module_map_find(map, notes->auxv[AT_ENTRY]);
+    if (map->program)
+        map->program->is_program = true;
+}

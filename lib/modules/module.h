@@ -1,0 +1,46 @@
+/* What was loaded where, and the process's memory as the core and those files give it together. */
+#pragma once
+
+#include "lib/modules/image.h"
+#include "lib/process/snapshot.h"
+
+struct module {
+    struct inquest_module info;
+    bool is_program, is_vdso;
+    bool bias_known;
+    uint64_t bias;            /* run-time address less link-time address */
+    struct elf_layout layout; /* from its dumped header, else from its file; may be empty */
+    bool header_dumped;
+    uint64_t first_offset; /* in the file, of the mapping at `info.start` */
+    uint64_t dynamic;      /* where the link map says that its dynamic section is, or 0 */
+    bool sought;
+    struct image *image;
+};
+
+struct module_map {
+    struct arena arena;
+    struct snapshot *snapshot;
+    struct finder *finder;
+    struct image_store *images;
+    ARRAY(struct module *) modules; /* by address, and apart */
+    struct module *program;         /* NULL if unknown */
+};
+
+void module_map_init(struct module_map *map, struct snapshot *snapshot, struct finder *finder,
+                     struct image_store *images);
+void module_map_deinit(struct module_map *map);
+
+struct module *module_map_find(const struct module_map *map, uint64_t address);
+
+/* The module's files, sought and checked against the core on first use; NULL if none fit. With an
+ * image, the bias is known. */
+struct image *module_image(struct module_map *map, struct module *module);
+
+/* Returns how many bytes from `address` on were dumped or are read-only parts of a module's file.
+ */
+size_t memory_read(struct module_map *map, uint64_t address, void *buffer, size_t size);
+bool memory_word(struct module_map *map, uint64_t address, uint64_t *word);
+/* A terminated string of at most `size` - 1 bytes. */
+bool memory_string(struct module_map *map, uint64_t address, char *text, size_t size);
+/* True also where the core does not say, but a file was mapped. */
+bool memory_is_executable(struct module_map *map, uint64_t address);

@@ -1,0 +1,264 @@
+/* Reads an ELF core front to back: header, program headers, notes. */
+#include "lib/base/cleanup.h"
+#include "lib/input/identify.h"
+#include "lib/input/stream.h"
+#include "lib/process/foreign.h"
+#include "lib/process/keep_plan.h"
+#include "lib/process/signals.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+#include <xxhash.h>
+
+enum {
+    MAX_SEGMENTS = 1 << 22,
+    MAX_NOTE_SIZE = 512 << 20,
+    NOTE_BUFFER_SIZE = 64 << 10,
+    NOTE_ALIGNMENT = 4,
+    RANDOM_SIZE = 16,
+    DEFAULT_PAGE_SIZE = 4096,
+};
+static const uint64_t MAX_CORE_SIZE = 16ull << 40;
+
+struct core_reader {
+    struct snapshot *snapshot;
+    struct inquest_error *error;
+    uint64_t expected_size;
+    bool has_physical_addresses;
+    bool notes_incomplete;
+    XXH3_state_t *hash;
+};
+
+static bool cut_short(struct core_reader *reader, const char *where)
+{
+    return !input_failed(&reader->snapshot->input, reader->error) &&
+           error_set(reader->error, INQUEST_ERROR_DAMAGED, "this core is truncated %s", where);
+}
+
+static bool read_header(struct core_reader *reader)
+{
+    struct snapshot *snapshot = reader->snapshot;
+    uint8_t head[IDENTIFY_HEAD_SIZE];
+    size_t size = input_read(&snapshot->input, 0, head, sizeof head);
+
+    if (size < SELFMAG || memcmp(head, ELFMAG, SELFMAG) != 0)
+        return !input_failed(&snapshot->input, reader->error) &&
+               identify_other_format(head, size, reader->error);
+    if (!elf_header_parse(head, size, &snapshot->header))
+        return size < sizeof(Elf64_Ehdr)
+                   ? cut_short(reader, "inside its ELF header")
+                   : error_set(reader->error, INQUEST_ERROR_DAMAGED, "its ELF header is damaged");
+    snapshot->arch = arch_for(snapshot->header.machine, snapshot->header.format);
+    if (snapshot->header.type != ET_CORE || !snapshot->arch)
+        return foreign_header(&snapshot->header, reader->error);
+    snapshot->notes.layout = snapshot->arch->notes;
+    snapshot->space.format = snapshot->header.format;
+    snapshot->space.input = &snapshot->input;
+    return true;
+}
+
+static bool add_segment(struct core_reader *reader, const struct elf_segment *header)
+{
+    struct snapshot *snapshot = reader->snapshot;
+    uint64_t size = header->file_size, offset = size ? header->offset : 0;
+
+    if (header->type != PT_NOTE && header->type != PT_LOAD)
+        return true;
+    if (offset > MAX_CORE_SIZE || size > MAX_CORE_SIZE - offset)
+        return error_set(reader->error, INQUEST_ERROR_LIMIT,
+                         "this core claims to be larger than the limit of %" PRIu64 " TiB",
+                         MAX_CORE_SIZE >> 40);
+    reader->expected_size = MAX(reader->expected_size, offset + size);
+    if (header->type == PT_NOTE)
+        return ARRAY_PUSH(&snapshot->note_extents, (struct extent){offset, size}) ||
+               error_no_memory(reader->error);
+
+    reader->has_physical_addresses |= header->physical_address != 0;
+    return address_space_add(&snapshot->space, header) || error_no_memory(reader->error);
+}
+
+/* With PN_XNUM the real count is in a section header at the far end, which a stream has not
+ * reached and a truncated core has lost. But the table stops where the first contents start. */
+static bool read_segments(struct core_reader *reader)
+{
+    const struct elf_header *header = &reader->snapshot->header;
+    size_t entry_size = elf_segment_size(header->format);
+    bool extended = header->segment_count == PN_XNUM;
+    uint64_t offset = header->segments_offset, contents = UINT64_MAX;
+    uint8_t buffer[256 * sizeof(Elf64_Phdr)];
+    struct bytes entries = bytes_over(NULL, 0, header->format);
+
+    for (size_t i = 0; extended ? offset + entry_size <= contents : i < header->segment_count;
+         i++, offset += entry_size) {
+        if (bytes_left(&entries) < entry_size) {
+            size_t size = input_read(&reader->snapshot->input, offset, buffer, 256 * entry_size);
+            entries = bytes_over(buffer, size, header->format);
+        }
+        struct elf_segment segment = elf_segment_parse(&entries);
+        if (entries.failed)
+            return cut_short(reader, "before its notes, so no thread is left");
+        if (extended && segment.type == PT_NULL)
+            break;
+        if (i == MAX_SEGMENTS)
+            return error_set(reader->error, INQUEST_ERROR_LIMIT,
+                             "this core has more segments than the limit of %d", MAX_SEGMENTS);
+        if (segment.file_size)
+            contents = MIN(contents, segment.offset);
+        if (!add_segment(reader, &segment))
+            return false;
+    }
+    return address_space_seal(&reader->snapshot->space) || error_no_memory(reader->error);
+}
+
+static bool add_note(struct core_reader *reader, const struct note *note)
+{
+    if (foreign_note(note, reader->error))
+        return false;
+    switch (notes_add(&reader->snapshot->notes, note)) {
+    case NOTES_NO_MEMORY:
+        return error_no_memory(reader->error);
+    case NOTES_TOO_MANY_THREADS:
+        return error_set(reader->error, INQUEST_ERROR_LIMIT,
+                         "this core has more threads than the limit of %d", NOTES_MAX_THREADS);
+    default:
+        return true;
+    }
+}
+
+/* A piece at a time: with vector registers, the notes of many threads run to gigabytes. */
+static bool read_notes(struct core_reader *reader, struct extent extent)
+{
+    struct snapshot *snapshot = reader->snapshot;
+    size_t capacity = NOTE_BUFFER_SIZE, held = 0, got;
+    AUTO_FREE uint8_t *buffer = malloc(capacity);
+    struct note note;
+
+    if (!buffer)
+        return error_no_memory(reader->error);
+    while ((got = input_read(&snapshot->input, extent.offset, buffer + held,
+                             MIN(capacity - held, extent.size)))) {
+        XXH3_128bits_update(reader->hash, buffer + held, got);
+        extent.offset += got;
+        extent.size -= got;
+
+        struct bytes bytes = bytes_over(buffer, held + got, snapshot->header.format);
+        while (note_next(&bytes, NOTE_ALIGNMENT, &note)) {
+            /* No note lacks an owner: these are zeros, and the rest may be a terabyte of them. */
+            if (!bytes_left(&note.owner))
+                return true;
+            if (!add_note(reader, &note))
+                return false;
+        }
+        held = bytes_left(&bytes);
+        memmove(buffer, bytes.at, held);
+        if (held == capacity && capacity < MAX_NOTE_SIZE) {
+            uint8_t *larger = realloc(buffer, capacity *= 2);
+            if (!larger)
+                return error_no_memory(reader->error);
+            buffer = larger;
+        }
+    }
+    reader->notes_incomplete |= held || extent.size;
+    return true;
+}
+
+/* The kernel gives every thread the signal and writes the crashed one first. qemu-user keeps its
+ * own order and gives the signal to the crashed thread alone. A debugger that attaches to dump a
+ * healthy process leaves no signal, or SIGSTOP. */
+static void find_crashed_thread(struct snapshot *snapshot)
+{
+    struct thread_note *threads = snapshot->notes.threads;
+
+    for (size_t i = 0; i < snapshot->notes.thread_count && !snapshot->crashed; i++) {
+        struct thread_note thread = threads[i];
+        if (!thread.current_signal || thread.current_signal == LINUX_SIGSTOP)
+            continue;
+        memmove(threads + 1, threads, i * sizeof *threads);
+        threads[0] = thread;
+        snapshot->crashed = true;
+    }
+}
+
+static bool read_threads(struct core_reader *reader)
+{
+    struct snapshot *snapshot = reader->snapshot;
+    const struct notes *notes = &snapshot->notes;
+
+    ARRAY_FOR_EACH (extent, &snapshot->note_extents)
+        if (!read_notes(reader, *extent))
+            return false;
+    if (reader->has_physical_addresses && !notes->auxv[AT_PAGESZ] && !notes->process.present)
+        return foreign_kernel(reader->error);
+    if (!notes->thread_count)
+        return reader->notes_incomplete ? cut_short(reader, "or damaged before its first thread")
+                                        : error_set(reader->error, INQUEST_ERROR_DAMAGED,
+                                                    "this core holds no thread's registers");
+    if (notes->damaged_count || reader->notes_incomplete)
+        warnings_add(&snapshot->warnings, "damaged-notes",
+                     "some of the core's notes are damaged or cut off, so threads or modules may "
+                     "be missing");
+    uint64_t page_size = notes->auxv[AT_PAGESZ];
+    snapshot->page_size = page_size && powerof2(page_size) ? page_size : DEFAULT_PAGE_SIZE;
+    find_crashed_thread(snapshot);
+    return true;
+}
+
+static bool read_contents(struct core_reader *reader, const struct inquest_options *options)
+{
+    struct snapshot *snapshot = reader->snapshot;
+    struct input *input = &snapshot->input;
+    struct inquest_error failure;
+
+    if (input->stream) {
+        size_t count;
+        AUTO_FREE struct extent *plan = keep_plan(snapshot, &count);
+        input->size = stream_load(input->stream, plan, count, reader->expected_size, options);
+    }
+    if (input_failed(input, &failure)) {
+        if (failure.kind != INQUEST_ERROR_DAMAGED) {
+            *reader->error = failure;
+            return false;
+        }
+        warnings_add(&snapshot->warnings, "damaged-stream",
+                     "%s, so some of the memory read from it may be wrong", failure.message);
+    }
+    if (input->size < reader->expected_size)
+        warnings_add(
+            &snapshot->warnings, "truncated",
+            "the core is truncated: it has %" PRIu64 " of %" PRIu64
+            " bytes, so stacks may stop early; "
+            "check the core size limit (ulimit -c, or systemd-coredump's) and the free disk space",
+            input->size, reader->expected_size);
+    return true;
+}
+
+/* In a container two crashes can have the same notes; the bytes at AT_RANDOM tell them apart. */
+static void finish_id(struct core_reader *reader)
+{
+    struct snapshot *snapshot = reader->snapshot;
+    uint8_t random[RANDOM_SIZE];
+    XXH128_canonical_t digest;
+    size_t size = address_space_read(&snapshot->space, snapshot->notes.auxv[AT_RANDOM], random,
+                                     sizeof random);
+
+    XXH3_128bits_update(reader->hash, random, size);
+    XXH128_canonicalFromHash(&digest, XXH3_128bits_digest(reader->hash));
+    memcpy(snapshot->id, digest.digest, sizeof snapshot->id);
+}
+
+bool snapshot_read_core(struct snapshot *snapshot, const struct inquest_options *options,
+                        struct inquest_error *error)
+{
+    struct core_reader reader = {.snapshot = snapshot, .error = error, .hash = XXH3_createState()};
+
+    if (!reader.hash)
+        return error_no_memory(error);
+    XXH3_128bits_reset(reader.hash);
+    snapshot->notes.keep_all_registers = options->all_registers;
+    bool ok = read_header(&reader) && read_segments(&reader) && read_threads(&reader) &&
+              read_contents(&reader, options);
+    if (ok)
+        finish_id(&reader);
+    XXH3_freeState(reader.hash);
+    return ok;
+}

@@ -1,0 +1,97 @@
+#include "lib/process/keep_plan.h"
+
+#include <sys/param.h>
+
+enum {
+    STACK_BUDGET = 32 << 20,
+    STACK_FLOOR = 32 << 10, /* for each thread, however many there are */
+    BELOW_STACK_POINTER = 4 << 10,
+    MODULE_BUDGET = 16 << 20,
+    OTHER_BUDGET = 16 << 20,
+    /* The start of a heap holds the loader's lists, and its end the latest allocations. */
+    HEAP_TAIL = 512 << 10,
+};
+
+struct plan {
+    ARRAY(struct extent) extents;
+    size_t group; /* where the extents that will share the next budget start */
+};
+
+static void plan_add(struct plan *plan, const struct piece *piece, uint64_t address)
+{
+    uint64_t start = MAX(piece->start, address - address % CHUNK_SIZE);
+
+    ARRAY_PUSH(&plan->extents,
+               (struct extent){piece->offset + (start - piece->start), piece->end - start});
+}
+
+static int compare_sizes(const void *left, const void *right)
+{
+    const struct extent *a = left, *b = right;
+    return COMPARE(a->size, b->size);
+}
+
+/* Small extents are kept whole, and the large ones share what is left. */
+static void plan_share(struct plan *plan, uint64_t budget, uint64_t floor)
+{
+    size_t count = plan->extents.count - plan->group;
+
+    if (!count)
+        return;
+    struct extent *extents = plan->extents.items + plan->group;
+    qsort(extents, count, sizeof *extents, compare_sizes);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t share = budget / (count - i);
+        extents[i].size = MIN(extents[i].size, MAX(floor, share - share % CHUNK_SIZE));
+        budget -= MIN(budget, extents[i].size);
+    }
+    plan->group = plan->extents.count;
+}
+
+static void plan_stacks(struct plan *plan, const struct snapshot *snapshot)
+{
+    const struct notes *notes = &snapshot->notes;
+
+    for (size_t i = 0; i <= notes->thread_count; i++) {
+        /* AT_RANDOM is near the top of the first stack, even if no thread is on that any more. */
+        uint64_t sp = i < notes->thread_count ? arch_thread_sp(snapshot->arch, &notes->threads[i])
+                                              : notes->auxv[AT_RANDOM];
+        const struct segment *segment = snapshot_stack_segment(snapshot, sp);
+        uint64_t start = segment ? MAX(segment->start, sp - MIN(sp, BELOW_STACK_POINTER)) : 0;
+        const struct piece *piece = address_space_piece_from(&snapshot->space, start);
+        if (segment && piece && piece->start < segment->end)
+            plan_add(plan, piece, start);
+    }
+    plan_share(plan, STACK_BUDGET, STACK_FLOOR);
+}
+
+/* Headers, data, the zeroed data that follows it, and code that no file holds. */
+static bool belongs_to_module(const struct snapshot *snapshot, const struct piece *piece)
+{
+    const struct segment *segment = address_space_segment(&snapshot->space, piece->start);
+
+    return (segment && segment->flags & PF_X) || snapshot_file_at(snapshot, piece->start) ||
+           snapshot_file_at(snapshot, piece->start - 1);
+}
+
+struct extent *keep_plan(const struct snapshot *snapshot, size_t *count)
+{
+    struct plan plan = {0};
+
+    plan_stacks(&plan, snapshot);
+    ARRAY_FOR_EACH (piece, &snapshot->space.pieces)
+        if (belongs_to_module(snapshot, piece))
+            plan_add(&plan, piece, piece->start);
+    plan_share(&plan, MODULE_BUDGET, 0);
+
+    ARRAY_FOR_EACH (piece, &snapshot->space.pieces) {
+        if (belongs_to_module(snapshot, piece))
+            continue;
+        plan_add(&plan, piece, piece->start);
+        if (piece->end - piece->start > HEAP_TAIL)
+            plan_add(&plan, piece, piece->end - HEAP_TAIL);
+    }
+    plan_share(&plan, OTHER_BUDGET, 0);
+    *count = plan.extents.count;
+    return plan.extents.items;
+}

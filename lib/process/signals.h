@@ -1,0 +1,25 @@
+/* Linux's signals by number and code. These are the same on all supported architectures, but not
+ * on every host. */
+#pragma once
+
+#include "lib/inquest.h"
+#include "notes/notes.h"
+
+enum linux_signal {
+    LINUX_SIGQUIT = 3,
+    LINUX_SIGILL,
+    LINUX_SIGTRAP,
+    LINUX_SIGABRT,
+    LINUX_SIGBUS,
+    LINUX_SIGFPE,
+    LINUX_SIGSEGV = 11,
+    LINUX_SIGSTOP = 19,
+    LINUX_SIGXCPU = 24,
+    LINUX_SIGXFSZ,
+    LINUX_SIGSYS = 31,
+};
+
+enum { LINUX_SI_TKILL = -6, LINUX_SI_QUEUE = -1, LINUX_SI_USER = 0, LINUX_SI_KERNEL = 0x80 };
+
+/* `details` counts only if it is of the same signal. */
+struct inquest_signal signal_describe(int number, const struct signal_note *details);

@@ -1,0 +1,43 @@
+/* A process at one moment: its threads and its memory. */
+#pragma once
+
+#include "lib/arch/arch.h"
+#include "lib/process/address_space.h"
+#include "lib/process/elf_header.h"
+#include "notes/notes.h"
+
+enum { ID_SIZE = 16 };
+
+struct snapshot {
+    struct input input;
+    struct elf_header header;
+    ARRAY(struct extent) note_extents;
+    const struct arch *arch;
+    struct notes notes; /* the crashed thread is moved to the front */
+    bool crashed;
+    struct address_space space;
+    uint64_t page_size;
+    uint8_t id[ID_SIZE];
+    struct warnings warnings;
+};
+
+/* Reads the core that `snapshot->input` has been opened on. */
+bool snapshot_read_core(struct snapshot *snapshot, const struct inquest_options *options,
+                        struct inquest_error *error);
+void snapshot_deinit(struct snapshot *snapshot);
+
+static inline uint64_t page_floor(const struct snapshot *snapshot, uint64_t address)
+{
+    return address & ~(snapshot->page_size - 1);
+}
+
+static inline uint64_t page_ceiling(const struct snapshot *snapshot, uint64_t address)
+{
+    return page_floor(snapshot, address + snapshot->page_size - 1);
+}
+
+/* The NT_FILE entry that holds the address, or NULL. */
+const struct file_mapping *snapshot_file_at(const struct snapshot *snapshot, uint64_t address);
+
+/* The segment that a stack pointer belongs to. After an overflow it lies below the segment. */
+const struct segment *snapshot_stack_segment(const struct snapshot *snapshot, uint64_t sp);

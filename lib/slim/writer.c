@@ -1,0 +1,220 @@
+/* Writes a slim core. Every mapping stays listed, with its permissions; only contents go. */
+#include "lib/slim/selection.h"
+
+#include <sys/param.h>
+
+struct writer {
+    struct snapshot *snapshot;
+    bool (*write)(void *context, const void *data, size_t size);
+    void *context;
+    struct inquest_error *error;
+    ARRAY(struct elf_segment) headers; /* `offset` is where the contents are in the input */
+    struct span environment;
+    uint64_t position;
+    bool failed;
+};
+
+static void put(struct writer *writer, const void *data, size_t size)
+{
+    if (!writer->failed && !writer->write(writer->context, data, size))
+        writer->failed = !error_set(writer->error, INQUEST_ERROR_SYSTEM, "cannot write it: %m");
+    writer->position += size;
+}
+
+static void put_number(struct writer *writer, size_t size, uint64_t value)
+{
+    uint8_t bytes[8];
+
+    bytes_encode(bytes, size, writer->snapshot->header.format, value);
+    put(writer, bytes, size);
+}
+
+static void put_word(struct writer *writer, uint64_t value)
+{
+    put_number(writer, writer->snapshot->header.format.word_size, value);
+}
+
+static void put_zeros(struct writer *writer, size_t size)
+{
+    static const uint8_t zeros[CHUNK_SIZE];
+    put(writer, zeros, size);
+}
+
+static void add_header(struct writer *writer, struct elf_segment header)
+{
+    if (!ARRAY_PUSH(&writer->headers, header))
+        writer->failed = !error_no_memory(writer->error);
+}
+
+/* How much of an extent the input really has. */
+static uint64_t present(const struct writer *writer, uint64_t offset, uint64_t size)
+{
+    return MIN(size, writer->snapshot->input.size - MIN(offset, writer->snapshot->input.size));
+}
+
+/* Contents can only be at the start of a PT_LOAD, so each kept part starts a new one. */
+static void add_part(struct writer *writer, const struct segment *segment, uint64_t start,
+                     uint64_t size, uint64_t offset)
+{
+    struct elf_segment *last = &writer->headers.items[writer->headers.count - 1];
+
+    if (start == last->address) {
+        last->offset = offset;
+        last->file_size = size;
+        return;
+    }
+    last->memory_size = start - last->address;
+    add_header(writer, (struct elf_segment){PT_LOAD, segment->flags | PF_CONTINUES, offset, start,
+                                            0, size, segment->end - start});
+}
+
+static void add_segment(struct writer *writer, const struct segment *segment,
+                        const struct selection *selection, size_t *next_span)
+{
+    add_header(writer, (struct elf_segment){PT_LOAD, segment->flags, .address = segment->start,
+                                            .memory_size = segment->end - segment->start});
+    for (uint64_t at = segment->start; !writer->failed && *next_span < selection->spans.count;) {
+        const struct span *span = &selection->spans.items[*next_span];
+        const struct piece *piece =
+            address_space_piece_from(&writer->snapshot->space, MAX(at, span->start));
+        at = MAX(MAX(at, span->start), piece ? piece->start : UINT64_MAX);
+        if (at >= segment->end)
+            return;
+        if (at >= span->end) {
+            ++*next_span;
+            continue;
+        }
+        uint64_t end = MIN(MIN(span->end, piece->end), segment->end),
+                 offset = piece->offset + (at - piece->start);
+        if (present(writer, offset, end - at))
+            add_part(writer, segment, at, present(writer, offset, end - at), offset);
+        at = end;
+    }
+}
+
+static uint64_t contents_offset(const struct elf_segment *header, uint64_t position)
+{
+    return roundup(position, header->type == PT_NOTE ? 4 : CHUNK_SIZE);
+}
+
+static void put_file_header(struct writer *writer, uint64_t end)
+{
+    const struct elf_header *header = &writer->snapshot->header;
+    bool wide = header->format.word_size == 8, extended = writer->headers.count >= PN_XNUM;
+    uint8_t identity[EI_NIDENT] = {ELFMAG0,
+                                   ELFMAG1,
+                                   ELFMAG2,
+                                   ELFMAG3,
+                                   wide ? ELFCLASS64 : ELFCLASS32,
+                                   header->format.big_endian ? ELFDATA2MSB : ELFDATA2LSB,
+                                   EV_CURRENT,
+                                   header->os_abi};
+
+    put(writer, identity, sizeof identity);
+    put_number(writer, 2, ET_CORE);
+    put_number(writer, 2, header->machine);
+    put_number(writer, 4, EV_CURRENT);
+    put_word(writer, 0); /* e_entry */
+    put_word(writer, elf_header_size(header->format));
+    put_word(writer, extended ? end : 0);
+    put_number(writer, 4, header->flags);
+    put_number(writer, 2, elf_header_size(header->format));
+    put_number(writer, 2, elf_segment_size(header->format));
+    put_number(writer, 2, MIN(writer->headers.count, PN_XNUM));
+    put_number(writer, 2, !extended ? 0 : wide ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr));
+    put_number(writer, 2, extended);
+    put_number(writer, 2, SHN_UNDEF);
+}
+
+static void put_segment_header(struct writer *writer, const struct elf_segment *header,
+                               uint64_t offset)
+{
+    bool wide = writer->snapshot->header.format.word_size == 8;
+
+    put_number(writer, 4, header->type);
+    if (wide)
+        put_number(writer, 4, header->flags);
+    put_word(writer, offset);
+    put_word(writer, header->address);
+    put_word(writer, 0);
+    put_word(writer, header->file_size);
+    put_word(writer, header->memory_size);
+    if (!wide)
+        put_number(writer, 4, header->flags);
+    put_word(writer, header->type == PT_NOTE ? 4 : CHUNK_SIZE);
+}
+
+/* With PN_XNUM, the count of program headers is the sh_info of a lone section header. */
+static void put_count_section(struct writer *writer)
+{
+    size_t word_size = writer->snapshot->header.format.word_size;
+
+    put_zeros(writer, 8 + 3 * word_size);
+    put_word(writer, 1);
+    put_zeros(writer, 4);
+    put_number(writer, 4, writer->headers.count);
+    put_zeros(writer, 2 * word_size);
+}
+
+static void put_contents(struct writer *writer, const struct elf_segment *header)
+{
+    uint8_t buffer[16 * CHUNK_SIZE];
+
+    put_zeros(writer, contents_offset(header, writer->position) - writer->position);
+    for (uint64_t done = 0; done < header->file_size && !writer->failed; done += sizeof buffer) {
+        size_t size = MIN(sizeof buffer, header->file_size - done);
+        uint64_t start = header->address + done;
+        uint64_t blank_start = MAX(start, writer->environment.start),
+                 blank_end = MIN(start + size, writer->environment.end);
+        if (input_read(&writer->snapshot->input, header->offset + done, buffer, size) != size)
+            writer->failed = !error_set(
+                writer->error, INQUEST_ERROR_SYSTEM,
+                "part of the core could not be read again; slim it from a file, not a pipe");
+        if (header->type == PT_LOAD && blank_start < blank_end)
+            memset(buffer + (blank_start - start), 0, blank_end - blank_start);
+        put(writer, buffer, size);
+    }
+}
+
+static void put_core(struct writer *writer)
+{
+    struct byte_format format = writer->snapshot->header.format;
+    uint64_t first = elf_header_size(format) + writer->headers.count * elf_segment_size(format),
+             end = first;
+
+    ARRAY_FOR_EACH (header, &writer->headers)
+        end = contents_offset(header, end) + header->file_size;
+    put_file_header(writer, end);
+    ARRAY_FOR_EACH (header, &writer->headers) {
+        first = contents_offset(header, first);
+        put_segment_header(writer, header, first);
+        first += header->file_size;
+    }
+    ARRAY_FOR_EACH (header, &writer->headers)
+        put_contents(writer, header);
+    if (writer->headers.count >= PN_XNUM)
+        put_count_section(writer);
+}
+
+bool inquest_write_slim(struct inquest_process *process,
+                        bool (*write)(void *context, const void *data, size_t size), void *context,
+                        struct inquest_error *error)
+{
+    struct writer writer = {&process->snapshot, write, context, error};
+    struct selection selection;
+    size_t next_span = 0;
+
+    selection_init(&selection, process);
+    writer.environment = environment_span(&process->modules);
+    writer.failed = selection.failed && !error_no_memory(error);
+    ARRAY_FOR_EACH (notes, &process->snapshot.note_extents)
+        add_header(&writer,
+                   (struct elf_segment){PT_NOTE, .offset = notes->offset,
+                                        .file_size = present(&writer, notes->offset, notes->size)});
+    ARRAY_FOR_EACH (segment, &process->snapshot.space.segments)
+        add_segment(&writer, segment, &selection, &next_span);
+    put_core(&writer);
+    free(writer.headers.items);
+    free(selection.spans.items);
+    return !writer.failed;
+}

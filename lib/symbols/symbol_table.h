@@ -1,0 +1,23 @@
+/* Functions and variables by link-time address and by name, from ELF symbols. An address is never
+ * named after a symbol that merely comes before it. */
+#pragma once
+
+#include "lib/modules/image.h"
+#include "lib/unwind/locator/code.h"
+
+struct symbol {
+    const char *name; /* as in the file */
+    uint64_t address, size;
+};
+
+bool symbol_table_find(struct image *image, uint64_t address, struct symbol *symbol);
+
+void symbol_table_each_named(struct image *image, const char *name,
+                             void (*visit)(void *context, const struct symbol *symbol),
+                             void *context);
+
+/* `bias` is added to the results. */
+struct function_bounds symbol_table_function(struct image *image, uint64_t address, uint64_t bias);
+
+/* Does the image name more than what it exports? */
+bool symbol_table_is_full(struct image *image);

@@ -1,0 +1,89 @@
+#include "lib/symbols/symbolize.h"
+
+#include "lib/symbols/demangle.h"
+#include "lib/symbols/scopes.h"
+#include "lib/symbols/symbol_table.h"
+
+#include <dwarf.h>
+
+struct name_cache {
+    struct table by_address;
+};
+
+static void set_source(struct unit *unit, uint64_t file, uint64_t line,
+                       struct inquest_location *location)
+{
+    /* Line 0 marks code that belongs to no one line, and then the file means nothing either. */
+    location->file = line ? line_table_path(&unit->lines, file, &unit->info->image->arena) : NULL;
+    location->line = location->file ? (unsigned)line : 0;
+}
+
+/* The line table gives the innermost location. Each inlined call gives the one around it. */
+static void fill_from_dwarf(struct unit *unit, uint64_t address, Dwarf_Die *scopes, size_t count,
+                            struct inquest_location *locations)
+{
+    const struct line_row *row = line_table_find(&unit->lines, address);
+    uint64_t file, line;
+
+    if (row)
+        set_source(unit, row->file, row->line, locations);
+    for (size_t i = 0; i < count; i++) {
+        Dwarf_Die *scope = &scopes[count - 1 - i];
+        locations[i].function = scope_name(*scope, &unit->info->image->arena);
+        locations[i].inlined = i + 1 < count;
+        if (locations[i].inlined && die_number(scope, DW_AT_call_file, &file) &&
+            die_number(scope, DW_AT_call_line, &line))
+            set_source(unit, file, line, &locations[i + 1]);
+    }
+}
+
+static struct naming *name_address(struct image *image, uint64_t address)
+{
+    struct debug_info *info = debug_info_of(image);
+    struct unit *unit = info ? debug_info_unit(info, address) : NULL;
+    Dwarf_Die scopes[MAX_SCOPES];
+    size_t scope_count = unit ? unit_scopes(unit, address, scopes) : 0,
+           count = scope_count ? scope_count : 1;
+    struct inquest_location *locations = arena_allocate(&image->arena, count, sizeof *locations);
+    struct symbol symbol;
+
+    if (!locations)
+        return NULL;
+    if (unit)
+        fill_from_dwarf(unit, address, scopes, scope_count, locations);
+    if (!locations[count - 1].function && symbol_table_find(image, address, &symbol)) {
+        finder_blame(image->finder, image->debug ? image->debug : image->binary);
+        locations[count - 1].function = readable_name(symbol.name, &image->arena);
+    }
+    struct naming naming = {locations, count, unit ? unit->lacking : NULL};
+    return arena_copy(&image->arena, &naming, sizeof naming);
+}
+
+static void cache_release(void *cache)
+{
+    table_deinit(&((struct name_cache *)cache)->by_address);
+}
+
+const struct naming *image_symbolize(struct image *image, uint64_t address)
+{
+    if (!image->names) {
+        struct name_cache *cache = ARENA_NEW(&image->arena, struct name_cache);
+        if (!cache || !arena_defer(&image->arena, cache_release, cache))
+            return NULL;
+        image->names = cache;
+    }
+    struct naming *naming = table_get(&image->names->by_address, address);
+    if (!naming) {
+        if ((naming = name_address(image, address)))
+            table_put(&image->names->by_address, address, naming);
+        finder_blame(image->finder, NULL);
+    }
+    return naming;
+}
+
+enum inquest_module_status image_status(struct image *image)
+{
+    if (elf_file_section(image_debug_file(image), ".debug_info"))
+        return INQUEST_MODULE_DEBUG_INFO;
+    return symbol_table_is_full(image) ? INQUEST_MODULE_SYMBOLS : INQUEST_MODULE_STRIPPED;
+}

@@ -1,0 +1,98 @@
+#include "lib/unwind/cursor.h"
+
+#include "lib/unwind/step.h"
+
+/* What each thread still gets once the process has used up its steps. */
+enum { GUARANTEED_DEPTH = 256, MAX_STANDSTILL = 3 };
+
+void cursor_init(struct inquest_cursor *cursor, struct unwinder *unwinder,
+                 const struct thread_note *thread)
+{
+    cursor->unwinder = unwinder;
+    cursor->frame = cursor->frames;
+    cursor->depth = cursor->standstill = 0;
+    frame_from_thread(unwinder, thread, cursor->frame);
+
+    uint64_t sp = frame_sp(unwinder, cursor->frame);
+    cursor->stretches[0] = (struct stretch){sp, sp};
+    cursor->stretch_count = 1;
+}
+
+/* A walk goes up, but for switches to another stack. One that goes back down into a stretch that
+ * it has walked is in a loop. */
+static bool record_progress(struct inquest_cursor *cursor, const struct frame *caller)
+{
+    struct stretch *last = &cursor->stretches[cursor->stretch_count - 1];
+    uint64_t sp = frame_sp(cursor->unwinder, caller);
+
+    if (sp == last->high)
+        return caller->pc != cursor->frame->pc && cursor->standstill++ < MAX_STANDSTILL;
+    if (sp > last->high) {
+        last->high = sp;
+        cursor->standstill = 0;
+        return true;
+    }
+    for (const struct stretch *stretch = cursor->stretches; stretch <= last; stretch++)
+        if (sp >= stretch->low && sp <= stretch->high)
+            return false;
+    if (cursor->stretch_count == MAX_STACK_SWITCHES)
+        return false;
+    cursor->stretches[cursor->stretch_count++] = (struct stretch){sp, sp};
+    return true;
+}
+
+enum inquest_step inquest_step(struct inquest_cursor *cursor)
+{
+    struct unwinder *unwinder = cursor->unwinder;
+    struct frame *caller = &cursor->frames[cursor->frame == cursor->frames];
+
+    if (!unwinder->steps_left && cursor->depth >= GUARANTEED_DEPTH)
+        return INQUEST_STEP_LIMIT;
+    unwinder->steps_left -= unwinder->steps_left > 0;
+
+    enum inquest_step result = frame_step(unwinder, cursor->frame, caller);
+    if (result <= 0)
+        return result;
+    if (!record_progress(cursor, caller))
+        return INQUEST_STEP_BAD_FRAME;
+    cursor->frame = caller;
+    cursor->depth++;
+    return result;
+}
+
+struct inquest_frame inquest_cursor_frame(const struct inquest_cursor *cursor)
+{
+    const struct unwinder *unwinder = cursor->unwinder;
+    const struct frame *frame = cursor->frame;
+    uint64_t pc =
+        frame->site->executable ? arch_code_address(unwinder->arch, frame->pc) : frame->pc;
+
+    return (struct inquest_frame){
+        .pc = pc,
+        .sp = frame_sp(unwinder, frame),
+        .lookup_address = frame->site->executable ? frame_lookup_address(unwinder, frame) : pc,
+        .trust = frame->trust,
+        .signal_trampoline = frame->signal,
+        .not_code = !frame->site->executable,
+        .after_guess = frame->after_guess,
+    };
+}
+
+bool inquest_cursor_register(const struct inquest_cursor *cursor, unsigned number, uint64_t *value)
+{
+    const struct arch *arch = cursor->unwinder->arch;
+    unsigned ours = arch_register(arch, number);
+
+    if (number && number == arch->pc_number)
+        *value = inquest_cursor_frame(cursor).pc;
+    else if (ours != REGISTER_NONE && cursor->frame->known & REGISTER_BIT(ours))
+        *value = cursor->frame->values[ours];
+    else
+        return false;
+    return true;
+}
+
+void inquest_cursor_destroy(struct inquest_cursor *cursor)
+{
+    free(cursor);
+}

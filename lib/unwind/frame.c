@@ -1,0 +1,182 @@
+/* Makes frames: from a thread's registers, and from a frame and a row. */
+#include "lib/unwind/frame.h"
+
+#include "lib/unwind/tables/expression.h"
+
+void frame_arrive(struct unwinder *unwinder, struct frame *frame, uint64_t pc, bool interrupted)
+{
+    frame->pc = interrupted ? pc : pc & unwinder->return_address_mask;
+    frame->interrupted = interrupted;
+    frame->site = site_at(unwinder, frame->pc, interrupted);
+    frame->signal =
+        frame->site->readable ? frame->site->trampoline : frame_signal_layout(unwinder, frame);
+}
+
+void frame_from_thread(struct unwinder *unwinder, const struct thread_note *thread,
+                       struct frame *frame)
+{
+    const struct arch *arch = unwinder->arch;
+    uint64_t pc;
+
+    *frame = (struct frame){.trust = INQUEST_TRUST_CONTEXT};
+    frame->known =
+        arch_read_registers(arch, &arch->thread_map, thread->general, frame->values, &pc);
+    if (arch->more_registers)
+        frame->known |= arch->more_registers(thread, frame->values);
+    frame->usable = frame->known;
+    frame_arrive(unwinder, frame, pc, true);
+}
+
+enum inquest_step unreadable_stack(const struct unwinder *unwinder, uint64_t address)
+{
+    const struct segment *segment = address_space_segment(unwinder->space, address);
+    return segment && segment->flags & PF_W ? INQUEST_STEP_MEMORY_MISSING : INQUEST_STEP_BAD_FRAME;
+}
+
+struct evaluation {
+    struct unwinder *unwinder;
+    const struct frame *frame;
+    uint64_t sp, cfa;
+    bool has_cfa;
+    enum inquest_step failure;
+};
+
+static inline bool read_base(const struct evaluation *evaluation, unsigned base, uint64_t *value)
+{
+    if (base == BASE_CFA)
+        *value = evaluation->cfa;
+    else if (base == evaluation->unwinder->arch->sp)
+        *value = evaluation->sp;
+    else if (base < REGISTER_COUNT && evaluation->frame->usable & REGISTER_BIT(base))
+        *value = evaluation->frame->values[base];
+    else
+        return false;
+    return true;
+}
+
+static bool read_dwarf_register(void *context, uint64_t number, uint64_t *value)
+{
+    const struct evaluation *evaluation = context;
+    const struct arch *arch = evaluation->unwinder->arch;
+
+    *value = arch_code_address(arch, evaluation->frame->pc);
+    return (number && number == arch->pc_number) ||
+           read_base(evaluation, arch_register(arch, number), value);
+}
+
+static bool read_memory(void *context, uint64_t address, size_t size, uint64_t *value)
+{
+    struct evaluation *evaluation = context;
+    uint8_t bytes[8];
+
+    if (memory_read(evaluation->unwinder->map, address, bytes, size) != size) {
+        evaluation->failure = unreadable_stack(evaluation->unwinder, address);
+        return false;
+    }
+    *value = bytes_decode(bytes, size, evaluation->unwinder->space->format);
+    return true;
+}
+
+static bool evaluate_expression(struct evaluation *evaluation, const struct rule *rule,
+                                uint64_t *value)
+{
+    struct expression_context context = {evaluation, read_dwarf_register, read_memory,
+                                         evaluation->frame->site->module->bias,
+                                         evaluation->has_cfa ? &evaluation->cfa : NULL};
+
+    return expression_evaluate(
+        bytes_over(rule->expression, rule->expression_size, evaluation->unwinder->space->format),
+        &context, value);
+}
+
+static inline bool evaluate(struct evaluation *evaluation, const struct rule *rule, uint64_t *value)
+{
+    struct unwinder *unwinder = evaluation->unwinder;
+
+    if (rule->kind == RULE_VALUE || rule->kind == RULE_AT) {
+        if (!read_base(evaluation, rule->base, value))
+            return false;
+        *value = (*value + (uint64_t)rule->offset) & unwinder->address_mask;
+    } else if (rule->kind < RULE_VALUE_EXPRESSION ||
+               !evaluate_expression(evaluation, rule, value)) {
+        return false;
+    }
+    if (rule->kind == RULE_VALUE || rule->kind == RULE_VALUE_EXPRESSION ||
+        address_space_word(unwinder->space, *value, value))
+        return true;
+    evaluation->failure = unreadable_stack(unwinder, *value);
+    return false;
+}
+
+/* A frame record that may lie anywhere in its frame does not give the caller's stack pointer. But
+ * the caller's frame pointer points at its own record, and the row says where that is. */
+static uint64_t recover_sp(const struct unwinder *unwinder, const struct frame *frame,
+                           const struct row *row)
+{
+    const struct arch *arch = unwinder->arch;
+    const struct rule *saved = &row->registers[arch->fp];
+    uint64_t estimate = frame_sp(unwinder, frame);
+
+    if (row->cfa.kind != RULE_VALUE || row->cfa.base != arch->sp || saved->kind != RULE_AT ||
+        saved->base != BASE_CFA)
+        return estimate;
+    uint64_t sp = frame->values[arch->fp] - (uint64_t)saved->offset - (uint64_t)row->cfa.offset;
+    return sp >= estimate ? sp : estimate;
+}
+
+static void restore_registers(struct evaluation *evaluation, const struct row *row,
+                              struct frame *caller)
+{
+    const struct frame *frame = evaluation->frame;
+    const struct arch *arch = evaluation->unwinder->arch;
+
+    memcpy(caller->values, frame->values, sizeof caller->values);
+    caller->known = frame->known & arch->preserved & ~row->described;
+    caller->usable = frame->usable & ~row->described;
+    for (uint64_t rest = row->described; rest; rest &= rest - 1) {
+        unsigned number = (unsigned)__builtin_ctzll(rest);
+        const struct rule *rule = &row->registers[number];
+        uint64_t bit = REGISTER_BIT(number);
+        if (rule->kind == RULE_SAME) {
+            caller->known |= frame->known & bit;
+            caller->usable |= frame->usable & bit;
+        } else if (evaluate(evaluation, rule, &caller->values[number])) {
+            caller->known |= bit;
+            caller->usable |= bit;
+        }
+    }
+    if (!(caller->known & row->described & REGISTER_BIT(arch->sp)) ||
+        row->registers[arch->sp].kind == RULE_SAME)
+        caller->values[arch->sp] = evaluation->cfa - arch->cfa_above_sp;
+    caller->known |= REGISTER_BIT(arch->sp);
+    caller->usable |= REGISTER_BIT(arch->sp);
+}
+
+enum inquest_step frame_apply_row(struct unwinder *unwinder, const struct frame *frame,
+                                  const struct row *row, struct frame *caller)
+{
+    const struct arch *arch = unwinder->arch;
+    struct evaluation evaluation = {unwinder, frame, .failure = INQUEST_STEP_BAD_FRAME};
+    uint64_t pc;
+
+    if (row->return_address.kind == RULE_UNDEFINED)
+        return INQUEST_STEP_OUTERMOST;
+    evaluation.sp =
+        frame->sp_estimated ? recover_sp(unwinder, frame, row) : frame_sp(unwinder, frame);
+    if (!evaluate(&evaluation, &row->cfa, &evaluation.cfa))
+        return evaluation.failure;
+    evaluation.cfa = (evaluation.cfa + (uint64_t)row->cfa_addend) & unwinder->address_mask;
+    evaluation.has_cfa = true;
+    if (!evaluate(&evaluation, &row->return_address, &pc))
+        return evaluation.failure;
+
+    restore_registers(&evaluation, row, caller);
+    /* The call overwrote the caller's link register: using it again would loop. */
+    if (!row->signal_frame && arch->link != REGISTER_NONE && caller->values[arch->link] == pc) {
+        caller->known &= ~REGISTER_BIT(arch->link);
+        caller->usable &= ~REGISTER_BIT(arch->link);
+    }
+    caller->sp_estimated = false;
+    frame_arrive(unwinder, caller, pc, row->signal_frame);
+    return INQUEST_STEP_FRAME;
+}

@@ -1,0 +1,88 @@
+/* Frames, and what is known of the pcs that they are at. */
+#pragma once
+
+#include "lib/modules/module.h"
+#include "lib/unwind/locator/locator.h"
+
+struct unwinder {
+    struct module_map *map;
+    struct address_space *space;
+    const struct arch *arch;
+    uint64_t address_mask;
+    uint64_t return_address_mask; /* leaves out a signature too */
+    struct code code;
+    struct arena arena;
+    struct table sites[2]; /* by pc: those in a call, and the interrupted */
+    struct site *nowhere;  /* stands in when out of memory */
+    uint64_t steps_left;   /* for the whole process */
+};
+
+enum row_source { ROW_CFI, ROW_EXIDX, ROW_LOCATOR, ROW_SOURCE_COUNT };
+
+/* All that depends on the pc alone, worked out once for all frames at it. */
+struct site {
+    struct position position;
+    struct module *module;
+    bool executable, readable;
+    const struct instruction *call;         /* that returns here, if the frame is in one */
+    const struct signal_layout *trampoline; /* if the code here is one */
+    struct site_row {
+        bool sought;
+        enum inquest_step status;
+        const struct row *row;
+    } rows[ROW_SOURCE_COUNT];
+};
+
+struct frame {
+    uint64_t values[REGISTER_COUNT];
+    uint64_t known; /* the registers whose values are sure */
+    /* Those, and registers that a callee was free to change but may not have. Hand-written code can
+     * rely on that, so rules may use them; no one else sees them. */
+    uint64_t usable;
+    uint64_t pc; /* a code pointer */
+    struct site *site;
+    const struct signal_layout *signal; /* if this is a signal trampoline */
+    enum inquest_trust trust;
+    bool interrupted;  /* at the pc itself, rather than in a call that returns there */
+    bool sp_estimated; /* a lower bound only */
+    bool after_guess;
+};
+
+bool unwinder_init(struct unwinder *unwinder, struct module_map *map);
+void unwinder_deinit(struct unwinder *unwinder);
+
+struct site *site_at(struct unwinder *unwinder, uint64_t pc, bool interrupted);
+const struct site_row *site_find_row(struct unwinder *unwinder, struct site *site,
+                                     enum row_source source);
+
+static inline const struct site_row *site_row(struct unwinder *unwinder, struct site *site,
+                                              enum row_source source)
+{
+    return site->rows[source].sought ? &site->rows[source] : site_find_row(unwinder, site, source);
+}
+
+static inline uint64_t frame_sp(const struct unwinder *unwinder, const struct frame *frame)
+{
+    return frame->values[unwinder->arch->sp];
+}
+
+/* The address whose function, line and rules apply: a return address may be past its function. */
+uint64_t frame_lookup_address(const struct unwinder *unwinder, const struct frame *frame);
+
+void frame_from_thread(struct unwinder *unwinder, const struct thread_note *thread,
+                       struct frame *frame);
+
+/* Gives a frame, whose registers are set, its pc. */
+void frame_arrive(struct unwinder *unwinder, struct frame *frame, uint64_t pc, bool interrupted);
+
+/* The layout of the signal frame at a trampoline's stack pointer, or NULL for any other frame. */
+const struct signal_layout *frame_signal_layout(struct unwinder *unwinder,
+                                                const struct frame *frame);
+const struct signal_layout *trampoline_at(struct unwinder *unwinder, uint64_t pc);
+
+/* Leaves `caller->trust` to the method. */
+enum inquest_step frame_apply_row(struct unwinder *unwinder, const struct frame *frame,
+                                  const struct row *row, struct frame *caller);
+
+/* Why a word of the stack could not be read. */
+enum inquest_step unreadable_stack(const struct unwinder *unwinder, uint64_t address);

@@ -1,0 +1,58 @@
+#include "lib/unwind/locator/code.h"
+
+enum { MAX_PADDING = 64 };
+
+void code_deinit(struct code *code)
+{
+    table_deinit(&code->instructions);
+    table_deinit(&code->callees);
+    arena_deinit(&code->arena);
+}
+
+const struct instruction *code_at(struct code *code, uint64_t address)
+{
+    struct instruction *kept = table_get(&code->instructions, address);
+
+    if (!kept) {
+        struct instruction decoded = {0};
+        if (arch_code_address(code->arch, address) % code->arch->instruction_alignment ||
+            !code->arch->decode(&code->reader, address, &decoded))
+            decoded.size = 0;
+        /* Most have one effect or none, so only those in use are kept. */
+        kept = arena_copy(&code->arena, &decoded,
+                          offsetof(struct instruction, effects) +
+                              decoded.effect_count * sizeof(struct effect));
+        if (!kept || !table_put(&code->instructions, address, kept))
+            return NULL;
+    }
+    return kept->size ? kept : NULL;
+}
+
+const struct instruction *code_call_before(struct code *code, uint64_t return_address)
+{
+    const struct instruction *indirect = NULL;
+    uint8_t byte;
+
+    for (const uint8_t *size = code->arch->call_sizes; *size; size++) {
+        const struct instruction *call = code_at(code, return_address - *size);
+        if (!call || call->flow != FLOW_CALL || call->size != *size)
+            continue;
+        /* Where instructions vary in size, the tail of one can look like another. A direct call is
+         * no such accident if it leads somewhere, or nothing else fits. */
+        if (call->target && code->reader.read(code->reader.context, call->target, &byte, 1))
+            return call;
+        if (!indirect || indirect->target)
+            indirect = call;
+    }
+    return indirect;
+}
+
+uint64_t code_skip_padding(struct code *code, uint64_t address)
+{
+    const struct instruction *instruction;
+
+    for (int i = 0;
+         i < MAX_PADDING && (instruction = code_at(code, address)) && instruction->padding; i++)
+        address += instruction->size;
+    return address;
+}

@@ -1,0 +1,36 @@
+/* A process's code, decoded once and remembered. Addresses are code pointers. */
+#pragma once
+
+#include "lib/arch/arch.h"
+#include "lib/base/arena.h"
+#include "lib/base/table.h"
+
+/* What symbols say of the function at an address. */
+struct function_bounds {
+    bool known;
+    uint64_t start, end; /* if not known, `start` is where the previous function ends, or 0 */
+    uint64_t entry; /* `start`, but for a part that was split off; 0 if that one's is unknown */
+};
+
+struct code {
+    const struct arch *arch;
+    struct code_reader reader;
+    /* Both get the reader's context. The second reads a pointer as the process last had it. */
+    struct function_bounds (*function_at)(void *context, uint64_t address);
+    bool (*read_pointer)(void *context, uint64_t address, uint64_t *pointer);
+
+    struct arena arena;
+    struct table instructions, callees;
+    struct trace_pool *pool;
+};
+
+void code_deinit(struct code *code);
+
+/* NULL if the bytes are missing or invalid. */
+const struct instruction *code_at(struct code *code, uint64_t address);
+
+/* The call that returns to the address, or NULL. */
+const struct instruction *code_call_before(struct code *code, uint64_t return_address);
+
+/* The first instruction from `address` on that is not padding. */
+uint64_t code_skip_padding(struct code *code, uint64_t address);

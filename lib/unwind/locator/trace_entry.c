@@ -1,0 +1,164 @@
+#include "lib/unwind/locator/paths.h"
+#include "lib/unwind/locator/trace.h"
+
+#include <sys/param.h>
+
+/* Without symbols, nothing further from the entry than this is taken for the same function. */
+enum { MAX_FUNCTION_SIZE = 128 << 10 };
+
+/* What holds at all of a kind of place. */
+struct meeting {
+    bool any;
+    struct machine machine;
+};
+
+struct entry_walk {
+    struct walk walk;
+    uint64_t entry;
+    struct function_bounds home; /* of the entry, which a split-off part's bounds are not */
+    struct position position;
+    struct entry_trace *result;
+    bool misaligned, returned;
+    uint64_t furthest; /* that the walk has got with a frame in place */
+    struct meeting framed_jumps, frameless_jumps, calls;
+};
+
+static void meet(bool *any, struct machine *into, const struct machine *machine)
+{
+    if (*any)
+        machine_merge(into, machine);
+    else
+        *into = *machine;
+    *any = true;
+}
+
+/* How far the stack pointer is below where it was at the entry; false if that is unknown. */
+static bool frame_depth(const struct arch *arch, const struct machine *machine, int64_t *depth)
+{
+    *depth = (int64_t) - (uint64_t)machine->registers[arch->sp].offset;
+    return value_is_sum(machine->registers[arch->sp], arch->sp);
+}
+
+static void on_instruction(struct walk *walk, const struct path *path)
+{
+    struct entry_walk *self = (struct entry_walk *)walk;
+    int64_t depth;
+    bool known = frame_depth(walk->code->arch, &path->machine, &depth);
+
+    if (path->address == self->position.pc && !self->position.in_call)
+        meet(&self->result->reached, &self->result->machine, &path->machine);
+    if ((!known || depth > 0) && path->address - self->entry < MAX_FUNCTION_SIZE)
+        self->furthest = MAX(self->furthest, path->address);
+    self->result->impossible |= known && depth < 0;
+}
+
+static bool on_call(struct walk *walk, const struct path *path, const struct instruction *call,
+                    struct callee callee)
+{
+    struct entry_walk *self = (struct entry_walk *)walk;
+    const struct arch *arch = walk->code->arch;
+    bool pushes = arch->link == REGISTER_NONE;
+    struct row row;
+    int64_t depth;
+
+    if (path->address == self->position.pc && self->position.in_call)
+        meet(&self->result->reached, &self->result->machine, &path->machine);
+    if (callee.is_helper || (!pushes && call->link != arch->link))
+        return true;
+    bool known = frame_depth(arch, &path->machine, &depth);
+    if (!machine_row_from_entry(&path->machine, arch, &row) || (known && !pushes && depth == 0)) {
+        self->result->impossible |= !path->calls;
+        return false;
+    }
+    if (known && (depth + (pushes ? arch_word_size(arch) : 0)) % arch->stack_alignment)
+        self->misaligned |= !path->calls || callee.returning != CALLEE_RETURNS;
+    else
+        self->result->convincing = true;
+    meet(&self->calls.any, &self->calls.machine, &path->machine);
+    return true;
+}
+
+/* A return must go to the return address, with the stack as it was. Past a call, one that does
+ * neither may just be the next function's, reached by falling out of a call that never returns. */
+static void check_return(struct entry_walk *self, const struct path *path, struct value destination)
+{
+    const struct arch *arch = self->walk.code->arch;
+    bool right_place = value_equal(destination, machine_entry_return_address(arch));
+    int64_t depth;
+
+    if (!frame_depth(arch, &path->machine, &depth))
+        return;
+    if (right_place && depth == -(int64_t)(arch->link == REGISTER_NONE ? arch_word_size(arch) : 0))
+        self->returned = true;
+    else
+        self->result->impossible |= right_place || !path->calls;
+}
+
+static bool on_leave(struct walk *walk, const struct path *path,
+                     const struct instruction *instruction, struct value destination)
+{
+    struct entry_walk *self = (struct entry_walk *)walk;
+    const struct arch *arch = walk->code->arch;
+    int64_t depth;
+    bool frameless = frame_depth(arch, &path->machine, &depth) && depth == 0;
+
+    if (instruction->target && walk->bounds->known)
+        return bounds_hold(walk->bounds, instruction->target) ||
+               bounds_hold(&self->home, instruction->target) || !frameless;
+    if (instruction->target)
+        return true;
+    if (instruction->flow == FLOW_RETURN ||
+        value_equal(destination, machine_entry_return_address(arch))) {
+        check_return(self, path, destination);
+    } else {
+        struct meeting *jumps = frameless ? &self->frameless_jumps : &self->framed_jumps;
+        meet(&jumps->any, &jumps->machine, &path->machine);
+        self->result->incomplete = true;
+    }
+    return false;
+}
+
+/* Code that no visible jump leads to has the frame that the function's indirect jumps have. With
+ * none of those, it is a landing pad, and has the frame of the calls. */
+static void enter_hidden_block(struct entry_walk *self, uint64_t block)
+{
+    struct walk *walk = &self->walk;
+    const struct meeting *from = self->framed_jumps.any ? &self->framed_jumps
+                                 : self->frameless_jumps.any && !self->calls.any
+                                     ? &self->frameless_jumps
+                                     : &self->calls;
+
+    self->result->too_far = !walk->bounds->known && block > self->furthest;
+    if (!from->any || self->result->too_far)
+        return;
+    walk_from(walk, &(struct path){.machine = from->machine, .address = block, .calls = 1});
+}
+
+void trace_from_entry(struct code *code, uint64_t entry, const struct function_bounds *bounds,
+                      struct position position, uint64_t block, struct entry_trace *result)
+{
+    struct entry_walk self = {
+        .walk = {code, bounds, on_instruction, on_call, on_leave},
+        .entry = entry,
+        .home = bounds->known && !bounds_hold(bounds, entry)
+                    ? code->function_at(code->reader.context, entry)
+                    : *bounds,
+        .position = position,
+        .result = result,
+    };
+    struct path start = {.address = entry};
+
+    machine_init(&start.machine, code->arch, true);
+    do {
+        *result = (struct entry_trace){0};
+        self.misaligned = self.returned = self.framed_jumps.any = self.frameless_jumps.any =
+            self.calls.any = false;
+        self.furthest = 0;
+        walk_reset(&self.walk);
+        walk_from(&self.walk, &start);
+        if (!result->reached && block && !self.walk.stale)
+            enter_hidden_block(&self, block);
+    } while (self.walk.stale);
+    result->incomplete |= self.walk.incomplete;
+    result->convincing = self.returned || (result->convincing && !self.misaligned);
+}

@@ -1,0 +1,98 @@
+/* The last resort: a search up the stack for a return address that bears checking. */
+#include "lib/unwind/plausible.h"
+#include "lib/unwind/step.h"
+
+enum { MAX_DISTANCE = 128 << 10, MAX_CANDIDATES = 256, MAX_SAVED_REGISTERS = 20 };
+
+/* The frame as it would be if the word at `slot` were the return address in a frame record. */
+static void suppose_return(struct unwinder *unwinder, const struct frame *frame, uint64_t slot,
+                           uint64_t pc, struct frame *caller)
+{
+    const struct arch *arch = unwinder->arch;
+    const struct frame_record *record = arch->frame_records;
+    uint64_t pointer = slot - (uint64_t)record->return_address;
+
+    *caller = (struct frame){.trust = INQUEST_TRUST_SCAN, .sp_estimated = record->floats};
+    memcpy(caller->values, frame->values, sizeof caller->values);
+    caller->values[arch->sp] = pointer + (uint64_t)record->caller_sp;
+    caller->usable = (frame->usable & arch->preserved) | REGISTER_BIT(arch->sp);
+    if (record->floats)
+        address_space_word(unwinder->space, pointer + (uint64_t)record->previous,
+                           &caller->values[record->pointer]);
+    frame_arrive(unwinder, caller, pc, false);
+}
+
+/* A call that provably leads to the frame gives away its function's entry, whether that call is
+ * live or stale. From there the locator finds the live one. */
+static bool step_from_entry(struct unwinder *unwinder, const struct frame *frame,
+                            const struct frame *candidate, struct frame *caller)
+{
+    uint64_t target =
+        candidate->site->call ? locator_call_target(&unwinder->code, candidate->site->call) : 0;
+    bool has_row = false;
+    struct row row;
+
+    if (target && frame->site->readable)
+        locator_reach(&unwinder->code, target, frame->site->position, &row, &has_row);
+    caller->trust = INQUEST_TRUST_CODE_ANALYSIS;
+    return has_row && frame_apply_row(unwinder, frame, &row, caller) > 0 &&
+           caller_is_plausible(unwinder, frame, caller, false);
+}
+
+/* The frame that was scanned over may have saved the frame pointer, and then changed it. If the
+ * guess fails as it is, each word near the return address is tried as that. */
+static bool holds_up_with_saved_fp(struct unwinder *unwinder, const struct frame *frame,
+                                   uint64_t slot, struct frame *caller)
+{
+    const struct arch *arch = unwinder->arch;
+    const struct site_row *found = site_row(unwinder, caller->site, ROW_CFI);
+    const struct row *row =
+        found->row ? found->row : site_row(unwinder, caller->site, ROW_LOCATOR)->row;
+
+    if (!row || row->cfa.base == arch->sp || row->cfa.base >= REGISTER_COUNT)
+        return false;
+    for (uint64_t i = 1; i <= MAX_SAVED_REGISTERS; i++) {
+        uint64_t *fp = &caller->values[row->cfa.base];
+        if (address_space_word(unwinder->space, slot - i * arch_word_size(arch), fp) &&
+            *fp >= frame_sp(unwinder, caller) && guess_holds_up(unwinder, frame, caller))
+            return true;
+    }
+    return false;
+}
+
+enum inquest_step step_by_scan(struct unwinder *unwinder, const struct frame *frame,
+                               struct frame *caller)
+{
+    const struct segment *stack =
+        snapshot_stack_segment(unwinder->map->snapshot, frame_sp(unwinder, frame));
+    unsigned word_size = arch_word_size(unwinder->arch), candidates = 0;
+    struct frame candidate;
+    uint64_t word;
+
+    if (!stack)
+        return INQUEST_STEP_NO_UNWIND_INFO;
+    uint64_t start =
+        frame_sp(unwinder, frame) > stack->start ? frame_sp(unwinder, frame) : stack->start;
+    for (uint64_t slot = start - start % word_size;
+         slot < stack->end && slot - start + word_size < MAX_DISTANCE &&
+         candidates < MAX_CANDIDATES;
+         slot += word_size) {
+        if (!address_space_word(unwinder->space, slot, &word))
+            return INQUEST_STEP_MEMORY_MISSING;
+        if (!memory_is_executable(unwinder->map, word & unwinder->return_address_mask))
+            continue;
+        suppose_return(unwinder, frame, slot, word, &candidate);
+        if (!(candidate.site->call || candidate.signal) ||
+            !caller_is_plausible(unwinder, frame, &candidate, false))
+            continue;
+        candidates++;
+        if (step_from_entry(unwinder, frame, &candidate, caller))
+            return INQUEST_STEP_FRAME;
+        if (guess_holds_up(unwinder, frame, &candidate) ||
+            holds_up_with_saved_fp(unwinder, frame, slot, &candidate)) {
+            *caller = candidate;
+            return INQUEST_STEP_FRAME;
+        }
+    }
+    return INQUEST_STEP_NO_UNWIND_INFO;
+}

@@ -1,0 +1,76 @@
+/* From a signal trampoline to the frame that the signal interrupted. This comes before CFI, which
+ * for trampolines is often absent, or present and wrong. */
+#include "lib/unwind/step.h"
+
+enum { MAX_TRAMPOLINE_SIZE = 16, MAX_CONTEXT_SIZE = 512 };
+
+const struct signal_layout *trampoline_at(struct unwinder *unwinder, uint64_t pc)
+{
+    uint8_t code[MAX_TRAMPOLINE_SIZE];
+    size_t size = memory_read(unwinder->map, pc, code, sizeof code);
+
+    for (const struct signal_layout *layout = unwinder->arch->signal_layouts; layout->map; layout++)
+        for (const struct trampoline *trampoline = layout->trampolines; trampoline->size;
+             trampoline++)
+            if (trampoline->size <= size && memcmp(code, trampoline->code, trampoline->size) == 0)
+                return layout;
+    return NULL;
+}
+
+static bool read_context(struct unwinder *unwinder, const struct signal_layout *layout, uint64_t sp,
+                         struct frame *interrupted, uint64_t *pc)
+{
+    size_t size = arch_map_size(unwinder->arch, layout->map);
+    uint8_t words[MAX_CONTEXT_SIZE];
+
+    if (address_space_read(unwinder->space, sp + layout->registers, words, size) != size)
+        return false;
+    *interrupted = (struct frame){.trust = INQUEST_TRUST_SIGNAL_FRAME};
+    interrupted->known = interrupted->usable =
+        arch_read_registers(unwinder->arch, layout->map, words, interrupted->values, pc);
+    return true;
+}
+
+static bool marks_hold(struct unwinder *unwinder, const struct signal_layout *layout, uint64_t sp)
+{
+    uint8_t bytes[8];
+
+    for (const struct signal_mark *mark = layout->marks; mark->size; mark++) {
+        if (address_space_read(unwinder->space, sp + mark->offset, bytes, mark->size) != mark->size)
+            return false;
+        uint64_t value = bytes_decode(bytes, mark->size, unwinder->space->format) & mark->mask;
+        if (value < mark->lowest || value > mark->highest)
+            return false;
+    }
+    return true;
+}
+
+/* qemu-user dumps no code, and the C library's file may be missing. The stack must tell, then. */
+const struct signal_layout *frame_signal_layout(struct unwinder *unwinder,
+                                                const struct frame *frame)
+{
+    uint64_t sp = frame_sp(unwinder, frame), pc;
+    struct frame interrupted;
+
+    if (!frame->site->executable)
+        return NULL;
+    for (const struct signal_layout *layout = unwinder->arch->signal_layouts; layout->map; layout++)
+        if (marks_hold(unwinder, layout, sp) &&
+            read_context(unwinder, layout, sp, &interrupted, &pc) &&
+            snapshot_stack_segment(unwinder->map->snapshot, frame_sp(unwinder, &interrupted)))
+            return layout;
+    return NULL;
+}
+
+enum inquest_step step_by_signal_frame(struct unwinder *unwinder, const struct frame *frame,
+                                       struct frame *caller)
+{
+    uint64_t sp = frame_sp(unwinder, frame), pc;
+
+    if (!frame->signal)
+        return INQUEST_STEP_NO_UNWIND_INFO;
+    if (!read_context(unwinder, frame->signal, sp, caller, &pc))
+        return unreadable_stack(unwinder, sp + frame->signal->registers);
+    frame_arrive(unwinder, caller, pc, true);
+    return INQUEST_STEP_FRAME;
+}

@@ -1,0 +1,62 @@
+#include "lib/unwind/step.h"
+
+#include "lib/unwind/plausible.h"
+
+enum standing {
+    TABLE,    /* the toolchain's or the kernel's word: believed if nothing does better */
+    ANALYSIS, /* believed if the result is plausible */
+    GUESS,    /* the same, but never preferred to what a table says */
+};
+
+static const struct method {
+    step_method *step;
+    enum standing standing;
+} methods[] = {
+    {step_by_signal_frame, TABLE},  {step_by_cfi, TABLE},
+    {step_by_exidx, TABLE},         {step_at_thread_start, ANALYSIS},
+    {step_by_wild_call, ANALYSIS},  {step_by_code_analysis, ANALYSIS},
+    {step_by_link_register, GUESS}, {step_by_frame_pointer, GUESS},
+    {step_by_scan, GUESS},
+};
+
+static enum inquest_step step(struct unwinder *unwinder, const struct frame *frame,
+                              struct frame *caller, enum standing lowest)
+{
+    enum inquest_step failure = INQUEST_STEP_NO_UNWIND_INFO;
+    const struct method *doubted = NULL;
+
+    for (const struct method *method = methods; method < methods + LENGTH(methods); method++) {
+        if (method->standing == GUESS &&
+            (lowest != GUESS || doubted || failure == INQUEST_STEP_MEMORY_MISSING))
+            break;
+        enum inquest_step result = method->step(unwinder, frame, caller);
+        if (result == INQUEST_STEP_OUTERMOST ||
+            (result > 0 && caller_is_plausible(unwinder, frame, caller, lowest == GUESS)))
+            return result;
+        if (result > 0 && (method->standing == TABLE || !caller->pc) && !doubted)
+            doubted = method;
+        else if (result < 0 && failure == INQUEST_STEP_NO_UNWIND_INFO)
+            failure = result;
+    }
+    if (!doubted)
+        return frame->site->executable ? failure : INQUEST_STEP_INVALID_PC;
+    /* A smashed return address is worth showing, and the walk may find its way on from there. */
+    doubted->step(unwinder, frame, caller);
+    return ends_with_null_return(unwinder, frame, caller) ? INQUEST_STEP_OUTERMOST
+                                                          : INQUEST_STEP_FRAME;
+}
+
+enum inquest_step frame_step(struct unwinder *unwinder, const struct frame *frame,
+                             struct frame *caller)
+{
+    enum inquest_step result = step(unwinder, frame, caller, GUESS);
+
+    caller->after_guess = frame->after_guess || frame->trust == INQUEST_TRUST_SCAN;
+    return result;
+}
+
+enum inquest_step frame_step_surely(struct unwinder *unwinder, const struct frame *frame,
+                                    struct frame *caller)
+{
+    return step(unwinder, frame, caller, ANALYSIS);
+}

@@ -1,0 +1,20 @@
+/* One step from a frame to its caller, and the methods that it tries. */
+#pragma once
+
+#include "lib/unwind/frame.h"
+
+enum inquest_step frame_step(struct unwinder *unwinder, const struct frame *frame,
+                             struct frame *caller);
+
+/* The same, without the methods that guess: for checking where a guess leads. */
+enum inquest_step frame_step_surely(struct unwinder *unwinder, const struct frame *frame,
+                                    struct frame *caller);
+
+/* A method returns INQUEST_STEP_NO_UNWIND_INFO where it does not apply, and sets `caller->trust`.
+ */
+typedef enum inquest_step step_method(struct unwinder *unwinder, const struct frame *frame,
+                                      struct frame *caller);
+
+step_method step_by_signal_frame, step_by_cfi, step_by_exidx, step_at_thread_start,
+    step_by_wild_call, step_by_code_analysis, step_by_link_register, step_by_frame_pointer,
+    step_by_scan;

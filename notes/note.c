@@ -1,0 +1,34 @@
+#include "notes/note.h"
+
+#include <sys/param.h>
+
+static void skip_padding(struct bytes *bytes, const uint8_t *start, size_t alignment)
+{
+    size_t used = (size_t)(bytes->at - start);
+    bytes_skip(bytes, roundup(used, alignment) - used);
+}
+
+bool note_next(struct bytes *bytes, size_t alignment, struct note *note)
+{
+    struct bytes rest = *bytes;
+    uint32_t owner_size = bytes_u32(&rest), body_size = bytes_u32(&rest);
+
+    note->type = bytes_u32(&rest);
+    note->owner = bytes_take(&rest, owner_size);
+    skip_padding(&rest, bytes->at, alignment);
+    note->body = bytes_take(&rest, body_size);
+    if (rest.failed)
+        return false;
+    /* The last note may lack its padding. */
+    skip_padding(&rest, bytes->at, alignment);
+    bytes->at = rest.at;
+    return true;
+}
+
+bool note_is(const struct note *note, const char *owner, uint32_t type)
+{
+    const char *name = (const char *)note->owner.at;
+    size_t length = strnlen(name, bytes_left(&note->owner));
+
+    return note->type == type && length == strlen(owner) && memcmp(name, owner, length) == 0;
+}

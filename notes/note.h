@@ -1,0 +1,15 @@
+/* The framing of ELF notes, in cores and in programs alike. */
+#pragma once
+
+#include "notes/bytes.h"
+
+struct note {
+    struct bytes owner;
+    uint32_t type;
+    struct bytes body;
+};
+
+/* Takes the next note. If it is not all there, returns false and leaves `bytes` alone. */
+bool note_next(struct bytes *bytes, size_t alignment, struct note *note);
+
+bool note_is(const struct note *note, const char *owner, uint32_t type);

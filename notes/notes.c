@@ -1,0 +1,204 @@
+#include "notes/notes.h"
+
+#include <stdlib.h>
+
+/* The parts of elf_prstatus and siginfo_t that depend on the word size alone. */
+static const struct word_layout {
+    uint8_t status_signal, status_tid, status_registers, signal_details;
+} layout_32 = {12, 24, 72, 12}, layout_64 = {12, 32, 112, 16};
+
+/* elf_prpsinfo varies with the word size and the width of a uid; its size tells which. */
+static const struct process_layout {
+    uint8_t size, uid, uid_size, pid, name;
+} process_layouts[] = {{124, 8, 2, 12, 28}, {128, 8, 4, 16, 32}, {136, 16, 4, 24, 40}};
+
+static const struct word_layout *word_layout_of(struct bytes body)
+{
+    return body.format.word_size == 8 ? &layout_64 : &layout_32;
+}
+
+static uint64_t field(struct bytes body, size_t offset, size_t size)
+{
+    bytes_skip(&body, offset);
+    return bytes_unsigned(&body, size);
+}
+
+static enum notes_status damaged(struct notes *notes)
+{
+    notes->damaged_count++;
+    return NOTES_OK;
+}
+
+static enum notes_status add_thread(struct notes *notes, struct bytes body)
+{
+    const struct word_layout *layout = word_layout_of(body);
+    struct bytes registers = bytes_from(body, layout->status_registers);
+
+    notes->skipping_thread = bytes_left(&registers) < notes->layout->general_size;
+    if (notes->skipping_thread)
+        return damaged(notes);
+    if (notes->thread_count == NOTES_MAX_THREADS)
+        return NOTES_TOO_MANY_THREADS;
+    if (notes->thread_count == notes->thread_capacity) {
+        size_t capacity = notes->thread_capacity ? 2 * notes->thread_capacity : 4;
+        struct thread_note *threads = reallocarray(notes->threads, capacity, sizeof *threads);
+        if (!threads)
+            return NOTES_NO_MEMORY;
+        notes->threads = threads;
+        notes->thread_capacity = capacity;
+    }
+    struct thread_note *thread = &notes->threads[notes->thread_count++];
+    *thread = (struct thread_note){
+        .tid = (int32_t)field(body, layout->status_tid, 4),
+        .current_signal = (int)field(body, layout->status_signal, 2),
+    };
+    memcpy(thread->general, registers.at, notes->layout->general_size);
+    return NOTES_OK;
+}
+
+static enum notes_status add_process(struct notes *notes, struct bytes body)
+{
+    struct process_note *process = &notes->process;
+
+    for (size_t i = 0; i < sizeof process_layouts / sizeof *process_layouts; i++) {
+        const struct process_layout *layout = &process_layouts[i];
+        if (layout->size != bytes_left(&body))
+            continue;
+        process->present = true;
+        process->pid = (int32_t)field(body, layout->pid, 4);
+        process->uid = (uint32_t)field(body, layout->uid, layout->uid_size);
+        memcpy(process->name, body.at + layout->name, sizeof process->name - 1);
+        memcpy(process->arguments, body.at + layout->name + sizeof process->name - 1,
+               sizeof process->arguments - 1);
+        /* The kernel turns each argument's terminator into a space, the last one too. */
+        size_t length = strlen(process->arguments);
+        if (length && process->arguments[length - 1] == ' ')
+            process->arguments[length - 1] = '\0';
+        return NOTES_OK;
+    }
+    return damaged(notes);
+}
+
+struct signal_note signal_note_parse(struct bytes body)
+{
+    size_t details = word_layout_of(body)->signal_details;
+
+    return (struct signal_note){
+        .number = (int32_t)field(body, 0, 4),
+        .code = (int32_t)field(body, 8, 4),
+        .address = field(body, details, body.format.word_size),
+        .sender_pid = (int32_t)field(body, details, 4),
+        .sender_uid = (uint32_t)field(body, details + 4, 4),
+    };
+}
+
+static enum notes_status add_auxv(struct notes *notes, struct bytes body)
+{
+    for (;;) {
+        uint64_t type = bytes_word(&body), value = bytes_word(&body);
+        if (body.failed || type == AT_NULL)
+            return NOTES_OK;
+        if (type < AUXV_KEPT)
+            notes->auxv[type] = value;
+    }
+}
+
+static int compare_mappings(const void *left, const void *right)
+{
+    const struct file_mapping *a = left, *b = right;
+    return (a->start > b->start) - (a->start < b->start);
+}
+
+static enum notes_status add_files(struct notes *notes, struct bytes body)
+{
+    uint64_t count = bytes_word(&body), page_size = bytes_word(&body);
+    size_t entry_size = 3 * (size_t)body.format.word_size;
+
+    if (notes->files || body.failed || count > bytes_left(&body) / entry_size)
+        return damaged(notes);
+    struct bytes entries = bytes_take(&body, count * entry_size);
+    notes->files = calloc(count + 1, sizeof *notes->files);
+    notes->paths = malloc(bytes_left(&body) + 1);
+    if (!notes->files || !notes->paths)
+        return NOTES_NO_MEMORY;
+    memcpy(notes->paths, body.at, bytes_left(&body));
+
+    struct bytes paths = bytes_over(notes->paths, bytes_left(&body), body.format);
+    while (bytes_left(&entries)) {
+        struct file_mapping *file = &notes->files[notes->file_count];
+        file->start = bytes_word(&entries);
+        file->end = bytes_word(&entries);
+        file->offset = bytes_word(&entries) * page_size;
+        file->path = bytes_string(&paths);
+        notes->file_count += !paths.failed && file->start < file->end;
+    }
+    qsort(notes->files, notes->file_count, sizeof *notes->files, compare_mappings);
+    return notes->file_count == count ? NOTES_OK : damaged(notes);
+}
+
+static enum notes_status add_register_set(struct notes *notes, struct thread_note *thread,
+                                          const struct note *note)
+{
+    const struct register_set *set = notes->layout->sets;
+
+    while (set->owner && !note_is(note, set->owner, set->type))
+        set++;
+    if (!set->owner || !(set->needed_for_unwinding || notes->keep_all_registers) ||
+        bytes_left(&note->body) < set->size || thread_note_set(thread, set->type))
+        return NOTES_OK;
+
+    struct register_note *copy = malloc(sizeof *copy + set->size), **last = &thread->sets;
+    if (!copy)
+        return NOTES_NO_MEMORY;
+    *copy = (struct register_note){.set = set};
+    memcpy(copy->bytes, note->body.at, set->size);
+    while (*last)
+        last = &(*last)->next;
+    *last = copy;
+    return NOTES_OK;
+}
+
+enum notes_status notes_add(struct notes *notes, const struct note *note)
+{
+    if (note_is(note, "CORE", NT_PRSTATUS))
+        return add_thread(notes, note->body);
+    if (note_is(note, "CORE", NT_PRPSINFO))
+        return add_process(notes, note->body);
+    if (note_is(note, "CORE", NT_AUXV))
+        return add_auxv(notes, note->body);
+    if (note_is(note, "CORE", NT_FILE))
+        return add_files(notes, note->body);
+
+    /* All other notes belong to the thread whose PRSTATUS came last. */
+    if (!notes->thread_count || notes->skipping_thread)
+        return NOTES_OK;
+    struct thread_note *thread = &notes->threads[notes->thread_count - 1];
+    if (!note_is(note, "CORE", NT_SIGINFO))
+        return add_register_set(notes, thread, note);
+    if (bytes_left(&note->body) < word_layout_of(note->body)->signal_details + 8u)
+        return damaged(notes);
+    thread->signal = signal_note_parse(note->body);
+    return NOTES_OK;
+}
+
+const uint8_t *thread_note_set(const struct thread_note *thread, uint32_t type)
+{
+    for (const struct register_note *note = thread->sets; note; note = note->next)
+        if (note->set->type == type)
+            return note->bytes;
+    return NULL;
+}
+
+void notes_deinit(struct notes *notes)
+{
+    for (size_t i = 0; i < notes->thread_count; i++) {
+        struct register_note *next;
+        for (struct register_note *note = notes->threads[i].sets; note; note = next) {
+            next = note->next;
+            free(note);
+        }
+    }
+    free(notes->threads);
+    free(notes->files);
+    free(notes->paths);
+}

@@ -1,0 +1,153 @@
+#include "report/json_value.h"
+
+#include <string.h>
+#include <unistr.h>
+
+json_object *json_text(const char *text)
+{
+    const uint8_t *bytes = (const uint8_t *)text;
+    size_t left = strlen(text), size = 0;
+
+    if (!u8_check(bytes, left))
+        return json_object_new_string_len(text, (int)left);
+    AUTO_FREE uint8_t *valid = malloc(3 * left + 1);
+    for (ucs4_t character; valid && left;) {
+        int used = u8_mbtouc(&character, bytes, left);
+        size += (size_t)u8_uctomb(valid + size, character, 4);
+        bytes += used;
+        left -= (size_t)used;
+    }
+    return json_object_new_string_len((char *)valid, (int)size);
+}
+
+json_object *json_address(uint64_t address)
+{
+    char text[18], *end = text + sizeof text, *start = end;
+
+    do
+        *--start = "0123456789abcdef"[address % 16];
+    while (address /= 16);
+    *--start = 'x';
+    *--start = '0';
+    return json_object_new_string_len(start, (int)(end - start));
+}
+
+json_object *json_set(json_object *object, const char *key, json_object *value)
+{
+    if (value && object &&
+        json_object_object_add_ex(object, key, value, JSON_C_OBJECT_KEY_IS_CONSTANT) == 0)
+        return value;
+    json_object_put(value);
+    return NULL;
+}
+
+void json_set_text(json_object *object, const char *key, const char *text)
+{
+    if (text)
+        json_set(object, key, json_text(text));
+}
+
+void json_set_number(json_object *object, const char *key, int64_t number)
+{
+    json_set(object, key, json_object_new_int64(number));
+}
+
+void json_set_flag(json_object *object, const char *key, bool flag)
+{
+    if (flag)
+        json_set(object, key, json_object_new_boolean(true));
+}
+
+json_object *json_append(json_object *array, json_object *value)
+{
+    if (value && array && json_object_array_add(array, value) == 0)
+        return value;
+    json_object_put(value);
+    return NULL;
+}
+
+json_object *json_get(json_object *object, const char *key)
+{
+    return json_object_object_get(object, key);
+}
+
+const char *json_get_text_or(json_object *object, const char *key, const char *fallback)
+{
+    json_object *value = json_get(object, key);
+    return json_object_is_type(value, json_type_string) ? json_object_get_string(value) : fallback;
+}
+
+const char *json_get_text(json_object *object, const char *key)
+{
+    return json_get_text_or(object, key, NULL);
+}
+
+int64_t json_get_number(json_object *object, const char *key)
+{
+    json_object *value = json_get(object, key);
+    return json_object_is_type(value, json_type_int) ? json_object_get_int64(value) : 0;
+}
+
+bool json_get_flag(json_object *object, const char *key)
+{
+    json_object *value = json_get(object, key);
+    return json_object_is_type(value, json_type_boolean) && json_object_get_boolean(value);
+}
+
+size_t json_count(json_object *array)
+{
+    return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
+}
+
+const char *json_serialize(json_object *value, size_t *length)
+{
+    const char *text = json_object_to_json_string_length(
+        value, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE, length);
+    return text ? text : "";
+}
+
+void json_freeze(json_object *value)
+{
+    size_t length;
+    char *text = strdup(json_serialize(value, &length));
+
+    if (text)
+        json_object_set_serializer(value, json_object_userdata_to_json_string, text,
+                                   json_object_free_userdata);
+}
+
+/* json-c keeps a value's text with the value. Going through one holder reuses a single buffer. */
+static void write_through(FILE *out, json_object *holder, json_object *value)
+{
+    size_t length = 0;
+
+    json_object_array_put_idx(holder, 0, json_object_get(value));
+    const char *text = json_serialize(holder, &length);
+    if (length > 2)
+        fwrite(text + 1, 1, length - 2, out);
+}
+
+void json_write(FILE *out, json_object *object)
+{
+    AUTO_JSON json_object *holder = json_object_new_array();
+    const char *separator = "";
+
+    fputc('{', out);
+    json_object_object_foreach (object, key, value) {
+        AUTO_JSON json_object *name = json_text(key);
+        size_t count = json_count(value);
+        fputs(separator, out);
+        write_through(out, holder, name);
+        fputc(':', out);
+        for (size_t i = 0; i < count; i++) {
+            fputc(i ? ',' : '[', out);
+            write_through(out, holder, json_object_array_get_idx(value, i));
+        }
+        if (count)
+            fputc(']', out);
+        else
+            write_through(out, holder, value);
+        separator = ",";
+    }
+    fputs("}\n", out);
+}

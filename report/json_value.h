@@ -1,0 +1,41 @@
+/* Making and reading JSON values. What is unknown is left out: setters skip a NULL, and getters
+ * give NULL or 0 for what is absent or of another type, since a stored report is untrusted too. */
+#pragma once
+
+#include "report/cleanup.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Invalid UTF-8 becomes U+FFFD. */
+json_object *json_text(const char *text);
+json_object *json_address(uint64_t address);
+
+/* The key must be a literal. Takes over the value, and returns it. */
+json_object *json_set(json_object *object, const char *key, json_object *value);
+void json_set_text(json_object *object, const char *key, const char *text);
+void json_set_number(json_object *object, const char *key, int64_t number);
+/* Left out when false. */
+void json_set_flag(json_object *object, const char *key, bool flag);
+/* Takes over the value, and returns it. */
+json_object *json_append(json_object *array, json_object *value);
+
+json_object *json_get(json_object *object, const char *key);
+const char *json_get_text(json_object *object, const char *key);
+const char *json_get_text_or(json_object *object, const char *key, const char *fallback);
+int64_t json_get_number(json_object *object, const char *key);
+bool json_get_flag(json_object *object, const char *key);
+size_t json_count(json_object *array);
+
+#define JSON_FOR_EACH(element, array)                                                           \
+    for (size_t element##_index = 0, element##_count = json_count(array);                       \
+         element##_index < element##_count; element##_index++)                                  \
+        for (json_object *element = json_object_array_get_idx(array, element##_index); element; \
+             element = NULL)
+
+/* Compact text, which lives until the value changes or goes. */
+const char *json_serialize(json_object *value, size_t *length);
+/* Serialises the value now, for all the places where it will appear. It must not change after. */
+void json_freeze(json_object *value);
+/* One line. A large document is never in memory as a whole. */
+void json_write(FILE *out, json_object *object);

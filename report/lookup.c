@@ -1,0 +1,121 @@
+#include "report/lookup.h"
+
+#include "report/report.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <strings.h>
+
+struct question {
+    struct inquest_process *process;
+    json_object *results;
+    const char *query;
+};
+
+static json_object *add_result(const struct question *question)
+{
+    json_object *result = json_append(question->results, json_object_new_object());
+
+    json_set_text(result, "query", question->query);
+    return result;
+}
+
+static void answer_address(const struct question *question, uint64_t address,
+                           const struct inquest_symbol *known)
+{
+    const struct inquest_module *module = inquest_module_at(question->process, address);
+    json_object *result = add_result(question);
+    struct inquest_symbol found;
+    size_t count;
+
+    json_set(result, "address", json_address(address));
+    if (!module)
+        return json_set_text(result, "error", "no program or library is at this address");
+    json_set_text(result, "module", module->path);
+    json_set(result, "offset", json_address(address - module->start));
+    if (known || inquest_symbol_at(question->process, address, &found)) {
+        const struct inquest_symbol *symbol = known ? known : &found;
+        json_set_text(result, "symbol", symbol->name);
+        json_set(result, "symbol_offset", json_address(address - symbol->address));
+    }
+    const struct inquest_location *locations =
+        inquest_symbolize(question->process, address, &count);
+    json_object *list = json_set(result, "locations", json_object_new_array());
+    for (size_t i = 0; i < count; i++)
+        if (locations[i].file || locations[i].inlined)
+            report_set_location(json_append(list, json_object_new_object()), &locations[i]);
+}
+
+static void answer_symbol(void *question, const struct inquest_symbol *symbol)
+{
+    answer_address(question, symbol->address, symbol);
+}
+
+static void answer(struct question *question)
+{
+    const char *query = question->query;
+
+    if (strncasecmp(query, "0x", 2) != 0) {
+        if (!inquest_each_symbol(question->process, query, answer_symbol, question))
+            json_set_text(add_result(question), "error",
+                          query[strspn(query, "0123456789abcdefABCDEF")]
+                              ? "no function or variable has this name"
+                              : "no function or variable has this name; an address starts with 0x");
+        return;
+    }
+    char *end;
+    errno = 0;
+    uint64_t address = strtoull(query, &end, 16);
+    if (*end || errno)
+        json_set_text(add_result(question), "error", "this is not a hexadecimal address");
+    else
+        answer_address(question, address, NULL);
+}
+
+json_object *lookup_build(struct inquest_process *process, char *const *queries, size_t count)
+{
+    json_object *answers = json_object_new_object();
+
+    json_set_number(answers, "schema", REPORT_SCHEMA);
+    json_object *results = json_set(answers, "results", json_object_new_array());
+    for (size_t i = 0; i < count; i++)
+        answer(&(struct question){process, results, queries[i]});
+    report_set_warnings(answers, process);
+    return answers;
+}
+
+static void write_result(const struct terminal *terminal, json_object *result)
+{
+    json_object *locations = json_get(result, "locations");
+    const char *offset = json_get_text_or(result, "symbol_offset", "0x0");
+
+    terminal_print(terminal, STYLE_STRONG, "%s", json_get_text_or(result, "address", ""));
+    terminal_print(terminal, STYLE_FAINT, "  %s+%s", json_get_text_or(result, "module", ""),
+                   json_get_text_or(result, "offset", ""));
+    if (json_get(result, "symbol"))
+        terminal_print(terminal, STYLE_STRONG, "  %s", json_get_text_or(result, "symbol", ""));
+    if (strcmp(offset, "0x0") != 0)
+        terminal_print(terminal, STYLE_PLAIN, "+%s", offset);
+    terminal_newline(terminal);
+    JSON_FOR_EACH (location, locations) {
+        terminal_print(terminal, STYLE_PLAIN, "    %s",
+                       json_get_text_or(location, "function", "??"));
+        if (json_get(location, "file"))
+            terminal_print(terminal, STYLE_PATH, "  %s:%" PRId64,
+                           json_get_text_or(location, "file", ""),
+                           json_get_number(location, "line"));
+        if (json_get_flag(location, "inlined"))
+            terminal_print(terminal, STYLE_FAINT, "  (inlined)");
+        terminal_newline(terminal);
+    }
+}
+
+void lookup_write_text(const struct terminal *terminal, json_object *answers)
+{
+    json_object *results = json_get(answers, "results");
+
+    JSON_FOR_EACH (result, results)
+        if (!json_get(result, "error"))
+            write_result(terminal, result);
+}

@@ -1,0 +1,93 @@
+#include "report/phrases.h"
+
+#include <linkhash.h>
+#include <string.h>
+
+struct phrase {
+    const char *key, *text;
+};
+
+static const char *look_up(const struct phrase *phrase, const char *key)
+{
+    while (phrase->key && strcmp(phrase->key, key) != 0)
+        phrase++;
+    return phrase->text;
+}
+
+const char *phrase_function(json_object *frame)
+{
+    if (json_get_flag(frame, "signal_trampoline"))
+        return "<signal handler called>";
+    return json_get_text_or(frame, "function",
+                            json_get_flag(frame, "not_code") ? "<not code>" : "??");
+}
+
+const char *phrase_doubt(json_object *frame)
+{
+    static const struct phrase doubts[] = {
+        {"context", NULL},
+        {"cfi", NULL},
+        {"exidx", NULL},
+        {"signal-frame", NULL},
+        {"link-register", "inferred from the return address"},
+        {"code-analysis", "inferred from the code"},
+        {"frame-pointer", "inferred from the frame pointer"},
+        {NULL, "guessed by scanning the stack"},
+    };
+    const char *trust = json_get_text_or(frame, "trust", "");
+
+    return json_get_flag(frame, "after_guess") && strcmp(trust, "scan") != 0
+               ? "follows a guess"
+               : look_up(doubts, trust);
+}
+
+const char *phrase_end(json_object *thread)
+{
+    static const struct phrase ends[] = {
+        {"outermost", NULL},
+        {"memory-missing", "the rest of this stack is not in the core"},
+        {"no-unwind-info", "nothing shows what called this"},
+        {"bad-frame", "the stack is damaged from here on"},
+        {"bad-pc", "this address is not code, and nothing shows what came before it"},
+        {NULL, "the walk stopped at a limit"},
+    };
+    return look_up(ends, json_get_text_or(thread, "end", ""));
+}
+
+static unsigned long stack_hash(const void *thread)
+{
+    json_object *frames = json_get((json_object *)thread, "frames");
+    unsigned long hash = 0;
+
+    JSON_FOR_EACH (frame, frames)
+        for (const char *digit = json_get_text_or(frame, "pc", ""); *digit; digit++)
+            hash = hash * 31 + (unsigned char)*digit;
+    return hash;
+}
+
+static int same_stack(const void *left, const void *right)
+{
+    json_object *a = (json_object *)left, *b = (json_object *)right;
+
+    return !json_get_flag(a, "crashed") && !json_get_flag(b, "crashed") &&
+           json_object_equal(json_get(a, "end"), json_get(b, "end")) &&
+           json_object_equal(json_get(a, "frames"), json_get(b, "frames"));
+}
+
+json_object *report_group_threads(json_object *report)
+{
+    json_object *threads = json_get(report, "threads"), *groups = json_object_new_array(), *group;
+    struct lh_table *by_stack = lh_table_new(64, NULL, stack_hash, same_stack);
+
+    if (!by_stack)
+        return groups;
+    JSON_FOR_EACH (thread, threads) {
+        if (!lh_table_lookup_ex(by_stack, thread, (void **)&group)) {
+            group = json_append(groups, json_object_new_array_ext(1));
+            lh_table_insert(by_stack, thread, group);
+        }
+        json_append(group, json_object_get(thread));
+    }
+    lh_table_free(by_stack);
+    return groups;
+}

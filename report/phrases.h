@@ -1,0 +1,17 @@
+/* What every rendering of a report says of its frames and threads, in the same words. */
+#pragma once
+
+#include "report/json_value.h"
+
+/* The function, or what stands for it. */
+const char *phrase_function(json_object *frame);
+
+/* How a frame that is no plain fact was found; NULL for one that is. */
+const char *phrase_doubt(json_object *frame);
+
+/* Why a stack stops short; NULL if it does not. */
+const char *phrase_end(json_object *thread);
+
+/* The threads, those with the same stack together: an array of arrays, in order of first
+ * appearance. A crashed thread is a group of its own. */
+json_object *report_group_threads(json_object *report);

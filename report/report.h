@@ -1,0 +1,16 @@
+/* The report as JSON. docs/report.schema.json describes it; every other output is made from it. */
+#pragma once
+
+#include "lib/inquest.h"
+#include "report/json_value.h"
+
+enum { REPORT_SCHEMA = 1 };
+
+/* Unwinds and symbolises every thread. NULL when out of memory. */
+json_object *report_build(struct inquest_process *process);
+
+void report_set_warnings(json_object *report, struct inquest_process *process);
+void report_add_warning(json_object *report, const char *code, const char *message);
+
+/* Adds `function`, `file`, `line` and `inlined`. */
+void report_set_location(json_object *frame, const struct inquest_location *location);

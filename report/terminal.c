@@ -1,0 +1,89 @@
+#include "report/terminal.h"
+
+#include "report/cleanup.h"
+
+#include <stdarg.h>
+#include <string.h>
+#include <unistr.h>
+
+struct terminal terminal_for(FILE *out)
+{
+    const char *no_colour = getenv("NO_COLOR"), *kind = getenv("TERM");
+
+    return (struct terminal){out, isatty(fileno(out)) && !(no_colour && *no_colour) &&
+                                      !(kind && strcmp(kind, "dumb") == 0)};
+}
+
+static bool is_control(ucs4_t character)
+{
+    return character < 0x20 || (character >= 0x7f && character < 0xa0) ||
+           (character >= 0x2028 && character <= 0x202e) ||
+           (character >= 0x2066 && character <= 0x2069);
+}
+
+static int write_escaped(FILE *out, const uint8_t *text, size_t size)
+{
+    const uint8_t *end = text + size, *unwritten = text;
+    int shown = 0;
+
+    while (text < end) {
+        ucs4_t character = *text;
+        int used = character < 0x80 ? 1 : u8_mbtoucr(&character, text, (size_t)(end - text));
+        if (used > 0 && !is_control(character)) {
+            text += used;
+            shown++;
+            continue;
+        }
+        fwrite(unwritten, 1, (size_t)(text - unwritten), out);
+        shown += fprintf(out, "\\x%02x", *text);
+        unwritten = ++text;
+    }
+    fwrite(unwritten, 1, (size_t)(text - unwritten), out);
+    return shown;
+}
+
+__attribute__((format(printf, 3, 0))) static int print_styled(const struct terminal *terminal,
+                                                              enum style style, const char *format,
+                                                              va_list arguments)
+{
+    static const char *const codes[] = {[STYLE_STRONG] = "1",
+                                        [STYLE_FAINT] = "2",
+                                        [STYLE_ALARM] = "1;31",
+                                        [STYLE_CAUTION] = "33",
+                                        [STYLE_PATH] = "36"};
+    bool styled = terminal->colour && style != STYLE_PLAIN;
+    char *text;
+    int length = vasprintf(&text, format, arguments);
+
+    if (length < 0)
+        return 0;
+    if (styled)
+        fprintf(terminal->out, "\033[%sm", codes[style]);
+    int shown = write_escaped(terminal->out, (uint8_t *)text, (size_t)length);
+    if (styled)
+        fputs("\033[m", terminal->out);
+    free(text);
+    return shown;
+}
+
+int terminal_print(const struct terminal *terminal, enum style style, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    int shown = print_styled(terminal, style, format, arguments);
+    va_end(arguments);
+    return shown;
+}
+
+void complain(const char *format, ...)
+{
+    struct terminal terminal = {stderr, false};
+    va_list arguments;
+
+    fputs("inquest: ", stderr);
+    va_start(arguments, format);
+    print_styled(&terminal, STYLE_PLAIN, format, arguments);
+    va_end(arguments);
+    terminal_newline(&terminal);
+}

@@ -1,0 +1,29 @@
+/* Text for a terminal. Whatever comes from a core goes through here, so it cannot act as control.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+
+enum style { STYLE_PLAIN, STYLE_STRONG, STYLE_FAINT, STYLE_ALARM, STYLE_CAUTION, STYLE_PATH };
+
+struct terminal {
+    FILE *out;
+    bool colour;
+};
+
+/* With colour only on a terminal, and not under NO_COLOR. */
+struct terminal terminal_for(FILE *out);
+
+/* Control characters, invalid bytes and those that reorder text are shown as escapes; so a line is
+ * ended with terminal_newline(). Returns how many characters were shown. */
+int terminal_print(const struct terminal *terminal, enum style style, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+static inline void terminal_newline(const struct terminal *terminal)
+{
+    fputc('\n', terminal->out);
+}
+
+/* "inquest: MESSAGE" on standard error. */
+void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
