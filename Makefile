@@ -46,6 +46,17 @@ $(BUILD)/inquest-upload: LDLIBS += -lcurl
 $(BUILD)/inquest-%: $(BUILD)/obj/cmd/helpers/%.o $(ARCHIVES)
 	$(link)
 
+TEST_SUPPORT := $(call objects,$(wildcard tests/support/*.c))
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
+TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
+
+$(UNIT_TESTS): LDLIBS += -lcmocka
+$(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(TEST_SUPPORT) $(ARCHIVES)
+	@mkdir -p $(@D)
+	$(link)
+
+test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
+
 clean:
 	rm -rf $(BUILD)
 

@@ -193,6 +193,15 @@ struct bytes elf_file_bytes_at(const struct elf_file *file, uint64_t address)
                       address - segment->address);
 }
 
+size_t elf_file_read(void *file, uint64_t address, void *buffer, size_t size)
+{
+    struct bytes bytes = elf_file_bytes_at(file, address);
+
+    size = MIN(size, bytes_left(&bytes));
+    memcpy(buffer, bytes.at, size);
+    return size;
+}
+
 bool elf_section_decompress(const struct elf_section *section, uint8_t *out)
 {
     const struct bytes *stored = &section->stored;

@@ -49,6 +49,8 @@ void elf_file_destroy(void *file);
 const struct elf_section *elf_file_section(const struct elf_file *file, const char *name);
 /* The file's bytes from a link-time address to the end of its segment. */
 struct bytes elf_file_bytes_at(const struct elf_file *file, uint64_t address);
+/* Copies those bytes, and returns how many there were. It serves as a code reader. */
+size_t elf_file_read(void *file, uint64_t address, void *buffer, size_t size);
 
 /* Writes `section->size` bytes. It may run on any thread. */
 bool elf_section_decompress(const struct elf_section *section, uint8_t *out);

@@ -32,10 +32,7 @@ static size_t read_from_file(struct module_map *map, uint64_t address, void *buf
     /* The process may have changed what was writable. */
     if (!load || load->flags & PF_W)
         return 0;
-    struct bytes bytes = elf_file_bytes_at(image->binary, address - module->bias);
-    size = MIN(size, bytes_left(&bytes));
-    memcpy(buffer, bytes.at, size);
-    return size;
+    return elf_file_read((void *)image->binary, address - module->bias, buffer, size);
 }
 
 size_t memory_read(struct module_map *map, uint64_t address, void *buffer, size_t size)

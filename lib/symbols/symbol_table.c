@@ -123,19 +123,10 @@ static bool find_holding(const struct symbol_table *table, uint64_t address, str
     return found;
 }
 
-static size_t read_file_code(void *file, uint64_t address, void *buffer, size_t size)
-{
-    struct bytes bytes = elf_file_bytes_at(file, address);
-
-    size = MIN(size, bytes_left(&bytes));
-    memcpy(buffer, bytes.at, size);
-    return size;
-}
-
 /* A function with no size ends at the first jump or return that none of its branches leads past. */
 static uint64_t measure(const struct image *image, const struct arch *arch, uint64_t start)
 {
-    struct code_reader reader = {read_file_code, (void *)image->binary};
+    struct code_reader reader = {elf_file_read, (void *)image->binary};
     uint64_t address = start, furthest = start;
 
     while (image->binary && address - start < MAX_UNSIZED_EXTENT) {

@@ -31,7 +31,16 @@ bool caller_is_plausible(struct unwinder *unwinder, const struct frame *frame,
            is_return_site(&next);
 }
 
-/* Coroutines and some thread libraries end their stacks so. The first stack never does. */
+static bool ends_back_chain(struct unwinder *unwinder, const struct frame *caller)
+{
+    uint64_t previous;
+
+    return unwinder->arch->frame_records->pointer == unwinder->arch->sp &&
+           address_space_word(unwinder->space, frame_sp(unwinder, caller), &previous) && !previous;
+}
+
+/* Coroutines and some thread libraries end their stacks so. The first stack does only where the ABI
+ * ends it with a null back chain. */
 bool ends_with_null_return(struct unwinder *unwinder, const struct frame *frame,
                            const struct frame *caller)
 {
@@ -41,10 +50,9 @@ bool ends_with_null_return(struct unwinder *unwinder, const struct frame *frame,
 
     if (caller->pc || caller->interrupted)
         return false;
-    if (step_at_thread_start(unwinder, frame, NULL) == INQUEST_STEP_OUTERMOST)
-        return true;
     return !frame->interrupted &&
-           address_space_segment(unwinder->space, frame_sp(unwinder, frame)) != first_stack;
+           (address_space_segment(unwinder->space, frame_sp(unwinder, frame)) != first_stack ||
+            ends_back_chain(unwinder, caller));
 }
 
 enum reach call_leads_to(struct unwinder *unwinder, const struct frame *caller,

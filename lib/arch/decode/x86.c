@@ -68,6 +68,29 @@ static void read_operand(const struct x86 *x86, const ZydisDecodedOperand *opera
         emit_clobber(x86->out, to);
 }
 
+static void set_low_byte(const struct x86 *x86, unsigned number, uint8_t value)
+{
+    emit_bitwise(x86->out, EFFECT_AND, number, number, ~0xffull);
+    emit_bitwise(x86->out, EFFECT_OR, number, number, value);
+}
+
+/* With "xor" and "inc", or a move to %al, hand-written code makes a system call's number. */
+static bool decode_small_number(const struct x86 *x86)
+{
+    const ZydisDecodedOperand *target = &x86->operands[0], *source = &x86->operands[1];
+    unsigned to = whole_register(x86, target);
+
+    if (x86->decoded.mnemonic == ZYDIS_MNEMONIC_INC && to != REGISTER_NONE)
+        emit_set(x86->out, to, to, 1);
+    else if (x86->decoded.mnemonic == ZYDIS_MNEMONIC_XOR &&
+             target->type == ZYDIS_OPERAND_TYPE_REGISTER && target->size >= 32 &&
+             source->type == ZYDIS_OPERAND_TYPE_REGISTER && source->reg.value == target->reg.value)
+        emit_constant(x86->out, number_of(x86, target->reg.value), 0);
+    else
+        return false;
+    return true;
+}
+
 static bool decode_move(const struct x86 *x86)
 {
     const ZydisDecodedOperand *target = &x86->operands[0], *source = &x86->operands[1];
@@ -78,6 +101,9 @@ static bool decode_move(const struct x86 *x86)
     if (target->type == ZYDIS_OPERAND_TYPE_REGISTER && target->size == 32 &&
         source->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
         emit_constant(x86->out, number_of(x86, target->reg.value), (uint32_t)source->imm.value.u);
+    else if (target->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+             target->reg.value == ZYDIS_REGISTER_AL && source->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+        set_low_byte(x86, number_of(x86, ZYDIS_REGISTER_AL), (uint8_t)source->imm.value.u);
     else if (to != REGISTER_NONE)
         read_operand(x86, source, to);
     else if (from != REGISTER_NONE && simple_address(x86, target, &base, &offset))
@@ -149,6 +175,9 @@ static bool decode_data(const struct x86 *x86)
         return x86->out->padding = true;
     case ZYDIS_MNEMONIC_MOV:
         return decode_move(x86);
+    case ZYDIS_MNEMONIC_XOR:
+    case ZYDIS_MNEMONIC_INC:
+        return decode_small_number(x86);
     case ZYDIS_MNEMONIC_LEA:
     case ZYDIS_MNEMONIC_ADD:
     case ZYDIS_MNEMONIC_SUB:

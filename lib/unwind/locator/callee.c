@@ -31,6 +31,7 @@ struct exit_search {
     struct code *code;
     struct callee *callee;
     int depth, budget;
+    bool crossed_unsure_call; /* so a return found since may be the next function's */
     struct table seen;
     uint64_t branches[MAX_PENDING], calls[MAX_PENDING];
     size_t branch_count, call_count;
@@ -56,7 +57,8 @@ static bool follow(struct exit_search *search, uint64_t address)
              !defer(search->branches, &search->branch_count, instruction->otherwise)))
             return false;
         if (instruction->flow == FLOW_RETURN) {
-            search->callee->returning = CALLEE_RETURNS;
+            search->callee->returning =
+                search->crossed_unsure_call ? CALLEE_MAY_RETURN : CALLEE_RETURNS;
             search->callee->pops = instruction->pops;
             return false;
         }
@@ -76,11 +78,12 @@ static bool follow_past_call(struct exit_search *search, uint64_t address)
 {
     const struct instruction *call = code_at(search->code, address);
     uint64_t next = address + call->size;
+    struct callee inner = {CALLEE_RETURNS};
 
-    if (call->target != next &&
-        examine(search->code, call->target, search->depth + 1).returning == CALLEE_NEVER_RETURNS)
-        return true;
-    return follow(search, next);
+    if (call->target != next)
+        inner = examine(search->code, call->target, search->depth + 1);
+    search->crossed_unsure_call |= inner.returning == CALLEE_MAY_RETURN;
+    return inner.returning == CALLEE_NEVER_RETURNS || follow(search, next);
 }
 
 static void search_for_exit(struct code *code, uint64_t target, int depth, struct callee *callee)

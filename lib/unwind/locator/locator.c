@@ -51,7 +51,7 @@ static void find_starts(struct code *code, uint64_t from, uint64_t to, struct st
             after_break = cut_off = true;
             continue;
         }
-        if (!instruction->padding || address == to) {
+        if (!instruction->padding) {
             bool grows = lowers_sp(arch, instruction);
             if (after_break || (grows && !grown))
                 ARRAY_PUSH(&starts->list, address);
@@ -59,7 +59,8 @@ static void find_starts(struct code *code, uint64_t from, uint64_t to, struct st
                 starts->block = address;
             grown = grows || (grown && !after_break);
             cut_off = !falls_through(code, instruction);
-            after_break = cut_off || instruction->flow == FLOW_CALL;
+            after_break = cut_off || (instruction->flow == FLOW_CALL &&
+                                      !callee_of(code, instruction->target).is_helper);
         }
         address += instruction->size;
     }
@@ -180,15 +181,6 @@ enum reach locator_reach(struct code *code, uint64_t target, struct position pos
     if (trace.reached || (bounds.known && target >= bounds.start && target < bounds.end))
         return REACH_YES;
     return trace.incomplete ? REACH_UNKNOWN : REACH_NO;
-}
-
-bool locator_ends_thread(struct code *code, uint64_t return_address)
-{
-    struct machine machine;
-
-    machine_init(&machine, code->arch, false);
-    const struct instruction *last = run_straight(code, &return_address, &machine);
-    return last && last->flow == FLOW_SYSCALL && syscall_ends_thread(code->arch, &machine);
 }
 
 bool locator_calls_directly(struct code *code, uint64_t start, uint64_t return_address)

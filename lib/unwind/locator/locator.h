@@ -19,8 +19,5 @@ enum reach locator_reach(struct code *code, uint64_t target, struct position pos
 /* Where a call really goes, past any PLT entry; 0 if that cannot be told. */
 uint64_t locator_call_target(struct code *code, const struct instruction *call);
 
-/* True if the code after a call does nothing but end the thread, as at the bottom of clone. */
-bool locator_ends_thread(struct code *code, uint64_t return_address);
-
 /* True if straight-line code from `start` makes the call that returns to the address. */
 bool locator_calls_directly(struct code *code, uint64_t start, uint64_t return_address);

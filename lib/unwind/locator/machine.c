@@ -14,7 +14,7 @@ void machine_init(struct machine *machine, const struct arch *arch, bool at_entr
         machine->registers[number] = value_sum(number, 0);
     if (at_entry && arch->link == REGISTER_NONE)
         machine->slots[machine->slot_count++] =
-            (struct slot){.base = arch->sp, .value_base = BASE_RETURN_ADDRESS};
+            (struct slot){.base = arch->sp, .value = machine_entry_return_address(arch)};
 }
 
 static struct value read_register(const struct machine *machine, unsigned number)
@@ -71,9 +71,19 @@ struct value machine_load(const struct machine *machine, struct value address)
         return unknown;
     size_t i = find_slot(machine, address);
     if (i < machine->slot_count)
-        return value_sum(machine->slots[i].value_base, machine->slots[i].value_offset);
+        return machine->slots[i].value;
     address.kind = VALUE_LOADED;
     return address;
+}
+
+/* A register's first value, a pointer into the stack, or a value that was restored from the stack
+ * and that the function jumped to in a tail call is saving again. */
+static bool is_worth_keeping(const struct arch *arch, struct value value)
+{
+    if (value.kind == VALUE_LOADED)
+        return value.base == BASE_ANCHOR || value.base == arch->sp || value.base == arch->fp;
+    return value.kind == VALUE_SUM && value.base <= BASE_ANCHOR &&
+           (value.base == arch->sp || value.base == BASE_ANCHOR || !value.offset);
 }
 
 static void store(struct machine *machine, const struct arch *arch, struct value address,
@@ -82,13 +92,9 @@ static void store(struct machine *machine, const struct arch *arch, struct value
     if (address.kind != VALUE_SUM || address.offset != (int32_t)address.offset)
         return;
     size_t i = find_slot(machine, address);
-    bool worth_keeping =
-        value.kind == VALUE_SUM && value.base <= BASE_RETURN_ADDRESS &&
-        (value.base == arch->sp ? value.offset == (int32_t)value.offset : !value.offset);
 
-    if (worth_keeping && i < MAX_SLOTS) {
-        machine->slots[i] =
-            (struct slot){address.base, value.base, (int32_t)address.offset, (int32_t)value.offset};
+    if (is_worth_keeping(arch, value) && i < MAX_SLOTS) {
+        machine->slots[i] = (struct slot){address.base, (int32_t)address.offset, value};
         if (i == machine->slot_count)
             machine->slot_count++;
     } else if (i < machine->slot_count) {
@@ -188,8 +194,7 @@ bool machine_merge(struct machine *into, const struct machine *other)
         changed |= merge_value(&into->registers[i], other->registers[i]);
     for (size_t i = 0; i < into->slot_count; i++) {
         struct slot slot = into->slots[i];
-        if (value_equal(machine_load(other, value_sum(slot.base, slot.offset)),
-                        value_sum(slot.value_base, slot.value_offset)))
+        if (value_equal(machine_load(other, value_sum(slot.base, slot.offset)), slot.value))
             into->slots[kept++] = slot;
     }
     changed |= kept != into->slot_count;

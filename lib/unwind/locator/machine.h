@@ -33,8 +33,9 @@ struct machine {
     uint8_t slot_count;
     /* The words stored that could be a saved register. */
     struct slot {
-        uint16_t base, value_base;
-        int32_t offset, value_offset;
+        uint16_t base;
+        int32_t offset;
+        struct value value;
     } slots[MAX_SLOTS];
 };
 

@@ -55,8 +55,9 @@ static bool find_cfa(const struct machine *machine, const struct arch *arch, str
     /* A realigned frame, or a back chain, keeps the old stack pointer in a slot. */
     for (const struct slot *slot = machine->slots; slot < machine->slots + machine->slot_count;
          slot++)
-        if (slot->value_base == arch->sp && express_slot(machine, arch, slot, &row->cfa)) {
-            row->cfa_addend = entry_to_cfa(arch) - slot->value_offset;
+        if (value_is_sum(slot->value, arch->sp) && express_slot(machine, arch, slot, &row->cfa)) {
+            row->cfa_addend =
+                (int64_t)((uint64_t)entry_to_cfa(arch) - (uint64_t)slot->value.offset);
             return true;
         }
     return false;
@@ -70,11 +71,12 @@ static struct rule find_saved(const struct machine *machine, const struct arch *
 
     if (base < REGISTER_COUNT && value_equal(machine->registers[base], wanted))
         return (struct rule){RULE_VALUE, (uint8_t)base};
-    for (const struct slot *slot = machine->slots; slot < machine->slots + machine->slot_count;
-         slot++) {
+    /* The latest first: an earlier one may be from a frame that a tail call has since undone. */
+    for (size_t i = machine->slot_count; i-- > 0;) {
+        const struct slot *slot = &machine->slots[i];
         bool popped =
             base == BASE_RETURN_ADDRESS && value_is_sum(sp, slot->base) && slot->offset < sp.offset;
-        if (slot->value_base != base || popped)
+        if (!value_equal(slot->value, wanted) || popped)
             continue;
         if (slot->base == arch->sp)
             return (struct rule){RULE_AT, BASE_CFA, .offset = slot->offset - entry_to_cfa(arch)};

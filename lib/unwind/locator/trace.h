@@ -30,3 +30,7 @@ void trace_from_entry(struct code *code, uint64_t entry, const struct function_b
  * that each of them comes back. */
 bool trace_to_return(struct code *code, const struct function_bounds *bounds,
                      struct position position, bool through_calls, struct row *row);
+
+/* True if the code from an address on does nothing but end the thread, as at the bottom of clone.
+ */
+bool trace_to_thread_exit(struct code *code, uint64_t address);

@@ -18,7 +18,8 @@ struct entry_walk {
     struct function_bounds home; /* of the entry, which a split-off part's bounds are not */
     struct position position;
     struct entry_trace *result;
-    bool misaligned, returned;
+    bool called, returned;
+    bool suspect;      /* of having started in the middle of a function */
     uint64_t furthest; /* that the walk has got with a frame in place */
     struct meeting framed_jumps, frameless_jumps, calls;
 };
@@ -39,6 +40,17 @@ static bool frame_depth(const struct arch *arch, const struct machine *machine, 
     return value_is_sum(machine->registers[arch->sp], arch->sp);
 }
 
+static bool uses_callers_frame_pointer(struct code *code, const struct path *path)
+{
+    const struct instruction *instruction = code_at(code, path->address);
+    unsigned fp = code->arch->fp;
+
+    for (size_t i = 0; i < instruction->effect_count; i++)
+        if (instruction->effects[i].kind >= EFFECT_LOAD && instruction->effects[i].from == fp)
+            return value_is_sum(path->machine.registers[fp], fp);
+    return false;
+}
+
 static void on_instruction(struct walk *walk, const struct path *path)
 {
     struct entry_walk *self = (struct entry_walk *)walk;
@@ -50,6 +62,7 @@ static void on_instruction(struct walk *walk, const struct path *path)
     if ((!known || depth > 0) && path->address - self->entry < MAX_FUNCTION_SIZE)
         self->furthest = MAX(self->furthest, path->address);
     self->result->impossible |= known && depth < 0;
+    self->suspect |= uses_callers_frame_pointer(walk->code, path);
 }
 
 static bool on_call(struct walk *walk, const struct path *path, const struct instruction *call,
@@ -70,10 +83,12 @@ static bool on_call(struct walk *walk, const struct path *path, const struct ins
         self->result->impossible |= !path->calls;
         return false;
     }
+    /* gcc leaves the stack misaligned only for a callee that it has seen, and that does not mind.
+     */
     if (known && (depth + (pushes ? arch_word_size(arch) : 0)) % arch->stack_alignment)
-        self->misaligned |= !path->calls || callee.returning != CALLEE_RETURNS;
+        self->suspect |= !path->calls && callee.returning != CALLEE_RETURNS;
     else
-        self->result->convincing = true;
+        self->called = true;
     meet(&self->calls.any, &self->calls.machine, &path->machine);
     return true;
 }
@@ -86,8 +101,13 @@ static void check_return(struct entry_walk *self, const struct path *path, struc
     bool right_place = value_equal(destination, machine_entry_return_address(arch));
     int64_t depth;
 
-    if (!frame_depth(arch, &path->machine, &depth))
+    struct value sp = path->machine.registers[arch->sp];
+
+    /* A stack pointer taken from a frame pointer that this run never set is the real function's. */
+    if (!frame_depth(arch, &path->machine, &depth)) {
+        self->result->impossible |= sp.kind == VALUE_SUM && sp.base < REGISTER_COUNT;
         return;
+    }
     if (right_place && depth == -(int64_t)(arch->link == REGISTER_NONE ? arch_word_size(arch) : 0))
         self->returned = true;
     else
@@ -151,8 +171,8 @@ void trace_from_entry(struct code *code, uint64_t entry, const struct function_b
     machine_init(&start.machine, code->arch, true);
     do {
         *result = (struct entry_trace){0};
-        self.misaligned = self.returned = self.framed_jumps.any = self.frameless_jumps.any =
-            self.calls.any = false;
+        self.called = self.suspect = self.returned = self.framed_jumps.any =
+            self.frameless_jumps.any = self.calls.any = false;
         self.furthest = 0;
         walk_reset(&self.walk);
         walk_from(&self.walk, &start);
@@ -160,5 +180,5 @@ void trace_from_entry(struct code *code, uint64_t entry, const struct function_b
             enter_hidden_block(&self, block);
     } while (self.walk.stale);
     result->incomplete |= self.walk.incomplete;
-    result->convincing = self.returned || (result->convincing && !self.misaligned);
+    result->convincing = (self.returned || self.called) && !self.suspect;
 }

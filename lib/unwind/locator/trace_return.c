@@ -20,6 +20,14 @@ static bool restores_from_stack(const struct machine *machine, unsigned number)
            machine->registers[number].base != BASE_CONSTANT;
 }
 
+static bool spoils_preserved(const struct arch *arch, const struct machine *machine)
+{
+    for (unsigned number = 0; number < REGISTER_COUNT; number++)
+        if (arch->preserved & REGISTER_BIT(number) && !machine->registers[number].kind)
+            return true;
+    return false;
+}
+
 /* An indirect jump is a tail call if it goes through a fixed slot, or follows an epilogue. Any
  * other may be a jump table's. */
 static bool is_tail_call(const struct arch *arch, const struct machine *machine,
@@ -29,7 +37,7 @@ static bool is_tail_call(const struct arch *arch, const struct machine *machine,
 
     if (destination.kind == VALUE_LOADED && destination.base == BASE_CONSTANT)
         return true;
-    if (value_is_sum(sp, arch->sp) && sp.offset <= 0)
+    if ((value_is_sum(sp, arch->sp) && sp.offset <= 0) || spoils_preserved(arch, machine))
         return false;
     if (arch->link != REGISTER_NONE)
         return restores_from_stack(machine, arch->link) &&

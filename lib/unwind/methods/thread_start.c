@@ -20,9 +20,9 @@ static bool is_in_clone(struct unwinder *unwinder, const struct frame *frame)
 {
     struct frame caller;
 
-    return frame->site->call && locator_ends_thread(&unwinder->code, frame->pc) &&
+    return frame->site->call && trace_to_thread_exit(&unwinder->code, frame->pc) &&
            !(step_by_code_analysis(unwinder, frame, &caller) > 0 && caller.site->call &&
-             locator_ends_thread(&unwinder->code, caller.pc) && caller.pc != frame->pc);
+             trace_to_thread_exit(&unwinder->code, caller.pc) && caller.pc != frame->pc);
 }
 
 enum inquest_step step_at_thread_start(struct unwinder *unwinder, const struct frame *frame,
