@@ -1,6 +1,8 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
+# The one that the distribution's python3-* packages are for.
+PYTHON ?= /usr/bin/python3
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wconversion -Wno-sign-conversion \
 	-Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers $(WERROR)
@@ -22,7 +24,7 @@ ARCHIVES := $(BUILD)/obj/programs.a $(BUILD)/libinquest.a
 # Each program takes from the archives, and loads, only what it uses.
 link = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ $^ $(LDLIBS) $(REPORT_LIBS) $(LIBRARY_LIBS)
 
-.PHONY: all clean
+.PHONY: all check test-programs clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -56,6 +58,10 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(TEST_SUPPORT) $(ARCHIVES)
 	$(link)
 
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
+
+check: test-programs
+	set -e; for test in $(UNIT_TESTS); do $$test; done
+	BUILD=$(BUILD) $(PYTHON) -B -m pytest -q -n auto -p no:cacheprovider tests/cli $(PYTEST_FLAGS)
 
 clean:
 	rm -rf $(BUILD)

@@ -31,7 +31,6 @@ struct exit_search {
     struct code *code;
     struct callee *callee;
     int depth, budget;
-    bool crossed_unsure_call; /* so a return found since may be the next function's */
     struct table seen;
     uint64_t branches[MAX_PENDING], calls[MAX_PENDING];
     size_t branch_count, call_count;
@@ -57,8 +56,7 @@ static bool follow(struct exit_search *search, uint64_t address)
              !defer(search->branches, &search->branch_count, instruction->otherwise)))
             return false;
         if (instruction->flow == FLOW_RETURN) {
-            search->callee->returning =
-                search->crossed_unsure_call ? CALLEE_MAY_RETURN : CALLEE_RETURNS;
+
             search->callee->pops = instruction->pops;
             return false;
         }
@@ -78,12 +76,10 @@ static bool follow_past_call(struct exit_search *search, uint64_t address)
 {
     const struct instruction *call = code_at(search->code, address);
     uint64_t next = address + call->size;
-    struct callee inner = {CALLEE_RETURNS};
 
-    if (call->target != next)
-        inner = examine(search->code, call->target, search->depth + 1);
-    search->crossed_unsure_call |= inner.returning == CALLEE_MAY_RETURN;
-    return inner.returning == CALLEE_NEVER_RETURNS || follow(search, next);
+    return (call->target != next &&
+            examine(search->code, call->target, search->depth + 1).never_returns) ||
+           follow(search, next);
 }
 
 static void search_for_exit(struct code *code, uint64_t target, int depth, struct callee *callee)
@@ -96,7 +92,7 @@ static void search_for_exit(struct code *code, uint64_t target, int depth, struc
         open = search.branch_count ? follow(&search, search.branches[--search.branch_count])
                                    : follow_past_call(&search, search.calls[--search.call_count]);
     if (open)
-        callee->returning = CALLEE_NEVER_RETURNS;
+        callee->never_returns = true;
     table_deinit(&search.seen);
 }
 
@@ -133,7 +129,7 @@ static struct callee examine(struct code *code, uint64_t target, int depth)
     examine_straight(code, target, callee);
     if (callee->forwards_to) {
         struct callee real = examine(code, callee->forwards_to, depth + 1);
-        callee->returning = real.returning;
+        callee->never_returns = real.never_returns;
         callee->pops = real.pops;
     } else {
         search_for_exit(code, target, depth, callee);

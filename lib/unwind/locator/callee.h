@@ -5,7 +5,7 @@
 #include "lib/unwind/locator/machine.h"
 
 struct callee {
-    enum { CALLEE_MAY_RETURN, CALLEE_RETURNS, CALLEE_NEVER_RETURNS } returning;
+    bool never_returns;
     uint16_t pops; /* bytes of arguments that it removes */
     /* A few instructions with no branch, such as a shared prologue or a thunk that reads the pc.
      * These keep no calling convention, so a caller must run them as its own. */

@@ -17,8 +17,7 @@ struct starts {
 static bool falls_through(struct code *code, const struct instruction *instruction)
 {
     if (instruction->flow == FLOW_CALL)
-        return instruction->otherwise ||
-               callee_of(code, instruction->target).returning != CALLEE_NEVER_RETURNS;
+        return instruction->otherwise || !callee_of(code, instruction->target).never_returns;
     return instruction->otherwise || instruction->flow == FLOW_NEXT ||
            instruction->flow == FLOW_SYSCALL;
 }

@@ -153,7 +153,7 @@ static bool run_call(struct walk *walk, struct path *path, const struct instruct
         return run_straight(walk->code, &target, &path->machine);
     }
     inside.address = code_skip_padding(walk->code, next);
-    if (callee.returning == CALLEE_NEVER_RETURNS || is_dead(walk, next) ||
+    if (callee.never_returns || is_dead(walk, next) ||
         (bounds_hold(walk->bounds, next - 1) && !bounds_hold(walk->bounds, inside.address)))
         return false;
     if (!inside.calls++)

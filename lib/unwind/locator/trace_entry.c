@@ -83,10 +83,9 @@ static bool on_call(struct walk *walk, const struct path *path, const struct ins
         self->result->impossible |= !path->calls;
         return false;
     }
-    /* gcc leaves the stack misaligned only for a callee that it has seen, and that does not mind.
-     */
+    /* gcc does misalign it for some local callees, but the middle of a function looks the same. */
     if (known && (depth + (pushes ? arch_word_size(arch) : 0)) % arch->stack_alignment)
-        self->suspect |= !path->calls && callee.returning != CALLEE_RETURNS;
+        self->suspect |= !path->calls;
     else
         self->called = true;
     meet(&self->calls.any, &self->calls.machine, &path->machine);

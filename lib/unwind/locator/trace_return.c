@@ -102,7 +102,7 @@ static bool start_in_call(struct code *code, const struct function_bounds *bound
     start->calls = 1;
     start->sp_at_first_call = start->machine.registers[arch->sp];
     start->machine.registers[arch->sp].offset = callee.pops;
-    return callee.returning != CALLEE_NEVER_RETURNS;
+    return !callee.never_returns;
 }
 
 bool trace_to_return(struct code *code, const struct function_bounds *bounds,

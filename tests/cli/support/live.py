@@ -1,0 +1,58 @@
+"""Builds programs on this machine and gets real cores from them, whatever its core_pattern is."""
+import os
+import resource
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+
+def need(*tools):
+    """Skips the test without one of these; under CI, where all are installed, it fails instead."""
+    for tool in tools:
+        if not shutil.which(tool):
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{tool} is not installed")
+
+
+def run(*command, **options):
+    need(str(command[0]))
+    done = subprocess.run(list(map(str, command)), capture_output=True, check=False, **options)
+    assert done.returncode == 0, done.stderr.decode(errors="replace")
+    return done.stdout.decode(errors="replace")
+
+
+def build(source, output, *flags, compiler="gcc"):
+    run(compiler, source, "-o", output, *flags)
+    return Path(output).resolve()
+
+
+def kernel_writes_cores():
+    pattern = Path("/proc/sys/kernel/core_pattern").read_text().strip()
+    return bool(pattern) and pattern[0] not in "|@" and "/" not in pattern and \
+        resource.getrlimit(resource.RLIMIT_CORE)[1] == resource.RLIM_INFINITY
+
+
+def crash(*command, core="core", environment=None, by_gdb=False):
+    """Runs a command that dies, with no environment but the one given, and returns its core.
+
+    The kernel writes it if it would put it in the working folder. Otherwise gdb does, as soon as
+    SIGSEGV, SIGABRT or another signal that dumps core arrives.
+    """
+    core = Path(core).resolve()
+    command = [os.fspath(word) for word in command]
+    with tempfile.TemporaryDirectory(dir=core.parent) as folder:
+        if kernel_writes_cores() and not by_gdb:
+            unlimited = (resource.RLIM_INFINITY, resource.RLIM_INFINITY)
+            subprocess.run(command, cwd=folder, env=environment or {}, capture_output=True, timeout=60, check=False,
+                           preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CORE, unlimited))
+        else:
+            need("gdb")
+            subprocess.run([shutil.which("gdb"), "-nx", "-batch", "-ex", "set startup-with-shell off", "-ex", "run",
+                            "-ex", "gcore core", "--args", *command],
+                           cwd=folder, env=environment or {}, capture_output=True, timeout=60, check=False)
+        written = list(Path(folder).glob("*"))
+        assert len(written) == 1, f"{command[0]} left no core"
+        written[0].rename(core)
+    return core

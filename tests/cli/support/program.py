@@ -1,0 +1,46 @@
+"""Runs the inquest under test."""
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import jsonschema
+
+ROOT = Path(__file__).resolve().parents[3]
+BUILD = Path(os.environ.get("BUILD", ROOT / "build")).resolve()
+INQUEST = BUILD / "inquest"
+SANITIZED = bool(os.environ.get("SANITIZED"))
+
+_validator = jsonschema.Draft202012Validator(json.loads((ROOT / "docs/report.schema.json").read_text()))
+
+
+def inquest(*arguments, status=0, timeout=60, **options):
+    """Returns the finished process, with its output as bytes. A `status` of None allows any."""
+    if "input" not in options:
+        options.setdefault("stdin", subprocess.DEVNULL)
+    done = subprocess.run([INQUEST, *map(str, arguments)], capture_output=True, timeout=timeout, check=False, **options)
+    assert b"Sanitizer" not in done.stderr and b"runtime error" not in done.stderr, done.stderr.decode(errors="replace")
+    assert status is None or done.returncode == status, done.stderr.decode(errors="replace")
+    return done
+
+
+def check_report(report):
+    _validator.validate(report)
+    return report
+
+
+def analyze(core, *arguments, **options):
+    """The JSON report, checked against the published schema."""
+    return check_report(json.loads(inquest("analyze", "--json", core, *arguments, **options).stdout.decode("utf-8")))
+
+
+def names(thread):
+    """A thread's functions, as the fixtures list them."""
+    return [
+        "<signal>" if frame.get("signal_trampoline") else "..." if "folded" in frame else frame.get("function", "??")
+        for frame in thread["frames"]
+    ]
+
+
+def warning_codes(report):
+    return [warning["code"] for warning in report["warnings"]]
