@@ -69,12 +69,11 @@ bool module_read_header(struct module_map *map, struct module *module, uint64_t 
 
 bool module_map_add(struct module_map *map, struct module *module)
 {
-    size_t at = map->modules.count;
+    const struct inquest_module *info = &module->info;
+    struct module *around = module_map_find(map, info->start);
 
-    while (at && map->modules.items[at - 1]->info.start >= module->info.end)
-        at--;
-    if (module->info.start >= module->info.end ||
-        (at && map->modules.items[at - 1]->info.end > module->info.start))
+    if (info->start >= info->end || around != module_map_find(map, info->end - 1) ||
+        (around && (around->around || around->info.start == info->start)))
         return false;
     if (map->modules.count == MAX_MODULES) {
         warnings_add(&map->snapshot->warnings, "too-many-modules",
@@ -83,10 +82,16 @@ bool module_map_add(struct module_map *map, struct module *module)
     }
     if (!ARRAY_PUSH(&map->modules, module))
         return false;
+
     struct module **modules = map->modules.items;
-    memmove(modules + at + 1, modules + at,
-            (map->modules.count - 1 - at) * sizeof(struct module *));
+    size_t at = map->modules.count - 1;
+    for (; at && modules[at - 1]->info.start > info->start; at--) {
+        modules[at] = modules[at - 1];
+        if (modules[at]->info.start < info->end && !modules[at]->around)
+            modules[at]->around = module;
+    }
     modules[at] = module;
+    module->around = around;
     return true;
 }
 

@@ -10,7 +10,7 @@ bool module_read_header(struct module_map *map, struct module *module, uint64_t 
 /* Takes the layout and the extent that follows from it and the bias. */
 void module_set_layout(const struct module_map *map, struct module *module,
                        const struct elf_layout *layout);
-/* Refuses a module that is empty or overlaps another. */
+/* Refuses a module that is empty, or that lies partly in another. */
 bool module_map_add(struct module_map *map, struct module *module);
 
 void modules_from_file_note(struct module_map *map);

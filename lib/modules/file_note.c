@@ -48,29 +48,30 @@ static size_t take_run(const struct snapshot *snapshot, struct module *module,
     return taken;
 }
 
+static bool is_part_of_module(const struct module_map *map, const struct file_mapping *file)
+{
+    const struct module *module = module_map_find(map, file->start);
+    const struct file_mapping *first =
+        module ? snapshot_file_at(map->snapshot, module->info.start) : NULL;
+
+    return first && strcmp(first->path, file->path) == 0;
+}
+
 /* Returns how many of the mappings it has dealt with. */
 static size_t add_module(struct module_map *map, const struct file_mapping *files, size_t count)
 {
     struct snapshot *snapshot = map->snapshot;
-    struct module *module = module_create(map, files->path);
+    struct module *module = is_part_of_module(map, files) ? NULL : module_create(map, files->path);
     size_t taken = 1;
     uint8_t byte;
 
     if (!module)
-        return count;
-    if (files->offset || !address_space_read(&snapshot->space, files->start, &byte, 1)) {
-        taken = take_run(snapshot, module, files, count);
-    } else if (module_read_header(map, module, files->start) &&
-               is_loaded(snapshot, module, files->path)) {
-        for (; taken < count && files[taken].start < module->info.end; taken++)
-            if (strcmp(files[taken].path, files->path) != 0) {
-                /* The kernel leaves the gaps between a program's segments free for others. */
-                module->info.end = files[taken].start;
-                break;
-            }
-    } else {
         return taken;
-    }
+    if (files->offset || !address_space_read(&snapshot->space, files->start, &byte, 1))
+        taken = take_run(snapshot, module, files, count);
+    else if (!module_read_header(map, module, files->start) ||
+             !is_loaded(snapshot, module, files->path))
+        return taken;
     module_map_add(map, module);
     return taken;
 }

@@ -8,15 +8,15 @@ struct module *module_map_find(const struct module_map *map, uint64_t address)
 
     while (low < high) {
         size_t middle = (low + high) / 2;
-        struct module *module = map->modules.items[middle];
-        if (address < module->info.start)
-            high = middle;
-        else if (address >= module->info.end)
+        if (map->modules.items[middle]->info.start <= address)
             low = middle + 1;
         else
-            return module;
+            high = middle;
     }
-    return NULL;
+    struct module *module = low ? map->modules.items[low - 1] : NULL;
+    while (module && address >= module->info.end)
+        module = module->around;
+    return module;
 }
 
 static size_t read_from_file(struct module_map *map, uint64_t address, void *buffer, size_t size)

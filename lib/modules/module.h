@@ -13,6 +13,7 @@ struct module {
     bool header_dumped;
     uint64_t first_offset; /* in the file, of the mapping at `info.start` */
     uint64_t dynamic;      /* where the link map says that its dynamic section is, or 0 */
+    struct module *around; /* the kernel may put one module in a gap between another's segments */
     bool sought;
     struct image *image;
 };
@@ -22,7 +23,7 @@ struct module_map {
     struct snapshot *snapshot;
     struct finder *finder;
     struct image_store *images;
-    ARRAY(struct module *) modules; /* by address, and apart */
+    ARRAY(struct module *) modules; /* by address; apart, or one within another */
     struct module *program;         /* NULL if unknown */
 };
 
