@@ -9,8 +9,12 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
+#ifndef __has_feature
+#define __has_feature(feature) 0
+#endif
+
 /* Under AddressSanitizer each object gets a block of its own, so that overruns are seen. */
-#ifdef __SANITIZE_ADDRESS__
+#if defined __SANITIZE_ADDRESS__ || __has_feature(address_sanitizer)
 enum { BLOCK_SIZE = 0 };
 #else
 enum { BLOCK_SIZE = 16 << 10 };

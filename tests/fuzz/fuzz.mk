@@ -1,0 +1,25 @@
+# `make fuzz` runs each of FUZZ_TARGETS for FUZZ_SECONDS. What a target has learnt stays in
+# build/fuzz/corpus for the next run, and an input that breaks it is left in build/fuzz/found.
+FUZZ_TARGETS ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
+FUZZ_SECONDS ?= 60
+FUZZ_CC ?= clang
+FUZZ_BUILD := $(BUILD)/fuzz
+FUZZ_CFLAGS := -O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
+FUZZ_RUNS := $(addprefix fuzz-,$(FUZZ_TARGETS))
+
+.PHONY: fuzz fuzz-programs $(FUZZ_RUNS)
+
+$(BUILD)/fuzzer-%: $(BUILD)/obj/tests/fuzz/%.o $(ARCHIVES)
+	$(link) -fsanitize=fuzzer
+
+fuzz-programs: $(BUILD)/inquest
+	$(MAKE) BUILD=$(FUZZ_BUILD) CC=$(FUZZ_CC) CFLAGS='$(FUZZ_CFLAGS)' \
+		$(addprefix $(FUZZ_BUILD)/fuzzer-,$(FUZZ_TARGETS))
+	BUILD=$(BUILD) PYTHONPATH=tests/cli $(PYTHON) -B tests/fuzz/seeds.py $(FUZZ_BUILD)/corpus
+
+$(FUZZ_RUNS): fuzz-%: fuzz-programs
+	@mkdir -p $(FUZZ_BUILD)/found
+	$(FUZZ_BUILD)/fuzzer-$* -max_total_time=$(FUZZ_SECONDS) -timeout=20 -print_final_stats=1 \
+		-artifact_prefix=$(FUZZ_BUILD)/found/$*- $(FUZZ_BUILD)/corpus/$*
+
+fuzz: $(FUZZ_RUNS)
