@@ -34,6 +34,8 @@ $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(PROJECT_FLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
+$(BUILD)/obj/report/html/page.o: report/html/style.css
+
 $(BUILD)/libinquest.a: $(call objects,$(LIBRARY_SOURCES))
 $(BUILD)/obj/programs.a: $(call objects,$(PROGRAM_SOURCES))
 $(ARCHIVES):
@@ -43,6 +45,7 @@ $(ARCHIVES):
 $(BUILD)/inquest: $(call objects,cmd/main.c) $(ARCHIVES)
 	$(link)
 
+$(BUILD)/inquest-batch: LDLIBS += -larchive
 $(BUILD)/inquest-fetch: LDLIBS += -ldebuginfod
 $(BUILD)/inquest-upload: LDLIBS += -lcurl
 $(BUILD)/inquest-%: $(BUILD)/obj/cmd/helpers/%.o $(ARCHIVES)

@@ -1,6 +1,7 @@
 #include "cmd/analysis.h"
 
 #include "report/report.h"
+#include "report/resymbolize.h"
 #include "report/terminal.h"
 
 #include <string.h>
@@ -78,9 +79,13 @@ static void on_parsing_file(void *analysis, const char *path)
     guard_blame(((struct analysis *)analysis)->guard, path);
 }
 
-static void on_progress(void *analysis, uint64_t done, uint64_t total)
+static void on_progress(void *context, uint64_t done, uint64_t total)
 {
-    progress_show(&((struct analysis *)analysis)->progress, done, total);
+    struct analysis *analysis = context;
+
+    if (analysis->heartbeat)
+        ++*analysis->heartbeat;
+    progress_show(&analysis->progress, done, total);
 }
 
 bool analysis_start(struct analysis *analysis)
@@ -109,6 +114,11 @@ bool analysis_start(struct analysis *analysis)
     return analysis->session;
 }
 
+void analysis_start_guard(struct analysis *analysis)
+{
+    guard_allows(analysis->guard, "");
+}
+
 void analysis_deinit(struct analysis *analysis)
 {
     inquest_session_destroy(analysis->session);
@@ -133,14 +143,25 @@ struct inquest_process *analysis_open(struct analysis *analysis, const char *pat
     return process;
 }
 
-json_object *analysis_report(struct analysis *analysis, struct inquest_process *process)
+static void end_report(struct analysis *analysis, json_object *report)
 {
-    json_object *report = report_build(process);
-
     if (analysis->fetcher.timed_out)
         report_add_warning(report, "debuginfod-timeout",
                            "debuginfod ran out of time, so some files were not fetched; allow more "
                            "with --debuginfod-timeout");
     fetcher_reset(&analysis->fetcher);
+}
+
+json_object *analysis_report(struct analysis *analysis, struct inquest_process *process)
+{
+    json_object *report = report_build(process);
+
+    end_report(analysis, report);
     return report;
+}
+
+void analysis_refresh(struct analysis *analysis, json_object *report)
+{
+    report_resymbolize(report, analysis->session);
+    end_report(analysis, report);
 }

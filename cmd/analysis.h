@@ -17,6 +17,7 @@ struct analysis {
     struct guard *guard;
     struct progress progress;
     struct inquest_session *session;
+    _Atomic uint64_t *heartbeat; /* counts up while there is progress; optional */
 };
 
 /* Its input is a zeroed struct analysis. */
@@ -27,8 +28,13 @@ bool analysis_start(struct analysis *analysis);
 struct inquest_process *analysis_open(struct analysis *analysis, const char *path);
 void analysis_deinit(struct analysis *analysis);
 
+/* Has the guard fork now, not at the first file: for work that cannot be taken over half done. */
+void analysis_start_guard(struct analysis *analysis);
+
 /* NULL when out of memory. */
 json_object *analysis_report(struct analysis *analysis, struct inquest_process *process);
+/* Names a stored report's frames from the files that are to be had now. */
+void analysis_refresh(struct analysis *analysis, json_object *report);
 
 static inline void cleanup_process(struct inquest_process **process)
 {

@@ -86,6 +86,12 @@ struct inquest_process *inquest_open_fd(struct inquest_session *session, int fd,
 struct inquest_process *inquest_open_reader(struct inquest_session *session,
                                             const struct inquest_reader *reader,
                                             struct inquest_error *error);
+
+/* A process whose threads the caller holds stopped with ptrace. It must stay so until the analysis
+ * is over. If `signal_pending`, the first thread is stopped at the delivery of a fatal signal. */
+struct inquest_process *inquest_open_stopped(struct inquest_session *session, pid_t pid,
+                                             const pid_t *threads, size_t thread_count,
+                                             bool signal_pending, struct inquest_error *error);
 void inquest_close(struct inquest_process *process);
 
 /* The process */
@@ -257,6 +263,39 @@ bool inquest_symbol_at(struct inquest_process *process, uint64_t address,
 size_t inquest_each_symbol(struct inquest_process *process, const char *name,
                            void (*visit)(void *context, const struct inquest_symbol *symbol),
                            void *context);
+
+/* The verdict */
+
+/* A thread that waits for a pthread mutex that another holds. */
+struct inquest_wait {
+    int32_t tid, owner;
+    uint64_t mutex;
+};
+
+struct inquest_verdict {
+    const char *cause;   /* "null-dereference"; the general one where the evidence is unsure */
+    const char *summary; /* one sentence */
+    const char *message; /* the program's last words, or NULL */
+    const char *detail;  /* the part of those that names the bug, such as an assertion; or NULL */
+    /* If handlers ran between the first fault and the end: that fault, and how many signal frames
+     * lie above the frame that it struck. */
+    struct inquest_signal first_signal;
+    unsigned handler_depth;
+    const struct inquest_wait *deadlock; /* cycle after cycle, each in the order of its waits */
+    size_t deadlock_count;
+};
+
+/* NULL when out of memory. */
+const struct inquest_verdict *inquest_verdict(struct inquest_process *process);
+
+/* Naming with no core */
+
+/* Names the code at `offset` from the start of a module, if its files are to be found by build-id,
+ * or at `path`. Returns how good they are; `locations` is set unless that is MISSING, and lives as
+ * long as the session. */
+enum inquest_module_status
+inquest_symbolize_build(struct inquest_session *session, const char *path, const char *build_id,
+                        uint64_t offset, const struct inquest_location **locations, size_t *count);
 
 /* Slim cores */
 

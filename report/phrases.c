@@ -1,5 +1,6 @@
 #include "report/phrases.h"
 
+#include <inttypes.h>
 #include <linkhash.h>
 #include <string.h>
 
@@ -12,6 +13,14 @@ static const char *look_up(const struct phrase *phrase, const char *key)
     while (phrase->key && strcmp(phrase->key, key) != 0)
         phrase++;
     return phrase->text;
+}
+
+const char *phrase_program(json_object *report)
+{
+    json_object *process = json_get(report, "process");
+    const char *executable = json_get_text(process, "executable");
+
+    return executable ? basename(executable) : json_get_text_or(process, "name", "unknown program");
 }
 
 const char *phrase_function(json_object *frame)
@@ -39,6 +48,36 @@ const char *phrase_doubt(json_object *frame)
     return json_get_flag(frame, "after_guess") && strcmp(trust, "scan") != 0
                ? "follows a guess"
                : look_up(doubts, trust);
+}
+
+struct sentence phrase_fold(json_object *fold)
+{
+    struct sentence sentence;
+    int length = snprintf(sentence.text, sizeof sentence.text, "%" PRId64 " more frames",
+                          json_get_number(fold, "folded"));
+
+    if (json_get_number(fold, "cycle"))
+        snprintf(sentence.text + length, sizeof sentence.text - length, ", in a cycle of %" PRId64,
+                 json_get_number(fold, "cycle"));
+    return sentence;
+}
+
+struct sentence phrase_threads(json_object *group)
+{
+    enum { MAX_LISTED = 8 };
+    struct sentence sentence = {"Thread"};
+    char *at = sentence.text + strlen(sentence.text), *end = sentence.text + sizeof sentence.text;
+    size_t count = json_count(group);
+
+    if (count > 1)
+        at = sentence.text + snprintf(sentence.text, sizeof sentence.text,
+                                      "%zu threads with the same stack:", count);
+    for (size_t i = 0; i < count && i < MAX_LISTED; i++)
+        at += snprintf(at, (size_t)(end - at), "%s %d", i ? "," : "",
+                       (int)json_get_number(json_object_array_get_idx(group, i), "tid"));
+    if (count > MAX_LISTED)
+        snprintf(at, (size_t)(end - at), " and %zu more", count - MAX_LISTED);
+    return sentence;
 }
 
 const char *phrase_end(json_object *thread)

@@ -3,11 +3,25 @@
 
 #include "report/json_value.h"
 
+/* The program's name. */
+const char *phrase_program(json_object *report);
+
 /* The function, or what stands for it. */
 const char *phrase_function(json_object *frame);
 
 /* How a frame that is no plain fact was found; NULL for one that is. */
 const char *phrase_doubt(json_object *frame);
+
+struct sentence {
+    char text[256];
+};
+
+/* "52310 more frames, in a cycle of 2" */
+struct sentence phrase_fold(json_object *fold);
+
+/* "Thread 73", or "3 threads with the same stack: 74, 75, 76", for one of report_group_threads().
+ */
+struct sentence phrase_threads(json_object *group);
 
 /* Why a stack stops short; NULL if it does not. */
 const char *phrase_end(json_object *thread);

@@ -1,5 +1,7 @@
 #include "report/report.h"
 
+#include "report/signature.h"
+
 #include <linkhash.h>
 #include <string.h>
 
@@ -161,17 +163,59 @@ static json_object *build_process(const struct inquest_info *info)
     return object;
 }
 
-static json_object *build_crash(const struct inquest_signal *signal)
+static void set_signal(json_object *object, const struct inquest_signal *signal)
 {
-    json_object *crash = json_object_new_object();
     char unnamed[16];
 
     snprintf(unnamed, sizeof unnamed, "SIG%d", signal->number);
     if (signal->number)
-        json_set_text(crash, "signal", signal->name ? signal->name : unnamed);
-    json_set_text(crash, "code", signal->code_name);
+        json_set_text(object, "signal", signal->name ? signal->name : unnamed);
+    json_set_text(object, "code", signal->code_name);
     if (signal->has_address)
-        json_set(crash, "address", json_address(signal->address));
+        json_set(object, "address", json_address(signal->address));
+}
+
+static json_object *build_deadlock(struct inquest_process *process,
+                                   const struct inquest_verdict *verdict)
+{
+    json_object *waits = verdict->deadlock_count ? json_object_new_array() : NULL;
+    struct inquest_symbol symbol;
+
+    for (const struct inquest_wait *wait = verdict->deadlock;
+         waits && wait < verdict->deadlock + verdict->deadlock_count; wait++) {
+        json_object *object = json_append(waits, json_object_new_object());
+        json_set_number(object, "tid", wait->tid);
+        json_set(object, "mutex", json_address(wait->mutex));
+        if (inquest_symbol_at(process, wait->mutex, &symbol))
+            json_set_text(object, "variable", symbol.name);
+        json_set_number(object, "owner", wait->owner);
+    }
+    return waits;
+}
+
+static json_object *build_crash(struct inquest_process *process,
+                                const struct inquest_verdict *verdict)
+{
+    const struct inquest_info *info = inquest_info(process);
+    json_object *crash = json_object_new_object();
+
+    set_signal(crash, &info->signal);
+    if (info->signal.has_sender && info->signal.sender_pid != info->pid) {
+        json_object *sender = json_set(crash, "sender", json_object_new_object());
+        if (info->signal.sender_pid)
+            json_set_number(sender, "pid", info->signal.sender_pid);
+        json_set_number(sender, "uid", info->signal.sender_uid);
+    }
+    json_set_text(crash, "cause", verdict->cause);
+    json_set_text(crash, "summary", verdict->summary);
+    json_set_text(crash, "message", verdict->message);
+    json_set_text(crash, "detail", verdict->detail);
+    if (verdict->handler_depth) {
+        set_signal(json_set(crash, "first_fault", json_object_new_object()),
+                   &verdict->first_signal);
+        json_set_number(crash, "handler_depth", verdict->handler_depth);
+    }
+    json_set(crash, "deadlock", build_deadlock(process, verdict));
     return crash;
 }
 
@@ -210,7 +254,10 @@ static json_object *build_modules(struct inquest_process *process)
 
 void report_add_warning(json_object *report, const char *code, const char *message)
 {
-    json_object *warning = json_append(json_get(report, "warnings"), json_object_new_object());
+    json_object *warnings = json_get(report, "warnings");
+    json_object *warning = json_object_is_type(warnings, json_type_array)
+                               ? json_append(warnings, json_object_new_object())
+                               : NULL;
 
     json_set_text(warning, "code", code);
     json_set_text(warning, "message", message);
@@ -229,15 +276,23 @@ void report_set_warnings(json_object *report, struct inquest_process *process)
 json_object *report_build(struct inquest_process *process)
 {
     const struct inquest_info *info = inquest_info(process);
-    json_object *threads = build_threads(process),
-                *report = threads ? json_object_new_object() : NULL;
+    json_object *threads = build_threads(process);
+    const struct inquest_verdict *verdict = inquest_verdict(process);
+    json_object *report = threads && verdict ? json_object_new_object() : NULL;
 
+    if (!report) {
+        json_object_put(threads);
+        return NULL;
+    }
     json_set_number(report, "schema", REPORT_SCHEMA);
     json_set_text(report, "id", info->id);
     json_set(report, "process", build_process(info));
-    json_set(report, "crash", build_crash(&info->signal));
+    json_set(report, "crash", build_crash(process, verdict));
+    /* Its place comes before the threads, though it is made from them. */
+    json_set(report, "signature", json_object_new_object());
     json_set(report, "threads", threads);
     json_set(report, "modules", build_modules(process));
     report_set_warnings(report, process);
+    report_sign(report);
     return report;
 }

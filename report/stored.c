@@ -1,15 +1,22 @@
 #include "report/stored.h"
 
 #include "lib/base/error.h"
+#include "lib/input/source.h"
 #include "report/report.h"
 
+#include <ctype.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 
+static size_t byte_order_mark(const char *text, size_t size)
+{
+    return size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+}
+
 json_object *json_parse(const char *text, size_t size, struct inquest_error *error)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    size_t skipped = size >= 3 && memcmp(text, byte_order_mark, 3) == 0 ? 3 : 0;
+    size_t skipped = byte_order_mark(text, size);
     json_tokener *tokener = json_tokener_new();
 
     if (!tokener) {
@@ -28,42 +35,96 @@ json_object *json_parse(const char *text, size_t size, struct inquest_error *err
     return value;
 }
 
-json_object *json_read_file(const char *path, struct inquest_error *error)
+/* Ours all name their schema early on, however they have been reformatted since. */
+static bool looks_like_ours(struct source *source)
 {
-    AUTO_FILE FILE *file = fopen(path, "re");
+    size_t size = source_fill(source, SOURCE_BUFFER_SIZE);
+    const char *text = (const char *)source->at, *end = text + size;
+
+    for (text += byte_order_mark(text, size); text < end && isspace((unsigned char)*text);)
+        text++;
+    return text < end && *text == '{' &&
+           (size == SOURCE_BUFFER_SIZE || memmem(text, (size_t)(end - text), "\"schema\"", 8));
+}
+
+static bool copy_all(struct source *source, FILE *out, struct inquest_error *error)
+{
+    for (size_t total = 0, size; (size = source_fill(source, 1)); source->at += size) {
+        if ((total += size) > MAX_DOCUMENT_SIZE)
+            return error_set(error, INQUEST_ERROR_LIMIT, "it is larger than the limit of %d MiB",
+                             MAX_DOCUMENT_SIZE >> 20);
+        fwrite(source->at, 1, size, out);
+    }
+    return !error->kind && (fflush(out) == 0 || error_no_memory(error));
+}
+
+static void cleanup_source(struct source **source)
+{
+    source_destroy(*source);
+}
+
+json_object *json_read(const struct inquest_reader *reader, struct inquest_error *error)
+{
     AUTO_FREE char *text = NULL;
     size_t size = 0;
 
-    for (size_t capacity = 64 << 10; file && capacity <= MAX_DOCUMENT_SIZE; capacity *= 2) {
-        char *larger = realloc(text, capacity);
-        if (!larger)
-            break;
-        text = larger;
-        size += fread(text + size, 1, capacity - size, file);
-        if (ferror(file))
-            break;
-        if (size < capacity)
-            return json_parse(text, size, error);
-    }
-    if (size == MAX_DOCUMENT_SIZE)
-        error_set(error, INQUEST_ERROR_LIMIT, "it is larger than the limit of %d MiB",
-                  MAX_DOCUMENT_SIZE >> 20);
-    else
-        error_set(error, INQUEST_ERROR_SYSTEM, "cannot read it: %m");
+    error->kind = 0;
+    CLEANUP(cleanup_source) struct source *source = source_open(reader, error);
+    AUTO_FILE FILE *copy = open_memstream(&text, &size);
+    if (!source || !copy)
+        error_no_memory(error);
+    else if (looks_like_ours(source))
+        return copy_all(source, copy, error) ? json_parse(text, size, error) : NULL;
+    else if (!error->kind)
+        error_set(error, INQUEST_ERROR_NOT_A_CORE, "it is not the JSON output of inquest");
     return NULL;
 }
 
-bool report_check(json_object *report, struct inquest_error *error)
+static ssize_t read_fd(void *fd, void *buffer, size_t size)
 {
-    const char *id = json_get_text_or(report, "id", "");
-    int64_t schema = json_get_number(report, "schema");
+    return read(*(int *)fd, buffer, size);
+}
+
+json_object *json_read_fd(int fd, struct inquest_error *error)
+{
+    return json_read(&(struct inquest_reader){&fd, read_fd, NULL}, error);
+}
+
+json_object *json_read_file(const char *path, struct inquest_error *error)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+    if (fd >= 0)
+        return json_read_fd(fd, error);
+    error_set(error, INQUEST_ERROR_SYSTEM, "cannot open it: %m");
+    return NULL;
+}
+
+bool schema_check(json_object *document, struct inquest_error *error)
+{
+    int64_t schema = json_get_number(document, "schema");
 
     if (schema > REPORT_SCHEMA)
         return error_set(error, INQUEST_ERROR_UNSUPPORTED,
                          "it has schema %" PRId64 ", from a newer inquest; this one reads up to %d",
                          schema, REPORT_SCHEMA);
-    if (schema < 1 || strlen(id) != 32 || id[strspn(id, "0123456789abcdef")] ||
-        !json_count(json_get(report, "threads")))
-        return error_set(error, INQUEST_ERROR_NOT_A_CORE, "it is JSON, but not an inquest report");
-    return true;
+    return schema > 0 ||
+           error_set(error, INQUEST_ERROR_NOT_A_CORE, "it is JSON, but not from inquest");
+}
+
+bool is_hex(const char *text, size_t length)
+{
+    return text && strspn(text, "0123456789abcdef") == length && !text[length];
+}
+
+bool report_check(json_object *report, struct inquest_error *error)
+{
+    if (!is_hex(json_get_text(report, "id"), ID_LENGTH) ||
+        !json_count(json_get(report, "threads")) ||
+        !is_hex(json_get_text(json_get(report, "signature"), "hash"), HASH_LENGTH))
+        return json_get_number(report, "schema") > REPORT_SCHEMA && json_get(report, "threads")
+                   ? schema_check(report, error)
+                   : error_set(error, INQUEST_ERROR_NOT_A_CORE,
+                               "it is JSON, but not an inquest report");
+    return schema_check(report, error);
 }

@@ -14,7 +14,7 @@ struct terminal terminal_for(FILE *out)
                                       !(kind && strcmp(kind, "dumb") == 0)};
 }
 
-static bool is_control(ucs4_t character)
+bool is_control_character(uint32_t character)
 {
     return character < 0x20 || (character >= 0x7f && character < 0xa0) ||
            (character >= 0x2028 && character <= 0x202e) ||
@@ -29,7 +29,7 @@ static int write_escaped(FILE *out, const uint8_t *text, size_t size)
     while (text < end) {
         ucs4_t character = *text;
         int used = character < 0x80 ? 1 : u8_mbtoucr(&character, text, (size_t)(end - text));
-        if (used > 0 && !is_control(character)) {
+        if (used > 0 && !is_control_character(character)) {
             text += used;
             shown++;
             continue;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 
 enum style { STYLE_PLAIN, STYLE_STRONG, STYLE_FAINT, STYLE_ALARM, STYLE_CAUTION, STYLE_PATH };
@@ -24,6 +25,9 @@ static inline void terminal_newline(const struct terminal *terminal)
 {
     fputc('\n', terminal->out);
 }
+
+/* Those that reorder text count too. */
+bool is_control_character(uint32_t character);
 
 /* "inquest: MESSAGE" on standard error. */
 void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -1,45 +1,90 @@
 #include "report/text.h"
 
 #include "report/excerpt.h"
+#include "report/function_name.h"
 #include "report/phrases.h"
 
 #include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
 
-enum { MAX_NAME_COLUMN = 40, MAX_LISTED_THREADS = 8, LINE_WIDTH = 100 };
+enum { MAX_NAME_COLUMN = 40, LINE_WIDTH = 100 };
 
 struct page {
     const struct terminal *terminal;
     const struct text_options *options;
     const char *executable;
+    int64_t handler_depth;
 };
+
+static void write_signal(const struct terminal *terminal, json_object *signal)
+{
+    if (json_get_text(signal, "code"))
+        terminal_print(terminal, STYLE_PLAIN, " (%s)", json_get_text(signal, "code"));
+    if (json_get_text(signal, "address"))
+        terminal_print(terminal, STYLE_PLAIN, " at address %s", json_get_text(signal, "address"));
+}
+
+static void write_verdict(const struct terminal *terminal, json_object *crash)
+{
+    json_object *first = json_get(crash, "first_fault"), *waits = json_get(crash, "deadlock");
+
+    terminal_print(terminal, STYLE_PLAIN, "%s", json_get_text_or(crash, "summary", ""));
+    terminal_newline(terminal);
+    for (const char *line = json_get_text_or(crash, "message", ""); *line; line += *line == '\n') {
+        int length = (int)strcspn(line, "\n");
+        terminal_print(terminal, STYLE_CAUTION, "  | %.*s", length, line);
+        terminal_newline(terminal);
+        line += length;
+    }
+    if (first) {
+        terminal_print(terminal, STYLE_PLAIN, "That raised %s",
+                       json_get_text_or(first, "signal", "a signal"));
+        write_signal(terminal, first);
+        terminal_print(terminal, STYLE_PLAIN, ", and a handler then ended the process.");
+        terminal_newline(terminal);
+    }
+    JSON_FOR_EACH (wait, waits) {
+        terminal_print(terminal, STYLE_CAUTION,
+                       "Deadlock: thread %" PRId64 " waits for mutex %s, held by thread %" PRId64
+                       ".",
+                       json_get_number(wait, "tid"),
+                       json_get_text_or(wait, "variable", json_get_text_or(wait, "mutex", "")),
+                       json_get_number(wait, "owner"));
+        terminal_newline(terminal);
+    }
+}
 
 static void write_heading(const struct terminal *terminal, json_object *report)
 {
-    json_object *process = json_get(report, "process"), *crash = json_get(report, "crash");
-    const char *executable = json_get_text(process, "executable"),
-               *signal = json_get_text(crash, "signal");
-    const char *name =
-        executable ? basename(executable) : json_get_text_or(process, "name", "The process");
+    json_object *process = json_get(report, "process"), *crash = json_get(report, "crash"),
+                *signature = json_get(report, "signature");
+    const char *name = phrase_program(report), *signal = json_get_text(crash, "signal");
     size_t thread_count = json_count(json_get(report, "threads"));
 
-    if (signal)
-        terminal_print(terminal, STYLE_ALARM, "%s crashed with %s", name, signal);
-    else
-        terminal_print(terminal, STYLE_STRONG, "%s had not crashed", name);
-    if (json_get_text(crash, "code"))
-        terminal_print(terminal, STYLE_PLAIN, " (%s)", json_get_text(crash, "code"));
-    if (json_get_text(crash, "address"))
-        terminal_print(terminal, STYLE_PLAIN, " at address %s", json_get_text(crash, "address"));
+    terminal_print(terminal, STYLE_ALARM, "%s: %s", name, json_get_text_or(signature, "title", ""));
+    terminal_newline(terminal);
+    write_verdict(terminal, crash);
     terminal_newline(terminal);
 
+    if (signal) {
+        terminal_print(terminal, STYLE_FAINT, "  Signal     ");
+        terminal_print(terminal, STYLE_PLAIN, "%s", signal);
+        write_signal(terminal, crash);
+        terminal_newline(terminal);
+    }
+    terminal_print(terminal, STYLE_FAINT, "  Process    ");
+    terminal_print(
+        terminal, STYLE_PLAIN, "%s (",
+        json_get_text_or(process, "command_line", json_get_text_or(process, "executable", name)));
     if (json_get_number(process, "pid"))
-        terminal_print(terminal, STYLE_FAINT, "pid %" PRId64 ", ", json_get_number(process, "pid"));
-    terminal_print(terminal, STYLE_FAINT, "%s, %zu thread%s: %s",
+        terminal_print(terminal, STYLE_PLAIN, "pid %" PRId64 ", ", json_get_number(process, "pid"));
+    terminal_print(terminal, STYLE_PLAIN, "%s, %zu thread%s)",
                    json_get_text_or(process, "arch", "?"), thread_count,
-                   thread_count == 1 ? "" : "s",
-                   json_get_text_or(process, "command_line", executable ? executable : name));
+                   thread_count == 1 ? "" : "s");
+    terminal_newline(terminal);
+    terminal_print(terminal, STYLE_FAINT, "  Signature  ");
+    terminal_print(terminal, STYLE_PLAIN, "%s", json_get_text_or(signature, "hash", ""));
     terminal_newline(terminal);
 }
 
@@ -76,13 +121,9 @@ static void write_frame(const struct page *page, json_object *frame, int64_t num
     terminal_newline(terminal);
 }
 
-static void write_fold(const struct terminal *terminal, json_object *fold)
+static void write_note(const struct terminal *terminal, const char *note)
 {
-    terminal_print(terminal, STYLE_CAUTION, "  ...  %" PRId64 " more frames",
-                   json_get_number(fold, "folded"));
-    if (json_get_number(fold, "cycle"))
-        terminal_print(terminal, STYLE_CAUTION, ", in a cycle of %" PRId64,
-                       json_get_number(fold, "cycle"));
+    terminal_print(terminal, STYLE_CAUTION, "  ...  %s", note);
     terminal_newline(terminal);
 }
 
@@ -101,24 +142,26 @@ static void write_stack(const struct page *page, json_object *thread)
     json_object *frames = json_get(thread, "frames");
     bool wants_excerpt = json_get_flag(thread, "crashed") && page->options->sources;
     int name_column = name_column_of(frames);
+    int64_t handlers = page->handler_depth;
     uint64_t number = 0;
 
     JSON_FOR_EACH (frame, frames) {
         const char *file = json_get_text(frame, "file");
         int64_t line = json_get_number(frame, "line");
         if (json_get(frame, "folded")) {
-            write_fold(page->terminal, frame);
+            write_note(page->terminal, phrase_fold(frame).text);
             number += (uint64_t)json_get_number(frame, "folded");
             continue;
         }
         write_frame(page, frame, (int64_t)number++, name_column);
-        if (wants_excerpt && file && line > 0 && line < INT32_MAX)
+        /* The source shown is the program's own, where the first fault struck. */
+        handlers -= handlers > 0 && json_get_flag(frame, "signal_trampoline");
+        if (wants_excerpt && handlers <= 0 && file && line > 0 && line < INT32_MAX &&
+            !frame_is_runtime(frame))
             wants_excerpt = !excerpt_write(page->terminal, page->options->sources, file, line);
     }
-    if (phrase_end(thread)) {
-        terminal_print(page->terminal, STYLE_CAUTION, "  ...  %s", phrase_end(thread));
-        terminal_newline(page->terminal);
-    }
+    if (phrase_end(thread))
+        write_note(page->terminal, phrase_end(thread));
 }
 
 static void write_registers(const struct terminal *terminal, json_object *thread)
@@ -147,18 +190,9 @@ static void write_group(const struct page *page, json_object *group)
 {
     const struct terminal *terminal = page->terminal;
     json_object *first = json_object_array_get_idx(group, 0);
-    size_t count = json_count(group);
 
     terminal_newline(terminal);
-    if (count == 1)
-        terminal_print(terminal, STYLE_STRONG, "Thread");
-    else
-        terminal_print(terminal, STYLE_STRONG, "%zu threads with the same stack:", count);
-    for (size_t i = 0; i < MIN(count, MAX_LISTED_THREADS); i++)
-        terminal_print(terminal, STYLE_STRONG, "%s %" PRId64, i ? "," : "",
-                       json_get_number(json_object_array_get_idx(group, i), "tid"));
-    if (count > MAX_LISTED_THREADS)
-        terminal_print(terminal, STYLE_STRONG, " and %zu more", count - MAX_LISTED_THREADS);
+    terminal_print(terminal, STYLE_STRONG, "%s", phrase_threads(group).text);
     if (json_get_flag(first, "crashed"))
         terminal_print(terminal, STYLE_ALARM, " (crashed)");
     terminal_newline(terminal);
@@ -172,13 +206,15 @@ void report_write_text(const struct terminal *terminal, json_object *report,
                        const struct text_options *options)
 {
     struct page page = {terminal, options,
-                        json_get_text_or(json_get(report, "process"), "executable", "")};
+                        json_get_text_or(json_get(report, "process"), "executable", ""),
+                        json_get_number(json_get(report, "crash"), "handler_depth")};
     AUTO_JSON json_object *groups = report_group_threads(report);
     json_object *warnings = json_get(report, "warnings");
 
     write_heading(terminal, report);
     JSON_FOR_EACH (group, groups)
-        write_group(&page, group);
+        if (!group_index || !options->first_thread_only)
+            write_group(&page, group);
     if (json_count(warnings))
         terminal_newline(terminal);
     JSON_FOR_EACH (warning, warnings) {

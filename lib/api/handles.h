@@ -14,5 +14,6 @@ struct inquest_process {
     struct module_map modules;
     struct unwinder unwinder;
     struct inquest_info info;
+    const struct inquest_verdict *verdict;
     const struct inquest_stack **stacks; /* by thread, as they are asked for */
 };

@@ -2,6 +2,7 @@
 #include "lib/api/handles.h"
 #include "lib/base/cleanup.h"
 #include "lib/input/stream.h"
+#include "lib/process/live.h"
 #include "lib/process/signals.h"
 
 #include <fcntl.h>
@@ -28,24 +29,8 @@ static void describe(struct inquest_process *process)
         snprintf(info->id + 2 * i, 3, "%02x", snapshot->id[i]);
 }
 
-static bool load(struct inquest_process *process, struct inquest_error *error)
-{
-    struct inquest_session *session = process->session;
-    struct snapshot *snapshot = &process->snapshot;
-
-    if (!snapshot_read_core(snapshot, &session->finder.options, error))
-        return false;
-    module_map_init(&process->modules, snapshot, &session->finder, &session->images);
-    process->stacks = calloc(snapshot->notes.thread_count, sizeof(struct inquest_stack *));
-    if (!process->stacks || !unwinder_init(&process->unwinder, &process->modules))
-        return error_no_memory(error);
-    describe(process);
-    return true;
-}
-
-static struct inquest_process *open_input(struct inquest_session *session, int fd,
-                                          const struct inquest_reader *reader,
-                                          struct inquest_error *error)
+static struct inquest_process *process_create(struct inquest_session *session,
+                                              struct inquest_error *error)
 {
     struct inquest_process *process = calloc(1, sizeof *process);
 
@@ -53,12 +38,26 @@ static struct inquest_process *open_input(struct inquest_session *session, int f
         error_no_memory(error);
         return NULL;
     }
-    struct input *input = &process->snapshot.input;
     process->session = session;
-    input->fd = -1;
-    if ((reader ? input_init_reader(input, reader, error) : input_init_fd(input, fd, error)) &&
-        load(process, error))
-        return process;
+    process->snapshot.input.fd = -1;
+    return process;
+}
+
+/* Closes the process if its snapshot was not `taken`, or on failure. */
+static struct inquest_process *process_finish(struct inquest_process *process, bool taken,
+                                              struct inquest_error *error)
+{
+    if (taken) {
+        struct inquest_session *session = process->session;
+        module_map_init(&process->modules, &process->snapshot, &session->finder, &session->images);
+        process->stacks =
+            calloc(process->snapshot.notes.thread_count, sizeof(struct inquest_stack *));
+        if (process->stacks && unwinder_init(&process->unwinder, &process->modules)) {
+            describe(process);
+            return process;
+        }
+        error_no_memory(error);
+    }
     inquest_close(process);
     return NULL;
 }
@@ -67,13 +66,37 @@ struct inquest_process *inquest_open_reader(struct inquest_session *session,
                                             const struct inquest_reader *reader,
                                             struct inquest_error *error)
 {
-    return open_input(session, -1, reader, error);
+    struct inquest_process *process = process_create(session, error);
+
+    return process_finish(
+        process,
+        process && input_init_reader(&process->snapshot.input, reader, error) &&
+            snapshot_read_core(&process->snapshot, &session->finder.options, error),
+        error);
 }
 
 struct inquest_process *inquest_open_fd(struct inquest_session *session, int fd,
                                         struct inquest_error *error)
 {
-    return open_input(session, fd, NULL, error);
+    struct inquest_process *process = process_create(session, error);
+
+    return process_finish(
+        process,
+        process && input_init_fd(&process->snapshot.input, fd, error) &&
+            snapshot_read_core(&process->snapshot, &session->finder.options, error),
+        error);
+}
+
+struct inquest_process *inquest_open_stopped(struct inquest_session *session, pid_t pid,
+                                             const pid_t *threads, size_t thread_count,
+                                             bool signal_pending, struct inquest_error *error)
+{
+    struct inquest_process *process = process_create(session, error);
+    struct stopped_process stopped = {pid, threads, thread_count, signal_pending,
+                                      session->finder.options.all_registers};
+
+    return process_finish(
+        process, process && snapshot_read_live(&process->snapshot, &stopped, error), error);
 }
 
 struct inquest_process *inquest_open(struct inquest_session *session, const char *path,

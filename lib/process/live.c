@@ -1,0 +1,226 @@
+#include "lib/process/live.h"
+
+#include "lib/base/cleanup.h"
+#include "lib/base/io.h"
+#include "lib/process/foreign.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/ptrace.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+
+enum { MAX_SET_SIZE = 4096 };
+
+static int open_proc(pid_t pid, const char *name)
+{
+    char path[64];
+
+    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
+    return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+static size_t read_proc(pid_t pid, const char *name, void *buffer, size_t size)
+{
+    AUTO_CLOSE int fd = open_proc(pid, name);
+    return read_at(fd, buffer, size, 0);
+}
+
+static bool unreadable(struct inquest_error *error)
+{
+    return error_set(error, INQUEST_ERROR_SYSTEM, "cannot read the process: %m");
+}
+
+const struct arch *live_arch(pid_t pid, struct elf_header *header, struct inquest_error *error)
+{
+    uint8_t head[sizeof(Elf64_Ehdr)];
+
+    if (!elf_header_parse(head, read_proc(pid, "exe", head, sizeof head), header)) {
+        unreadable(error);
+        return NULL;
+    }
+    const struct arch *arch = arch_for(header->machine, header->format);
+    header->type = ET_CORE;
+    if (!arch)
+        foreign_header(header, error);
+    return arch;
+}
+
+static bool add_note(struct snapshot *snapshot, const char *owner, uint32_t type, const void *body,
+                     size_t size)
+{
+    struct byte_format format = snapshot->header.format;
+    struct note note = {bytes_over(owner, strlen(owner), format), type,
+                        bytes_over(body, size, format)};
+
+    return notes_add(&snapshot->notes, &note) == NOTES_OK;
+}
+
+static size_t read_set(pid_t tid, uint32_t type, void *buffer)
+{
+    struct iovec vector = {buffer, MAX_SET_SIZE};
+    return ptrace(PTRACE_GETREGSET, tid, (unsigned long)type, &vector) == 0 ? vector.iov_len : 0;
+}
+
+static bool add_thread(struct snapshot *snapshot, pid_t tid, struct inquest_error *error)
+{
+    static const uint8_t blank[2 * GENERAL_REGISTERS_MAX_SIZE];
+    struct notes *notes = &snapshot->notes;
+    uint64_t buffer[MAX_SET_SIZE / sizeof(uint64_t)] = {0};
+
+    /* One that has been killed meanwhile is left out. */
+    if (!read_set(tid, NT_PRSTATUS, buffer))
+        return errno == ESRCH || unreadable(error);
+    if (!add_note(snapshot, "CORE", NT_PRSTATUS, blank, sizeof blank))
+        return error_no_memory(error);
+    notes->threads[notes->thread_count - 1].tid = tid;
+    memcpy(notes->threads[notes->thread_count - 1].general, buffer, notes->layout->general_size);
+    for (const struct register_set *set = notes->layout->sets; set->owner; set++)
+        if ((set->needed_for_unwinding || notes->keep_all_registers) &&
+            !add_note(snapshot, set->owner, set->type, buffer, read_set(tid, set->type, buffer)))
+            return error_no_memory(error);
+    return true;
+}
+
+/* The kernel gives the siginfo in our own form, even for a 32-bit process. */
+static void add_signal(struct snapshot *snapshot)
+{
+    struct byte_format ours = {sizeof(void *), snapshot->header.format.big_endian};
+    struct thread_note *thread = snapshot->notes.threads;
+    siginfo_t info;
+
+    if (ptrace(PTRACE_GETSIGINFO, thread->tid, NULL, &info) != 0)
+        return;
+    thread->signal = signal_note_parse(bytes_over(&info, sizeof info, ours));
+    thread->current_signal = thread->signal.number;
+    snapshot->crashed = true;
+}
+
+static void add_process(struct snapshot *snapshot, pid_t pid)
+{
+    struct process_note *process = &snapshot->notes.process;
+    size_t length = read_proc(pid, "cmdline", process->arguments, sizeof process->arguments - 2);
+    AUTO_CLOSE int folder = open_proc(pid, ".");
+    struct stat status;
+
+    for (size_t i = 0; i + 1 < length; i++)
+        if (!process->arguments[i])
+            process->arguments[i] = ' ';
+    read_proc(pid, "comm", process->name, sizeof process->name - 1);
+    process->name[strcspn(process->name, "\n")] = '\0';
+    process->pid = pid;
+    process->present = fstat(folder, &status) == 0;
+    process->uid = process->present ? status.st_uid : 0;
+}
+
+/* The two halves of an NT_FILE note, as they grow. */
+struct file_list {
+    FILE *entries, *paths;
+    uint64_t count;
+};
+
+static void put_word(const struct snapshot *snapshot, FILE *out, uint64_t value)
+{
+    uint8_t bytes[8];
+
+    bytes_encode(bytes, snapshot->header.format.word_size, snapshot->header.format, value);
+    fwrite(bytes, snapshot->header.format.word_size, 1, out);
+}
+
+/* "start-end rwxp offset major:minor inode path" */
+static bool add_mapping(struct snapshot *snapshot, char *line, struct file_list *files)
+{
+    uint64_t start = strtoull(line, &line, 16), end = strtoull(line + 1, &line, 16);
+    uint32_t flags =
+        (line[1] == 'r' ? PF_R : 0) | (line[2] == 'w' ? PF_W : 0) | (line[3] == 'x' ? PF_X : 0);
+    uint64_t offset = strtoull(line + 5, &line, 16);
+    char *path = strchr(line, '/');
+
+    if (path) {
+        put_word(snapshot, files->entries, start);
+        put_word(snapshot, files->entries, end);
+        put_word(snapshot, files->entries, offset / snapshot->page_size);
+        fprintf(files->paths, "%.*s%c", (int)strcspn(path, "\n"), path, '\0');
+        files->count++;
+    }
+    /* Reading a device's memory could act on it. */
+    bool readable =
+        flags & PF_R && !(path && !strncmp(path, "/dev/", 5) &&
+                          strncmp(path, "/dev/zero", 9) != 0 && strncmp(path, "/dev/shm/", 9) != 0);
+    return address_space_add(&snapshot->space,
+                             &(struct elf_segment){PT_LOAD, flags, start, start, 0,
+                                                   readable ? end - start : 0, end - start});
+}
+
+static bool add_mappings(struct snapshot *snapshot, FILE *maps)
+{
+    AUTO_FREE char *note = NULL, *paths = NULL, *line = NULL;
+    size_t note_size, paths_size, capacity = 0;
+    struct file_list files = {open_memstream(&note, &note_size),
+                              open_memstream(&paths, &paths_size)};
+    bool ok = files.entries && files.paths;
+
+    if (ok) {
+        put_word(snapshot, files.entries, 0);
+        put_word(snapshot, files.entries, snapshot->page_size);
+    }
+    while (ok && getline(&line, &capacity, maps) > 0)
+        ok = add_mapping(snapshot, line, &files);
+    if (files.paths && fclose(files.paths) == 0 && ok)
+        fwrite(paths, 1, paths_size, files.entries);
+    if (!files.entries || fclose(files.entries) != 0 || !ok)
+        return false;
+    bytes_encode((uint8_t *)note, snapshot->header.format.word_size, snapshot->header.format,
+                 files.count);
+    return add_note(snapshot, "CORE", NT_FILE, note, note_size) &&
+           address_space_seal(&snapshot->space);
+}
+
+/* Through a thread that is stopped: if the first has exited, its own entries in /proc are empty. */
+static bool add_memory(struct snapshot *snapshot, pid_t tid, struct inquest_error *error)
+{
+    uint8_t auxv[MAX_SET_SIZE];
+    int fd = open_proc(tid, "maps");
+    FILE *maps = fd < 0 ? NULL : fdopen(fd, "r");
+
+    if (!maps)
+        return unreadable(error);
+    bool ok =
+        add_note(snapshot, "CORE", NT_AUXV, auxv, read_proc(tid, "auxv", auxv, sizeof auxv)) &&
+        add_mappings(snapshot, maps);
+    fclose(maps);
+    if (!ok)
+        return error_no_memory(error);
+    snapshot->input.fd = open_proc(tid, "mem");
+    snapshot->input.size = UINT64_MAX;
+    return snapshot->input.fd >= 0 || unreadable(error);
+}
+
+bool snapshot_read_live(struct snapshot *snapshot, const struct stopped_process *process,
+                        struct inquest_error *error)
+{
+    if (!process->thread_count ||
+        !(snapshot->arch = live_arch(process->threads[0], &snapshot->header, error)))
+        return process->thread_count
+                   ? false
+                   : error_set(error, INQUEST_ERROR_SYSTEM, "none of its threads would stop");
+    snapshot->notes.layout = snapshot->arch->notes;
+    snapshot->notes.keep_all_registers = process->all_registers;
+    snapshot->space.format = snapshot->header.format;
+    snapshot->space.input = &snapshot->input;
+    snapshot->page_size = (uint64_t)getpagesize();
+    for (size_t i = 0; i < process->thread_count; i++)
+        if (!add_thread(snapshot, process->threads[i], error))
+            return false;
+    if (!snapshot->notes.thread_count)
+        return error_set(error, INQUEST_ERROR_SYSTEM, "it has exited");
+    if (process->signal_pending)
+        add_signal(snapshot);
+    add_process(snapshot, process->pid);
+    return add_memory(snapshot, process->threads[0], error) &&
+           (getrandom(snapshot->id, sizeof snapshot->id, 0) == sizeof snapshot->id ||
+            unreadable(error));
+}

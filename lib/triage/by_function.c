@@ -1,0 +1,39 @@
+/* Crashes that leave no message behind, but are known by the function that ended the process. */
+#include "lib/triage/triage.h"
+
+bool explain_by_function(struct triage *triage)
+{
+    enum { NEAR = 8, FAR = 24 };
+    static const struct {
+        const char *words[5];
+        size_t depth;
+        const char *cause, *summary;
+    } functions[] = {
+        {{"=__stack_chk_fail", "=__stack_chk_fail_local"},
+         NEAR,
+         "stack-smash",
+         "A function found its stack canary overwritten, most likely by an overrun of a local "
+         "array."},
+        {{"=__assert_fail", "__glibcxx_assert_fail", "=g_assertion_message"},
+         NEAR,
+         "assertion",
+         "An assertion failed."},
+        {{"=__cxa_pure_virtual"},
+         NEAR,
+         "pure-virtual-call",
+         "It called a pure virtual function, on an object that was half built or half destroyed."},
+        {{"=runtime.fatalpanic", "=runtime.gopanic"}, FAR, "panic", "The Go program panicked."},
+    };
+
+    /* musl ends a process by a trap, which is reported with no address. */
+    if (triage->signal.has_address && triage->signal.number != LINUX_SIGILL &&
+        triage->signal.number != LINUX_SIGTRAP)
+        return false;
+    for (size_t i = 0; i < LENGTH(functions); i++)
+        if (frames_find(triage->process, triage->frames, triage->frame_count, functions[i].depth,
+                        functions[i].words) >= 0) {
+            triage_conclude(triage, functions[i].cause, "%s", functions[i].summary);
+            return true;
+        }
+    return false;
+}

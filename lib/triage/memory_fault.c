@@ -1,0 +1,120 @@
+/* SIGSEGV and SIGBUS: the fault address against the mappings, the stack pointer and the pc. */
+#include "lib/triage/triage.h"
+
+#include <inttypes.h>
+
+enum {
+    NULL_REGION = 64 << 10, /* what mmap_min_addr usually keeps unmapped */
+    BEFORE_NULL = 4 << 10,  /* container_of(NULL) */
+    PROBE_DISTANCE = 128 << 10,
+    STACK_MARGIN = 4 << 10,
+};
+
+static bool explain_bad_jump(struct triage *triage)
+{
+    const struct inquest_frame *frame = triage->frames;
+
+    if (frame->not_code) {
+        if (frame->pc < NULL_REGION && triage->frame_count > 1 &&
+            frame[1].trust == INQUEST_TRUST_LINK_REGISTER)
+            triage_conclude(triage, "bad-jump", "It called through a null function pointer.");
+        else
+            triage_conclude(triage, "bad-jump",
+                            "It jumped to 0x%" PRIx64 ", where there is no code.", frame->pc);
+        return true;
+    }
+    /* With a destination that is no address at all, it is the jump itself that faults. */
+    const struct instruction *jump = triage->signal.has_address || !triage->signal.code_name
+                                         ? NULL
+                                         : code_at(&triage->process->unwinder.code, frame->pc);
+    if (jump && jump->flow == FLOW_RETURN)
+        triage_conclude(triage, "bad-jump",
+                        "It returned to an invalid address: something overwrote its stack.");
+    else if (jump && !jump->target && (jump->flow == FLOW_CALL || jump->flow == FLOW_JUMP) &&
+             jump->effect_count && jump->effects->kind == EFFECT_SET)
+        triage_conclude(triage, "bad-jump", "It called through an invalid function pointer.");
+    return triage->verdict->cause;
+}
+
+static bool is_past_stack(const struct triage *triage)
+{
+    uint64_t sp = triage->frames->sp, address = triage->signal.address;
+    const struct segment *stack = snapshot_stack_segment(triage->snapshot, sp);
+
+    if (!stack)
+        return false;
+    /* A signal frame that does not fit gives no address either, and nor does qemu-user. */
+    if (!triage->signal.has_address)
+        return sp < stack->start + STACK_MARGIN;
+    /* Since Linux 6.13 a guard can be a page within the stack's own mapping. */
+    return address + PROBE_DISTANCE >= sp &&
+           (address < stack->start || (address < sp + PROBE_DISTANCE && address < stack->end &&
+                                       triage->signal.number == LINUX_SIGSEGV));
+}
+
+static bool explain_stack_overflow(struct triage *triage)
+{
+    if (!is_past_stack(triage))
+        return false;
+    if (inquest_stack(triage->process, 0)->folded)
+        triage_conclude(triage, "stack-overflow", "It ran out of stack in a deep recursion.");
+    else
+        triage_conclude(triage, "stack-overflow", "It ran out of stack.");
+    return true;
+}
+
+static bool explain_bus_error(struct triage *triage)
+{
+    const struct inquest_signal *signal = &triage->signal;
+    const struct file_mapping *file =
+        signal->has_address ? snapshot_file_at(triage->snapshot, signal->address) : NULL;
+    const char *code = signal->code_name ? signal->code_name : "";
+
+    if (strcmp(code, "BUS_ADRALN") == 0)
+        triage_conclude(triage, "misaligned-access",
+                        "It used an address that is not aligned as the instruction needs.");
+    else if (strncmp(code, "BUS_MCEERR", 10) == 0)
+        triage_conclude(triage, "hardware-error", "The machine reported a fault in its memory.");
+    else if (strcmp(code, "BUS_ADRERR") == 0 && file)
+        triage_conclude(triage, "mapped-file-truncated",
+                        "It touched a mapped part of %.300s that is past the file's end, or that "
+                        "the disk could not supply.",
+                        file->path);
+    return triage->verdict->cause;
+}
+
+static void explain_address(struct triage *triage)
+{
+    uint64_t address = triage->signal.address, highest = word_mask(triage->snapshot->space.format);
+    const struct segment *segment = address_space_segment(&triage->snapshot->space, address);
+
+    if (!triage->signal.has_address)
+        triage_conclude(triage, "bad-address",
+                        triage->signal.code_name
+                            ? "It used a pointer that is no valid address, or one that is "
+                              "misaligned for the instruction."
+                            : "It used a bad address; the core does not say which.");
+    else if (!segment && (address < NULL_REGION || address > highest - BEFORE_NULL))
+        triage_conclude(triage, "null-dereference",
+                        "It used a null pointer, to reach address 0x%" PRIx64 ".", address);
+    else if (!segment)
+        triage_conclude(triage, "bad-address",
+                        "It used address 0x%" PRIx64 ", where nothing is mapped.", address);
+    else if (segment->flags & PF_R && !(segment->flags & PF_W) &&
+             triage->signal.number == LINUX_SIGSEGV)
+        triage_conclude(triage, "bad-address", "It wrote to read-only memory at 0x%" PRIx64 ".",
+                        address);
+    else
+        triage_conclude(triage, "bad-address",
+                        "It used address 0x%" PRIx64 ", which it was not allowed to.", address);
+}
+
+bool explain_memory_fault(struct triage *triage)
+{
+    if ((triage->signal.number != LINUX_SIGSEGV && triage->signal.number != LINUX_SIGBUS) ||
+        triage->signal.has_sender)
+        return false;
+    if (!explain_bad_jump(triage) && !explain_bus_error(triage) && !explain_stack_overflow(triage))
+        explain_address(triage);
+    return true;
+}

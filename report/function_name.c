@@ -1,0 +1,185 @@
+#include "report/function_name.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <string.h>
+
+struct name_writer {
+    char *start, *at, *end;
+};
+
+static void put(struct name_writer *out, const char *text, size_t length)
+{
+    while (length-- && out->at < out->end)
+        *out->at++ = *text++;
+}
+
+/* Past the bracket that `text` is at, and all within it. */
+static const char *skip_brackets(const char *text)
+{
+    int depth = 0;
+
+    do {
+        if (text[0] == '-' && text[1] == '>')
+            text++;
+        else
+            depth += !!strchr("<([{", *text) - !!strchr(">)]}", *text);
+    } while (*++text && depth > 0);
+    return text;
+}
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static bool at_part_start(const struct name_writer *out)
+{
+    return out->at == out->start || out->at[-1] == ':';
+}
+
+static bool is_clone_suffix(const char *text)
+{
+    static const char *const suffixes[] = {".cold",       ".isra.",      ".part.",
+                                           ".constprop.", ".lto_priv.",  ".llvm.",
+                                           ".__uniq.",    ".localalias", ".specialized."};
+
+    for (size_t i = 0; i < sizeof suffixes / sizeof *suffixes; i++)
+        if (starts_with(text, suffixes[i]))
+            return true;
+    return false;
+}
+
+/* Returns what is left of the name. */
+static const char *take_piece(const char *name, struct name_writer *out)
+{
+    if (at_part_start(out) && starts_with(name, "operator") && !isalnum((unsigned char)name[8]) &&
+        name[8] != '_') {
+        size_t length = 8 + (starts_with(name + 8, "()") || starts_with(name + 8, "[]")
+                                 ? 2
+                                 : strspn(name + 8, "<>=!+-*/%&|^~,"));
+        put(out, name, length);
+        return name + length;
+    }
+    if (at_part_start(out) &&
+        (*name == '{' || starts_with(name, "$_") || starts_with(name, "<lambda"))) {
+        put(out, "{}", 2);
+        return *name == '$' ? name + 2 + strspn(name + 2, "0123456789") : skip_brackets(name);
+    }
+    /* Rust's "<Type as Trait>::method" */
+    if (out->at == out->start && *name == '<')
+        return name + 1;
+    if (strchr("<([", *name))
+        return skip_brackets(name);
+    if (starts_with(name, " const") || starts_with(name, " volatile"))
+        return name + 1 + strcspn(name + 1, " :");
+    if (starts_with(name, "::")) {
+        put(out, name, at_part_start(out) ? 0 : 2);
+        return name + 2;
+    }
+    put(out, name, !strchr("> &", *name));
+    return name + 1;
+}
+
+void plain_name(const char *name, char plain[MAX_PLAIN_NAME])
+{
+    struct name_writer out = {plain, plain, plain + MAX_PLAIN_NAME - 1};
+
+    while (*name && !is_clone_suffix(name))
+        if (starts_with(name, " as ")) {
+            put(&out, name, 4);
+            name += 4;
+        } else {
+            name = take_piece(name, &out);
+        }
+    while (out.at > out.start && out.at[-1] == ':')
+        out.at--;
+    *out.at = '\0';
+}
+
+static bool matches_any(const char *text, const char *const *patterns)
+{
+    while (*patterns && fnmatch(*patterns, text, 0) != 0)
+        patterns++;
+    return *patterns;
+}
+
+bool frame_is_runtime(json_object *frame)
+{
+    static const char *const modules[] = {
+        "libc.so*",    "libc-[0-9]*",     "libc.musl*",    "ld-*.so*",    "ld64.so*",
+        "ld.so*",      "libpthread[.-]*", "libm.so*",      "libm-[0-9]*", "libdl[.-]*",
+        "librt[.-]*",  "libgcc_s.*",      "libstdc++.*",   "libc++.*",    "libc++abi.*",
+        "libunwind.*", "lib*san.so*",     "libclang_rt.*", "libstd-*.so", "\\[vdso\\]",
+        NULL};
+    /* Headers' inline functions, fortified wrappers among them, and Rust's own sources. */
+    static const char *const files[] = {"/usr/include/*", "/usr/lib/gcc/*", "/usr/lib/llvm*",
+                                        "/rustc/*",       "/rust/deps/*",   NULL};
+    /* For a static program, where the module does not tell. */
+    static const char *const functions[] = {"__*",
+                                            "_start",
+                                            "_IO_*",
+                                            "_Unwind_*",
+                                            "_dl_*",
+                                            "_int_*",
+                                            "std::*",
+                                            "core::*",
+                                            "alloc::*",
+                                            "<std::*",
+                                            "<core::*",
+                                            "<alloc::*",
+                                            "rust_panic*",
+                                            "rust_begin_unwind",
+                                            "runtime.*",
+                                            "operator new*",
+                                            "operator delete*",
+                                            "abort",
+                                            "raise",
+                                            "gsignal",
+                                            "kill",
+                                            "pthread_kill",
+                                            "pthread_mutex_*",
+                                            "start_thread",
+                                            "clone",
+                                            "clone3",
+                                            "malloc",
+                                            "malloc_printerr",
+                                            "malloc_consolidate",
+                                            "calloc",
+                                            "realloc",
+                                            "free",
+                                            "cfree",
+                                            "munmap_chunk",
+                                            "unlink_chunk*",
+                                            "sysmalloc",
+                                            "memcpy",
+                                            "memmove",
+                                            "memset",
+                                            "memcmp",
+                                            "memchr",
+                                            "strlen",
+                                            "strcpy",
+                                            "strncpy",
+                                            "strcat",
+                                            "strcmp",
+                                            "strncmp",
+                                            "strchr",
+                                            "strdup",
+                                            "qsort",
+                                            "qsort_r",
+                                            "msort_with_tmp*",
+                                            "printf",
+                                            "[fs]printf",
+                                            "snprintf",
+                                            "v*printf",
+                                            "puts",
+                                            "fputs",
+                                            "fwrite",
+                                            "fclose",
+                                            NULL};
+
+    return json_get_flag(frame, "signal_trampoline") ||
+           matches_any(basename(json_get_text_or(frame, "module", "")), modules) ||
+           matches_any(json_get_text_or(frame, "file", ""), files) ||
+           matches_any(json_get_text_or(frame, "function", ""), functions);
+}

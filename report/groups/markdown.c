@@ -1,0 +1,87 @@
+/* GitHub's Markdown, within the 1 MiB that a job summary may have. */
+#include "report/groups/render.h"
+#include "report/phrases.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { MAX_ROWS = 200, MAX_DETAILS = 40, MAX_CELL = 400, MAX_EXAMPLE = 16 << 10 };
+
+/* In a code span nothing is markup, a link or a mention. Only a backtick or a bar could end it. */
+static void write_code(FILE *out, const char *text)
+{
+    struct terminal terminal = {out, false};
+    size_t length = strnlen(text, MAX_CELL);
+
+    while (length && (text[length] & 0xc0) == 0x80)
+        length--;
+    fputs("` ", out);
+    for (const char *end = text + length; text < end;) {
+        int plain = (int)strcspn(text, "`|\\");
+        plain = plain < end - text ? plain : (int)(end - text);
+        terminal_print(&terminal, STYLE_PLAIN, "%.*s", plain, text);
+        text += plain;
+        if (text < end)
+            fputs(*text++ == '|' ? "\\|" : text[-1] == '`' ? "'" : "/", out);
+    }
+    fputs(" `", out);
+}
+
+static void write_row(FILE *out, json_object *group)
+{
+    const char *status = json_get_text_or(group, "status", "");
+
+    fprintf(out, "| %" PRId64 " | %s | ", json_get_number(group, "count"),
+            strcmp(status, "new") == 0 ? "**new**" : status);
+    write_code(out, group_title(group));
+    fputs(" | ", out);
+    write_code(out, phrase_program(json_get(group, "example")));
+    fprintf(out, " | `%s` |\n", group_hash(group));
+}
+
+/* An indented block has no fence that its text could close. */
+static void write_example(FILE *out, json_object *group)
+{
+    AUTO_FREE char *text = group_example_text(group);
+
+    fputs("\n### ", out);
+    write_code(out, group_title(group));
+    fputs("\n\n", out);
+    for (const char *line = text, *end;
+         line && (end = strchr(line, '\n')) && end - text < MAX_EXAMPLE; line = end + 1)
+        fprintf(out, "    %.*s\n", (int)(end - line), line);
+}
+
+static void write_rest(FILE *out, size_t count)
+{
+    if (count > MAX_ROWS)
+        fprintf(out, "\nAnd %zu more.\n", count - MAX_ROWS);
+}
+
+void summary_write_markdown(FILE *out, json_object *summary)
+{
+    json_object *groups = json_get(summary, "groups"), *failures = json_get(summary, "failures");
+    size_t details = 0;
+
+    fprintf(out, "## %s\n", summary_headline(summary).text);
+    if (json_count(groups))
+        fputs("\n| Crashes | Status | Bug | Program | Signature |\n|-:|-|-|-|-|\n", out);
+    for (size_t i = 0; i < json_count(groups) && i < MAX_ROWS; i++)
+        write_row(out, json_object_array_get_idx(groups, i));
+    write_rest(out, json_count(groups));
+
+    if (json_count(failures))
+        fputs("\n| Could not be read | Why |\n|-|-|\n", out);
+    for (size_t i = 0; i < json_count(failures) && i < MAX_ROWS; i++) {
+        fputs("| ", out);
+        write_code(out, json_get_text_or(json_object_array_get_idx(failures, i), "path", ""));
+        fputs(" | ", out);
+        write_code(out, json_get_text_or(json_object_array_get_idx(failures, i), "error", ""));
+        fputs(" |\n", out);
+    }
+    write_rest(out, json_count(failures));
+
+    JSON_FOR_EACH (group, groups)
+        if (strcmp(json_get_text_or(group, "status", "new"), "new") == 0 && details++ < MAX_DETAILS)
+            write_example(out, group);
+}

@@ -1,0 +1,64 @@
+/* All groups on one self-contained page. */
+#include "report/groups/render.h"
+#include "report/html/html.h"
+#include "report/phrases.h"
+
+enum { MAX_LISTED_CORES = 200 };
+
+static void write_row(FILE *out, json_object *group)
+{
+    json_object *example = json_get(group, "example");
+    const char *status = json_get_text(group, "status");
+
+    markup(out, "<tr><td class=\"number\">%ld<td><a href=\"#%s\">%s</a>",
+           (long)json_get_number(group, "count"), group_hash(group), group_title(group));
+    if (status)
+        markup(out, " <span class=\"badge %s\">%s</span>", status, status);
+    markup(out, "<div class=\"faint\">%s</div><td>%s<td><code>%s</code>\n",
+           json_get_text(json_get(example, "crash"), "summary"), phrase_program(example),
+           group_hash(group));
+}
+
+static void write_group(FILE *out, json_object *group)
+{
+    json_object *cores = json_get(group, "cores");
+    size_t count = json_count(cores);
+
+    markup(out, "<section class=\"card\" id=\"%s\"><h2>%s</h2>\n", group_hash(group),
+           group_title(group));
+    html_write_report(out, json_get(group, "example"));
+    markup(out, "<details><summary>Crashes in this group (%ld)</summary><ul>\n", (long)count);
+    for (size_t i = 0; i < count && i < MAX_LISTED_CORES; i++)
+        markup(out, "<li><code>%s</code>\n",
+               json_object_get_string(json_object_array_get_idx(cores, i)));
+    if (count > MAX_LISTED_CORES)
+        markup(out, "<li>and %ld more\n", (long)(count - MAX_LISTED_CORES));
+    markup(out, "</ul></details></section>\n");
+}
+
+void summary_write_html(FILE *out, json_object *summary)
+{
+    json_object *groups = json_get(summary, "groups"), *failures = json_get(summary, "failures");
+    struct sentence headline = summary_headline(summary);
+
+    html_begin_page(out, headline.text, NULL);
+    markup(out, "<h1>%s</h1>\n", headline.text);
+    if (json_count(groups)) {
+        markup(out, "<table class=\"list\"><tr><th "
+                    "class=\"number\">Crashes<th>Bug<th>Program<th>Signature\n");
+        JSON_FOR_EACH (group, groups)
+            write_row(out, group);
+        markup(out, "</table>\n");
+    }
+    if (json_count(failures)) {
+        markup(out, "<table class=\"list\"><tr><th>Could not be read<th>Why\n");
+        JSON_FOR_EACH (failure, failures)
+            markup(out, "<tr><td><code>%s</code><td>%s\n", json_get_text(failure, "path"),
+                   json_get_text(failure, "error"));
+        markup(out, "</table>\n");
+    }
+    JSON_FOR_EACH (group, groups)
+        if (json_get_number(group, "count"))
+            write_group(out, group);
+    html_end_page(out);
+}

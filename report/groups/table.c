@@ -1,0 +1,91 @@
+/* Groups as text. */
+#include "report/groups/render.h"
+#include "report/groups/tally.h"
+#include "report/phrases.h"
+#include "report/text.h"
+
+#include <inttypes.h>
+
+static const char *plural(int64_t count, const char *ending)
+{
+    return count == 1 ? "" : ending;
+}
+
+struct sentence summary_headline(json_object *summary)
+{
+    int64_t crashes = summary_count(summary, NULL), fresh = summary_count(summary, "new"),
+            gone = summary_count(summary, "gone");
+    int64_t groups = (int64_t)json_count(json_get(summary, "groups")) - gone,
+            others = json_get_number(summary, "passed_over");
+    int64_t failures = (int64_t)json_count(json_get(summary, "failures")),
+            known = summary_count(summary, "known");
+    struct sentence headline = {"No crashes"};
+    AUTO_FILE FILE *out = fmemopen(headline.text, sizeof headline.text, crashes ? "w" : "a");
+
+    if (!out)
+        return headline;
+    if (crashes)
+        fprintf(out, "%" PRId64 " crash%s in %" PRId64 " group%s", crashes, plural(crashes, "es"),
+                groups, plural(groups, "s"));
+    if (fresh || known || gone)
+        fprintf(out, " (%" PRId64 " new, %" PRId64 " known, %" PRId64 " gone)", fresh, known, gone);
+    if (failures)
+        fprintf(out, "; %" PRId64 " could not be read", failures);
+    if (others)
+        fprintf(out, "; %" PRId64 " other file%s passed over", others, plural(others, "s"));
+    fflush(out);
+    return headline;
+}
+
+char *group_example_text(json_object *group)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+
+    if (!out)
+        return NULL;
+    report_write_text(&(struct terminal){out, false}, json_get(group, "example"),
+                      &(struct text_options){.first_thread_only = true});
+    fclose(out);
+    return text;
+}
+
+static void write_row(const struct terminal *terminal, json_object *group)
+{
+    const char *status = json_get_text(group, "status");
+    json_object *example = json_get(group, "example");
+
+    terminal_print(terminal, STYLE_STRONG, "%7" PRId64 "  ", json_get_number(group, "count"));
+    if (status)
+        terminal_print(terminal, *status == 'n' ? STYLE_ALARM : STYLE_FAINT, "%-8s", status);
+    terminal_print(terminal, STYLE_FAINT, "%s  ", group_hash(group));
+    terminal_print(terminal, STYLE_STRONG, "%s", group_title(group));
+    terminal_print(terminal, STYLE_FAINT, "  (%s: %s)", phrase_program(example),
+                   json_get_text_or(example, "source", ""));
+    terminal_newline(terminal);
+}
+
+void summary_write_table(const struct terminal *terminal, json_object *summary)
+{
+    json_object *groups = json_get(summary, "groups"), *failures = json_get(summary, "failures");
+
+    JSON_FOR_EACH (group, groups) {
+        if (!group_index) {
+            terminal_print(terminal, STYLE_FAINT, "CRASHES  %s%-18sBUG (AN EXAMPLE)",
+                           json_get(group, "status") ? "STATUS  " : "", "SIGNATURE");
+            terminal_newline(terminal);
+        }
+        write_row(terminal, group);
+    }
+    JSON_FOR_EACH (failure, failures) {
+        terminal_print(terminal, STYLE_CAUTION, " failed  ");
+        terminal_print(terminal, STYLE_PLAIN, "%s: %s", json_get_text_or(failure, "path", ""),
+                       json_get_text_or(failure, "error", ""));
+        terminal_newline(terminal);
+    }
+    if (json_count(groups) || json_count(failures))
+        terminal_newline(terminal);
+    terminal_print(terminal, STYLE_PLAIN, "%s", summary_headline(summary).text);
+    terminal_newline(terminal);
+}

@@ -1,0 +1,229 @@
+#include "report/groups/tally.h"
+
+#include "lib/base/error.h"
+#include "report/report.h"
+#include "report/signature.h"
+#include "report/stored.h"
+
+#include <string.h>
+
+/* A group in the making is {"members": [{"source", "id"}...], "example"}. */
+
+bool tally_init(struct tally *tally)
+{
+    *tally = (struct tally){json_object_new_object(), json_object_new_object(),
+                            json_object_new_object()};
+    return tally->groups && tally->seen && tally->failures;
+}
+
+void tally_deinit(struct tally *tally)
+{
+    json_object_put(tally->groups);
+    json_object_put(tally->seen);
+    json_object_put(tally->failures);
+}
+
+bool tally_wants_example(const struct tally *tally, const char *hash, const char *path)
+{
+    const char *first = json_get_text(json_get(json_get(tally->groups, hash), "example"), "source");
+    return !first || strcmp(path, first) <= 0;
+}
+
+static json_object *group_for(struct tally *tally, const char *hash)
+{
+    json_object *group = json_get(tally->groups, hash);
+
+    if (!group && (group = json_object_new_object())) {
+        json_set(group, "members", json_object_new_array());
+        json_object_object_add(tally->groups, hash, group);
+    }
+    return group;
+}
+
+static int compare_members(json_object *a, json_object *b)
+{
+    int order = strcmp(json_get_text_or(a, "source", ""), json_get_text_or(b, "source", ""));
+    return order ? order : strcmp(json_get_text_or(a, "id", ""), json_get_text_or(b, "id", ""));
+}
+
+static void offer_example(json_object *group, json_object *report)
+{
+    json_object *example = json_get(group, "example");
+
+    if (report && (!example || compare_members(report, example) < 0))
+        json_set(group, "example", json_object_get(report));
+}
+
+void tally_add(struct tally *tally, const char *hash, const char *path, const char *id,
+               json_object *report)
+{
+    AUTO_FREE char *key = NULL;
+
+    if (asprintf(&key, "%s%s", id, path) < 0 || json_object_object_get_ex(tally->seen, key, NULL))
+        return;
+    json_object_object_add(tally->seen, key, NULL);
+
+    json_object *group = group_for(tally, hash),
+                *member = json_append(json_get(group, "members"), json_object_new_object());
+    json_set_text(member, "source", path);
+    json_set_text(member, "id", id);
+    offer_example(group, report);
+}
+
+void tally_add_report(struct tally *tally, json_object *report)
+{
+    tally_add(tally, json_get_text_or(json_get(report, "signature"), "hash", ""),
+              json_get_text_or(report, "source", ""), json_get_text_or(report, "id", ""), report);
+}
+
+void tally_add_failure(struct tally *tally, const char *path, const char *error)
+{
+    AUTO_JSON json_object *key = json_text(path);
+    json_object_object_add(tally->failures, json_object_get_string(key), json_text(error));
+}
+
+static const char *text_at(json_object *array, size_t index)
+{
+    json_object *value = index < json_count(array) ? json_object_array_get_idx(array, index) : NULL;
+    return json_object_is_type(value, json_type_string) ? json_object_get_string(value) : "";
+}
+
+static const char *hash_of(json_object *group)
+{
+    return json_get_text_or(json_get(group, "signature"), "hash", "");
+}
+
+void tally_add_summary(struct tally *tally, json_object *summary)
+{
+    json_object *groups = json_get(summary, "groups"), *failures = json_get(summary, "failures");
+
+    JSON_FOR_EACH (group, groups) {
+        json_object *cores = json_get(group, "cores"), *ids = json_get(group, "ids");
+        for (size_t i = 0; i < json_count(cores); i++)
+            tally_add(tally, hash_of(group), text_at(cores, i), text_at(ids, i),
+                      json_get(group, "example"));
+    }
+    JSON_FOR_EACH (failure, failures)
+        tally_add_failure(tally, json_get_text_or(failure, "path", ""),
+                          json_get_text_or(failure, "error", ""));
+    tally->passed_over += json_get_number(summary, "passed_over");
+}
+
+bool summary_check(json_object *summary, struct inquest_error *error)
+{
+    json_object *groups = json_get(summary, "groups");
+
+    if (!json_object_is_type(groups, json_type_array))
+        return error_set(error, INQUEST_ERROR_NOT_A_CORE,
+                         "it is JSON, but not the output of 'inquest batch --json'");
+    if (!schema_check(summary, error))
+        return false;
+    JSON_FOR_EACH (group, groups) {
+        if (!is_hex(hash_of(group), HASH_LENGTH))
+            return error_set(error, INQUEST_ERROR_DAMAGED, "group %zu has no signature hash",
+                             group_index + 1);
+        if (json_get_number(json_get(group, "signature"), "version") > SIGNATURE_VERSION)
+            return error_set(error, INQUEST_ERROR_UNSUPPORTED,
+                             "its signatures are from a newer inquest");
+    }
+    return true;
+}
+
+static int sort_members(const void *left, const void *right)
+{
+    return compare_members(*(json_object *const *)left, *(json_object *const *)right);
+}
+
+static int sort_groups(const void *left, const void *right)
+{
+    json_object *a = *(json_object *const *)left, *b = *(json_object *const *)right;
+    int order = COMPARE(json_get_number(b, "count"), json_get_number(a, "count"));
+
+    return order ? order : strcmp(hash_of(a), hash_of(b));
+}
+
+static int sort_failures(const void *left, const void *right)
+{
+    return strcmp(json_get_text_or(*(json_object *const *)left, "path", ""),
+                  json_get_text_or(*(json_object *const *)right, "path", ""));
+}
+
+static json_object *build_group(json_object *signature, json_object *members, json_object *example,
+                                const char *status)
+{
+    json_object *group = json_object_new_object();
+
+    json_set(group, "signature", json_object_get(signature));
+    json_set_number(group, "count", (int64_t)json_count(members));
+    json_set_text(group, "status", status);
+    json_object *cores = json_set(group, "cores", json_object_new_array()),
+                *ids = json_set(group, "ids", json_object_new_array());
+    if (members)
+        json_object_array_sort(members, sort_members);
+    JSON_FOR_EACH (member, members) {
+        json_append(cores, json_object_get(json_get(member, "source")));
+        json_append(ids, json_object_get(json_get(member, "id")));
+    }
+    json_set(group, "example", json_object_get(example));
+    return group;
+}
+
+static bool has_status(json_object *group, const char *status)
+{
+    return strcmp(json_get_text_or(group, "status", ""), status) == 0;
+}
+
+/* A group that was gone in the baseline is not known: if it is back, that is news. */
+static void add_groups(const struct tally *tally, json_object *baseline, json_object *groups)
+{
+    AUTO_JSON json_object *known = json_object_new_object();
+    json_object *earlier = json_get(baseline, "groups");
+
+    JSON_FOR_EACH (group, earlier) {
+        if (has_status(group, "gone") || json_get(known, hash_of(group)))
+            continue;
+        json_object_object_add(known, hash_of(group), json_object_get(group));
+        if (!json_get(tally->groups, hash_of(group)))
+            json_append(groups, build_group(json_get(group, "signature"), NULL,
+                                            json_get(group, "example"), "gone"));
+    }
+    json_object_object_foreach (tally->groups, hash, group) {
+        json_object *example = json_get(group, "example");
+        json_append(groups,
+                    build_group(json_get(example, "signature"), json_get(group, "members"), example,
+                                !baseline               ? NULL
+                                : json_get(known, hash) ? "known"
+                                                        : "new"));
+    }
+    json_object_array_sort(groups, sort_groups);
+}
+
+json_object *tally_summary(const struct tally *tally, json_object *baseline)
+{
+    json_object *summary = json_object_new_object();
+
+    json_set_number(summary, "schema", REPORT_SCHEMA);
+    json_object *groups = json_set(summary, "groups", json_object_new_array());
+    json_object *failures = json_set(summary, "failures", json_object_new_array());
+    json_set_number(summary, "passed_over", tally->passed_over);
+    if (!groups || !failures)
+        return summary;
+    add_groups(tally, baseline, groups);
+    json_object_object_foreach (tally->failures, path, error) {
+        json_object *failure = json_append(failures, json_object_new_object());
+        json_set_text(failure, "path", path);
+        json_set(failure, "error", json_object_get(error));
+    }
+    json_object_array_sort(failures, sort_failures);
+    return summary;
+}
+
+int64_t summary_count(json_object *summary, const char *status)
+{
+    json_object *groups = json_get(summary, "groups");
+    int64_t count = 0;
+
+    JSON_FOR_EACH (group, groups)
+        count += status ? has_status(group, status) : json_get_number(group, "count");
+    return count;
+}
