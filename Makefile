@@ -46,6 +46,7 @@ $(BUILD)/inquest: $(call objects,cmd/main.c) $(ARCHIVES)
 	$(link)
 
 $(BUILD)/inquest-batch: LDLIBS += -larchive
+$(BUILD)/inquest-collect: LDLIBS += -lmicrohttpd -lsqlite3
 $(BUILD)/inquest-fetch: LDLIBS += -ldebuginfod
 $(BUILD)/inquest-upload: LDLIBS += -lcurl
 $(BUILD)/inquest-%: $(BUILD)/obj/cmd/helpers/%.o $(ARCHIVES)
@@ -70,4 +71,5 @@ clean:
 	rm -rf $(BUILD)
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
+-include tests/delivery/delivery.mk
 -include tests/fuzz/fuzz.mk

@@ -17,6 +17,7 @@ static const struct command {
     {"slim", "CORE -o OUT", "Write a small core that gdb and inquest still open", slim_main},
     {"upload", "--to URL [FILE...]", "Send reports, and those that are waiting, to a collector",
      NULL},
+    {"collect", "", "Receive reports, and show them in a browser", NULL},
 };
 
 static void print_usage(FILE *out)

@@ -31,16 +31,15 @@ static void write_group(FILE *out, json_object *group)
 void summary_write_junit(FILE *out, json_object *summary)
 {
     json_object *groups = json_get(summary, "groups"), *failures = json_get(summary, "failures");
-    long group_count = (long)json_count(groups), errors = (long)json_count(failures),
+    long listed = (long)json_count(groups), errors = (long)json_count(failures),
          known = (long)summary_count(summary, "known");
-    long cases = group_count + errors;
+    long cases = listed + errors;
 
     markup(out,
            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
            "  <testsuite name=\"inquest\" tests=\"%ld\" failures=\"%ld\" errors=\"%ld\" "
            "skipped=\"%ld\">\n",
-           cases ? cases : 1, group_count - known - (long)summary_count(summary, "gone"), errors,
-           known);
+           cases ? cases : 1, listed - known - (long)summary_count(summary, "gone"), errors, known);
     /* Some CI systems take a file with no test for a broken one. */
     if (!cases)
         markup(out, "    <testcase classname=\"inquest\" name=\"no crashes\"/>\n");
