@@ -38,23 +38,35 @@ void delivery_set_url(struct argp_state *state, struct delivery_options *options
     options->url = url;
 }
 
-bool deliver(const struct delivery_options *options, json_object *report)
+bool delivery_spool(const struct delivery_options *options, json_object *report)
 {
     CLEANUP(outbox_deinit) struct outbox outbox;
     struct inquest_error error;
+
+    if (outbox_init(&outbox, options->spool, options->url, &error) &&
+        outbox_add(&outbox, report, options->with_arguments, &error))
+        return true;
+    complain("the report was not uploaded: %s", error.message);
+    return false;
+}
+
+void delivery_flush(const struct delivery_options *options)
+{
     char *argv[] = {"inquest upload", options->spool ? "--spool" : NULL, (char *)options->spool,
                     NULL};
 
-    if (!outbox_init(&outbox, options->spool, options->url, &error) ||
-        !outbox_add(&outbox, report, options->with_arguments, &error)) {
-        complain("the report was not uploaded: %s", error.message);
-        return false;
-    }
     setenv(UPLOAD_URL_VARIABLE, options->url, true);
     pid_t uploader = helper_spawn("upload", argv, STDERR_FILENO);
     if (uploader > 0)
         waitpid(uploader, NULL, 0);
     else
-        complain("the report waits in %s", outbox.folder);
+        complain("what is not sent waits in the spool; 'inquest upload --to URL' sends it");
+}
+
+bool deliver(const struct delivery_options *options, json_object *report)
+{
+    if (!delivery_spool(options, report))
+        return false;
+    delivery_flush(options);
     return true;
 }

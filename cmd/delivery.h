@@ -20,5 +20,9 @@ extern const struct argp delivery_argp;
 /* A usage error unless the URL is an http or https one. */
 void delivery_set_url(struct argp_state *state, struct delivery_options *options, const char *url);
 
-/* Spools the report and tries to send it. False only if it could not even be spooled. */
+/* Puts the report on the disk, to be sent later. Says why if it cannot. */
+bool delivery_spool(const struct delivery_options *options, json_object *report);
+/* Tries to send all that waits, and says what is left. */
+void delivery_flush(const struct delivery_options *options);
+/* Both. False only if the report could not even be spooled. */
 bool deliver(const struct delivery_options *options, json_object *report);
