@@ -60,6 +60,7 @@ struct arch {
     uint8_t general_count; /* DWARF numbers below this are followed */
     uint8_t sp, fp;
     uint8_t link;                /* REGISTER_NONE where calls push the return address */
+    bool returns_bypass_link;    /* so that after one, the link register may point anywhere */
     uint8_t special_link_number; /* the DWARF number of REGISTER_SPECIAL_LINK */
     uint8_t pc_number;           /* the DWARF number by which expressions read the pc, or 0 */
     uint64_t preserved;          /* by calls */

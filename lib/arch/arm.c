@@ -44,6 +44,7 @@ const struct arch arch_arm = {
     .sp = SP,
     .fp = R7,
     .link = LR,
+    .returns_bypass_link = true,
     .pc_number = PC,
     .preserved = REGISTER_BITS(R4, R11),
     .stack_alignment = 8,

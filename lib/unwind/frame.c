@@ -7,9 +7,18 @@ void frame_arrive(struct unwinder *unwinder, struct frame *frame, uint64_t pc, b
 {
     frame->pc = interrupted ? pc : pc & unwinder->return_address_mask;
     frame->interrupted = interrupted;
+    frame->planted = false;
     frame->site = site_at(unwinder, frame->pc, interrupted);
     frame->signal =
         frame->site->readable ? frame->site->trampoline : frame_signal_layout(unwinder, frame);
+}
+
+bool frame_rearrive_if_planted(struct unwinder *unwinder, struct frame *frame)
+{
+    if (frame->interrupted || frame->signal || !frame->site->readable || frame->site->call)
+        return false;
+    frame_arrive(unwinder, frame, frame->pc, true);
+    return frame->planted = true;
 }
 
 void frame_from_thread(struct unwinder *unwinder, const struct thread_note *thread,

@@ -26,6 +26,8 @@ struct site {
     bool executable, readable;
     const struct instruction *call;         /* that returns here, if the frame is in one */
     const struct signal_layout *trampoline; /* if the code here is one */
+    const struct site *callee;              /* the last that `call` was checked against */
+    enum reach reach;                       /* and whether it leads there */
     struct site_row {
         bool sought;
         enum inquest_step status;
@@ -44,6 +46,7 @@ struct frame {
     const struct signal_layout *signal; /* if this is a signal trampoline */
     enum inquest_trust trust;
     bool interrupted;  /* at the pc itself, rather than in a call that returns there */
+    bool planted;      /* the same, because no call precedes what served as a return address */
     bool sp_estimated; /* a lower bound only */
     bool after_guess;
 };
@@ -74,6 +77,9 @@ void frame_from_thread(struct unwinder *unwinder, const struct thread_note *thre
 
 /* Gives a frame, whose registers are set, its pc. */
 void frame_arrive(struct unwinder *unwinder, struct frame *frame, uint64_t pc, bool interrupted);
+
+/* If no call precedes a frame's return address, makes it a frame at that very instruction. */
+bool frame_rearrive_if_planted(struct unwinder *unwinder, struct frame *frame);
 
 /* The layout of the signal frame at a trampoline's stack pointer, or NULL for any other frame. */
 const struct signal_layout *frame_signal_layout(struct unwinder *unwinder,

@@ -20,9 +20,13 @@ bool caller_is_plausible(struct unwinder *unwinder, const struct frame *frame,
         return true;
     /* Only CFI knows of functions that switch stacks. */
     if (!is_return_site(caller) ||
+        (caller->pc == frame->pc && frame_sp(unwinder, caller) == frame_sp(unwinder, frame)) ||
         (caller->trust != INQUEST_TRUST_CFI &&
          frame_sp(unwinder, caller) < frame_sp(unwinder, frame) + !frame->interrupted))
         return false;
+    /* The locator can be misled, and the slot that it names may then hold a stale address. */
+    if (caller->trust == INQUEST_TRUST_CODE_ANALYSIS)
+        return call_leads_to(unwinder, caller, frame) != REACH_NO;
     if (!look_further || !frame->interrupted || caller->trust != INQUEST_TRUST_CFI)
         return true;
     /* CFI that is only meant for exceptions can be wrong inside a prologue, where a stack overflow
@@ -39,8 +43,28 @@ static bool ends_back_chain(struct unwinder *unwinder, const struct frame *calle
            address_space_word(unwinder->space, frame_sp(unwinder, caller), &previous) && !previous;
 }
 
+bool bottom_is_further_up(struct unwinder *unwinder, uint64_t sp)
+{
+    const struct segment *stack = address_space_segment(unwinder->space, sp);
+    uint64_t word;
+
+    for (uint64_t slot = sp; stack && slot < stack->end && slot - sp < MAX_SCAN_DISTANCE &&
+                             address_space_word(unwinder->space, slot, &word);
+         slot += arch_word_size(unwinder->arch)) {
+        word &= unwinder->return_address_mask;
+        if (!memory_is_executable(unwinder->map, word))
+            continue;
+        struct site *site = site_at(unwinder, word, false);
+        const struct row *row = site->call ? site_row(unwinder, site, ROW_CFI)->row : NULL;
+        if (row && row->return_address.kind == RULE_UNDEFINED)
+            return true;
+    }
+    return false;
+}
+
 /* Coroutines and some thread libraries end their stacks so. The first stack does only where the ABI
- * ends it with a null back chain. */
+ * ends it with a null back chain. An overflow with zeros looks the same, but for what lies above.
+ */
 bool ends_with_null_return(struct unwinder *unwinder, const struct frame *frame,
                            const struct frame *caller)
 {
@@ -52,25 +76,37 @@ bool ends_with_null_return(struct unwinder *unwinder, const struct frame *frame,
         return false;
     return !frame->interrupted &&
            (address_space_segment(unwinder->space, frame_sp(unwinder, frame)) != first_stack ||
-            ends_back_chain(unwinder, caller));
+            ends_back_chain(unwinder, caller)) &&
+           !bottom_is_further_up(unwinder, frame_sp(unwinder, caller));
+}
+
+static enum reach trace_call(struct unwinder *unwinder, const struct instruction *call,
+                             const struct site *callee)
+{
+    uint64_t target = locator_call_target(&unwinder->code, call);
+    struct row row;
+    bool has_row;
+
+    if (!target)
+        return REACH_UNKNOWN;
+    /* With no code to read, the module is all there is to go by. */
+    if (!callee->readable && module_map_find(unwinder->map, target) == callee->module)
+        return REACH_YES;
+    return locator_reach(&unwinder->code, target, callee->position, &row, &has_row);
 }
 
 enum reach call_leads_to(struct unwinder *unwinder, const struct frame *caller,
                          const struct frame *frame)
 {
-    uint64_t target =
-        caller->site->call ? locator_call_target(&unwinder->code, caller->site->call) : 0;
-    struct row row;
-    bool has_row;
+    struct site *site = caller->site;
 
-    if (!target || !frame->site->executable || frame->signal)
+    if (!site->call || !frame->site->executable || frame->signal)
         return REACH_UNKNOWN;
-    if (frame->site->readable)
-        return locator_reach(&unwinder->code, target, frame->site->position, &row, &has_row);
-    /* With no code to read, the module is all there is to go by. */
-    if (module_map_find(unwinder->map, target) == frame->site->module)
-        return REACH_YES;
-    return locator_reach(&unwinder->code, target, frame->site->position, &row, &has_row);
+    if (site->callee != frame->site) {
+        site->callee = frame->site;
+        site->reach = trace_call(unwinder, site->call, frame->site);
+    }
+    return site->reach;
 }
 
 /* Stale frames can chain among themselves, but they cannot join the live ones: the live caller has

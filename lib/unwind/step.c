@@ -12,12 +12,31 @@ static const struct method {
     step_method *step;
     enum standing standing;
 } methods[] = {
-    {step_by_signal_frame, TABLE},  {step_by_cfi, TABLE},
-    {step_by_exidx, TABLE},         {step_at_thread_start, ANALYSIS},
-    {step_by_wild_call, ANALYSIS},  {step_by_code_analysis, ANALYSIS},
-    {step_by_link_register, GUESS}, {step_by_frame_pointer, GUESS},
+    {step_by_signal_frame, TABLE},
+    {step_by_cfi, TABLE},
+    {step_by_exidx, TABLE},
+    {step_at_thread_start, ANALYSIS},
+    {step_by_wild_call, ANALYSIS},
+    {step_by_code_analysis, ANALYSIS},
+    {step_by_injected_call, ANALYSIS},
+    {step_by_link_register, GUESS},
+    {step_by_frame_pointer, GUESS},
     {step_by_scan, GUESS},
 };
+
+/* A smashed return address is worth showing, and the walk may find its way on from there. */
+static enum inquest_step step_in_doubt(struct unwinder *unwinder, const struct frame *frame,
+                                       const struct method *method, struct frame *caller)
+{
+    /* Nothing called the function that makecontext() plants at the bottom of a stack. */
+    if (frame->planted)
+        return bottom_is_further_up(unwinder, frame_sp(unwinder, frame)) ? INQUEST_STEP_BAD_FRAME
+                                                                         : INQUEST_STEP_OUTERMOST;
+    method->step(unwinder, frame, caller);
+    frame_rearrive_if_planted(unwinder, caller);
+    return ends_with_null_return(unwinder, frame, caller) ? INQUEST_STEP_OUTERMOST
+                                                          : INQUEST_STEP_FRAME;
+}
 
 static enum inquest_step step(struct unwinder *unwinder, const struct frame *frame,
                               struct frame *caller, enum standing lowest)
@@ -33,17 +52,15 @@ static enum inquest_step step(struct unwinder *unwinder, const struct frame *fra
         if (result == INQUEST_STEP_OUTERMOST ||
             (result > 0 && caller_is_plausible(unwinder, frame, caller, lowest == GUESS)))
             return result;
-        if (result > 0 && (method->standing == TABLE || !caller->pc) && !doubted)
+        if (result > 0 && !doubted &&
+            (method->standing == TABLE || ends_with_null_return(unwinder, frame, caller)))
             doubted = method;
         else if (result < 0 && failure == INQUEST_STEP_NO_UNWIND_INFO)
             failure = result;
     }
-    if (!doubted)
-        return frame->site->executable ? failure : INQUEST_STEP_INVALID_PC;
-    /* A smashed return address is worth showing, and the walk may find its way on from there. */
-    doubted->step(unwinder, frame, caller);
-    return ends_with_null_return(unwinder, frame, caller) ? INQUEST_STEP_OUTERMOST
-                                                          : INQUEST_STEP_FRAME;
+    if (doubted)
+        return step_in_doubt(unwinder, frame, doubted, caller);
+    return frame->site->executable ? failure : INQUEST_STEP_INVALID_PC;
 }
 
 enum inquest_step frame_step(struct unwinder *unwinder, const struct frame *frame,

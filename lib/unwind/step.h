@@ -16,5 +16,5 @@ typedef enum inquest_step step_method(struct unwinder *unwinder, const struct fr
                                       struct frame *caller);
 
 step_method step_by_signal_frame, step_by_cfi, step_by_exidx, step_at_thread_start,
-    step_by_wild_call, step_by_code_analysis, step_by_link_register, step_by_frame_pointer,
-    step_by_scan;
+    step_by_wild_call, step_by_code_analysis, step_by_injected_call, step_by_link_register,
+    step_by_frame_pointer, step_by_scan;

@@ -2,7 +2,7 @@
 #include "lib/unwind/plausible.h"
 #include "lib/unwind/step.h"
 
-enum { MAX_DISTANCE = 128 << 10, MAX_CANDIDATES = 256, MAX_SAVED_REGISTERS = 20 };
+enum { MAX_CANDIDATES = 256, MAX_SAVED_REGISTERS = 20, MAX_SPILL = 1024 };
 
 /* The frame as it would be if the word at `slot` were the return address in a frame record. */
 static void suppose_return(struct unwinder *unwinder, const struct frame *frame, uint64_t slot,
@@ -51,10 +51,34 @@ static bool holds_up_with_saved_fp(struct unwinder *unwinder, const struct frame
 
     if (!row || row->cfa.base == arch->sp || row->cfa.base >= REGISTER_COUNT)
         return false;
+    uint64_t *fp = &caller->values[row->cfa.base], unchanged = *fp;
     for (uint64_t i = 1; i <= MAX_SAVED_REGISTERS; i++) {
-        uint64_t *fp = &caller->values[row->cfa.base];
         if (address_space_word(unwinder->space, slot - i * arch_word_size(arch), fp) &&
             *fp >= frame_sp(unwinder, caller) && guess_holds_up(unwinder, frame, caller))
+            return true;
+    }
+    *fp = unchanged;
+    return false;
+}
+
+/* Where a function saves its own return address, it may keep more above it, such as the arguments
+ * of a variadic one. That is tried only for a call that is known to lead to the frame. */
+static bool holds_up_with_spill(struct unwinder *unwinder, const struct frame *frame, uint64_t slot,
+                                struct frame *caller)
+{
+    const struct arch *arch = unwinder->arch;
+    const struct frame supposed = *caller;
+
+    if (arch->link == REGISTER_NONE || call_leads_to(unwinder, caller, frame) != REACH_YES)
+        return false;
+    for (uint64_t spill = 0; spill <= MAX_SPILL; spill += arch_word_size(arch)) {
+        *caller = supposed;
+        caller->values[arch->fp] = frame->values[arch->fp];
+        caller->values[arch->sp] = frame_sp(unwinder, &supposed) + spill;
+        caller->sp_estimated = false;
+        if (frame_sp(unwinder, caller) % arch->stack_alignment == 0 &&
+            (guess_holds_up(unwinder, frame, caller) ||
+             holds_up_with_saved_fp(unwinder, frame, slot, caller)))
             return true;
     }
     return false;
@@ -74,7 +98,7 @@ enum inquest_step step_by_scan(struct unwinder *unwinder, const struct frame *fr
     uint64_t start =
         frame_sp(unwinder, frame) > stack->start ? frame_sp(unwinder, frame) : stack->start;
     for (uint64_t slot = start - start % word_size;
-         slot < stack->end && slot - start + word_size < MAX_DISTANCE &&
+         slot < stack->end && slot - start + word_size < MAX_SCAN_DISTANCE &&
          candidates < MAX_CANDIDATES;
          slot += word_size) {
         if (!address_space_word(unwinder->space, slot, &word))
@@ -83,13 +107,15 @@ enum inquest_step step_by_scan(struct unwinder *unwinder, const struct frame *fr
             continue;
         suppose_return(unwinder, frame, slot, word, &candidate);
         if (!(candidate.site->call || candidate.signal) ||
-            !caller_is_plausible(unwinder, frame, &candidate, false))
+            !caller_is_plausible(unwinder, frame, &candidate, false) ||
+            call_leads_to(unwinder, &candidate, frame) == REACH_NO)
             continue;
         candidates++;
         if (step_from_entry(unwinder, frame, &candidate, caller))
             return INQUEST_STEP_FRAME;
         if (guess_holds_up(unwinder, frame, &candidate) ||
-            holds_up_with_saved_fp(unwinder, frame, slot, &candidate)) {
+            holds_up_with_saved_fp(unwinder, frame, slot, &candidate) ||
+            holds_up_with_spill(unwinder, frame, slot, &candidate)) {
             *caller = candidate;
             return INQUEST_STEP_FRAME;
         }
