@@ -30,21 +30,39 @@ static bool may_be_code(const struct snapshot *snapshot, const struct file_mappi
     return segment && segment->flags & PF_X;
 }
 
+/* The loader leaves these between segments. Their offsets mean nothing. */
+static bool is_gap(const struct snapshot *snapshot, const struct file_mapping *file)
+{
+    const struct segment *segment = address_space_segment(&snapshot->space, file->start);
+    return segment && !segment->flags;
+}
+
+/* Several segments can share a file's first page. Once past it, only another copy goes back. */
+static bool starts_over(const struct snapshot *snapshot, const struct file_mapping *last,
+                        const struct file_mapping *next)
+{
+    return !next->offset && last->offset + (last->end - last->start) > snapshot->page_size;
+}
+
 /* With no header to go by, a module is a run of mappings of one file, with code among them. */
 static size_t take_run(const struct snapshot *snapshot, struct module *module,
                        const struct file_mapping *files, size_t count)
 {
     bool has_code = may_be_code(snapshot, files);
+    const struct file_mapping *last = files;
     size_t taken = 1;
 
     for (; taken < count && strcmp(files[taken].path, files->path) == 0; taken++) {
-        if (files[taken].offset == 0 && files[taken - 1].offset > 0)
+        if (is_gap(snapshot, &files[taken]))
+            continue;
+        if (starts_over(snapshot, last, &files[taken]))
             break;
-        has_code |= may_be_code(snapshot, &files[taken]);
+        last = &files[taken];
+        has_code |= may_be_code(snapshot, last);
     }
     module->first_offset = files->offset;
     module->info.start = files->start;
-    module->info.end = has_code ? files[taken - 1].end : files->start;
+    module->info.end = has_code ? last->end : files->start;
     return taken;
 }
 
