@@ -99,6 +99,20 @@ size_t unit_scopes(struct unit *unit, uint64_t address, Dwarf_Die scopes[MAX_SCO
     return count;
 }
 
+/* libdw looks for the target of DWARF 5's supplementary forms in the wrong file. */
+static bool resolve_reference(Dwarf_Attribute *attribute, Dwarf_Die *die)
+{
+    if (attribute->form != DW_FORM_ref_sup4 && attribute->form != DW_FORM_ref_sup8)
+        return dwarf_formref_die(attribute, die);
+
+    Dwarf *supplement = dwarf_getalt(dwarf_cu_getdwarf(attribute->cu));
+    Dwarf_Attribute number = *attribute;
+    Dwarf_Word offset;
+    number.form = attribute->form == DW_FORM_ref_sup4 ? DW_FORM_data4 : DW_FORM_data8;
+    return supplement && dwarf_formudata(&number, &offset) == 0 &&
+           dwarf_offdie(supplement, offset, die);
+}
+
 /* Moves to the DIE that this one is an instance or the definition of. */
 static bool follow_reference(Dwarf_Die *die)
 {
@@ -106,7 +120,7 @@ static bool follow_reference(Dwarf_Die *die)
 
     return (dwarf_attr(die, DW_AT_abstract_origin, &attribute) ||
             dwarf_attr(die, DW_AT_specification, &attribute)) &&
-           dwarf_formref_die(&attribute, die);
+           resolve_reference(&attribute, die);
 }
 
 /* Moves from `parent` to its child that is, or holds, the DIE at `address`. */
