@@ -59,7 +59,7 @@ static void answer(struct question *question)
     if (strncasecmp(query, "0x", 2) != 0) {
         if (!inquest_each_symbol(question->process, query, answer_symbol, question))
             json_set_text(add_result(question), "error",
-                          query[strspn(query, "0123456789abcdefABCDEF")]
+                          !*query || query[strspn(query, "0123456789abcdefABCDEF")]
                               ? "no function or variable has this name"
                               : "no function or variable has this name; an address starts with 0x");
         return;
