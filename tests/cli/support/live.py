@@ -9,11 +9,15 @@ from pathlib import Path
 import pytest
 
 
+def lacking(what):
+    """Skips the test; under CI, where everything is installed, it fails instead."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
+
+
 def need(*tools):
-    """Skips the test without one of these; under CI, where all are installed, it fails instead."""
     for tool in tools:
         if not shutil.which(tool):
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{tool} is not installed")
+            lacking(tool)
 
 
 def run(*command, **options):
@@ -34,11 +38,11 @@ def kernel_writes_cores():
         resource.getrlimit(resource.RLIMIT_CORE)[1] == resource.RLIM_INFINITY
 
 
-def crash(*command, core="core", environment=None, by_gdb=False):
+def crash(*command, core="core", environment=None, by_gdb=False, handled=()):
     """Runs a command that dies, with no environment but the one given, and returns its core.
 
     The kernel writes it if it would put it in the working folder. Otherwise gdb does, as soon as
-    SIGSEGV, SIGABRT or another signal that dumps core arrives.
+    SIGSEGV, SIGABRT or another signal that dumps core arrives, unless it is among the `handled`.
     """
     core = Path(core).resolve()
     command = [os.fspath(word) for word in command]
@@ -49,8 +53,10 @@ def crash(*command, core="core", environment=None, by_gdb=False):
                            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CORE, unlimited))
         else:
             need("gdb")
-            subprocess.run([shutil.which("gdb"), "-nx", "-batch", "-ex", "set startup-with-shell off", "-ex", "run",
-                            "-ex", "gcore core", "--args", *command],
+            script = ["set startup-with-shell off", *(f"handle {signal} nostop pass" for signal in handled),
+                      "run", "gcore core"]
+            subprocess.run([shutil.which("gdb"), "-nx", "-batch", "--readnever", *(f"-ex={line}" for line in script),
+                            "--args", *command],
                            cwd=folder, env=environment or {}, capture_output=True, timeout=60, check=False)
         written = list(Path(folder).glob("*"))
         assert len(written) == 1, f"{command[0]} left no core"

@@ -51,3 +51,7 @@ ALL = [
     Recorded(core.parent.name, core.name.removesuffix(".core.zst"))
     for core in sorted(FIXTURES.glob("cores/*/*.core.zst"))
 ]
+
+
+def of_case(*cases):
+    return [fixture for fixture in ALL if fixture.case in cases]

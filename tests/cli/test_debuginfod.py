@@ -1,0 +1,91 @@
+"""Files from debuginfod servers on loopback."""
+import socket
+import subprocess
+import time
+import urllib.request
+from pathlib import Path
+
+import pytest
+from support import shop
+from support.editing import Elf
+from support.live import crash, need
+from support.program import analyze, warning_codes
+
+
+def wait_until_served(url):
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    deadline = time.monotonic() + 30
+    while True:
+        try:
+            return direct.open(url, timeout=10).close()
+        except OSError:
+            assert time.monotonic() < deadline, f"{url} is not served"
+            time.sleep(0.05)
+
+
+@pytest.fixture
+def core():
+    """Its program and debug file are only in served/."""
+    program = shop.build()
+    shop.split_debug_file(program, "served/shop.debug")
+    core = crash(program)
+    program.rename("served/shop")
+    return core
+
+
+@pytest.fixture
+def server(core, monkeypatch):
+    need("debuginfod")
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with subprocess.Popen(["debuginfod", "-F", "-p", str(port), "-d", "index.sqlite", "served"],
+                          stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        try:
+            for artifact in "executable", "debuginfo":
+                wait_until_served(f"http://127.0.0.1:{port}/buildid/{Elf('served/shop').build_id}/{artifact}")
+            monkeypatch.setenv("DEBUGINFOD_URLS", f"http://127.0.0.1:{port}")
+            yield process
+        finally:
+            process.kill()
+
+
+@pytest.fixture
+def home(monkeypatch, tmp_path):
+    """Wherever a cache could go."""
+    folder = tmp_path / "home"
+    folder.mkdir()
+    for name in "HOME", "XDG_CACHE_HOME", "TMPDIR":
+        monkeypatch.setenv(name, str(folder))
+    return folder
+
+
+def test_files_are_fetched_and_kept(core, server, home):
+    shop.assert_complete(analyze(core))
+    server.kill()
+    server.wait()
+
+    shop.assert_complete(analyze(core))
+    shop.assert_nameless(analyze(core, "--no-cache"))
+
+
+def test_no_cache_leaves_nothing_behind(core, server, home):
+    shop.assert_complete(analyze(core, "--no-cache"))
+    assert list(home.iterdir()) == []
+
+
+def test_a_silent_server_costs_one_deadline_for_the_whole_report(core, home, monkeypatch):
+    Path("empty").mkdir()
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setenv("DEBUGINFOD_URLS", f"http://127.0.0.1:{silent.getsockname()[1]}")
+        start = time.monotonic()
+        report = analyze(core, "--sysroot", "empty", "--debuginfod-timeout", "1", "--no-cache")
+        elapsed = time.monotonic() - start
+
+        # The program, its debug file and the C library are all wanted, but only one was asked for.
+        silent.setblocking(False)
+        silent.accept()[0].close()
+        with pytest.raises(BlockingIOError):
+            silent.accept()
+    assert 0.9 < elapsed < 8
+    assert {"debuginfod-timeout", "missing-file"} == set(warning_codes(report))
+    assert list(home.iterdir()) == []
