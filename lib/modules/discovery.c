@@ -40,7 +40,7 @@ static void read_identity(struct module_map *map, struct module *module)
         if (segment->type != PT_NOTE)
             continue;
         size_t size = address_space_read(&map->snapshot->space, module->bias + segment->address,
-                                         notes, MIN(sizeof notes, segment->file_size));
+                                         notes, MIN(sizeof notes, elf_notes_extent(segment)));
         elf_identity_parse(bytes_over(notes, size, module->layout.header.format),
                            segment->alignment, &map->arena, &identity);
     }

@@ -129,9 +129,10 @@ struct elf_file *elf_file_from_bytes(const uint8_t *data, size_t size)
     read_sections(file);
     for (size_t i = 0; i < file->layout.count && !file->identity.build_id; i++) {
         const struct elf_segment *segment = &file->layout.segments[i];
+        struct bytes rest = bytes_from(file->bytes, segment->offset);
         if (segment->type == PT_NOTE)
-            elf_identity_parse(slice(file, segment->offset, segment->file_size), segment->alignment,
-                               &file->arena, &file->identity);
+            elf_identity_parse(bytes_take(&rest, MIN(bytes_left(&rest), elf_notes_extent(segment))),
+                               segment->alignment, &file->arena, &file->identity);
     }
     return file;
 }

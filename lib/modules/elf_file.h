@@ -57,6 +57,12 @@ bool elf_section_decompress(const struct elf_section *section, uint8_t *out);
 /* A section's contents, decompressed into the arena if need be; empty if absent or damaged. */
 struct bytes elf_file_contents(const struct elf_file *file, const char *name, struct arena *arena);
 
+/* Go's linker puts the build-id just past the end of the note segment. */
+static inline uint64_t elf_notes_extent(const struct elf_segment *segment)
+{
+    return segment->file_size + sizeof(Elf32_Nhdr) + sizeof "GNU" + 20;
+}
+
 void elf_identity_parse(struct bytes notes, uint64_t alignment, struct arena *arena,
                         struct elf_identity *identity);
 /* NULL if there are no bytes, or implausibly many. */
