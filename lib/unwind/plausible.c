@@ -7,7 +7,11 @@ enum { LOOK_AHEAD = 64, CONVINCING_STEPS = 2 };
 static bool is_return_site(const struct frame *frame)
 {
     const struct site *site = frame->site;
-    return site->executable && (site->call || frame->signal || !site->readable);
+    /* A generated interpreter, such as the JVM's, pushes return addresses of its own choosing. */
+    bool chained_in_generated_code = !site->module && frame->trust == INQUEST_TRUST_FRAME_POINTER;
+
+    return site->executable &&
+           (site->call || frame->signal || !site->readable || chained_in_generated_code);
 }
 
 bool caller_is_plausible(struct unwinder *unwinder, const struct frame *frame,

@@ -77,11 +77,12 @@ def test_wrong_cfi_gives_way_to_the_code(built, function):
 
 
 @on_x86_64
-@pytest.mark.parametrize("kind", ["jit_with_frame_pointer", "jit_without_frame_pointer"])
-def test_generated_code(built, kind):
+@pytest.mark.parametrize("kind, count", [
+    ("jit_with_frame_pointer", 1), ("jit_without_frame_pointer", 1), ("jit_interpreter", 2)])
+def test_generated_code(built, kind, count):
     thread = crashed_thread(built("odd_frames"), kind)
 
-    assert names(thread)[:4] == ["leaf", "??", "outer", "main"]
+    assert names(thread)[:count + 3] == ["leaf", *["??"] * count, "outer", "main"]
     assert not {"module", "not_code"} & set(thread["frames"][1])
     assert thread["end"] == "outermost"
 

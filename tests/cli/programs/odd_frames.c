@@ -6,7 +6,7 @@
 
 typedef void relay(void (*next)(void));
 relay cfi_forgets_push, cfi_overshoots, cfi_loops, cfi_of_unknown_opcode, zeroes_return_address;
-extern const char with_frame_pointer[], without_frame_pointer[], end_of_templates[];
+extern const char with_frame_pointer[], without_frame_pointer[], interpreter[], end_of_templates[];
 
 __asm__(".macro function name, cfi, body=nop\n"
         ".type \\name, @function\n"
@@ -28,6 +28,9 @@ __asm__(".macro function name, cfi, body=nop\n"
         "function zeroes_return_address, \".cfi_def_cfa_offset 32\", \"movq $0, 24(%rsp)\"\n"
         "with_frame_pointer: push %rbp; mov %rsp, %rbp; call *%rdi; jmp *(%rbp)\n"
         "without_frame_pointer: sub $40, %rsp; call *%rdi; add $40, %rsp; ret\n"
+        "interpreter: push %rbp; mov %rsp, %rbp; lea 1f(%rip), %rax; push %rax\n"
+        "  jmp with_frame_pointer; .fill 16, 1, 0x90\n"
+        "1: jmp *(%rbp)\n"
         "end_of_templates:\n");
 
 static int *volatile nowhere;
@@ -48,7 +51,8 @@ static relay *generate(const char *template)
 {
     char *page =
         mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return (relay *)memcpy(page + 256, template, end_of_templates - template);
+    memcpy(page, with_frame_pointer, end_of_templates - with_frame_pointer);
+    return (relay *)(page + (template - with_frame_pointer));
 }
 
 static void in_coroutine(void (*next)(void))
@@ -75,6 +79,7 @@ int main(int argc, char **argv)
         {"zeroes_return_address", zeroes_return_address},
         {"jit_with_frame_pointer", generate(with_frame_pointer)},
         {"jit_without_frame_pointer", generate(without_frame_pointer)},
+        {"jit_interpreter", generate(interpreter)},
         {"in_coroutine", in_coroutine},
     };
     pthread_t thread;
