@@ -20,7 +20,9 @@ void progress_show(struct progress *progress, uint64_t done, uint64_t total)
     static const char full[BAR_WIDTH + 1] = "##############################";
     unsigned shift = progress->unit == PROGRESS_BYTES ? 20 : 0;
 
-    if (!progress->label || !total || clock_seconds() < progress->next_time)
+    if (done >= total)
+        return progress_clear(progress);
+    if (!progress->label || clock_seconds() < progress->next_time)
         return;
     progress->next_time = clock_seconds() + REFRESH_SECONDS;
     progress->visible = true;

@@ -14,5 +14,6 @@ struct progress {
 };
 
 void progress_start(struct progress *progress, const char *label, enum progress_unit unit);
+/* The bar goes once `done` reaches `total`. */
 void progress_show(struct progress *progress, uint64_t done, uint64_t total);
 void progress_clear(struct progress *progress);

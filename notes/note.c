@@ -1,5 +1,6 @@
 #include "notes/note.h"
 
+#include <elf.h>
 #include <sys/param.h>
 
 static void skip_padding(struct bytes *bytes, const uint8_t *start, size_t alignment)
@@ -23,6 +24,14 @@ bool note_next(struct bytes *bytes, size_t alignment, struct note *note)
     skip_padding(&rest, bytes->at, alignment);
     bytes->at = rest.at;
     return true;
+}
+
+uint64_t note_peek(struct bytes bytes, size_t alignment, uint32_t *type)
+{
+    uint64_t owner_size = bytes_u32(&bytes), body_size = bytes_u32(&bytes);
+
+    *type = bytes_u32(&bytes);
+    return roundup(sizeof(Elf32_Nhdr) + owner_size, alignment) + roundup(body_size, alignment);
 }
 
 bool note_is(const struct note *note, const char *owner, uint32_t type)

@@ -12,4 +12,6 @@ struct note {
 /* Takes the next note. If it is not all there, returns false and leaves `bytes` alone. */
 bool note_next(struct bytes *bytes, size_t alignment, struct note *note);
 
+/* The whole size of a note, from its header alone. */
+uint64_t note_peek(struct bytes bytes, size_t alignment, uint32_t *type);
 bool note_is(const struct note *note, const char *owner, uint32_t type);

@@ -1,6 +1,5 @@
 /* The core inside an Apport crash file: "Key: value" lines, where the value of CoreDump is a
  * compressed stream in indented lines of base64, each padded on its own. */
-#include "lib/base/error.h"
 #include "lib/input/source.h"
 
 #include <ctype.h>
@@ -70,18 +69,17 @@ static size_t apport_produce(struct source *source, uint8_t *buffer, size_t size
     struct apport *self = (struct apport *)source;
     char characters[BATCH_CHARACTERS + 1];
 
-    if (!self->found && !(self->found = find_core(source->inner))) {
-        if (!source->failure->kind)
-            error_set(source->failure, INQUEST_ERROR_NOT_A_CORE,
-                      "this is an Apport report with no core dump in it");
-        return 0;
-    }
     if (self->at == self->end) {
-        if (!next_characters(self, characters))
+        bool more = (self->found || find_core(source->inner)) && next_characters(self, characters);
+        if (!more && !self->found)
+            SOURCE_FAIL(source, INQUEST_ERROR_NOT_A_CORE,
+                        "this is an Apport report with no core dump in it");
+        if (!more)
             return 0;
+        self->found = true;
         int decoded = b64_pton(characters, self->decoded, sizeof self->decoded);
         if (decoded < 0) {
-            error_set(source->failure, INQUEST_ERROR_DAMAGED, "its CoreDump field is not base64");
+            SOURCE_FAIL(source, INQUEST_ERROR_DAMAGED, "its CoreDump field is not base64");
             return 0;
         }
         self->at = self->decoded;

@@ -1,5 +1,4 @@
 /* A source that runs a codec over another source. */
-#include "lib/base/error.h"
 #include "lib/input/codec.h"
 #include "lib/input/source.h"
 
@@ -11,21 +10,21 @@ struct decompressor {
     void *state;
     bool between_frames;
     bool stopped;
+    bool started; /* it has given bytes, or a whole frame */
 };
 
 static void decompressor_stop(struct decompressor *self, enum codec_result result)
 {
-    struct inquest_error *failure = self->source.failure;
-
     self->stopped = true;
     if (result == CODEC_NO_MEMORY)
-        error_no_memory(failure);
+        error_no_memory(self->source.failure);
     else if (result == CODEC_TOO_LARGE)
-        error_set(failure, INQUEST_ERROR_LIMIT,
-                  "its %s stream needs a window of over %d MiB; decompress it into a pipe",
-                  self->codec->name, 1 << (CODEC_MAX_WINDOW_LOG - 20));
+        SOURCE_FAIL(&self->source, INQUEST_ERROR_LIMIT,
+                    "its %s stream needs a window of over %d MiB; decompress it into a pipe",
+                    self->codec->name, 1 << (CODEC_MAX_WINDOW_LOG - 20));
     else
-        error_set(failure, INQUEST_ERROR_DAMAGED, "its %s stream is damaged", self->codec->name);
+        SOURCE_FAIL(&self->source, INQUEST_ERROR_DAMAGED, "its %s stream is damaged",
+                    self->codec->name);
 }
 
 static size_t decompressor_produce(struct source *source, uint8_t *buffer, size_t size)
@@ -46,6 +45,12 @@ static size_t decompressor_produce(struct source *source, uint8_t *buffer, size_
         self->between_frames = result == CODEC_FRAME_END;
         if (result != CODEC_MORE && result != CODEC_FRAME_END)
             decompressor_stop(self, result);
+        self->started |= buffers.out_size || self->between_frames;
+        /* Otherwise it would pass for an empty file. */
+        if (!self->started && !available)
+            SOURCE_FAIL(source, INQUEST_ERROR_DAMAGED,
+                        "it is truncated inside the first block of its %s stream",
+                        self->codec->name);
         if (buffers.out_size || !available)
             return buffers.out_size;
     }

@@ -6,16 +6,34 @@
 
 #include <elf.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 
-static ssize_t fd_read(void *context, void *buffer, size_t size)
+static ssize_t pipe_read(void *context, void *buffer, size_t size)
 {
-    return read(((struct input *)context)->fd, buffer, size);
+    struct pollfd input = {((struct input *)context)->fd, POLLIN};
+    ssize_t got;
+
+    /* Some runtimes leave standard input non-blocking. */
+    while ((got = read(input.fd, buffer, size)) < 0 && errno == EAGAIN)
+        poll(&input, 1, -1);
+    return got;
 }
 
-static bool fd_rewind(void *context)
+/* The descriptor's own position is shared with the caller, and with any process that is forked. */
+static ssize_t file_read(void *context, void *buffer, size_t size)
 {
-    return lseek(((struct input *)context)->fd, 0, SEEK_SET) == 0;
+    struct input *input = context;
+    ssize_t got = pread(input->fd, buffer, size, (off_t)input->position);
+
+    input->position += got > 0 ? (uint64_t)got : 0;
+    return got;
+}
+
+static bool file_rewind(void *context)
+{
+    ((struct input *)context)->position = 0;
+    return true;
 }
 
 bool input_init_reader(struct input *input, const struct inquest_reader *reader,
@@ -27,7 +45,7 @@ bool input_init_reader(struct input *input, const struct inquest_reader *reader,
 
 bool input_init_fd(struct input *input, int fd, struct inquest_error *error)
 {
-    struct inquest_reader reader = {input, fd_read, NULL};
+    struct inquest_reader reader = {input, pipe_read, NULL};
     char magic[SELFMAG];
     struct stat status;
 
@@ -40,8 +58,8 @@ bool input_init_fd(struct input *input, int fd, struct inquest_error *error)
         input->size = (uint64_t)status.st_size;
         if (read_at(fd, magic, SELFMAG, 0) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0)
             return true;
-        reader.rewind = fd_rewind;
-        fd_rewind(input);
+        reader = (struct inquest_reader){input, file_read, file_rewind};
+        file_rewind(input);
     }
     return input_init_reader(input, &reader, error);
 }

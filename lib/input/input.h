@@ -7,10 +7,18 @@ struct extent {
     uint64_t offset, size;
 };
 
+/* By offset, for qsort. */
+static inline int extent_compare(const void *left, const void *right)
+{
+    const struct extent *a = left, *b = right;
+    return COMPARE(a->offset, b->offset);
+}
+
 struct input {
     int fd;                /* -1 for a reader */
     struct stream *stream; /* NULL for a plain file */
     uint64_t size;         /* of a stream, known once it is loaded */
+    uint64_t position;     /* in a compressed file */
 };
 
 /* `input` must not move afterwards. It takes its own copy of the descriptor. */

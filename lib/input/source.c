@@ -1,7 +1,5 @@
 #include "lib/input/source.h"
 
-#include "lib/base/error.h"
-
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>

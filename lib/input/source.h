@@ -1,7 +1,7 @@
 /* Bytes that can only be read in order. Sources stack: a decompressor reads from another source. */
 #pragma once
 
-#include "lib/inquest.h"
+#include "lib/base/error.h"
 
 enum { SOURCE_BUFFER_SIZE = 128 << 10 };
 
@@ -24,6 +24,10 @@ size_t source_fill(struct source *source, size_t size);
 
 /* For the kinds of source: allocates a struct that starts with `struct source`. */
 void *source_create(size_t size, struct source *inner, struct inquest_error *failure);
+
+/* For the kinds of source. The first failure stands: those of outer layers follow from it. */
+#define SOURCE_FAIL(source, ...) \
+    ((source)->failure->kind ? (void)0 : (void)error_set((source)->failure, __VA_ARGS__))
 
 /* Each returns `inner` if its bytes are of another format, and NULL when out of memory. */
 struct source *decompressor_wrap(struct source *inner);

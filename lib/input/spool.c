@@ -10,7 +10,7 @@
 #include <sys/statvfs.h>
 
 static const uint64_t MAX_SIZE = 8ull << 30, FREE_SPACE_FLOOR = 1ull << 30;
-static const uint64_t CHECK_INTERVAL = 16 << 20;
+static const uint64_t CHECK_INTERVAL = 16 << 20, BLOCK_SIZE = 4096;
 
 static int create_file(void)
 {
@@ -44,16 +44,36 @@ static const char *check_room(struct spool *spool, uint64_t end)
     return NULL;
 }
 
+/* How many bytes from the start lie in blocks that are all zeros, or in blocks that are not. */
+static size_t run_length(uint64_t offset, const uint8_t *data, size_t size, bool of_zeros)
+{
+    size_t length = 0;
+
+    for (size_t block; length < size; length += block) {
+        block = MIN(size - length, BLOCK_SIZE - (offset + length) % BLOCK_SIZE);
+        if (is_all_zero(data + length, block) != of_zeros)
+            break;
+    }
+    return length;
+}
+
+static void write_run(struct spool *spool, uint64_t offset, const uint8_t *data, size_t size)
+{
+    spool->stopped = check_room(spool, offset + size);
+    if (!spool->stopped && !write_at(spool->fd, data, size, offset))
+        spool->stopped = "the temporary file could not be written";
+    spool->written += size;
+}
+
 void spool_write(struct spool *spool, uint64_t offset, const uint8_t *data, size_t size)
 {
-    if (!spool->stopped && !is_all_zero(data, size)) {
-        spool->stopped = check_room(spool, offset + size);
-        if (!spool->stopped && !write_at(spool->fd, data, size, offset))
-            spool->stopped = "the temporary file could not be written";
-        spool->written += size;
+    for (size_t done = 0, length; done < size && !spool->stopped; done += length) {
+        done += run_length(offset + done, data + done, size - done, true);
+        length = run_length(offset + done, data + done, size - done, false);
+        if (length)
+            write_run(spool, offset + done, data + done, length);
+        spool->end = offset + done + (spool->stopped ? 0 : length);
     }
-    if (!spool->stopped)
-        spool->end = offset + size;
 }
 
 size_t spool_read(const struct spool *spool, uint64_t offset, void *buffer, size_t size)

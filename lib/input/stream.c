@@ -9,8 +9,10 @@
 enum {
     HEAD_SIZE = 1 << 20,
     WINDOW_SIZE = 4 << 20,
-    /* Each costs a pass over the stream. The pass after these fills the spool, and is the last. */
-    MAX_REWINDS = 3,
+    /* Each costs a pass over the stream. The pass after these fills the spool, and is the last
+     * unless the spool cannot take it all. */
+    REWINDS_BEFORE_SPOOL = 3,
+    MAX_REWINDS = 16,
     /* Padding and section headers can follow the last segment. */
     MAX_TRAILER = 64 << 20,
     PIECE_SIZE = 4096,
@@ -26,6 +28,9 @@ struct stream {
     struct inquest_reader reader;
     struct inquest_error failure;
     struct source *source;
+    void (*progress)(void *context, uint64_t done, uint64_t total);
+    void *progress_context;
+    uint64_t expected_size;
     uint64_t position;       /* of the source */
     uint64_t furthest;       /* that any pass has reached */
     bool loaded;             /* so `furthest` is the size */
@@ -65,6 +70,20 @@ void stream_destroy(struct stream *stream)
     free(stream->kept.items);
     arena_deinit(&stream->arena);
     free(stream);
+}
+
+void stream_expect(struct stream *stream, uint64_t size, const struct inquest_options *options)
+{
+    stream->expected_size = size;
+    stream->progress = options->progress;
+    stream->progress_context = options->context;
+}
+
+static void report_progress(const struct stream *stream, uint64_t done)
+{
+    if (stream->progress)
+        stream->progress(stream->progress_context, MIN(done, stream->expected_size),
+                         stream->expected_size);
 }
 
 /* The first kept extent that ends after `offset`, or NULL. */
@@ -115,6 +134,7 @@ static size_t stream_pass(struct stream *stream, uint64_t limit, const uint8_t *
     stream->source->at += size;
     stream->position += size;
     stream->furthest = MAX(stream->furthest, stream->position);
+    report_progress(stream, stream->position);
     return size;
 }
 
@@ -123,7 +143,7 @@ static void stream_rewind(struct stream *stream)
     source_destroy(stream->source);
     stream->source = NULL;
     stream->position = 0;
-    stream->spooling = ++stream->rewinds > MAX_REWINDS;
+    stream->spooling = ++stream->rewinds > REWINDS_BEFORE_SPOOL;
     if (stream->reader.rewind(stream->reader.context))
         stream->source = source_open(&stream->reader, &stream->failure);
 }
@@ -150,6 +170,12 @@ static size_t read_kept(const struct kept *kept, uint64_t offset, void *buffer, 
     return size;
 }
 
+static bool is_worth_rewinding(const struct stream *stream, uint64_t offset)
+{
+    return stream->reader.rewind && stream->rewinds < MAX_REWINDS &&
+           (!stream->spooling || (stream->spool.stopped && offset >= stream->spool.end));
+}
+
 /* Reads bytes that went by and were not kept. */
 static size_t read_dropped(struct stream *stream, uint64_t offset, uint8_t *buffer, size_t size)
 {
@@ -157,9 +183,9 @@ static size_t read_dropped(struct stream *stream, uint64_t offset, uint8_t *buff
 
     if (got)
         return got;
-    if (offset < stream->position && !stream->spooling)
+    if (offset < stream->position && is_worth_rewinding(stream, offset))
         stream_rewind(stream);
-    if (offset < stream->position) {
+    if (offset < MAX(stream->position, stream->spool.end)) {
         got = spool_read(&stream->spool, offset, buffer, size);
     } else {
         /* What is wanted next is usually close by, and more often above than below. */
@@ -167,6 +193,7 @@ static size_t read_dropped(struct stream *stream, uint64_t offset, uint8_t *buff
         stream->window.size =
             read_onward(stream, stream->window.offset, stream->window.bytes, WINDOW_SIZE);
         got = read_kept(&stream->window, offset, buffer, size);
+        report_progress(stream, UINT64_MAX);
     }
     if (!got)
         stream->loss = stream->spool.stopped ? stream->spool.stopped : "it could not be read again";
@@ -195,18 +222,12 @@ size_t stream_read(struct stream *stream, uint64_t offset, void *buffer, size_t 
     return done;
 }
 
-static int compare_extents(const void *left, const void *right)
-{
-    const struct extent *a = left, *b = right;
-    return COMPARE(a->offset, b->offset);
-}
-
 /* Without the memory for them, the extents are dropped like the rest. */
 static void keep_extents(struct stream *stream, struct extent *extents, size_t count)
 {
     uint64_t total = 0, covered = MAX(HEAD_SIZE, stream->position);
 
-    qsort(extents, count, sizeof *extents, compare_extents);
+    qsort(extents, count, sizeof *extents, extent_compare);
     for (size_t i = 0; i < count; i++) {
         uint64_t end = MAX(covered, extents[i].offset + extents[i].size);
         extents[i].offset = MAX(covered, extents[i].offset);
@@ -220,8 +241,7 @@ static void keep_extents(struct stream *stream, struct extent *extents, size_t c
             ARRAY_PUSH(&stream->kept, (struct kept){extents[i].offset, extents[i].size, bytes});
 }
 
-uint64_t stream_load(struct stream *stream, struct extent *extents, size_t count,
-                     uint64_t expected_size, const struct inquest_options *options)
+uint64_t stream_load(struct stream *stream, struct extent *extents, size_t count)
 {
     const uint8_t *passed;
 
@@ -232,12 +252,10 @@ uint64_t stream_load(struct stream *stream, struct extent *extents, size_t count
     if (count)
         keep_extents(stream, extents, count);
     /* Reading to the very end has the checksums verified, and spares the writer a broken pipe. */
-    while (stream->position < expected_size + MAX_TRAILER &&
+    while (stream->position < stream->expected_size + MAX_TRAILER &&
            stream_pass(stream, UINT64_MAX, &passed))
-        if (options->progress && stream->position < expected_size)
-            options->progress(options->context, stream->position, expected_size);
-    if (options->progress)
-        options->progress(options->context, expected_size, expected_size);
+        ;
+    report_progress(stream, UINT64_MAX);
     stream->loaded = true;
     return stream->furthest;
 }

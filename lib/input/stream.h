@@ -10,9 +10,11 @@ void stream_destroy(struct stream *stream);
 
 size_t stream_read(struct stream *stream, uint64_t offset, void *buffer, size_t size);
 
-/* Reads on to `expected_size`, keeping the extents, which may overlap. Returns the real size. */
-uint64_t stream_load(struct stream *stream, struct extent *extents, size_t count,
-                     uint64_t expected_size, const struct inquest_options *options);
+/* From now on, every pass over the stream tells the options' `progress` how far it is. */
+void stream_expect(struct stream *stream, uint64_t size, const struct inquest_options *options);
+
+/* Reads on to the expected size, keeping the extents, which may overlap. Returns the real size. */
+uint64_t stream_load(struct stream *stream, struct extent *extents, size_t count);
 
 bool stream_failed(const struct stream *stream, struct inquest_error *error);
 

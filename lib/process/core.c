@@ -12,7 +12,8 @@
 
 enum {
     MAX_SEGMENTS = 1 << 22,
-    MAX_NOTE_SIZE = 512 << 20,
+    SEGMENTS_AT_ONCE = 256,
+    MAX_FILE_NOTE_SIZE = 256 << 20,
     NOTE_BUFFER_SIZE = 64 << 10,
     NOTE_ALIGNMENT = 4,
     RANDOM_SIZE = 16,
@@ -22,6 +23,7 @@ static const uint64_t MAX_CORE_SIZE = 16ull << 40;
 
 struct core_reader {
     struct snapshot *snapshot;
+    const struct inquest_options *options;
     struct inquest_error *error;
     uint64_t expected_size;
     bool has_physical_addresses;
@@ -41,7 +43,7 @@ static bool read_header(struct core_reader *reader)
     uint8_t head[IDENTIFY_HEAD_SIZE];
     size_t size = input_read(&snapshot->input, 0, head, sizeof head);
 
-    if (size < SELFMAG || memcmp(head, ELFMAG, SELFMAG) != 0)
+    if (!size || memcmp(head, ELFMAG, MIN(size, SELFMAG)) != 0)
         return !input_failed(&snapshot->input, reader->error) &&
                identify_other_format(head, size, reader->error);
     if (!elf_header_parse(head, size, &snapshot->header))
@@ -85,13 +87,17 @@ static bool read_segments(struct core_reader *reader)
     size_t entry_size = elf_segment_size(header->format);
     bool extended = header->segment_count == PN_XNUM;
     uint64_t offset = header->segments_offset, contents = UINT64_MAX;
-    uint8_t buffer[256 * sizeof(Elf64_Phdr)];
+    uint8_t buffer[SEGMENTS_AT_ONCE * sizeof(Elf64_Phdr)];
     struct bytes entries = bytes_over(NULL, 0, header->format);
 
     for (size_t i = 0; extended ? offset + entry_size <= contents : i < header->segment_count;
          i++, offset += entry_size) {
         if (bytes_left(&entries) < entry_size) {
-            size_t size = input_read(&reader->snapshot->input, offset, buffer, 256 * entry_size);
+            /* No further than the table goes: a stream cannot go back for the notes. */
+            uint64_t count =
+                extended ? (contents - offset) / entry_size : header->segment_count - i;
+            size_t size = input_read(&reader->snapshot->input, offset, buffer,
+                                     MIN(count, SEGMENTS_AT_ONCE) * entry_size);
             entries = bytes_over(buffer, size, header->format);
         }
         struct elf_segment segment = elf_segment_parse(&entries);
@@ -107,6 +113,8 @@ static bool read_segments(struct core_reader *reader)
         if (!add_segment(reader, &segment))
             return false;
     }
+    if (reader->snapshot->input.stream)
+        stream_expect(reader->snapshot->input.stream, reader->expected_size, reader->options);
     return address_space_seal(&reader->snapshot->space) || error_no_memory(reader->error);
 }
 
@@ -125,23 +133,65 @@ static bool add_note(struct core_reader *reader, const struct note *note)
     }
 }
 
-/* A piece at a time: with vector registers, the notes of many threads run to gigabytes. */
+/* Notes are read a piece at a time: with vector registers, those of many threads run to gigabytes.
+ */
+struct note_buffer {
+    struct extent unread;
+    uint8_t *bytes;
+    size_t held, capacity;
+};
+
+static size_t read_note_bytes(struct core_reader *reader, struct note_buffer *buffer,
+                              uint64_t limit)
+{
+    uint8_t *end = buffer->bytes + buffer->held;
+    size_t room = MIN(buffer->capacity - buffer->held, limit);
+    size_t got = input_read(&reader->snapshot->input, buffer->unread.offset, end,
+                            MIN(room, buffer->unread.size));
+
+    XXH3_128bits_update(reader->hash, end, got);
+    buffer->unread.offset += got;
+    buffer->unread.size -= got;
+    return got;
+}
+
+/* For a note that fills the buffer. Of those that are of use, only NT_FILE can be so large. */
+static bool make_room(struct core_reader *reader, struct note_buffer *buffer)
+{
+    uint32_t type;
+    uint64_t size =
+        note_peek(bytes_over(buffer->bytes, buffer->held, reader->snapshot->header.format),
+                  NOTE_ALIGNMENT, &type);
+    uint64_t rest = size - buffer->held;
+
+    if (type == NT_FILE && size <= MAX_FILE_NOTE_SIZE) {
+        uint8_t *larger = realloc(buffer->bytes, buffer->capacity *= 2);
+        buffer->bytes = larger ? larger : buffer->bytes;
+        return larger || error_no_memory(reader->error);
+    }
+    buffer->held = 0;
+    for (size_t got; (got = read_note_bytes(reader, buffer, rest));)
+        rest -= got;
+    reader->notes_incomplete |= rest >= NOTE_ALIGNMENT || type == NT_FILE || type == NT_PRSTATUS;
+    return true;
+}
+
+static void note_buffer_deinit(struct note_buffer *buffer)
+{
+    free(buffer->bytes);
+}
+
 static bool read_notes(struct core_reader *reader, struct extent extent)
 {
-    struct snapshot *snapshot = reader->snapshot;
-    size_t capacity = NOTE_BUFFER_SIZE, held = 0, got;
-    AUTO_FREE uint8_t *buffer = malloc(capacity);
+    CLEANUP(note_buffer_deinit)
+    struct note_buffer buffer = {extent, malloc(NOTE_BUFFER_SIZE), 0, NOTE_BUFFER_SIZE};
     struct note note;
 
-    if (!buffer)
+    if (!buffer.bytes)
         return error_no_memory(reader->error);
-    while ((got = input_read(&snapshot->input, extent.offset, buffer + held,
-                             MIN(capacity - held, extent.size)))) {
-        XXH3_128bits_update(reader->hash, buffer + held, got);
-        extent.offset += got;
-        extent.size -= got;
-
-        struct bytes bytes = bytes_over(buffer, held + got, snapshot->header.format);
+    for (size_t got; (got = read_note_bytes(reader, &buffer, UINT64_MAX));) {
+        struct bytes bytes =
+            bytes_over(buffer.bytes, buffer.held + got, reader->snapshot->header.format);
         while (note_next(&bytes, NOTE_ALIGNMENT, &note)) {
             /* No note lacks an owner: these are zeros, and the rest may be a terabyte of them. */
             if (!bytes_left(&note.owner))
@@ -149,17 +199,26 @@ static bool read_notes(struct core_reader *reader, struct extent extent)
             if (!add_note(reader, &note))
                 return false;
         }
-        held = bytes_left(&bytes);
-        memmove(buffer, bytes.at, held);
-        if (held == capacity && capacity < MAX_NOTE_SIZE) {
-            uint8_t *larger = realloc(buffer, capacity *= 2);
-            if (!larger)
-                return error_no_memory(reader->error);
-            buffer = larger;
-        }
+        buffer.held = bytes_left(&bytes);
+        memmove(buffer.bytes, bytes.at, buffer.held);
+        if (buffer.held == buffer.capacity && !make_room(reader, &buffer))
+            return false;
     }
-    reader->notes_incomplete |= held || extent.size;
+    reader->notes_incomplete |= buffer.held || buffer.unread.size;
     return true;
+}
+
+/* Notes are read once, and front to back, however many headers point at them. */
+static void separate_note_extents(struct snapshot *snapshot)
+{
+    struct extent *extents = snapshot->note_extents.items;
+    size_t count = 0;
+
+    ARRAY_SORT(&snapshot->note_extents, extent_compare);
+    ARRAY_FOR_EACH (extent, &snapshot->note_extents)
+        if (!count || extent->offset >= extents[count - 1].offset + extents[count - 1].size)
+            extents[count++] = *extent;
+    snapshot->note_extents.count = count;
 }
 
 /* The kernel gives every thread the signal and writes the crashed one first. qemu-user keeps its
@@ -184,6 +243,7 @@ static bool read_threads(struct core_reader *reader)
     struct snapshot *snapshot = reader->snapshot;
     const struct notes *notes = &snapshot->notes;
 
+    separate_note_extents(snapshot);
     ARRAY_FOR_EACH (extent, &snapshot->note_extents)
         if (!read_notes(reader, *extent))
             return false;
@@ -203,7 +263,7 @@ static bool read_threads(struct core_reader *reader)
     return true;
 }
 
-static bool read_contents(struct core_reader *reader, const struct inquest_options *options)
+static bool read_contents(struct core_reader *reader)
 {
     struct snapshot *snapshot = reader->snapshot;
     struct input *input = &snapshot->input;
@@ -212,7 +272,7 @@ static bool read_contents(struct core_reader *reader, const struct inquest_optio
     if (input->stream) {
         size_t count;
         AUTO_FREE struct extent *plan = keep_plan(snapshot, &count);
-        input->size = stream_load(input->stream, plan, count, reader->expected_size, options);
+        input->size = stream_load(input->stream, plan, count);
     }
     if (input_failed(input, &failure)) {
         if (failure.kind != INQUEST_ERROR_DAMAGED) {
@@ -249,14 +309,14 @@ static void finish_id(struct core_reader *reader)
 bool snapshot_read_core(struct snapshot *snapshot, const struct inquest_options *options,
                         struct inquest_error *error)
 {
-    struct core_reader reader = {.snapshot = snapshot, .error = error, .hash = XXH3_createState()};
+    struct core_reader reader = {snapshot, options, error, .hash = XXH3_createState()};
 
     if (!reader.hash)
         return error_no_memory(error);
     XXH3_128bits_reset(reader.hash);
     snapshot->notes.keep_all_registers = options->all_registers;
     bool ok = read_header(&reader) && read_segments(&reader) && read_threads(&reader) &&
-              read_contents(&reader, options);
+              read_contents(&reader);
     if (ok)
         finish_id(&reader);
     XXH3_freeState(reader.hash);

@@ -4,7 +4,9 @@
 
 enum {
     STACK_BUDGET = 32 << 20,
-    STACK_FLOOR = 32 << 10, /* for each thread, however many there are */
+    /* Where threads are many, each still gets the floor, up to the ceiling for them all. */
+    STACK_FLOOR = 32 << 10,
+    STACK_CEILING = 1 << 30,
     BELOW_STACK_POINTER = 4 << 10,
     MODULE_BUDGET = 16 << 20,
     OTHER_BUDGET = 16 << 20,
@@ -62,7 +64,7 @@ static void plan_stacks(struct plan *plan, const struct snapshot *snapshot)
         if (segment && piece && piece->start < segment->end)
             plan_add(plan, piece, start);
     }
-    plan_share(plan, STACK_BUDGET, STACK_FLOOR);
+    plan_share(plan, STACK_BUDGET, MIN(STACK_FLOOR, STACK_CEILING / notes->thread_count));
 }
 
 /* Headers, data, the zeroed data that follows it, and code that no file holds. */
