@@ -65,6 +65,10 @@ static bool slim(struct slim *self)
         return false;
     /* Whatever this reads is kept, so the small core gives the same report. */
     AUTO_JSON json_object *report = analysis_report(&self->analysis, process);
+    if (!report) {
+        complain("out of memory");
+        return false;
+    }
     json_object *warnings = json_get(report, "warnings");
     JSON_FOR_EACH (warning, warnings)
         complain("warning: %s", json_get_text_or(warning, "message", ""));

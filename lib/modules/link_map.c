@@ -1,6 +1,6 @@
 /* Modules without NT_FILE, as in cores from qemu-user and from kernels before 3.7: the program
  * from the auxiliary vector, and its libraries from the dynamic linker's list. */
-#include "lib/modules/discovery.h"
+#include "lib/modules/link_map.h"
 
 #include <limits.h>
 
@@ -31,12 +31,12 @@ static uint64_t find_r_debug(struct module_map *map)
     return 0;
 }
 
-void link_map_each(struct module_map *map,
-                   void (*visit)(struct module_map *map, const struct link_map_entry *entry))
+void link_map_each_from(struct module_map *map, uint64_t r_debug,
+                        void (*visit)(struct module_map *map, const struct link_map_entry *entry))
 {
     enum { R_MAP = 1 };
     enum { L_ADDR, L_NAME, L_LD, L_NEXT, L_PREV };
-    uint64_t r_debug = find_r_debug(map), previous = 0;
+    uint64_t previous = 0;
     uint64_t link = r_debug ? word_at(map, r_debug, R_MAP) : 0;
     char path[PATH_MAX];
 
@@ -49,6 +49,12 @@ void link_map_each(struct module_map *map,
         previous = link;
         link = word_at(map, link, L_NEXT);
     }
+}
+
+void link_map_each(struct module_map *map,
+                   void (*visit)(struct module_map *map, const struct link_map_entry *entry))
+{
+    link_map_each_from(map, find_r_debug(map), visit);
 }
 
 /* Only its header or its file can say how far a module reaches. Failing both, it is taken to run

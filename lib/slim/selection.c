@@ -1,20 +1,16 @@
 #include "lib/slim/selection.h"
 
-#include "lib/modules/discovery.h"
-
 #include <sys/param.h>
 
 enum {
     RED_ZONE = 512,
     /* Above the last frame lie the thread's own data, or the frames that were not reached. */
     ABOVE_LAST_FRAME = 1 << 20,
-    ABOVE_LAST_FRAME_IN_HEAP = 4 << 10,
-    /* glibc's struct pthread, and a link map entry, both fit around a pointer into them. */
-    AROUND_POINTER = 2304,
-    MAX_LIBRARY_DATA = 256 << 10,
+    /* Enough for a signal frame, or for a thread's descriptor. */
+    JUST_ABOVE_LAST_FRAME = 16 << 10,
 };
 
-static void keep(struct selection *selection, uint64_t start, uint64_t end)
+void selection_keep(struct selection *selection, uint64_t start, uint64_t end)
 {
     struct span span = {start - start % CHUNK_SIZE, roundup(end, CHUNK_SIZE)};
 
@@ -23,14 +19,16 @@ static void keep(struct selection *selection, uint64_t start, uint64_t end)
 }
 
 static void keep_stretch(struct selection *selection, const struct segment *stack, uint64_t low,
-                         uint64_t high, bool is_whole)
+                         const struct inquest_frame *last, bool is_whole)
 {
-    uint64_t above = stack->end - MIN(high, stack->end);
+    uint64_t above = stack->end - MIN(last->sp, stack->end);
 
-    /* A stack that ends far from the end of its mapping is one object among others. */
-    if (above > ABOVE_LAST_FRAME)
-        above = is_whole ? ABOVE_LAST_FRAME_IN_HEAP : ABOVE_LAST_FRAME;
-    keep(selection, MAX(stack->start, low - MIN(low, RED_ZONE)), high + above);
+    /* An alternate stack is one object among others; so is any that ends far from the end of its
+     * mapping. */
+    if (is_whole && (last->signal_trampoline || above > ABOVE_LAST_FRAME))
+        above = MIN(above, JUST_ABOVE_LAST_FRAME);
+    selection_keep(selection, MAX(stack->start, low - MIN(low, RED_ZONE)),
+                   last->sp + MIN(above, ABOVE_LAST_FRAME));
 }
 
 static void keep_stack(struct selection *selection, const struct snapshot *snapshot,
@@ -42,61 +40,12 @@ static void keep_stack(struct selection *selection, const struct snapshot *snaps
         for (last = first; segment && last + 1 < stack->count; last++)
             if (frames[last + 1].sp < frames[last].sp || frames[last + 1].sp > segment->end ||
                 (frames[last].signal_trampoline &&
-                 frames[last + 1].sp - frames[last].sp > ABOVE_LAST_FRAME))
+                 frames[last + 1].sp - frames[last].sp > JUST_ABOVE_LAST_FRAME))
                 break;
         if (segment)
-            keep_stretch(selection, segment, frames[first].sp, frames[last].sp,
+            keep_stretch(selection, segment, frames[first].sp, &frames[last],
                          last + 1 < stack->count || stack->end == INQUEST_STEP_OUTERMOST);
     }
-}
-
-/* The loader's data points at the list of libraries, and at the first thread's descriptor. */
-static void keep_pointed_at(struct selection *selection, struct snapshot *snapshot,
-                            struct span data)
-{
-    uint64_t word;
-
-    for (uint64_t at = data.start; at < data.end; at += snapshot->space.format.word_size) {
-        const struct segment *segment = address_space_word(&snapshot->space, at, &word)
-                                            ? address_space_segment(&snapshot->space, word)
-                                            : NULL;
-        if (segment && segment->flags & PF_W)
-            keep(selection, word - MIN(word - segment->start, AROUND_POINTER),
-                 word + MIN(segment->end - word, AROUND_POINTER));
-    }
-}
-
-static bool holds_thread_lists(const struct module *module)
-{
-    const char *name = basename(module->info.path);
-    return !strncmp(name, "libc.so", 7) || !strncmp(name, "libc-", 5) ||
-           !strncmp(name, "libpthread", 10);
-}
-
-static void keep_module(struct selection *selection, struct snapshot *snapshot,
-                        const struct module *module)
-{
-    uint64_t loader = snapshot->notes.auxv[AT_BASE];
-    bool is_loader = loader >= module->info.start && loader < module->info.end;
-
-    if (module->is_vdso)
-        keep(selection, module->info.start, module->info.end);
-    for (size_t i = 0; i < module->layout.count; i++) {
-        const struct elf_segment *segment = &module->layout.segments[i];
-        struct span span = {module->bias + segment->address};
-        bool is_data = segment->type == PT_LOAD && segment->flags & PF_W;
-        span.end = span.start +
-                   MIN(is_loader ? segment->memory_size : segment->file_size, MAX_LIBRARY_DATA);
-        if (segment->type == PT_DYNAMIC || (is_data && (is_loader || holds_thread_lists(module))))
-            keep(selection, span.start, span.end);
-        if (is_data && is_loader)
-            keep_pointed_at(selection, snapshot, span);
-    }
-}
-
-static void ignore_entry(struct module_map *map, const struct link_map_entry *entry)
-{
-    (void)map, (void)entry;
 }
 
 static int compare_spans(const void *left, const void *right)
@@ -131,11 +80,9 @@ void selection_init(struct selection *selection, struct inquest_process *process
         if (stack)
             keep_stack(selection, snapshot, stack);
     }
-    ARRAY_FOR_EACH (module, &process->modules.modules)
-        keep_module(selection, snapshot, *module);
-    link_map_each(&process->modules, ignore_entry);
+    selection_add_for_debugger(selection, &process->modules);
     for (size_t i = 0; i < read->capacity; i++)
         if (read->slots[i].value)
-            keep(selection, read->slots[i].key, read->slots[i].key + 1);
+            selection_keep(selection, read->slots[i].key, read->slots[i].key + 1);
     merge(selection);
 }

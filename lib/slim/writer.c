@@ -9,7 +9,7 @@ struct writer {
     void *context;
     struct inquest_error *error;
     ARRAY(struct elf_segment) headers; /* `offset` is where the contents are in the input */
-    struct span environment;
+    struct selection environment;
     uint64_t position;
     bool failed;
 };
@@ -156,6 +156,16 @@ static void put_count_section(struct writer *writer)
     put_zeros(writer, 2 * word_size);
 }
 
+static void blank_environment(const struct writer *writer, uint64_t address, uint8_t *bytes,
+                              size_t size)
+{
+    ARRAY_FOR_EACH (span, &writer->environment.spans) {
+        uint64_t start = MAX(address, span->start), end = MIN(address + size, span->end);
+        if (start < end)
+            memset(bytes + (start - address), 0, end - start);
+    }
+}
+
 static void put_contents(struct writer *writer, const struct elf_segment *header)
 {
     uint8_t buffer[16 * CHUNK_SIZE];
@@ -163,15 +173,12 @@ static void put_contents(struct writer *writer, const struct elf_segment *header
     put_zeros(writer, contents_offset(header, writer->position) - writer->position);
     for (uint64_t done = 0; done < header->file_size && !writer->failed; done += sizeof buffer) {
         size_t size = MIN(sizeof buffer, header->file_size - done);
-        uint64_t start = header->address + done;
-        uint64_t blank_start = MAX(start, writer->environment.start),
-                 blank_end = MIN(start + size, writer->environment.end);
         if (input_read(&writer->snapshot->input, header->offset + done, buffer, size) != size)
             writer->failed = !error_set(
                 writer->error, INQUEST_ERROR_SYSTEM,
                 "part of the core could not be read again; slim it from a file, not a pipe");
-        if (header->type == PT_LOAD && blank_start < blank_end)
-            memset(buffer + (blank_start - start), 0, blank_end - blank_start);
+        if (header->type == PT_LOAD)
+            blank_environment(writer, header->address + done, buffer, size);
         put(writer, buffer, size);
     }
 }
@@ -205,8 +212,8 @@ bool inquest_write_slim(struct inquest_process *process,
     size_t next_span = 0;
 
     selection_init(&selection, process);
-    writer.environment = environment_span(&process->modules);
-    writer.failed = selection.failed && !error_no_memory(error);
+    selection_init_environment(&writer.environment, &process->modules);
+    writer.failed = (selection.failed || writer.environment.failed) && !error_no_memory(error);
     ARRAY_FOR_EACH (notes, &process->snapshot.note_extents)
         add_header(&writer,
                    (struct elf_segment){PT_NOTE, .offset = notes->offset,
@@ -215,6 +222,7 @@ bool inquest_write_slim(struct inquest_process *process,
         add_segment(&writer, segment, &selection, &next_span);
     put_core(&writer);
     free(writer.headers.items);
+    free(writer.environment.spans.items);
     free(selection.spans.items);
     return !writer.failed;
 }
