@@ -9,23 +9,29 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/time.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
     MAX_RULED_OUT = 16,
     EXIT_FILE_TO_BLAME = 99,
     HANG_CPU_SECONDS = 20,
-    SIGNAL_STACK_SIZE = 64 << 10
+    SIGNAL_STACK_SIZE = 64 << 10,
+    OPENED_SIZE = 256 << 10,
 };
 
 struct guard {
     bool forked;
-    volatile sig_atomic_t parsing, moved;
+    volatile sig_atomic_t parsing, still_seconds;
     size_t ruled_out_count;
     char suspect[PATH_MAX];
     char ruled_out[MAX_RULED_OUT][PATH_MAX];
+    struct timespec started; /* of this attempt, by the clock that files are stamped by */
+    size_t opened_size;
+    char opened[OPENED_SIZE]; /* paths, one after another */
 };
 
 static struct guard *watched; /* for the signal handlers */
@@ -49,12 +55,37 @@ void guard_blame(struct guard *guard, const char *path)
     if (path && strcmp(path, guard->suspect) != 0)
         *stpncpy(guard->suspect, path, PATH_MAX - 1) = '\0';
     guard->parsing = path != NULL;
-    guard->moved = true;
+    guard->still_seconds = 0;
+}
+
+static void note_opened(struct guard *guard, const char *path)
+{
+    size_t size = strnlen(path, PATH_MAX - 1) + 1;
+
+    if (size > OPENED_SIZE - guard->opened_size)
+        guard->opened_size = 0;
+    *stpncpy(guard->opened + guard->opened_size, path, size - 1) = '\0';
+    guard->opened_size += size;
+}
+
+/* A file that is overwritten while it is mapped faults wherever it is next read, parser or not. */
+static void blame_changed_file(struct guard *guard)
+{
+    struct stat status;
+
+    for (const char *path = guard->opened; path < guard->opened + guard->opened_size;
+         path += strlen(path) + 1)
+        if (stat(path, &status) == 0 && (status.st_ctim.tv_sec == guard->started.tv_sec
+                                             ? status.st_ctim.tv_nsec >= guard->started.tv_nsec
+                                             : status.st_ctim.tv_sec > guard->started.tv_sec))
+            guard_blame(guard, path);
 }
 
 /* Exiting, rather than dying, leaves no core for a crash reporter to bring back to us. */
 static void on_crash(int number)
 {
+    if (watched && number == SIGBUS)
+        blame_changed_file(watched);
     if (watched && watched->parsing)
         _exit(EXIT_FILE_TO_BLAME);
     raise(number);
@@ -63,19 +94,19 @@ static void on_crash(int number)
 static void on_tick(int number)
 {
     (void)number;
-    if (watched && watched->parsing && !watched->moved)
+    if (watched && watched->parsing && ++watched->still_seconds > HANG_CPU_SECONDS)
         _exit(EXIT_FILE_TO_BLAME);
-    if (watched)
-        watched->moved = false;
 }
 
 static void watch_self(struct guard *guard)
 {
     static const int crashes[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL};
     static char stack[SIGNAL_STACK_SIZE];
-    struct timeval interval = {.tv_sec = HANG_CPU_SECONDS};
+    struct timeval interval = {.tv_sec = 1};
 
     watched = guard;
+    guard->opened_size = 0;
+    clock_gettime(CLOCK_REALTIME_COARSE, &guard->started);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     /* AddressSanitizer brings its own, and unmaps whichever is set at a thread's end. */
     stack_t current;
@@ -135,5 +166,6 @@ bool guard_allows(struct guard *guard, const char *path)
     for (size_t i = 0; i < guard->ruled_out_count; i++)
         if (strncmp(guard->ruled_out[i], path, PATH_MAX - 1) == 0)
             return false;
+    note_opened(guard, path);
     return true;
 }
