@@ -18,6 +18,7 @@ enum {
     NOTE_ALIGNMENT = 4,
     RANDOM_SIZE = 16,
     DEFAULT_PAGE_SIZE = 4096,
+    MAX_PAGE_SIZE = 1 << 20,
 };
 static const uint64_t MAX_CORE_SIZE = 16ull << 40;
 
@@ -258,7 +259,10 @@ static bool read_threads(struct core_reader *reader)
                      "some of the core's notes are damaged or cut off, so threads or modules may "
                      "be missing");
     uint64_t page_size = notes->auxv[AT_PAGESZ];
-    snapshot->page_size = page_size && powerof2(page_size) ? page_size : DEFAULT_PAGE_SIZE;
+    snapshot->page_size =
+        page_size >= DEFAULT_PAGE_SIZE && page_size <= MAX_PAGE_SIZE && powerof2(page_size)
+            ? page_size
+            : DEFAULT_PAGE_SIZE;
     find_crashed_thread(snapshot);
     return true;
 }
