@@ -119,28 +119,18 @@ void analysis_start_guard(struct analysis *analysis)
     guard_allows(analysis->guard, "");
 }
 
-void analysis_deinit(struct analysis *analysis)
+void analysis_stop(struct analysis *analysis)
 {
     inquest_session_destroy(analysis->session);
     guard_destroy(analysis->guard);
-    free(analysis->search.items);
+    analysis->session = NULL;
+    analysis->guard = NULL;
 }
 
-struct inquest_process *analysis_open(struct analysis *analysis, const char *path)
+void analysis_deinit(struct analysis *analysis)
 {
-    bool is_standard_input = strcmp(path, "-") == 0;
-    struct inquest_error error = {.message = "it is a terminal; pipe a core into it"};
-    struct inquest_process *process = NULL;
-
-    progress_start(&analysis->progress, "Reading the core", PROGRESS_BYTES);
-    if (!is_standard_input)
-        process = inquest_open(analysis->session, path, &error);
-    else if (!isatty(STDIN_FILENO))
-        process = inquest_open_fd(analysis->session, STDIN_FILENO, &error);
-    progress_clear(&analysis->progress);
-    if (!process)
-        complain("%s: %s", is_standard_input ? "standard input" : path, error.message);
-    return process;
+    analysis_stop(analysis);
+    free(analysis->search.items);
 }
 
 static void end_report(struct analysis *analysis, json_object *report)
@@ -157,6 +147,18 @@ json_object *analysis_report(struct analysis *analysis, struct inquest_process *
     json_object *report = report_build(process);
 
     end_report(analysis, report);
+    return report;
+}
+
+json_object *analysis_live_report(struct analysis *analysis, struct inquest_process *process,
+                                  const struct halt *halt)
+{
+    json_object *report = analysis_report(analysis, process);
+
+    if (halt->missed)
+        report_add_warning(
+            report, "threads-missed",
+            "some threads were in a wait that cannot be interrupted, and are left out");
     return report;
 }
 

@@ -4,6 +4,7 @@
 
 #include "cmd/host/fetcher.h"
 #include "cmd/host/guard.h"
+#include "cmd/host/halt.h"
 #include "cmd/progress.h"
 #include "lib/base/array.h"
 #include "report/json_value.h"
@@ -26,6 +27,11 @@ extern const struct argp analysis_argp;
 /* These say what went wrong themselves. "-" is standard input. */
 bool analysis_start(struct analysis *analysis);
 struct inquest_process *analysis_open(struct analysis *analysis, const char *path);
+/* Takes a JSON report too: `stored` is set then, and the result is NULL. */
+struct inquest_process *analysis_open_any(struct analysis *analysis, const char *path,
+                                          json_object **stored);
+/* Ends the session. Another may be started. */
+void analysis_stop(struct analysis *analysis);
 void analysis_deinit(struct analysis *analysis);
 
 /* Has the guard fork now, not at the first file: for work that cannot be taken over half done. */
@@ -33,6 +39,8 @@ void analysis_start_guard(struct analysis *analysis);
 
 /* NULL when out of memory. */
 json_object *analysis_report(struct analysis *analysis, struct inquest_process *process);
+json_object *analysis_live_report(struct analysis *analysis, struct inquest_process *process,
+                                  const struct halt *halt);
 /* Names a stored report's frames from the files that are to be had now. */
 void analysis_refresh(struct analysis *analysis, json_object *report);
 

@@ -4,20 +4,24 @@
 #include "cmd/output.h"
 #include "report/text.h"
 
+#include <string.h>
+
 struct analyze {
     struct analysis analysis;
     struct delivery_options delivery;
     const char *core, *output;
+    pid_t pid;
     bool json;
 };
 
-enum { JSON = 0x300, ALL_REGISTERS, UPLOAD };
+enum { JSON = 0x300, ALL_REGISTERS, UPLOAD, PID };
 
 static const struct argp_option option_list[] = {
     {"json", JSON, NULL, 0, "Write the report as JSON"},
     {"output", 'o', "FILE", 0, "Write it to FILE"},
     {"all-registers", ALL_REGISTERS, NULL, 0,
      "Show every register, floating-point and vector ones too"},
+    {"pid", PID, "N", 0, "Look at a live process instead of a core; it then carries on"},
     {"upload", UPLOAD, "URL", 0, "Also send it to a collector"},
     {0},
 };
@@ -49,8 +53,16 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
                        "it takes one core; a program goes after --executable, and a command first");
         self->core = value;
         break;
-    case ARGP_KEY_NO_ARGS:
-        argp_error(state, "name a core, or - for standard input");
+    case PID:
+        self->pid = strlen(value) < 10 && !value[strspn(value, "0123456789")]
+                        ? (pid_t)strtol(value, NULL, 10)
+                        : 0;
+        if (!self->pid)
+            argp_error(state, "--pid takes the number of a process");
+        break;
+    case ARGP_KEY_END:
+        if (!self->core == !self->pid)
+            argp_error(state, "name either a core (- for standard input) or a --pid");
         break;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -64,9 +76,9 @@ static const struct argp_child children[] = {
 static const struct argp argp = {
     option_list,
     parse_option,
-    "CORE",
+    "CORE\n--pid N",
     "Say what happened in a core dump, with the stack of every thread. CORE may be compressed, an "
-    "Apport crash file, or - for standard input.",
+    "Apport crash file, an earlier JSON report to be named afresh, or - for standard input.",
     children,
 };
 
@@ -86,17 +98,52 @@ static bool write_report(const struct analyze *self, json_object *report, enum f
     return output_commit(&output);
 }
 
+/* `owner` is the user whose process it was, as far as that is known. */
+static json_object *report_on_core(struct analyze *self, uint32_t *owner)
+{
+    json_object *report = NULL;
+    AUTO_PROCESS struct inquest_process *process =
+        analysis_open_any(&self->analysis, self->core, &report);
+
+    if (report)
+        analysis_refresh(&self->analysis, report);
+    if (!process)
+        return report;
+    *owner = inquest_info(process)->uid;
+    if (!(report = analysis_report(&self->analysis, process)))
+        complain("out of memory");
+    return report;
+}
+
+/* The process is let go before anything is written, which may block. */
+static json_object *report_on_live(struct analyze *self, uint32_t *owner)
+{
+    struct inquest_error error = {.message = "out of memory"};
+    CLEANUP(halt_detach) struct halt halt;
+
+    /* Only the process that attaches can detach. */
+    analysis_start_guard(&self->analysis);
+    AUTO_PROCESS struct inquest_process *process =
+        halt_attach(&halt, self->pid, &error)
+            ? inquest_open_stopped(self->analysis.session, halt.pid, halt.threads.items,
+                                   halt.threads.count, false, &error)
+            : NULL;
+    json_object *report = process ? analysis_live_report(&self->analysis, process, &halt) : NULL;
+    if (report)
+        *owner = inquest_info(process)->uid;
+    else
+        complain("process %d: %s", self->pid, error.message);
+    return report;
+}
+
 static bool analyze(struct analyze *self)
 {
-    AUTO_PROCESS struct inquest_process *process = analysis_open(&self->analysis, self->core);
-    AUTO_JSON json_object *report = process ? analysis_report(&self->analysis, process) : NULL;
+    uint32_t owner = UINT32_MAX;
+    AUTO_JSON json_object *report = (self->pid ? report_on_live : report_on_core)(self, &owner);
 
-    if (process && !report)
-        complain("out of memory");
     if (!report)
         return false;
-    bool written = write_report(
-        self, report, inquest_info(process)->uid == geteuid() ? FILE_SHARED : FILE_PRIVATE);
+    bool written = write_report(self, report, owner == geteuid() ? FILE_SHARED : FILE_PRIVATE);
     return (!self->delivery.url || deliver(&self->delivery, report)) && written;
 }
 
@@ -105,8 +152,8 @@ int analyze_main(int argc, char **argv)
     struct analyze self = {0};
 
     bool ok = argp_parse(&argp, argc, argv, 0, NULL, &self) == 0 &&
-              output_spares(self.output, self.core) && analysis_start(&self.analysis) &&
-              analyze(&self);
+              (self.pid || output_spares(self.output, self.core)) &&
+              analysis_start(&self.analysis) && analyze(&self);
     analysis_deinit(&self.analysis);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

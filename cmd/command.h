@@ -7,4 +7,5 @@ enum exit_status { EXIT_USAGE = 2, EXIT_CRASHES_FOUND = 3, EXIT_TIMED_OUT = 124 
 
 int analyze_main(int argc, char **argv);
 int lookup_main(int argc, char **argv);
+int run_main(int argc, char **argv);
 int slim_main(int argc, char **argv);

@@ -12,6 +12,9 @@ static const struct command {
     int (*run)(int argc, char **argv);
 } commands[] = {
     {"analyze", "CORE", "Say what happened, with the stack of every thread", analyze_main},
+    {"batch", "PATH...", "Group the cores in folders and archives by bug, and gate CI", NULL},
+    {"run", "-- COMMAND...", "Run a test command, and report each crash or hang beneath it",
+     run_main},
     {"lookup", "CORE WHAT...",
      "Turn an address into a function and line, or a name into an address", lookup_main},
     {"slim", "CORE -o OUT", "Write a small core that gdb and inquest still open", slim_main},

@@ -182,6 +182,9 @@ void report_sign(json_object *report)
         hash = hash_on(hash_on(SIGNATURE_VERSION, cause), json_get_text_or(crash, "detail", ""));
         if (is_overflow)
             keep_recursion(&chain);
+        /* Whether the overrun reached the callers' frames is chance too. */
+        if (strcmp(cause, "stack-smash") == 0)
+            chain.count = MIN(chain.count, 1);
         hash = hash_on(hash_chain(hash, &chain), tie_breaker(report, &chain));
     }
     snprintf(text, sizeof text, "%016" PRIx64, hash);

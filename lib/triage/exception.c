@@ -5,20 +5,25 @@
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
 
-enum { DEPTH = 12, MAX_BASES = 16, MAX_NAME_SIZE = 1024, CLASS_SIZE = 8 };
+enum { DEPTH = 12, MAX_BASES = 16, MAX_NAME_SIZE = 1024, CLASS_SIZE = 8, MAX_REFERENCES = 4096 };
 
 /* A __cxa_exception ends with an _Unwind_Exception, and the thrown object follows that. */
 static const struct header_layout {
     uint8_t word_size;
     bool class_is_text; /* as in Arm's exception ABI; elsewhere it is a number */
-    uint8_t type_before, count_before, size;
-} layouts[] = {{8, false, 80, 40, 32}, {4, false, 48, 28, 32}, {4, true, 32, 12, 88}};
+    /* How far before the _Unwind_Exception each field is. The count of references differs between
+     * libstdc++ and libc++abi. */
+    uint8_t type, handlers, gnu_references, llvm_references;
+    uint8_t size;
+} layouts[] = {
+    {8, false, 80, 40, 96, 88, 32}, {4, false, 48, 28, 64, 4, 32}, {4, true, 32, 12, 40, 4, 88}};
 
 struct thrown {
     uint64_t type, object;
+    uint64_t self, outer; /* in the thread's list of the exceptions that it is handling */
 };
 
-/* A handler count shows that it is being handled now, and is not one that was caught and freed. */
+/* One that has been freed keeps its class and its count of handlers, but not that of references. */
 static bool read_header(const struct triage *triage, const struct header_layout *layout,
                         uint64_t header, struct thrown *thrown)
 {
@@ -33,39 +38,44 @@ static bool read_header(const struct triage *triage, const struct header_layout 
                      bytes_decode(class, CLASS_SIZE, format));
     bool is_gnu = memcmp(class, "GNUCC++", 7) == 0, is_rethrown = class[7] == 1;
     if ((!is_gnu && memcmp(class, "CLNGC++", 7) != 0) ||
-        !triage_number(triage, header - layout->count_before, 4))
+        !triage_number(triage, header - layout->handlers, 4))
         return false;
 
-    uint64_t first_field = header - layout->type_before;
-    *thrown = (struct thrown){triage_word(triage, first_field), header + layout->size};
+    uint64_t self = header - layout->type;
     /* What std::rethrow_exception throws only refers to the original. */
     if (is_rethrown)
-        thrown->object = triage_word(triage, is_gnu                  ? first_field
-                                             : format.word_size == 8 ? first_field - 8
-                                                                     : header - 4);
-    if (is_rethrown && is_gnu)
-        thrown->type = triage_word(triage, thrown->object - layout->size - layout->type_before);
-    return true;
+        header =
+            triage_word(triage, is_gnu ? self : header - layout->llvm_references) - layout->size;
+    uint64_t references = is_gnu ? triage_number(triage, header - layout->gnu_references, 4)
+                                 : triage_word(triage, header - layout->llvm_references);
+    *thrown = (struct thrown){triage_word(triage, header - layout->type), header + layout->size,
+                              self, triage_word(triage, self + 4 * (uint64_t)format.word_size)};
+    return references && references <= MAX_REFERENCES &&
+           !(is_gnu && triage_number(triage, header - layout->gnu_references + 4, 4));
 }
 
 static bool find_thrown(const struct triage *triage, struct thrown *thrown)
 {
     struct stack_window window = triage_window(triage, DEPTH);
     size_t word_size = triage->snapshot->space.format.word_size;
+    struct thrown found;
 
+    *thrown = (struct thrown){0};
     for (uint64_t at = window.end - window.end % word_size; at > window.start; at -= word_size) {
         uint64_t pointer = triage_word(triage, at - word_size);
         if (pointer % 8 || (pointer >= window.start && pointer < window.end))
             continue;
+        /* One thrown in a catch block is the current one, and links to the one being handled. */
         for (const struct header_layout *layout = layouts; layout < layouts + LENGTH(layouts);
              layout++)
             if (layout->word_size == word_size &&
-                (read_header(triage, layout, pointer, thrown) ||
-                 read_header(triage, layout, pointer - layout->size, thrown) ||
-                 read_header(triage, layout, pointer + layout->type_before, thrown)))
-                return true;
+                (read_header(triage, layout, pointer, &found) ||
+                 read_header(triage, layout, pointer - layout->size, &found) ||
+                 read_header(triage, layout, pointer + layout->type, &found)) &&
+                (!thrown->self || found.outer == thrown->self))
+                *thrown = found;
     }
-    return false;
+    return thrown->self;
 }
 
 /* A type_info is a pointer to its own class's vtable, then one to its mangled name. */

@@ -12,8 +12,8 @@
 bool tally_init(struct tally *tally)
 {
     *tally = (struct tally){json_object_new_object(), json_object_new_object(),
-                            json_object_new_object()};
-    return tally->groups && tally->seen && tally->failures;
+                            json_object_new_object(), json_object_new_object()};
+    return tally->groups && tally->seen && tally->failures && tally->unwatched;
 }
 
 void tally_deinit(struct tally *tally)
@@ -21,6 +21,7 @@ void tally_deinit(struct tally *tally)
     json_object_put(tally->groups);
     json_object_put(tally->seen);
     json_object_put(tally->failures);
+    json_object_put(tally->unwatched);
 }
 
 bool tally_wants_example(const struct tally *tally, const char *hash, const char *path)
@@ -76,10 +77,20 @@ void tally_add_report(struct tally *tally, json_object *report)
               json_get_text_or(report, "source", ""), json_get_text_or(report, "id", ""), report);
 }
 
-void tally_add_failure(struct tally *tally, const char *path, const char *error)
+static void note_path(json_object *notes, const char *path, const char *text)
 {
     AUTO_JSON json_object *key = json_text(path);
-    json_object_object_add(tally->failures, json_object_get_string(key), json_text(error));
+    json_object_object_add(notes, json_object_get_string(key), json_text(text));
+}
+
+void tally_add_failure(struct tally *tally, const char *path, const char *error)
+{
+    note_path(tally->failures, path, error);
+}
+
+void tally_add_unwatched(struct tally *tally, const char *program, const char *reason)
+{
+    note_path(tally->unwatched, program, reason);
 }
 
 static const char *text_at(json_object *array, size_t index)
@@ -142,7 +153,7 @@ static int sort_groups(const void *left, const void *right)
     return order ? order : strcmp(hash_of(a), hash_of(b));
 }
 
-static int sort_failures(const void *left, const void *right)
+static int sort_paths(const void *left, const void *right)
 {
     return strcmp(json_get_text_or(*(json_object *const *)left, "path", ""),
                   json_get_text_or(*(json_object *const *)right, "path", ""));
@@ -198,23 +209,32 @@ static void add_groups(const struct tally *tally, json_object *baseline, json_ob
     json_object_array_sort(groups, sort_groups);
 }
 
+static json_object *list_notes(json_object *notes, const char *key)
+{
+    json_object *list = json_object_new_array();
+
+    json_object_object_foreach (notes, path, text) {
+        json_object *entry = json_append(list, json_object_new_object());
+        json_set_text(entry, "path", path);
+        json_set(entry, key, json_object_get(text));
+    }
+    if (list)
+        json_object_array_sort(list, sort_paths);
+    return list;
+}
+
 json_object *tally_summary(const struct tally *tally, json_object *baseline)
 {
     json_object *summary = json_object_new_object();
 
     json_set_number(summary, "schema", REPORT_SCHEMA);
     json_object *groups = json_set(summary, "groups", json_object_new_array());
-    json_object *failures = json_set(summary, "failures", json_object_new_array());
+    if (groups)
+        add_groups(tally, baseline, groups);
+    json_set(summary, "failures", list_notes(tally->failures, "error"));
     json_set_number(summary, "passed_over", tally->passed_over);
-    if (!groups || !failures)
-        return summary;
-    add_groups(tally, baseline, groups);
-    json_object_object_foreach (tally->failures, path, error) {
-        json_object *failure = json_append(failures, json_object_new_object());
-        json_set_text(failure, "path", path);
-        json_set(failure, "error", json_object_get(error));
-    }
-    json_object_array_sort(failures, sort_failures);
+    if (json_object_object_length(tally->unwatched))
+        json_set(summary, "unwatched", list_notes(tally->unwatched, "reason"));
     return summary;
 }
 

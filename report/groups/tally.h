@@ -5,9 +5,10 @@
 #include "report/json_value.h"
 
 struct tally {
-    json_object *groups;   /* by hash */
-    json_object *seen;     /* by id and path, so that overlapping inputs count once */
-    json_object *failures; /* errors by path */
+    json_object *groups;    /* by hash */
+    json_object *seen;      /* by id and path, so that overlapping inputs count once */
+    json_object *failures;  /* errors by path */
+    json_object *unwatched; /* reasons by program */
     int64_t passed_over;
 };
 
@@ -21,6 +22,7 @@ void tally_add(struct tally *tally, const char *hash, const char *path, const ch
                json_object *report);
 void tally_add_report(struct tally *tally, json_object *report);
 void tally_add_failure(struct tally *tally, const char *path, const char *error);
+void tally_add_unwatched(struct tally *tally, const char *program, const char *reason);
 void tally_add_summary(struct tally *tally, json_object *summary);
 
 /* What `batch --json` prints. With a baseline, which is an earlier one, groups get a `status`. */

@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from support.bugs import bugs, small_stacks  # noqa: F401
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,7 @@
 """Runs the inquest under test."""
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -19,7 +20,7 @@ def inquest(*arguments, status=0, timeout=60, **options):
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)
     done = subprocess.run([INQUEST, *map(str, arguments)], capture_output=True, timeout=timeout, check=False, **options)
-    assert b"Sanitizer" not in done.stderr and b"runtime error" not in done.stderr, done.stderr.decode(errors="replace")
+    assert not re.search(rb"==\d+==.*Sanitizer|runtime error", done.stderr), done.stderr.decode(errors="replace")
     assert status is None or done.returncode == status, done.stderr.decode(errors="replace")
     return done
 

@@ -1,0 +1,51 @@
+/* A batch: its files, and what its workers and their parent tell each other. */
+#pragma once
+
+#include "cmd/analysis.h"
+#include "cmd/findings.h"
+#include "cmd/host/pool.h"
+
+#include <limits.h>
+
+/* Shared by all workers. Each file is taken by one; if it is an archive, idle ones then join in. */
+struct claims {
+    _Atomic size_t next_file, files_done;
+    struct file_claim {
+        _Atomic bool is_open_archive;
+        _Atomic uint64_t next_member;
+    } files[];
+};
+
+struct batch {
+    struct analysis analysis;
+    struct findings findings;
+    unsigned shard, shard_count; /* from 0 */
+    ARRAY(char *) files;
+    struct claims *claims;
+};
+
+/* A worker's note in its slot. */
+struct assignment {
+    size_t file;
+    bool is_member;
+    uint64_t member;
+    char path[2 * PATH_MAX];
+};
+
+/* A message is one of these letters, a path, a signature hash, an id and a body, with zeros
+ * between. */
+enum message_kind {
+    MESSAGE_REPORT = 'r',
+    MESSAGE_OTHERS_REPORT = 'o', /* of another user's process */
+    MESSAGE_SUMMARY = 's',
+    MESSAGE_FAILURE = 'f',
+    MESSAGE_PASSED_OVER = 'p',
+};
+
+/* Lists the regular files at and under the paths. False if one of the paths itself is unusable. */
+bool batch_list_files(struct batch *batch, char **paths);
+
+bool batch_in_shard(const struct batch *batch, const char *path);
+
+/* What a worker does. */
+bool batch_work(void *batch, struct pool_slot *slot);

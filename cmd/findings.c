@@ -1,0 +1,164 @@
+#include "cmd/findings.h"
+
+#include "cmd/output.h"
+#include "report/groups/render.h"
+#include "report/stored.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <xxhash.h>
+
+enum { JSON = 0x400, JUNIT, MARKDOWN, HTML, BASELINE, OUT, UPLOAD };
+
+static const struct argp_option option_list[] = {
+    {"json", JSON, NULL, 0, "Write the groups as JSON, not as a table"},
+    {"output", 'o', "FILE", 0, "Write them to FILE"},
+    {"junit", JUNIT, "FILE", 0, "Also write JUnit XML"},
+    {"markdown", MARKDOWN, "FILE", 0, "Also write Markdown, as for a GitHub job summary"},
+    {"html", HTML, "FILE", 0, "Also write one self-contained page"},
+    {"baseline", BASELINE, "FILE", 0,
+     "An earlier --json: mark groups new, known or gone, and exit with 3 if any is new"},
+    {"out", OUT, "DIR", 0, "Keep one JSON report for each crash in DIR"},
+    {"upload", UPLOAD, "URL", 0, "Also send each report to a collector"},
+    {0},
+};
+
+static error_t parse_option(int key, char *value, struct argp_state *state)
+{
+    struct findings *findings = state->input;
+    const char **paths[] = {&findings->junit, &findings->markdown, &findings->html,
+                            &findings->baseline_path, &findings->out_folder};
+
+    if (key == ARGP_KEY_INIT)
+        state->child_inputs[0] = &findings->delivery;
+    else if (key == JSON)
+        findings->json = true;
+    else if (key == 'o')
+        findings->output = value;
+    else if (key >= JUNIT && key <= OUT)
+        *paths[key - JUNIT] = value;
+    else if (key == UPLOAD)
+        delivery_set_url(state, &findings->delivery, value);
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+static const struct argp_child children[] = {{&delivery_argp, 0, "Uploading:", 3}, {0}};
+const struct argp findings_argp = {option_list, parse_option, .children = children};
+
+bool findings_start(struct findings *findings)
+{
+    struct inquest_error error;
+
+    if (findings->baseline_path &&
+        (!(findings->baseline = json_read_file(findings->baseline_path, &error)) ||
+         !summary_check(findings->baseline, &error))) {
+        complain("the baseline %s: %s", findings->baseline_path, error.message);
+        return false;
+    }
+    if (findings->out_folder && (!make_private_folder(findings->out_folder) ||
+                                 access(findings->out_folder, W_OK | X_OK) != 0)) {
+        complain("cannot write in %s: %m", findings->out_folder);
+        return false;
+    }
+    return tally_init(&findings->tally);
+}
+
+void findings_deinit(struct findings *findings)
+{
+    json_object_put(findings->baseline);
+    tally_deinit(&findings->tally);
+}
+
+/* The name is for people, and the hash keeps two paths apart. */
+static const char *kept_path(const struct findings *findings, const char *path,
+                             char buffer[PATH_MAX])
+{
+    char name[101];
+
+    snprintf(name, sizeof name, "%s", basename(path));
+    for (char *at = name; *at; at++)
+        if (!isalnum((unsigned char)*at) && (at == name || !strchr(".-", *at)))
+            *at = '_';
+    snprintf(buffer, PATH_MAX, "%s/%s.%016" PRIx64 ".json", findings->out_folder, name,
+             (uint64_t)XXH3_64bits(path, strlen(path)));
+    return buffer;
+}
+
+/* A kept report is given its core's time, so a core that has been replaced since is seen to be. */
+json_object *findings_recall(const struct findings *findings, const char *path,
+                             const struct timespec *changed)
+{
+    struct inquest_error ignored;
+    char kept[PATH_MAX];
+    struct stat status;
+
+    if (!findings->out_folder || stat(kept_path(findings, path, kept), &status) != 0 ||
+        status.st_mtim.tv_sec != changed->tv_sec || status.st_mtim.tv_nsec != changed->tv_nsec)
+        return NULL;
+    AUTO_JSON json_object *report = json_read_file(kept, &ignored);
+    return report_check(report, &ignored) ? json_object_get(report) : NULL;
+}
+
+bool findings_keep(const struct findings *findings, json_object *report, const char *path,
+                   const struct timespec *changed)
+{
+    CLEANUP(output_deinit) struct output output = {0};
+    char kept[PATH_MAX];
+
+    if (findings->out_folder) {
+        if (!output_open(&output, kept_path(findings, path, kept), FILE_PRIVATE))
+            return false;
+        json_write(output.stream, report);
+        if (changed && fflush(output.stream) == 0)
+            futimens(fileno(output.stream), (struct timespec[]){{.tv_nsec = UTIME_OMIT}, *changed});
+        if (!output_commit(&output))
+            return false;
+    }
+    return !findings->delivery.url || delivery_spool(&findings->delivery, report);
+}
+
+static void write_table(FILE *out, json_object *summary)
+{
+    struct terminal terminal = terminal_for(out);
+    summary_write_table(&terminal, summary);
+}
+
+static bool write_file(const char *path, void (*write)(FILE *out, json_object *summary),
+                       json_object *summary, enum file_access access)
+{
+    CLEANUP(output_deinit) struct output output;
+
+    if (!output_open(&output, path, access))
+        return false;
+    write(output.stream, summary);
+    return output_commit(&output);
+}
+
+json_object *findings_finish(struct findings *findings, FILE *table_stream, bool *written)
+{
+    json_object *summary = tally_summary(&findings->tally, findings->baseline);
+    enum file_access access = findings->has_others_crashes ? FILE_PRIVATE : FILE_SHARED;
+
+    *written = summary;
+    if (!summary)
+        return NULL;
+    if (findings->json || findings->output || table_stream == stdout)
+        *written &= write_file(findings->output, findings->json ? json_write : write_table, summary,
+                               access);
+    if (table_stream != stdout &&
+        (json_count(json_get(summary, "groups")) || json_count(json_get(summary, "failures"))))
+        write_table(table_stream, summary);
+    *written &=
+        !findings->junit || write_file(findings->junit, summary_write_junit, summary, access);
+    *written &= !findings->markdown ||
+                write_file(findings->markdown, summary_write_markdown, summary, access);
+    *written &= !findings->html || write_file(findings->html, summary_write_html, summary, access);
+    if (findings->delivery.url)
+        delivery_flush(&findings->delivery);
+    return summary;
+}

@@ -1,0 +1,177 @@
+#include "cmd/batch/batch.h"
+#include "cmd/command.h"
+#include "cmd/output.h"
+#include "report/stored.h"
+#include "report/terminal.h"
+
+#include <locale.h>
+#include <string.h>
+
+struct batch_command {
+    struct batch batch;
+    struct pool pool;
+    char **paths;
+};
+
+enum { SHARD = 0x300, TIMEOUT };
+enum { MAX_JOBS = 1024, DEFAULT_PATIENCE = 120 };
+
+static const struct argp_option option_list[] = {
+    {"jobs", 'j', "N", 0, "How many workers; the default is one for each processor"},
+    {"shard", SHARD, "I/N", 0,
+     "Do only the Ith of N parts, counting from 1. A batch over the parts' --json outputs merges "
+     "them"},
+    {"timeout", TIMEOUT, "TIME", 0,
+     "Give up on a core that makes no progress for this long (120 s)"},
+    {0},
+};
+
+static unsigned parse_count(const char *text, char **end, unsigned most)
+{
+    unsigned long count = strtoul(text, end, 10);
+    return count <= most ? (unsigned)count : 0;
+}
+
+static error_t parse_option(int key, char *value, struct argp_state *state)
+{
+    struct batch_command *self = state->input;
+    struct batch *batch = &self->batch;
+    char *end;
+
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &batch->findings;
+        state->child_inputs[1] = &batch->analysis;
+        break;
+    case 'j':
+        if (!(self->pool.size = parse_count(value, &end, MAX_JOBS)) || *end)
+            argp_error(state, "-j takes a number from 1 to %d", MAX_JOBS);
+        break;
+    case SHARD:
+        batch->shard = parse_count(value, &end, INT_MAX) - 1;
+        batch->shard_count = *end == '/' ? parse_count(end + 1, &end, INT_MAX) : 0;
+        if (*end || batch->shard >= batch->shard_count)
+            argp_error(state, "--shard takes I/N with I from 1 to N, such as 2/8");
+        break;
+    case TIMEOUT:
+        self->pool.patience = parse_seconds(state, value);
+        break;
+    case ARGP_KEY_ARGS:
+        self->paths = state->argv + state->next;
+        break;
+    case ARGP_KEY_NO_ARGS:
+        argp_error(state, "name at least one folder, archive, core or report");
+        break;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+    return 0;
+}
+
+static const struct argp_child children[] = {
+    {&findings_argp, 0, "Results:", 1}, {&analysis_argp, 0, "Finding files:", 2}, {0}};
+
+static const struct argp argp = {
+    option_list,
+    parse_option,
+    "PATH...",
+    "Group crashes by bug. Each PATH is a folder, a tar or zip archive, a core, a JSON report or "
+    "an earlier --json output.",
+    children,
+};
+
+static void receive(void *context, char *message, size_t size)
+{
+    struct batch *batch = context;
+    struct tally *tally = &batch->findings.tally;
+    const char *path = message + 1, *hash = strchr(path, '\0') + 1, *id = strchr(hash, '\0') + 1,
+               *body = strchr(id, '\0') + 1;
+    bool is_report = *message == MESSAGE_REPORT || *message == MESSAGE_OTHERS_REPORT;
+    struct inquest_error ignored;
+    /* Most reports are only counted, and need not be parsed again. */
+    AUTO_JSON json_object *document =
+        *message == MESSAGE_SUMMARY || (is_report && tally_wants_example(tally, hash, path))
+            ? json_parse(body, size - (size_t)(body - message), &ignored)
+            : NULL;
+
+    if (is_report)
+        tally_add(tally, hash, path, id, document);
+    else if (*message == MESSAGE_SUMMARY)
+        tally_add_summary(tally, document);
+    else if (*message == MESSAGE_FAILURE)
+        tally_add_failure(tally, path, body);
+    else
+        tally->passed_over++;
+    batch->findings.has_others_crashes |= *message == MESSAGE_OTHERS_REPORT;
+    progress_show(&batch->analysis.progress, batch->claims->files_done, batch->files.count);
+}
+
+static void lose(void *context, const struct pool_slot *slot, const char *why)
+{
+    struct batch *batch = context;
+    const struct assignment *assignment = (const struct assignment *)slot->note;
+
+    tally_add_failure(&batch->findings.tally, assignment->path, why);
+    /* If it was the archive itself that did it, it would do the same to the next worker. */
+    if (!assignment->is_member) {
+        batch->claims->files[assignment->file].is_open_archive = false;
+        batch->claims->files_done++;
+    }
+}
+
+static bool analyse_all(struct batch_command *self)
+{
+    struct batch *batch = &self->batch;
+    size_t size = sizeof *batch->claims + batch->files.count * sizeof *batch->claims->files;
+
+    batch->claims = shared_allocate(size);
+    progress_start(&batch->analysis.progress, "Analysing", PROGRESS_ITEMS);
+    bool ok = batch->claims && pool_run(&self->pool);
+    progress_clear(&batch->analysis.progress);
+    shared_free(batch->claims, size);
+    return ok;
+}
+
+static int run_batch(struct batch_command *self)
+{
+    struct batch *batch = &self->batch;
+    bool written;
+
+    /* A bad option is refused once here, and not by every worker. */
+    if (!findings_start(&batch->findings) || !analysis_start(&batch->analysis))
+        return EXIT_FAILURE;
+    analysis_stop(&batch->analysis);
+    for (char **path = self->paths; *path; path++)
+        if (!output_spares(batch->findings.output, *path))
+            return EXIT_FAILURE;
+    bool listed = batch_list_files(batch, self->paths);
+    if (!analyse_all(self))
+        return EXIT_FAILURE;
+
+    AUTO_JSON json_object *summary = findings_finish(&batch->findings, stdout, &written);
+    if (!listed || !written ||
+        (batch->findings.baseline && json_count(json_get(summary, "failures"))))
+        return EXIT_FAILURE;
+    return summary_count(summary, "new") ? EXIT_CRASHES_FOUND : EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+    static struct batch_command self;
+
+    self.batch.shard_count = 1;
+    self.pool =
+        (struct pool){processor_count(), DEFAULT_PATIENCE, &self.batch, batch_work, receive, lose};
+    argp_err_exit_status = EXIT_USAGE;
+    /* libarchive gives names in the locale's encoding. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+
+    int status =
+        argp_parse(&argp, argc, argv, 0, NULL, &self) == 0 ? run_batch(&self) : EXIT_FAILURE;
+    ARRAY_FOR_EACH (file, &self.batch.files)
+        free(*file);
+    free(self.batch.files.items);
+    findings_deinit(&self.batch.findings);
+    analysis_deinit(&self.batch.analysis);
+    return status;
+}

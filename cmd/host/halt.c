@@ -1,0 +1,132 @@
+#include "cmd/host/halt.h"
+
+#include "cmd/host/clock.h"
+#include "cmd/host/proc.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/error.h"
+#include "lib/base/table.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+enum { PAUSE_MICROSECONDS = 50 };
+static const double PATIENCE = 2;
+
+const char ptrace_advice[] =
+    "in a container, allow it with --cap-add=SYS_PTRACE or a seccomp profile that permits ptrace; "
+    "elsewhere see kernel.yama.ptrace_scope, and check that nothing else traces the process";
+
+struct sweep {
+    struct halt *halt;
+    bool attach;
+    struct table seen;
+    ARRAY(pid_t) stopping;
+    int failure;
+};
+
+static bool has_exited(pid_t tid)
+{
+    char state = proc_status(tid).state;
+    return !state || state == 'Z' || state == 'X';
+}
+
+/* Returns whether there was any thread that had not been seen. */
+static bool interrupt_new_threads(struct sweep *sweep)
+{
+    char path[64];
+    size_t known = sweep->seen.count;
+
+    snprintf(path, sizeof path, "/proc/%d/task", sweep->halt->pid);
+    DIR *folder = opendir(path);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (!tid || table_get(&sweep->seen, (uint64_t)tid) ||
+            !table_put(&sweep->seen, (uint64_t)tid, sweep))
+            continue;
+        if ((!sweep->attach || ptrace(PTRACE_SEIZE, tid, NULL, NULL) == 0) &&
+            ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) == 0) {
+            ARRAY_PUSH(&sweep->stopping, tid);
+        } else {
+            int failure = errno;
+            sweep->failure = has_exited(tid) ? sweep->failure : failure;
+        }
+    }
+    if (folder)
+        closedir(folder);
+    return sweep->seen.count > known;
+}
+
+/* The code of the thread's stop, which stays to be reported; 0 if it is not stopped. */
+static int peek_stop(pid_t tid)
+{
+    siginfo_t info = {0};
+    return waitid(P_PID, (id_t)tid, &info, WSTOPPED | WNOHANG | WNOWAIT | __WALL) == 0 &&
+                   info.si_pid
+               ? info.si_status
+               : 0;
+}
+
+static void await_stops(struct sweep *sweep, double deadline)
+{
+    ARRAY_FOR_EACH (tid, &sweep->stopping) {
+        bool stopped, exited = false;
+        while (!(stopped = peek_stop(*tid)) && !(exited = has_exited(*tid)) &&
+               clock_seconds() < deadline)
+            usleep(PAUSE_MICROSECONDS);
+        if (!stopped || !ARRAY_PUSH(&sweep->halt->threads, *tid))
+            sweep->halt->missed += !exited;
+    }
+    sweep->stopping.count = 0;
+}
+
+/* Returns errno's value for a thread that could not be reached, or 0. */
+static int halt_all(struct halt *halt, pid_t pid, pid_t stopped, bool attach)
+{
+    struct sweep sweep = {halt, attach};
+    double deadline = clock_seconds() + PATIENCE;
+
+    *halt = (struct halt){.pid = pid};
+    if (stopped && ARRAY_PUSH(&halt->threads, stopped))
+        table_put(&sweep.seen, (uint64_t)stopped, &sweep);
+    /* A thread that is still running can start another. */
+    while (interrupt_new_threads(&sweep))
+        await_stops(&sweep, deadline);
+    table_deinit(&sweep.seen);
+    free(sweep.stopping.items);
+    return sweep.failure;
+}
+
+void halt_traced(struct halt *halt, pid_t pid, pid_t stopped)
+{
+    halt_all(halt, pid, stopped, false);
+}
+
+bool halt_attach(struct halt *halt, pid_t pid, struct inquest_error *error)
+{
+    pid_t process = proc_status(pid).tgid;
+
+    *halt = (struct halt){0};
+    if (!process)
+        return error_set(error, INQUEST_ERROR_SYSTEM, "there is no such process");
+    errno = halt_all(halt, process, 0, true);
+    return !errno || error_set(error, INQUEST_ERROR_SYSTEM,
+                               "cannot trace it: %m; it must be your own, and %s", ptrace_advice);
+}
+
+void halt_detach(struct halt *halt)
+{
+    ARRAY_FOR_EACH (tid, &halt->threads) {
+        /* One that stopped for a signal, rather than for us, still gets that signal. */
+        int stop = peek_stop(*tid);
+        ptrace(PTRACE_DETACH, *tid, NULL, (unsigned long)(stop >> 8 ? 0 : stop));
+    }
+    halt_deinit(halt);
+}
+
+void halt_deinit(struct halt *halt)
+{
+    free(halt->threads.items);
+    *halt = (struct halt){0};
+}

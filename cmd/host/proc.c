@@ -1,0 +1,37 @@
+#include "cmd/host/proc.h"
+
+#include "report/cleanup.h"
+
+#include <string.h>
+
+FILE *proc_open(pid_t pid, const char *name)
+{
+    char path[64];
+
+    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
+    return fopen(path, "re");
+}
+
+struct proc_status proc_status(pid_t tid)
+{
+    AUTO_FILE FILE *file = proc_open(tid, "status");
+    struct proc_status status = {0};
+    char line[256], *value;
+
+    while (file && fgets(line, sizeof line, file)) {
+        const char *key = strtok_r(line, ":", &value);
+        if (!key)
+            continue;
+        if (strcmp(key, "State") == 0)
+            status.state = value[strspn(value, " \t")];
+        else if (strcmp(key, "Tgid") == 0)
+            status.tgid = (pid_t)strtol(value, NULL, 10);
+        else if (strcmp(key, "TracerPid") == 0)
+            status.tracer = (pid_t)strtol(value, NULL, 10);
+        else if (strcmp(key, "Threads") == 0)
+            status.threads = (unsigned)strtoul(value, NULL, 10);
+        else if (strcmp(key, "SigIgn") == 0 || strcmp(key, "SigCgt") == 0)
+            status.handled |= strtoull(value, NULL, 16);
+    }
+    return status;
+}

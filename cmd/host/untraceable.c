@@ -1,0 +1,174 @@
+#include "cmd/host/untraceable.h"
+
+#include "cmd/host/proc.h"
+#include "lib/arch/linux_abi.h"
+#include "lib/base/io.h"
+#include "lib/modules/elf_file.h"
+#include "lib/process/live.h"
+#include "report/cleanup.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <sys/ptrace.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+#include <sys/xattr.h>
+
+static const char SANITIZED[] = "LeakSanitizer cannot run beneath a tracer",
+                  TRACES[] = "it traces processes itself";
+
+struct exe_link {
+    char path[64];
+};
+
+static struct exe_link exe_link(pid_t pid)
+{
+    struct exe_link link;
+
+    snprintf(link.path, sizeof link.path, "/proc/%d/exe", pid);
+    return link;
+}
+
+static bool is_privileged(pid_t pid, struct stat *status)
+{
+    return stat(exe_link(pid).path, status) == 0 &&
+           (status->st_mode & (S_ISUID | S_ISGID) ||
+            getxattr(exe_link(pid).path, "security.capability", NULL, 0) > 0);
+}
+
+bool lost_privileges(pid_t pid)
+{
+    struct stat status;
+    return geteuid() != 0 && is_privileged(pid, &status);
+}
+
+static const char *reason_in_imports(pid_t pid)
+{
+#define NAME(text) text, sizeof(text) - 1
+    static const struct {
+        const char *text;
+        size_t size;
+        const char *reason;
+    } marks[] = {{NAME("__asan_init"), SANITIZED},
+                 {NAME("__hwasan_init"), SANITIZED},
+                 {NAME("__lsan_"), SANITIZED},
+                 {NAME("liblsan.so"), SANITIZED},
+                 {NAME("\0ptrace\0"), TRACES}};
+    struct elf_file *file = elf_file_open(open(exe_link(pid).path, O_RDONLY | O_CLOEXEC));
+    const struct elf_section *names = elf_file_section(file, ".dynstr");
+    const char *reason = NULL;
+
+    for (size_t i = 0; names && !reason && i < LENGTH(marks); i++)
+        reason = memmem(names->stored.at, bytes_left(&names->stored), marks[i].text, marks[i].size)
+                     ? marks[i].reason
+                     : NULL;
+    elf_file_destroy(file);
+    return reason;
+}
+
+static bool environment_has(pid_t pid, const char *pattern)
+{
+    AUTO_FILE FILE *environment = proc_open(pid, "environ");
+    AUTO_FREE char *variable = NULL;
+    size_t capacity = 0;
+
+    while (environment && getdelim(&variable, &capacity, '\0', environment) > 0)
+        if (fnmatch(pattern, variable, 0) == 0)
+            return true;
+    return false;
+}
+
+const char *untraceable_reason(pid_t pid, const char *path)
+{
+    /* These reach ptrace through a library, or are static. */
+    static const char *const tracers[] = {"gdb",    "gdb-*", "gdbserver", "lldb*",   "strace",
+                                          "ltrace", "rr",    "dlv",       "eu-stack"};
+    /* A build runs the same few programs over and over. */
+    static struct {
+        struct stat status;
+        const char *reason;
+    } known[64];
+    struct stat status = {0};
+
+    if (is_privileged(pid, &status))
+        return "it runs with privileges of its own";
+    if (!status.st_ino)
+        return "its program cannot be read";
+    for (size_t i = 0; i < LENGTH(tracers); i++)
+        if (fnmatch(tracers[i], basename(path), 0) == 0)
+            return TRACES;
+    __auto_type entry = &known[status.st_ino % LENGTH(known)];
+    if (entry->status.st_ino != status.st_ino || entry->status.st_dev != status.st_dev ||
+        memcmp(&entry->status.st_ctim, &status.st_ctim, sizeof status.st_ctim) != 0) {
+        entry->status = status;
+        entry->reason = reason_in_imports(pid);
+    }
+    const char *reason = entry->reason                                  ? entry->reason
+                         : environment_has(pid, "LD_PRELOAD=*[al]san*") ? SANITIZED
+                                                                        : NULL;
+    return reason == SANITIZED && environment_has(pid, "[AL]SAN_OPTIONS=*detect_leaks=0*") ? NULL
+                                                                                           : reason;
+}
+
+static void set_register(const struct arch *arch, uint8_t *words, unsigned number, uint64_t value)
+{
+    for (const struct register_span *span = arch->thread_map.spans; span->count; span++)
+        if (number - span->number < span->count)
+            bytes_encode(words +
+                             (size_t)(span->slot + number - span->number) * arch_word_size(arch),
+                         arch_word_size(arch), arch->notes->format, value);
+}
+
+static uint64_t read_word(int memory, struct byte_format format, uint64_t address)
+{
+    uint8_t bytes[8] = {0};
+
+    read_at(memory, bytes, format.word_size, address);
+    return bytes_decode(bytes, format.word_size, format);
+}
+
+/* A new program's stack has argc, argv, envp and the auxiliary vector, which names the file. */
+static void set_execve_arguments(const struct arch *arch, int memory, uint64_t sp, uint8_t *words)
+{
+    const struct syscall_abi *abi = syscall_abi_of(arch);
+    struct byte_format format = arch->notes->format;
+    uint64_t size = format.word_size, argv = sp + size,
+             envp = argv + (read_word(memory, format, sp) + 1) * size, at = envp;
+
+    while (read_word(memory, format, at))
+        at += size;
+    for (at += size;
+         read_word(memory, format, at) != AT_EXECFN && read_word(memory, format, at) != AT_NULL;)
+        at += 2 * size;
+    set_register(arch, words, abi->number, abi->execve);
+    set_register(arch, words, abi->arguments[0], read_word(memory, format, at + size));
+    set_register(arch, words, abi->arguments[1], argv);
+    set_register(arch, words, abi->arguments[2], envp);
+}
+
+/* No instruction of the program has run yet, so its first becomes the system call. */
+bool arrange_to_execute_again(pid_t pid)
+{
+    uint64_t words[GENERAL_REGISTERS_MAX_SIZE / sizeof(uint64_t)], values[REGISTER_COUNT] = {0}, pc;
+    struct iovec registers = {words, sizeof words};
+    struct inquest_error ignored;
+    struct elf_header header;
+    const struct arch *arch = live_arch(pid, &header, &ignored);
+    char path[64];
+    int status;
+
+    snprintf(path, sizeof path, "/proc/%d/mem", pid);
+    AUTO_CLOSE int memory = open(path, O_RDWR | O_CLOEXEC);
+    /* The first execve must return before the registers are ours to set. */
+    if (!arch || memory < 0 || ptrace(PTRACE_SYSCALL, pid, NULL, NULL) != 0 ||
+        TEMP_FAILURE_RETRY(waitpid(pid, &status, __WALL)) != pid ||
+        ptrace(PTRACE_GETREGSET, pid, (unsigned long)NT_PRSTATUS, &registers) != 0)
+        return false;
+    arch_read_registers(arch, &arch->thread_map, (uint8_t *)words, values, &pc);
+    set_execve_arguments(arch, memory, values[arch->sp], (uint8_t *)words);
+
+    const struct trampoline *instruction = &syscall_abi_of(arch)->instruction;
+    return write_at(memory, instruction->code, instruction->size, arch_code_address(arch, pc)) &&
+           ptrace(PTRACE_SETREGSET, pid, (unsigned long)NT_PRSTATUS, &registers) == 0;
+}

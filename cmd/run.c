@@ -1,0 +1,210 @@
+#include "cmd/analysis.h"
+#include "cmd/command.h"
+#include "cmd/findings.h"
+#include "cmd/host/tracer.h"
+#include "report/phrases.h"
+#include "report/signature.h"
+#include "report/stored.h"
+#include "report/text.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+struct run {
+    struct analysis analysis;
+    struct findings findings;
+    ARRAY(const char *) skipped;
+    double timeout;
+    char **command;
+    bool failed;
+};
+
+enum { TIMEOUT = 0x300, SKIP };
+
+static const struct argp_option option_list[] = {
+    {"timeout", TIMEOUT, "TIME", 0,
+     "After this long (30, 90s, 10m, 1h), report the hung processes, end them and exit with 124"},
+    {"skip", SKIP, "GLOB", 0, "Let go of programs whose name or path matches; may be repeated"},
+    {0},
+};
+
+static error_t parse_option(int key, char *value, struct argp_state *state)
+{
+    struct run *self = state->input;
+
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &self->findings;
+        state->child_inputs[1] = &self->analysis;
+        return 0;
+    case TIMEOUT:
+        self->timeout = parse_seconds(state, value);
+        return 0;
+    case SKIP:
+        return ARRAY_PUSH(&self->skipped, value) ? 0 : ENOMEM;
+    case ARGP_KEY_ARGS:
+        self->command = state->argv + state->next;
+        return 0;
+    case ARGP_KEY_NO_ARGS:
+        argp_error(state, "name a command after --");
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp_child children[] = {
+    {&findings_argp, 0, "Results:", 1}, {&analysis_argp, 0, "Finding files:", 2}, {0}};
+
+static const struct argp argp = {
+    option_list,
+    parse_option,
+    "-- COMMAND [ARGUMENT...]",
+    "Run a command, and report each process beneath it that crashes. No core file is needed."
+    "\vThe exit status is the command's; or 3 if that was 0 and there was a crash outside the "
+    "baseline.",
+    children,
+};
+
+static void call_it_a_hang(json_object *report)
+{
+    json_object *crash = json_get(report, "crash");
+
+    if (json_get(crash, "deadlock"))
+        return;
+    json_set_text(crash, "cause", "hang");
+    json_set_text(crash, "summary", "It was still running when the time was up.");
+    report_sign(report);
+}
+
+/* In a child, so that the tracer outlives whatever the analysis meets. */
+static bool report_into(struct run *self, struct inquest_process *process, const struct halt *halt,
+                        bool crashed, FILE *out)
+{
+    AUTO_JSON json_object *report = analysis_live_report(&self->analysis, process, halt);
+    struct terminal terminal = terminal_for(stderr);
+    char source[256];
+
+    if (!report)
+        return false;
+    if (!crashed)
+        call_it_a_hang(report);
+    snprintf(source, sizeof source, "%.200s (pid %d)", phrase_program(report), halt->pid);
+    json_set_text(report, "source", source);
+    json_write(out, report);
+    setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
+    terminal_newline(&terminal);
+    report_write_text(&terminal, report, &(struct text_options){.sources = self->analysis.session});
+    terminal_newline(&terminal);
+    return fflush(NULL) == 0;
+}
+
+static json_object *report_on(struct run *self, const struct halt *halt, bool crashed,
+                              struct inquest_error *error)
+{
+    AUTO_PROCESS struct inquest_process *process =
+        inquest_open_stopped(self->analysis.session, halt->pid, halt->threads.items,
+                             halt->threads.count, crashed, error);
+    AUTO_FILE FILE *channel = process ? fdopen(memfd_create("report", MFD_CLOEXEC), "w+") : NULL;
+    pid_t child = channel ? fork() : -1;
+
+    if (child == 0)
+        _exit(report_into(self, process, halt, crashed, channel) ? EXIT_SUCCESS : EXIT_FAILURE);
+    if (!process)
+        return NULL;
+    json_object *report = NULL;
+    if (child > 0 && TEMP_FAILURE_RETRY(waitpid(child, NULL, 0)) == child &&
+        lseek(fileno(channel), 0, SEEK_SET) == 0)
+        report = json_read_fd(fileno(channel), error);
+    *error = (struct inquest_error){INQUEST_ERROR_SYSTEM, "the analysis died"};
+    return report;
+}
+
+static void add_failure(struct run *self, pid_t pid, const char *what, const char *why)
+{
+    char name[32], text[1024];
+
+    snprintf(name, sizeof name, "process %d", pid);
+    snprintf(text, sizeof text, "%s, but there is no report: %s", what, why);
+    tally_add_failure(&self->findings.tally, name, text);
+}
+
+static void on_caught(void *context, const struct halt *halt, bool crashed)
+{
+    struct run *self = context;
+    struct inquest_error error = {.message = "its files cannot be looked for"};
+    /* A session for each, since the command may have rebuilt a program since the last. */
+    AUTO_JSON json_object *report =
+        analysis_start(&self->analysis) ? report_on(self, halt, crashed, &error) : NULL;
+
+    analysis_stop(&self->analysis);
+    if (!report)
+        return add_failure(self, halt->pid, crashed ? "it crashed" : "it hung", error.message);
+    tally_add_report(&self->findings.tally, report);
+    self->failed |=
+        !findings_keep(&self->findings, report, json_get_text_or(report, "source", ""), NULL);
+}
+
+static void on_missed(void *context, pid_t pid, int number)
+{
+    char what[64];
+
+    snprintf(what, sizeof what, "it died of SIG%s", sigabbrev_np(number));
+    add_failure(context, pid, what, "the kernel ended it without a stop");
+}
+
+static bool skips(void *context, const char *program)
+{
+    ARRAY_FOR_EACH (glob, &((struct run *)context)->skipped)
+        if (fnmatch(*glob, program, 0) == 0 || fnmatch(*glob, basename(program), 0) == 0)
+            return true;
+    return false;
+}
+
+static void on_let_go(void *context, const char *program, const char *reason)
+{
+    tally_add_unwatched(&((struct run *)context)->findings.tally, program, reason);
+}
+
+static int run(struct run *self)
+{
+    struct tracer_hooks hooks = {self, on_caught, on_missed, skips, on_let_go};
+    bool written;
+
+    /* A bad option is refused before the command starts, and not at its first crash. */
+    if (!findings_start(&self->findings) || !analysis_start(&self->analysis))
+        return EXIT_FAILURE;
+    analysis_stop(&self->analysis);
+    struct tracer_result result = tracer_run(self->command, self->timeout, &hooks);
+    if (!result.started)
+        return EXIT_FAILURE;
+
+    if (result.timed_out)
+        complain("the command was ended after %g s", self->timeout);
+    json_object_object_foreach (self->findings.tally.unwatched, program, reason)
+        complain("not watched, nor anything that it started: %s, because %s", program,
+                 json_object_get_string(reason));
+    AUTO_JSON json_object *summary = findings_finish(&self->findings, stderr, &written);
+    if (result.timed_out || result.exit_status)
+        return result.timed_out ? EXIT_TIMED_OUT : result.exit_status;
+    if (summary_count(summary, self->findings.baseline ? "new" : NULL) ||
+        json_count(json_get(summary, "failures")))
+        return EXIT_CRASHES_FOUND;
+    return written && !self->failed ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int run_main(int argc, char **argv)
+{
+    struct run self = {0};
+    /* In order, so that the command's own options are left to it even without "--". */
+    int status =
+        argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &self) == 0 ? run(&self) : EXIT_FAILURE;
+
+    free(self.skipped.items);
+    findings_deinit(&self.findings);
+    analysis_deinit(&self.analysis);
+    return status;
+}

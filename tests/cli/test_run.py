@@ -1,0 +1,180 @@
+"""inquest run and analyze --pid: processes that leave no core."""
+import json
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+from support import live
+from support.bugs import SOURCES
+from support.program import BUILD, INQUEST, SANITIZED, check_report, inquest, names
+
+
+def without_cores():
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+def run(*arguments, **options):
+    """The summary, and the finished process."""
+    done = inquest("run", "--json", "-o", "summary.json", *arguments, preexec_fn=without_cores, **options)
+    summary = json.loads(Path("summary.json").read_text())
+    for group in summary["groups"]:
+        check_report(group["example"])
+    return summary, done
+
+
+def counts(summary):
+    return {group["signature"]["title"]: group["count"] for group in summary["groups"]}
+
+
+def test_a_quiet_command_is_left_alone():
+    done = inquest("run", "sh", "-c", 'cat; echo "$1" >&2; exit 7', "sh", "--json", input=b"hello\n", status=7)
+    assert (done.stdout, done.stderr) == (b"hello\n", b"--json\n")
+
+
+def test_each_crash_beneath_the_command_is_reported(bugs):
+    script = f"{bugs} null_read; ({bugs} check_limits; {bugs} null_read) | cat; {bugs} overflow_in_thread; true"
+    summary, done = run("--out", "reports", "--", "sh", "-c", script, status=3)
+
+    assert counts(summary) == {
+        "null-dereference in order_total": 2, "assertion in check_limits": 1, "stack-overflow in parse_item": 1,
+    }
+    assert b"Assertion `zero > 0' failed" in done.stderr and b"4 crashes in 3 groups" in done.stderr
+    assert done.stdout == b""
+    assert len(list(Path("reports").iterdir())) == 4
+
+
+def test_the_report_is_the_one_that_the_core_would_give(bugs):
+    summary, _ = run("--", bugs, "deadlock", status=128 + signal.SIGABRT)
+    from_core = json.loads(inquest("--json", live.crash(bugs, "deadlock")).stdout)
+    report = summary["groups"][0]["example"]
+
+    assert report["signature"] == from_core["signature"]
+    assert sorted(map(names, report["threads"])) == sorted(map(names, from_core["threads"]))
+    assert [module["path"] for module in report["modules"]] == [module["path"] for module in from_core["modules"]]
+
+
+def test_a_handler_runs_first_and_only_the_end_is_reported(bugs):
+    summary, _ = run("--", bugs, "reraise", status=128 + signal.SIGSEGV)
+    assert counts(summary) == {"null-dereference in null_write": 1}
+
+
+def test_a_program_that_survives_its_signals_is_no_crash():
+    script = ("import os, signal\nsignal.signal(signal.SIGSEGV, lambda *_: print('handled'))\n"
+              "signal.signal(signal.SIGQUIT, signal.SIG_IGN)\n"
+              "os.kill(os.getpid(), signal.SIGSEGV)\nos.kill(os.getpid(), signal.SIGQUIT)")
+    summary, done = run("--", sys.executable, "-c", script)
+    assert (summary["groups"], done.stdout, done.stderr) == ([], b"handled\n", b"")
+
+
+def test_job_control_and_other_signals_work():
+    script = "sleep 60 & p=$!; kill -STOP $p; until grep -q '^State:.[tT]' /proc/$p/status; do :; done; " \
+             "kill -CONT $p; kill -TERM $p; wait $p; echo $?"
+    assert inquest("run", "sh", "-c", script).stdout == b"143\n"
+
+
+def test_a_signal_for_run_goes_to_the_command():
+    script = "trap 'exit 9' TERM; echo ready; while :; do sleep 0.01; done"
+    with subprocess.Popen([INQUEST, "run", "sh", "-c", script], stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline() == b"ready\n"
+        process.terminate()
+    assert process.returncode == 9
+
+
+def test_the_baseline(bugs):
+    run("sh", "-c", f"{bugs} null_read; true", status=3)
+    os.rename("summary.json", "baseline.json")
+    summary, _ = run("--baseline", "baseline.json", "sh", "-c", f"{bugs} null_read; true")
+    assert [group["status"] for group in summary["groups"]] == ["known"]
+    run("--baseline", "baseline.json", "sh", "-c", f"{bugs} null_write; true", status=3)
+
+
+def test_a_timeout_reports_what_hangs_and_ends_it(bugs):
+    summary, done = run("--timeout", "2", "sh", "-c", f"sleep 60 | {bugs} hang; echo too late", status=124)
+    examples = {group["example"]["crash"]["cause"]: group["example"] for group in summary["groups"]}
+
+    assert done.stdout == b"stuck\n"
+    assert {cause: example["process"]["name"] for cause, example in examples.items()} == {
+        "deadlock": "bugs", "hang": "sleep",
+    }
+    assert len(examples["deadlock"]["threads"]) == 4
+    for example in examples.values():
+        stat = Path(f"/proc/{example['process']['pid']}/stat")
+        assert not stat.exists() or subprocess.run(["sh", "-c", f"while grep -qs ') [^Z]' {stat}; do :; done"],
+                                                   timeout=10).returncode == 0
+
+
+def test_a_command_that_cannot_be_run():
+    assert b"cannot run no-such-program" in inquest("run", "no-such-program", status=127).stderr
+
+
+def test_what_is_skipped_is_listed(bugs):
+    summary, done = run("--skip", "bu?s", "sh", "-c", f"{bugs} null_read; true")
+    assert summary["groups"] == []
+    assert summary["unwatched"] == [{"path": str(bugs), "reason": "it matches --skip"}]
+    assert b"not watched" in done.stderr
+
+
+def test_debuggers_and_leak_checkers_still_work(bugs):
+    live.need("gdb")
+    Path("empty.c").write_text("int main(void) { return 0; }\n")
+    checked = live.build("empty.c", "checked", "-fsanitize=address")
+    summary, done = run("sh", "-ec", f"{checked}; gdb -nx -batch -ex run -ex bt --args {bugs} null_read")
+    assert b"order_total" in done.stdout
+    assert {Path(entry["path"]).name for entry in summary["unwatched"]} == {"checked", "gdb"}
+
+
+def test_a_sanitizers_summary():
+    program = live.build(SOURCES / "use-after-free.c", "buggy", "-g", "-fsanitize=address")
+    environment = os.environ | {"ASAN_OPTIONS": "abort_on_error=1:detect_leaks=0"}
+    done = subprocess.run([INQUEST, "run", "--json", program], env=environment, capture_output=True, check=False)
+    crash = json.loads(done.stdout)["groups"][0]["example"]["crash"]
+
+    assert (crash["cause"], crash["detail"]) == ("sanitizer-error", "heap-use-after-free")
+    assert crash["message"].startswith("AddressSanitizer: heap-use-after-free ") and "\n" not in crash["message"]
+
+
+@pytest.mark.skipif(os.geteuid() != 0 or SANITIZED, reason="only root can make a set-user-id program of another's")
+def test_an_ordinary_user_and_a_set_user_id_program(bugs):
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
+        os.chmod(folder, 0o755)
+        for program in BUILD / "inquest", bugs, shutil.which("id"):
+            shutil.copy(program, folder)
+        os.chmod(f"{folder}/id", 0o4755)
+        done = subprocess.run(["./inquest", "run", "sh", "-c", "env ./id -u; ./bugs null_read; true"], cwd=folder,
+                              user=65534, group=65534, capture_output=True, preexec_fn=without_cores, check=False)
+
+    assert (done.returncode, done.stdout) == (3, b"0\n")
+    assert b"null-dereference in order_total" in done.stderr and b"privileges of its own" in done.stderr
+
+
+@pytest.mark.skipif(SANITIZED, reason="LeakSanitizer cannot run beneath strace")
+def test_when_ptrace_is_refused_it_says_how_to_allow_it():
+    live.need("strace")
+    done = subprocess.run(["strace", "-o", os.devnull, "-e", "inject=ptrace:error=EPERM", INQUEST, "run", "touch", "ran"],
+                          capture_output=True, check=False)
+    assert done.returncode == 1 and b"SYS_PTRACE" in done.stderr
+    assert not Path("ran").exists()
+
+
+def test_a_live_process_carries_on(bugs):
+    with subprocess.Popen([bugs, "hang"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline() == b"stuck\n"
+        first, second = (check_report(json.loads(inquest("--json", "--pid", process.pid).stdout)) for _ in range(2))
+        assert process.communicate(b"go\n")[0] == b"carried on\n"
+
+    assert first["process"]["pid"] == process.pid and first["process"]["executable"] == str(bugs)
+    assert first["crash"]["cause"] == "deadlock" and "signal" not in first["crash"]
+    assert [thread["crashed"] for thread in first["threads"]] == [False] * 4
+    assert {thread["end"] for thread in first["threads"]} == {"outermost"}
+    assert "hang" in names(first["threads"][0])
+    assert first["id"] != second["id"] and first["signature"] == second["signature"]
+
+
+def test_no_such_process():
+    assert b"no such process" in inquest("analyze", "--pid", 999999999, status=1).stderr
