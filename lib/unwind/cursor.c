@@ -50,6 +50,7 @@ enum inquest_step inquest_step(struct inquest_cursor *cursor)
         return INQUEST_STEP_LIMIT;
     unwinder->steps_left -= unwinder->steps_left > 0;
 
+    unwinder->walked_from = cursor->stretches->low;
     enum inquest_step result = frame_step(unwinder, cursor->frame, caller);
     if (result <= 0)
         return result;

@@ -12,9 +12,11 @@ struct unwinder {
     uint64_t return_address_mask; /* leaves out a signature too */
     struct code code;
     struct arena arena;
-    struct table sites[2]; /* by pc: those in a call, and the interrupted */
-    struct site *nowhere;  /* stands in when out of memory */
-    uint64_t steps_left;   /* for the whole process */
+    struct table sites[2];          /* by pc: those in a call, and the interrupted */
+    struct site *nowhere;           /* stands in when out of memory */
+    uint64_t steps_left;            /* for the whole process */
+    uint64_t walked_from;           /* the stack pointer of the thread that is being walked */
+    const uint64_t *stack_pointers; /* of all threads, sorted on first use */
 };
 
 enum row_source { ROW_CFI, ROW_EXIDX, ROW_LOCATOR, ROW_SOURCE_COUNT };

@@ -1,8 +1,11 @@
 #include "lib/unwind/plausible.h"
 
+#include "lib/unwind/neighbours.h"
 #include "lib/unwind/step.h"
 
-enum { LOOK_AHEAD = 64, CONVINCING_STEPS = 2 };
+#include <sys/param.h>
+
+enum { LOOK_AHEAD = 64, CONVINCING_STEPS = 2, MAX_SCAN = 128 << 10 };
 
 static bool is_return_site(const struct frame *frame)
 {
@@ -47,13 +50,25 @@ static bool ends_back_chain(struct unwinder *unwinder, const struct frame *calle
            address_space_word(unwinder->space, frame_sp(unwinder, caller), &previous) && !previous;
 }
 
-bool bottom_is_further_up(struct unwinder *unwinder, uint64_t sp)
+struct scan_bounds scan_bounds_of(struct unwinder *unwinder, const struct frame *frame)
 {
-    const struct segment *stack = address_space_segment(unwinder->space, sp);
+    uint64_t sp = frame_sp(unwinder, frame);
+    const struct segment *stack = snapshot_stack_segment(unwinder->map->snapshot, sp);
+
+    if (!stack)
+        return (struct scan_bounds){0};
+    uint64_t start = MAX(sp - sp % arch_word_size(unwinder->arch), stack->start);
+    uint64_t end = MIN(stack->end, neighbour_above(unwinder, frame));
+    return (struct scan_bounds){start, end > start ? start + MIN(end - start, MAX_SCAN) : start};
+}
+
+bool bottom_is_further_up(struct unwinder *unwinder, const struct frame *frame)
+{
+    struct scan_bounds bounds = scan_bounds_of(unwinder, frame);
     uint64_t word;
 
-    for (uint64_t slot = sp; stack && slot < stack->end && slot - sp < MAX_SCAN_DISTANCE &&
-                             address_space_word(unwinder->space, slot, &word);
+    for (uint64_t slot = bounds.start;
+         slot < bounds.end && address_space_word(unwinder->space, slot, &word);
          slot += arch_word_size(unwinder->arch)) {
         word &= unwinder->return_address_mask;
         if (!memory_is_executable(unwinder->map, word))
@@ -81,7 +96,7 @@ bool ends_with_null_return(struct unwinder *unwinder, const struct frame *frame,
     return !frame->interrupted &&
            (address_space_segment(unwinder->space, frame_sp(unwinder, frame)) != first_stack ||
             ends_back_chain(unwinder, caller)) &&
-           !bottom_is_further_up(unwinder, frame_sp(unwinder, caller));
+           !bottom_is_further_up(unwinder, caller);
 }
 
 static enum reach trace_call(struct unwinder *unwinder, const struct instruction *call,
@@ -119,6 +134,7 @@ bool guess_holds_up(struct unwinder *unwinder, const struct frame *frame,
                     const struct frame *caller)
 {
     struct frame frames[2] = {*caller};
+    uint64_t neighbour = neighbour_above(unwinder, frame);
     enum reach reach = call_leads_to(unwinder, caller, frame);
 
     if (reach == REACH_NO || !(caller->site->call || caller->signal))
@@ -126,6 +142,10 @@ bool guess_holds_up(struct unwinder *unwinder, const struct frame *frame,
     for (int steps = 0; steps < LOOK_AHEAD; steps++) {
         const struct frame *inner = &frames[steps % 2];
         struct frame *outer = &frames[(steps + 1) % 2];
+        /* Only a signal leads to another stack. */
+        neighbour = inner->interrupted ? neighbour_above(unwinder, inner) : neighbour;
+        if (frame_sp(unwinder, inner) >= neighbour)
+            return false;
         enum inquest_step result = frame_step_surely(unwinder, inner, outer);
         if (result == INQUEST_STEP_OUTERMOST)
             return step_by_cfi(unwinder, inner, outer) == INQUEST_STEP_OUTERMOST ||

@@ -24,14 +24,20 @@ static const struct method {
     {step_by_scan, GUESS},
 };
 
+/* Then its stack pointer may be off, and a table that leads nowhere from it shows no damage. */
+static bool is_guessed(const struct frame *frame)
+{
+    return frame->trust == INQUEST_TRUST_FRAME_POINTER || frame->trust == INQUEST_TRUST_SCAN;
+}
+
 /* A smashed return address is worth showing, and the walk may find its way on from there. */
 static enum inquest_step step_in_doubt(struct unwinder *unwinder, const struct frame *frame,
                                        const struct method *method, struct frame *caller)
 {
     /* Nothing called the function that makecontext() plants at the bottom of a stack. */
     if (frame->planted)
-        return bottom_is_further_up(unwinder, frame_sp(unwinder, frame)) ? INQUEST_STEP_BAD_FRAME
-                                                                         : INQUEST_STEP_OUTERMOST;
+        return bottom_is_further_up(unwinder, frame) ? INQUEST_STEP_BAD_FRAME
+                                                     : INQUEST_STEP_OUTERMOST;
     method->step(unwinder, frame, caller);
     frame_rearrive_if_planted(unwinder, caller);
     return ends_with_null_return(unwinder, frame, caller) ? INQUEST_STEP_OUTERMOST
@@ -53,7 +59,8 @@ static enum inquest_step step(struct unwinder *unwinder, const struct frame *fra
             (result > 0 && caller_is_plausible(unwinder, frame, caller, lowest == GUESS)))
             return result;
         if (result > 0 && !doubted &&
-            (method->standing == TABLE || ends_with_null_return(unwinder, frame, caller)))
+            ((method->standing == TABLE && !is_guessed(frame)) ||
+             ends_with_null_return(unwinder, frame, caller)))
             doubted = method;
         else if (result < 0 && failure == INQUEST_STEP_NO_UNWIND_INFO)
             failure = result;

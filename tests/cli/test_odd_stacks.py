@@ -102,3 +102,11 @@ def test_a_coroutines_stack_ends_where_it_began(built):
 
     assert names(thread) in (["leaf", "__start_context"], ["leaf", "??"])
     assert thread["end"] == "outermost"
+
+
+@on_x86_64
+def test_a_scan_does_not_stray_into_another_threads_stack(built):
+    crashed, waiting = analyze(crash(built("adjacent_stacks")))["threads"]
+
+    assert (names(crashed), crashed["end"]) == (["leaf", "switch_stack"], "no-unwind-info")
+    assert (names(waiting)[0], waiting["end"]) == ("wait_forever", "outermost")

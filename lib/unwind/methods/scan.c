@@ -87,20 +87,13 @@ static bool holds_up_with_spill(struct unwinder *unwinder, const struct frame *f
 enum inquest_step step_by_scan(struct unwinder *unwinder, const struct frame *frame,
                                struct frame *caller)
 {
-    const struct segment *stack =
-        snapshot_stack_segment(unwinder->map->snapshot, frame_sp(unwinder, frame));
+    struct scan_bounds bounds = scan_bounds_of(unwinder, frame);
     unsigned word_size = arch_word_size(unwinder->arch), candidates = 0;
     struct frame candidate;
     uint64_t word;
 
-    if (!stack)
-        return INQUEST_STEP_NO_UNWIND_INFO;
-    uint64_t start =
-        frame_sp(unwinder, frame) > stack->start ? frame_sp(unwinder, frame) : stack->start;
-    for (uint64_t slot = start - start % word_size;
-         slot < stack->end && slot - start + word_size < MAX_SCAN_DISTANCE &&
-         candidates < MAX_CANDIDATES;
-         slot += word_size) {
+    for (uint64_t slot = bounds.start;
+         slot + word_size <= bounds.end && candidates < MAX_CANDIDATES; slot += word_size) {
         if (!address_space_word(unwinder->space, slot, &word))
             return INQUEST_STEP_MEMORY_MISSING;
         if (!memory_is_executable(unwinder->map, word & unwinder->return_address_mask))

@@ -45,6 +45,18 @@ static bool marks_hold(struct unwinder *unwinder, const struct signal_layout *la
     return true;
 }
 
+/* Either the pc is in code, or it is wild and the call that led there is. */
+static bool ran_code(struct unwinder *unwinder, const struct frame *interrupted, uint64_t pc)
+{
+    unsigned link = unwinder->arch->link;
+    uint64_t return_address = link == REGISTER_NONE ? 0 : interrupted->values[link];
+
+    if (link == REGISTER_NONE)
+        address_space_word(unwinder->space, frame_sp(unwinder, interrupted), &return_address);
+    return memory_is_executable(unwinder->map, pc) ||
+           memory_is_executable(unwinder->map, return_address & unwinder->return_address_mask);
+}
+
 /* qemu-user dumps no code, and the C library's file may be missing. The stack must tell, then. */
 const struct signal_layout *frame_signal_layout(struct unwinder *unwinder,
                                                 const struct frame *frame)
@@ -57,6 +69,7 @@ const struct signal_layout *frame_signal_layout(struct unwinder *unwinder,
     for (const struct signal_layout *layout = unwinder->arch->signal_layouts; layout->map; layout++)
         if (marks_hold(unwinder, layout, sp) &&
             read_context(unwinder, layout, sp, &interrupted, &pc) &&
+            ran_code(unwinder, &interrupted, pc) &&
             snapshot_stack_segment(unwinder->map->snapshot, frame_sp(unwinder, &interrupted)))
             return layout;
     return NULL;
