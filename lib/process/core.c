@@ -65,6 +65,8 @@ static bool add_segment(struct core_reader *reader, const struct elf_segment *he
     struct snapshot *snapshot = reader->snapshot;
     uint64_t size = header->file_size, offset = size ? header->offset : 0;
 
+    if (header->type == PT_TRUNCATION)
+        snapshot->truncation = (struct truncation){header->address, header->physical_address};
     if (header->type != PT_NOTE && header->type != PT_LOAD)
         return true;
     if (offset > MAX_CORE_SIZE || size > MAX_CORE_SIZE - offset)
@@ -287,12 +289,14 @@ static bool read_contents(struct core_reader *reader)
                      "%s, so some of the memory read from it may be wrong", failure.message);
     }
     if (input->size < reader->expected_size)
+        snapshot->truncation = (struct truncation){input->size, reader->expected_size};
+    if (snapshot->truncation.expected_size)
         warnings_add(
             &snapshot->warnings, "truncated",
             "the core is truncated: it has %" PRIu64 " of %" PRIu64
             " bytes, so stacks may stop early; "
             "check the core size limit (ulimit -c, or systemd-coredump's) and the free disk space",
-            input->size, reader->expected_size);
+            snapshot->truncation.size, snapshot->truncation.expected_size);
     return true;
 }
 

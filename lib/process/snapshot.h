@@ -8,10 +8,19 @@
 
 enum { ID_SIZE = 16 };
 
+/* A slim core is whole even if its original was not. An empty segment of this type, from the range
+ * that ELF leaves to systems, remembers that: its two addresses are a struct truncation. */
+enum { PT_TRUNCATION = 0x696e7101 };
+
+struct truncation {
+    uint64_t size, expected_size; /* both 0 for a whole core */
+};
+
 struct snapshot {
     struct input input;
     struct elf_header header;
     ARRAY(struct extent) note_extents;
+    struct truncation truncation;
     const struct arch *arch;
     struct notes notes; /* the crashed thread is moved to the front */
     bool crashed;

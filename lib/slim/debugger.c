@@ -39,14 +39,17 @@ static void keep_pointed_at(struct selection *selection, struct address_space *s
     }
 }
 
-static void keep_module(struct selection *selection, struct module_map *map,
-                        const struct module *module, size_t *nodes_left)
+static void keep_module(struct selection *selection, struct module_map *map, struct module *module,
+                        size_t *nodes_left)
 {
     struct address_space *space = &map->snapshot->space;
     /* Before glibc 2.34 the threads' lists were not the loader's. The C library's own data is not
      * followed, since it points all over the heap. */
     bool has_lists = module_is_loader(map, module) || strstr(module->info.path, "/libpthread");
 
+    /* Where no header was dumped, only the file says where the data is. */
+    if (!module->layout.count && (has_lists || module->is_program || module_is_libc(module)))
+        module_image(map, module);
     if (module->is_vdso)
         selection_keep(selection, module->info.start, module->info.end);
     for (size_t i = 0; i < module->layout.count; i++) {

@@ -94,7 +94,7 @@ static void add_segment(struct writer *writer, const struct segment *segment,
 
 static uint64_t contents_offset(const struct elf_segment *header, uint64_t position)
 {
-    return roundup(position, header->type == PT_NOTE ? 4 : CHUNK_SIZE);
+    return roundup(position, header->type == PT_LOAD ? CHUNK_SIZE : 4);
 }
 
 static void put_file_header(struct writer *writer, uint64_t end)
@@ -136,12 +136,12 @@ static void put_segment_header(struct writer *writer, const struct elf_segment *
         put_number(writer, 4, header->flags);
     put_word(writer, offset);
     put_word(writer, header->address);
-    put_word(writer, 0);
+    put_word(writer, header->physical_address);
     put_word(writer, header->file_size);
     put_word(writer, header->memory_size);
     if (!wide)
         put_number(writer, 4, header->flags);
-    put_word(writer, header->type == PT_NOTE ? 4 : CHUNK_SIZE);
+    put_word(writer, header->type == PT_LOAD ? CHUNK_SIZE : 4);
 }
 
 /* With PN_XNUM, the count of program headers is the sh_info of a lone section header. */
@@ -208,6 +208,7 @@ bool inquest_write_slim(struct inquest_process *process,
                         struct inquest_error *error)
 {
     struct writer writer = {&process->snapshot, write, context, error};
+    const struct truncation *truncation = &process->snapshot.truncation;
     struct selection selection;
     size_t next_span = 0;
 
@@ -220,6 +221,9 @@ bool inquest_write_slim(struct inquest_process *process,
                                         .file_size = present(&writer, notes->offset, notes->size)});
     ARRAY_FOR_EACH (segment, &process->snapshot.space.segments)
         add_segment(&writer, segment, &selection, &next_span);
+    if (truncation->expected_size)
+        add_header(&writer, (struct elf_segment){PT_TRUNCATION, .address = truncation->size,
+                                                 .physical_address = truncation->expected_size});
     put_core(&writer);
     free(writer.headers.items);
     free(writer.environment.spans.items);

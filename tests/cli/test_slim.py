@@ -107,7 +107,7 @@ def test_a_truncated_core(sample):
     done = inquest("slim", cut, *sample.options, "-o", "slim")
 
     assert b"truncated" in done.stderr
-    assert sample.report("slim")["threads"] == sample.report(cut)["threads"]
+    assert sample.report("slim") == sample.report(cut)
     check_with_readelf("slim")
 
 
