@@ -1,4 +1,5 @@
 """Writes first inputs for each fuzz target, from the fixtures: seeds.py FOLDER."""
+import random
 import sys
 from pathlib import Path
 
@@ -16,7 +17,13 @@ def notes(fixture, _):
 
 
 def segments(fixture, _):
-    yield inquest("slim", fixture.packed, "--executable", fixture.program, "-o", "-").stdout
+    slim = inquest("slim", fixture.packed, "--executable", fixture.program, "-o", "-").stdout
+    if len(slim) < 64 << 10:
+        yield slim
+
+
+def stream(fixture, _):
+    yield random.Random(str(fixture)).randbytes(200)
 
 
 def link_map(fixture, program):
@@ -83,7 +90,7 @@ def line_table(fixture, program):
 
 
 def main(corpus):
-    for target in notes, segments, link_map, cfi, expression, exidx, locator, apport, line_table:
+    for target in notes, segments, stream, link_map, cfi, expression, exidx, locator, apport, line_table:
         folder = corpus / target.__name__
         folder.mkdir(parents=True, exist_ok=True)
         for fixture in recorded.ALL:
