@@ -51,7 +51,7 @@ static void read_expression(struct program *program, enum rule_kind kind, struct
 {
     uint64_t size = bytes_uleb(&program->code);
 
-    rule->kind = kind;
+    rule->kind = (uint8_t)kind;
     rule->expression = bytes_skip(&program->code, size);
     rule->expression_size = (uint32_t)size;
 }
