@@ -80,6 +80,28 @@ struct sentence phrase_threads(json_object *group)
     return sentence;
 }
 
+struct sentence phrase_distinction(json_object *report)
+{
+    json_object *crash = json_get(report, "crash"),
+                *frames = json_get(json_get(report, "signature"), "frames");
+    const char *detail = json_get_text_or(crash, "detail", "");
+    bool is_recursion = strcmp(json_get_text_or(crash, "cause", ""), "stack-overflow") == 0;
+    const char *separator = is_recursion ? "with " : *detail ? "; called from " : "called from ";
+    struct sentence sentence;
+    int length = snprintf(sentence.text, sizeof sentence.text, "%.100s", detail);
+
+    JSON_FOR_EACH (frame, frames) {
+        const char *name = json_object_get_string(frame);
+        /* A build-id and an offset say nothing to a reader. */
+        if (frame_index == 0 || frame_index > 2 || strstr(name, "+0x"))
+            continue;
+        length += snprintf(sentence.text + length, sizeof sentence.text - length, "%s%.60s",
+                           separator, name);
+        separator = ", ";
+    }
+    return sentence;
+}
+
 const char *phrase_end(json_object *thread)
 {
     static const struct phrase ends[] = {

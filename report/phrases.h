@@ -23,6 +23,10 @@ struct sentence phrase_fold(json_object *fold);
  */
 struct sentence phrase_threads(json_object *group);
 
+/* What tells a bug from others of the same title: "zero > 0; called from run, main". It may be
+ * empty. */
+struct sentence phrase_distinction(json_object *report);
+
 /* Why a stack stops short; NULL if it does not. */
 const char *phrase_end(json_object *thread);
 

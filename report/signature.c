@@ -109,12 +109,13 @@ static uint64_t hash_chain(uint64_t hash, const struct chain *chain)
     return hash;
 }
 
-/* Many programs have a "main" that calls a "run". A short chain is told apart by its source file,
- * and main alone, with no file known, by its program. */
-static const char *tie_breaker(json_object *report, const struct chain *chain)
+/* Many programs have a "main" that calls a "run". A short chain is told apart by its outermost
+ * source file, and one with no name of the program's own but main, by the program. */
+static const char *tie_breaker(json_object *report, const struct chain *chain, bool is_cut)
 {
-    const char *file = chain->count ? json_get_text(chain->links[0].frame, "file") : NULL;
-    bool is_own = chain->count && !frame_is_runtime(chain->links[0].frame);
+    json_object *outermost = chain->count ? chain->links[chain->count - 1].frame : NULL;
+    const char *file = is_cut ? NULL : json_get_text(outermost, "file");
+    bool is_own = outermost && !frame_is_runtime(outermost);
 
     if (is_own &&
         (chain->count >= SIGNED_FRAMES || (!file && strcmp(chain->links[0].token, "main") != 0)))
@@ -183,9 +184,10 @@ void report_sign(json_object *report)
         if (is_overflow)
             keep_recursion(&chain);
         /* Whether the overrun reached the callers' frames is chance too. */
-        if (strcmp(cause, "stack-smash") == 0)
+        bool is_smash = strcmp(cause, "stack-smash") == 0;
+        if (is_smash)
             chain.count = MIN(chain.count, 1);
-        hash = hash_on(hash_chain(hash, &chain), tie_breaker(report, &chain));
+        hash = hash_on(hash_chain(hash, &chain), tie_breaker(report, &chain, is_smash));
     }
     snprintf(text, sizeof text, "%016" PRIx64, hash);
 
@@ -193,4 +195,7 @@ void report_sign(json_object *report)
     json_set_number(signature, "version", SIGNATURE_VERSION);
     json_set_text(signature, "hash", text);
     set_title(signature, cause, &chain);
+    json_object *tokens = json_set(signature, "frames", json_object_new_array());
+    for (size_t i = 0; i < MIN(chain.count, SIGNED_FRAMES); i++)
+        json_append(tokens, json_text(chain.links[i].token));
 }

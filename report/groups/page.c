@@ -14,9 +14,10 @@ static void write_row(FILE *out, json_object *group)
            (long)json_get_number(group, "count"), group_hash(group), group_title(group));
     if (status)
         markup(out, " <span class=\"badge %s\">%s</span>", status, status);
-    markup(out, "<div class=\"faint\">%s</div><td>%s<td><code>%s</code>\n",
-           json_get_text(json_get(example, "crash"), "summary"), phrase_program(example),
-           group_hash(group));
+    markup(
+        out,
+        "<div class=\"faint\">%s</div><td class=\"tight\">%s<td class=\"tight\"><code>%s</code>\n",
+        phrase_distinction(example).text, phrase_program(example), group_hash(group));
 }
 
 static void write_group(FILE *out, json_object *group)

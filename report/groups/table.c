@@ -55,14 +55,18 @@ static void write_row(const struct terminal *terminal, json_object *group)
 {
     const char *status = json_get_text(group, "status");
     json_object *example = json_get(group, "example");
+    struct sentence distinction = phrase_distinction(example);
 
     terminal_print(terminal, STYLE_STRONG, "%7" PRId64 "  ", json_get_number(group, "count"));
     if (status)
         terminal_print(terminal, *status == 'n' ? STYLE_ALARM : STYLE_FAINT, "%-8s", status);
     terminal_print(terminal, STYLE_FAINT, "%s  ", group_hash(group));
     terminal_print(terminal, STYLE_STRONG, "%s", group_title(group));
-    terminal_print(terminal, STYLE_FAINT, "  (%s: %s)", phrase_program(example),
-                   json_get_text_or(example, "source", ""));
+    if (*distinction.text)
+        terminal_print(terminal, STYLE_PLAIN, " (%s)", distinction.text);
+    terminal_newline(terminal);
+    terminal_print(terminal, STYLE_FAINT, "%*s%s: %s", status ? 35 : 27, "",
+                   phrase_program(example), json_get_text_or(example, "source", ""));
     terminal_newline(terminal);
 }
 
@@ -72,7 +76,7 @@ void summary_write_table(const struct terminal *terminal, json_object *summary)
 
     JSON_FOR_EACH (group, groups) {
         if (!group_index) {
-            terminal_print(terminal, STYLE_FAINT, "CRASHES  %s%-18sBUG (AN EXAMPLE)",
+            terminal_print(terminal, STYLE_FAINT, "CRASHES  %s%-18sBUG, AND AN EXAMPLE",
                            json_get(group, "status") ? "STATUS  " : "", "SIGNATURE");
             terminal_newline(terminal);
         }

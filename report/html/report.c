@@ -67,10 +67,10 @@ static void write_frame(FILE *out, json_object *frame, long number)
     if (file)
         markup(out, "%s:%ld", file, number_in(frame, "line"));
     if (module)
-        markup(out, "<td class=\"faint\">%s+%s\n", basename(module),
+        markup(out, "<td class=\"faint tight\">%s+%s\n", basename(module),
                json_get_text(frame, "offset"));
     else
-        markup(out, "<td class=\"faint\">%s\n", json_get_text(frame, "pc"));
+        markup(out, "<td class=\"faint tight\">%s\n", json_get_text(frame, "pc"));
 }
 
 static void write_stack(FILE *out, json_object *thread)
