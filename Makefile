@@ -6,8 +6,9 @@ PYTHON ?= /usr/bin/python3
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wconversion -Wno-sign-conversion \
 	-Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers $(WERROR)
-PROJECT_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. \
-	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags json-c))
+# Asked for on first use, since `make deps` may have to install json-c before that.
+JSON_FLAGS = $(eval JSON_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags json-c)))$(JSON_FLAGS)
+PROJECT_FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. $(JSON_FLAGS)
 
 LIBRARY_LIBS := -ldw -lelf -lZydis -ldeflate -lzstd -llz4 -llzma -lbz2 -lz -lxxhash -liberty -lresolv -pthread
 REPORT_LIBS := -ljson-c -lunistring
@@ -24,15 +25,21 @@ ARCHIVES := $(BUILD)/obj/programs.a $(BUILD)/libinquest.a
 # Each program takes from the archives, and loads, only what it uses.
 link = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ $^ $(LDLIBS) $(REPORT_LIBS) $(LIBRARY_LIBS)
 
-.PHONY: all check test-programs clean
+.PHONY: all deps check test-programs clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
 all: $(PROGRAMS)
 
-$(BUILD)/obj/%.o: %.c
+# `make deps check` installs what the tests need too; `make deps` with other goals, only the build's.
+deps:
+	packaging/install-deps packaging/build-deps.txt \
+		$(if $(filter check,$(MAKECMDGOALS)),tests/deps.txt $(wildcard tests/delivery/deps.txt tests/system/deps.txt))
+
+$(BUILD)/obj/lib/%.o $(BUILD)/obj/notes/%.o: OBJECT_FLAGS := -fPIC -fvisibility=hidden
+$(BUILD)/obj/%.o: %.c | $(filter deps,$(MAKECMDGOALS))
 	@mkdir -p $(@D)
-	$(CC) $(CPPFLAGS) $(PROJECT_FLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(CC) $(CPPFLAGS) $(PROJECT_FLAGS) $(OBJECT_FLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/obj/report/html/page.o: report/html/style.css
 
@@ -71,5 +78,8 @@ clean:
 	rm -rf $(BUILD)
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
+include tests/lint.mk
+-include packaging/install.mk
+-include tests/system/system.mk
 -include tests/delivery/delivery.mk
 -include tests/fuzz/fuzz.mk

@@ -1,0 +1,22 @@
+# `make lint`: formatting and static checks of every C file and script, the tests' too.
+
+SOURCE_FOLDERS := cmd lib notes report tests fixtures docs packaging
+find_files = $(sort $(shell find $(SOURCE_FOLDERS) .ci -type f $(1)))
+LINTED_C = $(call find_files,-name '*.c')
+PYTHON_FILES = $(call find_files,-name '*.py')
+SHELL_SCRIPTS = $(shell grep -rlIE '^#!.*\b(ba)?sh$$' $(SOURCE_FOLDERS) .ci | grep -vE '\.(py|md|mk)$$')
+
+.PHONY: lint lint-format lint-tidy lint-scripts
+lint: lint-format lint-tidy lint-scripts
+
+lint-format:
+	@clang-format --dry-run --Werror $(call find_files,-name '*.[ch]' -o -name '*.cc')
+
+lint-tidy:
+	@printf '%s\n' $(LINTED_C) | xargs -P "$$(nproc)" -I {} sh -c \
+		'out=$$(clang-tidy --quiet {} -- $(CPPFLAGS) $(PROJECT_FLAGS) -Ilib 2>&1) || { echo "$$out"; exit 1; }'
+
+lint-scripts:
+	shellcheck $(SHELL_SCRIPTS)
+	$(PYTHON) -m flake8 --max-line-length 120 $(SOURCE_FOLDERS)
+	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy $(filter-out tests/%,$(PYTHON_FILES))
