@@ -24,10 +24,12 @@ static bool is_loaded(const struct snapshot *snapshot, const struct module *modu
     return has_code;
 }
 
-static bool may_be_code(const struct snapshot *snapshot, const struct file_mapping *file)
+/* gdb leaves out the segments that it does not dump. A data file is seldom mapped in pieces. */
+static bool may_be_code(const struct snapshot *snapshot, const struct file_mapping *file,
+                        bool is_first)
 {
     const struct segment *segment = address_space_segment(&snapshot->space, file->start);
-    return segment && segment->flags & PF_X;
+    return segment ? segment->flags & PF_X : !is_first;
 }
 
 /* The loader leaves these between segments. Their offsets mean nothing. */
@@ -41,6 +43,9 @@ static bool is_gap(const struct snapshot *snapshot, const struct file_mapping *f
 static bool starts_over(const struct snapshot *snapshot, const struct file_mapping *last,
                         const struct file_mapping *next)
 {
+    /* What gdb left out is no copy's last segment, which is writable. It may be a gap. */
+    if (last->offset && !address_space_segment(&snapshot->space, last->start))
+        return false;
     return !next->offset && last->offset + (last->end - last->start) > snapshot->page_size;
 }
 
@@ -48,7 +53,7 @@ static bool starts_over(const struct snapshot *snapshot, const struct file_mappi
 static size_t take_run(const struct snapshot *snapshot, struct module *module,
                        const struct file_mapping *files, size_t count)
 {
-    bool has_code = may_be_code(snapshot, files);
+    bool has_code = may_be_code(snapshot, files, true);
     const struct file_mapping *last = files;
     size_t taken = 1;
 
@@ -58,7 +63,7 @@ static size_t take_run(const struct snapshot *snapshot, struct module *module,
         if (starts_over(snapshot, last, &files[taken]))
             break;
         last = &files[taken];
-        has_code |= may_be_code(snapshot, last);
+        has_code |= may_be_code(snapshot, last, false);
     }
     module->first_offset = files->offset;
     module->info.start = files->start;

@@ -7,7 +7,8 @@ from support import recorded
 from support.live import lacking, run
 from support.program import BUILD
 
-TRIPLETS = ["aarch64-linux-gnu", "i686-linux-gnu", "powerpc64le-linux-gnu", "riscv64-linux-gnu", "s390x-linux-gnu"]
+# Little of the RISC-V library has CFI.
+STRIDES = {"aarch64": 251, "i686": 251, "powerpc64le": 251, "riscv64": 53, "s390x": 251}
 
 
 def survey(*files, stride):
@@ -29,12 +30,12 @@ def test_this_machines_c_library():
     assert_accurate(survey(run("gcc", "-print-file-name=libc.so.6").strip(), stride=251), at_least=800)
 
 
-@pytest.mark.parametrize("triplet", TRIPLETS)
-def test_another_architectures_c_library(triplet):
-    library = Path("/usr", triplet, "lib/libc.so.6")
+@pytest.mark.parametrize("machine", STRIDES)
+def test_another_architectures_c_library(machine):
+    library = Path(f"/usr/{machine}-linux-gnu/lib/libc.so.6")
     if not library.exists():
         lacking(library)
-    assert_accurate(survey(library, stride=251), at_least=800)
+    assert_accurate(survey(library, stride=STRIDES[machine]), at_least=800)
 
 
 @pytest.mark.parametrize("arch", ["arm", "loongarch64"])

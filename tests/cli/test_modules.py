@@ -46,6 +46,11 @@ def test_a_core_from_gdb(flags):
     shop.assert_complete(analyze(crash(shop.build(flags), by_gdb=True)))
 
 
+def test_a_core_from_gdb_without_elf_headers():
+    host, library = build_host_and_library()
+    assert_complete_in_host(analyze(crash(host, f"load={library}", NO_HEADERS, by_gdb=True)))
+
+
 @pytest.mark.parametrize("flags", ["-pie", "-static"])
 def test_a_core_from_qemu_user(flags):
     emulator = f"qemu-{platform.machine()}"
@@ -80,7 +85,7 @@ def test_no_section_headers():
     assert names(thread)[:3] == ["cart_total", "??", "main"]
 
 
-@pytest.mark.parametrize("name", [b"my shop (1)", b"caf\xe9 \xff", b"new\nline"])
+@pytest.mark.parametrize("name", [b"my shop (1)", b"caf\xe9 \xff", b"tab\tand \x1b[0m"])
 def test_odd_paths(name):
     Path(os.fsdecode(name)).mkdir()
     os.chdir(name)
