@@ -1,11 +1,22 @@
-/* Whole reads and writes at an offset. */
+/* Reads and writes that carry on where the system calls would stop. */
 #pragma once
 
 #include <errno.h>
+#include <poll.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 #include <unistd.h>
+
+/* As read(2), but it waits for bytes: some runtimes leave standard input non-blocking. */
+static inline ssize_t read_waiting(int fd, void *buffer, size_t size)
+{
+    ssize_t got;
+
+    while ((got = read(fd, buffer, size)) < 0 && (errno == EAGAIN || errno == EINTR))
+        poll(&(struct pollfd){fd, POLLIN}, 1, -1);
+    return got;
+}
 
 /* Short only at the end of the file, or on an error. */
 static inline size_t read_at(int fd, void *buffer, size_t size, uint64_t offset)

@@ -6,18 +6,11 @@
 
 #include <elf.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/stat.h>
 
 static ssize_t pipe_read(void *context, void *buffer, size_t size)
 {
-    struct pollfd input = {((struct input *)context)->fd, POLLIN};
-    ssize_t got;
-
-    /* Some runtimes leave standard input non-blocking. */
-    while ((got = read(input.fd, buffer, size)) < 0 && errno == EAGAIN)
-        poll(&input, 1, -1);
-    return got;
+    return read_waiting(((struct input *)context)->fd, buffer, size);
 }
 
 /* The descriptor's own position is shared with the caller, and with any process that is forked. */
