@@ -23,8 +23,10 @@
         room_;                                                                                    \
     })
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is a name being declared */
 #define ARRAY_FOR_EACH(item, array) \
     for (__auto_type item = (array)->items; item && item < (array)->items + (array)->count; item++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define ARRAY_SORT(array, compare)                                                             \
     ((array)->count                                                                            \

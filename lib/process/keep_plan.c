@@ -64,7 +64,7 @@ static void plan_stacks(struct plan *plan, const struct snapshot *snapshot)
         if (segment && piece && piece->start < segment->end)
             plan_add(plan, piece, start);
     }
-    plan_share(plan, STACK_BUDGET, MIN(STACK_FLOOR, STACK_CEILING / notes->thread_count));
+    plan_share(plan, STACK_BUDGET, MIN(STACK_FLOOR, STACK_CEILING / (notes->thread_count + 1)));
 }
 
 /* Headers, data, the zeroed data that follows it, and code that no file holds. */
