@@ -131,7 +131,8 @@ def test_dwz(options):
 
     report = analyze(core)
     assert warning_codes(report) == ["missing-debug-file"] and "common.debug" in report["warnings"][0]["message"]
-    assert shop.frames(report) == [(None if inlined else name, *place, inlined) for name, *place, inlined in shop.FRAMES]
+    assert shop.frames(report) == [
+        (None if inlined else name, *place, inlined) for name, *place, inlined in shop.FRAMES]
 
 
 def test_mini_debug_info():

@@ -5,10 +5,12 @@ from pathlib import Path
 import pytest
 from support import recorded
 from support.live import lacking, run
-from support.program import BUILD
+from support.program import BUILD, SANITIZED
 
 # Little of the RISC-V library has CFI.
 STRIDES = {"aarch64": 251, "i686": 251, "powerpc64le": 251, "riscv64": 53, "s390x": 251}
+
+slow = pytest.mark.skipif(SANITIZED, reason="it takes minutes under sanitizers")
 
 
 def survey(*files, stride):
@@ -26,10 +28,12 @@ def assert_accurate(tally, at_least):
     assert tally["same"] >= 0.97 * total and tally["wrong"] < 0.005 * total, tally
 
 
+@slow
 def test_this_machines_c_library():
     assert_accurate(survey(run("gcc", "-print-file-name=libc.so.6").strip(), stride=251), at_least=800)
 
 
+@slow
 @pytest.mark.parametrize("machine", STRIDES)
 def test_another_architectures_c_library(machine):
     library = Path(f"/usr/{machine}-linux-gnu/lib/libc.so.6")
