@@ -133,31 +133,29 @@ enum reach call_leads_to(struct unwinder *unwinder, const struct frame *caller,
 bool guess_holds_up(struct unwinder *unwinder, const struct frame *frame,
                     const struct frame *caller)
 {
-    struct frame frames[2] = {*caller};
+    struct frame inner = *caller, outer;
     uint64_t neighbour = neighbour_above(unwinder, frame);
     enum reach reach = call_leads_to(unwinder, caller, frame);
 
     if (reach == REACH_NO || !(caller->site->call || caller->signal))
         return false;
-    for (int steps = 0; steps < LOOK_AHEAD; steps++) {
-        const struct frame *inner = &frames[steps % 2];
-        struct frame *outer = &frames[(steps + 1) % 2];
+    for (int steps = 0; steps < LOOK_AHEAD; steps++, inner = outer) {
         /* Only a signal leads to another stack. */
-        neighbour = inner->interrupted ? neighbour_above(unwinder, inner) : neighbour;
-        if (frame_sp(unwinder, inner) >= neighbour)
+        neighbour = inner.interrupted ? neighbour_above(unwinder, &inner) : neighbour;
+        if (frame_sp(unwinder, &inner) >= neighbour)
             return false;
-        enum inquest_step result = frame_step_surely(unwinder, inner, outer);
+        enum inquest_step result = frame_step_surely(unwinder, &inner, &outer);
         if (result == INQUEST_STEP_OUTERMOST)
-            return step_by_cfi(unwinder, inner, outer) == INQUEST_STEP_OUTERMOST ||
-                   step_at_thread_start(unwinder, inner, outer) == INQUEST_STEP_OUTERMOST;
+            return step_by_cfi(unwinder, &inner, &outer) == INQUEST_STEP_OUTERMOST ||
+                   step_at_thread_start(unwinder, &inner, &outer) == INQUEST_STEP_OUTERMOST;
         /* Only missing code or memory excuses a walk that stops. */
         if (result < 0)
-            return (!inner->site->readable || result == INQUEST_STEP_MEMORY_MISSING ||
-                    !site_row(unwinder, inner->site, ROW_LOCATOR)->row) &&
+            return (!inner.site->readable || result == INQUEST_STEP_MEMORY_MISSING ||
+                    !site_row(unwinder, inner.site, ROW_LOCATOR)->row) &&
                    result != INQUEST_STEP_BAD_FRAME &&
                    (reach == REACH_YES || steps >= CONVINCING_STEPS);
-        if (!caller_is_plausible(unwinder, inner, outer, false) ||
-            call_leads_to(unwinder, outer, inner) == REACH_NO)
+        if (!caller_is_plausible(unwinder, &inner, &outer, false) ||
+            call_leads_to(unwinder, &outer, &inner) == REACH_NO)
             return false;
     }
     return true;

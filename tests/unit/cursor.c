@@ -32,6 +32,7 @@ struct program {
     uint32_t terminator;
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it is the layout of a file. */
 struct core {
     Elf64_Ehdr header;
     Elf64_Phdr segments[3];

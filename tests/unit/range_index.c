@@ -28,7 +28,7 @@ static void compare_at(const struct range_index *index, const struct range *rang
     found = range_index_find(index, address);
     assert_int_equal(found ? found->end - found->start : 0,
                      smallest ? smallest->end - smallest->start : 0);
-    if (found && found->start == smallest->start)
+    if (found && smallest && found->start == smallest->start)
         assert_int_equal(found->value, smallest->value);
     found = range_index_before(index, address);
     assert_int_equal(!found, !before);
