@@ -121,6 +121,7 @@ def test_a_long_list_of_files(sample):
     core.notes[core.notes.index(note)] = note._replace(body=b"".join((
         core.pack("WW", known + count, page_size), *(core.pack("WWW", start, start + 4096, 1) for start in starts),
         note.body[16:16 + 24 * known], b"/var/data\0" * count, note.body[16 + 24 * known:])))
+    core.segments += [elf.Segment(start, 4096, flags=elf.PF_R) for start in starts]
 
     assert without_id(sample.report(core.write(CHANGED))) == without_id(sample.report())
 

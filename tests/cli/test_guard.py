@@ -90,8 +90,11 @@ def hurry(process, stop):
 def test_a_name_that_the_demangler_never_finishes(tmp_path, stop):
     source = write("endless.c", f'void f(void) asm("{endless_name()}"); void f(void) {{ __builtin_trap(); }}'
                                 "int main(void) { f(); }".encode())
-    program = live.build(source, tmp_path / "endless", "-static")
+    program = tmp_path / "endless"
+    # gdb, which may be the one to write the core, would hang on the name too.
+    live.run("strip", live.build(source, "named", "-static", "-Wl,--build-id"), "-o", program)
     sample = Sample(live.crash(program))
+    Path("named").rename(program)
 
     with open("report", "w+b") as output, sample.start(stdout=output) as process:
         process.stdin.write(sample.data)
