@@ -4,15 +4,22 @@
 #include "report/terminal.h"
 #include "report/upload/outbox.h"
 
-#include <strings.h>
+#include <ctype.h>
+#include <errno.h>
+#include <string.h>
 #include <sys/wait.h>
 
-enum { SPOOL = 0x200, WITH_ARGUMENTS };
+enum { SPOOL = 0x200, SPOOL_LIMIT, WITH_ARGUMENTS, TOKEN_FILE, CA_FILE, CLIENT_CERT, CLIENT_KEY };
 
 static const struct argp_option option_list[] = {
     {"spool", SPOOL, "DIR", 0,
      "Where reports wait until the collector takes them (~/.local/state/inquest/spool)"},
+    {"spool-limit", SPOOL_LIMIT, "MIB", 0, "How much may wait for one collector (512)"},
     {"with-arguments", WITH_ARGUMENTS, NULL, 0, "Upload the command line too; it can hold secrets"},
+    {"token-file", TOKEN_FILE, "FILE", 0, "The collector's submit token ($INQUEST_TOKEN)"},
+    {"ca-file", CA_FILE, "FILE", 0, "Trust this certificate authority, in PEM"},
+    {"client-cert", CLIENT_CERT, "FILE", 0, "Show the collector this certificate, in PEM"},
+    {"client-key", CLIENT_KEY, "FILE", 0, "Its key, if that is not in the same file"},
     {0},
 };
 
@@ -20,12 +27,35 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 {
     struct delivery_options *options = state->input;
 
-    if (key == SPOOL)
+    switch (key) {
+    case SPOOL:
         options->spool = value;
-    else if (key == WITH_ARGUMENTS)
+        break;
+    case SPOOL_LIMIT:
+        options->spool_limit = delivery_parse_number(state, "--spool-limit", value, 1, 1 << 20);
+        break;
+    case WITH_ARGUMENTS:
         options->with_arguments = true;
-    else
+        break;
+    case TOKEN_FILE:
+        options->token_file = value;
+        break;
+    case CA_FILE:
+        options->ca_file = value;
+        break;
+    case CLIENT_CERT:
+        options->client_cert = value;
+        break;
+    case CLIENT_KEY:
+        options->client_key = value;
+        break;
+    case ARGP_KEY_END:
+        if (options->client_key && !options->client_cert)
+            argp_error(state, "--client-key needs --client-cert");
+        break;
+    default:
         return ARGP_ERR_UNKNOWN;
+    }
     return 0;
 }
 
@@ -35,7 +65,20 @@ void delivery_set_url(struct argp_state *state, struct delivery_options *options
 {
     if (strncasecmp(url, "http://", 7) != 0 && strncasecmp(url, "https://", 8) != 0)
         argp_error(state, "the upload URL must start with http:// or https://");
+    else if (!strcspn(strstr(url, "//") + 2, ":/?#"))
+        argp_error(state, "the upload URL names no host");
     options->url = url;
+}
+
+unsigned delivery_parse_number(struct argp_state *state, const char *option, const char *value,
+                               unsigned least, unsigned most)
+{
+    char *end;
+    unsigned long long number = strtoull(value, &end, 10);
+
+    if (!isdigit((unsigned char)*value) || *end || number < least || number > most)
+        argp_error(state, "%s takes a whole number from %u to %u", option, least, most);
+    return (unsigned)number;
 }
 
 bool delivery_spool(const struct delivery_options *options, json_object *report)
@@ -43,7 +86,7 @@ bool delivery_spool(const struct delivery_options *options, json_object *report)
     CLEANUP(outbox_deinit) struct outbox outbox;
     struct inquest_error error;
 
-    if (outbox_init(&outbox, options->spool, options->url, &error) &&
+    if (outbox_init(&outbox, options->spool, options->url, options->spool_limit, &error) &&
         outbox_add(&outbox, report, options->with_arguments, &error))
         return true;
     complain("the report was not uploaded: %s", error.message);
@@ -52,13 +95,25 @@ bool delivery_spool(const struct delivery_options *options, json_object *report)
 
 void delivery_flush(const struct delivery_options *options)
 {
-    char *argv[] = {"inquest upload", options->spool ? "--spool" : NULL, (char *)options->spool,
-                    NULL};
+    const char *const passed_on[][2] = {
+        {"--spool", options->spool},           {"--token-file", options->token_file},
+        {"--ca-file", options->ca_file},       {"--client-cert", options->client_cert},
+        {"--client-key", options->client_key},
+    };
+    /* Someone is waiting for this command, and the reports are safe: so not much patience. */
+    const char *argv[5 + 2 * LENGTH(passed_on)] = {"inquest upload", "--quiet", "--retry-for=2",
+                                                   "--timeout=5"};
+    size_t count = 4;
 
+    for (size_t i = 0; i < LENGTH(passed_on); i++)
+        if (passed_on[i][1]) {
+            argv[count++] = passed_on[i][0];
+            argv[count++] = passed_on[i][1];
+        }
     setenv(UPLOAD_URL_VARIABLE, options->url, true);
-    pid_t uploader = helper_spawn("upload", argv, STDERR_FILENO);
+    pid_t uploader = helper_spawn("upload", (char *const *)argv, STDERR_FILENO);
     if (uploader > 0)
-        waitpid(uploader, NULL, 0);
+        TEMP_FAILURE_RETRY(waitpid(uploader, NULL, 0));
     else
         complain("what is not sent waits in the spool; 'inquest upload --to URL' sends it");
 }

@@ -11,7 +11,9 @@
 struct delivery_options {
     const char *url; /* the command sets it */
     const char *spool;
+    unsigned spool_limit; /* in MiB */
     bool with_arguments;
+    const char *token_file, *ca_file, *client_cert, *client_key;
 };
 
 /* Its input is a zeroed struct delivery_options. */
@@ -19,10 +21,13 @@ extern const struct argp delivery_argp;
 
 /* A usage error unless the URL is an http or https one. */
 void delivery_set_url(struct argp_state *state, struct delivery_options *options, const char *url);
+/* An option's value; a usage error unless it is a whole number from `least` to `most`. */
+unsigned delivery_parse_number(struct argp_state *state, const char *option, const char *value,
+                               unsigned least, unsigned most);
 
 /* Puts the report on the disk, to be sent later. Says why if it cannot. */
 bool delivery_spool(const struct delivery_options *options, json_object *report);
-/* Tries to send all that waits, and says what is left. */
+/* Tries for a few seconds to send all that waits, and says what is left. */
 void delivery_flush(const struct delivery_options *options);
 /* Both. False only if the report could not even be spooled. */
 bool deliver(const struct delivery_options *options, json_object *report);

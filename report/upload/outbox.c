@@ -1,35 +1,92 @@
 #include "report/upload/outbox.h"
 
 #include "lib/base/error.h"
+#include "lib/base/io.h"
+#include "report/upload/provenance.h"
+#include "report/upload/quota.h"
+#include "report/upload/seconds.h"
+#include "report/upload/state_folder.h"
 #include "report/whole_file.h"
 
+#include <ctype.h>
 #include <dirent.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <string.h>
+#include <sys/file.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
 #include <xxhash.h>
 
-bool outbox_init(struct outbox *outbox, const char *spool, const char *url,
+enum { ABANDONED_SECONDS = 3600, MAX_HOLD_SECONDS = 3600, MAX_FOLDER = PATH_MAX - 128 };
+
+struct path {
+    char text[PATH_MAX];
+};
+
+static struct path path_in(const struct outbox *outbox, bool refused, const char *name,
+                           const char *suffix)
+{
+    struct path path;
+
+    snprintf(path.text, sizeof path.text, "%s/%s%s%s", outbox->folder,
+             refused ? REFUSED_FOLDER "/" : "", name, suffix);
+    return path;
+}
+
+static void cleanup_folder(DIR **folder)
+{
+    if (*folder)
+        closedir(*folder);
+}
+
+/* A URL can hold a secret, so its folder is named by a hash: the same for the ways of spelling one
+ * collector's address. */
+static uint64_t destination_hash(const char *url)
+{
+    const char *authority = strstr(url, "://");
+    const char *path = strchrnul(authority ? authority + 3 : url, '/');
+    bool is_default = strcmp(path, "/") == 0 || strcmp(path, REPORTS_PATH) == 0;
+
+    return XXH3_64bits(url, is_default ? (size_t)(path - url) : strlen(url));
+}
+
+static bool check_version(const char *spool, struct inquest_error *error)
+{
+    CLEANUP(cleanup_folder) DIR *folder = opendir(spool);
+
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        char *rest;
+        long version = strtol(entry->d_name, &rest, 10);
+        if (version > SPOOL_VERSION && *rest == '-' && is_hex(rest + 1, 16))
+            return error_set(error, INQUEST_ERROR_UNSUPPORTED,
+                             "the spool %s has version %ld, from a newer inquest; this one reads "
+                             "version %d",
+                             spool, version, SPOOL_VERSION);
+    }
+    return true;
+}
+
+bool outbox_init(struct outbox *outbox, const char *spool, const char *url, unsigned limit_mib,
                  struct inquest_error *error)
 {
-    const char *state = getenv("XDG_STATE_HOME"), *home = getenv("HOME"), *within = "";
+    AUTO_FREE char *own = spool ? NULL : state_folder("spool");
+    char *folder;
 
-    if (!spool) {
-        spool = state && *state ? state : home;
-        within = spool == state ? "/inquest/spool" : "/.local/state/inquest/spool";
-    }
-    outbox->folder = NULL;
-    if (!spool || !*spool)
+    *outbox = (struct outbox){.limit = (uint64_t)(limit_mib ? limit_mib : DEFAULT_SPOOL_MIB) << 20};
+    if (!spool && !(spool = own))
         return error_set(error, INQUEST_ERROR_SYSTEM,
                          "HOME is not set, so there is no spool; name one with --spool");
-    /* A URL can hold a secret, so the folder is named by its hash. The 1 is the spool's version. */
-    if (asprintf(&outbox->folder, "%s%s/1-%016" PRIx64, spool, within,
-                 (uint64_t)XXH3_64bits(url, strlen(url))) < 0) {
-        outbox->folder = NULL;
+    if (!*spool || strlen(spool) > MAX_FOLDER)
+        return error_set(error, INQUEST_ERROR_SYSTEM, "the spool's name is empty or too long");
+    if (!check_version(spool, error))
+        return false;
+    if (asprintf(&folder, "%s/%d-%016" PRIx64, spool, SPOOL_VERSION, destination_hash(url)) < 0)
         return error_no_memory(error);
-    }
-    return make_private_folder(outbox->folder) ||
-           error_set(error, INQUEST_ERROR_SYSTEM, "cannot make the spool %s: %m", outbox->folder);
+    outbox->folder = folder;
+    return make_private_folder(folder) ||
+           error_set(error, INQUEST_ERROR_SYSTEM, "cannot make the spool %s: %m", folder);
 }
 
 void outbox_deinit(struct outbox *outbox)
@@ -37,37 +94,192 @@ void outbox_deinit(struct outbox *outbox)
     free(outbox->folder);
 }
 
-bool outbox_add(const struct outbox *outbox, json_object *report, bool with_arguments,
-                struct inquest_error *error)
+static json_object *copy_without(json_object *object, const char *unwanted)
 {
-    CLEANUP(whole_file_deinit) struct whole_file file = {0};
-    json_object *process = json_get(report, "process");
-    char path[PATH_MAX];
+    json_object *copy = json_object_new_object();
 
-    if (!with_arguments && json_get(process, "command_line"))
-        json_object_object_del(process, "command_line");
-    snprintf(path, sizeof path, "%s/%s.json", outbox->folder, json_get_text_or(report, "id", ""));
-    if (whole_file_open(&file, path, FILE_PRIVATE)) {
-        json_write(file.stream, report);
-        if (whole_file_commit(&file))
-            return true;
+    if (copy && json_object_is_type(object, json_type_object)) {
+        json_object_object_foreach (object, key, value)
+            if (!unwanted || strcmp(key, unwanted) != 0)
+                json_object_object_add(copy, key, json_object_get(value));
     }
-    return error_set(error, INQUEST_ERROR_SYSTEM, "cannot write to the spool %s: %m",
-                     outbox->folder);
+    return copy;
 }
 
-json_object *outbox_list(const struct outbox *outbox)
+static bool serialize_for_upload(json_object *report, bool with_arguments, struct buffer *json)
 {
-    json_object *paths = json_object_new_array();
-    DIR *folder = opendir(outbox->folder);
-    char path[PATH_MAX];
+    AUTO_JSON json_object *copy = copy_without(report, NULL);
+    AUTO_FILE FILE *out = open_memstream(&json->data, &json->size);
+    struct utsname system;
 
-    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-        snprintf(path, sizeof path, "%s/%s", outbox->folder, entry->d_name);
-        if (entry->d_name[0] != '.')
-            json_append(paths, json_object_new_string(path));
+    if (!copy || !out)
+        return false;
+    if (!with_arguments &&
+        !json_set(copy, "process", copy_without(json_get(report, "process"), "command_line")))
+        return false;
+    if (!provenance_host(report) && uname(&system) == 0)
+        json_set_text(json_set(copy, "host", copy_without(json_get(report, "host"), NULL)), "name",
+                      system.nodename);
+    json_write(out, copy);
+    return fflush(out) == 0 && !ferror(out);
+}
+
+static bool write_whole(const char *path, const void *data, size_t size)
+{
+    CLEANUP(whole_file_deinit) struct whole_file file = {0};
+
+    return whole_file_open(&file, path, FILE_PRIVATE) &&
+           fwrite(data, 1, size, file.stream) == size && whole_file_commit(&file);
+}
+
+static void set_name(struct outbox_entry *entry, const struct buffer *json)
+{
+    snprintf(entry->name, sizeof entry->name, "%s-%s-%016" PRIx64 ".json", entry->signature,
+             entry->id, (uint64_t)XXH3_64bits(json->data, json->size));
+}
+
+bool outbox_add(struct outbox *outbox, json_object *report, bool with_arguments,
+                struct inquest_error *error)
+{
+    AUTO_BUFFER struct buffer json = {0};
+    struct outbox_entry entry = {0};
+
+    if (!report_check(report, error))
+        return false;
+    if (!serialize_for_upload(report, with_arguments, &json))
+        return error_no_memory(error);
+    if (json.size > outbox->limit)
+        return error_set(error, INQUEST_ERROR_LIMIT,
+                         "it is larger than the whole spool, of %" PRIu64
+                         " MiB; raise --spool-limit",
+                         outbox->limit >> 20);
+    memcpy(entry.signature, json_get_text(json_get(report, "signature"), "hash"), HASH_LENGTH);
+    memcpy(entry.id, json_get_text(report, "id"), ID_LENGTH);
+    set_name(&entry, &json);
+    entry.size = json.size;
+    if (!write_whole(path_in(outbox, false, entry.name, "").text, json.data, json.size))
+        return error_set(error, INQUEST_ERROR_SYSTEM, "cannot write to the spool %s: %m",
+                         outbox->folder);
+    outbox->added += quota_charge(outbox, &entry);
+    return true;
+}
+
+static bool parse_name(struct outbox_entry *entry, const char *name)
+{
+    int end = 0;
+
+    return sscanf(name, "%16[0-9a-f]-%32[0-9a-f]-%*16[0-9a-f].json%n", entry->signature, entry->id,
+                  &end) == 2 &&
+           end && !name[end] && memccpy(entry->name, name, '\0', sizeof entry->name);
+}
+
+static int compare_ages(const void *left, const void *right)
+{
+    const struct timespec *a = &((const struct outbox_entry *)left)->spooled,
+                          *b = &((const struct outbox_entry *)right)->spooled;
+
+    return a->tv_sec != b->tv_sec ? COMPARE(a->tv_sec, b->tv_sec) : COMPARE(a->tv_nsec, b->tv_nsec);
+}
+
+bool outbox_list(const struct outbox *outbox, bool refused, outbox_entries *entries,
+                 struct inquest_error *error)
+{
+    CLEANUP(cleanup_folder) DIR *folder = opendir(path_in(outbox, refused, "", "").text);
+    struct stat status;
+
+    if (!folder)
+        return errno == ENOENT || error_set(error, INQUEST_ERROR_SYSTEM,
+                                            "cannot read the spool %s: %m", outbox->folder);
+    for (const struct dirent *file; (file = readdir(folder));) {
+        if (fstatat(dirfd(folder), file->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+            !S_ISREG(status.st_mode))
+            continue;
+        struct outbox_entry entry = {
+            .spooled = status.st_mtim, .size = (uint64_t)status.st_size, .refused = refused};
+        if (parse_name(&entry, file->d_name) && !ARRAY_PUSH(entries, entry))
+            return error_no_memory(error);
+        /* What a killed writer left half done. */
+        if (strncmp(file->d_name, ".inquest-", 9) == 0 &&
+            status.st_mtime < time(NULL) - ABANDONED_SECONDS)
+            unlinkat(dirfd(folder), file->d_name, 0);
     }
-    if (folder)
-        closedir(folder);
-    return paths;
+    ARRAY_SORT(entries, compare_ages);
+    return true;
+}
+
+enum claim_result outbox_claim(const struct outbox *outbox, const struct outbox_entry *entry,
+                               struct claim *claim, struct inquest_error *error)
+{
+    struct path path = path_in(outbox, false, entry->name, "");
+    struct outbox_entry expected = *entry;
+
+    /* NFS locks only what is open for writing. */
+    *claim = (struct claim){open(path.text, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK)};
+    if (claim->fd >= 0 && flock(claim->fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return CLAIM_BUSY;
+    /* Whoever had the lock before may have finished with it. */
+    if (access(path.text, F_OK) != 0 && errno == ENOENT)
+        return CLAIM_GONE;
+    if (claim->fd >= 0)
+        claim->json = (struct buffer){malloc(entry->size + 1), entry->size};
+    if (!claim->json.data || read_at(claim->fd, claim->json.data, entry->size, 0) != entry->size) {
+        error_set(error, INQUEST_ERROR_SYSTEM, "cannot read %s: %m", path.text);
+        return CLAIM_FAILED;
+    }
+    set_name(&expected, &claim->json);
+    if (strcmp(expected.name, entry->name) == 0)
+        return CLAIMED;
+    error_set(error, INQUEST_ERROR_DAMAGED, "its file has changed since it was spooled");
+    return CLAIM_DAMAGED;
+}
+
+void claim_deinit(struct claim *claim)
+{
+    cleanup_close(&claim->fd);
+    buffer_deinit(&claim->json);
+}
+
+void outbox_remove(const struct outbox *outbox, const struct outbox_entry *entry)
+{
+    if (!entry->refused)
+        unlink(path_in(outbox, false, entry->name, "").text);
+    if (unlink(path_in(outbox, true, entry->name, "").text) == 0)
+        unlink(path_in(outbox, true, entry->name, ".reason").text);
+}
+
+bool outbox_set_aside(const struct outbox *outbox, const struct outbox_entry *entry,
+                      const char *reason)
+{
+    char line[sizeof(struct inquest_error)];
+    size_t length = 0;
+
+    /* The words are a server's, and the file is for a terminal. */
+    for (; reason[length] && length < sizeof line - 1; length++)
+        line[length] = isprint((unsigned char)reason[length]) ? reason[length] : '?';
+    line[length++] = '\n';
+    return make_private_folder(path_in(outbox, true, "", "").text) &&
+           write_whole(path_in(outbox, true, entry->name, ".reason").text, line, length) &&
+           rename(path_in(outbox, false, entry->name, "").text,
+                  path_in(outbox, true, entry->name, "").text) == 0;
+}
+
+void outbox_hold(const struct outbox *outbox, double seconds)
+{
+    char text[32];
+    int length = snprintf(text, sizeof text, "%.3f\n",
+                          seconds_on(CLOCK_REALTIME) + MIN(seconds, MAX_HOLD_SECONDS));
+
+    write_whole(path_in(outbox, false, ".not-before", "").text, text, (size_t)length);
+}
+
+double outbox_seconds_held(const struct outbox *outbox)
+{
+    AUTO_CLOSE int fd = open(path_in(outbox, false, ".not-before", "").text, O_RDONLY | O_CLOEXEC);
+    char text[32] = "";
+
+    if (fd >= 0)
+        read_at(fd, text, sizeof text - 1, 0);
+    double left = strtod(text, NULL) - seconds_on(CLOCK_REALTIME);
+    /* Any longer, and the clock has been set back since. */
+    return left > 0 && left < MAX_HOLD_SECONDS + 1 ? left : 0;
 }

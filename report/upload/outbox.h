@@ -1,22 +1,69 @@
 /* The spool of reports that wait for one destination. A report is put there before it is sent, and
- * leaves only when the collector has taken it. */
+ * leaves only when the collector has taken it. Any number of processes may use it at once.
+ *
+ * SPOOL/VERSION-DESTINATION/ holds:
+ *   SIGNATURE-ID-CHECKSUM.json   a waiting report; it never changes, and its sender locks it
+ *   refused/NAME, NAME.reason    a report that the collector will never take, and why
+ *   .usage, .not-before          one number each; losing them loses no report
+ */
 #pragma once
 
-#include "lib/inquest.h"
-#include "report/json_value.h"
+#include "lib/base/array.h"
+#include "report/stored.h"
+#include "report/upload/buffer.h"
+
+#include <time.h>
+
+#define REFUSED_FOLDER "refused"
+
+enum { SPOOL_VERSION = 1, DEFAULT_SPOOL_MIB = 512 };
 
 struct outbox {
     char *folder;
+    uint64_t limit; /* in bytes */
+    uint64_t added; /* by this process */
 };
 
-/* `spool` may be NULL, for the user's own. */
-bool outbox_init(struct outbox *outbox, const char *spool, const char *url,
+struct outbox_entry {
+    char name[80], signature[HASH_LENGTH + 1], id[ID_LENGTH + 1];
+    struct timespec spooled;
+    uint64_t size;
+    bool refused;
+};
+
+typedef ARRAY(struct outbox_entry) outbox_entries;
+
+/* `spool` may be NULL, for the user's own, and `limit_mib` 0, for the default. */
+bool outbox_init(struct outbox *outbox, const char *spool, const char *url, unsigned limit_mib,
                  struct inquest_error *error);
 void outbox_deinit(struct outbox *outbox);
 
-/* Removes the command line from the report unless `with_arguments`: it can hold secrets. */
-bool outbox_add(const struct outbox *outbox, json_object *report, bool with_arguments,
+/* The copy in the spool names a host, and has no command line unless `with_arguments`: that can
+ * hold secrets. Says on standard error what it drops to make room. */
+bool outbox_add(struct outbox *outbox, json_object *report, bool with_arguments,
                 struct inquest_error *error);
 
-/* The paths of the waiting reports, as a JSON array. */
-json_object *outbox_list(const struct outbox *outbox);
+/* Appends the waiting or the refused reports, oldest first. */
+bool outbox_list(const struct outbox *outbox, bool refused, outbox_entries *entries,
+                 struct inquest_error *error);
+
+struct claim {
+    int fd;
+    struct buffer json;
+};
+
+enum claim_result { CLAIMED, CLAIM_GONE, CLAIM_BUSY, CLAIM_DAMAGED, CLAIM_FAILED };
+
+/* Reads a report, and keeps other uploaders off it until claim_deinit() or this process's death. */
+enum claim_result outbox_claim(const struct outbox *outbox, const struct outbox_entry *entry,
+                               struct claim *claim, struct inquest_error *error);
+void claim_deinit(struct claim *claim);
+
+/* Also any copy that was refused earlier. */
+void outbox_remove(const struct outbox *outbox, const struct outbox_entry *entry);
+bool outbox_set_aside(const struct outbox *outbox, const struct outbox_entry *entry,
+                      const char *reason);
+
+/* The destination's wish to be left alone for a while binds later uploaders too. */
+void outbox_hold(const struct outbox *outbox, double seconds);
+double outbox_seconds_held(const struct outbox *outbox);

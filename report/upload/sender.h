@@ -1,24 +1,49 @@
-/* POSTs reports to a collector, over one connection. Only helper programs link this. */
+/* One attempt to POST one report, over a connection that is kept. Only helper programs link this.
+ */
 #pragma once
 
-#include "lib/inquest.h"
+#include "report/upload/buffer.h"
+#include "report/upload/destination.h"
+#include "report/upload/token.h"
 
-#include <curl/curl.h>
+#define TOKEN_VARIABLE "INQUEST_TOKEN"
 
-struct sender {
-    CURL *curl;
-    CURLU *url;
-    struct curl_slist *headers;
-    char failure[CURL_ERROR_SIZE];
-    char reply[200]; /* the start of the last one */
+/* Each may be NULL. */
+struct credentials {
+    const char *token_file, *ca_file, *client_cert, *client_key;
 };
 
-enum delivery { DELIVERED, DELIVERY_REFUSED, DELIVERY_FAILED };
+struct sender {
+    struct destination destination;
+    CURL *curl;
+    struct token token;
+    long timeout;
+    struct {
+        long allowed; /* in seconds */
+        double since;
+        curl_off_t sent;
+    } stall;
+    bool gzip_refused;
+    char failure[CURL_ERROR_SIZE];
+    char reply[2 * MAX_TOKEN]; /* the start of the last one */
+};
 
-/* A URL with no path stands for /api/v1/reports on that host. */
-bool sender_init(struct sender *sender, const char *url, struct inquest_error *error);
+enum outcome {
+    OUTCOME_DELIVERED,
+    OUTCOME_REFUSED,   /* this report, for good */
+    OUTCOME_TRY_AGAIN, /* the trouble may pass */
+    OUTCOME_BLOCKED,   /* no report will get through until someone mends the set-up */
+};
+
+struct attempt {
+    enum outcome outcome;
+    double hold; /* seconds that the server wants to be left alone, even on success */
+    struct inquest_error error; /* unless delivered */
+};
+
+/* `timeout` is for how many seconds the server may be silent. */
+bool sender_init(struct sender *sender, const char *url, const struct credentials *credentials,
+                 long timeout, struct inquest_error *error);
 void sender_deinit(struct sender *sender);
 
-/* REFUSED is about this report; FAILED would befall any other too. */
-enum delivery sender_post(struct sender *sender, const char *body, size_t size,
-                          struct inquest_error *error);
+struct attempt sender_send(struct sender *sender, const struct buffer *report, time_t spooled);

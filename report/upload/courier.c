@@ -1,0 +1,160 @@
+#include "report/upload/courier.h"
+
+#include "lib/base/error.h"
+#include "report/terminal.h"
+#include "report/upload/seconds.h"
+
+#include <string.h>
+#include <sys/param.h>
+#include <sys/random.h>
+
+static const double first_pause = 0.1, longest_pause = 30;
+
+struct round {
+    struct courier *courier;
+    double deadline, pause;
+    bool has_given_up;
+    struct inquest_error trouble; /* the latest, if it has a kind */
+};
+
+/* From 0 to 1. It keeps a fleet from coming back all at once. */
+static double jitter(void)
+{
+    uint16_t bits;
+
+    return getrandom(&bits, sizeof bits, GRND_NONBLOCK) == sizeof bits ? bits / 65536.0 : 0.5;
+}
+
+/* Gives up at once where the wait would end after the deadline. */
+static bool wait_for(struct round *round, double seconds)
+{
+    if (seconds_on(CLOCK_MONOTONIC) + seconds > round->deadline) {
+        round->has_given_up = true;
+        return false;
+    }
+    time_t whole = (time_t)seconds;
+    nanosleep(&(struct timespec){whole, (long)((seconds - (double)whole) * 1e9)}, NULL);
+    return true;
+}
+
+static void back_off(struct round *round)
+{
+    wait_for(round, round->pause * (1 + jitter()) / 2);
+    round->pause = MIN(2 * round->pause, longest_pause);
+}
+
+static void note_progress(struct round *round)
+{
+    round->deadline = seconds_on(CLOCK_MONOTONIC) + round->courier->patience;
+    round->pause = first_pause;
+}
+
+static bool wait_out_hold(struct round *round)
+{
+    double held = outbox_seconds_held(round->courier->outbox);
+    struct inquest_error cause = round->trouble;
+
+    if (!held || wait_for(round, held + MIN(held / 10, 1) * jitter()))
+        return true;
+    return error_set(&round->trouble, INQUEST_ERROR_LIMIT,
+                     "%s%sthe collector wants no reports for another %.0f s",
+                     cause.kind ? cause.message : "", cause.kind ? "; " : "", MAX(held, 1));
+}
+
+static void set_aside(struct round *round, const struct outbox_entry *entry, const char *reason)
+{
+    struct courier *courier = round->courier;
+
+    if (!outbox_set_aside(courier->outbox, entry, reason)) {
+        error_set(&round->trouble, INQUEST_ERROR_SYSTEM, "%s; cannot set the report aside: %m",
+                  reason);
+        back_off(round);
+        return;
+    }
+    complain("report %s was refused: %s; it is set aside in %s/" REFUSED_FOLDER, entry->id, reason,
+             courier->outbox->folder);
+    courier->refused++;
+    note_progress(round);
+}
+
+/* The claim ends with the attempt, so that an uploader that is pausing holds nothing up. */
+static enum claim_result try_entry(struct round *round, const struct outbox_entry *entry,
+                                   struct attempt *attempt)
+{
+    struct courier *courier = round->courier;
+    CLEANUP(claim_deinit) struct claim claim;
+    enum claim_result result = outbox_claim(courier->outbox, entry, &claim, &attempt->error);
+
+    if (result == CLAIMED)
+        *attempt = sender_send(courier->sender, &claim.json, entry->spooled.tv_sec);
+    else
+        attempt->outcome = result == CLAIM_DAMAGED ? OUTCOME_REFUSED : OUTCOME_TRY_AGAIN;
+    if (attempt->hold > 0)
+        outbox_hold(courier->outbox, attempt->hold);
+    if (attempt->outcome == OUTCOME_DELIVERED) {
+        outbox_remove(courier->outbox, entry);
+        courier->delivered++;
+        note_progress(round);
+    } else if (attempt->outcome == OUTCOME_REFUSED) {
+        set_aside(round, entry, attempt->error.message);
+    }
+    return result;
+}
+
+/* After a failure it is the next report's turn: one that upsets the server blocks no other. */
+static void try_each(struct round *round, const outbox_entries *entries)
+{
+    size_t busy = 0;
+
+    ARRAY_FOR_EACH (entry, entries) {
+        struct attempt attempt = {0};
+        if (round->has_given_up || !wait_out_hold(round))
+            return;
+        enum claim_result claim = try_entry(round, entry, &attempt);
+        busy += claim == CLAIM_BUSY;
+        if (claim == CLAIM_BUSY || claim == CLAIM_GONE || attempt.outcome == OUTCOME_DELIVERED ||
+            attempt.outcome == OUTCOME_REFUSED)
+            continue;
+        round->trouble = attempt.error;
+        if (attempt.outcome == OUTCOME_BLOCKED)
+            round->has_given_up = true;
+        else
+            back_off(round);
+    }
+    if (busy == entries->count)
+        back_off(round);
+}
+
+static void say_what_is_left(const struct round *round, size_t count)
+{
+    const struct courier *courier = round->courier;
+
+    if (round->trouble.kind)
+        complain("upload to %s failed: %s", courier->sender->destination.shown,
+                 round->trouble.message);
+    complain("%zu %s in %s; %s", count, count == 1 ? "report waits" : "reports wait",
+             courier->outbox->folder,
+             round->trouble.kind ? "'inquest upload --to URL' tries again"
+                                 : "another uploader is at work there");
+}
+
+bool courier_drain(struct courier *courier)
+{
+    struct round round = {courier};
+    outbox_entries entries = {0};
+    struct inquest_error error;
+    bool listed;
+
+    note_progress(&round);
+    while ((listed = outbox_list(courier->outbox, false, &entries, &error)) && entries.count &&
+           !round.has_given_up) {
+        try_each(&round, &entries);
+        entries.count = 0;
+    }
+    if (!listed)
+        complain("%s", error.message);
+    else if (entries.count)
+        say_what_is_left(&round, entries.count);
+    free(entries.items);
+    return listed && !entries.count;
+}
