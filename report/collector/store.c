@@ -1,0 +1,222 @@
+#include "report/collector/store.h"
+
+#include "lib/base/error.h"
+#include "report/terminal.h"
+#include "report/whole_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+
+enum { EXPIRED_AT_ONCE = 1000, FAILING_SECONDS = 60 };
+
+struct pending {
+    const struct submission *submission;
+    struct inquest_error *error;
+    enum store_result result;
+    bool is_done;
+    struct pending *next;
+};
+
+bool store_open(struct store *store, const char *folder, struct retention retention,
+                struct inquest_error *error)
+{
+    *store = (struct store){.retention = retention,
+                            .folder = -1,
+                            .lock = PTHREAD_MUTEX_INITIALIZER,
+                            .idle = PTHREAD_COND_INITIALIZER,
+                            .queue_end = &store->queue};
+    if (make_private_folder(folder))
+        store->folder = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (store->folder < 0)
+        return error_set(error, INQUEST_ERROR_SYSTEM, "cannot use the folder %s: %m", folder);
+    if (flock(store->folder, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return error_set(error, INQUEST_ERROR_SYSTEM,
+                         "another collector is using %s; name another folder with --data", folder);
+    return database_open(&store->database, folder, DATABASE_WRITER, error);
+}
+
+void store_close(struct store *store)
+{
+    database_close(&store->database);
+    cleanup_close(&store->folder);
+}
+
+static int64_t find_or_add_group(struct database *database, const struct submission *new)
+{
+    int64_t number = database_number(database, "SELECT number FROM groups WHERE hash = ?",
+                                     VALUES(TEXT(new->hash)));
+
+    if (number)
+        return number;
+    database_run(database,
+                 "INSERT INTO groups (hash, signature, title, summary, program, keywords)"
+                 " VALUES (?, ?, ?, nullif(?, ''), ?, lower(?))",
+                 VALUES(TEXT(new->hash), TEXT(new->signature), TEXT(new->title), TEXT(new->summary),
+                        TEXT(new->program), TEXT(new->keywords)));
+    return sqlite3_last_insert_rowid(database->handle);
+}
+
+static int trim_group(struct store *store, int64_t group)
+{
+    int64_t stored = database_number(&store->database, "SELECT stored FROM groups WHERE number = ?",
+                                     VALUES(NUMBER(group)));
+
+    if (!store->retention.per_group || stored <= store->retention.per_group)
+        return 0;
+    return database_run(&store->database,
+                        "DELETE FROM reports WHERE occurrence IN (SELECT occurrence FROM reports"
+                        " WHERE group_number = ? ORDER BY occurrence LIMIT min(?, ?))",
+                        VALUES(NUMBER(group), NUMBER(stored - store->retention.per_group),
+                               NUMBER(EXPIRED_AT_ONCE)));
+}
+
+static void keep_report(struct store *store, int64_t occurrence, int64_t group,
+                        const struct submission *new)
+{
+    database_run(&store->database, "INSERT INTO reports VALUES (?, ?, ?, ?)",
+                 VALUES(NUMBER(occurrence), NUMBER(group), NUMBER(time(NULL)), BLOB(new->body)));
+    trim_group(store, group);
+}
+
+static void add_first(struct store *store, const struct submission *new)
+{
+    struct database *database = &store->database;
+    int64_t group = find_or_add_group(database, new);
+
+    database_run(
+        database,
+        "INSERT INTO occurrences VALUES (NULL, ?, ?, ?, nullif(?, ''), nullif(?, ''), ?, ?)",
+        VALUES(REPORT_ID(new->id), NUMBER(group), NUMBER(new->time), TEXT(new->host),
+               TEXT(new->version), NUMBER(new->count), NUMBER(new->richness)));
+    keep_report(store, sqlite3_last_insert_rowid(database->handle), group, new);
+}
+
+/* The time and the host stay: those of a re-symbolised report may be the symboliser's. */
+static void replace(struct store *store, int64_t occurrence, const struct submission *new)
+{
+    struct database *database = &store->database;
+    int64_t group = find_or_add_group(database, new);
+
+    database_run(database, "DELETE FROM reports WHERE occurrence = ?", VALUES(NUMBER(occurrence)));
+    database_run(database,
+                 "UPDATE occurrences SET group_number = ?, host = coalesce(host, nullif(?, '')),"
+                 " version = coalesce(version, nullif(?, '')), count = max(count, ?), richness = ?"
+                 " WHERE number = ?",
+                 VALUES(NUMBER(group), TEXT(new->host), TEXT(new->version), NUMBER(new->count),
+                        NUMBER(new->richness), NUMBER(occurrence)));
+    keep_report(store, occurrence, group, new);
+}
+
+static enum store_result apply(struct store *store, const struct submission *new)
+{
+    AUTO_JSON json_object *old =
+        database_row(&store->database, "SELECT number, richness FROM occurrences WHERE id = ?",
+                     VALUES(REPORT_ID(new->id)));
+
+    if (!old) {
+        add_first(store, new);
+        return STORE_ADDED;
+    }
+    if (new->richness > json_get_number(old, "richness")) {
+        replace(store, json_get_number(old, "number"), new);
+        return STORE_REPLACED;
+    }
+    /* A storm's count can grow after its report has been sent. */
+    database_run(&store->database,
+                 "UPDATE occurrences SET count = ?1 WHERE number = ?2 AND count < ?1",
+                 VALUES(NUMBER(new->count), NUMBER(json_get_number(old, "number"))));
+    return STORE_DUPLICATE;
+}
+
+/* Called with the lock, which it lets go of meanwhile, so that the next batch can gather. */
+static void write_queue(struct store *store)
+{
+    struct pending *batch = store->queue;
+    struct inquest_error error;
+
+    store->queue = NULL;
+    store->queue_end = &store->queue;
+    store->is_writing = true;
+    pthread_mutex_unlock(&store->lock);
+
+    database_begin(&store->database);
+    for (struct pending *each = batch; each; each = each->next)
+        each->result = apply(store, each->submission);
+    bool stored = database_end(&store->database, &error);
+
+    pthread_mutex_lock(&store->lock);
+    if (!stored && !store->failed_at)
+        complain("cannot store reports: %s", error.message);
+    store->failed_at = stored ? 0 : time(NULL);
+    for (struct pending *each = batch; each; each = each->next) {
+        each->is_done = true;
+        if (!stored) {
+            each->result = STORE_FAILED;
+            *each->error = error;
+        }
+    }
+    store->is_writing = false;
+    pthread_cond_broadcast(&store->idle);
+}
+
+/* Whoever finds the database free writes for all who wait: they share one sync of the disk. */
+enum store_result store_add(struct store *store, const struct submission *submission,
+                            struct inquest_error *error)
+{
+    struct pending pending = {submission, error};
+
+    pthread_mutex_lock(&store->lock);
+    *store->queue_end = &pending;
+    store->queue_end = &pending.next;
+    while (store->is_writing && !pending.is_done)
+        pthread_cond_wait(&store->idle, &store->lock);
+    if (!pending.is_done)
+        write_queue(store);
+    pthread_mutex_unlock(&store->lock);
+    return pending.result;
+}
+
+static int expire_some(struct store *store)
+{
+    struct database *database = &store->database;
+    int64_t oldest = time(NULL) - (int64_t)store->retention.days * 86400;
+    int removed = 0;
+
+    if (store->retention.days)
+        removed = database_run(database,
+                               "DELETE FROM reports WHERE occurrence IN"
+                               " (SELECT occurrence FROM reports WHERE received < ? LIMIT ?)",
+                               VALUES(NUMBER(oldest), NUMBER(EXPIRED_AT_ONCE)));
+    if (removed || !store->retention.per_group)
+        return removed;
+    /* Only after the limit has been lowered is any group over it. */
+    return trim_group(store, database_number(database,
+                                             "SELECT number FROM groups"
+                                             " WHERE count > ?1 AND stored > ?1 LIMIT 1",
+                                             VALUES(NUMBER(store->retention.per_group))));
+}
+
+bool store_expire(struct store *store)
+{
+    struct inquest_error error;
+
+    pthread_mutex_lock(&store->lock);
+    while (store->is_writing)
+        pthread_cond_wait(&store->idle, &store->lock);
+    database_begin(&store->database);
+    int removed = expire_some(store);
+    bool done = database_end(&store->database, &error);
+    pthread_mutex_unlock(&store->lock);
+    if (!done)
+        complain("cannot remove old reports: %s", error.message);
+    return done && removed;
+}
+
+bool store_is_failing(struct store *store)
+{
+    pthread_mutex_lock(&store->lock);
+    bool is_failing = store->failed_at > time(NULL) - FAILING_SECONDS;
+    pthread_mutex_unlock(&store->lock);
+    return is_failing;
+}

@@ -1,0 +1,313 @@
+"""The collector's API: what it takes, counts, keeps and refuses."""
+import base64
+import gzip
+import json
+import os
+import resource
+import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from urllib.parse import quote
+
+import pytest
+from support import certificates
+from support.collector import Collector, eventually
+from support.program import check_report, inquest
+from support.samples import (ANALYZE_FIXTURE, HOSTILE, group_hash, hostile, padded, report_id, sample, save,
+                             unnamed)
+
+SUBMIT, READ = "submit-0123456789abcdef", "read-0123456789abcdef"
+GZIP = {"Content-Encoding": "gzip"}
+
+
+@pytest.fixture(name="collector")
+def running_collector(tmp_path):
+    with Collector(tmp_path / "data", "--max-report=8") as collector:
+        yield collector
+
+
+def group_of(collector, group, query=""):
+    return collector.get(f"/api/v1/groups/{group_hash(group)}?{query}").json
+
+
+def report_of(collector, number):
+    return collector.get(f"/api/v1/reports/{report_id(number)}")
+
+
+def fails_to_start(*arguments, status=1):
+    return inquest("collect", "--data", "data", "--listen", "127.0.0.1:0", *arguments, status=status).stderr.decode()
+
+
+def test_from_a_core_to_a_group(collector):
+    for _ in range(2):
+        local = json.loads(inquest("analyze", "--json", *ANALYZE_FIXTURE, "--upload", collector.url).stdout)
+    [group] = collector.groups()
+
+    assert (group["signature"], group["count"], group["program"]) == (local["signature"], 1, "threads")
+    assert (group["only_host"], group["only_version"]) == (socket.gethostname(), local["modules"][0]["build_id"])
+    assert check_report(collector.get(f"/api/v1/reports/{local['id']}").json)["threads"] == local["threads"]
+    assert collector.get("/healthz").status == 200
+    assert all(path.stat().st_mode & 0o077 == 0 for path in [collector.data, *collector.data.iterdir()])
+
+
+def test_the_same_report_from_many_at_once_is_stored_once(collector):
+    with ThreadPoolExecutor(16) as pool:
+        replies = list(pool.map(collector.post, [sample(number % 4) for number in range(64)]))
+
+    assert sorted(reply.status for reply in replies) == [200] * 60 + [201] * 4
+    assert collector.counts() == [(1, 4)]
+
+
+def test_what_was_acknowledged_survives_a_kill(collector):
+    collector.add(sample(1), sample(2))
+    collector.kill()
+    collector.start()
+
+    assert collector.post(sample(2)).json == {"id": report_id(2), "status": "duplicate"}
+    assert report_of(collector, 1).json == sample(1)
+
+
+def test_a_richer_report_replaces_the_poorer_and_is_regrouped(collector):
+    first, second = sample(1, host="a"), sample(2, host="b")
+    collector.add(unnamed(first, 7), unnamed(second, 7))
+
+    assert collector.post(first | {"host": {"name": "symboliser"}}).json["status"] == "replaced"
+    assert collector.post(unnamed(first, 7)).json["status"] == "duplicate"
+    assert sorted(collector.counts()) == [(1, 1), (7, 1)]
+    assert [group_of(collector, group)["hosts"] for group in (1, 7)] == [[{"name": name, "count": 1}] for name in "ab"]
+    assert report_of(collector, 1).json["threads"] == first["threads"]
+
+    collector.post(second)
+    [group] = collector.groups()
+    assert (group["count"], group["stored"], group["host_count"], sum(group["daily"])) == (2, 2, 2, 2)
+    assert collector.get(f"/api/v1/groups/{group_hash(7)}").status == 404
+    metrics = collector.metrics()
+    assert [metrics[f"inquest_{name}"] for name in ("crashes_total", "groups", "stored_reports")] == [2, 1, 2]
+
+
+def test_repeats_count_once_however_often_they_are_sent(collector):
+    for repeats in 10, 10, 999, 500:
+        collector.post(sample(1, host="a", repeats=repeats))
+    collector.add(sample(2, group=2))
+
+    assert collector.counts() == [(1, 1000), (2, 1)]
+    assert group_of(collector, 1)["hosts"] == [{"name": "a", "count": 1000}]
+
+
+def test_a_group_has_its_hosts_versions_times_and_reports(collector):
+    now, packaged = int(time.time()), sample(3, host="b")
+    packaged["modules"][0]["package"] = {"version": "1.2-3"}
+    collector.add(sample(1, host="a", time=now - 100 * 86400), sample(2, host="b", time=now + 10 ** 9))
+    collector.post(packaged, {"Inquest-Age": 5 * 86400})
+    group = group_of(collector, 1, "limit=2")
+
+    assert group["hosts"] == [{"name": "b", "count": 2}, {"name": "a", "count": 1}]
+    assert [version["name"] for version in group["versions"]] == [packaged["modules"][0]["build_id"], "1.2-3"]
+    assert group["first_seen"] == now - 100 * 86400 and now <= group["last_seen"] <= time.time()
+    assert (sum(group["daily"]), sum(group["hourly"])) == (2, 1)
+    assert [report["id"] for report in group["reports"]] == [report_id(3), report_id(2)]
+    assert [report["id"] for report in group_of(collector, 1, f"offset={group['next_offset']}")["reports"]] == [
+        report_id(1)]
+
+
+def test_the_list_is_ordered_paged_and_searched(collector):
+    other = sample(3, 3, "db-7", time=3000)
+    other["threads"][0]["frames"][2]["function"] = "Parse_100%"
+    collector.add(sample(1, 1, repeats=4, time=1000), sample(2, 2, repeats=8, time=2000), other)
+    page = collector.get("/api/v1/groups?limit=2").json
+
+    assert collector.counts() == [(2, 9), (1, 5), (3, 1)]
+    assert collector.counts("sort=last_seen") == [(3, 1), (2, 9), (1, 5)]
+    assert (len(page["groups"]), page["total"], page["next_offset"]) == (2, 3, 2)
+    assert collector.counts("limit=2&offset=2") == [(3, 1)]
+    for search in "parse_1", "DB-7", "%", "checkout db-7", group_hash(3):
+        assert collector.counts(f"q={quote(search)}") == [(3, 1)]
+    for search in "checkout nowhere", "' OR 1=1 --", "item_pric_":
+        assert collector.counts(f"q={quote(search)}") == []
+    for query in "limit=0", "limit=x", "offset=-1", "sort=title":
+        assert collector.get(f"/api/v1/groups?{query}").status == 400
+
+
+def test_hostile_text_comes_back_as_it_went_in(collector):
+    collector.add(hostile())
+    [group] = collector.groups(f"q={quote(HOSTILE)}")
+
+    assert group["signature"]["title"] == group["only_host"] == group["only_version"] == HOSTILE
+    assert report_of(collector, 1).json == hostile()
+    assert "script" not in collector.get("/metrics").text + collector.complaints()
+
+
+def test_retention_removes_reports_and_keeps_counts(tmp_path):
+    with Collector(tmp_path / "data", "--keep-per-group=3") as collector:
+        collector.add(*map(sample, range(5)), sample(5, group=2), sample(6, group=2))
+        assert [report_of(collector, number).status for number in range(8)] == [410] * 2 + [200] * 5 + [404]
+    collector.sql("UPDATE reports SET received = received - 11 * 86400 WHERE group_number = 2")
+
+    with Collector(tmp_path / "data", "--keep-per-group=1", "--keep-days=10") as collector:
+        eventually(lambda: collector.metrics()["inquest_stored_reports"] == 1)
+        assert report_of(collector, 4).status == 200
+        assert collector.post(sample(0)).json["status"] == "duplicate"
+        assert collector.counts() == [(1, 5), (2, 2)]
+        assert "expired" in collector.get(f"/groups/{group_hash(2)}").text
+
+
+def test_what_is_no_report_is_refused_with_the_reason(collector):
+    good = json.dumps(sample()).encode()
+    cases = [
+        (b"", "empty"), (good[:-40], "ends early"), (good + b"{}", "not valid JSON"), (good + b"\0x", "not valid JSON"),
+        (b"[]", "not an inquest report"), (b"null", "not valid JSON"), (b"[" * 100_000, "nests"),
+        (good.replace(b"item", b"\xff"), "UTF-8"), (good.replace(b"item", b"\n"), "not valid JSON"),
+        (sample(extra=float("nan")), "not valid JSON"), (sample(id="../x"), "not an inquest report"),
+        (sample(id=report_id(1) + "\0x"), "well-formed id"),
+        (sample(schema=2), "newer inquest"), (sample(crash=1), "crash"), (sample(threads=[None]), "frames"),
+        (sample(repeats=-1), "repeats"), (sample(repeats=2 ** 63), "repeats"), (sample(time="now"), "time"),
+    ]
+    for body, reason in cases:
+        reply = collector.post(body)
+        assert reply.status == 400 and reason in reply.json["error"], reason
+
+    assert collector.groups() == []
+    assert collector.metrics()['inquest_submissions_total{outcome="invalid"}'] == len(cases)
+
+
+def test_gzip_and_chunks_are_taken_and_sizes_limited(collector):
+    packed, large = gzip.compress(json.dumps(sample(1)).encode()), json.dumps(padded(sample(3), 8 << 20)).encode()
+    bomb = gzip.compress(large, 1)
+
+    assert collector.post(packed, GZIP).status == 201
+    assert collector.post(iter([b"\xef\xbb\xbf", json.dumps(sample(2)).encode()])).status == 201
+    assert collector.post(packed[:-9] + packed[-8:], GZIP).status == 400
+    assert collector.post(b"not gzip, and long enough to be", GZIP).status == 400
+    assert collector.post(packed, {"Content-Encoding": "br"}).status == 415
+    assert collector.post(bomb, GZIP).status == 413
+    assert collector.post(bomb[:-4] + (5000).to_bytes(4, "little"), GZIP).status == 400
+    assert collector.post(iter([large])).status == 413
+    assert collector.post(b"", {"Content-Length": 1 << 40}).status == 413
+    assert collector.post(b"[" + b"{}," * 1_100_000 + b"0]").status == 413
+    assert collector.counts() == [(1, 2)]
+
+
+def test_the_uploader_hears_why_a_report_is_too_large(collector, tmp_path):
+    report = sample()
+    report["crash"]["message"] = os.urandom(5 << 20).hex()
+
+    assert b"limit of 8 MiB" in inquest("upload", "--to", collector.url, *save(tmp_path, report), status=1).stderr
+
+
+def test_a_full_disk_is_never_acknowledged_and_passes(collector):
+    collector.add(sample(1))
+    _, ceiling = resource.prlimit(collector.process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(collector.process.pid, resource.RLIMIT_FSIZE, (4096, ceiling))
+
+    assert collector.post(sample(2)).status == collector.get("/healthz").status == 503
+    assert collector.counts() == [(1, 1)]
+    assert "cannot store reports" in collector.complaints()
+
+    resource.prlimit(collector.process.pid, resource.RLIMIT_FSIZE, (ceiling, ceiling))
+    collector.add(sample(2))
+    assert (collector.counts(), collector.get("/healthz").status) == ([(1, 2)], 200)
+
+
+def drip_until_cut(port, start):
+    with socket.create_connection(("127.0.0.1", port)) as connection:
+        connection.sendall(start)
+        for _ in range(600):
+            try:
+                connection.sendall(b"x")
+            except OSError:
+                return True
+            time.sleep(0.1)
+    return False
+
+
+def test_slow_clients_are_cut_off_and_hold_up_no_other(tmp_path):
+    post = b"POST /api/v1/reports HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+    with Collector(tmp_path / "data", "--timeout=1") as collector, ThreadPoolExecutor() as pool:
+        slow = [pool.submit(drip_until_cut, collector.port, start)
+                for start in (post + b"X-Slow: ", post + b"Content-Length: 9999\r\n\r\n")]
+        with socket.create_connection(("127.0.0.1", collector.port), timeout=60) as silent:
+            collector.add(sample())
+            assert silent.recv(1) == b""
+        assert all(client.result() for client in slow)
+
+
+def test_other_sites_get_nothing_through_the_browser(collector):
+    for host in "other.example", "localhost.other.example:80", "127.0.0.1.other.example", "[::2]":
+        assert collector.get("/api/v1/groups", {"Host": host}).status == 403
+        assert collector.post(sample(), {"Host": host}).status == 403
+    for host in "localhost:9", "127.0.0.1", "[::1]:80":
+        assert collector.get("/api/v1/groups", {"Host": host}).status == 200
+    for kind in "text/plain", "text/plain; application/json", "application/jsonx", "multipart/form-data":
+        assert collector.post(sample(), {"Content-Type": kind}).status == 415
+    assert collector.post(sample(), {"Origin": "http://other.example"}).status == 403
+    assert collector.request("OPTIONS", "/api/v1/reports").status == 405
+    assert collector.groups() == []
+
+    for path in "/", "/api/v1/groups", "/absent", "/../reports.sqlite":
+        headers = collector.get(path).headers
+        assert headers["Content-Security-Policy"].startswith("default-src 'none'")
+        assert headers["X-Content-Type-Options"] == "nosniff" and "Access-Control-Allow-Origin" not in headers
+
+
+def test_each_token_grants_its_own_right_alone(tmp_path, monkeypatch):
+    Path("submit").write_text(SUBMIT + "\r\n")
+    monkeypatch.setenv("INQUEST_READ_TOKEN", READ)
+    authority = certificates.issue(tmp_path, "authority")
+    certificate, key = certificates.issue(tmp_path, "server", authority)
+    offers = {token: {"Authorization": f"Bearer {token}"} for token in (SUBMIT, READ, READ[:-1], READ + "x", "")}
+    password = {"Authorization": "Basic " + base64.b64encode(f"me:{READ}".encode()).decode(), "Host": "crashes.example"}
+
+    with Collector(tmp_path / "data", "--submit-token-file=submit", "--tls-cert", certificate, "--tls-key", key,
+                   ca_file=authority[0]) as collector:
+        upload = ["upload", "--to", collector.url, "--ca-file", authority[0]]
+        assert b"--token-file" in inquest(*upload, *save(tmp_path, sample()), status=1).stderr
+        inquest(*upload, "--token-file=submit")
+        assert [token for token, offer in offers.items() if collector.post(sample(), offer).status != 401] == [SUBMIT]
+        for path in "/", "/metrics", "/api/v1/groups", f"/groups/{group_hash(1)}", f"/api/v1/reports/{report_id(1)}":
+            assert [token for token, offer in offers.items() if collector.get(path, offer).status != 401] == [READ]
+            assert collector.get(path).headers["WWW-Authenticate"].startswith("Basic")
+            assert collector.get(path, password).status == 200
+        assert collector.get("/healthz").status == 200
+
+
+@pytest.mark.parametrize("listen, submit, read, complaint", [
+    ("0.0.0.0:0", "", "", "beyond loopback needs two tokens"),
+    ("[::]:0", SUBMIT, "", "needs two tokens"),
+    ("127.0.0.1:0", "", READ, "needs two tokens"),
+    ("0.0.0.0:0", READ, READ, "must differ"),
+    ("0.0.0.0:0", "short", READ, "at least 16"),
+])
+def test_an_unsafe_set_up_is_refused(listen, submit, read, complaint, monkeypatch):
+    monkeypatch.setenv("INQUEST_SUBMIT_TOKEN", submit)
+    monkeypatch.setenv("INQUEST_READ_TOKEN", read)
+
+    assert complaint in fails_to_start("--listen", listen)
+    assert not Path("data").exists()
+
+
+@pytest.mark.parametrize("argument", ["--listen=127.0.0.1", "--listen=:65536", "--listen=[::1", "--keep-days=x"])
+def test_usage_errors(argument):
+    said = fails_to_start(argument, status=2)
+
+    assert "ADDRESS:PORT" in said or "whole number" in said
+
+
+def test_a_folder_or_port_in_use_is_refused(collector):
+    assert "another collector" in fails_to_start()
+    assert "already in use" in fails_to_start("--data", "other", "--listen", f"localhost:{collector.port}")
+
+
+def test_a_database_that_is_newer_foreign_or_damaged_is_left_alone(tmp_path):
+    with Collector(tmp_path / "data") as collector:
+        collector.add(sample())
+    file = collector.data / "reports.sqlite"
+
+    collector.sql("PRAGMA user_version = 2")
+    before = file.read_bytes()
+    assert "has version 2, from a newer inquest" in fails_to_start()
+    assert file.read_bytes() == before
+    collector.sql("PRAGMA application_id = 0")
+    assert "not inquest's database" in fails_to_start()
+    file.write_text("x" * 5000)
+    assert "not a database" in fails_to_start()
