@@ -1,0 +1,87 @@
+"""`make bench-collector`: how fast the collector takes reports in, and how it does when full."""
+import argparse
+import json
+import re
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from support import samples
+from support.collector import Collector
+
+ROUND_SECONDS = 10
+QUERIES = {
+    "group list, JSON": "/api/v1/groups",
+    "group list by last seen, JSON": "/api/v1/groups?sort=last_seen",
+    "group list, page": "/",
+    "search that finds nothing": "/?q=nowhere",
+    "largest group's page": f"/groups/{samples.group_hash(1)}",
+}
+
+
+def write_template(path):
+    report = samples.sample(host="@HOST@", id="@ID@")
+    report["signature"]["hash"] = "@HASH@"
+    return path.write_text(json.dumps(report, separators=(",", ":")))
+
+
+def stored(collector):
+    return collector.metrics()["inquest_stored_reports"]
+
+
+def fill(collector, template, options):
+    """Returns each round's reports a second. Only what the database holds afterwards is counted."""
+    rates = []
+    while (before := stored(collector)) < options.reports:
+        started = time.monotonic()
+        output = subprocess.run(
+            ["wrk", "--threads=1", f"--connections={options.connections}", f"--duration={ROUND_SECONDS}",
+             "--timeout=60", "--script", Path(__file__).with_name("load.lua"), f"{collector.url}/api/v1/reports", "--",
+             template, *map(str, (len(rates) + 1, options.groups, options.hosts))],
+            check=True, capture_output=True, text=True).stdout
+        after = stored(collector)
+        assert after > before and "Non-2xx" not in output and "Socket errors" not in output, output
+        rates.append((after - before) / (time.monotonic() - started))
+        print(f"{after:12,} stored, {rates[-1]:7,.0f} a second", flush=True)
+    return rates
+
+
+def milliseconds(collector, path):
+    started = time.monotonic()
+    assert collector.get(path).status == 200
+    return 1000 * (time.monotonic() - started)
+
+
+def peak_mib(collector):
+    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{collector.process.pid}/status").read_text())[1]) / 1024
+
+
+def measure(folder, options):
+    size = write_template(folder / "template.json")
+    with Collector(folder / "data", "--keep-per-group=0") as collector:
+        rates = fill(collector, folder / "template.json", options)
+        metrics = collector.metrics()
+        print(f"\n{stored(collector):,} reports of {size:,} bytes in {metrics['inquest_groups']:,} groups, "
+              f"over {options.connections} connections; {metrics['inquest_database_bytes'] >> 20:,} MiB on disk")
+        print(f"{'reports a second':32}mean {statistics.mean(rates):,.0f}, slowest round {min(rates):,.0f}, "
+              f"last round {rates[-1]:,.0f}")
+        for name, path in QUERIES.items():
+            times = [milliseconds(collector, path) for _ in range(20)]
+            print(f"{name:32}median {statistics.median(times):.1f} ms, slowest {max(times):.1f} ms")
+        print(f"{'peak resident memory':32}{peak_mib(collector):.0f} MiB")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--reports", type=int, default=1_000_000, help="each takes about 2 KB of $TMPDIR")
+    parser.add_argument("--groups", type=int, default=5000)
+    parser.add_argument("--hosts", type=int, default=500)
+    parser.add_argument("--connections", type=int, default=128)
+    with tempfile.TemporaryDirectory() as folder:
+        measure(Path(folder), parser.parse_args())
+
+
+if __name__ == "__main__":
+    main()
