@@ -27,11 +27,13 @@ int64_t json_get_number(json_object *object, const char *key);
 bool json_get_flag(json_object *object, const char *key);
 size_t json_count(json_object *array);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `element` is a name being declared */
 #define JSON_FOR_EACH(element, array)                                                           \
     for (size_t element##_index = 0, element##_count = json_count(array);                       \
          element##_index < element##_count; element##_index++)                                  \
         for (json_object *element = json_object_array_get_idx(array, element##_index); element; \
              element = NULL)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Compact text, which lives until the value changes or goes. */
 const char *json_serialize(json_object *value, size_t *length);

@@ -27,6 +27,8 @@ static json_object *build_entries(struct inquest_process *process,
     static const struct inquest_location nameless;
     const struct inquest_module *module = inquest_module_at(process, frame->lookup_address);
     json_object *entries = json_object_new_array_ext(1);
+    bool is_interrupted =
+        frame->trust == INQUEST_TRUST_CONTEXT || frame->trust == INQUEST_TRUST_SIGNAL_FRAME;
     size_t count = 1;
     /* Where nothing could run, any name would be that of data. */
     const struct inquest_location *locations =
@@ -42,6 +44,9 @@ static json_object *build_entries(struct inquest_process *process,
         report_set_location(entry, &locations[i]);
         json_set_text(entry, "trust", inquest_trust_name(frame->trust));
         json_set_flag(entry, "signal_trampoline", frame->signal_trampoline);
+        json_set_flag(entry, "planted",
+                      frame->lookup_address == frame->pc && !is_interrupted &&
+                          !frame->signal_trampoline && !frame->not_code);
         json_set_flag(entry, "not_code", frame->not_code);
         json_set_flag(entry, "after_guess", frame->after_guess);
         if (entry)

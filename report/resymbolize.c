@@ -25,7 +25,7 @@ static uint64_t lookup_offset(json_object *frame)
 {
     const char *trust = json_get_text_or(frame, "trust", "");
     bool is_exact = strcmp(trust, "context") == 0 || strcmp(trust, "signal-frame") == 0 ||
-                    json_get_flag(frame, "signal_trampoline");
+                    json_get_flag(frame, "signal_trampoline") || json_get_flag(frame, "planted");
 
     return strtoull(json_get_text_or(frame, "offset", ""), NULL, 16) - !is_exact;
 }
@@ -61,6 +61,7 @@ static bool add_renamed(const struct refresh *refresh, json_object *frames, json
         report_set_location(entry, &locations[i]);
         copy_member(entry, frame, "trust");
         copy_member(entry, frame, "signal_trampoline");
+        copy_member(entry, frame, "planted");
         copy_member(entry, frame, "after_guess");
     }
     return true;

@@ -124,7 +124,8 @@ static const char *tie_breaker(json_object *report, const struct chain *chain, b
         is_own && file ? file : json_get_text_or(json_get(report, "process"), "executable", ""));
 }
 
-/* A sum, since the order of threads is chance. `chain` is left with that of the least name. */
+/* A sum, since the order of threads is chance. `chain` is left as one of them, whatever the order.
+ */
 static uint64_t hash_deadlock(json_object *report, json_object *waits, struct chain *chain)
 {
     json_object *threads = json_get(report, "threads");
@@ -139,7 +140,7 @@ static uint64_t hash_deadlock(json_object *report, json_object *waits, struct ch
                 continue;
             read_chain(&each, report, thread, 0, false);
             sum += hash_chain(0, &each);
-            if (each.count && (!chain->count || compare_links(each.links, chain->links) < 0))
+            if (each.count && (!chain->count || hash_chain(0, &each) < hash_chain(0, chain)))
                 *chain = each;
         }
     return sum;

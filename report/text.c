@@ -111,7 +111,7 @@ static void write_frame(const struct page *page, json_object *frame, int64_t num
     const char *doubt = phrase_doubt(frame);
 
     terminal_print(terminal, STYLE_FAINT, "  #%-3" PRId64, number);
-    terminal_print(terminal, STYLE_CAUTION, "%c", doubt ? '?' : ' ');
+    terminal_print(terminal, STYLE_CAUTION, "%c", doubt ? '~' : ' ');
     terminal_print(terminal, STYLE_STRONG, "%-*s", name_column, phrase_function(frame));
     write_place(page, frame);
     if (json_get_flag(frame, "inlined"))

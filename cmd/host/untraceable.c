@@ -1,7 +1,6 @@
 #include "cmd/host/untraceable.h"
 
 #include "cmd/host/proc.h"
-#include "lib/arch/linux_abi.h"
 #include "lib/base/io.h"
 #include "lib/modules/elf_file.h"
 #include "lib/process/live.h"
@@ -131,7 +130,6 @@ static uint64_t read_word(int memory, struct byte_format format, uint64_t addres
 /* A new program's stack has argc, argv, envp and the auxiliary vector, which names the file. */
 static void set_execve_arguments(const struct arch *arch, int memory, uint64_t sp, uint8_t *words)
 {
-    const struct syscall_abi *abi = syscall_abi_of(arch);
     struct byte_format format = arch->notes->format;
     uint64_t size = format.word_size, argv = sp + size,
              envp = argv + (read_word(memory, format, sp) + 1) * size, at = envp;
@@ -141,10 +139,10 @@ static void set_execve_arguments(const struct arch *arch, int memory, uint64_t s
     for (at += size;
          read_word(memory, format, at) != AT_EXECFN && read_word(memory, format, at) != AT_NULL;)
         at += 2 * size;
-    set_register(arch, words, abi->number, abi->execve);
-    set_register(arch, words, abi->arguments[0], read_word(memory, format, at + size));
-    set_register(arch, words, abi->arguments[1], argv);
-    set_register(arch, words, abi->arguments[2], envp);
+    set_register(arch, words, arch->syscall_register, arch->execve_syscall);
+    set_register(arch, words, arch->syscall_arguments[0], read_word(memory, format, at + size));
+    set_register(arch, words, arch->syscall_arguments[1], argv);
+    set_register(arch, words, arch->syscall_arguments[2], envp);
 }
 
 /* No instruction of the program has run yet, so its first becomes the system call. */
@@ -168,7 +166,7 @@ bool arrange_to_execute_again(pid_t pid)
     arch_read_registers(arch, &arch->thread_map, (uint8_t *)words, values, &pc);
     set_execve_arguments(arch, memory, values[arch->sp], (uint8_t *)words);
 
-    const struct trampoline *instruction = &syscall_abi_of(arch)->instruction;
+    const struct code_bytes *instruction = &arch->syscall_instruction;
     return write_at(memory, instruction->code, instruction->size, arch_code_address(arch, pc)) &&
            ptrace(PTRACE_SETREGSET, pid, (unsigned long)NT_PRSTATUS, &registers) == 0;
 }

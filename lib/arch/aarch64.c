@@ -4,12 +4,29 @@ enum { X8 = 8, X19 = 19, FP = 29, LR, SP, PC };
 
 static const struct register_map sigcontext = {.pc_slot = 32, .spans = {{0, 0, 32}}};
 
+/* The syndrome record is of the thread's latest fault. A siginfo that shows a signal to have been
+ * sent, where it has been filled in, shows that fault to be an old one. */
+static struct signal_note read_trap(struct bytes frame)
+{
+    enum { ADDRESS = 304, SECOND_RECORD = 1120, ESR_MAGIC = 0x45535201 };
+    struct signal_note info = signal_note_parse(frame);
+    bool was_sent = info.number > 0 && info.number <= 64 && !bytes_at(frame, 4, 4) &&
+                    (info.code == LINUX_SI_KERNEL ||
+                     (info.code <= 0 && info.code >= LINUX_SI_TKILL && info.sender_pid > 0));
+
+    if (was_sent || bytes_at(frame, SECOND_RECORD, 4) != ESR_MAGIC)
+        return (struct signal_note){0};
+    return (struct signal_note){LINUX_SIGSEGV, SOME_FAULT, bytes_at(frame, ADDRESS, 8)};
+}
+
 static const struct signal_layout signal_layouts[] = {
     {
         .map = &sigcontext,
         .registers = 312,
+        .has_info = true,
+        .read_trap = read_trap,
         /* mov x8, #139; svc #0 */
-        .trampolines = {TRAMPOLINE("\x68\x11\x80\xd2\x01\0\0\xd4")},
+        .trampolines = {CODE_BYTES("\x68\x11\x80\xd2\x01\0\0\xd4")},
         /* uc_link; FPSIMD_MAGIC */
         .marks = {MARK_EQUAL(136, 8, 0), MARK_EQUAL(592, 4, 0x46508001)},
     },
@@ -46,6 +63,10 @@ const struct arch arch_aarch64 = {
     .decode = decode_aarch64,
     .instruction_alignment = 4,
     .call_sizes = {4},
+    .syscall_instruction = CODE_BYTES("\x01\0\0\xd4"),
     .syscall_register = X8,
+    .syscall_arguments = {0, 1, 2},
+    .first_argument_slot = 0,
     .exit_syscall = 93,
+    .execve_syscall = 221,
 };

@@ -58,3 +58,18 @@ uint64_t arch_thread_sp(const struct arch *arch, const struct thread_note *threa
     arch_read_registers(arch, &arch->thread_map, thread->general, values, &pc);
     return values[arch->sp];
 }
+
+struct signal_note signal_layout_read(const struct signal_layout *layout, struct bytes frame)
+{
+    struct signal_note info = layout->has_info ? signal_note_parse(bytes_from(frame, layout->info))
+                                               : (struct signal_note){0};
+
+    if (!layout->read_trap)
+        return info;
+    /* A siginfo that was not filled in is whatever lay on the stack, so it must agree with the
+     * trap. */
+    struct signal_note trap = layout->read_trap(frame);
+    bool is_memory_fault =
+        trap.code == SOME_FAULT && (info.number == LINUX_SIGSEGV || info.number == LINUX_SIGBUS);
+    return is_memory_fault && info.code > 0 && info.address == trap.address ? info : trap;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/arch/instruction.h"
+#include "lib/process/signals.h"
 #include "notes/notes.h"
 
 /* Where registers lie in an array of words. */
@@ -17,7 +18,14 @@ struct register_map {
 struct signal_layout {
     const struct register_map *map;
     uint16_t registers;
-    struct trampoline {
+    /* Where the siginfo is, if `has_info`. With a `read_trap` too, the kernel has filled it in only
+     * if the handler asked for it. */
+    bool has_info;
+    uint16_t info;
+    /* What the context alone says of the fault that raised the signal; number 0 if nothing.
+     * Optional. */
+    struct signal_note (*read_trap)(struct bytes frame);
+    struct code_bytes {
         const char *code;
         uint8_t size;
     } trampolines[6];
@@ -29,7 +37,7 @@ struct signal_layout {
     } marks[5];
 };
 
-#define TRAMPOLINE(code)       \
+#define CODE_BYTES(code)       \
     {                          \
         code, sizeof(code) - 1 \
     }
@@ -81,8 +89,11 @@ struct arch {
     instruction_decoder *decode;
     uint8_t instruction_alignment;
     uint8_t call_sizes[8]; /* likeliest first */
-    uint8_t syscall_register;
-    uint16_t exit_syscall;
+
+    struct code_bytes syscall_instruction;
+    uint8_t syscall_register, syscall_arguments[3];
+    uint8_t first_argument_slot; /* in PRSTATUS, where it survives while the call is under way */
+    uint16_t exit_syscall, execve_syscall;
 };
 
 extern const struct arch arch_aarch64, arch_arm, arch_i386, arch_loongarch64, arch_ppc64le,
@@ -105,6 +116,12 @@ static inline uint64_t arch_code_address(const struct arch *arch, uint64_t point
     return arch->mode_flag ? pointer & ~1ull : pointer;
 }
 
+static inline uint64_t bytes_at(struct bytes bytes, size_t offset, size_t size)
+{
+    bytes_skip(&bytes, offset);
+    return bytes_unsigned(&bytes, size);
+}
+
 static inline unsigned arch_word_size(const struct arch *arch)
 {
     return arch->notes->format.word_size;
@@ -116,3 +133,6 @@ size_t arch_map_size(const struct arch *arch, const struct register_map *map);
 uint64_t arch_read_registers(const struct arch *arch, const struct register_map *map,
                              const uint8_t *words, uint64_t values[REGISTER_COUNT], uint64_t *pc);
 uint64_t arch_thread_sp(const struct arch *arch, const struct thread_note *thread);
+
+/* The signal that a signal frame was made for; number 0 if the frame does not say. */
+struct signal_note signal_layout_read(const struct signal_layout *layout, struct bytes frame);

@@ -9,16 +9,26 @@ static const struct register_map sigcontext = {
 /* mov r7, #NUMBER; svc, as the kernel and the C libraries write it in both instruction sets. */
 #define TRAMPOLINES(number)                                                              \
     {                                                                                    \
-        TRAMPOLINE(number "\x70\xa0\xe3\0\0\0\xef"),                                     \
-            TRAMPOLINE(number "\x70\xa0\xe3" number "\0\x90\xef"),                       \
-            TRAMPOLINE(number "\x27\0\xdf"), TRAMPOLINE("\x4f\xf0" number "\x07\0\xdf"), \
+        CODE_BYTES(number "\x70\xa0\xe3\0\0\0\xef"),                                     \
+            CODE_BYTES(number "\x70\xa0\xe3" number "\0\x90\xef"),                       \
+            CODE_BYTES(number "\x27\0\xdf"), CODE_BYTES("\x4f\xf0" number "\x07\0\xdf"), \
     }
 #define MARK_USER_MODE(offset) MARK_BITS(offset, 4, 0x1f, 0x10)
+
+static struct signal_note read_trap(struct bytes frame)
+{
+    enum { TRAP = 20, ADDRESS = 100, ABORT = 14 };
+
+    if (bytes_at(frame, TRAP, 4) != ABORT)
+        return (struct signal_note){0};
+    return (struct signal_note){LINUX_SIGSEGV, SOME_FAULT, bytes_at(frame, ADDRESS, 4)};
+}
 
 static const struct signal_layout signal_layouts[] = {
     {
         .map = &sigcontext,
         .registers = 160,
+        .has_info = true,
         .trampolines = TRAMPOLINES("\xad"),
         /* uc_flags and uc_link */
         .marks = {MARK_SIGNAL_NUMBER(0), MARK_EQUAL(128, 8, 0), MARK_USER_MODE(224)},
@@ -26,6 +36,7 @@ static const struct signal_layout signal_layouts[] = {
     {
         .map = &sigcontext,
         .registers = 32,
+        .read_trap = read_trap,
         .trampolines = TRAMPOLINES("\x77"),
         /* The kernel's magic in uc_flags */
         .marks = {MARK_EQUAL(0, 4, 0x5ac3c35a), MARK_USER_MODE(96)},
@@ -55,6 +66,10 @@ const struct arch arch_arm = {
     .decode = decode_arm,
     .instruction_alignment = 2,
     .call_sizes = {4, 2},
+    .syscall_instruction = CODE_BYTES("\0\0\0\xef"),
     .syscall_register = R7,
+    .syscall_arguments = {0, 1, 2},
+    .first_argument_slot = 17,
     .exit_syscall = 1,
+    .execve_syscall = 11,
 };

@@ -1,4 +1,5 @@
 #include "lib/arch/arch.h"
+#include "lib/arch/x86.h"
 
 enum { EAX, ECX, EDX, EBX, ESP, EBP, ESI, EDI, EIP };
 
@@ -17,19 +18,30 @@ static const struct register_map sigcontext = {
 /* The user code segment is 0x73, or 0x23 under a 64-bit kernel. */
 #define MARK_USER_CS(offset) MARK_BITS(offset, 2, 0xffaf, 0x23)
 
+static struct signal_note read_trap(struct bytes frame)
+{
+    enum { TRAP = 52, PC = 60, FLAGS = 68, CR2 = 88 };
+
+    return x86_trap(bytes_at(frame, FLAGS, 4), bytes_at(frame, TRAP, 4), bytes_at(frame, CR2, 4),
+                    bytes_at(frame, PC, 4));
+}
+
 static const struct signal_layout signal_layouts[] = {
     {
         .map = &sigcontext,
         .registers = 160,
+        .has_info = true,
+        .info = 12,
         /* mov $173, %eax; int $0x80 */
-        .trampolines = {TRAMPOLINE("\xb8\xad\0\0\0\xcd\x80")},
+        .trampolines = {CODE_BYTES("\xb8\xad\0\0\0\xcd\x80")},
         .marks = {MARK_SIGNAL_NUMBER(0), MARK_SIGNAL_NUMBER(12), MARK_USER_CS(220)},
     },
     {
         .map = &sigcontext,
         .registers = 4,
+        .read_trap = read_trap,
         /* pop %eax; mov $119, %eax; int $0x80 */
-        .trampolines = {TRAMPOLINE("\x58\xb8\x77\0\0\0\xcd\x80")},
+        .trampolines = {CODE_BYTES("\x58\xb8\x77\0\0\0\xcd\x80")},
         .marks = {MARK_SIGNAL_NUMBER(0), MARK_USER_CS(64)},
     },
     {0},
@@ -54,6 +66,10 @@ const struct arch arch_i386 = {
     .decode = decode_i386,
     .instruction_alignment = 1,
     .call_sizes = {5, 6, 2, 3, 4, 7},
+    .syscall_instruction = CODE_BYTES("\xcd\x80"),
     .syscall_register = EAX,
+    .syscall_arguments = {EBX, ECX, EDX},
+    .first_argument_slot = 0,
     .exit_syscall = 1,
+    .execve_syscall = 11,
 };

@@ -8,8 +8,9 @@ static const struct signal_layout signal_layouts[] = {
     {
         .map = &sigcontext,
         .registers = 304,
+        .has_info = true,
         /* ori $a7, $zero, 139; syscall 0 */
-        .trampolines = {TRAMPOLINE("\x0b\x2c\x82\x03\0\0\x2b\0")},
+        .trampolines = {CODE_BYTES("\x0b\x2c\x82\x03\0\0\x2b\0")},
         /* uc_flags; uc_link */
         .marks = {MARK_SIGNAL_NUMBER(0), MARK_EQUAL(128, 8, 0), MARK_EQUAL(136, 8, 0)},
     },
@@ -41,6 +42,10 @@ const struct arch arch_loongarch64 = {
     .decode = decode_loongarch64,
     .instruction_alignment = 4,
     .call_sizes = {4},
+    .syscall_instruction = CODE_BYTES("\0\0\x2b\0"),
     .syscall_register = A7,
+    .syscall_arguments = {4, 5, 6},
+    .first_argument_slot = 32,
     .exit_syscall = 93,
+    .execve_syscall = 221,
 };

@@ -9,8 +9,10 @@ static const struct signal_layout signal_layouts[] = {
     {
         .map = &sigcontext,
         .registers = 360,
+        .has_info = true,
+        .info = 1888,
         /* addi r1, r1, 128; li r0, 172; sc */
-        .trampolines = {TRAMPOLINE("\x80\0\x21\x38\xac\0\0\x38\x02\0\0\x44")},
+        .trampolines = {CODE_BYTES("\x80\0\x21\x38\xac\0\0\x38\x02\0\0\x44")},
         /* uc_flags; uc_link */
         .marks = {MARK_EQUAL(128, 8, 0), MARK_EQUAL(136, 8, 0), MARK_SIGNAL_NUMBER(328)},
     },
@@ -34,6 +36,10 @@ const struct arch arch_ppc64le = {
     .decode = decode_ppc64le,
     .instruction_alignment = 4,
     .call_sizes = {4},
+    .syscall_instruction = CODE_BYTES("\x02\0\0\x44"),
     .syscall_register = R0,
+    .syscall_arguments = {3, 4, 5},
+    .first_argument_slot = 34,
     .exit_syscall = 1,
+    .execve_syscall = 11,
 };

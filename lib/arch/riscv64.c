@@ -8,8 +8,9 @@ static const struct signal_layout signal_layouts[] = {
     {
         .map = &sigcontext,
         .registers = 304,
+        .has_info = true,
         /* li a7, 139; ecall */
-        .trampolines = {TRAMPOLINE("\x93\x08\xb0\x08\x73\0\0\0")},
+        .trampolines = {CODE_BYTES("\x93\x08\xb0\x08\x73\0\0\0")},
         /* uc_flags; uc_link */
         .marks = {MARK_SIGNAL_NUMBER(0), MARK_EQUAL(128, 8, 0), MARK_EQUAL(136, 8, 0)},
     },
@@ -32,6 +33,10 @@ const struct arch arch_riscv64 = {
     .decode = decode_riscv64,
     .instruction_alignment = 2,
     .call_sizes = {4, 2},
+    .syscall_instruction = CODE_BYTES("\x73\0\0\0"),
     .syscall_register = A7,
+    .syscall_arguments = {10, 11, 12},
+    .first_argument_slot = 10,
     .exit_syscall = 93,
+    .execve_syscall = 221,
 };

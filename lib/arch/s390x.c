@@ -13,15 +13,17 @@ static const struct signal_layout signal_layouts[] = {
     {
         .map = &sigcontext,
         .registers = 336,
+        .has_info = true,
+        .info = 168,
         /* svc 173 */
-        .trampolines = {TRAMPOLINE("\x0a\xad")},
+        .trampolines = {CODE_BYTES("\x0a\xad")},
         .marks = {MARK_SIGNAL_NUMBER(168), MARK_USER_PSW(336)},
     },
     {
         .map = &sigcontext,
         .registers = 176,
-        /* svc 119 */
-        .trampolines = {TRAMPOLINE("\x0a\x77")},
+        /* svc 119. Its signo field is no use: the kernel fills it in from a register too early. */
+        .trampolines = {CODE_BYTES("\x0a\x77")},
         .marks = {MARK_USER_PSW(176)},
     },
     {0},
@@ -58,6 +60,10 @@ const struct arch arch_s390x = {
     .decode = decode_s390x,
     .instruction_alignment = 2,
     .call_sizes = {6, 2, 4},
+    .syscall_instruction = CODE_BYTES("\x0a\0"),
     .syscall_register = R1,
+    .syscall_arguments = {2, 3, 4},
+    .first_argument_slot = 26,
     .exit_syscall = 1,
+    .execve_syscall = 11,
 };

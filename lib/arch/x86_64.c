@@ -1,4 +1,5 @@
 #include "lib/arch/arch.h"
+#include "lib/arch/x86.h"
 
 enum { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15, RIP };
 
@@ -15,13 +16,24 @@ static const struct register_map sigcontext = {
               {RSP, 15, 1}},
 };
 
+static struct signal_note read_trap(struct bytes frame)
+{
+    enum { PC = 168, FLAGS = 176, TRAP = 200, CR2 = 216 };
+
+    return x86_trap(bytes_at(frame, FLAGS, 8), bytes_at(frame, TRAP, 8), bytes_at(frame, CR2, 8),
+                    bytes_at(frame, PC, 8));
+}
+
 static const struct signal_layout signal_layouts[] = {
     {
         .map = &sigcontext,
         .registers = 40,
+        .has_info = true,
+        .info = 304,
+        .read_trap = read_trap,
         /* mov $15, %rax (or %eax); syscall */
-        .trampolines = {TRAMPOLINE("\x48\xc7\xc0\x0f\0\0\0\x0f\x05"),
-                        TRAMPOLINE("\xb8\x0f\0\0\0\x0f\x05")},
+        .trampolines = {CODE_BYTES("\x48\xc7\xc0\x0f\0\0\0\x0f\x05"),
+                        CODE_BYTES("\xb8\x0f\0\0\0\x0f\x05")},
         /* uc_link; cs */
         .marks = {MARK_EQUAL(8, 8, 0), MARK_EQUAL(184, 2, 0x33)},
     },
@@ -60,6 +72,10 @@ const struct arch arch_x86_64 = {
     .decode = decode_x86_64,
     .instruction_alignment = 1,
     .call_sizes = {5, 6, 2, 3, 4, 7},
+    .syscall_instruction = CODE_BYTES("\x0f\x05"),
     .syscall_register = RAX,
+    .syscall_arguments = {RDI, RSI, RDX},
+    .first_argument_slot = 14,
     .exit_syscall = 60,
+    .execve_syscall = 59,
 };

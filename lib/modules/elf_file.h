@@ -43,7 +43,7 @@ struct elf_file {
 struct elf_file *elf_file_open(int fd);
 /* The bytes must outlive it. */
 struct elf_file *elf_file_from_bytes(const uint8_t *data, size_t size);
-void elf_file_destroy(void *file);
+void elf_file_destroy(void *object);
 
 /* NULL unless the file holds the section's contents. */
 const struct elf_section *elf_file_section(const struct elf_file *file, const char *name);

@@ -35,7 +35,7 @@ void image_store_deinit(struct image_store *store);
 
 struct image *image_create(struct finder *finder, const char *path, const char *build_id,
                            struct elf_file *binary);
-void image_destroy(void *image);
+void image_destroy(void *object);
 
 /* The file with the DWARF or the full symbol table, sought on first use; NULL if there is none. */
 const struct elf_file *image_debug_file(struct image *image);

@@ -39,7 +39,7 @@ struct inquest_signal signal_describe(int number, const struct signal_note *deta
                                     .name = (size_t)number < LENGTH(names) ? names[number] : NULL};
     int code = details->code;
 
-    if (!number || details->number != number)
+    if (!number || details->number != number || code == SOME_SIGNAL)
         return signal;
     if (code <= 0) {
         signal.code_name = code > -(int)LENGTH(sent_codes) ? sent_codes[-code] : NULL;

@@ -21,5 +21,9 @@ enum linux_signal {
 
 enum { LINUX_SI_TKILL = -6, LINUX_SI_QUEUE = -1, LINUX_SI_USER = 0, LINUX_SI_KERNEL = 0x80 };
 
+/* Our own codes: for a fault whose address is known but not its kind, and for one of which only the
+ * signal is. */
+enum { SOME_FAULT = 0x7f, SOME_SIGNAL = 0x7e };
+
 /* `details` counts only if it is of the same signal. */
 struct inquest_signal signal_describe(int number, const struct signal_note *details);

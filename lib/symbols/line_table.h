@@ -39,4 +39,4 @@ void line_table_deinit(struct line_table *table);
 const struct line_row *line_table_find(const struct line_table *table, uint64_t address);
 
 /* A file's whole path, without "." and ".." where they can go; NULL if there is no such file. */
-const char *line_table_path(struct line_table *table, uint64_t file, struct arena *arena);
+const char *line_table_path(struct line_table *table, uint64_t index, struct arena *arena);

@@ -105,6 +105,7 @@ static bool is_better(const struct entry *a, const struct entry *b)
     order = order ? order : COMPARE(strspn(a->name, "_"), strspn(b->name, "_"));
     order =
         order ? order : COMPARE(binding_rank[a->symbol.binding], binding_rank[b->symbol.binding]);
+    order = order ? order : COMPARE(strcspn(a->name, "@"), strcspn(b->name, "@"));
     return (order ? order : strcmp(a->name, b->name)) < 0;
 }
 

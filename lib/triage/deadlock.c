@@ -1,6 +1,5 @@
 /* Cycles of threads that wait for each other's pthread mutexes. A waiting thread is in a futex call
  * on the mutex's first word, and the mutex names its owner. */
-#include "lib/arch/linux_abi.h"
 #include "lib/base/cleanup.h"
 #include "lib/triage/triage.h"
 
@@ -41,8 +40,7 @@ static struct inquest_wait wait_of(struct triage *triage, size_t index)
     if (!is_in_system_call(&unwinder->code, frame.pc))
         return wait;
     size_t word_size = arch_word_size(unwinder->arch);
-    wait.mutex = bytes_decode(thread->general +
-                                  word_size * syscall_abi_of(unwinder->arch)->first_argument_slot,
+    wait.mutex = bytes_decode(thread->general + word_size * unwinder->arch->first_argument_slot,
                               word_size, unwinder->space->format);
 
     /* Robust and priority-inheriting mutexes keep the owner in the futex word itself. */

@@ -1,6 +1,5 @@
 /* A crash handler that raises the signal again, or aborts, or crashes in turn, must not hide what
  * set it off. The kernel left that in the signal frame. */
-#include "lib/arch/linux_abi.h"
 #include "lib/triage/triage.h"
 #include "lib/unwind/cursor.h"
 
@@ -18,9 +17,13 @@ static struct signal_note read_signal(struct triage *triage, const struct frame 
     uint8_t bytes[MAX_SIGNAL_FRAME_SIZE];
     size_t size =
         address_space_read(unwinder->space, frame_sp(unwinder, trampoline), bytes, sizeof bytes);
+    const struct inquest_signal *last = &triage->process->info.signal;
 
-    return handled_signal(unwinder->arch, trampoline->signal,
-                          bytes_over(bytes, size, unwinder->space->format));
+    /* Where the frame cannot say, a handler that raises a fault's signal is taken to have got it.
+     */
+    if (!trampoline->signal->has_info && !trampoline->signal->read_trap && last->has_sender)
+        return (struct signal_note){last->number, SOME_SIGNAL};
+    return signal_layout_read(trampoline->signal, bytes_over(bytes, size, unwinder->space->format));
 }
 
 /* The outermost fault counts. A handler of some other signal, a timer's say, is ordinary code. */

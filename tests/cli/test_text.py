@@ -44,7 +44,7 @@ def test_source_comes_only_from_the_allowed_folders(bugs):
 def test_what_is_inferred_is_marked():
     fixture = recorded.Recorded("riscv64", "null-call")
     report = text(fixture.packed, "--executable", fixture.program)
-    assert re.search(r"#1 +\?dispatch .*\[inferred from the return address\]\n", report)
+    assert re.search(r"#1 +~dispatch .*\[inferred from the return address\]\n", report)
     assert re.search(r"#2 +poll_events +\S+\n", report)
 
 

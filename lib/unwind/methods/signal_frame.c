@@ -10,7 +10,7 @@ const struct signal_layout *trampoline_at(struct unwinder *unwinder, uint64_t pc
     size_t size = memory_read(unwinder->map, pc, code, sizeof code);
 
     for (const struct signal_layout *layout = unwinder->arch->signal_layouts; layout->map; layout++)
-        for (const struct trampoline *trampoline = layout->trampolines; trampoline->size;
+        for (const struct code_bytes *trampoline = layout->trampolines; trampoline->size;
              trampoline++)
             if (trampoline->size <= size && memcmp(code, trampoline->code, trampoline->size) == 0)
                 return layout;

@@ -1,0 +1,25 @@
+/* What x86-64 and i386 have in common. */
+#pragma once
+
+#include "lib/process/signals.h"
+
+/* The trap number is the thread's latest, however old. Only a fault sets the resume flag. */
+static inline struct signal_note x86_trap(uint64_t flags, uint64_t trap, uint64_t cr2, uint64_t pc)
+{
+    enum { RESUME_FLAG = 0x10000 };
+    enum { DIVIDE = 0, INVALID_OPCODE = 6, PROTECTION = 13, PAGE_FAULT = 14 };
+    enum { INTEGER_DIVISION = 1, ILLEGAL_OPERAND = 2 };
+
+    switch (flags & RESUME_FLAG ? trap : UINT64_MAX) {
+    case DIVIDE:
+        return (struct signal_note){LINUX_SIGFPE, INTEGER_DIVISION, pc};
+    case INVALID_OPCODE:
+        return (struct signal_note){LINUX_SIGILL, ILLEGAL_OPERAND, pc};
+    case PROTECTION:
+        return (struct signal_note){LINUX_SIGSEGV, LINUX_SI_KERNEL};
+    case PAGE_FAULT:
+        return (struct signal_note){LINUX_SIGSEGV, SOME_FAULT, cr2};
+    default:
+        return (struct signal_note){0};
+    }
+}
