@@ -84,7 +84,9 @@ static inline const uint8_t *bytes_skip(struct bytes *bytes, uint64_t size)
         bytes_fail(bytes);
         return NULL;
     }
-    bytes->at += size;
+    /* A zeroed cursor is an empty one, but C lets nothing be added to its null, not even 0. */
+    if (size)
+        bytes->at += size;
     return start;
 }
 
@@ -169,5 +171,7 @@ static inline int64_t bytes_sleb(struct bytes *bytes)
 static inline const char *bytes_string(struct bytes *bytes)
 {
     const char *text = (const char *)bytes->at;
-    return bytes_skip(bytes, strnlen(text, bytes_left(bytes)) + 1) ? text : "";
+    size_t length = bytes_left(bytes) ? strnlen(text, bytes_left(bytes)) : 0;
+
+    return bytes_skip(bytes, length + 1) ? text : "";
 }
