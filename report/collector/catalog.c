@@ -16,10 +16,13 @@ enum { MAX_SEARCH_WORDS = 8 };
     " AND kind = 'version') AS only_version"
 
 /* ?1 is a JSON array of words. instr(), unlike LIKE, has no characters with a meaning. */
-#define GROUP_MATCHES                                                                  \
-    "(?1 = '[]' OR NOT EXISTS (SELECT 1 FROM json_each(?1) AS word"                    \
-    " WHERE NOT instr(keywords, lower(word.value)) AND NOT EXISTS (SELECT 1 FROM hits" \
-    " WHERE group_number = number AND instr(lower(name), lower(word.value)))))"
+#define GROUP_MATCHES                                                                           \
+    "(?1 = '[]' OR NOT EXISTS (SELECT 1 FROM json_each(?1) AS word"                             \
+    " WHERE NOT instr(keywords, lower(word.value)) AND (word.value NOT IN (" WORDS_IN_NAMES ")" \
+    " OR NOT EXISTS (SELECT 1 FROM hits"                                                        \
+    " WHERE group_number = number AND instr(lower(name), lower(word.value))))))"
+#define WORDS_IN_NAMES \
+    "SELECT value FROM json_each(?1), names WHERE instr(lower(name), lower(value))"
 
 #define GROUPS_BY(column)                                                           \
     "SELECT " GROUP_COLUMNS " FROM groups WHERE " GROUP_MATCHES " ORDER BY " column \

@@ -49,6 +49,9 @@ CREATE TABLE hits (
     PRIMARY KEY (group_number, kind, name)
 ) WITHOUT ROWID;
 
+-- Every name in hits, once. A search reads hits only for a word that is found here.
+CREATE TABLE names (name TEXT PRIMARY KEY) WITHOUT ROWID;
+
 CREATE TABLE hours (
     group_number INTEGER, -- 0 for all groups together
     hour INTEGER,
@@ -91,6 +94,7 @@ CREATE TRIGGER occurrence_changed AFTER UPDATE ON occurrences BEGIN
 END;
 
 CREATE TRIGGER hit_added AFTER INSERT ON hits BEGIN
+    INSERT INTO names VALUES (new.name) ON CONFLICT DO NOTHING;
     UPDATE groups SET host_count = host_count + (new.kind = 'host'),
                       version_count = version_count + (new.kind = 'version')
         WHERE number = new.group_number;

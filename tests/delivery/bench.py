@@ -1,6 +1,7 @@
 """`make bench-collector`: how fast the collector takes reports in, and how it does when full."""
 import argparse
 import json
+import os
 import re
 import statistics
 import subprocess
@@ -58,6 +59,11 @@ def peak_mib(collector):
     return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{collector.process.pid}/status").read_text())[1]) / 1024
 
 
+def cpu_seconds(collector):
+    fields = Path(f"/proc/{collector.process.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
 def measure(folder, options):
     size = write_template(folder / "template.json")
     with Collector(folder / "data", "--keep-per-group=0") as collector:
@@ -67,6 +73,7 @@ def measure(folder, options):
               f"over {options.connections} connections; {metrics['inquest_database_bytes'] >> 20:,} MiB on disk")
         print(f"{'reports a second':32}mean {statistics.mean(rates):,.0f}, slowest round {min(rates):,.0f}, "
               f"last round {rates[-1]:,.0f}")
+        print(f"{'CPU time for a report':32}{1000 * cpu_seconds(collector) / stored(collector):.2f} ms")
         for name, path in QUERIES.items():
             times = [milliseconds(collector, path) for _ in range(20)]
             print(f"{name:32}median {statistics.median(times):.1f} ms, slowest {max(times):.1f} ms")
