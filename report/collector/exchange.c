@@ -3,6 +3,7 @@
 #include "lib/base/array.h"
 #include "report/collector/pages/layout.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/param.h>
@@ -10,6 +11,8 @@
 /* Requests in progress may hold this many reports of the largest size, and no less than the least.
  */
 enum { BUFFERED_REPORTS = 3, LEAST_BUFFERED = 64 << 20 };
+
+enum { LARGE_REPLY = 4 << 20 };
 
 static const char *const standing_headers[][2] = {
     {"Content-Security-Policy", "default-src 'none'; style-src 'self'; img-src 'self'; "
@@ -47,8 +50,11 @@ void exchange_destroy(struct exchange *exchange)
         return;
     drop_body(exchange);
     cleanup_file(&exchange->out);
+    bool was_large = exchange->reply.size > LARGE_REPLY;
     buffer_deinit(&exchange->reply);
     free(exchange);
+    if (was_large)
+        malloc_trim(0);
 }
 
 const char *exchange_header(const struct exchange *exchange, const char *name)
@@ -76,7 +82,7 @@ bool exchange_reserve(struct exchange *exchange, size_t bytes)
     struct collector *collector = exchange->collector;
 
     exchange->reserved += bytes;
-    if ((collector->buffered += bytes) <=
+    if (atomic_fetch_add(&collector->buffered, bytes) + bytes <=
         MAX(BUFFERED_REPORTS * collector->max_report, LEAST_BUFFERED))
         return true;
     exchange_set_header(exchange, "Retry-After", "1");

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-/* Under the usual limit of 1,024 descriptors, with two for each connection to spare. */
+/* The connections stay well within the usual limit of 1,024 descriptors. */
 enum { MAX_CONNECTIONS = 480, STACK_BYTES = 512 << 10, MAX_DRAINED = 8 << 20 };
 
 static struct watch *watch_of(struct MHD_Connection *connection)
@@ -30,8 +30,7 @@ static enum MHD_Result finish(struct exchange *exchange, struct watch *watch)
         exchange->route->serve(exchange);
 
     enum MHD_Result result = exchange_send(exchange);
-    watch_restart(watch);
-    watch_extend(watch, exchange->reply.size);
+    watch_restart(watch, exchange->reply.size);
     return result;
 }
 
@@ -51,7 +50,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
             return MHD_NO;
         if (!route_choose(exchange, method, path) && !is_worth_draining(exchange))
             return finish(exchange, watch);
-        watch_restart(watch);
+        watch_restart(watch, 0);
         return MHD_YES;
     }
     if (!*size)
@@ -59,7 +58,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     /* Bytes that are thrown away earn no time. */
     if (!exchange->status && exchange->route->right == RIGHT_SUBMIT &&
         exchange_append(exchange, data, *size))
-        watch_extend(watch, *size);
+        watch_credit(watch, *size);
     *size = 0;
     return MHD_YES;
 }
@@ -70,7 +69,7 @@ static void on_request_end(void *context, struct MHD_Connection *connection, voi
     (void)context, (void)reason;
     exchange_destroy(*state);
     *state = NULL;
-    watch_restart(watch_of(connection));
+    watch_restart(watch_of(connection), 0);
 }
 
 static void on_connection(void *context, struct MHD_Connection *connection, void **watch,

@@ -3,6 +3,7 @@
 #include "report/upload/seconds.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 
 static const double slowest_bytes_per_second = 1024;
@@ -19,7 +20,7 @@ void watchdog_sweep(struct watchdog *watchdog)
     pthread_mutex_lock(&watchdog->lock);
     for (struct watch *watch = LIST_FIRST(&watchdog->watches); watch;
          watch = LIST_NEXT(watch, link))
-        if (watch->deadline && watch->deadline < now)
+        if (watch->deadline > 0 && watch->deadline < now)
             shutdown(watch->fd, SHUT_RDWR);
     pthread_mutex_unlock(&watchdog->lock);
 }
@@ -54,16 +55,22 @@ static void set_deadline(struct watch *watch, double deadline)
     pthread_mutex_unlock(&watch->watchdog->lock);
 }
 
-void watch_restart(struct watch *watch)
+static double fresh_deadline(const struct watch *watch)
 {
-    if (watch)
-        set_deadline(watch, seconds_on(CLOCK_MONOTONIC) + watch->watchdog->seconds);
+    return seconds_on(CLOCK_MONOTONIC) + watch->watchdog->seconds;
 }
 
-void watch_extend(struct watch *watch, size_t bytes)
+void watch_restart(struct watch *watch, size_t reply_bytes)
 {
     if (watch)
-        set_deadline(watch, watch->deadline + (double)bytes / slowest_bytes_per_second);
+        set_deadline(watch, fresh_deadline(watch) + (double)reply_bytes / slowest_bytes_per_second);
+}
+
+void watch_credit(struct watch *watch, size_t bytes)
+{
+    if (watch)
+        set_deadline(watch, MIN(fresh_deadline(watch),
+                                watch->deadline + (double)bytes / slowest_bytes_per_second));
 }
 
 void watch_pause(struct watch *watch)

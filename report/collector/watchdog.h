@@ -28,7 +28,8 @@ struct watch *watch_create(struct watchdog *watchdog, int fd);
 /* Before the descriptor is closed. */
 void watch_destroy(struct watch *watch);
 
-void watch_restart(struct watch *watch);
-/* Gives the time that so many bytes take on the slowest link. */
-void watch_extend(struct watch *watch, size_t bytes);
+/* Gives the time-out, and the time that `reply_bytes` take on the slowest link. */
+void watch_restart(struct watch *watch, size_t reply_bytes);
+/* Bytes received earn the time that they take on the slowest link. It cannot be saved up. */
+void watch_credit(struct watch *watch, size_t bytes);
 void watch_pause(struct watch *watch);

@@ -54,7 +54,7 @@ static bool wait_out_hold(struct round *round)
     double held = outbox_seconds_held(round->courier->outbox);
     struct inquest_error cause = round->trouble;
 
-    if (!held || wait_for(round, held + MIN(held / 10, 1) * jitter()))
+    if (held <= 0 || wait_for(round, held + MIN(held / 10, 1) * jitter()))
         return true;
     return error_set(&round->trouble, INQUEST_ERROR_LIMIT,
                      "%s%sthe collector wants no reports for another %.0f s",
@@ -92,9 +92,13 @@ static enum claim_result try_entry(struct round *round, const struct outbox_entr
     if (attempt->hold > 0)
         outbox_hold(courier->outbox, attempt->hold);
     if (attempt->outcome == OUTCOME_DELIVERED) {
-        outbox_remove(courier->outbox, entry);
         courier->delivered++;
         note_progress(round);
+        /* Else it would be sent again and again. */
+        if (!outbox_remove(courier->outbox, entry)) {
+            error_set(&attempt->error, INQUEST_ERROR_SYSTEM, "cannot remove a sent report: %m");
+            attempt->outcome = OUTCOME_BLOCKED;
+        }
     } else if (attempt->outcome == OUTCOME_REFUSED) {
         set_aside(round, entry, attempt->error.message);
     }
@@ -148,6 +152,7 @@ bool courier_drain(struct courier *courier)
     note_progress(&round);
     while ((listed = outbox_list(courier->outbox, false, &entries, &error)) && entries.count &&
            !round.has_given_up) {
+        outbox_sort_for_sending(&entries);
         try_each(&round, &entries);
         entries.count = 0;
     }

@@ -173,12 +173,28 @@ static bool parse_name(struct outbox_entry *entry, const char *name)
            end && !name[end] && memccpy(entry->name, name, '\0', sizeof entry->name);
 }
 
+static int compare_times(struct timespec a, struct timespec b)
+{
+    return a.tv_sec != b.tv_sec ? COMPARE(a.tv_sec, b.tv_sec) : COMPARE(a.tv_nsec, b.tv_nsec);
+}
+
 static int compare_ages(const void *left, const void *right)
 {
-    const struct timespec *a = &((const struct outbox_entry *)left)->spooled,
-                          *b = &((const struct outbox_entry *)right)->spooled;
+    const struct outbox_entry *a = left, *b = right;
 
-    return a->tv_sec != b->tv_sec ? COMPARE(a->tv_sec, b->tv_sec) : COMPARE(a->tv_nsec, b->tv_nsec);
+    return compare_times(a->spooled, b->spooled);
+}
+
+static int compare_tries(const void *left, const void *right)
+{
+    const struct outbox_entry *a = left, *b = right;
+
+    return compare_times(a->last_tried, b->last_tried);
+}
+
+void outbox_sort_for_sending(outbox_entries *entries)
+{
+    ARRAY_SORT(entries, compare_tries);
 }
 
 bool outbox_list(const struct outbox *outbox, bool refused, outbox_entries *entries,
@@ -194,8 +210,10 @@ bool outbox_list(const struct outbox *outbox, bool refused, outbox_entries *entr
         if (fstatat(dirfd(folder), file->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
             !S_ISREG(status.st_mode))
             continue;
-        struct outbox_entry entry = {
-            .spooled = status.st_mtim, .size = (uint64_t)status.st_size, .refused = refused};
+        struct outbox_entry entry = {.spooled = status.st_mtim,
+                                     .last_tried = status.st_ctim,
+                                     .size = (uint64_t)status.st_size,
+                                     .refused = refused};
         if (parse_name(&entry, file->d_name) && !ARRAY_PUSH(entries, entry))
             return error_no_memory(error);
         /* What a killed writer left half done. */
@@ -226,6 +244,8 @@ enum claim_result outbox_claim(const struct outbox *outbox, const struct outbox_
         error_set(error, INQUEST_ERROR_SYSTEM, "cannot read %s: %m", path.text);
         return CLAIM_FAILED;
     }
+    /* The change time then says when it was tried, and the modification time still when spooled. */
+    futimens(claim->fd, (struct timespec[]){{.tv_nsec = UTIME_NOW}, {.tv_nsec = UTIME_OMIT}});
     set_name(&expected, &claim->json);
     if (strcmp(expected.name, entry->name) == 0)
         return CLAIMED;
@@ -239,12 +259,12 @@ void claim_deinit(struct claim *claim)
     buffer_deinit(&claim->json);
 }
 
-void outbox_remove(const struct outbox *outbox, const struct outbox_entry *entry)
+bool outbox_remove(const struct outbox *outbox, const struct outbox_entry *entry)
 {
-    if (!entry->refused)
-        unlink(path_in(outbox, false, entry->name, "").text);
     if (unlink(path_in(outbox, true, entry->name, "").text) == 0)
         unlink(path_in(outbox, true, entry->name, ".reason").text);
+    return entry->refused || unlink(path_in(outbox, false, entry->name, "").text) == 0 ||
+           errno == ENOENT;
 }
 
 bool outbox_set_aside(const struct outbox *outbox, const struct outbox_entry *entry,

@@ -26,7 +26,7 @@ struct outbox {
 
 struct outbox_entry {
     char name[80], signature[HASH_LENGTH + 1], id[ID_LENGTH + 1];
-    struct timespec spooled;
+    struct timespec spooled, last_tried;
     uint64_t size;
     bool refused;
 };
@@ -59,8 +59,11 @@ enum claim_result outbox_claim(const struct outbox *outbox, const struct outbox_
                                struct claim *claim, struct inquest_error *error);
 void claim_deinit(struct claim *claim);
 
-/* Also any copy that was refused earlier. */
-void outbox_remove(const struct outbox *outbox, const struct outbox_entry *entry);
+/* Least recently tried first: a report that always fails is not first in every run. */
+void outbox_sort_for_sending(outbox_entries *entries);
+
+/* Also any copy that was refused earlier. These set errno on failure. */
+bool outbox_remove(const struct outbox *outbox, const struct outbox_entry *entry);
 bool outbox_set_aside(const struct outbox *outbox, const struct outbox_entry *entry,
                       const char *reason);
 

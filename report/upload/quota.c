@@ -60,9 +60,8 @@ static uint64_t trim(const struct outbox *outbox, const outbox_entries *entries,
     AUTO_FREE struct candidate *order = used > outbox->limit ? rank(entries) : NULL;
     for (size_t i = 0; order && i < entries->count && used > outbox->limit / 20 * 19; i++) {
         const struct outbox_entry *entry = order[i].entry;
-        if (strcmp(entry->name, added->name) == 0)
+        if (strcmp(entry->name, added->name) == 0 || !outbox_remove(outbox, entry))
             continue;
-        outbox_remove(outbox, entry);
         used -= room_for(entry);
         complain("the spool is full (%" PRIu64 " MiB): dropped %sreport %s, of signature %s",
                  outbox->limit >> 20, entry->refused ? "refused " : "", entry->id,

@@ -225,7 +225,7 @@ def test_slow_clients_are_cut_off_and_hold_up_no_other(tmp_path):
     post = b"POST /api/v1/reports HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
     with Collector(tmp_path / "data", "--timeout=1") as collector, ThreadPoolExecutor() as pool:
         slow = [pool.submit(drip_until_cut, collector.port, start)
-                for start in (post + b"X-Slow: ", post + b"Content-Length: 9999\r\n\r\n")]
+                for start in (post + b"X-Slow: ", post + b"Content-Length: 999999\r\n\r\n" + b" " * 900_000)]
         with socket.create_connection(("127.0.0.1", collector.port), timeout=60) as silent:
             collector.add(sample())
             assert silent.recv(1) == b""

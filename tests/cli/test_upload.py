@@ -169,6 +169,16 @@ def test_a_report_that_upsets_the_server_blocks_no_other():
     assert waiting() == []
 
 
+def test_a_report_that_always_fails_is_not_first_in_every_run():
+    with MockServer(lambda request: 500 if request.json["id"] == report_id(1) else 200) as server:
+        upload(server.url, sample(1), status=1)
+        upload(server.url, sample(2), status=1)
+        for _ in range(2):
+            upload(server.url, status=1)
+
+    assert waiting() == [1]
+
+
 @pytest.mark.parametrize("status", [401, 403, 404, 405])
 def test_a_wrong_set_up_keeps_every_report_and_is_not_retried(status):
     with MockServer(status) as server:

@@ -27,7 +27,7 @@ enum time_style { TIME_DAY, TIME_HOUR, TIME_FULL, TIME_ISO };
 struct words words_time(int64_t time, enum time_style style);
 
 /* "3 hours ago", with the date on hovering. */
-void layout_write_age(FILE *out, int64_t time);
+void layout_write_age(FILE *out, int64_t when);
 /* A build-id is cut short. */
 void layout_write_version(FILE *out, const char *version);
 
