@@ -9,7 +9,11 @@ FUZZ_RUNS := $(addprefix fuzz-,$(FUZZ_TARGETS))
 
 .PHONY: fuzz fuzz-programs $(FUZZ_RUNS)
 
-$(BUILD)/fuzzer-%: $(BUILD)/obj/tests/fuzz/%.o $(ARCHIVES)
+$(BUILD)/obj/report.a: $(call objects,$(wildcard report/*.c))
+	rm -f $@
+	$(AR) qcs $@ $^
+
+$(BUILD)/fuzzer-%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/obj/report.a $(BUILD)/libinquest.a
 	$(link) -fsanitize=fuzzer
 
 fuzz-programs: $(BUILD)/inquest
