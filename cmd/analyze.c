@@ -2,6 +2,7 @@
 #include "cmd/command.h"
 #include "cmd/delivery.h"
 #include "cmd/output.h"
+#include "report/report.h"
 #include "report/text.h"
 
 #include <string.h>
@@ -82,11 +83,11 @@ static const struct argp argp = {
     children,
 };
 
-static bool write_report(const struct analyze *self, json_object *report, enum file_access access)
+static bool write_report(const struct analyze *self, json_object *report)
 {
     CLEANUP(output_deinit) struct output output;
 
-    if (!output_open(&output, self->output, access))
+    if (!output_open(&output, self->output, report_is_own(report) ? FILE_SHARED : FILE_PRIVATE))
         return false;
     struct terminal terminal = terminal_for(output.stream);
     if (self->json)
@@ -98,8 +99,7 @@ static bool write_report(const struct analyze *self, json_object *report, enum f
     return output_commit(&output);
 }
 
-/* `owner` is the user whose process it was, as far as that is known. */
-static json_object *report_on_core(struct analyze *self, uint32_t *owner)
+static json_object *report_on_core(struct analyze *self)
 {
     json_object *report = NULL;
     AUTO_PROCESS struct inquest_process *process =
@@ -109,14 +109,13 @@ static json_object *report_on_core(struct analyze *self, uint32_t *owner)
         analysis_refresh(&self->analysis, report);
     if (!process)
         return report;
-    *owner = inquest_info(process)->uid;
     if (!(report = analysis_report(&self->analysis, process)))
         complain("out of memory");
     return report;
 }
 
 /* The process is let go before anything is written, which may block. */
-static json_object *report_on_live(struct analyze *self, uint32_t *owner)
+static json_object *report_on_live(struct analyze *self)
 {
     struct inquest_error error = {.message = "out of memory"};
     CLEANUP(halt_detach) struct halt halt;
@@ -129,21 +128,18 @@ static json_object *report_on_live(struct analyze *self, uint32_t *owner)
                                    halt.threads.count, false, &error)
             : NULL;
     json_object *report = process ? analysis_live_report(&self->analysis, process, &halt) : NULL;
-    if (report)
-        *owner = inquest_info(process)->uid;
-    else
+    if (!report)
         complain("process %d: %s", self->pid, error.message);
     return report;
 }
 
 static bool analyze(struct analyze *self)
 {
-    uint32_t owner = UINT32_MAX;
-    AUTO_JSON json_object *report = (self->pid ? report_on_live : report_on_core)(self, &owner);
+    AUTO_JSON json_object *report = (self->pid ? report_on_live : report_on_core)(self);
 
     if (!report)
         return false;
-    bool written = write_report(self, report, owner == geteuid() ? FILE_SHARED : FILE_PRIVATE);
+    bool written = write_report(self, report);
     return (!self->delivery.url || deliver(&self->delivery, report)) && written;
 }
 

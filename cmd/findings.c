@@ -2,6 +2,7 @@
 
 #include "cmd/output.h"
 #include "report/groups/render.h"
+#include "report/report.h"
 #include "report/stored.h"
 
 #include <ctype.h>
@@ -139,10 +140,20 @@ static bool write_file(const char *path, void (*write)(FILE *out, json_object *s
     return output_commit(&output);
 }
 
+static enum file_access access_for(json_object *summary)
+{
+    json_object *groups = json_get(summary, "groups");
+
+    JSON_FOR_EACH (group, groups)
+        if (!report_is_own(json_get(group, "example")))
+            return FILE_PRIVATE;
+    return FILE_SHARED;
+}
+
 json_object *findings_finish(struct findings *findings, FILE *table_stream, bool *written)
 {
     json_object *summary = tally_summary(&findings->tally, findings->baseline);
-    enum file_access access = findings->has_others_crashes ? FILE_PRIVATE : FILE_SHARED;
+    enum file_access access = access_for(summary);
 
     *written = summary;
     if (!summary)

@@ -13,7 +13,6 @@ struct findings {
     struct delivery_options delivery;
     json_object *baseline;
     struct tally tally;
-    bool has_others_crashes; /* of other users, so the outputs are private */
 };
 
 /* Its input is a zeroed struct findings. */

@@ -162,6 +162,8 @@ static json_object *build_process(const struct inquest_info *info)
     json_set_text(object, "arch", info->arch);
     if (info->pid)
         json_set_number(object, "pid", info->pid);
+    if (info->uid != UINT32_MAX)
+        json_set_number(object, "uid", info->uid);
     json_set_text(object, "name", info->name);
     json_set_text(object, "executable", info->executable);
     json_set_text(object, "command_line", info->command_line);
@@ -276,6 +278,12 @@ void report_set_warnings(json_object *report, struct inquest_process *process)
     json_set(report, "warnings", json_object_new_array());
     for (size_t i = 0; i < count; i++)
         report_add_warning(report, warnings[i].code, warnings[i].message);
+}
+
+bool report_is_own(json_object *report)
+{
+    json_object *process = json_get(report, "process");
+    return json_get(process, "uid") && json_get_number(process, "uid") == geteuid();
 }
 
 json_object *report_build(struct inquest_process *process)

@@ -9,6 +9,9 @@ enum { REPORT_SCHEMA = 1 };
 /* Unwinds and symbolises every thread. NULL when out of memory. */
 json_object *report_build(struct inquest_process *process);
 
+/* Is it of a process of this user's? Files that hold any other are private. */
+bool report_is_own(json_object *report);
+
 void report_set_warnings(json_object *report, struct inquest_process *process);
 void report_add_warning(json_object *report, const char *code, const char *message);
 

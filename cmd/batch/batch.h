@@ -36,7 +36,6 @@ struct assignment {
  * between. */
 enum message_kind {
     MESSAGE_REPORT = 'r',
-    MESSAGE_OTHERS_REPORT = 'o', /* of another user's process */
     MESSAGE_SUMMARY = 's',
     MESSAGE_FAILURE = 'f',
     MESSAGE_PASSED_OVER = 'p',

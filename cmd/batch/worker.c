@@ -47,14 +47,14 @@ static void tell(struct worker *worker, enum message_kind kind, const char *path
     worker->failed |= !pool_send(worker->slot, parts, LENGTH(parts));
 }
 
-static void tell_report(struct worker *worker, enum message_kind kind, json_object *report,
-                        const struct item *item, bool is_kept)
+static void tell_report(struct worker *worker, json_object *report, const struct item *item,
+                        bool is_kept)
 {
     const char *path = worker->assignment->path;
 
     if (!json_get_text(report, "source"))
         json_set_text(report, "source", path);
-    tell(worker, kind, json_get_text_or(report, "source", ""), report, NULL);
+    tell(worker, MESSAGE_REPORT, json_get_text_or(report, "source", ""), report, NULL);
     if (!is_kept)
         worker->failed |= !findings_keep(&worker->batch->findings, report, path, &item->changed);
 }
@@ -68,7 +68,7 @@ static bool take_recalled(struct worker *worker, const struct item *item)
         return false;
     int64_t richness = report_richness(report);
     analysis_refresh(&worker->batch->analysis, report);
-    tell_report(worker, MESSAGE_REPORT, report, item,
+    tell_report(worker, report, item,
                 richness == report_richness(report) && !worker->batch->findings.delivery.url);
     return true;
 }
@@ -83,8 +83,7 @@ static bool take_core(struct worker *worker, const struct item *item, struct inq
 
     if (report)
         tell_report(worker,
-                    inquest_info(process)->uid == geteuid() ? MESSAGE_REPORT
-                                                            : MESSAGE_OTHERS_REPORT,
+
                     report, item, false);
     else if (process)
         *error = (struct inquest_error){INQUEST_ERROR_SYSTEM, "out of memory"};
@@ -108,7 +107,7 @@ static bool take_json(struct worker *worker, const struct item *item, struct inq
     if (!document || !report_check(document, error))
         return false;
     analysis_refresh(&worker->batch->analysis, document);
-    tell_report(worker, MESSAGE_REPORT, document, item, false);
+    tell_report(worker, document, item, false);
     return true;
 }
 

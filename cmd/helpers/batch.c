@@ -86,7 +86,7 @@ static void receive(void *context, char *message, size_t size)
     struct tally *tally = &batch->findings.tally;
     const char *path = message + 1, *hash = strchr(path, '\0') + 1, *id = strchr(hash, '\0') + 1,
                *body = strchr(id, '\0') + 1;
-    bool is_report = *message == MESSAGE_REPORT || *message == MESSAGE_OTHERS_REPORT;
+    bool is_report = *message == MESSAGE_REPORT;
     struct inquest_error ignored;
     /* Most reports are only counted, and need not be parsed again. */
     AUTO_JSON json_object *document =
@@ -102,7 +102,6 @@ static void receive(void *context, char *message, size_t size)
         tally_add_failure(tally, path, body);
     else
         tally->passed_over++;
-    batch->findings.has_others_crashes |= *message == MESSAGE_OTHERS_REPORT;
     progress_show(&batch->analysis.progress, batch->claims->files_done, batch->files.count);
 }
 

@@ -266,6 +266,16 @@ def test_junit_markdown_and_html(cores):
     assert "src=" not in html and "<link" not in html
 
 
+@pytest.mark.parametrize("other_user, mode", [(False, 0o644), (True, 0o600)])
+def test_outputs_that_show_another_users_process_are_private(cores, other_user, mode):
+    report = analyze(cores / "aarch64-threads")
+    report["process"]["uid"] = os.geteuid() + other_user
+    Path("report.json").write_text(json.dumps(report))
+    inquest("batch", "report.json", "--html=out.html", umask=0o022)
+    inquest("analyze", "report.json", "-o", "out.txt", umask=0o022)
+    assert {Path(name).stat().st_mode & 0o777 for name in ("out.html", "out.txt")} == {mode}
+
+
 def test_no_crashes_is_a_passing_test():
     Path("empty").mkdir()
     assert inquest("batch", "empty", "--junit=out.xml").stdout == b"No crashes\n"
