@@ -1,5 +1,6 @@
 /* Opens what a command is given: a core or a stored report, in a file or a pipe. */
 #include "cmd/analysis.h"
+#include "lib/base/io.h"
 #include "report/stored.h"
 #include "report/terminal.h"
 
@@ -18,7 +19,7 @@ static ssize_t read_peeked(void *context, void *buffer, size_t size)
     struct peeked_pipe *pipe = context;
 
     if (!pipe->holds_first)
-        return read(pipe->fd, buffer, size);
+        return read_waiting(pipe->fd, buffer, size);
     pipe->holds_first = false;
     *(char *)buffer = pipe->first;
     return 1;
@@ -38,7 +39,7 @@ static struct inquest_process *open_pipe(struct analysis *analysis, int fd, json
     struct peeked_pipe pipe = {fd};
     struct inquest_reader reader = {&pipe, read_peeked, NULL};
 
-    pipe.holds_first = TEMP_FAILURE_RETRY(read(fd, &pipe.first, 1)) == 1;
+    pipe.holds_first = read_waiting(fd, &pipe.first, 1) == 1;
     if (pipe.first != '{')
         return inquest_open_reader(analysis->session, &reader, error);
     *stored = checked(json_read(&reader, error), error);
@@ -73,10 +74,10 @@ struct inquest_process *analysis_open_any(struct analysis *analysis, const char 
     struct inquest_error error = {.message = "it is a terminal; pipe a core into it"};
     struct inquest_process *process = NULL;
 
-    progress_start(&analysis->progress, "Reading the core", PROGRESS_BYTES);
     if (fd < 0)
         snprintf(error.message, sizeof error.message, "cannot open it: %m");
-    else if (!isatty(fd))
+    progress_start(&analysis->progress, "Reading the core", PROGRESS_BYTES);
+    if (fd >= 0 && !isatty(fd))
         process = open_fd(analysis, fd, stored, &error);
     progress_clear(&analysis->progress);
     if (!process && !(stored && *stored))

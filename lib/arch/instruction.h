@@ -87,7 +87,7 @@ static inline void emit(struct instruction *out, enum effect_kind kind, unsigned
 {
     if (to != REGISTER_NONE || kind == EFFECT_STORE)
         out->effects[out->effect_count++] =
-            (struct effect){kind, (uint8_t)to, (uint8_t)from, (uint8_t)other, amount};
+            (struct effect){(uint8_t)kind, (uint8_t)to, (uint8_t)from, (uint8_t)other, amount};
 }
 
 static inline void emit_set(struct instruction *out, unsigned to, unsigned from, int64_t amount)
@@ -163,7 +163,7 @@ static inline void emit_call(struct instruction *out, unsigned link, uint64_t ta
 static inline void emit_indirect(struct instruction *out, enum flow flow, unsigned through,
                                  int64_t offset)
 {
-    out->flow = flow;
+    out->flow = (uint8_t)flow;
     emit_set(out, REGISTER_SCRATCH, through, offset);
 }
 
