@@ -2,11 +2,14 @@
 import argparse
 import json
 import os
+import random
 import re
+import sqlite3
 import statistics
 import subprocess
 import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 
 from support import samples
@@ -49,6 +52,27 @@ def fill(collector, template, options):
     return rates
 
 
+def prefill(collector, template, options):
+    """Copies one stored report inside the database, spread as load.lua spreads them. Triggers keep the sums."""
+    report = json.loads(template.read_text())
+    for group in range(1, options.groups + 1):
+        report["id"], report["signature"]["hash"] = samples.report_id(group), samples.group_hash(group)
+        collector.add(report)
+    with closing(sqlite3.connect(collector.data / "reports.sqlite", timeout=60)) as database:
+        database.executescript("PRAGMA cache_size = -500000; PRAGMA temp_store = MEMORY; PRAGMA synchronous = OFF")
+        database.executemany(
+            "INSERT INTO occurrences SELECT NULL, randomblob(16), ?, time - ?, ?, version, 1, richness"
+            " FROM occurrences WHERE number = 1",
+            ((int((options.groups + 1) ** random.random()), random.randrange(30 * 86400),
+              f"host-{random.randint(1, options.hosts)}") for _ in range(options.prefill - options.groups)))
+        database.execute("INSERT INTO reports SELECT number, group_number, time,"
+                         " (SELECT body FROM reports WHERE occurrence = 1) FROM occurrences WHERE number > ?",
+                         [options.groups])
+        database.commit()
+        database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    os.sync()
+
+
 def milliseconds(collector, path):
     started = time.monotonic()
     assert collector.get(path).status == 200
@@ -67,13 +91,17 @@ def cpu_seconds(collector):
 def measure(folder, options):
     size = write_template(folder / "template.json")
     with Collector(folder / "data", "--keep-per-group=0") as collector:
+        if options.prefill:
+            prefill(collector, folder / "template.json", options)
+        prefilled, idle_cpu = stored(collector), cpu_seconds(collector)
         rates = fill(collector, folder / "template.json", options)
+        cpu = (cpu_seconds(collector) - idle_cpu) / (stored(collector) - prefilled)
         metrics = collector.metrics()
         print(f"\n{stored(collector):,} reports of {size:,} bytes in {metrics['inquest_groups']:,} groups, "
               f"over {options.connections} connections; {metrics['inquest_database_bytes'] >> 20:,} MiB on disk")
         print(f"{'reports a second':32}mean {statistics.mean(rates):,.0f}, slowest round {min(rates):,.0f}, "
-              f"last round {rates[-1]:,.0f}")
-        print(f"{'CPU time for a report':32}{1000 * cpu_seconds(collector) / stored(collector):.2f} ms")
+              f"fastest {max(rates):,.0f}")
+        print(f"{'CPU time for a report':32}{1000 * cpu:.2f} ms")
         for name, path in QUERIES.items():
             times = [milliseconds(collector, path) for _ in range(20)]
             print(f"{name:32}median {statistics.median(times):.1f} ms, slowest {max(times):.1f} ms")
@@ -83,6 +111,7 @@ def measure(folder, options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--reports", type=int, default=1_000_000, help="each takes about 2 KB of $TMPDIR")
+    parser.add_argument("--prefill", type=int, default=0, help="how many of them to copy in by SQL, to save time")
     parser.add_argument("--groups", type=int, default=5000)
     parser.add_argument("--hosts", type=int, default=500)
     parser.add_argument("--connections", type=int, default=128)
