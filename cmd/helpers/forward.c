@@ -1,0 +1,125 @@
+/* The hook's uploader. It needs the network and no privileges; watch and handle, the reverse. */
+#include "cmd/command.h"
+#include "cmd/delivery.h"
+#include "cmd/hook/state.h"
+#include "cmd/host/clock.h"
+#include "cmd/host/config.h"
+#include "cmd/host/helper.h"
+#include "report/terminal.h"
+#include "report/upload/outbox.h"
+
+#include <poll.h>
+#include <sys/inotify.h>
+#include <sys/param.h>
+#include <sys/wait.h>
+
+enum { CONFIG = 0x600, STATE };
+enum { SETTINGS_SECONDS = 5, FIRST_PAUSE = 2, LONGEST_PAUSE = 60 };
+
+struct forward {
+    const char *config_path, *folder;
+    int arrivals; /* inotify */
+    double pause, next_try;
+};
+
+static const struct argp_option option_list[] = {
+    {"config", CONFIG, "FILE", 0, "The settings (" DEFAULT_CONFIG_PATH ")"},
+    {"state", STATE, "DIR", 0, "The folder of watch and handle (" SYSTEM_STATE_FOLDER ")"},
+    {0},
+};
+
+static error_t parse_option(int key, char *value, struct argp_state *state)
+{
+    struct forward *self = state->input;
+
+    if (key == CONFIG)
+        self->config_path = value;
+    else if (key == STATE)
+        self->folder = value;
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+static const struct argp argp = {
+    option_list, parse_option, NULL,
+    "Send the reports that watch and handle spool to the settings' url, as they come."};
+
+static void upload(const struct config *config, const char *spool)
+{
+    const char *const options[][2] = {{"--spool", spool},
+                                      {"--token-file", config->token_file},
+                                      {"--ca-file", config->ca_file},
+                                      {"--client-cert", config->client_cert},
+                                      {"--client-key", config->client_key}};
+    const char *argv[3 + 2 * LENGTH(options)] = {"inquest upload", "--retry-for=2"};
+    size_t count = 2;
+
+    for (size_t i = 0; i < LENGTH(options); i++)
+        if (*options[i][1]) {
+            argv[count++] = options[i][0];
+            argv[count++] = options[i][1];
+        }
+    setenv(UPLOAD_URL_VARIABLE, config->url, true);
+    pid_t uploader = helper_spawn("upload", (char *const *)argv, STDERR_FILENO);
+    if (uploader > 0)
+        TEMP_FAILURE_RETRY(waitpid(uploader, NULL, 0));
+}
+
+/* Sends what waits, if some of it is `fresh` or the last try was long enough ago. */
+static bool attend(struct forward *self, bool fresh, struct inquest_error *error)
+{
+    struct state_path spool = state_path(self->folder, "spool");
+    CLEANUP(outbox_deinit) struct outbox outbox = {0};
+    outbox_entries waiting = {0};
+    struct config config;
+
+    if (!config_read(&config, self->config_path, error))
+        return false;
+    if (!*config.url)
+        return true;
+    if (!outbox_init(&outbox, spool.text, config.url, config.spool_mib, error))
+        return false;
+    inotify_add_watch(self->arrivals, outbox.folder, IN_MOVED_TO);
+    if (!fresh && clock_seconds() < self->next_try)
+        return true;
+
+    bool ok = outbox_list(&outbox, false, &waiting, error);
+    free(waiting.items);
+    if (waiting.count)
+        upload(&config, spool.text);
+    self->pause = waiting.count && !fresh ? MIN(2 * self->pause, LONGEST_PAUSE) : FIRST_PAUSE;
+    self->next_try = clock_seconds() + self->pause;
+    return ok;
+}
+
+/* The uploader's own files start with a dot. */
+static bool wait_for_report(const struct forward *self)
+{
+    _Alignas(struct inotify_event) char events[4096];
+    const struct inotify_event *event;
+    bool has_come = false;
+
+    poll(&(struct pollfd){self->arrivals, POLLIN}, 1, 1000 * SETTINGS_SECONDS);
+    for (ssize_t size; (size = read(self->arrivals, events, sizeof events)) > 0;)
+        for (const char *at = events; at < events + size; at += sizeof *event + event->len) {
+            event = (const void *)at;
+            has_come |= !event->len || *event->name != '.';
+        }
+    return has_come;
+}
+
+int main(int argc, char **argv)
+{
+    struct forward self = {DEFAULT_CONFIG_PATH, SYSTEM_STATE_FOLDER};
+    struct inquest_error error;
+
+    argp_err_exit_status = EXIT_USAGE;
+    if (argp_parse(&argp, argc, argv, 0, NULL, &self) != 0)
+        return EXIT_FAILURE;
+    self.arrivals = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    for (bool fresh = true; attend(&self, fresh, &error);)
+        fresh = wait_for_report(&self);
+    complain("%s", error.message);
+    return EXIT_FAILURE;
+}

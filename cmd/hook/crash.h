@@ -1,0 +1,37 @@
+/* What the system tells of a crash besides its core, through the journal or through /proc. */
+#pragma once
+
+#include "cmd/host/sandbox.h"
+#include "lib/base/array.h"
+
+struct crash {
+    pid_t pid; /* as the host sees it */
+    uid_t uid;
+    int signal;
+    uint64_t microseconds; /* since 1970 */
+    char boot_id[33];
+    bool elsewhere;         /* on another machine, whose journal this is */
+    bool contained;         /* in a container */
+    bool privileged;        /* it could hold what its own user may not see */
+    struct identity reader; /* as whom its files are read */
+
+    /* Each is owned, and NULL if unknown. */
+    char *name, *executable, *command_line;
+    char *host_name, *own_host_name, *cgroup, *unit, *user_unit;
+    char *maps;  /* /proc/PID/maps */
+    char *trace; /* systemd-coredump's message, with the stacks that it found */
+
+    /* Each is owned, and -1 if there is none. */
+    int core, root, mounts;
+    ARRAY(int) deleted_files;
+    struct inquest_error no_core; /* why there is no core, or no report of it */
+};
+
+#define CRASH_INIT ((struct crash){.core = -1, .root = -1, .mounts = -1})
+
+void crash_deinit(struct crash *crash);
+
+/* From the text of /proc/PID/status: the reader's groups, and whether the ids are mixed. */
+void crash_read_status(struct crash *crash, const char *status);
+/* From /proc/PID/auxv: whether it was started with more rights than its user's. */
+void crash_read_auxv(struct crash *crash, const void *auxv, size_t size);

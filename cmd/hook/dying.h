@@ -1,0 +1,9 @@
+/* A crash as /proc tells it, while the kernel writes the core into our pipe. */
+#pragma once
+
+#include "cmd/hook/crash.h"
+
+/* Call it before any of the core is read: the process stays only until the last write. `pidfd` may
+ * be -1. If the pid cannot be shown to be still the crashed process's, nothing of /proc is used and
+ * the crash counts as privileged. */
+void dying_read(struct crash *crash, int pidfd);

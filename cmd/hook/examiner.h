@@ -1,0 +1,31 @@
+/* Has a core analysed by inquest-examine, in a sandbox. That is a program and no mere fork, which
+ * would inherit the mapped journal, the upload URL and other users' reports. */
+#pragma once
+
+#include "cmd/hook/crash.h"
+#include "report/json_value.h"
+#include "report/upload/buffer.h"
+
+/* inquest-examine gets the core as standard input, and as its one argument this JSON:
+ *   {"uid", "gid", "groups": [], "seconds", "mib", "sysroot", "search": [], "slim",
+ *    "root": FD, "scratch": FD, "files": [FD]}
+ * It writes the report as one line and then the slim core, or says on standard error why not. */
+
+struct examiner {
+    const char *sysroot; /* may be NULL */
+    const char *const *search;
+    size_t search_count;
+    unsigned seconds, mib;
+    const char *scratch_folder; /* for a core in a pipe */
+    bool wants_slim;
+};
+
+struct examination {
+    json_object *report; /* NULL if the core gave none; then the crash's `no_core` says why */
+    struct buffer slim;
+};
+
+/* Closes the crash's core. False only for trouble of the host's, which another try may not meet. */
+bool examiner_run(const struct examiner *examiner, struct crash *crash,
+                  struct examination *examination, struct inquest_error *error);
+void examination_deinit(struct examination *examination);

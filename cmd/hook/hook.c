@@ -1,0 +1,264 @@
+#include "cmd/hook/hook.h"
+
+#include "cmd/hook/examiner.h"
+#include "cmd/hook/redaction.h"
+#include "cmd/hook/setting.h"
+#include "cmd/hook/sketch.h"
+#include "cmd/hook/store.h"
+#include "cmd/hook/storm.h"
+#include "lib/base/error.h"
+#include "report/phrases.h"
+#include "report/terminal.h"
+#include "report/upload/outbox.h"
+#include "report/upload/state_folder.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/fsuid.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+enum { CONFIG = 0x500, STATE, JSON, SYSROOT, SEARCH, NO_CACHE, UPLOAD };
+
+static const struct argp_option option_list[] = {
+    {"config", CONFIG, "FILE", 0, "The settings (" DEFAULT_CONFIG_PATH ")"},
+    {"state", STATE, "DIR", 0,
+     "Where reports and counts are kept (" SYSTEM_STATE_FOLDER
+     " for root, else ~/.local/state/inquest/hook)"},
+    {"json", JSON, NULL, 0, "Print each report as a line of JSON, not its title"},
+    {"sysroot", SYSROOT, "DIR", 0, "The root of the system that crashed"},
+    {"search", SEARCH, "DIR", 0,
+     "A folder of binaries and debug files, matched by build-id; may be repeated"},
+    {"no-cache", NO_CACHE, NULL, 0, "Always so here: no analysis sees what another has read"},
+    {"upload", UPLOAD, "URL", 0, "Send the reports there at once, in place of the settings' url"},
+    {0},
+};
+
+static const char *checked_folder(struct argp_state *state, const char *path)
+{
+    struct stat status;
+
+    if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode))
+        argp_error(state, "%s is not a folder", path);
+    return path;
+}
+
+static error_t parse_option(int key, char *value, struct argp_state *state)
+{
+    struct hook *hook = state->input;
+
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &hook->delivery;
+        break;
+    case CONFIG:
+        hook->config_path = value;
+        break;
+    case STATE:
+        free(hook->folder);
+        hook->folder = strdup(value);
+        break;
+    case JSON:
+        hook->json = true;
+        break;
+    case SYSROOT:
+        hook->sysroot = checked_folder(state, value);
+        break;
+    case SEARCH:
+        return ARRAY_PUSH(&hook->search, checked_folder(state, value)) ? 0 : ENOMEM;
+    case NO_CACHE:
+        break;
+    case UPLOAD:
+        delivery_set_url(state, &hook->delivery, value);
+        break;
+    case ARGP_KEY_END:
+        if (!hook->folder)
+            hook->folder = geteuid() == 0 && !getenv("XDG_STATE_HOME") ? strdup(SYSTEM_STATE_FOLDER)
+                                                                       : state_folder("hook");
+        if (!hook->folder || !*hook->folder)
+            argp_error(state, "name a folder with --state");
+        return ARRAY_PUSH(&hook->search, hook->config.search) ? 0 : ENOMEM;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+    return 0;
+}
+
+static const struct argp_child children[] = {{&delivery_argp, 0, "With --upload:", 3}, {0}};
+const struct argp hook_argp = {option_list, parse_option, .children = children};
+
+void hook_forbid_own_core(void)
+{
+    /* A limit of exactly 1 is what stops a dump into a pipe. */
+    setrlimit(RLIMIT_CORE, &(struct rlimit){1, 1});
+    prctl(PR_SET_DUMPABLE, 0);
+    /* A file size limit is then a failed write, as a full disk is. */
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+static bool told(bool ok, const struct inquest_error *error)
+{
+    if (!ok)
+        complain("%s", error->message);
+    return ok;
+}
+
+bool hook_configure(struct hook *hook)
+{
+    struct inquest_error error;
+
+    return told(config_read(&hook->config, hook->config_path, &error), &error);
+}
+
+bool hook_load_state(const struct hook *hook, struct state *state)
+{
+    struct inquest_error error;
+
+    return told(state_load(state, hook->folder, &error) && store_prepare(hook->folder, &error),
+                &error);
+}
+
+bool hook_examine(const struct hook *hook, struct crash *crash, struct examination *examination)
+{
+    const struct config *config = &hook->config;
+    /* The last search folder is the settings', which may be empty. */
+    struct examiner examiner = {hook->sysroot,
+                                hook->search.items,
+                                hook->search.count - !*config->search,
+                                config->analysis_seconds,
+                                config->analysis_mib,
+                                hook->folder,
+                                config->cores_mib};
+    struct inquest_error error;
+    bool ok = crash->core < 0 || examiner_run(&examiner, crash, examination, &error);
+
+    if (!ok)
+        crash->no_core = error;
+    if (!examination->report)
+        examination->report = sketch_build(crash);
+    setting_add(examination->report, crash);
+    return told(ok, &error);
+}
+
+static void announce(const struct hook *hook, json_object *report)
+{
+    struct terminal terminal = terminal_for(stdout);
+    int64_t repeats = json_get_number(report, "repeats");
+
+    if (hook->json) {
+        json_write(stdout, report);
+    } else {
+        terminal_print(&terminal, STYLE_PLAIN, "%s[%" PRId64 "]: %s", phrase_program(report),
+                       json_get_number(json_get(report, "process"), "host_pid"),
+                       json_get_text_or(json_get(report, "signature"), "title", ""));
+        if (repeats)
+            terminal_print(&terminal, STYLE_PLAIN, ", and %" PRId64 " more like it", repeats);
+        terminal_newline(&terminal);
+    }
+    fflush(stdout);
+}
+
+static bool add_to_spool(const struct delivery_options *options, json_object *report,
+                         struct inquest_error *error)
+{
+    CLEANUP(outbox_deinit) struct outbox outbox;
+
+    return outbox_init(&outbox, options->spool, options->url, options->spool_limit, error) &&
+           outbox_add(&outbox, report, options->with_arguments, error);
+}
+
+/* The spool is the uploader's, who is not root. Writing as that user makes the files readable to
+ * it, and keeps a link in there from leading root astray. */
+static bool add_to_own_spool(const struct hook *hook, json_object *report,
+                             struct inquest_error *error)
+{
+    const struct config *config = &hook->config;
+    struct state_path spool = state_path(hook->folder, "spool");
+    struct delivery_options options = {config->url, spool.text, config->spool_mib,
+                                       config->with_arguments};
+    struct stat status;
+
+    if (stat(spool.text, &status) == 0) {
+        setfsgid(status.st_gid);
+        setfsuid(status.st_uid);
+    }
+    bool ok = add_to_spool(&options, report, error);
+    setfsuid(geteuid());
+    setfsgid(getegid());
+    /* A change of identity undoes it. */
+    hook_forbid_own_core();
+    return ok;
+}
+
+/* What can never fit must not hold up the crashes after it. */
+static bool is_settled(bool ok, const struct inquest_error *error)
+{
+    return ok || (error->kind == INQUEST_ERROR_LIMIT && !told(false, error));
+}
+
+/* Store and spool each have their chance, whatever the other says. The report gets redacted. */
+static bool publish(void *context, json_object *report, struct inquest_error *error)
+{
+    struct hook *hook = context;
+    struct shelf shelf = {"reports", "json", hook->config.reports_mib};
+    size_t size = 0;
+    const char *text = json_serialize(report, &size);
+    bool ok = is_settled(store_add(hook->folder, &shelf, report, text, size, error), error);
+
+    redact_if_privileged(report);
+    if (hook->delivery.url)
+        ok &= is_settled(add_to_spool(&hook->delivery, report, error), error);
+    else if (*hook->config.url)
+        ok &= is_settled(add_to_own_spool(hook, report, error), error);
+    hook->has_spooled = true;
+    if (ok)
+        announce(hook, report);
+    return ok;
+}
+
+static void keep_slim_core(const struct hook *hook, const struct examination *examination)
+{
+    struct shelf shelf = {"cores", "core", hook->config.cores_mib};
+    struct inquest_error error;
+
+    if (examination->slim.size)
+        told(store_add(hook->folder, &shelf, examination->report, examination->slim.data,
+                       examination->slim.size, &error),
+             &error);
+}
+
+bool hook_record(struct hook *hook, struct state *state, struct examination *examination)
+{
+    struct inquest_error error;
+    bool counted;
+
+    if (!storm_admit(state, examination->report, hook->config.reports_per_hour,
+                     hook->config.count_seconds, &counted, &error) ||
+        (!counted && !publish(hook, examination->report, &error)) || !state_save(state, &error))
+        return told(false, &error);
+    if (!counted)
+        keep_slim_core(hook, examination);
+    return true;
+}
+
+bool hook_release_counts(struct hook *hook, struct state *state, bool all)
+{
+    struct inquest_error error;
+
+    return told(storm_release(state, all, publish, hook, &error), &error);
+}
+
+void hook_deliver(struct hook *hook)
+{
+    if (hook->delivery.url && hook->has_spooled)
+        delivery_flush(&hook->delivery);
+    hook->has_spooled = false;
+}
+
+void hook_deinit(struct hook *hook)
+{
+    free(hook->folder);
+    free(hook->search.items);
+}

@@ -1,0 +1,31 @@
+#include "cmd/hook/redaction.h"
+
+#include "lib/base/array.h"
+#include "report/report.h"
+
+static void remove_key(json_object *object, const char *key)
+{
+    if (json_object_is_type(object, json_type_object))
+        json_object_object_del(object, key);
+}
+
+void redact_if_privileged(json_object *report)
+{
+    static const char *const from_memory[] = {"message", "detail", "address"};
+    json_object *process = json_get(report, "process"), *crash = json_get(report, "crash"),
+                *threads = json_get(report, "threads");
+
+    if (!json_get_flag(process, "privileged"))
+        return;
+    remove_key(process, "command_line");
+    JSON_FOR_EACH (thread, threads)
+        remove_key(thread, "registers");
+    for (size_t i = 0; i < LENGTH(from_memory); i++)
+        remove_key(crash, from_memory[i]);
+    remove_key(json_get(crash, "first_fault"), "address");
+    if (json_object_is_type(crash, json_type_object))
+        json_set_text(crash, "summary", "A privileged process crashed.");
+    report_add_warning(report, "redacted",
+                       "the process was privileged, so its registers and message are only in the "
+                       "report on its host");
+}

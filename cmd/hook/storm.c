@@ -1,0 +1,162 @@
+#include "cmd/hook/storm.h"
+
+#include "lib/base/error.h"
+#include "report/stored.h"
+#include "report/terminal.h"
+#include "report/whole_file.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <time.h>
+
+/* "storms" is {KEY: {"since", "published", "count"}}, and a count {"id", "repeats", "due"}. */
+
+enum { HOUR = 3600 };
+
+struct key {
+    char text[48];
+};
+
+/* With the user, since a signature can be forged: nobody can use up another's allowance. */
+static struct key key_of(json_object *report)
+{
+    struct key key;
+
+    snprintf(key.text, sizeof key.text, "%.16s-%" PRId64,
+             json_get_text_or(json_get(report, "signature"), "hash", ""),
+             json_get_number(json_get(report, "process"), "uid"));
+    return key;
+}
+
+static struct state_path held_path(const struct state *state, json_object *with_id)
+{
+    const char *id = json_get_text(with_id, "id");
+
+    return state_path(state->folder, "held/%s.json", is_hex(id, ID_LENGTH) ? id : "");
+}
+
+/* The hour is that of the crashes, not of their analysis, so catching up gives the same result. */
+static void end_old_hours(json_object *storms, int64_t time)
+{
+    json_object_object_foreach (storms, key, storm) {
+        if (imaxabs(time - json_get_number(storm, "since")) < HOUR)
+            continue;
+        json_set_number(storm, "since", time);
+        json_set_number(storm, "published", 0);
+        if (!json_get(storm, "count"))
+            json_object_object_del(storms, key);
+    }
+}
+
+static bool start_count(struct state *state, json_object *storm, json_object *report,
+                        unsigned seconds, struct inquest_error *error)
+{
+    struct state_path folder = state_path(state->folder, "held");
+    json_object *count = json_set(storm, "count", json_object_new_object());
+    size_t size = 0;
+    const char *text = json_serialize(report, &size);
+
+    json_set_text(count, "id", json_get_text(report, "id"));
+    json_set_number(count, "repeats", 0);
+    json_set_number(count, "due", (int64_t)time(NULL) + seconds);
+    make_private_folder(folder.text);
+    state_sweep(folder.text);
+    return state_write(held_path(state, report).text, text, size, error);
+}
+
+bool storm_admit(struct state *state, json_object *report, unsigned per_hour,
+                 unsigned count_seconds, bool *counted, struct inquest_error *error)
+{
+    json_object *storms = json_get(state->document, "storms");
+    int64_t time = json_get_number(report, "time");
+    struct key key = key_of(report);
+
+    end_old_hours(storms, time);
+    json_object *storm = json_get(storms, key.text);
+    if (!storm) {
+        if (!(storm = json_object_new_object()) || json_object_object_add(storms, key.text, storm))
+            return error_no_memory(error);
+        json_set_number(storm, "since", time);
+    }
+
+    json_object *count = json_get(storm, "count");
+    int64_t published = json_get_number(storm, "published");
+    *counted = published >= per_hour;
+    if (!*counted)
+        json_set_number(storm, "published", published + 1);
+    else if (count)
+        json_set_number(count, "repeats", json_get_number(count, "repeats") + 1);
+    else
+        return start_count(state, storm, report, count_seconds, error);
+    return true;
+}
+
+static int seconds_left(json_object *count)
+{
+    int64_t left = json_get_number(count, "due") - time(NULL);
+
+    /* Any longer, and the clock has been set back since. */
+    return left > 0 && left <= HOUR ? (int)left : 0;
+}
+
+int storm_seconds_left(const struct state *state)
+{
+    int least = json_count(json_get(state->document, "sealed")) ? 0 : -1;
+
+    json_object_object_foreach (json_get(state->document, "storms"), key, storm) {
+        json_object *count = json_get(storm, "count");
+        (void)key;
+        if (count && (least < 0 || seconds_left(count) < least))
+            least = seconds_left(count);
+    }
+    return least;
+}
+
+bool storm_holds(const struct state *state, json_object *report)
+{
+    json_object *storm = json_get(json_get(state->document, "storms"), key_of(report).text);
+
+    return strcmp(json_get_text_or(json_get(storm, "count"), "id", ""),
+                  json_get_text_or(report, "id", "none")) == 0;
+}
+
+static void seal(struct state *state, bool all)
+{
+    json_object_object_foreach (json_get(state->document, "storms"), key, storm) {
+        json_object *count = json_get(storm, "count");
+        (void)key;
+        if (count && (all || !seconds_left(count)) &&
+            json_append(json_get(state->document, "sealed"), json_object_get(count)))
+            json_object_object_del(storm, "count");
+    }
+}
+
+bool storm_release(struct state *state, bool all,
+                   bool (*publish)(void *context, json_object *report, struct inquest_error *error),
+                   void *context, struct inquest_error *error)
+{
+    seal(state, all);
+
+    AUTO_JSON json_object *sealed = json_object_get(json_get(state->document, "sealed"));
+    if (!json_count(sealed))
+        return true;
+    if (!state_save(state, error))
+        return false;
+    JSON_FOR_EACH (count, sealed) {
+        AUTO_JSON json_object *report = json_read_file(held_path(state, count).text, error);
+        int64_t repeats = json_get_number(count, "repeats");
+        if (repeats)
+            json_set_number(report, "repeats", repeats);
+        if (!report || !report_check(report, error))
+            complain("a count of %" PRId64 " crashes is lost: %s: %s", repeats + 1,
+                     held_path(state, count).text, error->message);
+        else if (!publish(context, report, error))
+            return false;
+    }
+    json_set(state->document, "sealed", json_object_new_array());
+    if (!state_save(state, error))
+        return false;
+    JSON_FOR_EACH (count, sealed)
+        unlink(held_path(state, count).text);
+    return true;
+}

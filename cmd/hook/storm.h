@@ -1,0 +1,24 @@
+/* Crash storms. The first few crashes of a signature in an hour are published each by itself. Of
+ * the rest, the first is held and the others are counted; after a while it is published with their
+ * number as its `repeats`.
+ *
+ * A count is sealed, and saved so, before it is published. Publishing it again after a kill then
+ * gives the same id with the same number, which store and collector take as one. */
+#pragma once
+
+#include "cmd/hook/state.h"
+
+/* Changes the state, and does not save it. If the report is not `*counted`, publish it first. */
+bool storm_admit(struct state *state, json_object *report, unsigned per_hour,
+                 unsigned count_seconds, bool *counted, struct inquest_error *error);
+
+/* Publishes the counts that are due, or `all`, and saves the state if there are any. */
+bool storm_release(struct state *state, bool all,
+                   bool (*publish)(void *context, json_object *report, struct inquest_error *error),
+                   void *context, struct inquest_error *error);
+
+/* Until the next count is due; -1 if there is none. */
+int storm_seconds_left(const struct state *state);
+
+/* Is this report the one that is held for a count? */
+bool storm_holds(const struct state *state, json_object *report);

@@ -1,0 +1,28 @@
+/* The hook's configuration file. docs/man/inquest.conf.5 describes it. */
+#pragma once
+
+#include "lib/inquest.h"
+
+#include <stdio.h>
+
+#define DEFAULT_CONFIG_PATH "/etc/inquest/inquest.conf"
+
+/* The longest that libinih reads, with its end. */
+enum { CONFIG_LINE_SIZE = 200 };
+
+typedef char config_text[CONFIG_LINE_SIZE]; /* empty if not set */
+
+struct config {
+    config_text url, token_file, ca_file, client_cert, client_key, search;
+    bool with_arguments;
+    unsigned reports_per_hour, count_seconds;
+    unsigned spool_mib, reports_mib, cores_mib;
+    unsigned analysis_seconds, analysis_mib;
+};
+
+/* A `path` of NULL is the default file, which need not exist. On failure the error names the first
+ * wrong line, and `config` has the defaults and what the other lines set. */
+bool config_read(struct config *config, const char *path, struct inquest_error *error);
+
+/* Every setting, in the file's own syntax. */
+void config_write(const struct config *config, FILE *out);

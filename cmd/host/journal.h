@@ -1,0 +1,34 @@
+/* systemd-coredump's entries in a journal, in order, from a position that outlasts a restart. */
+#pragma once
+
+#include "lib/inquest.h"
+#include "report/json_value.h"
+
+struct journal {
+    struct sd_journal *handle;
+    int fd; /* readable when there may be news */
+    /* {"cursor", "boots": {ID: {"monotonic", "realtime"}}}: the last entry, and that of each boot
+     */
+    json_object *position;
+    json_object *seen_boots; /* as they were at the start */
+    uint64_t entries_read;
+};
+
+/* A `folder` of NULL is this system's journal. `position` is an earlier journal's, or NULL. */
+bool journal_open(struct journal *journal, const char *folder, json_object *position,
+                  struct inquest_error *error);
+void journal_deinit(struct journal *journal);
+
+/* Moves `position` on to the next entry. 1 if there is one, 0 if not yet, -1 on failure. */
+int journal_next(struct journal *journal, struct inquest_error *error);
+
+/* A field of the entry, until the next call on the journal; NULL if it has none. */
+const void *journal_bytes(struct journal *journal, const char *field, size_t *size);
+/* A copy to free, or NULL. */
+char *journal_text(struct journal *journal, const char *field);
+/* -1 if the entry has none, or it is no number. */
+int64_t journal_number(struct journal *journal, const char *field);
+
+/* The entry's, as 32 hex digits. */
+void journal_boot_id(struct journal *journal, char id[33]);
+uint64_t journal_microseconds(struct journal *journal);

@@ -1,0 +1,23 @@
+/* Confines the calling process, for good, to reading files, computing, and writing to descriptors
+ * that it has already. */
+#pragma once
+
+#include "lib/inquest.h"
+
+enum { NOBODY = 65534, MAX_GROUPS = 256 };
+
+struct identity {
+    uid_t uid;
+    gid_t gid, groups[MAX_GROUPS];
+    size_t group_count;
+};
+
+struct sandbox {
+    struct identity reader; /* whose view of the files it has */
+    int root;               /* a folder that becomes "/", or -1 */
+    unsigned cpu_seconds, memory_mib;
+    bool with_openat2; /* which a sysroot or a search folder needs */
+};
+
+/* Only root can take another identity or root; anyone else keeps their own. */
+bool sandbox_enter(const struct sandbox *sandbox, struct inquest_error *error);

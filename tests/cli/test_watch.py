@@ -1,0 +1,298 @@
+"""inquest watch, on journals that systemd-journal-remote makes."""
+import json
+import os
+import random
+import resource
+import shutil
+import subprocess
+
+import pytest
+from support import live, recorded
+from support.collector import Collector, eventually
+from support.hook import BOOT, START, USER, as_root, auxv, build_failing, pids, stop, totals
+from support.program import INQUEST, analyze, check_report, inquest, names, warning_codes
+
+NULL_CALL = recorded.Recorded("x86_64", "null-call")
+TRACE = b"""Process 101 (shop) of user 0 dumped core.
+
+Stack trace of thread 102:
+#0  0x00007f0000001234 n/a (libc.so.6 + 0x1234)
+#1  0x0000550000001139 cart_total (shop + 0x1139)
+#2  0x0000000000000007 n/a (n/a + 0x0)
+
+Stack trace of thread 101:
+#0  0x00007f0000002000 poll (libc.so.6 + 0x2000)
+"""
+
+
+def has_names(report):
+    return any("function" in frame for frame in report["threads"][0]["frames"])
+
+
+def test_a_report_is_that_of_analyze_with_its_setting(host):
+    host.crash(COREDUMP_UNIT="shop.service", COREDUMP_ENVIRON="KEY=hunter2")
+    [report] = host.catch_up()
+    direct = analyze(NULL_CALL.packed, "--search", host.programs)
+    assert check_report(report)["threads"] == direct["threads"] and has_names(report)
+    assert report["signature"] == direct["signature"] and report["id"] != direct["id"]
+    assert (report["time"], report["unit"]) == (START + 1, "shop.service")
+    assert (report["host"]["name"], report["host"]["boot_id"]) == ("web-1", BOOT)
+    assert report["host"]["os"]["id"] and "kernel" not in report["host"] and "container" not in report
+    assert host.stored() == [report] and "hunter2" not in json.dumps(report)
+    assert "command_line" in report["process"] and "command_line" not in host.spooled()[0]["process"]
+    assert not [path for path in host.state.rglob("*") if path.stat().st_mode & 0o077]
+
+
+def test_another_machines_journal_gets_none_of_this_ones_details(host):
+    host.crash(_MACHINE_ID="ab" * 16)
+    assert host.catch_up()[0]["host"] == {"name": "web-1", "boot_id": BOOT}
+
+
+@pytest.mark.parametrize("cgroup, container", [
+    (f"/system.slice/docker-{'c' * 64}.scope", {"runtime": "docker", "id": "c" * 64, "host_name": "box"}),
+    ("/machine.slice/systemd-nspawn@db.service/payload", {"runtime": "nspawn", "id": "db", "host_name": "box"}),
+    ("/system.slice/docker-compose.service", None),
+])
+def test_containers(host, cgroup, container):
+    host.crash(COREDUMP_CGROUP=cgroup, COREDUMP_HOSTNAME="box")
+    assert host.catch_up()[0].get("container") == container
+
+
+def test_a_core_inside_the_journal(host):
+    host.crash(None, COREDUMP=NULL_CALL.core_bytes() + bytes(100_000))
+    assert has_names(host.catch_up()[0])
+
+
+def test_with_no_core_the_entry_is_reported(host):
+    host.crash(None, MESSAGE=TRACE, COREDUMP_PROC_MAPS=b"550000000000-550000002000 r-xp 0 8:1 7   /opt/shop\n")
+    host.crash(None)
+    host.crash(None, COREDUMP_SIGNAL=6)
+    host.crash(None, COREDUMP_EXE="/opt/till")
+    host.crash().unlink()
+    host.crash().write_bytes(b"no core at all")
+    reports = host.catch_up()
+    thread = reports[0]["threads"][0]
+    assert (thread["tid"], names(thread)) == (102, ["??", "cart_total", "??"])
+    assert [frame.get("module") for frame in thread["frames"]] == ["libc.so.6", "/opt/shop", None]
+    assert [report["crash"]["signal"] for report in reports[:3]] == ["SIGSEGV", "SIGSEGV", "SIGABRT"]
+    assert len({report["signature"]["hash"] for report in reports[:4]}) == 4
+    assert [warning_codes(report) for report in reports] == [["no-core"]] * 6
+    assert "has been removed" in reports[4]["warnings"][0]["message"]
+    assert "could not be analysed" in reports[5]["warnings"][0]["message"]
+    assert b"/opt/till" in inquest("analyze", "-", input=json.dumps(reports[3]).encode()).stdout
+
+
+def test_only_genuine_cores_are_read(host):
+    def forge(path, **fields):
+        host.crash(None, **{"uid": USER, "_UID": USER, "COREDUMP_FILENAME": path} | fields)
+
+    others = host.crash(uid=USER + 1)
+    outside = shutil.copy(others, host.folder / f"core.shop.{USER}.{BOOT}.102.1.zst")
+    forge(outside)
+    forge(host.cores / ".." / outside.name, COREDUMP_PID=102)
+    forge(others, COREDUMP_PID=101)
+    for make in [lambda path: path.symlink_to(others), os.mkfifo, lambda path: os.link(outside, path)]:
+        path = host.crash(uid=USER, _UID=USER)
+        path.unlink()
+        make(path)
+    host.crash(uid=USER, _UID=USER).chmod(0o666)
+    host.configure(reports_per_hour=99)
+    genuine, *forged = host.catch_up()
+    assert has_names(genuine) and [warning_codes(report) for report in forged] == [["no-core"]] * 7
+
+
+def test_a_user_cannot_speak_for_another(host):
+    host.crash(uid=0, _UID=USER)
+    host.crash(COREDUMP_PID="many")
+    host.crash(uid=USER + 1, _UID=USER + 1, _SYSTEMD_UNIT="systemd-coredump@1-2-0.service")
+    complaints = host.watch().stderr.decode()
+    assert f"user {USER} wrote it" in complaints and "names no process" in complaints
+    assert pids(host.stored()) == [103] and "privileged" not in host.stored()[0]["process"]
+    assert host.watch().stderr == b""
+
+
+@pytest.fixture
+def failing_core(host):
+    return live.crash(build_failing(host.folder / "failing", "in_ledger"), core=host.folder / "core")
+
+
+def test_a_privileged_process_is_uploaded_without_its_memory(host, failing_core):
+    signs = [{"COREDUMP_PROC_AUXV": auxv(1)}, {"COREDUMP_PROC_AUXV": auxv(1, "I")}, {"COREDUMP_DUMPABLE": 2},
+             {"COREDUMP_PROC_STATUS": b"Name:\tx\nUid:\t7\t0\t0\t0\n"}, {"uid": USER, "_UID": USER}]
+    for fields in signs:
+        host.crash(failing_core, **fields)
+    host.crash(failing_core, COREDUMP_PROC_AUXV=auxv(0), COREDUMP_DUMPABLE=1)
+    host.configure(with_arguments="yes")
+    host.watch()
+    *privileged, ordinary = host.spooled()
+    assert all("secret_balance" in report["crash"]["message"] for report in [*host.stored(), ordinary])
+    assert ordinary["threads"][0]["registers"] and ordinary["process"]["command_line"]
+    assert len(privileged) == len(signs)
+    for report in privileged:
+        assert "in_ledger" in names(check_report(report)["threads"][0])
+        assert not [word for word in ["secret_balance", '"registers"', "command_line"] if word in json.dumps(report)]
+
+
+def test_another_build_at_the_same_path_gives_no_names(host, failing_core):
+    (host.folder / "failing").rename(host.folder / "old")
+    build_failing(host.folder / "failing", "in_upgrade")
+    host.crash(failing_core)
+    [report] = host.catch_up()
+    assert "build-mismatch" in warning_codes(report) and "in_upgrade" not in json.dumps(report)
+    shutil.copy(host.folder / "old", host.programs)
+    host.crash(failing_core)
+    assert "in_ledger" in names(host.catch_up()[0]["threads"][0])
+
+
+def test_package_versions_are_those_of_the_build_that_ran(host):
+    root = host.folder / "root"
+    for folder in ["opt/fixtures", "var/lib/dpkg/info"]:
+        (root / folder).mkdir(parents=True)
+    (root / "var/lib/dpkg/info/other.list").write_text("/.\n/srv/opt/fixtures/null-call\n")
+    (root / "var/lib/dpkg/info/shop:amd64.list").write_text("/.\n/opt/fixtures/null-call\n")
+    (root / "var/lib/dpkg/status").write_text("".join(
+        f"Package: {name}\nArchitecture: {arch}\nVersion: {version}\n\n"
+        for name, arch, version in [("other", "amd64", "9"), ("shop", "i386", "8"), ("shop", "amd64", "1:2.0-1")]))
+    for case, package in [("null-call", {"type": "deb", "name": "shop", "version": "1:2.0-1", "architecture": "amd64"}),
+                          ("threads", None)]:
+        shutil.copy(host.programs / case, root / "opt/fixtures/null-call")
+        host.crash()
+        [report] = host.catch_up("--sysroot", root)
+        assert has_names(report)
+        assert [module.get("package") for module in report["modules"] if module["path"] != "[vdso]"] == [package]
+
+
+@as_root
+def test_files_are_read_as_the_user_who_crashed(host):
+    os.chown(host.programs / "null-call", 0, 77)
+    (host.programs / "null-call").chmod(0o640)
+    host.crash(uid=0)
+    host.crash(uid=USER)
+    host.crash(uid=USER, COREDUMP_PROC_STATUS=b"Name:\tx\nGroups:\t5 77 \nNStgid:\t9\n")
+    host.crash(uid=0, COREDUMP_CONTAINER_CMDLINE="/init")
+    assert list(map(has_names, host.catch_up())) == [True, False, True, False]
+
+
+@as_root
+def test_the_spool_is_written_as_its_owner(host):
+    (host.state / "spool").mkdir(parents=True)
+    os.chown(host.state / "spool", USER, USER)
+    host.crash()
+    host.watch()
+    assert {path.stat().st_uid for path in (host.state / "spool").rglob("*")} == {USER} and host.spooled()
+    assert {path.stat().st_uid for path in [*host.state.glob("reports/*"), host.state / "state.json"]} == {0}
+
+
+def test_restarts_rotation_and_reboots_miss_and_repeat_nothing(host):
+    host.configure(reports_per_hour=99)
+    host.crash()
+    host.crash(MESSAGE_ID="0" * 32)
+    assert pids(host.catch_up()) == [101]
+    assert host.catch_up() == []
+    host.crash()
+    host.log()
+    (host.journal / "system.journal").rename(host.journal / "archived.journal")
+    host.crash()
+    assert pids(host.catch_up()) == [103, 104]
+    # The cursor's file is gone, and the next boot's clock is behind.
+    (host.journal / "system.journal").unlink()
+    host.crash(boot="b1" * 16, seconds=-500)
+    assert pids(host.catch_up()) == [105]
+    assert host.catch_up() == []
+
+
+def test_following_and_forwarding_to_a_collector_that_was_down(host):
+    collector = Collector(host.folder / "collector").start()
+    collector.kill()
+    host.configure(url=collector.url, reports_per_hour=1, count_seconds=1)
+    host.crash()
+    host.log()
+    watch = subprocess.Popen([INQUEST, *host.watching])
+    forward = subprocess.Popen([INQUEST, "forward", *host.options], stderr=subprocess.PIPE)
+    try:
+        assert b"connect" in forward.stderr.readline().lower()
+        assert b"another 'inquest watch'" in host.watch(status=1).stderr
+        with collector:
+            for case in ["null-call", "null-call", "null-call", "threads"]:
+                host.crash(case)
+            host.log("rotated")
+            eventually(lambda: [group["count"] for group in collector.groups()] == [4, 1])
+            eventually(lambda: not list(host.state.glob("spool/*/*.json")))
+    finally:
+        stop(forward)
+        forward.stderr.close()
+        assert stop(watch) == 0
+
+
+def test_a_storm_is_counted_and_spares_a_rare_crash(host):
+    for number in range(25):
+        host.crash("threads" if number == 20 else "null-call")
+    host.crash(uid=USER)
+    host.crash(seconds=3700)
+    with Collector(host.folder / "collector") as collector:
+        reports = host.catch_up("--upload", collector.url)
+        assert [group["count"] for group in collector.groups()] == [26, 1]
+    assert pids(reports) == [101, 102, 103, 104, 105, 121, 126, 127, 106]
+    assert reports[-1]["repeats"] == 18 and sorted(totals(host.stored()).values()) == [1, 26]
+    assert not list(host.state.glob("held/*"))
+
+
+def test_kills_lose_and_repeat_no_crash(host):
+    host.configure(reports_per_hour=3)
+    for _ in range(40):
+        host.crash()
+    host.log()
+    chance = random.Random(1)
+    for _ in range(20):
+        try:
+            host.watch(timeout=chance.uniform(0.01, 0.06))
+        except subprocess.TimeoutExpired:
+            pass
+    host.watch()
+    assert list(totals(host.stored()).values()) == list(totals(host.spooled()).values()) == [40]
+
+
+def test_a_full_disk_loses_nothing(host):
+    host.crash()
+    done = host.watch(status=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500)))
+    assert b"cannot write" in done.stderr and not list(host.state.glob("reports/*"))
+    assert pids(host.catch_up()) == [101]
+
+
+def test_a_looping_program_makes_room_from_its_own_reports(host):
+    host.configure(reports_mib=1)
+    reports = host.state / "reports"
+    reports.mkdir(parents=True)
+    old = ["rare.0.aa.1.a.json", "loop.0.bb.2.a.json", *(f"loop.0.cc.{time}.a.json" for time in range(3, 9)), "notes"]
+    for name in old:
+        (reports / name).write_bytes(bytes(150_000))
+    host.crash()
+    host.watch()
+    assert [name for name in old if not (reports / name).exists()] == ["loop.0.cc.3.a.json", "loop.0.cc.4.a.json"]
+
+
+def test_batch_shows_the_store_by_group(host):
+    for case in ["null-call", "threads", "null-call"]:
+        host.crash(case)
+    host.watch()
+    summary = json.loads(inquest("batch", "--json", host.state / "reports").stdout)
+    assert [group["count"] for group in summary["groups"]] == [2, 1] and not summary["failures"]
+
+
+@pytest.mark.parametrize("name, text, complaint", [
+    ("state.json", '{"version": 2}', b"version 2, from a newer inquest"),
+    ("store-version", "2\n", b"version 2, from a newer inquest"),
+    ("state.json", '{"version": 1, "jour', b"is damaged"),
+])
+def test_state_that_cannot_be_read_is_left_alone(host, name, text, complaint):
+    host.state.mkdir()
+    (host.state / name).write_text(text)
+    host.crash()
+    assert complaint in host.watch(status=1).stderr
+    assert (host.state / name).read_text() == text and not host.stored()
+
+
+def test_a_folder_that_is_no_journal(host):
+    assert b"no *.journal file" in host.watch(status=1).stderr
+    host.journal.rmdir()
+    assert b"No such file" in host.watch(status=1).stderr
