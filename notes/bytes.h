@@ -50,7 +50,9 @@ static inline void bytes_encode(uint8_t *data, size_t size, struct byte_format f
 
 static inline int64_t sign_extend(uint64_t value, unsigned bits)
 {
-    return (int64_t)(value << (64 - bits)) >> (64 - bits);
+    unsigned unused = (64 - bits) % 64;
+
+    return (int64_t)(value << unused) >> unused;
 }
 
 static inline uint64_t word_mask(struct byte_format format)
@@ -171,7 +173,7 @@ static inline int64_t bytes_sleb(struct bytes *bytes)
 static inline const char *bytes_string(struct bytes *bytes)
 {
     const char *text = (const char *)bytes->at;
-    size_t length = bytes_left(bytes) ? strnlen(text, bytes_left(bytes)) : 0;
+    size_t length = text ? strnlen(text, bytes_left(bytes)) : 0;
 
     return bytes_skip(bytes, length + 1) ? text : "";
 }

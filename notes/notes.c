@@ -112,7 +112,7 @@ static int compare_mappings(const void *left, const void *right)
 static enum notes_status add_files(struct notes *notes, struct bytes body)
 {
     uint64_t count = bytes_word(&body), page_size = bytes_word(&body);
-    size_t entry_size = 3 * (size_t)body.format.word_size;
+    size_t entry_size = body.format.word_size == 8 ? 24 : 12;
 
     if (notes->files || body.failed || count > bytes_left(&body) / entry_size)
         return damaged(notes);

@@ -16,7 +16,7 @@
 #define ARRAY_PUSH(array, ...)                                                                    \
     ({                                                                                            \
         bool room_ =                                                                              \
-            (array)->count < (array)->capacity ||                                                 \
+            ((array)->items && (array)->count < (array)->capacity) ||                             \
             array_grow(&(array)->items, &(array)->capacity, sizeof(__typeof__(*(array)->items))); \
         if (room_)                                                                                \
             (array)->items[(array)->count++] = (__VA_ARGS__);                                     \

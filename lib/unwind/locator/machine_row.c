@@ -83,9 +83,9 @@ static struct rule find_saved(const struct machine *machine, const struct arch *
         if (express_slot(machine, arch, slot, &rule))
             return rule;
     }
-    for (uint8_t number = 0; number < REGISTER_COUNT; number++)
+    for (unsigned number = 0; number < REGISTER_COUNT; number++)
         if (value_equal(machine->registers[number], wanted))
-            return (struct rule){RULE_VALUE, number};
+            return (struct rule){RULE_VALUE, (uint8_t)number};
     return rule;
 }
 

@@ -29,7 +29,7 @@ enum inquest_step step_by_exidx(struct unwinder *unwinder, const struct frame *f
                                 struct frame *caller)
 {
     enum inquest_step result = step_by_row(unwinder, frame, ROW_EXIDX, INQUEST_TRUST_EXIDX, caller);
-    struct frame analysed;
+    struct frame analysed = {0};
 
     /* An interrupted frame may be in its prologue or epilogue, which only its code can tell. */
     if (result > 0 && frame->interrupted && step_by_code_analysis(unwinder, frame, &analysed) > 0 &&

@@ -145,14 +145,14 @@ static void fortified(void)
     static char buffer[16];
 
     __builtin___memcpy_chk(buffer, source, length, sizeof buffer);
-    sink = buffer[0];
+    sink = (unsigned char)buffer[0];
 }
 
 static void truncated_file(void)
 {
     int fd = memfd_create("ledger", 0);
 
-    sink = *(volatile char *)mmap(NULL, 4096, PROT_READ, MAP_SHARED, fd, 0);
+    sink = *(volatile uint8_t *)mmap(NULL, 4096, PROT_READ, MAP_SHARED, fd, 0);
 }
 
 static int parse_list(int level);

@@ -6,7 +6,8 @@
 #include <thread>
 #include <vector>
 
-namespace shop {
+namespace shop
+{
 struct Tagged {
     virtual ~Tagged() = default;
     long tag = 7;
@@ -15,16 +16,31 @@ struct OutOfStock : Tagged, std::runtime_error {
     using std::runtime_error::runtime_error;
 };
 struct Shape {
-    Shape() { start(); }
-    __attribute__((noinline)) void start() { Shape *volatile self = this; self->draw(); }
+    Shape()
+    {
+        start();
+    }
+    __attribute__((noinline)) void start()
+    {
+        Shape *volatile self = this;
+        self->draw();
+    }
     virtual void draw() = 0;
 };
 struct Square : Shape {
-    void draw() override {}
+    void draw() override
+    {
+    }
 };
 
-__attribute__((noinline)) void fail(const char *text) { throw std::invalid_argument(text); }
-__attribute__((noinline)) void promise_not_to() noexcept { fail("broke a promise"); }
+__attribute__((noinline)) void fail(const char *text)
+{
+    throw std::invalid_argument(text);
+}
+__attribute__((noinline)) void promise_not_to() noexcept
+{
+    fail("broke a promise");
+}
 } // namespace shop
 
 int main(int, char **argv)
