@@ -41,6 +41,7 @@ const char *phrase_doubt(json_object *frame)
         {"link-register", "inferred from the return address"},
         {"code-analysis", "inferred from the code"},
         {"frame-pointer", "inferred from the frame pointer"},
+        {"journal", "as systemd-coredump logged it"},
         {NULL, "guessed by scanning the stack"},
     };
     const char *trust = json_get_text_or(frame, "trust", "");
@@ -99,6 +100,21 @@ struct sentence phrase_distinction(json_object *report)
                            separator, name);
         separator = ", ";
     }
+    return sentence;
+}
+
+struct sentence phrase_setting(json_object *report)
+{
+    json_object *host = json_get(report, "host");
+    const char *parts[] = {json_get_text(host, "name"), json_get_text(json_get(host, "os"), "name"),
+                           json_get_text_or(report, "user_unit", json_get_text(report, "unit")),
+                           json_get(report, "container") ? "in a container" : NULL};
+    struct sentence sentence = {""};
+    size_t length = 0;
+
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+        if (parts[i] && length + strlen(parts[i]) + 2 < sizeof sentence.text)
+            length += (size_t)sprintf(sentence.text + length, "%s%s", length ? ", " : "", parts[i]);
     return sentence;
 }
 

@@ -27,6 +27,9 @@ struct sentence phrase_threads(json_object *group);
  * empty. */
 struct sentence phrase_distinction(json_object *report);
 
+/* "web-1, Debian GNU/Linux 12, shop.service", as far as the report tells. It may be empty. */
+struct sentence phrase_setting(json_object *report);
+
 /* Why a stack stops short; NULL if it does not. */
 const char *phrase_end(json_object *thread);
 

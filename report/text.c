@@ -55,6 +55,17 @@ static void write_verdict(const struct terminal *terminal, json_object *crash)
     }
 }
 
+static void write_setting(const struct terminal *terminal, json_object *report)
+{
+    struct sentence setting = phrase_setting(report);
+
+    if (!*setting.text)
+        return;
+    terminal_print(terminal, STYLE_FAINT, "  Host       ");
+    terminal_print(terminal, STYLE_PLAIN, "%s", setting.text);
+    terminal_newline(terminal);
+}
+
 static void write_heading(const struct terminal *terminal, json_object *report)
 {
     json_object *process = json_get(report, "process"), *crash = json_get(report, "crash"),
@@ -83,6 +94,7 @@ static void write_heading(const struct terminal *terminal, json_object *report)
                    json_get_text_or(process, "arch", "?"), thread_count,
                    thread_count == 1 ? "" : "s");
     terminal_newline(terminal);
+    write_setting(terminal, report);
     terminal_print(terminal, STYLE_FAINT, "  Signature  ");
     terminal_print(terminal, STYLE_PLAIN, "%s", json_get_text_or(signature, "hash", ""));
     terminal_newline(terminal);

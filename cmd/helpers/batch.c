@@ -90,12 +90,13 @@ static void receive(void *context, char *message, size_t size)
     struct inquest_error ignored;
     /* Most reports are only counted, and need not be parsed again. */
     AUTO_JSON json_object *document =
-        *message == MESSAGE_SUMMARY || (is_report && tally_wants_example(tally, hash, path))
+        *message == MESSAGE_SUMMARY || (is_report && (tally_wants_example(tally, hash, path) ||
+                                                      strstr(body, "\"repeats\":")))
             ? json_parse(body, size - (size_t)(body - message), &ignored)
             : NULL;
 
     if (is_report)
-        tally_add(tally, hash, path, id, document);
+        tally_add(tally, hash, path, id, json_get_number(document, "repeats"), document);
     else if (*message == MESSAGE_SUMMARY)
         tally_add_summary(tally, document);
     else if (*message == MESSAGE_FAILURE)

@@ -1,7 +1,6 @@
 #include "cmd/hook/hook.h"
 
 #include "cmd/hook/examiner.h"
-#include "cmd/hook/redaction.h"
 #include "cmd/hook/setting.h"
 #include "cmd/hook/sketch.h"
 #include "cmd/hook/store.h"
@@ -198,7 +197,7 @@ static bool is_settled(bool ok, const struct inquest_error *error)
     return ok || (error->kind == INQUEST_ERROR_LIMIT && !told(false, error));
 }
 
-/* Store and spool each have their chance, whatever the other says. The report gets redacted. */
+/* Store and spool each have their chance, whatever the other says. */
 static bool publish(void *context, json_object *report, struct inquest_error *error)
 {
     struct hook *hook = context;
@@ -207,7 +206,6 @@ static bool publish(void *context, json_object *report, struct inquest_error *er
     const char *text = json_serialize(report, &size);
     bool ok = is_settled(store_add(hook->folder, &shelf, report, text, size, error), error);
 
-    redact_if_privileged(report);
     if (hook->delivery.url)
         ok &= is_settled(add_to_spool(&hook->delivery, report, error), error);
     else if (*hook->config.url)

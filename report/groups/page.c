@@ -28,7 +28,8 @@ static void write_group(FILE *out, json_object *group)
     markup(out, "<section class=\"card\" id=\"%s\"><h2>%s</h2>\n", group_hash(group),
            group_title(group));
     html_write_report(out, json_get(group, "example"));
-    markup(out, "<details><summary>Crashes in this group (%ld)</summary><ul>\n", (long)count);
+    markup(out, "<details><summary>Crashes in this group (%ld)</summary><ul>\n",
+           (long)json_get_number(group, "count"));
     for (size_t i = 0; i < count && i < MAX_LISTED_CORES; i++)
         markup(out, "<li><code>%s</code>\n",
                json_object_get_string(json_object_array_get_idx(cores, i)));

@@ -7,7 +7,9 @@
 
 #include <string.h>
 
-/* A group in the making is {"members": [{"source", "id"}...], "example"}. */
+enum { MAX_REPEATS = 1000 * 1000 * 1000 };
+
+/* A group in the making is {"members": [{"source", "id", "repeats"}...], "example"}. */
 
 bool tally_init(struct tally *tally)
 {
@@ -56,7 +58,7 @@ static void offer_example(json_object *group, json_object *report)
 }
 
 void tally_add(struct tally *tally, const char *hash, const char *path, const char *id,
-               json_object *report)
+               int64_t repeats, json_object *report)
 {
     AUTO_FREE char *key = NULL;
 
@@ -68,13 +70,16 @@ void tally_add(struct tally *tally, const char *hash, const char *path, const ch
                 *member = json_append(json_get(group, "members"), json_object_new_object());
     json_set_text(member, "source", path);
     json_set_text(member, "id", id);
+    if (repeats > 0 && repeats <= MAX_REPEATS)
+        json_set_number(member, "repeats", repeats);
     offer_example(group, report);
 }
 
 void tally_add_report(struct tally *tally, json_object *report)
 {
     tally_add(tally, json_get_text_or(json_get(report, "signature"), "hash", ""),
-              json_get_text_or(report, "source", ""), json_get_text_or(report, "id", ""), report);
+              json_get_text_or(report, "source", ""), json_get_text_or(report, "id", ""),
+              json_get_number(report, "repeats"), report);
 }
 
 static void note_path(json_object *notes, const char *path, const char *text)
@@ -112,6 +117,7 @@ void tally_add_summary(struct tally *tally, json_object *summary)
         json_object *cores = json_get(group, "cores"), *ids = json_get(group, "ids");
         for (size_t i = 0; i < json_count(cores); i++)
             tally_add(tally, hash_of(group), text_at(cores, i), text_at(ids, i),
+                      json_get_number(json_get(group, "repeats"), text_at(ids, i)),
                       json_get(group, "example"));
     }
     JSON_FOR_EACH (failure, failures)
@@ -162,10 +168,18 @@ static int sort_paths(const void *left, const void *right)
 static json_object *build_group(json_object *signature, json_object *members, json_object *example,
                                 const char *status)
 {
+    AUTO_JSON json_object *repeats = json_object_new_object();
     json_object *group = json_object_new_object();
+    int64_t count = 0;
 
+    JSON_FOR_EACH (member, members) {
+        count += 1 + json_get_number(member, "repeats");
+        if (repeats && json_get(member, "repeats"))
+            json_object_object_add(repeats, json_get_text_or(member, "id", ""),
+                                   json_object_get(json_get(member, "repeats")));
+    }
     json_set(group, "signature", json_object_get(signature));
-    json_set_number(group, "count", (int64_t)json_count(members));
+    json_set_number(group, "count", count);
     json_set_text(group, "status", status);
     json_object *cores = json_set(group, "cores", json_object_new_array()),
                 *ids = json_set(group, "ids", json_object_new_array());
@@ -175,6 +189,8 @@ static json_object *build_group(json_object *signature, json_object *members, js
         json_append(cores, json_object_get(json_get(member, "source")));
         json_append(ids, json_object_get(json_get(member, "id")));
     }
+    if (count > (int64_t)json_count(members))
+        json_set(group, "repeats", json_object_get(repeats));
     json_set(group, "example", json_object_get(example));
     return group;
 }

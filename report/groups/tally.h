@@ -19,7 +19,7 @@ void tally_deinit(struct tally *tally);
 bool tally_wants_example(const struct tally *tally, const char *hash, const char *path);
 /* `report` is kept by reference, if at all. */
 void tally_add(struct tally *tally, const char *hash, const char *path, const char *id,
-               json_object *report);
+               int64_t repeats, json_object *report);
 void tally_add_report(struct tally *tally, json_object *report);
 void tally_add_failure(struct tally *tally, const char *path, const char *error);
 void tally_add_unwatched(struct tally *tally, const char *program, const char *reason);

@@ -45,6 +45,9 @@ static void write_verdict(FILE *out, json_object *report)
            json_get_text(process, "arch"));
     if (number_in(process, "pid"))
         markup(out, ", pid %ld", number_in(process, "pid"));
+    struct sentence setting = phrase_setting(report);
+    if (*setting.text)
+        markup(out, "<dt>Host<dd>%s", setting.text);
     markup(out, "<dt>Signature<dd><code>%s</code></dl>\n",
            json_get_text(json_get(report, "signature"), "hash"));
     JSON_FOR_EACH (warning, warnings)

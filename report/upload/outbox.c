@@ -4,6 +4,7 @@
 #include "lib/base/io.h"
 #include "report/upload/provenance.h"
 #include "report/upload/quota.h"
+#include "report/upload/redaction.h"
 #include "report/upload/seconds.h"
 #include "report/upload/state_folder.h"
 #include "report/whole_file.h"
@@ -106,16 +107,27 @@ static json_object *copy_without(json_object *object, const char *unwanted)
     return copy;
 }
 
+static json_object *copy_redacted(json_object *report)
+{
+    size_t size;
+    json_object *copy = json_tokener_parse(json_serialize(report, &size));
+
+    redact_if_privileged(copy);
+    return copy;
+}
+
 static bool serialize_for_upload(json_object *report, bool with_arguments, struct buffer *json)
 {
-    AUTO_JSON json_object *copy = copy_without(report, NULL);
+    AUTO_JSON json_object *copy = json_get_flag(json_get(report, "process"), "privileged")
+                                      ? copy_redacted(report)
+                                      : copy_without(report, NULL);
     AUTO_FILE FILE *out = open_memstream(&json->data, &json->size);
     struct utsname system;
 
     if (!copy || !out)
         return false;
     if (!with_arguments &&
-        !json_set(copy, "process", copy_without(json_get(report, "process"), "command_line")))
+        !json_set(copy, "process", copy_without(json_get(copy, "process"), "command_line")))
         return false;
     if (!provenance_host(report) && uname(&system) == 0)
         json_set_text(json_set(copy, "host", copy_without(json_get(report, "host"), NULL)), "name",

@@ -70,7 +70,7 @@ def test_with_no_core_the_entry_is_reported(host):
     host.crash(None, COREDUMP_EXE="/opt/till")
     host.crash().unlink()
     host.crash().write_bytes(b"no core at all")
-    reports = host.catch_up()
+    reports = list(map(check_report, host.catch_up()))
     thread = reports[0]["threads"][0]
     assert (thread["tid"], names(thread)) == (102, ["??", "cart_total", "??"])
     assert [frame.get("module") for frame in thread["frames"]] == ["libc.so.6", "/opt/shop", None]
@@ -272,11 +272,24 @@ def test_a_looping_program_makes_room_from_its_own_reports(host):
 
 
 def test_batch_shows_the_store_by_group(host):
-    for case in ["null-call", "threads", "null-call"]:
-        host.crash(case)
+    for case in ["threads", *["null-call"] * 9]:
+        host.crash(case, COREDUMP_UNIT="shop.service")
     host.watch()
     summary = json.loads(inquest("batch", "--json", host.state / "reports").stdout)
-    assert [group["count"] for group in summary["groups"]] == [2, 1] and not summary["failures"]
+    assert [group["count"] for group in summary["groups"]] == [9, 1] and not summary["failures"]
+    (host.folder / "summary.json").write_text(json.dumps(summary))
+    merged = json.loads(inquest("batch", "--json", host.folder / "summary.json", host.state / "reports").stdout)
+    assert [group["count"] for group in merged["groups"]] == [9, 1]
+    assert b", shop.service\n" in inquest("analyze", next(host.state.glob("reports/*"))).stdout
+
+
+def test_a_stored_privileged_report_is_redacted_whoever_uploads_it(host, failing_core):
+    host.crash(failing_core, COREDUMP_DUMPABLE=2)
+    [report] = host.catch_up()
+    with Collector(host.folder / "collector") as collector:
+        inquest("upload", "--with-arguments", "--to", collector.url, *host.state.glob("reports/*"))
+        sent = collector.get(f"/api/v1/reports/{report['id']}").text
+    assert "in_ledger" in sent and "secret_balance" not in sent and "command_line" not in sent
 
 
 @pytest.mark.parametrize("name, text, complaint", [

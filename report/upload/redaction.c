@@ -1,7 +1,9 @@
-#include "cmd/hook/redaction.h"
+#include "report/upload/redaction.h"
 
 #include "lib/base/array.h"
 #include "report/report.h"
+
+#include <string.h>
 
 static void remove_key(json_object *object, const char *key)
 {
@@ -25,6 +27,10 @@ void redact_if_privileged(json_object *report)
     remove_key(json_get(crash, "first_fault"), "address");
     if (json_object_is_type(crash, json_type_object))
         json_set_text(crash, "summary", "A privileged process crashed.");
+    json_object *warnings = json_get(report, "warnings");
+    JSON_FOR_EACH (warning, warnings)
+        if (strcmp(json_get_text_or(warning, "code", ""), "redacted") == 0)
+            return;
     report_add_warning(report, "redacted",
                        "the process was privileged, so its registers and message are only in the "
                        "report on its host");
