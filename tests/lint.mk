@@ -17,6 +17,6 @@ lint-tidy:
 		'out=$$(clang-tidy --quiet {} -- $(CPPFLAGS) $(PROJECT_FLAGS) -Ilib 2>&1) || { echo "$$out"; exit 1; }'
 
 lint-scripts:
-	shellcheck $(SHELL_SCRIPTS)
+	shellcheck $(SHELL_SCRIPTS) packaging/completion.bash
 	$(PYTHON) -m flake8 --max-line-length 120 $(SOURCE_FOLDERS)
 	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy $(filter-out tests/%,$(PYTHON_FILES))

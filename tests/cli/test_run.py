@@ -156,8 +156,8 @@ def test_an_ordinary_user_and_a_set_user_id_program(bugs):
 @pytest.mark.skipif(SANITIZED, reason="LeakSanitizer cannot run beneath strace")
 def test_when_ptrace_is_refused_it_says_how_to_allow_it():
     live.need("strace")
-    done = subprocess.run(["strace", "-o", os.devnull, "-e", "inject=ptrace:error=EPERM", INQUEST, "run", "touch", "ran"],
-                          capture_output=True, check=False)
+    done = subprocess.run(["strace", "-o", os.devnull, "-e", "inject=ptrace:error=EPERM",
+                           INQUEST, "run", "touch", "ran"], capture_output=True, check=False)
     assert done.returncode == 1 and b"SYS_PTRACE" in done.stderr
     assert not Path("ran").exists()
 

@@ -21,7 +21,9 @@ def text(*arguments, **options):
 
 def test_what_happened_then_the_crashed_stack_then_the_rest():
     report = text(*ARGUMENTS, cwd=ROOT)
-    assert report.startswith("threads: null-dereference in item_price\nIt used a null pointer, to reach address 0x10.\n")
+    assert report.splitlines()[:2] == [
+        "threads: null-dereference in item_price", "It used a null pointer, to reach address 0x10.",
+    ]
     assert "SIGSEGV (SEGV_MAPERR) at address 0x10" in report
     assert re.findall(r"^(?:Thread \d+ ?\S*|\d+ threads with the same stack)", report, re.M)[0].endswith("(crashed)")
     assert re.search(r"#0 +item_price +fixtures/src/threads.c:\d+  \(inlined\)\n", report)
