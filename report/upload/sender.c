@@ -218,13 +218,19 @@ static void describe_answer(struct sender *sender, long status, struct inquest_e
         snprintf(sender->reply, sizeof sender->reply, "a redirect to %s, which is not followed",
                  target);
     curl_free(target);
-    blot_out(sender->reply, sender->token.text);
-    blot_out(sender->reply, sender->destination.sentry_key);
 
+    /* JSON is decoded first: a server may spell a secret's / or = as an escape. */
     AUTO_JSON json_object *json = json_tokener_parse(sender->reply);
-    const char *words = json_get_text_or(json, "error", json_get_text(json, "detail"));
-    if (!words)
-        words = *sender->reply == '<' ? "" : sender->reply;
+    char *words = sender->reply;
+    if (json_object_is_type(json, json_type_object))
+        snprintf(words, sizeof sender->reply, "%s",
+                 json_get_text_or(json, "error",
+                                  json_get_text_or(json, "detail", json_serialize(json, NULL))));
+    else if (*words == '<')
+        *words = '\0';
+    blot_out(words, sender->token.text);
+    blot_out(words, sender->destination.sentry_key);
+
     bool lacks_token = status == 401 && !*sender->token.text && !sender->destination.sentry_key;
     error_set(error, INQUEST_ERROR_SYSTEM, "the collector answered %ld%s%.*s%s", status,
               *words ? ": " : "", (int)MIN(strcspn(words, "\r\n"), MAX_QUOTED), words,

@@ -297,6 +297,16 @@ def test_a_token_shows_nowhere_even_if_the_server_quotes_it(monkeypatch):
     assert not [path for path in SPOOL.glob("**/*") if path.is_file() and TOKEN in f"{path}{path.read_text()}"]
 
 
+@pytest.mark.parametrize("key, shown", [("error", "400: bad *******;"), ("why", '400: {"why":"bad *******"};')])
+def test_a_token_that_is_quoted_with_json_escapes_shows_nowhere(key, shown, monkeypatch):
+    monkeypatch.setenv("INQUEST_TOKEN", "c2V/jw=")
+    with MockServer((400, {}, rb'{"%s": "bad c2V\/jw\u003d"}' % key.encode())) as server:
+        said = upload(server.url, sample(), status=1)
+
+    [reason] = SPOOL.glob("*/refused/*.reason")
+    assert shown in said and "c2V" not in said + reason.read_text()
+
+
 @pytest.mark.parametrize("status", [301, 302, 307, 308])
 def test_a_redirect_is_not_followed(status, monkeypatch):
     monkeypatch.setenv("INQUEST_TOKEN", TOKEN)
