@@ -11,6 +11,17 @@ static void remove_key(json_object *object, const char *key)
         json_object_object_del(object, key);
 }
 
+/* A pc outside the code is a wild call's fault address, or data that overran a return address. */
+static void blank_stray_pcs(json_object *frames)
+{
+    JSON_FOR_EACH (frame, frames)
+        if (json_get(frame, "pc") &&
+            (json_get_flag(frame, "not_code") || !json_get(frame, "module"))) {
+            json_set(frame, "pc", json_address(0));
+            remove_key(frame, "offset");
+        }
+}
+
 void redact_if_privileged(json_object *report)
 {
     static const char *const from_memory[] = {"message", "detail", "address"};
@@ -20,8 +31,10 @@ void redact_if_privileged(json_object *report)
     if (!json_get_flag(process, "privileged"))
         return;
     remove_key(process, "command_line");
-    JSON_FOR_EACH (thread, threads)
+    JSON_FOR_EACH (thread, threads) {
         remove_key(thread, "registers");
+        blank_stray_pcs(json_get(thread, "frames"));
+    }
     for (size_t i = 0; i < LENGTH(from_memory); i++)
         remove_key(crash, from_memory[i]);
     remove_key(json_get(crash, "first_fault"), "address");
@@ -32,6 +45,6 @@ void redact_if_privileged(json_object *report)
         if (strcmp(json_get_text_or(warning, "code", ""), "redacted") == 0)
             return;
     report_add_warning(report, "redacted",
-                       "the process was privileged, so its registers and message are only in the "
-                       "report on its host");
+                       "the process was privileged, so its registers, its message and any pc "
+                       "outside its code are only in the report on its host");
 }

@@ -133,6 +133,21 @@ def test_a_privileged_process_is_uploaded_without_its_memory(host, failing_core)
         assert not [word for word in ["secret_balance", '"registers"', "command_line"] if word in json.dumps(report)]
 
 
+def test_a_privileged_process_is_uploaded_without_a_pc_that_is_data(host):
+    source = host.folder / "wild.c"
+    source.write_text("int main(void) { ((void (*)(void))0x5ec2e700)(); return 1; }")
+    core = live.crash(live.build(source, host.folder / "wild", "-g"), core=host.folder / "core")
+    host.crash(core, COREDUMP_DUMPABLE=2)
+    host.crash(None, MESSAGE=TRACE, COREDUMP_DUMPABLE=2)
+    host.watch()
+    (wild, logged), (sent_wild, sent_logged) = (
+        [[frame["pc"] for frame in report["threads"][0]["frames"]] for report in reports]
+        for reports in [host.stored(), host.spooled()])
+    assert (wild[0], logged[2]) == ("0x5ec2e700", "0x7")
+    assert (sent_wild, sent_logged) == (["0x0", *wild[1:]], [*logged[:2], "0x0"])
+    assert "5ec2e700" not in json.dumps(check_report(host.spooled()[0]))
+
+
 def test_another_build_at_the_same_path_gives_no_names(host, failing_core):
     (host.folder / "failing").rename(host.folder / "old")
     build_failing(host.folder / "failing", "in_upgrade")
