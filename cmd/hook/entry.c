@@ -19,7 +19,10 @@ static bool is_from_systemd(struct journal *journal)
     AUTO_FREE char *unit = journal_text(journal, "_SYSTEMD_UNIT");
     int64_t sender = journal_number(journal, "_UID");
 
-    if (sender <= 0 || (unit && fnmatch("systemd-coredump@*.service", unit, 0) == 0))
+    /* journald finds the unit by pid, which can race, so the unit never lets one user speak for
+     * another. */
+    if (sender <= 0 || (unit && fnmatch("systemd-coredump@*.service", unit, 0) == 0 &&
+                        sender == journal_number(journal, "COREDUMP_UID")))
         return true;
     const struct passwd *own_user = getpwnam("systemd-coredump");
     return own_user && own_user->pw_uid == sender;

@@ -104,10 +104,11 @@ def test_only_genuine_cores_are_read(host):
 def test_a_user_cannot_speak_for_another(host):
     host.crash(uid=0, _UID=USER)
     host.crash(COREDUMP_PID="many")
+    host.crash(uid=0, _UID=USER, _SYSTEMD_UNIT="systemd-coredump@1-2-0.service")
     host.crash(uid=USER + 1, _UID=USER + 1, _SYSTEMD_UNIT="systemd-coredump@1-2-0.service")
     complaints = host.watch().stderr.decode()
     assert f"user {USER} wrote it" in complaints and "names no process" in complaints
-    assert pids(host.stored()) == [103] and "privileged" not in host.stored()[0]["process"]
+    assert pids(host.stored()) == [104] and "privileged" not in host.stored()[0]["process"]
     assert host.watch().stderr == b""
 
 
