@@ -83,10 +83,23 @@ static bool explain_bus_error(struct triage *triage)
     return triage->verdict->cause;
 }
 
+/* gdb leaves out the segments that it does not dump, so a module's own headers count too. */
+static bool find_permissions(const struct triage *triage, uint64_t address, uint32_t *flags)
+{
+    const struct segment *segment = address_space_segment(&triage->snapshot->space, address);
+    const struct module *module = module_map_find(&triage->process->modules, address);
+    const struct elf_segment *load =
+        module ? elf_layout_load_at(&module->layout, address - module->bias) : NULL;
+
+    *flags = segment ? segment->flags : load ? load->flags : 0;
+    return segment || load || snapshot_file_at(triage->snapshot, address);
+}
+
 static void explain_address(struct triage *triage)
 {
     uint64_t address = triage->signal.address, highest = word_mask(triage->snapshot->space.format);
-    const struct segment *segment = address_space_segment(&triage->snapshot->space, address);
+    uint32_t flags;
+    bool is_mapped = find_permissions(triage, address, &flags);
 
     if (!triage->signal.has_address)
         triage_conclude(triage, "bad-address",
@@ -94,14 +107,13 @@ static void explain_address(struct triage *triage)
                             ? "It used a pointer that is no valid address, or one that is "
                               "misaligned for the instruction."
                             : "It used a bad address; the core does not say which.");
-    else if (!segment && (address < NULL_REGION || address > highest - BEFORE_NULL))
+    else if (!is_mapped && (address < NULL_REGION || address > highest - BEFORE_NULL))
         triage_conclude(triage, "null-dereference",
                         "It used a null pointer, to reach address 0x%" PRIx64 ".", address);
-    else if (!segment)
+    else if (!is_mapped)
         triage_conclude(triage, "bad-address",
                         "It used address 0x%" PRIx64 ", where nothing is mapped.", address);
-    else if (segment->flags & PF_R && !(segment->flags & PF_W) &&
-             triage->signal.number == LINUX_SIGSEGV)
+    else if (flags & PF_R && !(flags & PF_W) && triage->signal.number == LINUX_SIGSEGV)
         triage_conclude(triage, "bad-address", "It wrote to read-only memory at 0x%" PRIx64 ".",
                         address);
     else

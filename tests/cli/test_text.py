@@ -71,10 +71,10 @@ def test_colour_only_on_a_terminal():
 
 
 def test_names_cannot_steer_the_terminal(bugs):
-    program = os.fsencode(Path.cwd()) + b"/evil\x1b]0;owned\x07\xff\nname"
+    program = os.fsencode(Path.cwd()) + b"/evil\x1b]0;owned\x07\xff\rname"
     shutil.copy(bugs, program)
     report = text(live.crash(program, "check_limits"))
-    assert report.startswith("evil\\x1b]0;owned\\x07\ufffd\\x0aname: assertion in check_limits\n")
+    assert report.startswith("evil\\x1b]0;owned\\x07\ufffd\\x0dname: assertion in check_limits\n")
     assert "\x1b" not in report and "\x07" not in report
 
 

@@ -39,6 +39,10 @@ def test_cause(bugs, bug, cause, words):
     assert not {"message", "deadlock", "first_fault"} & crash.keys()
 
 
+def test_read_only_memory_that_gdb_left_out_is_still_mapped(bugs):
+    assert "read-only" in analyze(live.crash(bugs, "read_only", by_gdb=True))["crash"]["summary"]
+
+
 @x86_only
 def test_a_non_canonical_pointer_has_no_address(bugs):
     crash = analyze(live.crash(bugs, "non_canonical"))["crash"]
