@@ -76,7 +76,8 @@ json_object *json_read(const struct inquest_reader *reader, struct inquest_error
     else if (looks_like_ours(source))
         return copy_all(source, copy, error) ? json_parse(text, size, error) : NULL;
     else if (!error->kind)
-        error_set(error, INQUEST_ERROR_NOT_A_CORE, "it is not the JSON output of inquest");
+        error_set(error, INQUEST_ERROR_NOT_A_CORE,
+                  "it is not the JSON output of inquest, which starts with { and has a \"schema\"");
     return NULL;
 }
 
@@ -108,8 +109,8 @@ bool schema_check(json_object *document, struct inquest_error *error)
         return error_set(error, INQUEST_ERROR_UNSUPPORTED,
                          "it has schema %" PRId64 ", from a newer inquest; this one reads up to %d",
                          schema, REPORT_SCHEMA);
-    return schema > 0 ||
-           error_set(error, INQUEST_ERROR_NOT_A_CORE, "it is JSON, but not from inquest");
+    return schema > 0 || error_set(error, INQUEST_ERROR_NOT_A_CORE,
+                                   "its \"schema\" is missing, or is not a whole number");
 }
 
 bool is_hex(const char *text, size_t length)

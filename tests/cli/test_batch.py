@@ -185,6 +185,7 @@ def test_a_baseline_as_people_save_it(cores, save):
 
 @pytest.mark.parametrize("text, complaint", [
     ("", b"not the JSON output"), ('{"schema": 1, "groups": [', b"ends early"), ('{"schema": 1}', b"batch --json"),
+    ('{"schema": "1", "groups": []}', b"not a whole number"),
     ('{"schema": 2, "groups": []}', b"newer inquest"), ('{"schema": 1, "groups": [{}]}', b"group 1 has no signature"),
 ])
 def test_a_bad_baseline_is_named(text, complaint):
