@@ -175,5 +175,5 @@ static inline const char *bytes_string(struct bytes *bytes)
     const char *text = (const char *)bytes->at;
     size_t length = text ? strnlen(text, bytes_left(bytes)) : 0;
 
-    return bytes_skip(bytes, length + 1) ? text : "";
+    return bytes_skip(bytes, length + 1) && text ? text : "";
 }
