@@ -37,7 +37,7 @@ deps:
 		$(if $(filter check,$(MAKECMDGOALS)),tests/deps.txt $(wildcard tests/delivery/deps.txt tests/system/deps.txt))
 
 $(BUILD)/obj/lib/%.o $(BUILD)/obj/notes/%.o: OBJECT_FLAGS := -fPIC -fvisibility=hidden
-$(BUILD)/obj/%.o: %.c | $(filter deps,$(MAKECMDGOALS))
+$(BUILD)/obj/%.o: %.c Makefile | $(filter deps,$(MAKECMDGOALS))
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(PROJECT_FLAGS) $(OBJECT_FLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
