@@ -115,6 +115,12 @@ static inline uint64_t bytes_unsigned(struct bytes *bytes, size_t size)
     return data ? bytes_decode(data, size, bytes->format) : 0;
 }
 
+static inline uint64_t bytes_at(struct bytes bytes, size_t offset, size_t size)
+{
+    bytes_skip(&bytes, offset);
+    return bytes_unsigned(&bytes, size);
+}
+
 static inline int64_t bytes_signed(struct bytes *bytes, size_t size)
 {
     return sign_extend(bytes_unsigned(bytes, size), (unsigned)size * 8);

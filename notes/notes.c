@@ -17,12 +17,6 @@ static const struct word_layout *word_layout_of(struct bytes body)
     return body.format.word_size == 8 ? &layout_64 : &layout_32;
 }
 
-static uint64_t field(struct bytes body, size_t offset, size_t size)
-{
-    bytes_skip(&body, offset);
-    return bytes_unsigned(&body, size);
-}
-
 static enum notes_status damaged(struct notes *notes)
 {
     notes->damaged_count++;
@@ -49,8 +43,8 @@ static enum notes_status add_thread(struct notes *notes, struct bytes body)
     }
     struct thread_note *thread = &notes->threads[notes->thread_count++];
     *thread = (struct thread_note){
-        .tid = (int32_t)field(body, layout->status_tid, 4),
-        .current_signal = (int)field(body, layout->status_signal, 2),
+        .tid = (int32_t)bytes_at(body, layout->status_tid, 4),
+        .current_signal = (int)bytes_at(body, layout->status_signal, 2),
     };
     memcpy(thread->general, registers.at, notes->layout->general_size);
     return NOTES_OK;
@@ -65,8 +59,8 @@ static enum notes_status add_process(struct notes *notes, struct bytes body)
         if (layout->size != bytes_left(&body))
             continue;
         process->present = true;
-        process->pid = (int32_t)field(body, layout->pid, 4);
-        process->uid = (uint32_t)field(body, layout->uid, layout->uid_size);
+        process->pid = (int32_t)bytes_at(body, layout->pid, 4);
+        process->uid = (uint32_t)bytes_at(body, layout->uid, layout->uid_size);
         memcpy(process->name, body.at + layout->name, sizeof process->name - 1);
         memcpy(process->arguments, body.at + layout->name + sizeof process->name - 1,
                sizeof process->arguments - 1);
@@ -84,11 +78,11 @@ struct signal_note signal_note_parse(struct bytes body)
     size_t details = word_layout_of(body)->signal_details;
 
     return (struct signal_note){
-        .number = (int32_t)field(body, 0, 4),
-        .code = (int32_t)field(body, 8, 4),
-        .address = field(body, details, body.format.word_size),
-        .sender_pid = (int32_t)field(body, details, 4),
-        .sender_uid = (uint32_t)field(body, details + 4, 4),
+        .number = (int32_t)bytes_at(body, 0, 4),
+        .code = (int32_t)bytes_at(body, 8, 4),
+        .address = bytes_at(body, details, body.format.word_size),
+        .sender_pid = (int32_t)bytes_at(body, details, 4),
+        .sender_uid = (uint32_t)bytes_at(body, details + 4, 4),
     };
 }
 

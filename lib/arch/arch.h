@@ -116,12 +116,6 @@ static inline uint64_t arch_code_address(const struct arch *arch, uint64_t point
     return arch->mode_flag ? pointer & ~1ull : pointer;
 }
 
-static inline uint64_t bytes_at(struct bytes bytes, size_t offset, size_t size)
-{
-    bytes_skip(&bytes, offset);
-    return bytes_unsigned(&bytes, size);
-}
-
 static inline unsigned arch_word_size(const struct arch *arch)
 {
     return arch->notes->format.word_size;

@@ -37,8 +37,7 @@ static void open_package(struct image *image, struct dwarf_package *package)
 
 static uint64_t table_entry(struct bytes table, uint64_t index, size_t size)
 {
-    table = bytes_from(table, index * size);
-    return bytes_unsigned(&table, size);
+    return bytes_at(table, index * size, size);
 }
 
 /* The unit's row, counted from 1; 0 if it is absent. */

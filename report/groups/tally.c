@@ -1,6 +1,7 @@
 #include "report/groups/tally.h"
 
 #include "lib/base/error.h"
+#include "report/groups/render.h"
 #include "report/report.h"
 #include "report/signature.h"
 #include "report/stored.h"
@@ -104,11 +105,6 @@ static const char *text_at(json_object *array, size_t index)
     return json_object_is_type(value, json_type_string) ? json_object_get_string(value) : "";
 }
 
-static const char *hash_of(json_object *group)
-{
-    return json_get_text_or(json_get(group, "signature"), "hash", "");
-}
-
 void tally_add_summary(struct tally *tally, json_object *summary)
 {
     json_object *groups = json_get(summary, "groups"), *failures = json_get(summary, "failures");
@@ -116,7 +112,7 @@ void tally_add_summary(struct tally *tally, json_object *summary)
     JSON_FOR_EACH (group, groups) {
         json_object *cores = json_get(group, "cores"), *ids = json_get(group, "ids");
         for (size_t i = 0; i < json_count(cores); i++)
-            tally_add(tally, hash_of(group), text_at(cores, i), text_at(ids, i),
+            tally_add(tally, group_hash(group), text_at(cores, i), text_at(ids, i),
                       json_get_number(json_get(group, "repeats"), text_at(ids, i)),
                       json_get(group, "example"));
     }
@@ -136,7 +132,7 @@ bool summary_check(json_object *summary, struct inquest_error *error)
     if (!schema_check(summary, error))
         return false;
     JSON_FOR_EACH (group, groups) {
-        if (!is_hex(hash_of(group), HASH_LENGTH))
+        if (!is_hex(group_hash(group), HASH_LENGTH))
             return error_set(error, INQUEST_ERROR_DAMAGED, "group %zu has no signature hash",
                              group_index + 1);
         if (json_get_number(json_get(group, "signature"), "version") > SIGNATURE_VERSION)
@@ -156,7 +152,7 @@ static int sort_groups(const void *left, const void *right)
     json_object *a = *(json_object *const *)left, *b = *(json_object *const *)right;
     int order = COMPARE(json_get_number(b, "count"), json_get_number(a, "count"));
 
-    return order ? order : strcmp(hash_of(a), hash_of(b));
+    return order ? order : strcmp(group_hash(a), group_hash(b));
 }
 
 static int sort_paths(const void *left, const void *right)
@@ -207,10 +203,10 @@ static void add_groups(const struct tally *tally, json_object *baseline, json_ob
     json_object *earlier = json_get(baseline, "groups");
 
     JSON_FOR_EACH (group, earlier) {
-        if (has_status(group, "gone") || json_get(known, hash_of(group)))
+        if (has_status(group, "gone") || json_get(known, group_hash(group)))
             continue;
-        json_object_object_add(known, hash_of(group), json_object_get(group));
-        if (!json_get(tally->groups, hash_of(group)))
+        json_object_object_add(known, group_hash(group), json_object_get(group));
+        if (!json_get(tally->groups, group_hash(group)))
             json_append(groups, build_group(json_get(group, "signature"), NULL,
                                             json_get(group, "example"), "gone"));
     }
