@@ -83,3 +83,4 @@ include tests/lint.mk
 -include tests/system/system.mk
 -include tests/delivery/delivery.mk
 -include tests/fuzz/fuzz.mk
+include tests/bench/bench.mk

@@ -1,0 +1,129 @@
+"""What is timed. Commands are for a shell; a word in braces is an input, made by workloads.get()."""
+from dataclasses import dataclass, field
+
+from support.recorded import Recorded
+
+GDB = "-nx -batch -ex 'set print frame-arguments none'"
+EU_STACK = "eu-stack -n 0 -i -s -m"
+ANALYZE = "inquest analyze --no-cache --json"
+
+
+@dataclass
+class Case:
+    name: str
+    title: str
+    command: str
+    words: str  # that a right answer holds
+    peers: dict = field(default_factory=dict)
+    floor: str = ""  # a command that only moves the bytes, or starts a process
+    waiting_threads: int = 0  # in a live process, whose number is $PID
+
+
+def stacks_by_peers(core, program, gdb="gdb"):
+    return {"eu-stack": f"{EU_STACK} --core {{{core}}} -e {program}",
+            "gdb": f"{gdb} {GDB} -ex 'thread apply all bt' {program} {{{core}}}"}
+
+
+def one_core(name, title, core, program, words, command=ANALYZE):
+    return Case(name, title, f"{command} {{{core}}}", words, stacks_by_peers(core, program))
+
+
+def threads(name, count, command=ANALYZE, title="threads"):
+    case = one_core(name, f"{count:,} {title}", f"threads-{count}.core", "workload", "descend_odd pthread_create.c",
+                    command)
+    if count > 1000:
+        del case.peers["eu-stack"]  # It would take hours.
+    return case
+
+
+def foreign(arch):
+    program = Recorded(arch, "threads").program
+    return Case(arch, f"A tiny {arch} core", f"{ANALYZE} --executable {program} {{{arch}.recorded}}",
+                "item_price threads.c", stacks_by_peers(f"{arch}.recorded", program, "gdb-multiarch"),
+                "inquest --version")
+
+
+def each_core(files):
+    return (f"ls {files} | xargs -P $(nproc) -I@ sh -c "
+            f"'t=$(mktemp); zstd -qdf @ -o $t; {EU_STACK} --core $t; rm $t'")
+
+
+def archive(name, count, title="zstd cores", options="--json"):
+    return Case(name, f"{count:,} {title}", f"inquest batch --no-cache {{archive-{count}}} {options}", ARCHIVE_WORDS,
+                {"zstd, eu-stack": each_core(f"{{archive-{count}}}/*")})
+
+
+def packed_heap(name, title, core, tool):
+    return Case(name, title, f"{ANALYZE} {{{core}}}", "store_result pthread_create.c", floor=f"{tool} -qt {{{core}}}")
+
+
+def live(name, count):
+    return Case(name, f"`--pid`, {count:,} threads", f"{ANALYZE} --pid $PID", "descend_odd pthread_create.c",
+                {"eu-stack": f"{EU_STACK} -p $PID", "gdb": f"gdb {GDB} -ex 'thread apply all bt' -p $PID"},
+                waiting_threads=count)
+
+
+SMALL_WORDS = "store_result libc_start_call_main.h"
+ARCHIVE_WORDS = "store_result os_abort_impl string_at pthread_kill.c"
+RADOS_WORDS = "MonClient EventEpoll.cc pthread_kill.c"
+JVM_WORDS = "Unsafe_PutLong os_posix.cpp pthread_kill.c"
+JAVA = "$(realpath $(command -v java))"
+CACHED = "inquest analyze --json"
+# Through a pipe, where it is a copy that the peers have to work on.
+PIPED_PEER = f"cat {{heap-1024.core}} | cat >copy; {EU_STACK} --core copy -e workload; rm copy"
+
+CORES = [
+    one_core("small", "One thread", "small.core", "workload", SMALL_WORDS),
+    one_core("small-cached", "The same, from the cache", "small.core", "workload", SMALL_WORDS, CACHED),
+    one_core("heap", "9 threads, 1 GiB of heap", "heap-1024.core", "workload", "store_result pthread_create.c"),
+    threads("threads", 1000),
+    Case("overflow", "Both ends of an 8 MiB stack overflow", f"{ANALYZE} {{overflow.core}}", "main",
+         {"gdb": f"gdb {GDB} -ex 'bt 32' -ex 'bt -32' workload {{overflow.core}}"}),
+    one_core("python", "`python3-dbg`, 17 threads", "python.core", "$(command -v python3-dbg)",
+             "encoder_listencode_obj _json.c pthread_kill.c"),
+    one_core("node", "Node.js", "node.core", "$(command -v node)", "ArrayMap pthread_kill.c"),
+    one_core("rust", "A Rust debug build", "rust.core", "ledger", "settle ledger.rs pthread_create.c"),
+    one_core("cxx", "C++ (librados), DWARF in the libraries", "unstripped.core", "rados", RADOS_WORDS),
+    one_core("cxx-packaged", "The same, from compressed debug packages", "rados.core", "rados", RADOS_WORDS),
+    one_core("jvm", "A JVM, with its debug package", "jvm.core", JAVA, JVM_WORDS),
+    one_core("jvm-cached", "The same, from the cache", "jvm.core", JAVA, JVM_WORDS, CACHED),
+    one_core("libraries", "A stack through 500 libraries", "libraries-500.core", "workload", "link.c pthread_kill.c"),
+    *map(foreign, ["aarch64", "s390x", "loongarch64"]),
+]
+
+INTERFACES = [
+    threads("text", 1000, "inquest analyze --no-cache", "threads, as text"),
+    packed_heap("zstd", "The 1 GiB heap, as zstd", "heap-1024.core.zst", "zstd"),
+    packed_heap("gzip", "The same, as gzip", "heap-1024.core.gz", "gzip"),
+    Case("pipe", "The same, plain, through a pipe", f"cat {{heap-1024.core}} | {ANALYZE} -",
+         "store_result pthread_create.c", {"cat, eu-stack": PIPED_PEER}, "cat {heap-1024.core} | cat >/dev/null"),
+    archive("batch", 200),
+    archive("html", 200, "zstd cores, to HTML", "--html page.html; cat page.html"),
+    Case("tar", "200 zstd cores in a tar file", "inquest batch --no-cache --json {archive-200.tar}", ARCHIVE_WORDS,
+         {"tar, zstd, eu-stack": f"mkdir x; tar -C x -xf {{archive-200.tar}}; {each_core('x/*/*')}; rm -r x"}),
+    Case("lookup", "`lookup` of a name in Node.js", "inquest lookup --no-cache {node.core} uv_run", "uv_run 0x",
+         {"eu-addr2line": "eu-addr2line -a -f --core {node.core} -e $(command -v node) uv_run",
+          "gdb": f"gdb {GDB} -ex 'info address uv_run' $(command -v node) {{node.core}}"}),
+    Case("slim", "`slim`, 1,000 threads", "inquest slim --no-cache {threads-1000.core} -o -", "CORE",
+         floor="cat {threads-1000.core}"),
+    live("pid", 8),
+    live("pid-threads", 1000),
+    Case("run", "`run`, of a program that crashes", "inquest run --no-cache -- {workload} 2>&1", SMALL_WORDS,
+         {"gdb": f"gdb {GDB} -ex 'set backtrace past-main' -ex run -ex 'thread apply all bt' {{workload}}"}),
+    Case("run-quiet", "`run`, of 1,000 short processes",
+         "inquest run -- sh -c 'seq 1000 | xargs -n 1 echo'", "1000", floor="seq 1000 | xargs -n 1 echo"),
+    Case("cursor", "The library's cursor, 1,000 threads, no names", "walk {threads-1000.core}", "TID 0x",
+         {"eu-stack": "eu-stack -n 0 -q --core {threads-1000.core} -e workload"}),
+]
+
+TENFOLD = [
+    threads("threads-x10", 10000),
+    one_core("libraries-x10", "5,000 libraries", "libraries-5000.core", "workload", "link.c pthread_kill.c"),
+    packed_heap("zstd-x10", "A 10 GiB heap, as zstd", "heap-10240.core.zst", "zstd"),
+    archive("batch-x10", 2000),
+    live("pid-x10", 10000),
+]
+for large in TENFOLD[1], TENFOLD[3], TENFOLD[4]:
+    large.peers = {}
+
+GROUPS = {"cores": CORES, "interfaces": INTERFACES, "tenfold": TENFOLD}

@@ -1,0 +1,37 @@
+/* Aborts while Ceph's client library, a large body of C++, waits for a server that never answers. */
+#include <arpa/inet.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+int rados_create(void **cluster, const char *user);
+int rados_conf_set(void *cluster, const char *option, const char *value);
+int rados_connect(void *cluster);
+
+static void *connect_to(void *cluster)
+{
+    rados_connect(cluster);
+    return NULL;
+}
+
+int main(void)
+{
+    struct sockaddr_in silent = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    socklen_t size = sizeof silent;
+    int listener = socket(AF_INET, SOCK_STREAM, 0);
+    char server[64];
+    pthread_t thread;
+    void *cluster;
+
+    if (bind(listener, (struct sockaddr *)&silent, size) || listen(listener, 8) ||
+        getsockname(listener, (struct sockaddr *)&silent, &size))
+        return 2;
+    snprintf(server, sizeof server, "v2:127.0.0.1:%d", ntohs(silent.sin_port));
+    if (rados_create(&cluster, NULL) || rados_conf_set(cluster, "mon_host", server) ||
+        rados_conf_set(cluster, "auth_client_required", "none") ||
+        pthread_create(&thread, NULL, connect_to, cluster))
+        return 2;
+    sleep(1);
+    abort();
+}
