@@ -2,6 +2,7 @@
 import email.utils
 import fcntl
 import gzip
+import http.client
 import json
 import os
 import resource
@@ -10,10 +11,12 @@ import ssl
 import subprocess
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from support import certificates
+from support.live import build
 from support.mock_server import CUT, ClosedPort, MockServer
 from support.program import INQUEST, inquest
 from support.samples import ANALYZE_FIXTURE, HOSTILE, padded, report_id, sample, save
@@ -120,6 +123,52 @@ def test_a_silent_server_times_out():
 
     assert "no answer for 1 s" in said
     assert waiting() == [1]
+
+
+def take_slowly(listener):
+    """At 400 KB a second."""
+    connection, _ = listener.accept()
+    with connection, connection.makefile("rb") as request:
+        request.readline()
+        left = int(http.client.parse_headers(request)["Content-Length"])
+        while piece := request.read(min(left, 8000)):
+            left -= len(piece)
+            time.sleep(0.02)
+        connection.sendall(b"HTTP/1.1 204 No Content\r\n\r\n")
+
+
+def test_a_slow_link_is_not_taken_for_silence():
+    report = sample()
+    report["crash"]["message"] = os.urandom(800_000).hex()
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as pool:
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 16384)
+        listener.settimeout(60)
+        pool.submit(take_slowly, listener)
+        said = upload(f"http://127.0.0.1:{listener.getsockname()[1]}", report, options=["--timeout=1"])
+
+    assert "sent 1 report" in said
+
+
+def test_a_name_that_never_resolves_times_out(monkeypatch):
+    Path("stuck.c").write_text("#include <unistd.h>\nint getaddrinfo() { for (;;) pause(); }")
+    sample()
+    monkeypatch.setenv("LD_PRELOAD", str(build("stuck.c", "stuck.so", "-shared", "-fPIC")))
+    upload("http://collector.invalid", sample(), options=["--timeout=1"], status=1, timeout=20)
+
+    assert waiting() == [1]
+
+
+@pytest.mark.parametrize("status, complaint, left", [
+    (413, "was refused: the collector answered 413; it is set aside", []),
+    (401, "answered 401", [1]),
+    (429, "wants no reports for another", [1]),
+])
+def test_an_error_counts_even_if_the_answer_is_cut_short(status, complaint, left):
+    with MockServer((status, {"Content-Length": 99, "Connection": "close", "Retry-After": 900}, b"too lar")) as server:
+        said = upload(server.url, sample(), retry_for=3, status=1)
+
+    assert complaint in said
+    assert (server.numbers(), waiting()) == ([1], left)
 
 
 @pytest.mark.parametrize("as_date", [False, True])
@@ -329,11 +378,44 @@ def test_proxy_variables(monkeypatch):
     assert server.numbers() == [2]
 
 
+@pytest.mark.parametrize("status, is_retried", [(400, False), (403, False), (407, False), (503, True)])
+def test_a_proxy_that_refuses_a_tunnel_costs_no_report(status, is_retried, monkeypatch):
+    with MockServer(status) as proxy, ClosedPort() as down:
+        monkeypatch.setenv("https_proxy", proxy.url)
+        said = upload(f"https://127.0.0.1:{down.port}", sample(), retry_for=1, status=1)
+
+    assert f"the proxy answered {status}" in said
+    assert (len(proxy.requests) > 1, waiting()) == (is_retried, [1])
+
+
+def serving_context(folder, authority):
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=authority[0])
+    context.load_cert_chain(*certificates.issue(folder, "server", authority))
+    return context
+
+
+def test_a_private_ca_vouches_for_a_proxy_too(tmp_path, monkeypatch):
+    authority = certificates.issue(tmp_path, "authority")
+    with MockServer(tls=serving_context(tmp_path, authority)) as proxy, ClosedPort() as down:
+        monkeypatch.setenv("http_proxy", proxy.url)
+        assert "--ca-file" in upload(down.url, sample(1), status=1)
+        upload(down.url, options=["--ca-file", authority[0]])
+        monkeypatch.setenv("SSL_CERT_FILE", str(authority[0]))
+        upload(down.url, sample(2))
+
+    assert proxy.numbers() == [1, 2]
+
+
+def test_an_empty_ssl_cert_file_is_as_good_as_none(tmp_path, monkeypatch):
+    with MockServer(tls=serving_context(tmp_path, certificates.issue(tmp_path, "authority"))) as server:
+        monkeypatch.setenv("SSL_CERT_FILE", "")
+        assert "--ca-file names a private CA" in upload(server.url, sample(), status=1)
+
+
 def test_tls_is_verified_with_a_private_ca_and_a_client_certificate(tmp_path):
     authority = certificates.issue(tmp_path, "authority")
     certificate, key = certificates.issue(tmp_path, "client", authority)
-    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=authority[0])
-    context.load_cert_chain(*certificates.issue(tmp_path, "server", authority))
+    context = serving_context(tmp_path, authority)
     context.verify_mode = ssl.CERT_REQUIRED
     trust, identity = ["--ca-file", authority[0]], ["--client-cert", certificate, "--client-key", key]
 

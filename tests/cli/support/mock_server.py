@@ -30,7 +30,7 @@ class _Handler(http.server.BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_POST(self):
-        length = int(self.headers["Content-Length"])
+        length = int(self.headers.get("Content-Length", 0))
         request = Request(self.path, dict(self.headers), self.rfile.read(length), self.client_address[1])
         answer = self.server.answer(request) if len(request.wire) == length else CUT
         if answer == CUT:
@@ -38,10 +38,12 @@ class _Handler(http.server.BaseHTTPRequestHandler):
             return
         status, headers, body = (answer, {}, b"") if isinstance(answer, int) else answer
         self.send_response(status)
-        for name, value in (headers | {"Content-Length": len(body)}).items():
+        for name, value in ({"Content-Length": len(body)} | headers).items():
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body)
+
+    do_CONNECT = do_POST
 
     def log_message(self, *_):
         """Quiet."""

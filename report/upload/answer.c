@@ -1,0 +1,137 @@
+#include "report/upload/answer.h"
+
+#include "lib/base/error.h"
+#include "report/upload/sentry.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+enum { MAX_QUOTED = 200 };
+
+long answer_status(const struct sender *sender)
+{
+    long status = 0;
+
+    curl_easy_getinfo(sender->curl, CURLINFO_RESPONSE_CODE, &status);
+    return status;
+}
+
+static enum outcome outcome_of_failure(CURLcode result)
+{
+    switch (result) {
+    case CURLE_PEER_FAILED_VERIFICATION:
+    case CURLE_SSL_CERTPROBLEM:
+    case CURLE_SSL_CACERT_BADFILE:
+    case CURLE_UNSUPPORTED_PROTOCOL:
+    case CURLE_URL_MALFORMAT:
+        return OUTCOME_BLOCKED;
+    default:
+        return OUTCOME_TRY_AGAIN;
+    }
+}
+
+/* Only a status that is about the report itself may take it out of the queue. */
+static enum outcome outcome_of_status(long status)
+{
+    if (status / 100 == 2)
+        return OUTCOME_DELIVERED;
+    if (status == 400 || status == 409 || status == 413 || status == 415 || status == 422)
+        return OUTCOME_REFUSED;
+    if (status == 408 || status == 425 || status == 429 || status >= 500)
+        return OUTCOME_TRY_AGAIN;
+    return OUTCOME_BLOCKED;
+}
+
+static const char *reply_header(const struct sender *sender, const char *name)
+{
+    struct curl_header *header;
+
+    return curl_easy_header(sender->curl, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK
+               ? header->value
+               : NULL;
+}
+
+static double requested_hold(const struct sender *sender, long status)
+{
+    bool is_sentry = sender->destination.sentry_key;
+    const char *limits;
+    curl_off_t retry_after = 0;
+
+    curl_easy_getinfo(sender->curl, CURLINFO_RETRY_AFTER, &retry_after);
+    if (is_sentry && (limits = reply_header(sender, "X-Sentry-Rate-Limits")))
+        return sentry_rate_limit(limits);
+    if (is_sentry && status == 429 && !reply_header(sender, "Retry-After"))
+        return SENTRY_DEFAULT_HOLD;
+    return status == 429 || status >= 500 ? (double)retry_after : 0;
+}
+
+/* Some servers quote the request back. */
+static void blot_out(char *text, const char *secret)
+{
+    while (secret && *secret && (text = strstr(text, secret)))
+        text = (char *)memset(text, '*', strlen(secret)) + strlen(secret);
+}
+
+static void describe_answer(struct sender *sender, long status, struct inquest_error *error)
+{
+    char *target = NULL;
+
+    curl_easy_getinfo(sender->curl, CURLINFO_REDIRECT_URL, &target);
+    if ((target = url_without_secrets(target)))
+        snprintf(sender->reply, sizeof sender->reply, "a redirect to %s, which is not followed",
+                 target);
+    curl_free(target);
+
+    /* JSON is decoded first: a server may spell a secret's / or = as an escape. */
+    AUTO_JSON json_object *json = json_tokener_parse(sender->reply);
+    char *words = sender->reply;
+    if (json_object_is_type(json, json_type_object))
+        snprintf(words, sizeof sender->reply, "%s",
+                 json_get_text_or(json, "error",
+                                  json_get_text_or(json, "detail", json_serialize(json, NULL))));
+    else if (*words == '<')
+        *words = '\0';
+    blot_out(words, sender->token.text);
+    blot_out(words, sender->destination.sentry_key);
+
+    bool lacks_token = status == 401 && !*sender->token.text && !sender->destination.sentry_key;
+    error_set(error, INQUEST_ERROR_SYSTEM, "the collector answered %ld%s%.*s%s", status,
+              *words ? ": " : "", (int)MIN(strcspn(words, "\r\n"), MAX_QUOTED), words,
+              lacks_token ? "; give a token with --token-file or $" TOKEN_VARIABLE : "");
+}
+
+static struct attempt judge_failure(const struct sender *sender, CURLcode result)
+{
+    struct attempt attempt = {outcome_of_failure(result)};
+    long tunnel_status = 0;
+
+    curl_easy_getinfo(sender->curl, CURLINFO_HTTP_CONNECTCODE, &tunnel_status);
+    if (tunnel_status < 300) {
+        error_set(&attempt.error, INQUEST_ERROR_SYSTEM, "%s%s",
+                  *sender->failure ? sender->failure : curl_easy_strerror(result),
+                  result == CURLE_PEER_FAILED_VERIFICATION ? "; --ca-file names a private CA" : "");
+        return attempt;
+    }
+    /* The proxy has not seen the report, so it cannot have refused that. */
+    if (outcome_of_status(tunnel_status) != OUTCOME_TRY_AGAIN)
+        attempt.outcome = OUTCOME_BLOCKED;
+    error_set(&attempt.error, INQUEST_ERROR_SYSTEM, "the proxy answered %ld", tunnel_status);
+    return attempt;
+}
+
+struct attempt answer_judge(struct sender *sender, CURLcode result)
+{
+    long status = answer_status(sender);
+
+    /* A server that says no often hangs up on the rest, and its status stands all the same. */
+    if (result != CURLE_OK && status < 300)
+        return judge_failure(sender, result);
+    /* Its words may stop in the middle of a secret, which would then not be recognised. */
+    if (result != CURLE_OK)
+        *sender->reply = '\0';
+
+    struct attempt attempt = {outcome_of_status(status), requested_hold(sender, status)};
+    if (attempt.outcome != OUTCOME_DELIVERED)
+        describe_answer(sender, status, &attempt.error);
+    return attempt;
+}
