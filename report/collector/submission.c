@@ -4,6 +4,7 @@
 #include "report/collector/document.h"
 #include "report/phrases.h"
 #include "report/resymbolize.h"
+#include "report/upload/clip.h"
 #include "report/upload/provenance.h"
 
 #include <string.h>
@@ -51,13 +52,11 @@ static bool check_parts(json_object *report, struct inquest_error *error)
            check_count(report, "time", INT64_MAX, error);
 }
 
-/* Appends what fits, and cuts between characters. */
+/* As much as fits. */
 static void append(char *to, size_t size, const char *text)
 {
-    size_t used = strlen(to), length = text ? strnlen(text, size - 1 - used) : 0;
+    size_t used = strlen(to), length = clipped_length(text, size - 1 - used);
 
-    while (length && (text[length] & 0xc0) == 0x80)
-        length--;
     if (length)
         *(char *)mempcpy(to + used, text, length) = '\0';
 }

@@ -3,9 +3,10 @@
 #include "lib/inquest.h"
 #include "report/function_name.h"
 #include "report/phrases.h"
+#include "report/upload/clip.h"
 #include "report/upload/provenance.h"
 
-#include <inttypes.h>
+#include <ctype.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <string.h>
@@ -19,15 +20,22 @@ struct builder {
     json_object *used_modules; /* a set of paths */
 };
 
-/* Cuts between characters. */
 static json_object *clipped(const char *text, size_t limit)
 {
-    size_t length = text ? strnlen(text, limit) : 0;
+    AUTO_FREE char *start = text ? strndup(text, clipped_length(text, limit)) : NULL;
 
-    while (length && (text[length] & 0xc0) == 0x80)
-        length--;
-    AUTO_FREE char *start = text ? strndup(text, length) : NULL;
     return start ? json_text(start) : NULL;
+}
+
+/* Sentry throws away a tag that is empty, or has a line end or one of the `barred` characters. */
+static json_object *tag(const char *text, const char *barred)
+{
+    char plain[MAX_TAG + 1] = "";
+    size_t length = clipped_length(text, MAX_TAG);
+
+    for (size_t i = 0; i < length; i++)
+        plain[i] = iscntrl((unsigned char)text[i]) || strchr(barred, text[i]) ? '_' : text[i];
+    return length ? json_text(plain) : NULL;
 }
 
 __attribute__((format(printf, 2, 3))) static json_object *formatted(size_t limit,
@@ -66,25 +74,42 @@ static json_object *build_note(const char *text)
     return frame;
 }
 
-static json_object *build_frame(const struct builder *builder, json_object *ours)
+static bool is_guess(json_object *frame)
 {
+    return json_get_flag(frame, "after_guess") ||
+           strcmp(json_get_text_or(frame, "trust", ""), "scan") == 0;
+}
+
+/* Where Sentry has the debug file, it replaces each frame that has an address by all the calls at
+ * that address. That would repeat inlined calls, and take the mark off a guess. */
+static bool may_be_symbolicated(json_object *frames, size_t index)
+{
+    json_object *frame = json_object_array_get_idx(frames, index);
+
+    return !is_guess(frame) && !json_get_flag(frame, "inlined") &&
+           !(index && json_get_flag(json_object_array_get_idx(frames, index - 1), "inlined"));
+}
+
+static json_object *build_frame(const struct builder *builder, json_object *frames, size_t index)
+{
+    json_object *ours = json_object_array_get_idx(frames, index);
+
     if (json_get(ours, "folded"))
         return build_note(phrase_fold(ours).text);
 
     json_object *frame = json_object_new_object();
     const char *module = json_get_text(ours, "module"), *file = json_get_text(ours, "file");
     const char *function = json_get_text(ours, "function"), *doubt = phrase_doubt(ours);
-    bool is_guess = json_get_flag(ours, "after_guess") ||
-                    strcmp(json_get_text_or(ours, "trust", ""), "scan") == 0;
+    bool has_address = may_be_symbolicated(frames, index);
+    json_object *vars = doubt || !has_address ? add_object(frame, "vars") : NULL;
 
-    copy_text(frame, "instruction_addr", ours, "pc");
+    copy_text(has_address ? frame : vars, has_address ? "instruction_addr" : "pc", ours, "pc");
     /* Sentry has no mark of its own that every view shows. */
-    if (is_guess)
+    if (is_guess(ours))
         json_set(frame, "function", formatted(MAX_NAME, "[guess] %s", phrase_function(ours)));
     else if (function || json_get_flag(ours, "signal_trampoline"))
         json_set(frame, "function", clipped(phrase_function(ours), MAX_NAME));
-    if (doubt)
-        json_set_text(add_object(frame, "vars"), "frame", doubt);
+    json_set_text(vars, "frame", doubt);
     copy_text(frame, "package", ours, "module");
     copy_text(frame, "abs_path", ours, "file");
     json_set(frame, "filename", clipped(file ? basename(file) : NULL, MAX_NAME));
@@ -125,8 +150,11 @@ static json_object *build_stack(const struct builder *builder, json_object *thre
             json_append(frames, build_note("frames left out"));
             i = inner - 1;
         }
-        json_append(frames, build_frame(builder, json_object_array_get_idx(ours, i)));
+        json_append(frames, build_frame(builder, ours, i));
     }
+    /* Sentry would take the first address for the thread's own pc, and not for a return address. */
+    if (count && !may_be_symbolicated(ours, 0))
+        json_set_text(stack, "instruction_addr_adjustment", "all");
     return stack;
 }
 
@@ -196,18 +224,24 @@ static void add_threads(const struct builder *builder, json_object *values, json
         }
 }
 
-/* The first 16 bytes as a GUID, whose first three fields are little-endian. */
-static json_object *build_debug_id(const char *build_id)
+/* The first 16 bytes as a GUID, whose first three fields are in the program's byte order. */
+static json_object *build_debug_id(const char *build_id, bool big_endian)
 {
     char id[33] = "00000000000000000000000000000000";
 
     memcpy(id, build_id, strnlen(build_id, 32));
+    if (big_endian)
+        return formatted(MAX_TAG, "%.8s-%.4s-%.4s-%.4s-%.12s", id, id + 8, id + 12, id + 16,
+                         id + 20);
     return formatted(MAX_TAG, "%.2s%.2s%.2s%.2s-%.2s%.2s-%.2s%.2s-%.4s-%.12s", id + 6, id + 4,
                      id + 2, id, id + 10, id + 8, id + 14, id + 12, id + 16, id + 20);
 }
 
-static void add_images(const struct builder *builder, json_object *images, json_object *modules)
+static void add_images(const struct builder *builder, json_object *images, json_object *report)
 {
+    json_object *modules = json_get(report, "modules");
+    bool big_endian =
+        strcmp(json_get_text_or(json_get(report, "process"), "arch", ""), "s390x") == 0;
     size_t idle = 0;
 
     JSON_FOR_EACH (module, modules) {
@@ -224,7 +258,7 @@ static void add_images(const struct builder *builder, json_object *images, json_
         json_set(image, "image_size", json_object_new_uint64(end - start));
         copy_text(image, "code_file", module, "path");
         copy_text(image, "code_id", module, "build_id");
-        json_set(image, "debug_id", build_debug_id(build_id));
+        json_set(image, "debug_id", build_debug_id(build_id, big_endian));
     }
 }
 
@@ -232,17 +266,18 @@ static void add_labels(json_object *event, json_object *report)
 {
     json_object *tags = add_object(event, "tags"), *sdk = add_object(event, "sdk");
     json_object *crash = json_get(report, "crash");
+    const char *version = provenance_version(report);
+    AUTO_JSON json_object *release =
+        version ? formatted(MAX_TAG, "%s@%s", phrase_program(report), version) : NULL;
 
     json_set_text(sdk, "name", "inquest");
     json_set_text(sdk, "version", INQUEST_VERSION);
-    json_set(event, "server_name", clipped(provenance_host(report), MAX_TAG));
-    if (provenance_version(report))
-        json_set(event, "release",
-                 formatted(MAX_TAG, "%s@%s", phrase_program(report), provenance_version(report)));
-    json_set(tags, "program", clipped(phrase_program(report), MAX_TAG));
-    json_set(tags, "arch", clipped(json_get_text(json_get(report, "process"), "arch"), MAX_TAG));
-    json_set(tags, "signal", clipped(json_get_text(crash, "signal"), MAX_TAG));
-    json_set(tags, "cause", clipped(json_get_text(crash, "cause"), MAX_TAG));
+    json_set(event, "server_name", tag(provenance_host(report), ""));
+    json_set(event, "release", tag(json_object_get_string(release), "/\\"));
+    json_set(tags, "program", tag(phrase_program(report), ""));
+    json_set(tags, "arch", tag(json_get_text(json_get(report, "process"), "arch"), ""));
+    json_set(tags, "signal", tag(json_get_text(crash, "signal"), ""));
+    json_set(tags, "cause", tag(json_get_text(crash, "cause"), ""));
 }
 
 static void add_extra(json_object *extra, json_object *report, size_t threads_kept)
@@ -291,7 +326,7 @@ json_object *sentry_event(json_object *report, int64_t time,
     add_threads(&builder, threads, report);
     add_images(&builder,
                json_set(add_object(event, "debug_meta"), "images", json_object_new_array()),
-               json_get(report, "modules"));
+               report);
     add_extra(add_object(event, "extra"), report, json_count(threads));
     return event;
 }

@@ -3,10 +3,12 @@ import gzip
 import json
 import random
 from pathlib import Path
+from uuid import UUID
 
 import pytest
 from support.mock_server import MockServer
-from support.program import inquest
+from support.program import analyze, inquest
+from support.recorded import ARCHES, Recorded
 from support.samples import HOSTILE, group_hash, hostile, report_id, sample, save
 
 KEY = "0123abcd"
@@ -37,6 +39,10 @@ def crashed_frames(event):
     return event["exception"]["values"][0]["stacktrace"]["frames"]
 
 
+def pc_of(frame):
+    return frame.get("instruction_addr") or frame["vars"]["pc"]
+
+
 @pytest.mark.parametrize("path, endpoint", [("/42", "/api/42/envelope/"), ("/a/b/7/", "/a/b/api/7/envelope/")])
 def test_a_dsn_gives_the_endpoint_and_the_key(path, endpoint, monkeypatch):
     monkeypatch.setenv("INQUEST_TOKEN", "meant-for-another")
@@ -62,7 +68,7 @@ def test_the_event():
     assert (exception["type"], exception["thread_id"]) == ("null-dereference", report["threads"][0]["tid"])
     assert exception["mechanism"]["handled"] is False
     assert exception["mechanism"]["meta"]["signal"] == {"number": 11, "name": "SIGSEGV", "code_name": "SEGV_MAPERR"}
-    assert [(frame["instruction_addr"], frame["function"], frame["lineno"]) for frame in crashed_frames(event)] == [
+    assert [(pc_of(frame), frame["function"], frame["lineno"]) for frame in crashed_frames(event)] == [
         (frame["pc"], frame["function"], frame["line"]) for frame in reversed(report["threads"][0]["frames"])]
     threads = event["threads"]["values"]
     assert sorted((thread["id"], thread["crashed"], "stacktrace" in thread) for thread in threads) == (
@@ -83,10 +89,42 @@ def test_guesses_and_folds_are_marked():
         "[guess] f", "<900 more frames, in a cycle of 2>", "item_price"]
 
 
-def test_hostile_text_stays_text():
-    event = event_for(hostile())
+def test_sentry_gets_no_address_by_which_to_repeat_inlined_calls_or_rename_a_guess():
+    report = sample()
+    report["threads"][0]["frames"][-1]["trust"] = "scan"
+    stack = event_for(report)["exception"]["values"][0]["stacktrace"]
 
-    assert crashed_frames(event)[-1]["function"] == event["server_name"] == HOSTILE
+    assert [frame["function"] for frame in stack["frames"] if "instruction_addr" in frame] == [
+        "main", "serve_customer", "checkout"]
+    assert stack["instruction_addr_adjustment"] == "all"
+
+    del report["threads"][0]["frames"][:2]
+    stack = event_for(report)["exception"]["values"][0]["stacktrace"]
+    assert "instruction_addr" in stack["frames"][-1] and "instruction_addr_adjustment" not in stack
+
+
+@pytest.mark.parametrize("arch", ARCHES)
+def test_a_debug_id_follows_the_program_s_byte_order(arch):
+    fixture = Recorded(arch, "threads")
+    image = event_for(analyze(fixture.packed, "--executable", fixture.program))["debug_meta"]["images"][0]
+    start, is_big_endian = bytes.fromhex(image["code_id"])[:16], fixture.program.read_bytes()[5] == 2
+
+    assert image["debug_id"] == str(UUID(bytes=start) if is_big_endian else UUID(bytes_le=start))
+
+
+def test_hostile_text_stays_text():
+    assert crashed_frames(event_for(hostile()))[-1]["function"] == HOSTILE
+
+
+def test_tags_and_the_release_hold_only_what_sentry_keeps():
+    report = sample(host="two\nlines")
+    report["process"]["executable"] = report["modules"][0]["path"] = "/opt/a\tb"
+    report["modules"][0]["package"] = {"version": "feature/x\\" + "é" * 200}
+    report["crash"]["signal"] = ""
+    event = event_for(report)
+
+    assert (event["server_name"], event["release"]) == ("two_lines", "a_b@feature_x_" + "é" * 93)
+    assert event["tags"] == {"program": "a_b", "arch": "loongarch64", "cause": "null-dereference"}
 
 
 @pytest.mark.parametrize("threads, depth, name_bytes", [(1200, 12, 8), (3, 300, 2000)])
