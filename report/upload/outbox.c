@@ -2,9 +2,9 @@
 
 #include "lib/base/error.h"
 #include "lib/base/io.h"
+#include "report/upload/outgoing.h"
 #include "report/upload/provenance.h"
 #include "report/upload/quota.h"
-#include "report/upload/redaction.h"
 #include "report/upload/seconds.h"
 #include "report/upload/state_folder.h"
 #include "report/whole_file.h"
@@ -17,7 +17,6 @@
 #include <sys/file.h>
 #include <sys/param.h>
 #include <sys/stat.h>
-#include <sys/utsname.h>
 #include <xxhash.h>
 
 enum { ABANDONED_SECONDS = 3600, MAX_HOLD_SECONDS = 3600, MAX_FOLDER = PATH_MAX - 128 };
@@ -95,47 +94,6 @@ void outbox_deinit(struct outbox *outbox)
     free(outbox->folder);
 }
 
-static json_object *copy_without(json_object *object, const char *unwanted)
-{
-    json_object *copy = json_object_new_object();
-
-    if (copy && json_object_is_type(object, json_type_object)) {
-        json_object_object_foreach (object, key, value)
-            if (!unwanted || strcmp(key, unwanted) != 0)
-                json_object_object_add(copy, key, json_object_get(value));
-    }
-    return copy;
-}
-
-static json_object *copy_redacted(json_object *report)
-{
-    size_t size;
-    json_object *copy = json_tokener_parse(json_serialize(report, &size));
-
-    redact_if_privileged(copy);
-    return copy;
-}
-
-static bool serialize_for_upload(json_object *report, bool with_arguments, struct buffer *json)
-{
-    AUTO_JSON json_object *copy = json_get_flag(json_get(report, "process"), "privileged")
-                                      ? copy_redacted(report)
-                                      : copy_without(report, NULL);
-    AUTO_FILE FILE *out = open_memstream(&json->data, &json->size);
-    struct utsname system;
-
-    if (!copy || !out)
-        return false;
-    if (!with_arguments &&
-        !json_set(copy, "process", copy_without(json_get(copy, "process"), "command_line")))
-        return false;
-    if (!provenance_host(report) && uname(&system) == 0)
-        json_set_text(json_set(copy, "host", copy_without(json_get(report, "host"), NULL)), "name",
-                      system.nodename);
-    json_write(out, copy);
-    return fflush(out) == 0 && !ferror(out);
-}
-
 static bool write_whole(const char *path, const void *data, size_t size)
 {
     CLEANUP(whole_file_deinit) struct whole_file file = {0};
@@ -158,7 +116,7 @@ bool outbox_add(struct outbox *outbox, json_object *report, bool with_arguments,
 
     if (!report_check(report, error))
         return false;
-    if (!serialize_for_upload(report, with_arguments, &json))
+    if (!outgoing_serialize(report, with_arguments, &json))
         return error_no_memory(error);
     if (json.size > outbox->limit)
         return error_set(error, INQUEST_ERROR_LIMIT,

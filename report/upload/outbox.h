@@ -38,8 +38,8 @@ bool outbox_init(struct outbox *outbox, const char *spool, const char *url, unsi
                  struct inquest_error *error);
 void outbox_deinit(struct outbox *outbox);
 
-/* The copy in the spool names a host, and has no command line unless `with_arguments`: that can
- * hold secrets. Says on standard error what it drops to make room. */
+/* Spools the report as outgoing_serialize() gives it. Says on standard error what it drops to make
+ * room. */
 bool outbox_add(struct outbox *outbox, json_object *report, bool with_arguments,
                 struct inquest_error *error);
 

@@ -1,9 +1,11 @@
-#include "report/upload/redaction.h"
+#include "report/upload/outgoing.h"
 
 #include "lib/base/array.h"
 #include "report/report.h"
+#include "report/upload/provenance.h"
 
 #include <string.h>
+#include <sys/utsname.h>
 
 static void remove_key(json_object *object, const char *key)
 {
@@ -22,14 +24,12 @@ static void blank_stray_pcs(json_object *frames)
         }
 }
 
-void redact_if_privileged(json_object *report)
+static void redact(json_object *report)
 {
     static const char *const from_memory[] = {"message", "detail", "address"};
     json_object *process = json_get(report, "process"), *crash = json_get(report, "crash"),
                 *threads = json_get(report, "threads");
 
-    if (!json_get_flag(process, "privileged"))
-        return;
     remove_key(process, "command_line");
     JSON_FOR_EACH (thread, threads) {
         remove_key(thread, "registers");
@@ -47,4 +47,44 @@ void redact_if_privileged(json_object *report)
     report_add_warning(report, "redacted",
                        "the process was privileged, so its registers, its message and any pc "
                        "outside its code are only in the report on its host");
+}
+
+static json_object *copy_without(json_object *object, const char *unwanted)
+{
+    json_object *copy = json_object_new_object();
+
+    if (copy && json_object_is_type(object, json_type_object)) {
+        json_object_object_foreach (object, key, value)
+            if (!unwanted || strcmp(key, unwanted) != 0)
+                json_object_object_add(copy, key, json_object_get(value));
+    }
+    return copy;
+}
+
+static json_object *copy_redacted(json_object *report)
+{
+    json_object *copy = json_tokener_parse(json_serialize(report, NULL));
+
+    redact(copy);
+    return copy;
+}
+
+bool outgoing_serialize(json_object *report, bool with_arguments, struct buffer *json)
+{
+    AUTO_JSON json_object *copy = json_get_flag(json_get(report, "process"), "privileged")
+                                      ? copy_redacted(report)
+                                      : copy_without(report, NULL);
+    AUTO_FILE FILE *out = open_memstream(&json->data, &json->size);
+    struct utsname system;
+
+    if (!copy || !out)
+        return false;
+    if (!with_arguments &&
+        !json_set(copy, "process", copy_without(json_get(copy, "process"), "command_line")))
+        return false;
+    if (!provenance_host(report) && uname(&system) == 0)
+        json_set_text(json_set(copy, "host", copy_without(json_get(report, "host"), NULL)), "name",
+                      system.nodename);
+    json_write(out, copy);
+    return fflush(out) == 0 && !ferror(out);
 }
