@@ -1,32 +1,59 @@
 /* inquest-fetch executable|debuginfo BUILD_ID [CACHE]: prints the path of a file from debuginfod.
- */
-#include "cmd/command.h"
-
+ * If there is none, the exit status is the reason, as an errno value. */
 #include <elfutils/debuginfod.h>
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
+
+static volatile sig_atomic_t is_stopping;
+static struct rlimit open_files;
+
+static void on_signal(int number)
+{
+    (void)number;
+    is_stopping = 1;
+}
+
+/* Only a download that is cancelled this way is removed from the cache. Version 0.188 then creates
+ * a file there to say that no server has it, and believes that for ten minutes: so it may open
+ * none. */
+static int on_progress(debuginfod_client *client, long done, long total)
+{
+    (void)client, (void)done, (void)total;
+    if (is_stopping)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, open_files.rlim_max});
+    return is_stopping;
+}
 
 int main(int argc, char **argv)
 {
     char *path = NULL;
 
     if (argc < 3)
-        return EXIT_USAGE;
+        return EINVAL;
     if (argc > 3)
         setenv("DEBUGINFOD_CACHE_PATH", argv[3], 1);
+    getrlimit(RLIMIT_NOFILE, &open_files);
+    signal(SIGTERM, on_signal);
+    signal(SIGINT, on_signal);
     debuginfod_client *client = debuginfod_begin();
     if (!client)
-        return EXIT_FAILURE;
+        return ENOMEM;
+    debuginfod_set_progressfn(client, on_progress);
     /* A length of 0 says that the build-id is in hex. */
     int fd = (strcmp(argv[1], "executable") == 0
                   ? debuginfod_find_executable
                   : debuginfod_find_debuginfo)(client, (unsigned char *)argv[2], 0, &path);
+    setrlimit(RLIMIT_NOFILE, &open_files);
     if (fd >= 0) {
         fputs(path, stdout);
         close(fd);
     }
     free(path);
     debuginfod_end(client);
-    return fd >= 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    return fd >= 0 ? EXIT_SUCCESS : -fd;
 }

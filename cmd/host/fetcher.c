@@ -3,6 +3,7 @@
 #include "cmd/host/clock.h"
 #include "cmd/host/helper.h"
 #include "report/cleanup.h"
+#include "report/terminal.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,7 +11,12 @@
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
+#include <sys/param.h>
 #include <sys/wait.h>
+
+/* libdebuginfod looks for a cancellation once a second. */
+static const double seconds_to_clean_up = 1.5;
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
 {
@@ -19,13 +25,33 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return 0;
 }
 
+/* True once the helper has written, or ended. */
+static bool await(int answer, double deadline)
+{
+    struct pollfd wait = {answer, POLLIN, 0};
+
+    return TEMP_FAILURE_RETRY(poll(&wait, 1, (int)(1000 * MAX(deadline - clock_seconds(), 0)))) > 0;
+}
+
+/* A file that no server has is nothing to complain of: the report says what is missing. */
+static void complain_once(struct fetcher *fetcher, int reason)
+{
+    if (reason == ENOENT || reason == fetcher->last_complaint)
+        return;
+    fetcher->last_complaint = reason;
+    complain("cannot fetch files from debuginfod: %s; DEBUGINFOD_VERBOSE=1 shows more",
+             reason == ECONNREFUSED
+                 ? "the connection was refused, or the certificate is not trusted"
+                 : strerror(reason));
+}
+
 /* The helper prints the path of the file in the client's cache. libdebuginfod's own time-outs do
- * not cover connecting, so the deadline is kept by killing it. */
+ * not cover connecting, so the deadline is kept from here. */
 static int run_helper(struct fetcher *fetcher, char *const *argv)
 {
     double start = clock_seconds();
     char path[PATH_MAX] = "";
-    int ends[2];
+    int ends[2], status = 0;
 
     if (pipe2(ends, O_CLOEXEC) != 0)
         return -1;
@@ -34,17 +60,17 @@ static int run_helper(struct fetcher *fetcher, char *const *argv)
     close(ends[1]);
     if (helper < 0)
         return -1;
-    struct pollfd wait = {answer, POLLIN, 0};
-    int ready;
-    do {
-        double left = fetcher->seconds - fetcher->spent - (clock_seconds() - start);
-        ready = poll(&wait, 1, left > 0 ? (int)(1000 * left) : 0);
-    } while (ready < 0 && errno == EINTR);
-    fetcher->timed_out = ready <= 0;
-    bool answered = ready > 0 && read(answer, path, sizeof path - 1) > 0;
-    kill(helper, SIGKILL);
-    waitpid(helper, NULL, 0);
+    fetcher->timed_out = !await(answer, start + fetcher->seconds - fetcher->spent);
+    bool answered = !fetcher->timed_out && read(answer, path, sizeof path - 1) > 0;
+    if (fetcher->timed_out) {
+        kill(helper, SIGTERM);
+        if (!await(answer, clock_seconds() + seconds_to_clean_up))
+            kill(helper, SIGKILL);
+    }
+    TEMP_FAILURE_RETRY(waitpid(helper, &status, 0));
     fetcher->spent += clock_seconds() - start;
+    if (!fetcher->timed_out && WIFEXITED(status) && WEXITSTATUS(status))
+        complain_once(fetcher, WEXITSTATUS(status));
     return answered ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 }
 

@@ -8,9 +8,10 @@ struct fetcher {
     bool no_cache;
     double spent;
     bool timed_out;
+    int last_complaint; /* an errno value */
 };
 
-/* Returns a descriptor, or -1. */
+/* Returns a descriptor, or -1. Says on standard error if the servers or the cache fail. */
 int fetcher_get(struct fetcher *fetcher, enum inquest_artifact artifact, const char *build_id);
 
 /* For the next report. */

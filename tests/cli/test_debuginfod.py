@@ -9,7 +9,8 @@ import pytest
 from support import shop
 from support.editing import Elf
 from support.live import crash, need
-from support.program import analyze, warning_codes
+from support.mock_server import ClosedPort, MockServer
+from support.program import analyze, inquest, warning_codes
 
 
 def wait_until_served(url):
@@ -89,3 +90,24 @@ def test_a_silent_server_costs_one_deadline_for_the_whole_report(core, home, mon
     assert 0.9 < elapsed < 8
     assert {"debuginfod-timeout", "missing-file"} == set(warning_codes(report))
     assert list(home.iterdir()) == []
+
+
+def test_a_download_that_runs_out_of_time_leaves_no_part_and_is_tried_again(core, home, monkeypatch):
+    files = {f"/buildid/{Elf('served/shop').build_id}/{artifact}": Path("served", name).read_bytes()
+             for artifact, name in [("executable", "shop"), ("debuginfo", "shop.debug")]}
+    stalled = (200, {"Content-Length": 1 << 30}, bytes(100_000))
+    with MockServer(stalled, lambda request: (200, {}, files[request.path]) if request.path in files else 404) as mock:
+        monkeypatch.setenv("DEBUGINFOD_URLS", mock.url)
+        assert "debuginfod-timeout" in warning_codes(analyze(core, "--debuginfod-timeout", "1"))
+        assert list(home.glob("debuginfod_client/*/*")) == []
+        shop.assert_complete(analyze(core))
+
+
+def test_a_failure_is_named_once_but_a_file_that_no_server_has_is_none(core, home, monkeypatch):
+    with ClosedPort() as down, MockServer(404) as lacking:
+        monkeypatch.setenv("DEBUGINFOD_URLS", down.url)
+        assert inquest(core).stderr.count(b"cannot fetch files from debuginfod: the connection was refused") == 1
+        monkeypatch.setenv("DEBUGINFOD_URLS", lacking.url)
+        assert inquest(core).stderr == b"" and lacking.requests
+        monkeypatch.setenv("DEBUGINFOD_CACHE_PATH", f"{core}/cache")
+        assert b"debuginfod: Not a directory" in inquest(core).stderr

@@ -43,7 +43,7 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
-    do_CONNECT = do_POST
+    do_CONNECT = do_GET = do_POST
 
     def log_message(self, *_):
         """Quiet."""
