@@ -151,9 +151,9 @@ def test_a_slow_link_is_not_taken_for_silence():
 
 def test_a_name_that_never_resolves_times_out(monkeypatch):
     Path("stuck.c").write_text("#include <unistd.h>\nint getaddrinfo() { for (;;) pause(); }")
-    sample()
+    report = sample()
     monkeypatch.setenv("LD_PRELOAD", str(build("stuck.c", "stuck.so", "-shared", "-fPIC")))
-    upload("http://collector.invalid", sample(), options=["--timeout=1"], status=1, timeout=20)
+    upload("http://collector.invalid", report, options=["--timeout=1"], status=1, timeout=20)
 
     assert waiting() == [1]
 
@@ -380,12 +380,12 @@ def test_proxy_variables(monkeypatch):
 
 @pytest.mark.parametrize("status, is_retried", [(400, False), (403, False), (407, False), (503, True)])
 def test_a_proxy_that_refuses_a_tunnel_costs_no_report(status, is_retried, monkeypatch):
-    with MockServer(status) as proxy, ClosedPort() as down:
+    with MockServer(status, 407) as proxy, ClosedPort() as down:
         monkeypatch.setenv("https_proxy", proxy.url)
-        said = upload(f"https://127.0.0.1:{down.port}", sample(), retry_for=1, status=1)
+        said = upload(f"https://127.0.0.1:{down.port}", sample(), retry_for=30, status=1)
 
-    assert f"the proxy answered {status}" in said
-    assert (len(proxy.requests) > 1, waiting()) == (is_retried, [1])
+    assert f"the proxy answered {407 if is_retried else status}" in said
+    assert (len(proxy.requests), waiting()) == (1 + is_retried, [1])
 
 
 def serving_context(folder, authority):
