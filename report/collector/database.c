@@ -51,7 +51,7 @@ static void create_schema(struct database *database)
 }
 
 /* Nothing is written to a file before it is known to be ours. */
-static void prepare_file(struct database *database, enum database_role role)
+static void prepare_file(struct database *database)
 {
     int64_t version = database_number(database, "PRAGMA user_version", NULL);
     bool is_ours = database_number(database, "PRAGMA application_id", NULL) == APPLICATION_ID;
@@ -63,7 +63,7 @@ static void prepare_file(struct database *database, enum database_role role)
         error_set(&database->failure, INQUEST_ERROR_UNSUPPORTED,
                   "it has version %" PRId64 ", from a newer inquest; this one reads version %d",
                   version, DATABASE_VERSION);
-    run_script(database, settings[role]);
+    run_script(database, settings[database->role]);
     if (is_empty)
         create_schema(database);
 }
@@ -73,7 +73,7 @@ bool database_open(struct database *database, const char *folder, enum database_
 {
     char path[PATH_MAX + 32];
 
-    *database = (struct database){0};
+    *database = (struct database){.role = role};
     /* The "./" keeps a folder named file:x from being taken for a URI. */
     snprintf(path, sizeof path, "%s%s/reports.sqlite", *folder == '/' ? "" : "./", folder);
     if (succeeded(database,
@@ -81,7 +81,7 @@ bool database_open(struct database *database, const char *folder, enum database_
                                   SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
                                   NULL))) {
         sqlite3_busy_timeout(database->handle, BUSY_MILLISECONDS);
-        prepare_file(database, role);
+        prepare_file(database);
     }
     return !database->failure.kind || error_set(error, database->failure.kind, "cannot use %s: %s",
                                                 path, database->failure.message);
@@ -220,7 +220,8 @@ json_object *database_rows(struct database *database, const char *sql, const str
 
 void database_begin(struct database *database)
 {
-    database_run(database, "BEGIN", NULL);
+    /* SQLite does not wait for another writer in a transaction that has already read. */
+    database_run(database, database->role == DATABASE_WRITER ? "BEGIN IMMEDIATE" : "BEGIN", NULL);
 }
 
 bool database_end(struct database *database, struct inquest_error *error)
@@ -231,6 +232,9 @@ bool database_end(struct database *database, struct inquest_error *error)
     /* After some failures SQLite has rolled back by itself. */
     if (!sqlite3_get_autocommit(database->handle))
         sqlite3_exec(database->handle, "ROLLBACK", NULL, NULL, NULL);
+    /* A log that has filled the disk never grows to the size at which it is emptied and reused. */
+    if (database->role == DATABASE_WRITER)
+        sqlite3_wal_checkpoint(database->handle, NULL);
     *error = database->failure;
     database->failure.kind = 0;
     return false;

@@ -12,13 +12,14 @@
 
 enum { DATABASE_VERSION = 1 };
 
+enum database_role { DATABASE_WRITER, DATABASE_READER };
+
 struct database {
+    enum database_role role;
     sqlite3 *handle;
     struct table statements; /* by the address of their text, which is a literal */
     struct inquest_error failure;
 };
-
-enum database_role { DATABASE_WRITER, DATABASE_READER };
 
 /* The writer makes the file if need be, so it comes first. */
 bool database_open(struct database *database, const char *folder, enum database_role role,

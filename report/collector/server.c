@@ -114,6 +114,7 @@ bool server_start(struct server *server, struct collector *collector, int listen
         {MHD_OPTION_CONNECTION_TIMEOUT, options->timeout},
         {tls ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, server->certificate},
         {MHD_OPTION_HTTPS_MEM_KEY, 0, server->key},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"},
         {MHD_OPTION_END},
     };
     server->daemon =
