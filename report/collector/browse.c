@@ -1,6 +1,5 @@
 #include "report/collector/browse.h"
 
-#include "report/collector/document.h"
 #include "report/collector/pages/pages.h"
 
 #include <ctype.h>
@@ -8,6 +7,8 @@
 #include <string.h>
 
 enum { DEFAULT_LIMIT = 100, GROUPS_PER_PAGE = 50, REPORTS_PER_PAGE = 15, MAX_LIMIT = 1000 };
+/* For the threads on a page: some 60,000 frames. */
+enum { THREAD_ROOM = 128 << 20 };
 
 static bool read_number(struct exchange *exchange, const char *name, int64_t least, int64_t most,
                         int64_t *number)
@@ -78,24 +79,32 @@ void browse_groups(struct exchange *exchange)
                           &selection);
 }
 
+/* Fails the exchange if the collector is too busy. */
+static bool unpack(struct exchange *exchange, const struct buffer *body, struct buffer *json,
+                   struct inquest_error *error)
+{
+    return exchange_reserve(exchange, body_unpacked_size(body)) && body_unpack(body, json, error);
+}
+
 static void show_group(struct exchange *exchange, json_object *group,
                        const struct selection *selection)
 {
     json_object *reports = json_get(group, "reports");
+    AUTO_BUFFER struct buffer body = {0}, json = {0};
     CLEANUP(document_deinit) struct document example = {0};
-    AUTO_BUFFER struct buffer json = {0};
     struct inquest_error error;
 
     if (json_count(reports)) {
         const char *id = json_get_text(json_object_array_get_idx(reports, 0), "id");
         AUTO_JSON json_object *occurrence =
-            catalog_report(&exchange->collector->catalog, id, &json, &error);
+            catalog_report(&exchange->collector->catalog, id, &body, &error);
         /* The rest of the page is worth showing without it. */
-        if (occurrence)
-            document_parse(&example, &json, &error);
+        if (occurrence && body.size && unpack(exchange, &body, &json, &error))
+            document_parse(&example, &json, THREAD_ROOM, &error);
     }
-    page_write_group(exchange_reply(exchange, MHD_HTTP_OK, TYPE_HTML), group, example.root,
-                     selection);
+    if (!exchange->status)
+        page_write_group(exchange_reply(exchange, MHD_HTTP_OK, TYPE_HTML), group, &example,
+                         selection);
 }
 
 void browse_group(struct exchange *exchange)
@@ -116,23 +125,34 @@ void browse_group(struct exchange *exchange)
         exchange_reply_json(exchange, MHD_HTTP_OK, group);
 }
 
+/* Leaves the exchange with no reply if the report cannot be read. */
+static void show_report(struct exchange *exchange, json_object *occurrence,
+                        const struct buffer *body, struct inquest_error *error)
+{
+    AUTO_BUFFER struct buffer json = {0};
+    CLEANUP(document_deinit) struct document report = {0};
+
+    if (!unpack(exchange, body, &json, error))
+        return;
+    if (!exchange->wants_page)
+        exchange_reply_buffer(exchange, MHD_HTTP_OK, TYPE_JSON, &json);
+    else if (document_parse(&report, &json, THREAD_ROOM, error))
+        page_write_report(exchange_reply(exchange, MHD_HTTP_OK, TYPE_HTML), occurrence, &report);
+}
+
 void browse_report(struct exchange *exchange)
 {
-    CLEANUP(document_deinit) struct document report = {0};
-    AUTO_BUFFER struct buffer json = {0};
+    AUTO_BUFFER struct buffer body = {0};
     struct inquest_error error;
     AUTO_JSON json_object *occurrence =
-        catalog_report(&exchange->collector->catalog, exchange->operand, &json, &error);
+        catalog_report(&exchange->collector->catalog, exchange->operand, &body, &error);
 
-    if (occurrence && !json.size)
+    if (occurrence && !body.size)
         exchange_fail(exchange, MHD_HTTP_GONE,
                       "report %s is no longer kept; it still counts in group %s", exchange->operand,
                       json_get_text(occurrence, "hash"));
-    else if (occurrence && !exchange->wants_page)
-        fwrite(json.data, 1, json.size, exchange_reply(exchange, MHD_HTTP_OK, TYPE_JSON));
-    else if (occurrence && document_parse(&report, &json, &error))
-        page_write_report(exchange_reply(exchange, MHD_HTTP_OK, TYPE_HTML), occurrence,
-                          report.root);
-    else
+    else if (occurrence)
+        show_report(exchange, occurrence, &body, &error);
+    if (!exchange->status)
         fail_to_find(exchange, "report", &error);
 }

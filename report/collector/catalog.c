@@ -1,6 +1,5 @@
 #include "report/collector/catalog.h"
 
-#include "report/collector/submission.h"
 #include "report/report.h"
 
 #include <string.h>
@@ -178,14 +177,15 @@ json_object *catalog_group(struct catalog *catalog, const char *hash,
     return end(catalog, group, error);
 }
 
-json_object *catalog_report(struct catalog *catalog, const char *id, struct buffer *json,
+json_object *catalog_report(struct catalog *catalog, const char *id, struct buffer *body,
                             struct inquest_error *error)
 {
     struct database *database = begin(catalog);
-    AUTO_BUFFER struct buffer body = database_blob(
+
+    *body = database_blob(
         database, "SELECT body FROM occurrences JOIN reports ON occurrence = number WHERE id = ?",
         VALUES(REPORT_ID(id)));
-    AUTO_JSON json_object *occurrence = end(
+    return end(
         catalog,
         database_row(database,
                      "SELECT lower(hex(id)) AS id, time, host, version, occurrences.count AS count,"
@@ -193,6 +193,4 @@ json_object *catalog_report(struct catalog *catalog, const char *id, struct buff
                      " WHERE id = ?",
                      VALUES(REPORT_ID(id))),
         error);
-
-    return !body.size || body_unpack(&body, json, error) ? json_object_get(occurrence) : NULL;
 }

@@ -31,6 +31,6 @@ json_object *catalog_groups(struct catalog *catalog, const struct selection *sel
 json_object *catalog_group(struct catalog *catalog, const char *hash,
                            const struct selection *selection, struct inquest_error *error);
 
-/* {id, time, host, version, count, hash, title}. `json` stays empty if the report has expired. */
-json_object *catalog_report(struct catalog *catalog, const char *id, struct buffer *json,
+/* {id, time, host, version, count, hash, title}. `body` stays empty if the report has expired. */
+json_object *catalog_report(struct catalog *catalog, const char *id, struct buffer *body,
                             struct inquest_error *error);

@@ -8,9 +8,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* Requests in progress may hold this many reports of the largest size, and no less than the least.
- */
-enum { BUFFERED_REPORTS = 3, LEAST_BUFFERED = 64 << 20 };
+/* Requests in progress may hold this many reports of the largest size, or the least if that is
+ * more. A small report is never turned away: the number of connections bounds those. */
+enum { BUFFERED_REPORTS = 3, LEAST_BUFFERED = 64 << 20, SMALL_REPORT = 256 << 10 };
 
 enum { LARGE_REPLY = 4 << 20 };
 
@@ -80,10 +80,13 @@ bool exchange_check_size(struct exchange *exchange, uint64_t size)
 bool exchange_reserve(struct exchange *exchange, size_t bytes)
 {
     struct collector *collector = exchange->collector;
+    size_t others = atomic_fetch_add(&collector->buffered, bytes) - exchange->reserved;
 
     exchange->reserved += bytes;
-    if (atomic_fetch_add(&collector->buffered, bytes) + bytes <=
-        MAX(BUFFERED_REPORTS * collector->max_report, LEAST_BUFFERED))
+    /* One that is alone is let through: it may have been stored under a higher limit. */
+    if (exchange->reserved <= SMALL_REPORT || !others ||
+        others + exchange->reserved <=
+            MAX(BUFFERED_REPORTS * collector->max_report, LEAST_BUFFERED))
         return true;
     exchange_set_header(exchange, "Retry-After", "1");
     return exchange_fail(exchange, MHD_HTTP_SERVICE_UNAVAILABLE,
@@ -110,7 +113,6 @@ bool exchange_append(struct exchange *exchange, const char *data, size_t size)
 
 FILE *exchange_reply(struct exchange *exchange, unsigned status, const char *content_type)
 {
-    drop_body(exchange);
     exchange->status = status;
     exchange->content_type = content_type;
     return exchange->out;
@@ -119,6 +121,16 @@ FILE *exchange_reply(struct exchange *exchange, unsigned status, const char *con
 void exchange_reply_json(struct exchange *exchange, unsigned status, json_object *object)
 {
     fprintf(exchange_reply(exchange, status, TYPE_JSON), "%s\n", json_serialize(object, NULL));
+}
+
+void exchange_reply_buffer(struct exchange *exchange, unsigned status, const char *content_type,
+                           struct buffer *reply)
+{
+    fclose(exchange_reply(exchange, status, content_type));
+    exchange->out = NULL;
+    free(exchange->reply.data);
+    exchange->reply = *reply;
+    *reply = (struct buffer){0};
 }
 
 bool exchange_fail(struct exchange *exchange, unsigned status, const char *format, ...)
@@ -130,6 +142,7 @@ bool exchange_fail(struct exchange *exchange, unsigned status, const char *forma
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    drop_body(exchange);
     json_set_text(reply, "error", message);
     if (exchange->wants_page)
         layout_write_error(exchange_reply(exchange, status, TYPE_HTML),
@@ -147,7 +160,7 @@ void exchange_set_header(struct exchange *exchange, const char *name, const char
 
 enum MHD_Result exchange_send(struct exchange *exchange)
 {
-    if (fflush(exchange->out) != 0 || ferror(exchange->out))
+    if (exchange->out && (fflush(exchange->out) != 0 || ferror(exchange->out)))
         return MHD_NO;
 
     struct MHD_Response *response = MHD_create_response_from_buffer(

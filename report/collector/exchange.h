@@ -34,7 +34,8 @@ void exchange_destroy(struct exchange *exchange);
 const char *exchange_header(const struct exchange *exchange, const char *name);
 const char *exchange_parameter(const struct exchange *exchange, const char *name);
 
-/* These fail the exchange if the request is too large, or the collector too busy. */
+/* These fail the exchange if the request is too large, or the collector too busy. What is reserved
+ * stays so until the reply has been sent. */
 bool exchange_check_size(struct exchange *exchange, uint64_t size);
 bool exchange_reserve(struct exchange *exchange, size_t bytes);
 bool exchange_append(struct exchange *exchange, const char *data, size_t size);
@@ -42,6 +43,9 @@ bool exchange_append(struct exchange *exchange, const char *data, size_t size);
 /* Returns where to write the reply. */
 FILE *exchange_reply(struct exchange *exchange, unsigned status, const char *content_type);
 void exchange_reply_json(struct exchange *exchange, unsigned status, json_object *object);
+/* Takes over the buffer. */
+void exchange_reply_buffer(struct exchange *exchange, unsigned status, const char *content_type,
+                           struct buffer *reply);
 /* Returns false. */
 bool exchange_fail(struct exchange *exchange, unsigned status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

@@ -35,8 +35,6 @@ static bool check_count(json_object *report, const char *key, int64_t most,
 
 static bool check_parts(json_object *report, struct inquest_error *error)
 {
-    json_object *threads = json_get(report, "threads");
-
     /* A NUL would hide the rest of a text from the checks before. */
     if (json_object_get_string_len(json_get(report, "id")) != ID_LENGTH ||
         json_object_get_string_len(json_get(json_get(report, "signature"), "hash")) != HASH_LENGTH)
@@ -45,9 +43,6 @@ static bool check_parts(json_object *report, struct inquest_error *error)
         return lacks(error, "a process or a crash object");
     if (!has(json_get(report, "signature"), "title", json_type_string))
         return lacks(error, "a title in its signature");
-    for (size_t i = 0; i < json_count(threads); i++)
-        if (!has(json_object_array_get_idx(threads, i), "frames", json_type_array))
-            return lacks(error, "the frames of a thread");
     return check_count(report, "repeats", MAX_REPEATS, error) &&
            check_count(report, "time", INT64_MAX, error);
 }
@@ -121,7 +116,34 @@ static void summarize(struct submission *self, json_object *report, int64_t sent
     keep_signature(self, signature);
     self->time = provenance_time(report, sent);
     self->count = 1 + json_get_number(report, "repeats");
-    self->richness = report_richness(report);
+}
+
+static bool count_threads(struct submission *self, json_object *report, struct inquest_error *error)
+{
+    json_object *threads = json_get(report, "threads");
+
+    for (size_t i = 0; i < json_count(threads); i++)
+        if (!has(json_object_array_get_idx(threads, i), "frames", json_type_array))
+            return lacks(error, "the frames of a thread");
+    self->richness += report_richness(report);
+    return true;
+}
+
+/* Each of the others takes the first one's place in turn. */
+static bool count_all_threads(struct submission *self, struct document *document,
+                              struct inquest_error *error)
+{
+    while (count_threads(self, document->root, error)) {
+        if (!document->threads_left_out)
+            return true;
+        json_object *thread = document_take_thread(document, error);
+        if (!thread)
+            return false;
+        json_object *threads = json_set(document->root, "threads", json_object_new_array_ext(1));
+        if (!json_append(threads, thread))
+            return error_no_memory(error);
+    }
+    return false;
 }
 
 static bool pack(const struct buffer *json, struct buffer *body)
@@ -142,11 +164,12 @@ bool submission_init(struct submission *submission, struct buffer json, int64_t 
     *submission = (struct submission){0};
     if (json.size >= 3 && memcmp(json.data, "\xef\xbb\xbf", 3) == 0)
         json = (struct buffer){json.data + 3, json.size - 3};
-    if (!document_parse(&document, &json, error) || !report_check(document.root, error) ||
+    if (!document_parse(&document, &json, 0, error) || !report_check(document.root, error) ||
         !check_parts(document.root, error))
         return false;
     summarize(submission, document.root, sent);
-    return pack(&json, &submission->body) || error_no_memory(error);
+    return count_all_threads(submission, &document, error) &&
+           (pack(&json, &submission->body) || error_no_memory(error));
 }
 
 void submission_deinit(struct submission *submission)
@@ -154,16 +177,21 @@ void submission_deinit(struct submission *submission)
     buffer_deinit(&submission->body);
 }
 
-bool body_unpack(const struct buffer *body, struct buffer *json, struct inquest_error *error)
+size_t body_unpacked_size(const struct buffer *body)
 {
     unsigned long long size = ZSTD_getFrameContentSize(body->data, body->size);
 
-    if (size <= MAX_DOCUMENT_SIZE) {
-        *json = (struct buffer){malloc(size + 1), size};
-        if (!json->data)
-            return error_no_memory(error);
-        if (ZSTD_decompress(json->data, size, body->data, body->size) == size)
-            return true;
-    }
+    return size <= MAX_DOCUMENT_SIZE ? size : 0;
+}
+
+bool body_unpack(const struct buffer *body, struct buffer *json, struct inquest_error *error)
+{
+    size_t size = body_unpacked_size(body);
+
+    *json = (struct buffer){malloc(size + 1), size};
+    if (!json->data)
+        return error_no_memory(error);
+    if (size && ZSTD_decompress(json->data, size, body->data, body->size) == size)
+        return true;
     return error_set(error, INQUEST_ERROR_DAMAGED, "the stored report is damaged");
 }

@@ -19,4 +19,5 @@ bool submission_init(struct submission *submission, struct buffer json, int64_t 
 void submission_deinit(struct submission *submission);
 
 /* A body's JSON again. */
+size_t body_unpacked_size(const struct buffer *body);
 bool body_unpack(const struct buffer *body, struct buffer *json, struct inquest_error *error);

@@ -5,15 +5,18 @@ import json
 import os
 import resource
 import socket
+import sqlite3
+import ssl
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from pathlib import Path
 from urllib.parse import quote
 
 import pytest
 from support import certificates
 from support.collector import Collector, eventually
-from support.program import check_report, inquest
+from support.program import SANITIZED, check_report, inquest
 from support.samples import (ANALYZE_FIXTURE, HOSTILE, group_hash, hostile, padded, report_id, sample, save,
                              unnamed)
 
@@ -209,6 +212,88 @@ def test_a_full_disk_is_never_acknowledged_and_passes(collector):
     assert (collector.counts(), collector.get("/healthz").status) == ([(1, 2)], 200)
 
 
+def test_a_disk_with_room_for_the_reports_is_not_kept_full_by_the_log(collector):
+    resource.prlimit(collector.process.pid, resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
+    first_tries = []
+    for number in range(40):
+        first_tries.append(collector.post(sample(number)).status)
+        assert collector.post(sample(number)).status in (200, 201)
+
+    assert 503 in first_tries and collector.counts() == [(1, 40)]
+
+
+def test_another_writer_is_waited_for_even_beyond_the_time_out(tmp_path):
+    with Collector(tmp_path / "data", "--timeout=1") as collector, ThreadPoolExecutor() as pool:
+        collector.add(sample(1))
+        with closing(sqlite3.connect(collector.data / "reports.sqlite")) as other:
+            other.execute("BEGIN IMMEDIATE")
+            reply = pool.submit(collector.post, sample(2))
+            time.sleep(2.2)
+        assert reply.result().status == 201
+
+
+def test_a_backup_of_a_running_collector_can_be_served(collector, tmp_path):
+    collector.add(sample(1), sample(2))
+    Path("copy").mkdir()
+    collector.sql("VACUUM INTO 'copy/reports.sqlite'")
+
+    with Collector(tmp_path / "copy") as restored:
+        restored.add(sample(3))
+        assert (restored.counts(), report_of(restored, 2).json) == ([(1, 3)], sample(2))
+
+
+def crowded(number, threads):
+    """Each thread takes 4 KB as text, and over ten times that as a tree."""
+    report = sample(number)
+    idle = report["threads"][1] | {"frames": report["threads"][0]["frames"][:1] * 20}
+    report["threads"][1:] = [idle | {"tid": 1000 + index} for index in range(1, threads)]
+    return report
+
+
+def test_every_thread_of_a_large_report_is_checked_and_counted(collector):
+    report = crowded(1, 300)
+    good = json.dumps(report, indent=1).encode()
+    before, _, after = good.rpartition(b'"tid"')
+    collector.add(good)
+
+    assert "not valid JSON" in collector.post(before + b"tru" + after).json["error"]
+    assert "not valid JSON" in collector.post(good.replace(b'}\n ],\n "modules"', b'},], "modules"')).json["error"]
+    assert "not valid JSON" in collector.post(b'{"threads": [, {"frames": []}], ' + good[1:]).json["error"]
+    assert "frames" in collector.post(report | {"threads": report["threads"] + [{}]}).json["error"]
+    assert collector.post(report).json["status"] == "duplicate"
+    report["threads"][-1]["frames"] = report["threads"][-1]["frames"] + [{"pc": "0x1"}]
+    assert collector.post(report).json["status"] == "replaced"
+    assert report_of(collector, 1).json == report
+    assert "298 threads with the same" in collector.get(f"/reports/{report_id(1)}").text
+
+
+@pytest.mark.skipif(SANITIZED, reason="it measures memory")
+def test_a_large_report_takes_little_more_memory_than_its_text(tmp_path):
+    text = json.dumps(crowded(1, 8000)).encode()
+    with Collector(tmp_path / "data") as collector:
+        collector.add(text)
+        assert report_of(collector, 1).body == text
+        assert collector.peak_mib() < (len(text) >> 20) + 30
+
+        for page in f"/reports/{report_id(1)}", f"/groups/{group_hash(1)}":
+            assert "more threads, which would not fit" in collector.get(page).text
+        assert collector.peak_mib() < (len(text) >> 20) + 160
+
+
+def test_large_downloads_share_the_memory_limit_and_hold_up_no_small_report(tmp_path):
+    report = padded(sample(1), (16 << 20) - len(json.dumps(padded(sample(1), 0))))
+    with Collector(tmp_path / "data", "--max-report=16") as collector:
+        collector.add(report)
+        with ExitStack() as stalled:
+            for _ in range(4):
+                reader = stalled.enter_context(socket.create_connection(("127.0.0.1", collector.port)))
+                reader.sendall(f"GET /api/v1/reports/{report_id(1)} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
+                assert reader.recv(12) == b"HTTP/1.1 200"
+            assert report_of(collector, 1).status == collector.post(padded(sample(2), 1 << 20)).status == 503
+            collector.add(sample(3))
+        eventually(lambda: report_of(collector, 1).status == 200)
+
+
 def drip_until_cut(port, start):
     with socket.create_connection(("127.0.0.1", port)) as connection:
         connection.sendall(start)
@@ -269,6 +354,26 @@ def test_each_token_grants_its_own_right_alone(tmp_path, monkeypatch):
             assert collector.get(path).headers["WWW-Authenticate"].startswith("Basic")
             assert collector.get(path, password).status == 200
         assert collector.get("/healthz").status == 200
+
+
+@pytest.mark.filterwarnings("ignore:ssl.TLSVersion")
+def test_tls_before_1_2_is_refused(tmp_path):
+    certificate, key = certificates.issue(tmp_path, "server", authority := certificates.issue(tmp_path, "authority"))
+    context = ssl.create_default_context(cafile=authority[0])
+    context.set_ciphers("DEFAULT:@SECLEVEL=0")
+    context.minimum_version = ssl.TLSVersion.TLSv1
+
+    def agreed(newest):
+        context.maximum_version = newest
+        with context.wrap_socket(socket.socket(), server_hostname="127.0.0.1") as connection:
+            connection.connect(("127.0.0.1", collector.port))
+            return connection.version()
+
+    with Collector(tmp_path / "data", "--tls-cert", certificate, "--tls-key", key) as collector:
+        assert agreed(ssl.TLSVersion.TLSv1_2) == "TLSv1.2"
+        with pytest.raises(OSError):
+            agreed(ssl.TLSVersion.TLSv1_1)
+    assert "is the key that of the certificate" in fails_to_start("--tls-cert", certificate, "--tls-key", authority[1])
 
 
 @pytest.mark.parametrize("listen, submit, read, complaint", [

@@ -3,7 +3,6 @@ import argparse
 import json
 import os
 import random
-import re
 import sqlite3
 import statistics
 import subprocess
@@ -79,10 +78,6 @@ def milliseconds(collector, path):
     return 1000 * (time.monotonic() - started)
 
 
-def peak_mib(collector):
-    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{collector.process.pid}/status").read_text())[1]) / 1024
-
-
 def cpu_seconds(collector):
     fields = Path(f"/proc/{collector.process.pid}/stat").read_text().rpartition(")")[2].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
@@ -105,7 +100,7 @@ def measure(folder, options):
         for name, path in QUERIES.items():
             times = [milliseconds(collector, path) for _ in range(20)]
             print(f"{name:32}median {statistics.median(times):.1f} ms, slowest {max(times):.1f} ms")
-        print(f"{'peak resident memory':32}{peak_mib(collector):.0f} MiB")
+        print(f"{'peak resident memory':32}{collector.peak_mib():.0f} MiB")
 
 
 def main():

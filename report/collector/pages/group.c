@@ -74,7 +74,7 @@ static void write_reports(FILE *out, json_object *reports)
     markup(out, "</table>\n");
 }
 
-void page_write_group(FILE *out, json_object *group, json_object *example,
+void page_write_group(FILE *out, json_object *group, const struct document *example,
                       const struct selection *selection)
 {
     const char *title = json_get_text(json_get(group, "signature"), "title");
@@ -86,9 +86,9 @@ void page_write_group(FILE *out, json_object *group, json_object *example,
     /* Whoever pages through the reports has seen the rest. */
     if (!selection->offset) {
         write_overview(out, group);
-        if (example) {
+        if (example->root) {
             markup(out, "<section class=\"card\"><h2>Latest report</h2>\n");
-            html_write_report(out, example);
+            layout_write_report(out, example);
             markup(out, "</section>\n");
         }
         markup(out, "<div class=\"columns\">");

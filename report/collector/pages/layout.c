@@ -31,6 +31,14 @@ void layout_write_error(FILE *out, const char *title, const char *message)
     html_end_page(out);
 }
 
+void layout_write_report(FILE *out, const struct document *report)
+{
+    html_write_report(out, report->root);
+    if (report->threads_left_out)
+        markup(out, "<p class=\"note\">The JSON report has %s, which would not fit on this page.\n",
+               words_count((int64_t)report->threads_left_out, "more thread", "more threads").text);
+}
+
 void layout_write_style(FILE *out)
 {
     fputs(html_style, out);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/collector/catalog.h"
+#include "report/collector/document.h"
 #include "report/html/html.h"
 
 #define STYLE_URL "/style.css"
@@ -9,6 +10,7 @@
 /* End with html_end_page(). `selection` fills the search box, and may be NULL. */
 void layout_begin(FILE *out, const char *title, const struct selection *selection);
 void layout_write_error(FILE *out, const char *title, const char *message);
+void layout_write_report(FILE *out, const struct document *report);
 void layout_write_style(FILE *out);
 void layout_write_icon(FILE *out);
 

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "report/collector/catalog.h"
+#include "report/collector/document.h"
 
 void page_write_groups(FILE *out, json_object *list, json_object *totals,
                        const struct selection *selection);
-/* `example` is the first of the group's listed reports, or NULL. */
-void page_write_group(FILE *out, json_object *group, json_object *example,
+/* `example` is the first of the group's listed reports, or has no root. */
+void page_write_group(FILE *out, json_object *group, const struct document *example,
                       const struct selection *selection);
-void page_write_report(FILE *out, json_object *occurrence, json_object *report);
+void page_write_report(FILE *out, json_object *occurrence, const struct document *report);

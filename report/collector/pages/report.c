@@ -2,7 +2,7 @@
 #include "report/collector/pages/pages.h"
 #include "report/upload/provenance.h"
 
-void page_write_report(FILE *out, json_object *occurrence, json_object *report)
+void page_write_report(FILE *out, json_object *occurrence, const struct document *report)
 {
     const char *id = json_get_text(occurrence, "id"), *title = json_get_text(occurrence, "title");
     int64_t repeats = json_get_number(occurrence, "count") - 1;
@@ -23,7 +23,7 @@ void page_write_report(FILE *out, json_object *occurrence, json_object *report)
         markup(out, "<div><dt>Also stands for<dd>%s</div>",
                words_count(repeats, "repeat", "repeats").text);
     markup(out, "</dl>\n");
-    html_write_report(out, report);
+    layout_write_report(out, report);
     markup(out, "</section>\n");
     html_end_page(out);
 }

@@ -8,6 +8,7 @@ import tempfile
 import time
 from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from .program import INQUEST
@@ -95,6 +96,9 @@ class Collector:
     def metrics(self):
         lines = self.get("/metrics").text.splitlines()
         return {line.split()[0]: int(line.split()[1]) for line in lines if not line.startswith("#")}
+
+    def peak_mib(self):
+        return int(Path(f"/proc/{self.process.pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
 
     def sql(self, statement):
         with closing(sqlite3.connect(self.data / "reports.sqlite")) as database, database:
