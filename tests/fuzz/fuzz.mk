@@ -9,7 +9,7 @@ FUZZ_RUNS := $(addprefix fuzz-,$(FUZZ_TARGETS))
 
 .PHONY: fuzz fuzz-programs $(FUZZ_RUNS)
 
-$(BUILD)/obj/report.a: $(call objects,$(wildcard report/*.c))
+$(BUILD)/obj/report.a: $(call objects,$(call sources,report))
 	rm -f $@
 	$(AR) qcs $@ $^
 

@@ -89,8 +89,14 @@ def line_table(fixture, program):
     yield arch_byte(fixture) + program.section(".debug_line").data
 
 
+def submission(fixture, _):
+    if fixture.case == "threads":
+        report = inquest("analyze", "--json", fixture.packed, "--executable", fixture.program).stdout
+        yield from (report, packing.compress("gzip", report))
+
+
 def main(corpus):
-    for target in notes, segments, stream, link_map, cfi, expression, exidx, locator, apport, line_table:
+    for target in notes, segments, stream, link_map, cfi, expression, exidx, locator, apport, line_table, submission:
         folder = corpus / target.__name__
         folder.mkdir(parents=True, exist_ok=True)
         for fixture in recorded.ALL:
