@@ -1,9 +1,10 @@
 #include "cmd/hook/dying.h"
 
 #include "cmd/hook/cgroup.h"
-#include "cmd/hook/maps.h"
 #include "cmd/hook/system_file.h"
 #include "lib/base/cleanup.h"
+#include "lib/process/maps.h"
+#include "lib/process/proc.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -90,7 +91,9 @@ static void hold_deleted_files(struct crash *crash, int process)
 
     for (const char *text = crash->maps;
          crash->deleted_files.count < MAX_DELETED_FILES && maps_next(&text, &mapping);) {
-        int fd = mapping.deleted && mapping.executable ? open_mapped_file(process, &mapping) : -1;
+        int fd = mapping.flags & PF_X && path_strip_deleted(mapping.path)
+                     ? open_mapped_file(process, &mapping)
+                     : -1;
         if (fd >= 0 && !ARRAY_PUSH(&crash->deleted_files, fd))
             close(fd);
     }
@@ -98,12 +101,10 @@ static void hold_deleted_files(struct crash *crash, int process)
 
 void dying_read(struct crash *crash, int pidfd)
 {
-    char path[32];
     size_t auxv_size = 0;
     struct container container;
 
-    snprintf(path, sizeof path, "/proc/%d", crash->pid);
-    AUTO_CLOSE int process = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int process = open(proc_path(crash->pid, "").text, O_PATH | O_DIRECTORY | O_CLOEXEC);
     AUTO_FREE char *status = system_file_read(process, "status", NULL);
     AUTO_FREE char *auxv = system_file_read(process, "auxv", &auxv_size);
     if (!status || !auxv_size || !is_still_there(crash, pidfd)) {

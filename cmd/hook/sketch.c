@@ -1,6 +1,6 @@
 #include "cmd/hook/sketch.h"
 
-#include "cmd/hook/maps.h"
+#include "lib/process/maps.h"
 #include "lib/process/signals.h"
 #include "report/report.h"
 #include "report/signature.h"
@@ -15,6 +15,7 @@ static void set_module(json_object *frame, const struct crash *crash, uint64_t p
 
     for (const char *text = crash->maps; maps_next(&text, &mapping);)
         if (pc >= mapping.start && pc < mapping.end && *mapping.path) {
+            path_strip_deleted(mapping.path);
             name = mapping.path;
             break;
         }

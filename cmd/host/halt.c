@@ -1,10 +1,10 @@
 #include "cmd/host/halt.h"
 
 #include "cmd/host/clock.h"
-#include "cmd/host/proc.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/error.h"
 #include "lib/base/table.h"
+#include "lib/process/proc.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -35,11 +35,9 @@ static bool has_exited(pid_t tid)
 /* Returns whether there was any thread that had not been seen. */
 static bool interrupt_new_threads(struct sweep *sweep)
 {
-    char path[64];
     size_t known = sweep->seen.count;
+    DIR *folder = opendir(proc_path(sweep->halt->pid, "task").text);
 
-    snprintf(path, sizeof path, "/proc/%d/task", sweep->halt->pid);
-    DIR *folder = opendir(path);
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
         pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
         if (!tid || table_get(&sweep->seen, (uint64_t)tid) ||

@@ -1,7 +1,7 @@
 #include "cmd/host/sandbox.h"
 
-#include "cmd/host/proc.h"
 #include "lib/base/error.h"
+#include "lib/process/proc.h"
 #include "report/cleanup.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
 #include "cmd/host/tracer.h"
 
-#include "cmd/host/proc.h"
 #include "cmd/host/untraceable.h"
 #include "lib/base/table.h"
+#include "lib/process/proc.h"
 #include "report/cleanup.h"
 #include "report/terminal.h"
 
@@ -125,10 +125,9 @@ static void on_delivery(struct tracer *tracer, pid_t tid, int number)
 /* False if the process is let go. */
 static bool on_exec(struct tracer *tracer, pid_t pid)
 {
-    char link[64], program[PATH_MAX] = "";
+    char program[PATH_MAX] = "";
 
-    snprintf(link, sizeof link, "/proc/%d/exe", pid);
-    if (readlink(link, program, sizeof program - 1) < 0)
+    if (readlink(proc_path(pid, "exe").text, program, sizeof program - 1) < 0)
         snprintf(program, sizeof program, "process %d", pid);
     const char *reason = untraceable_reason(pid, program);
     if (!reason && tracer->hooks->skips(tracer->hooks->context, program))

@@ -1,9 +1,9 @@
 #include "cmd/host/untraceable.h"
 
-#include "cmd/host/proc.h"
 #include "lib/base/io.h"
 #include "lib/modules/elf_file.h"
 #include "lib/process/live.h"
+#include "lib/process/proc.h"
 #include "report/cleanup.h"
 
 #include <fcntl.h>
@@ -17,23 +17,11 @@
 static const char SANITIZED[] = "LeakSanitizer cannot run beneath a tracer",
                   TRACES[] = "it traces processes itself";
 
-struct exe_link {
-    char path[64];
-};
-
-static struct exe_link exe_link(pid_t pid)
-{
-    struct exe_link link;
-
-    snprintf(link.path, sizeof link.path, "/proc/%d/exe", pid);
-    return link;
-}
-
 static bool is_privileged(pid_t pid, struct stat *status)
 {
-    return stat(exe_link(pid).path, status) == 0 &&
+    return stat(proc_path(pid, "exe").text, status) == 0 &&
            (status->st_mode & (S_ISUID | S_ISGID) ||
-            getxattr(exe_link(pid).path, "security.capability", NULL, 0) > 0);
+            getxattr(proc_path(pid, "exe").text, "security.capability", NULL, 0) > 0);
 }
 
 bool lost_privileges(pid_t pid)
@@ -54,7 +42,7 @@ static const char *reason_in_imports(pid_t pid)
                  {NAME("__lsan_"), SANITIZED},
                  {NAME("liblsan.so"), SANITIZED},
                  {NAME("\0ptrace\0"), TRACES}};
-    struct elf_file *file = elf_file_open(open(exe_link(pid).path, O_RDONLY | O_CLOEXEC));
+    struct elf_file *file = elf_file_open(open(proc_path(pid, "exe").text, O_RDONLY | O_CLOEXEC));
     const struct elf_section *names = elf_file_section(file, ".dynstr");
     const char *reason = NULL;
 
@@ -153,11 +141,9 @@ bool arrange_to_execute_again(pid_t pid)
     struct inquest_error ignored;
     struct elf_header header;
     const struct arch *arch = live_arch(pid, &header, &ignored);
-    char path[64];
     int status;
 
-    snprintf(path, sizeof path, "/proc/%d/mem", pid);
-    AUTO_CLOSE int memory = open(path, O_RDWR | O_CLOEXEC);
+    AUTO_CLOSE int memory = open(proc_path(pid, "mem").text, O_RDWR | O_CLOEXEC);
     /* The first execve must return before the registers are ours to set. */
     if (!arch || memory < 0 || ptrace(PTRACE_SYSCALL, pid, NULL, NULL) != 0 ||
         TEMP_FAILURE_RETRY(waitpid(pid, &status, __WALL)) != pid ||

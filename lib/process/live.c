@@ -3,6 +3,8 @@
 #include "lib/base/cleanup.h"
 #include "lib/base/io.h"
 #include "lib/process/foreign.h"
+#include "lib/process/maps.h"
+#include "lib/process/proc.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -15,18 +17,10 @@
 
 enum { MAX_SET_SIZE = 4096 };
 
-static int open_proc(pid_t pid, const char *name)
-{
-    char path[64];
-
-    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
-    return open(path, O_RDONLY | O_CLOEXEC);
-}
-
 static size_t read_proc(pid_t pid, const char *name, void *buffer, size_t size)
 {
-    AUTO_CLOSE int fd = open_proc(pid, name);
-    return read_at(fd, buffer, size, 0);
+    AUTO_CLOSE int fd = open(proc_path(pid, name).text, O_RDONLY | O_CLOEXEC);
+    return fd < 0 ? 0 : read_at(fd, buffer, size, 0);
 }
 
 static bool unreadable(struct inquest_error *error)
@@ -103,7 +97,6 @@ static void add_process(struct snapshot *snapshot, pid_t pid)
 {
     struct process_note *process = &snapshot->notes.process;
     size_t length = read_proc(pid, "cmdline", process->arguments, sizeof process->arguments - 2);
-    AUTO_CLOSE int folder = open_proc(pid, ".");
     struct stat status;
 
     for (size_t i = 0; i + 1 < length; i++)
@@ -112,7 +105,7 @@ static void add_process(struct snapshot *snapshot, pid_t pid)
     read_proc(pid, "comm", process->name, sizeof process->name - 1);
     process->name[strcspn(process->name, "\n")] = '\0';
     process->pid = pid;
-    process->present = fstat(folder, &status) == 0;
+    process->present = stat(proc_path(pid, "").text, &status) == 0;
     process->uid = process->present ? status.st_uid : 0;
 }
 
@@ -130,29 +123,29 @@ static void put_word(const struct snapshot *snapshot, FILE *out, uint64_t value)
     fwrite(bytes, snapshot->header.format.word_size, 1, out);
 }
 
-/* "start-end rwxp offset major:minor inode path" */
-static bool add_mapping(struct snapshot *snapshot, char *line, struct file_list *files)
+/* Reading a device's memory could act on it. */
+static bool is_device(const char *path)
 {
-    uint64_t start = strtoull(line, &line, 16), end = strtoull(line + 1, &line, 16);
-    uint32_t flags =
-        (line[1] == 'r' ? PF_R : 0) | (line[2] == 'w' ? PF_W : 0) | (line[3] == 'x' ? PF_X : 0);
-    uint64_t offset = strtoull(line + 5, &line, 16);
-    char *path = strchr(line, '/');
+    return strncmp(path, "/dev/", 5) == 0 && strncmp(path, "/dev/zero", 9) != 0 &&
+           strncmp(path, "/dev/shm/", 9) != 0;
+}
 
-    if (path) {
+static bool add_mapping(struct snapshot *snapshot, const struct mapping *mapping,
+                        struct file_list *files)
+{
+    uint64_t start = mapping->start, size = mapping->end - start;
+    bool readable = mapping->flags & PF_R && !is_device(mapping->path);
+
+    if (*mapping->path) {
         put_word(snapshot, files->entries, start);
-        put_word(snapshot, files->entries, end);
-        put_word(snapshot, files->entries, offset / snapshot->page_size);
-        fprintf(files->paths, "%.*s%c", (int)strcspn(path, "\n"), path, '\0');
+        put_word(snapshot, files->entries, mapping->end);
+        put_word(snapshot, files->entries, mapping->offset / snapshot->page_size);
+        fwrite(mapping->path, 1, strlen(mapping->path) + 1, files->paths);
         files->count++;
     }
-    /* Reading a device's memory could act on it. */
-    bool readable =
-        flags & PF_R && !(path && !strncmp(path, "/dev/", 5) &&
-                          strncmp(path, "/dev/zero", 9) != 0 && strncmp(path, "/dev/shm/", 9) != 0);
-    return address_space_add(&snapshot->space,
-                             &(struct elf_segment){PT_LOAD, flags, start, start, 0,
-                                                   readable ? end - start : 0, end - start});
+    return address_space_add(
+        &snapshot->space,
+        &(struct elf_segment){PT_LOAD, mapping->flags, start, start, 0, readable ? size : 0, size});
 }
 
 static bool add_mappings(struct snapshot *snapshot, FILE *maps)
@@ -161,6 +154,7 @@ static bool add_mappings(struct snapshot *snapshot, FILE *maps)
     size_t note_size, paths_size, capacity = 0;
     struct file_list files = {open_memstream(&note, &note_size),
                               open_memstream(&paths, &paths_size)};
+    struct mapping mapping;
     bool ok = files.entries && files.paths;
 
     if (ok) {
@@ -168,7 +162,7 @@ static bool add_mappings(struct snapshot *snapshot, FILE *maps)
         put_word(snapshot, files.entries, snapshot->page_size);
     }
     while (ok && getline(&line, &capacity, maps) > 0)
-        ok = add_mapping(snapshot, line, &files);
+        ok = !maps_next(&(const char *){line}, &mapping) || add_mapping(snapshot, &mapping, &files);
     if (files.paths && fclose(files.paths) == 0 && ok)
         fwrite(paths, 1, paths_size, files.entries);
     if (!files.entries || fclose(files.entries) != 0 || !ok)
@@ -183,8 +177,7 @@ static bool add_mappings(struct snapshot *snapshot, FILE *maps)
 static bool add_memory(struct snapshot *snapshot, pid_t tid, struct inquest_error *error)
 {
     uint8_t auxv[MAX_SET_SIZE];
-    int fd = open_proc(tid, "maps");
-    FILE *maps = fd < 0 ? NULL : fdopen(fd, "r");
+    FILE *maps = proc_open(tid, "maps");
 
     if (!maps)
         return unreadable(error);
@@ -194,7 +187,7 @@ static bool add_memory(struct snapshot *snapshot, pid_t tid, struct inquest_erro
     fclose(maps);
     if (!ok)
         return error_no_memory(error);
-    snapshot->input.fd = open_proc(tid, "mem");
+    snapshot->input.fd = open(proc_path(tid, "mem").text, O_RDONLY | O_CLOEXEC);
     snapshot->input.size = UINT64_MAX;
     return snapshot->input.fd >= 0 || unreadable(error);
 }

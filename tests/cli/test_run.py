@@ -59,6 +59,11 @@ def test_the_report_is_the_one_that_the_core_would_give(bugs):
     assert [module["path"] for module in report["modules"]] == [module["path"] for module in from_core["modules"]]
 
 
+def test_a_program_with_a_newline_in_its_path(bugs):
+    summary, _ = run("--", shutil.copy(bugs, Path("two\nlines").resolve()), "null_read", status=128 + signal.SIGSEGV)
+    assert counts(summary) == {"null-dereference in order_total": 1}
+
+
 def test_a_handler_runs_first_and_only_the_end_is_reported(bugs):
     summary, _ = run("--", bugs, "reraise", status=128 + signal.SIGSEGV)
     assert counts(summary) == {"null-dereference in null_write": 1}

@@ -23,6 +23,9 @@ Stack trace of thread 102:
 Stack trace of thread 101:
 #0  0x00007f0000002000 poll (libc.so.6 + 0x2000)
 """
+MAPS = b"""550000000000-550000002000 r-xp 0 8:1 7   /opt/shop (deleted)
+7f0000001000-7f0000002000 r-xp 0 0:0 0   [anon:jit/code]
+"""
 
 
 def has_names(report):
@@ -64,7 +67,7 @@ def test_a_core_inside_the_journal(host):
 
 
 def test_with_no_core_the_entry_is_reported(host):
-    host.crash(None, MESSAGE=TRACE, COREDUMP_PROC_MAPS=b"550000000000-550000002000 r-xp 0 8:1 7   /opt/shop\n")
+    host.crash(None, MESSAGE=TRACE, COREDUMP_PROC_MAPS=MAPS)
     host.crash(None)
     host.crash(None, COREDUMP_SIGNAL=6)
     host.crash(None, COREDUMP_EXE="/opt/till")

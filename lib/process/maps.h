@@ -1,13 +1,14 @@
 /* The text of /proc/PID/maps. */
 #pragma once
 
+#include <elf.h>
 #include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 struct mapping {
-    uint64_t start, end;
-    bool executable, deleted;
+    uint64_t start, end, offset;
+    uint32_t flags;      /* PF_R, PF_W and PF_X */
     char path[PATH_MAX]; /* empty unless it is of a file */
 };
 

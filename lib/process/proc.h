@@ -5,6 +5,11 @@
 #include <stdio.h>
 #include <sys/types.h>
 
+struct proc_path {
+    char text[64];
+};
+
+struct proc_path proc_path(pid_t pid, const char *name);
 FILE *proc_open(pid_t pid, const char *name);
 
 /* Zeroed if the thread is gone. */

@@ -1,20 +1,24 @@
-#include "cmd/host/proc.h"
+#include "lib/process/proc.h"
 
-#include "report/cleanup.h"
-
+#include <stdlib.h>
 #include <string.h>
+
+struct proc_path proc_path(pid_t pid, const char *name)
+{
+    struct proc_path path;
+
+    snprintf(path.text, sizeof path.text, "/proc/%d/%s", pid, name);
+    return path;
+}
 
 FILE *proc_open(pid_t pid, const char *name)
 {
-    char path[64];
-
-    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
-    return fopen(path, "re");
+    return fopen(proc_path(pid, name).text, "re");
 }
 
 struct proc_status proc_status(pid_t tid)
 {
-    AUTO_FILE FILE *file = proc_open(tid, "status");
+    FILE *file = proc_open(tid, "status");
     struct proc_status status = {0};
     char line[256], *value;
 
@@ -33,5 +37,7 @@ struct proc_status proc_status(pid_t tid)
         else if (strcmp(key, "SigIgn") == 0 || strcmp(key, "SigCgt") == 0)
             status.handled |= strtoull(value, NULL, 16);
     }
+    if (file)
+        fclose(file);
     return status;
 }
