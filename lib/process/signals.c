@@ -16,7 +16,7 @@ static const char *const sent_codes[] = {"SI_USER",    "SI_QUEUE", "SI_TIMER", "
 /* From 1 upward. */
 static const struct fault_codes {
     int signal;
-    const char *names[10];
+    const char *names[15];
 } fault_codes[] = {
     {LINUX_SIGILL,
      {"ILL_ILLOPC", "ILL_ILLOPN", "ILL_ILLADR", "ILL_ILLTRP", "ILL_PRVOPC", "ILL_PRVREG",
@@ -26,12 +26,21 @@ static const struct fault_codes {
     {LINUX_SIGBUS, {"BUS_ADRALN", "BUS_ADRERR", "BUS_OBJERR", "BUS_MCEERR_AR", "BUS_MCEERR_AO"}},
     {LINUX_SIGFPE,
      {"FPE_INTDIV", "FPE_INTOVF", "FPE_FLTDIV", "FPE_FLTOVF", "FPE_FLTUND", "FPE_FLTRES",
-      "FPE_FLTINV", "FPE_FLTSUB"}},
+      "FPE_FLTINV", "FPE_FLTSUB", [13] = "FPE_FLTUNK", "FPE_CONDTRAP"}},
     {LINUX_SIGSEGV,
      {"SEGV_MAPERR", "SEGV_ACCERR", "SEGV_BNDERR", "SEGV_PKUERR", "SEGV_ACCADI", "SEGV_ADIDERR",
       "SEGV_ADIPERR", "SEGV_MTEAERR", "SEGV_MTESERR", "SEGV_CPERR"}},
     {LINUX_SIGSYS, {"SYS_SECCOMP", "SYS_USER_DISPATCH"}},
 };
+
+/* The kernel gives 0 for a tag fault that it noticed late, and on x86 for a shadow stack's. */
+static bool lacks_address(const struct signal_note *details)
+{
+    enum { MTEAERR = 8, CPERR = 10 };
+
+    return details->number == LINUX_SIGSEGV && !details->address &&
+           (details->code == MTEAERR || details->code == CPERR);
+}
 
 struct inquest_signal signal_describe(int number, const struct signal_note *details)
 {
@@ -55,7 +64,7 @@ struct inquest_signal signal_describe(int number, const struct signal_note *deta
          codes++)
         if (codes->signal == number && code > 0 && code != LINUX_SI_KERNEL) {
             signal.code_name = code <= (int)LENGTH(codes->names) ? codes->names[code - 1] : NULL;
-            signal.has_address = true;
+            signal.has_address = !lacks_address(details);
             signal.address = details->address;
         }
     return signal;
