@@ -11,6 +11,7 @@
 #include <fnmatch.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 struct run {
@@ -169,15 +170,27 @@ static void on_let_go(void *context, const char *program, const char *reason)
     tally_add_unwatched(&((struct run *)context)->findings.tally, program, reason);
 }
 
+/* A bad option is refused before the command starts, and not at its first crash. */
+static bool check_options(struct run *self)
+{
+    struct rlimit files;
+
+    getrlimit(RLIMIT_NOFILE, &files);
+    if (!findings_start(&self->findings) || !analysis_start(&self->analysis))
+        return false;
+    analysis_stop(&self->analysis);
+    /* An analysis raises this limit, and the command would inherit that. */
+    setrlimit(RLIMIT_NOFILE, &files);
+    return true;
+}
+
 static int run(struct run *self)
 {
     struct tracer_hooks hooks = {self, on_caught, on_missed, skips, on_let_go};
     bool written;
 
-    /* A bad option is refused before the command starts, and not at its first crash. */
-    if (!findings_start(&self->findings) || !analysis_start(&self->analysis))
+    if (!check_options(self))
         return EXIT_FAILURE;
-    analysis_stop(&self->analysis);
     struct tracer_result result = tracer_run(self->command, self->timeout, &hooks);
     if (!result.started)
         return EXIT_FAILURE;

@@ -6,7 +6,6 @@
 #include "lib/base/table.h"
 #include "lib/process/proc.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
@@ -22,7 +21,7 @@ struct sweep {
     struct halt *halt;
     bool attach;
     struct table seen;
-    ARRAY(pid_t) stopping;
+    pid_list stopping;
     int failure;
 };
 
@@ -36,11 +35,12 @@ static bool has_exited(pid_t tid)
 static bool interrupt_new_threads(struct sweep *sweep)
 {
     size_t known = sweep->seen.count;
-    DIR *folder = opendir(proc_path(sweep->halt->pid, "task").text);
+    pid_list threads = {0};
 
-    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-        pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (!tid || table_get(&sweep->seen, (uint64_t)tid) ||
+    proc_threads(sweep->halt->pid, &threads);
+    ARRAY_FOR_EACH (thread, &threads) {
+        pid_t tid = *thread;
+        if (table_get(&sweep->seen, (uint64_t)tid) ||
             !table_put(&sweep->seen, (uint64_t)tid, sweep))
             continue;
         if ((!sweep->attach || ptrace(PTRACE_SEIZE, tid, NULL, NULL) == 0) &&
@@ -51,8 +51,7 @@ static bool interrupt_new_threads(struct sweep *sweep)
             sweep->failure = has_exited(tid) ? sweep->failure : failure;
         }
     }
-    if (folder)
-        closedir(folder);
+    free(threads.items);
     return sweep->seen.count > known;
 }
 

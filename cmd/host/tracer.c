@@ -21,10 +21,13 @@ enum { EXIT_NOT_RUNNABLE = 126, EXIT_NOT_FOUND = 127, EXIT_BY_SIGNAL = 128 };
 /* What a tracee is. The table wants pointers, so these are distinct addresses. */
 static char A_PROCESS, A_THREAD, REPORTED, GONE;
 
+static const int handled[] = {SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+
 struct tracer {
     const struct tracer_hooks *hooks;
     pid_t root;
     struct table tracees;
+    struct sigaction old_actions[LENGTH(handled)];
 };
 
 static volatile sig_atomic_t command_pid, time_is_up;
@@ -43,26 +46,34 @@ static void on_signal(int number, siginfo_t *info, void *context)
     (void)context;
     if (number == SIGALRM)
         time_is_up = true;
-    /* What comes from the terminal has gone to the whole process group already. */
-    else if (info->si_code != SI_KERNEL)
+    /* What comes from the terminal has gone to the whole process group already, but for a hang-up,
+     * which goes to the session's leader alone. */
+    else if (info->si_code != SI_KERNEL || (number == SIGHUP && getsid(0) == getpid()))
         kill(command_pid, number);
     errno = saved;
 }
 
-static void handle_signals(pid_t root, double timeout)
+static void handle_signals(struct tracer *tracer, double timeout)
 {
-    static const int handled[] = {SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
     /* It repeats, in case the first comes just before a wait begins. */
     struct itimerval timer = {
         {.tv_usec = 100000},
         {(time_t)timeout, (suseconds_t)((timeout - (double)(time_t)timeout) * 1e6)}};
 
-    command_pid = root;
+    command_pid = tracer->root;
     signal(SIGCHLD, SIG_DFL);
     for (size_t i = 0; i < LENGTH(handled); i++)
         sigaction(handled[i],
-                  &(struct sigaction){.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO}, NULL);
+                  &(struct sigaction){.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO},
+                  &tracer->old_actions[i]);
     setitimer(ITIMER_REAL, &timer, NULL);
+}
+
+static void restore_signals(const struct tracer *tracer)
+{
+    setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+    for (size_t i = 0; i < LENGTH(handled); i++)
+        sigaction(handled[i], &tracer->old_actions[i], NULL);
 }
 
 /* The child waits at a gate until it is traced. Returns -1 on failure. */
@@ -112,21 +123,47 @@ static void catch_process(struct tracer *tracer, pid_t pid, pid_t crashed_thread
     tracer->hooks->caught(tracer->hooks->context, &halt, crashed_thread);
 }
 
+static bool is_fault(pid_t tid)
+{
+    siginfo_t info;
+
+    return ptrace(PTRACE_GETSIGINFO, tid, NULL, &info) == 0 && info.si_code > 0 &&
+           info.si_signo != SIGQUIT && info.si_signo != SIGXCPU;
+}
+
+/* Untraced, it meets the same fault again and dies of it. A trap would not come again. */
+static void end_namespace_init(struct tracer *tracer, pid_t tid, int number)
+{
+    if (number == SIGTRAP || number == SIGSYS)
+        kill(tid, SIGKILL);
+    else if (ptrace(PTRACE_DETACH, tid, NULL, NULL) == 0)
+        mark(tracer, tid, &GONE);
+}
+
 /* The kernel has already reset the handling of a fault that is blocked or ignored. */
 static void on_delivery(struct tracer *tracer, pid_t tid, int number)
 {
     if (!dumps_core(number) || table_get(&tracer->tracees, (uint64_t)tid) == &REPORTED)
         return;
     struct proc_status status = proc_status(tid);
-    if (status.tgid && !(status.handled & 1ull << (number - 1)))
-        catch_process(tracer, status.tgid, tid);
+    /* Process 1 of a namespace dies only of faults, and while it is traced not even of those. */
+    bool is_init = status.own_tgid == 1;
+    if (!status.tgid || status.handled & 1ull << (number - 1) || (is_init && !is_fault(tid)))
+        return;
+    catch_process(tracer, status.tgid, tid);
+    if (is_init)
+        end_namespace_init(tracer, tid, number);
 }
 
 /* False if the process is let go. */
 static bool on_exec(struct tracer *tracer, pid_t pid)
 {
     char program[PATH_MAX] = "";
+    unsigned long former_tid;
 
+    /* A thread takes its leader's id in execve, and no death tells of the end of its own. */
+    if (ptrace(PTRACE_GETEVENTMSG, pid, NULL, &former_tid) == 0 && (pid_t)former_tid != pid)
+        mark(tracer, (pid_t)former_tid, &GONE);
     if (readlink(proc_path(pid, "exe").text, program, sizeof program - 1) < 0)
         snprintf(program, sizeof program, "process %d", pid);
     const char *reason = untraceable_reason(pid, program);
@@ -171,21 +208,26 @@ static bool only_waits_for_children(pid_t pid, struct proc_status status)
     AUTO_FILE FILE *file = proc_open(pid, "syscall");
     char line[32] = "";
     long number = file && fgets(line, sizeof line, file) ? strtol(line, NULL, 10) : -1;
+    pid_list children = {0};
 
-    return status.threads == 1 && (number == SYS_wait4 || number == SYS_waitid);
+    /* dash and timeout wait for SIGCHLD instead. */
+    if (number == SYS_rt_sigsuspend)
+        proc_children(pid, &children);
+    free(children.items);
+    return status.threads == 1 && (number == SYS_wait4 || number == SYS_waitid || children.count);
 }
 
 /* Also those that were let go, as far as they are still beneath the command. */
 static void kill_tree(pid_t pid)
 {
-    char name[64], line[32];
+    pid_list children = {0};
 
     kill(pid, SIGSTOP);
-    snprintf(name, sizeof name, "task/%d/children", pid);
-    AUTO_FILE FILE *children = proc_open(pid, name);
-    while (children && fscanf(children, "%31s", line) == 1)
-        kill_tree((pid_t)strtol(line, NULL, 10));
+    proc_children(pid, &children);
+    ARRAY_FOR_EACH (child, &children)
+        kill_tree(*child);
     kill(pid, SIGKILL);
+    free(children.items);
 }
 
 static int compare_pids(const void *left, const void *right)
@@ -195,7 +237,7 @@ static int compare_pids(const void *left, const void *right)
 
 static void end_hung(struct tracer *tracer)
 {
-    ARRAY(pid_t) processes = {0};
+    pid_list processes = {0};
 
     setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
     for (size_t i = 0; i < tracer->tracees.capacity; i++) {
@@ -222,9 +264,10 @@ struct tracer_result tracer_run(char *const *command, double timeout,
     struct tracer_result result = {.started = tracer.root > 0, .exit_status = EXIT_FAILURE};
     int status;
 
-    if (result.started)
-        handle_signals(tracer.root, timeout);
-    for (pid_t tid = 0; result.started && !(result.timed_out = time_is_up);) {
+    if (!result.started)
+        return result;
+    handle_signals(&tracer, timeout);
+    for (pid_t tid = 0; !(result.timed_out = time_is_up);) {
         if ((tid = waitpid(-1, &status, __WALL)) < 0 && errno != EINTR)
             break;
         if (tid > 0)
@@ -237,7 +280,7 @@ struct tracer_result tracer_run(char *const *command, double timeout,
     }
     if (result.timed_out)
         end_hung(&tracer);
-    setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+    restore_signals(&tracer);
     table_deinit(&tracer.tracees);
     return result;
 }

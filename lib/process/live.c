@@ -7,12 +7,10 @@
 #include "lib/process/proc.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/ptrace.h>
 #include <sys/random.h>
-#include <sys/stat.h>
 #include <sys/uio.h>
 
 enum { MAX_SET_SIZE = 4096 };
@@ -59,7 +57,8 @@ static size_t read_set(pid_t tid, uint32_t type, void *buffer)
     return ptrace(PTRACE_GETREGSET, tid, (unsigned long)type, &vector) == 0 ? vector.iov_len : 0;
 }
 
-static bool add_thread(struct snapshot *snapshot, pid_t tid, struct inquest_error *error)
+static bool add_thread(struct snapshot *snapshot, pid_t tid, bool is_nested,
+                       struct inquest_error *error)
 {
     static const uint8_t blank[2 * GENERAL_REGISTERS_MAX_SIZE];
     struct notes *notes = &snapshot->notes;
@@ -70,7 +69,7 @@ static bool add_thread(struct snapshot *snapshot, pid_t tid, struct inquest_erro
         return errno == ESRCH || unreadable(error);
     if (!add_note(snapshot, "CORE", NT_PRSTATUS, blank, sizeof blank))
         return error_no_memory(error);
-    notes->threads[notes->thread_count - 1].tid = tid;
+    notes->threads[notes->thread_count - 1].tid = is_nested ? proc_status(tid).own_tid : tid;
     memcpy(notes->threads[notes->thread_count - 1].general, buffer, notes->layout->general_size);
     for (const struct register_set *set = notes->layout->sets; set->owner; set++)
         if ((set->needed_for_unwinding || notes->keep_all_registers) &&
@@ -80,33 +79,33 @@ static bool add_thread(struct snapshot *snapshot, pid_t tid, struct inquest_erro
 }
 
 /* The kernel gives the siginfo in our own form, even for a 32-bit process. */
-static void add_signal(struct snapshot *snapshot)
+static void add_signal(struct snapshot *snapshot, pid_t tid)
 {
     struct byte_format ours = {sizeof(void *), snapshot->header.format.big_endian};
     struct thread_note *thread = snapshot->notes.threads;
     siginfo_t info;
 
-    if (ptrace(PTRACE_GETSIGINFO, thread->tid, NULL, &info) != 0)
+    if (ptrace(PTRACE_GETSIGINFO, tid, NULL, &info) != 0)
         return;
     thread->signal = signal_note_parse(bytes_over(&info, sizeof info, ours));
     thread->current_signal = thread->signal.number;
     snapshot->crashed = true;
 }
 
-static void add_process(struct snapshot *snapshot, pid_t pid)
+static void add_process(struct snapshot *snapshot, pid_t pid, pid_t tid,
+                        const struct proc_status *status)
 {
     struct process_note *process = &snapshot->notes.process;
-    size_t length = read_proc(pid, "cmdline", process->arguments, sizeof process->arguments - 2);
-    struct stat status;
+    size_t length = read_proc(tid, "cmdline", process->arguments, sizeof process->arguments - 2);
 
     for (size_t i = 0; i + 1 < length; i++)
         if (!process->arguments[i])
             process->arguments[i] = ' ';
     read_proc(pid, "comm", process->name, sizeof process->name - 1);
     process->name[strcspn(process->name, "\n")] = '\0';
-    process->pid = pid;
-    process->present = stat(proc_path(pid, "").text, &status) == 0;
-    process->uid = process->present ? status.st_uid : 0;
+    process->pid = status->own_tgid;
+    process->uid = status->uid;
+    process->present = status->tgid;
 }
 
 /* The two halves of an NT_FILE note, as they grow. */
@@ -173,7 +172,6 @@ static bool add_mappings(struct snapshot *snapshot, FILE *maps)
            address_space_seal(&snapshot->space);
 }
 
-/* Through a thread that is stopped: if the first has exited, its own entries in /proc are empty. */
 static bool add_memory(struct snapshot *snapshot, pid_t tid, struct inquest_error *error)
 {
     uint8_t auxv[MAX_SET_SIZE];
@@ -195,25 +193,30 @@ static bool add_memory(struct snapshot *snapshot, pid_t tid, struct inquest_erro
 bool snapshot_read_live(struct snapshot *snapshot, const struct stopped_process *process,
                         struct inquest_error *error)
 {
-    if (!process->thread_count ||
-        !(snapshot->arch = live_arch(process->threads[0], &snapshot->header, error)))
-        return process->thread_count
-                   ? false
-                   : error_set(error, INQUEST_ERROR_SYSTEM, "none of its threads would stop");
+    if (!process->thread_count)
+        return error_set(error, INQUEST_ERROR_SYSTEM, "none of its threads would stop");
+
+    /* Through a thread that is stopped: if the leader has exited, its entries in /proc are empty.
+     */
+    pid_t tid = process->threads[0];
+    struct proc_status status = proc_status(tid);
+
+    if (!(snapshot->arch = live_arch(tid, &snapshot->header, error)))
+        return false;
     snapshot->notes.layout = snapshot->arch->notes;
     snapshot->notes.keep_all_registers = process->all_registers;
     snapshot->space.format = snapshot->header.format;
     snapshot->space.input = &snapshot->input;
     snapshot->page_size = (uint64_t)getpagesize();
     for (size_t i = 0; i < process->thread_count; i++)
-        if (!add_thread(snapshot, process->threads[i], error))
+        if (!add_thread(snapshot, process->threads[i], status.own_tgid != status.tgid, error))
             return false;
     if (!snapshot->notes.thread_count)
         return error_set(error, INQUEST_ERROR_SYSTEM, "it has exited");
     if (process->signal_pending)
-        add_signal(snapshot);
-    add_process(snapshot, process->pid);
-    return add_memory(snapshot, process->threads[0], error) &&
+        add_signal(snapshot, tid);
+    add_process(snapshot, process->pid, tid, &status);
+    return add_memory(snapshot, tid, error) &&
            (getrandom(snapshot->id, sizeof snapshot->id, 0) == sizeof snapshot->id ||
             unreadable(error));
 }

@@ -1,6 +1,8 @@
 /* Facts about a process or thread, from /proc. */
 #pragma once
 
+#include "lib/base/array.h"
+
 #include <stdint.h>
 #include <stdio.h>
 #include <sys/types.h>
@@ -16,8 +18,16 @@ FILE *proc_open(pid_t pid, const char *name);
 struct proc_status {
     char state;
     pid_t tgid, tracer;
+    pid_t own_tid, own_tgid; /* in its own namespace, as its memory and its core have them */
+    uid_t uid;               /* the real one */
     unsigned threads;
     uint64_t handled; /* signals that are caught or ignored; bit 0 is signal 1 */
 };
 
 struct proc_status proc_status(pid_t tid);
+
+typedef ARRAY(pid_t) pid_list;
+
+/* Each adds to the list. Children are listed reliably only while their parent is stopped. */
+void proc_threads(pid_t pid, pid_list *threads);
+void proc_children(pid_t pid, pid_list *children);

@@ -1,6 +1,7 @@
 """inquest run and analyze --pid: processes that leave no core."""
 import json
 import os
+import pty
 import resource
 import shutil
 import signal
@@ -12,6 +13,7 @@ from pathlib import Path
 import pytest
 from support import live
 from support.bugs import SOURCES
+from support.collector import eventually
 from support.program import BUILD, INQUEST, SANITIZED, check_report, inquest, names
 
 
@@ -30,6 +32,30 @@ def run(*arguments, **options):
 
 def counts(summary):
     return {group["signature"]["title"]: group["count"] for group in summary["groups"]}
+
+
+def has_ended(pid):
+    try:
+        return ") Z" in Path(f"/proc/{pid}/stat").read_text()
+    except OSError:
+        return True
+
+
+@pytest.fixture
+def unusual():
+    return live.build_unusual("unusual")
+
+
+@pytest.fixture
+def own_pids():
+    return live.unshared("--pid", "--kill-child", "--mount-proc")
+
+
+def test_the_command_keeps_its_limit_of_open_files():
+    limits = (256, resource.getrlimit(resource.RLIMIT_NOFILE)[1])
+    done = inquest("run", "sh", "-c", "ulimit -Sn",
+                   preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, limits))
+    assert done.stdout == b"256\n"
 
 
 def test_a_quiet_command_is_left_alone():
@@ -91,6 +117,54 @@ def test_a_signal_for_run_goes_to_the_command():
     assert process.returncode == 9
 
 
+def test_a_terminal_that_hangs_up_ends_the_command():
+    ours, theirs = pty.openpty()
+    with subprocess.Popen(["setsid", "--ctty", INQUEST, "run", "sh", "-c", "echo ready; exec sleep 20"],
+                          stdin=theirs, stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline() == b"ready\n"
+        os.close(ours)
+    os.close(theirs)
+    assert process.returncode == 128 + signal.SIGHUP
+
+
+def test_once_the_command_has_ended_a_signal_is_for_run_itself():
+    os.mkfifo("never-read")
+    with subprocess.Popen([INQUEST, "run", "--json", "-o", "never-read", "sh", "-c", "echo $$"],
+                          stdout=subprocess.PIPE) as process:
+        command = int(process.stdout.readline())
+        eventually(lambda: not Path(f"/proc/{command}").exists() and
+                   ") S" in Path(f"/proc/{process.pid}/stat").read_text())
+        process.terminate()
+    assert process.returncode == -signal.SIGTERM
+
+
+def test_the_first_process_of_a_namespace_dies_as_it_would_alone(bugs, unusual, own_pids):
+    script = f'"$@" {unusual} quit; echo $?; "$@" {bugs} null_read; echo $?; "$@" {bugs} check_limits; ' \
+             f'"$@" {unusual} fault 5 1; true'
+    summary, done = run("--timeout", "20", "sh", "-c", script, "sh", *own_pids, status=3)
+    assert done.stdout == b"0\n139\n"
+    # unshare passes its child's end on by raising the same signal.
+    assert {title: count for title, count in counts(summary).items() if "unshare" not in title} == {
+        "null-dereference in order_total": 1, "assertion in check_limits": 1, "trap in fault": 1}
+
+
+def test_ids_are_those_of_the_processs_own_namespace(bugs, own_pids):
+    summary, _ = run(*own_pids, "sh", "-c", f"{bugs} deadlock; true", status=3)
+    report = summary["groups"][0]["example"]
+    assert report["process"]["pid"] == 2 and "sender" not in report["crash"]
+    assert len(report["crash"]["deadlock"]) == 2
+
+
+@pytest.mark.parametrize("number, code, name, address", [
+    (signal.SIGSEGV, 1, "SEGV_MAPERR", "0x0"), (signal.SIGSEGV, 8, "SEGV_MTEAERR", None),
+    (signal.SIGSEGV, 10, "SEGV_CPERR", None), (signal.SIGFPE, 14, "FPE_FLTUNK", "0x0")])
+def test_an_address_of_zero_can_mean_that_there_is_none(unusual, number, code, name, address):
+    summary, _ = run(unusual, "fault", int(number), code, status=128 + number)
+    crash = summary["groups"][0]["example"]["crash"]
+    assert (crash["code"], crash.get("address")) == (name, address)
+    assert (crash["cause"] == "null-dereference") == (name == "SEGV_MAPERR")
+
+
 def test_the_baseline(bugs):
     run("sh", "-c", f"{bugs} null_read; true", status=3)
     os.rename("summary.json", "baseline.json")
@@ -109,9 +183,23 @@ def test_a_timeout_reports_what_hangs_and_ends_it(bugs):
     }
     assert len(examples["deadlock"]["threads"]) == 4
     for example in examples.values():
-        stat = Path(f"/proc/{example['process']['pid']}/stat")
-        assert not stat.exists() or subprocess.run(["sh", "-c", f"while grep -qs ') [^Z]' {stat}; do :; done"],
-                                                   timeout=10).returncode == 0
+        eventually(lambda: has_ended(example["process"]["pid"]))
+
+
+def test_a_shell_that_waits_for_a_background_job_is_not_what_hangs():
+    summary, _ = run("--timeout", "1", "sh", "-c", "sleep 60 & wait", status=124)
+    assert [group["example"]["process"]["name"] for group in summary["groups"]] == ["sleep"]
+
+
+def test_a_timeout_ends_an_unwatched_child_of_any_thread(unusual):
+    run("--timeout", "1", "--skip", "sleep", unusual, "spawn", "echo $$ >pid; exec sleep 100 >&- 2>&-", status=124)
+    eventually(lambda: has_ended(int(Path("pid").read_text())))
+
+
+def test_an_id_that_a_thread_gave_up_in_execve_can_be_a_processs(unusual, own_pids):
+    done = subprocess.run([*own_pids, INQUEST, "run", "--json", "--timeout", "1", unusual, "replace", "sleep 60; true"],
+                          capture_output=True, check=False)
+    assert [group["example"]["process"]["name"] for group in json.loads(done.stdout)["groups"]] == ["sleep"]
 
 
 def test_a_command_that_cannot_be_run():
@@ -145,17 +233,19 @@ def test_a_sanitizers_summary():
 
 
 @pytest.mark.skipif(os.geteuid() != 0 or SANITIZED, reason="only root can make a set-user-id program of another's")
-def test_an_ordinary_user_and_a_set_user_id_program(bugs):
+def test_an_ordinary_user_and_a_set_user_id_program(bugs, unusual):
     with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
         os.chmod(folder, 0o755)
-        for program in BUILD / "inquest", bugs, shutil.which("id"):
+        for program in BUILD / "inquest", bugs, unusual, shutil.which("id"):
             shutil.copy(program, folder)
         os.chmod(f"{folder}/id", 0o4755)
-        done = subprocess.run(["./inquest", "run", "sh", "-c", "env ./id -u; ./bugs null_read; true"], cwd=folder,
+        script = "env ./id -u; ./bugs null_read; ./unusual undumpable; true"
+        done = subprocess.run(["./inquest", "run", "sh", "-c", script], cwd=folder,
                               user=65534, group=65534, capture_output=True, preexec_fn=without_cores, check=False)
 
     assert (done.returncode, done.stdout) == (3, b"0\n")
     assert b"null-dereference in order_total" in done.stderr and b"privileges of its own" in done.stderr
+    assert b"cannot read the process: Permission denied" in done.stderr
 
 
 @pytest.mark.skipif(SANITIZED, reason="LeakSanitizer cannot run beneath strace")
@@ -179,6 +269,14 @@ def test_a_live_process_carries_on(bugs):
     assert {thread["end"] for thread in first["threads"]} == {"outermost"}
     assert "hang" in names(first["threads"][0])
     assert first["id"] != second["id"] and first["signature"] == second["signature"]
+
+
+def test_a_live_process_whose_first_thread_has_exited(unusual):
+    with subprocess.Popen([unusual, "outlive"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline() == b"running\n"
+        eventually(lambda: has_ended(process.pid))
+        report = json.loads(inquest("--json", "--pid", process.pid).stdout)
+    assert report["process"]["command_line"] == f"{unusual} outlive" and "outlive" in names(report["threads"][0])
 
 
 def test_no_such_process():

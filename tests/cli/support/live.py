@@ -32,6 +32,17 @@ def build(source, output, *flags, compiler="gcc"):
     return Path(output).resolve()
 
 
+def build_unusual(output):
+    return build(Path(__file__).resolve().parents[1] / "programs/unusual.c", output, "-g", "-pthread")
+
+
+def unshared(*options):
+    """What to put before a command to give it new namespaces."""
+    if subprocess.run(["unshare", *options, "true"], capture_output=True, check=False).returncode:
+        pytest.skip("new namespaces are not allowed here")
+    return ["unshare", *options]
+
+
 def kernel_writes_cores():
     pattern = Path("/proc/sys/kernel/core_pattern").read_text().strip()
     return bool(pattern) and pattern[0] not in "|@" and "/" not in pattern and \
