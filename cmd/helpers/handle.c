@@ -8,6 +8,7 @@
 #include "report/whole_file.h"
 
 #include <fcntl.h>
+#include <sys/param.h>
 
 enum operand { PID, UID, GID, SIGNAL, TIME, DUMPABLE, OPERAND_COUNT };
 enum { PIDFD = 0x600, PROC_SECONDS = 30 };
@@ -74,10 +75,7 @@ static void read_crash(const struct handle *self, struct crash *crash)
     crash->core = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     close(STDIN_FILENO);
     open("/dev/null", O_RDONLY);
-    /* The process's files may be on a file system that never answers. */
-    alarm(PROC_SECONDS);
-    dying_read(crash, self->pidfd);
-    alarm(0);
+    dying_read(crash, self->pidfd, MIN(PROC_SECONDS, self->hook.config.analysis_seconds));
 }
 
 static bool take_crash(struct handle *self, bool *holds_count)
@@ -86,10 +84,10 @@ static bool take_crash(struct handle *self, bool *holds_count)
     CLEANUP(examination_deinit) struct examination examination = {0};
     CLEANUP(state_deinit) struct state state = STATE_INIT;
 
-    read_crash(self, &crash);
-    make_private_folder(self->hook.folder);
     /* This crash will not come again, so whatever fails, what there is of it is kept. */
     bool ok = hook_configure(&self->hook);
+    read_crash(self, &crash);
+    make_private_folder(self->hook.folder);
     ok &= hook_examine(&self->hook, &crash, &examination);
     if (!hook_load_state(&self->hook, &state) || !hook_record(&self->hook, &state, &examination))
         return false;

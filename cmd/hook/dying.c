@@ -5,10 +5,13 @@
 #include "lib/base/cleanup.h"
 #include "lib/process/maps.h"
 #include "lib/process/proc.h"
+#include "report/terminal.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -99,35 +102,108 @@ static void hold_deleted_files(struct crash *crash, int process)
     }
 }
 
-void dying_read(struct crash *crash, int pidfd)
+static int open_folder(pid_t tid)
+{
+    return open(proc_path(tid, "").text, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+static bool has_memory(int thread)
+{
+    size_t size = 0;
+
+    free(system_file_read(thread, "auxv", &size));
+    return size;
+}
+
+/* A leader that has exited before its other threads has no memory, root or files in /proc. The
+ * folders under task/ have no map_files, so it is /proc/TID that is opened. */
+static int open_live_thread(int process, pid_t pid)
+{
+    pid_list threads = {0};
+    int found = -1;
+    char name[32];
+
+    proc_threads(pid, &threads);
+    for (size_t i = 0; found < 0 && i < threads.count; i++) {
+        AUTO_CLOSE int thread = open_folder(threads.items[i]);
+        snprintf(name, sizeof name, "task/%d", threads.items[i]);
+        if (has_memory(thread) && faccessat(process, name, F_OK, 0) == 0)
+            found = take_fd(&thread);
+    }
+    free(threads.items);
+    return found;
+}
+
+static void assume_the_worst(struct crash *crash)
+{
+    crash->privileged = true;
+    crash->reader = (struct identity){NOBODY, NOBODY};
+}
+
+static void read_process(struct crash *crash, int pidfd)
 {
     size_t auxv_size = 0;
     struct container container;
+    AUTO_CLOSE int process = open_folder(crash->pid);
+    AUTO_CLOSE int thread = open_live_thread(process, crash->pid);
+    AUTO_FREE char *status = system_file_read(thread, "status", NULL);
+    AUTO_FREE char *auxv = system_file_read(thread, "auxv", &auxv_size);
 
-    AUTO_CLOSE int process = open(proc_path(crash->pid, "").text, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    AUTO_FREE char *status = system_file_read(process, "status", NULL);
-    AUTO_FREE char *auxv = system_file_read(process, "auxv", &auxv_size);
-    if (!status || !auxv_size || !is_still_there(crash, pidfd)) {
-        crash->privileged = true;
-        crash->reader = (struct identity){NOBODY, NOBODY};
-        return;
-    }
+    if (!status || !auxv_size || !is_still_there(crash, pidfd))
+        return assume_the_worst(crash);
     crash_read_auxv(crash, auxv, auxv_size);
     crash_read_status(crash, status);
     if (crash->privileged)
         crash->reader.group_count = 0;
     crash->name = read_line(process, "comm");
-    crash->command_line = read_line(process, "cmdline");
-    crash->executable = read_executable(process);
-    crash->maps = system_file_read(process, "maps", NULL);
-    crash->cgroup = read_cgroup(process);
+    crash->command_line = read_line(thread, "cmdline");
+    crash->executable = read_executable(thread);
+    crash->maps = system_file_read(thread, "maps", NULL);
+    crash->cgroup = read_cgroup(thread);
     crash->unit = cgroup_unit(crash->cgroup, false);
     crash->user_unit = cgroup_unit(crash->cgroup, true);
-    crash->contained = has_other_pids(process) || cgroup_container(crash->cgroup, &container);
-    hold_deleted_files(crash, process);
+    crash->contained = has_other_pids(thread) || cgroup_container(crash->cgroup, &container);
+    hold_deleted_files(crash, thread);
     /* The namespace's mounts would be taken apart as its last process goes. */
-    crash->mounts = openat(process, "ns/mnt", O_RDONLY | O_CLOEXEC);
-    crash->root = openat(process, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    crash->mounts = openat(thread, "ns/mnt", O_RDONLY | O_CLOEXEC);
+    crash->root = openat(thread, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (crash->root < 0)
         crash->reader = (struct identity){NOBODY, NOBODY};
+}
+
+struct reading {
+    struct crash crash;
+    int pidfd;
+};
+
+static void *read_apart(void *context)
+{
+    struct reading *reading = context;
+
+    read_process(&reading->crash, reading->pidfd);
+    return NULL;
+}
+
+/* The process's files may be on a file system that never answers. Only a fatal signal ends such a
+ * wait, so it is left to a thread, with a copy of the crash, that can be abandoned. */
+void dying_read(struct crash *crash, int pidfd, unsigned seconds)
+{
+    static struct reading reading;
+    struct timespec deadline;
+    pthread_t reader;
+
+    reading = (struct reading){*crash, pidfd};
+    clock_gettime(CLOCK_MONOTONIC, &deadline);
+    deadline.tv_sec += seconds;
+    errno = pthread_create(&reader, NULL, read_apart, &reading);
+    if (errno) {
+        complain("cannot start a thread to read /proc/%d: %m", crash->pid);
+        assume_the_worst(crash);
+    } else if (pthread_clockjoin_np(reader, NULL, CLOCK_MONOTONIC, &deadline) != 0) {
+        complain("/proc/%d did not answer in %u s, so the report has only what the core tells",
+                 crash->pid, seconds);
+        assume_the_worst(crash);
+    } else {
+        *crash = reading.crash;
+    }
 }

@@ -81,15 +81,34 @@ def test_a_deleted_program_is_named_if_its_user_could_read_it(host, mode, is_nam
 
 @as_root
 def test_files_come_from_the_processs_own_mounts(host):
-    if subprocess.run(["unshare", "--mount", "true"], check=False).returncode:
-        pytest.skip("mount namespaces are not allowed here")
+    own_mounts = live.unshared("--mount")
     program = build_failing(host.folder / "failing", "in_box")
     core = live.crash(program, core=host.folder / "core").read_bytes()
     boxed = program.rename(host.folder / "boxed")
     build_failing(program, "in_host")
-    with running("unshare", "--mount", "sh", "-c", 'mount --bind "$0" "$1" && exec "$@"', boxed, program) as process:
+    with running(*own_mounts, "sh", "-c", 'mount --bind "$0" "$1" && exec "$@"', boxed, program) as process:
         handle(host, core, pid=process.pid)
     assert "in_box" in names(host.stored()[0]["threads"][0])
+
+
+def test_a_process_whose_first_thread_has_exited(host):
+    program = live.build_unusual(host.folder / "unusual")
+    with running(program, "outlive") as process:
+        handle(host, b"junk", pid=process.pid)
+    seen = host.stored()[0]["process"]
+    assert (seen.get("executable"), seen["name"], "privileged" in seen) == (str(program), "unusual", False)
+
+
+@as_root
+def test_a_process_that_proc_never_answers_for_is_still_reported(host):
+    host.configure(analysis_seconds=2)
+    os.mkfifo("silent")
+    script = f'mount --bind silent /proc/{os.getpid()}/cmdline && exec "$@"'
+    done = subprocess.run([*live.unshared("--mount"), "sh", "-c", script, "sh", INQUEST, *arguments(host)],
+                          input=CORE + PADDING, capture_output=True, timeout=60, check=True)
+    [report] = host.stored()
+    assert b"did not answer in 2 s" in done.stderr
+    assert report["crash"]["cause"] == "bad-jump" and report["process"]["privileged"]
 
 
 def test_a_slim_core_is_kept_if_asked_for(host):

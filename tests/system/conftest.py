@@ -19,6 +19,9 @@ def pack_payload(folder):
             subprocess.run(["gcc", "-g", f"-DFUNCTION=in_{name}", HERE.parent / "cli/programs/failing.c", "-o", name],
                            cwd=folder, check=True)
             payload.add(folder / name, name)
+        subprocess.run(["gcc", "-g", "-pthread", HERE.parent / "cli/programs/unusual.c", "-o", "unusual"],
+                       cwd=folder, check=True)
+        payload.add(folder / "unusual", "unusual")
         payload.add(next(BUILD.glob("deb/inquest_*.deb")), "inquest.deb")
         payload.add(HERE / "guest", "guest")
 

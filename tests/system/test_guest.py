@@ -85,6 +85,12 @@ def test_handle_names_a_deleted_program(out):
     assert "in_vanishing" in functions(sent)
 
 
+def test_handle_knows_a_process_whose_first_thread_has_exited(out):
+    [stored] = [report for report in (json.loads(path.read_text()) for path in (out / "stored").iterdir())
+                if report["process"].get("name") == "unusual"]
+    assert "outlive" in functions(stored) and "privileged" not in stored["process"]
+
+
 def test_a_storm_is_counted(out):
     groups = json.loads((out / "groups.json").read_text())["groups"]
     assert [group["count"] for group in groups if "in_looping" in group["signature"]["title"]] == [20]
