@@ -161,7 +161,7 @@ int main(int argc, char **argv)
         complain("this program is for 'inquest watch' and 'inquest handle' to run");
         return EXIT_USAGE;
     }
-    bool ok = examine(&self, &error);
+    bool ok = write(STDOUT_FILENO, " ", 1) == 1 && examine(&self, &error);
     if (!ok)
         complain("%s", error.message);
     /* There is one core for each process, so nothing is worth freeing. */

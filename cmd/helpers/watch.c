@@ -6,6 +6,7 @@
 #include "cmd/hook/storm.h"
 #include "report/terminal.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <malloc.h>
@@ -149,10 +150,18 @@ static bool release_counts(struct watch *self, bool all)
     return true;
 }
 
-static bool follow(struct watch *self)
+static void wait_for_news(struct watch *self)
 {
     struct pollfd waits[] = {{self->journal.fd, POLLIN}, {self->stop_signals, POLLIN}};
+    int seconds = journal_timeout(&self->journal);
 
+    if (self->count_due >= 0 && (seconds < 0 || self->count_due < seconds))
+        seconds = self->count_due;
+    poll(waits, LENGTH(waits), seconds < 0 ? -1 : 1000 * seconds);
+}
+
+static bool follow(struct watch *self)
+{
     /* An earlier run may have left reports in the spool, or counts. */
     self->hook.has_spooled = true;
     for (;;) {
@@ -166,7 +175,7 @@ static bool follow(struct watch *self)
         hook_deliver(&self->hook);
         if (!ok || is_last)
             return ok;
-        poll(waits, LENGTH(waits), self->count_due < 0 ? -1 : 1000 * self->count_due);
+        wait_for_news(self);
     }
 }
 
@@ -190,17 +199,26 @@ static bool watch(struct watch *self)
     return start(self, &claim) && follow(self);
 }
 
+static bool show_config(struct hook *hook)
+{
+    /* Once it is named, a file that this user cannot read is an error. */
+    if (!hook->config_path && (access(DEFAULT_CONFIG_PATH, F_OK) == 0 || errno != ENOENT))
+        hook->config_path = DEFAULT_CONFIG_PATH;
+    if (!hook_configure(hook))
+        return false;
+    config_write(&hook->config, stdout);
+    return true;
+}
+
 int main(int argc, char **argv)
 {
     struct watch self = {.core_store = DEFAULT_CORE_STORE};
 
     hook_forbid_own_core();
     argp_err_exit_status = EXIT_USAGE;
-    bool ok = argp_parse(&argp, argc, argv, 0, NULL, &self) == 0 && hook_configure(&self.hook);
-    if (ok && self.show_config)
-        config_write(&self.hook.config, stdout);
-    else if (ok)
-        ok = watch(&self);
+    bool ok =
+        argp_parse(&argp, argc, argv, 0, NULL, &self) == 0 &&
+        (self.show_config ? show_config(&self.hook) : hook_configure(&self.hook) && watch(&self));
     journal_deinit(&self.journal);
     hook_deinit(&self.hook);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;

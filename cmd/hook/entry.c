@@ -21,8 +21,9 @@ static bool is_from_systemd(struct journal *journal)
 
     /* journald finds the unit by pid, which can race, so the unit never lets one user speak for
      * another. */
-    if (sender <= 0 || (unit && fnmatch("systemd-coredump@*.service", unit, 0) == 0 &&
-                        sender == journal_number(journal, "COREDUMP_UID")))
+    if (sender <= 0 ||
+        (unit && fnmatch("systemd-coredump@(d|@*).service", unit, FNM_EXTMATCH) == 0 &&
+         sender == journal_number(journal, "COREDUMP_UID")))
         return true;
     const struct passwd *own_user = getpwnam("systemd-coredump");
     return own_user && own_user->pw_uid == sender;
@@ -89,6 +90,9 @@ static void open_core(struct journal *journal, const char *store, struct crash *
             crash->core = take_fd(&copy);
         else
             error_set(&crash->no_core, INQUEST_ERROR_SYSTEM, "the core could not be copied: %m");
+    } else if (errno != ENOENT) {
+        error_set(&crash->no_core, INQUEST_ERROR_SYSTEM,
+                  "the core could not be read from the journal: %m");
     } else {
         error_set(&crash->no_core, INQUEST_ERROR_NOT_A_CORE,
                   "systemd-coredump kept no core; see Storage= and the size limits in "

@@ -12,7 +12,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
-enum { EXIT_NOT_STARTED = 127, MAX_ANSWER = 256 << 20 };
+enum { MAX_ANSWER = 256 << 20 };
 
 struct channel {
     int ours, theirs;
@@ -81,7 +81,7 @@ static _Noreturn void become_examiner(const struct examiner *examiner, const str
         const char *request = json_serialize(build_request(examiner, crash), &length);
         helper_execute("examine", (char *[]){"inquest-examine", (char *)request, NULL});
     }
-    _exit(EXIT_NOT_STARTED);
+    _exit(EXIT_FAILURE);
 }
 
 /* False if the examiner is past a limit. */
@@ -151,7 +151,7 @@ static void explain(int complaints, int status, struct inquest_error *why)
 }
 
 bool examiner_run(const struct examiner *examiner, struct crash *crash,
-                  struct examination *examination, struct inquest_error *error)
+                  struct examination *examination)
 {
     CLEANUP(channel_close) struct channel answers = {-1, -1};
     CLEANUP(channel_close) struct channel complaints = {-1, -1};
@@ -162,7 +162,7 @@ bool examiner_run(const struct examiner *examiner, struct crash *crash,
     if (child == 0)
         become_examiner(examiner, crash, answers.theirs, complaints.theirs);
     if (child < 0)
-        return error_set(error, INQUEST_ERROR_SYSTEM, "cannot start the analysis: %m");
+        return error_set(&crash->no_core, INQUEST_ERROR_SYSTEM, "cannot start the analysis: %m");
     close(take_fd(&answers.theirs));
     close(take_fd(&crash->core));
 
@@ -172,13 +172,12 @@ bool examiner_run(const struct examiner *examiner, struct crash *crash,
     kill(-child, SIGKILL);
     kill(child, SIGKILL);
     TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+    /* Not by its exit status, which a hostile core could choose so as to be tried for ever. */
+    bool has_started = answer.size || !finished;
     take_answer(&answer, finished && status == 0, examination);
     if (finished && !examination->report)
         explain(complaints.ours, status, &crash->no_core);
-    if (!WIFEXITED(status) || WEXITSTATUS(status) != EXIT_NOT_STARTED)
-        return true;
-    *error = crash->no_core;
-    return false;
+    return has_started;
 }
 
 void examination_deinit(struct examination *examination)

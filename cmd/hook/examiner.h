@@ -9,7 +9,8 @@
 /* inquest-examine gets the core as standard input, and as its one argument this JSON:
  *   {"uid", "gid", "groups": [], "seconds", "mib", "sysroot", "search": [], "slim",
  *    "root": FD, "scratch": FD, "files": [FD]}
- * It writes the report as one line and then the slim core, or says on standard error why not. */
+ * It writes a space before it reads anything, to show that it has started. Then it writes the
+ * report as one line and the slim core, or says on standard error why not. */
 
 struct examiner {
     const char *sysroot; /* may be NULL */
@@ -27,5 +28,5 @@ struct examination {
 
 /* Closes the crash's core. False only for trouble of the host's, which another try may not meet. */
 bool examiner_run(const struct examiner *examiner, struct crash *crash,
-                  struct examination *examination, struct inquest_error *error);
+                  struct examination *examination);
 void examination_deinit(struct examination *examination);

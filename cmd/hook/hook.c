@@ -130,15 +130,12 @@ bool hook_examine(const struct hook *hook, struct crash *crash, struct examinati
                                 config->analysis_mib,
                                 hook->folder,
                                 config->cores_mib};
-    struct inquest_error error;
-    bool ok = crash->core < 0 || examiner_run(&examiner, crash, examination, &error);
+    bool ok = crash->core < 0 || examiner_run(&examiner, crash, examination);
 
-    if (!ok)
-        crash->no_core = error;
     if (!examination->report)
         examination->report = sketch_build(crash);
     setting_add(examination->report, crash);
-    return told(ok, &error);
+    return told(ok, &crash->no_core);
 }
 
 static void announce(const struct hook *hook, json_object *report)
@@ -149,8 +146,11 @@ static void announce(const struct hook *hook, json_object *report)
     if (hook->json) {
         json_write(stdout, report);
     } else {
-        terminal_print(&terminal, STYLE_PLAIN, "%s[%" PRId64 "]: %s", phrase_program(report),
+        /* Both logs take a line that starts with "<0>" for an emergency, and the kernel's refuses
+         * one of 1 KiB. */
+        terminal_print(&terminal, STYLE_PLAIN, "process %" PRId64 " (%.100s): %.600s",
                        json_get_number(json_get(report, "process"), "host_pid"),
+                       phrase_program(report),
                        json_get_text_or(json_get(report, "signature"), "title", ""));
         if (repeats)
             terminal_print(&terminal, STYLE_PLAIN, ", and %" PRId64 " more like it", repeats);

@@ -15,8 +15,8 @@ struct shelf {
 /* Refuses a store from a newer inquest. */
 bool store_prepare(const char *folder, struct inquest_error *error);
 
-/* Makes room first: of the program that takes most, and of its signature that takes most, the
- * oldest goes. So a crash loop pushes out only itself. What is larger than the whole shelf is an
- * INQUEST_ERROR_LIMIT. */
+/* Makes room first: of the user who would then take most, of their program and of its signature
+ * that take most, the oldest goes. So a crash loop pushes out only itself. What could fit only at
+ * the cost of users who take less is an INQUEST_ERROR_LIMIT. */
 bool store_add(const char *folder, const struct shelf *shelf, json_object *report, const void *data,
                size_t size, struct inquest_error *error);

@@ -16,9 +16,14 @@ char *system_file_read(int folder, const char *path, size_t *size)
 
     if (!copy)
         return NULL;
-    for (ssize_t got; (got = TEMP_FAILURE_RETRY(read(fd, piece, sizeof piece))) > 0;)
-        fwrite(piece, 1, (size_t)got, copy);
-    fclose(copy);
+    ssize_t got;
+    while ((got = TEMP_FAILURE_RETRY(read(fd, piece, sizeof piece))) > 0 &&
+           fwrite(piece, (size_t)got, 1, copy)) {
+    }
+    if (fclose(copy) != 0 || got) {
+        free(text);
+        return NULL;
+    }
     if (size)
         *size = length;
     return text;

@@ -3,7 +3,8 @@
 
 #include <stddef.h>
 
-/* As for openat(). The bytes and a zero after them, to free; or NULL. `size` is optional. */
+/* As for openat(). The bytes and a zero after them, to free; or NULL, with errno set. `size` is
+ * optional. */
 char *system_file_read(int folder, const char *path, size_t *size);
 
 /* These are 32 hex digits, or empty if unknown. */

@@ -1,5 +1,6 @@
 #include "cmd/host/journal.h"
 
+#include "cmd/host/clock.h"
 #include "lib/base/error.h"
 
 #include <ctype.h>
@@ -120,13 +121,13 @@ static void note_position(struct journal *journal)
 
 int journal_next(struct journal *journal, struct inquest_error *error)
 {
-    int result = sd_journal_next(journal->handle);
+    int result;
 
-    /* Files that have been deleted are let go only once they have been read to the end. */
-    if (result == 0 && (result = sd_journal_process(journal->handle)) >= 0)
-        result = sd_journal_next(journal->handle);
-    while (result > 0 && was_seen(journal))
-        result = sd_journal_next(journal->handle);
+    /* New files come first: an entry in one is passed over once a later entry has been read. */
+    do {
+        if ((result = sd_journal_process(journal->handle)) >= 0)
+            result = sd_journal_next(journal->handle);
+    } while (result > 0 && was_seen(journal));
     if (result > 0)
         note_position(journal);
     if (result < 0)
@@ -134,11 +135,22 @@ int journal_next(struct journal *journal, struct inquest_error *error)
     return result < 0 ? -1 : result;
 }
 
+int journal_timeout(struct journal *journal)
+{
+    uint64_t due = UINT64_MAX;
+
+    sd_journal_get_timeout(journal->handle, &due);
+    double left = (double)due / 1e6 - clock_seconds();
+    return due == UINT64_MAX ? -1 : left > 0 ? (int)left + 1 : 0;
+}
+
 const void *journal_bytes(struct journal *journal, const char *field, size_t *size)
 {
     const void *data;
+    int result = sd_journal_get_data(journal->handle, field, &data, size);
 
-    if (sd_journal_get_data(journal->handle, field, &data, size) < 0) {
+    if (result < 0) {
+        errno = -result;
         *size = 0;
         return NULL;
     }

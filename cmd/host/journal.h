@@ -7,8 +7,7 @@
 struct journal {
     struct sd_journal *handle;
     int fd; /* readable when there may be news */
-    /* {"cursor", "boots": {ID: {"monotonic", "realtime"}}}: the last entry, and that of each boot
-     */
+    /* {"cursor", "boots": {ID: {"monotonic", "realtime"}}}: the last entry, and each boot's */
     json_object *position;
     json_object *seen_boots; /* as they were at the start */
     uint64_t entries_read;
@@ -22,7 +21,11 @@ void journal_deinit(struct journal *journal);
 /* Moves `position` on to the next entry. 1 if there is one, 0 if not yet, -1 on failure. */
 int journal_next(struct journal *journal, struct inquest_error *error);
 
-/* A field of the entry, until the next call on the journal; NULL if it has none. */
+/* In how many seconds to look again even if `fd` is silent, as it is over NFS; or -1. */
+int journal_timeout(struct journal *journal);
+
+/* A field of the entry, until the next call on the journal. NULL with errno set on failure, which
+ * is ENOENT if the entry has none. */
 const void *journal_bytes(struct journal *journal, const char *field, size_t *size);
 /* A copy to free, or NULL. */
 char *journal_text(struct journal *journal, const char *field);

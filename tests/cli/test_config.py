@@ -1,9 +1,13 @@
 """The hook's configuration file, as people save it."""
 import re
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
-from support.program import ROOT, inquest
+from support import live
+from support.hook import USER, as_root
+from support.program import INQUEST, ROOT, inquest
 
 PLAIN = "url = https://key@example.com/a#b\nreports_per_hour = 7\nwith_arguments = yes\n"
 
@@ -59,6 +63,18 @@ def test_what_is_no_settings_file():
     assert "line 2: the file has no sections" in show("[upload]\n" + PLAIN, status=1)
     assert b"Is a directory" in inquest("watch", "--config", ".", status=1).stderr
     assert b"No such file" in inquest("forward", "--config", "absent", status=1).stderr
+
+
+@as_root
+def test_a_user_who_cannot_read_the_settings_is_not_shown_the_defaults(host):
+    (host.folder / "etc/inquest").mkdir(parents=True)
+    host.config.rename(host.folder / "etc/inquest/inquest.conf").chmod(0o640)
+    watch = shutil.copy(INQUEST.with_name("inquest-watch"), host.folder)
+    script = f"mount --bind {host.folder}/etc /etc && " \
+             f"exec setpriv --reuid={USER} --regid={USER} --clear-groups {watch} --show-config"
+    done = subprocess.run([*live.unshared("--mount"), "sh", "-c", script], capture_output=True, check=False)
+    assert (done.returncode, done.stdout) == (1, b"")
+    assert b"cannot read /etc/inquest/inquest.conf: Permission denied" in done.stderr
 
 
 def test_the_shipped_file_and_the_manual_give_the_defaults():

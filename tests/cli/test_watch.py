@@ -4,13 +4,14 @@ import os
 import random
 import resource
 import shutil
+import signal
 import subprocess
 
 import pytest
 from support import live, recorded
 from support.collector import Collector, eventually
 from support.hook import BOOT, START, USER, as_root, auxv, build_failing, pids, stop, totals
-from support.program import INQUEST, analyze, check_report, inquest, names, warning_codes
+from support.program import INQUEST, SANITIZED, analyze, check_report, inquest, names, warning_codes
 
 NULL_CALL = recorded.Recorded("x86_64", "null-call")
 TRACE = b"""Process 101 (shop) of user 0 dumped core.
@@ -102,6 +103,12 @@ def test_only_genuine_cores_are_read(host):
     host.configure(reports_per_hour=99)
     genuine, *forged = host.catch_up()
     assert has_names(genuine) and [warning_codes(report) for report in forged] == [["no-core"]] * 7
+
+
+@pytest.mark.parametrize("unit", ["systemd-coredump@1-2-0.service", "systemd-coredumpd.service"])
+def test_systemd_coredump_is_believed_when_it_logs_as_the_user(host, unit):
+    host.crash(uid=USER, _UID=USER, _SYSTEMD_UNIT=unit, COREDUMP_TIMESTAMP=5 * 10**6)
+    assert host.catch_up()[0]["time"] == 5
 
 
 def test_a_user_cannot_speak_for_another(host):
@@ -243,6 +250,50 @@ def test_following_and_forwarding_to_a_collector_that_was_down(host):
         assert stop(watch) == 0
 
 
+def test_a_crash_in_a_new_file_is_not_overtaken_by_a_later_one(host):
+    host.crash()
+    host.log()
+    watch = subprocess.Popen([INQUEST, *host.watching], stdout=subprocess.DEVNULL)
+    try:
+        eventually(host.stored)
+        watch.send_signal(signal.SIGSTOP)
+        os.waitpid(watch.pid, os.WUNTRACED)
+        for name in ["user-1000", "system"]:
+            host.crash()
+            host.log(name)
+        watch.send_signal(signal.SIGCONT)
+        eventually(lambda: 103 in pids(host.stored()))
+    finally:
+        assert stop(watch) == 0
+    assert pids(host.stored()) == [101, 102, 103]
+
+
+@pytest.mark.parametrize("script, is_taken", [("exit 127", False), ('{} "$@"; exit 127', True)])
+def test_an_entry_waits_only_for_an_examiner_that_never_started(host, script, is_taken):
+    watch = shutil.copy(INQUEST.with_name("inquest-watch"), host.folder)
+    examiner = host.folder / "inquest-examine"
+    examiner.write_text("#!/bin/sh\n" + script.format(INQUEST.with_name("inquest-examine")))
+    examiner.chmod(0o755)
+    host.crash().write_bytes(b"no core at all")
+    host.log()
+    done = subprocess.run([watch, *host.watching[1:], "--once"], capture_output=True, check=False)
+    assert (done.returncode, pids(host.stored())) == ((0, [101]) if is_taken else (1, []))
+    assert pids(host.catch_up()) == ([] if is_taken else [101])
+
+
+def test_a_programs_name_cannot_set_the_level_of_the_log(host):
+    host.crash(None, COREDUMP_EXE="/opt/<0>shop")
+    assert host.watch().stdout.startswith(b"process 101 (<0>shop): ")
+
+
+@pytest.mark.skipif(SANITIZED, reason="a sanitizer needs all of the address space")
+def test_a_core_that_the_journal_cannot_give_back(host):
+    size = 64 << 20
+    host.crash(None, COREDUMP=bytes(size))
+    host.watch(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (size, size)))
+    assert "from the journal: Cannot allocate memory" in host.stored()[0]["warnings"][0]["message"]
+
+
 def test_a_storm_is_counted_and_spares_a_rare_crash(host):
     for number in range(25):
         host.crash("threads" if number == 20 else "null-call")
@@ -278,16 +329,41 @@ def test_a_full_disk_loses_nothing(host):
     assert pids(host.catch_up()) == [101]
 
 
+def fill_store(host, sizes):
+    (host.state / "reports").mkdir(parents=True)
+    for name, size in sizes.items():
+        (host.state / "reports" / name).write_bytes(bytes(size))
+
+
+def lost(host, names):
+    return [name for name in names if not (host.state / "reports" / name).exists()]
+
+
 def test_a_looping_program_makes_room_from_its_own_reports(host):
     host.configure(reports_mib=1)
-    reports = host.state / "reports"
-    reports.mkdir(parents=True)
     old = ["rare.0.aa.1.a.json", "loop.0.bb.2.a.json", *(f"loop.0.cc.{time}.a.json" for time in range(3, 9)), "notes"]
-    for name in old:
-        (reports / name).write_bytes(bytes(150_000))
+    fill_store(host, dict.fromkeys(old, 150_000))
     host.crash()
     host.watch()
-    assert [name for name in old if not (reports / name).exists()] == ["loop.0.cc.3.a.json", "loop.0.cc.4.a.json"]
+    assert lost(host, old) == ["loop.0.cc.3.a.json", "loop.0.cc.4.a.json"]
+
+
+def test_a_user_with_many_programs_makes_room_from_their_own_reports(host):
+    host.configure(reports_mib=1)
+    old = {"rare.7.aa.1.a.json": 200_000} | {f"name{number}.8.bb.1.a.json": 100_000 for number in range(9)}
+    fill_store(host, old)
+    host.crash()
+    host.watch()
+    assert lost(host, old) == ["name0.8.bb.1.a.json"]
+
+
+def test_one_large_report_does_not_push_out_another_users(host):
+    host.configure(reports_mib=1)
+    old = {"rare.7.aa.1.a.json": 400_000}
+    fill_store(host, old)
+    host.crash(None, uid=8, COREDUMP_CMDLINE="x" * 700_000)
+    assert b"reports_mib" in host.watch().stderr
+    assert lost(host, old) == [] and pids(host.spooled()) == [101]
 
 
 def test_batch_shows_the_store_by_group(host):
@@ -322,6 +398,13 @@ def test_state_that_cannot_be_read_is_left_alone(host, name, text, complaint):
     host.crash()
     assert complaint in host.watch(status=1).stderr
     assert (host.state / name).read_text() == text and not host.stored()
+
+
+@pytest.mark.parametrize("name", ["state.json", "store-version"])
+def test_an_error_in_reading_the_state_is_not_taken_for_its_end(host, name):
+    (host.state / name).mkdir(parents=True)
+    host.crash()
+    assert f"cannot read {host.state / name}: Is a directory".encode() in host.watch(status=1).stderr
 
 
 def test_a_folder_that_is_no_journal(host):
