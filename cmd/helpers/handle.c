@@ -2,6 +2,7 @@
 #include "cmd/hook/dying.h"
 #include "cmd/hook/examiner.h"
 #include "cmd/hook/hook.h"
+#include "cmd/hook/options.h"
 #include "cmd/hook/storm.h"
 #include "cmd/hook/system_file.h"
 #include "report/terminal.h"

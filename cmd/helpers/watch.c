@@ -3,6 +3,7 @@
 #include "cmd/hook/entry.h"
 #include "cmd/hook/examiner.h"
 #include "cmd/hook/hook.h"
+#include "cmd/hook/options.h"
 #include "cmd/hook/storm.h"
 #include "report/terminal.h"
 

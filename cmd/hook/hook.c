@@ -9,84 +9,13 @@
 #include "report/phrases.h"
 #include "report/terminal.h"
 #include "report/upload/outbox.h"
-#include "report/upload/state_folder.h"
 
 #include <inttypes.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/fsuid.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-
-enum { CONFIG = 0x500, STATE, JSON, SYSROOT, SEARCH, NO_CACHE, UPLOAD };
-
-static const struct argp_option option_list[] = {
-    {"config", CONFIG, "FILE", 0, "The settings (" DEFAULT_CONFIG_PATH ")"},
-    {"state", STATE, "DIR", 0,
-     "Where reports and counts are kept (" SYSTEM_STATE_FOLDER
-     " for root, else ~/.local/state/inquest/hook)"},
-    {"json", JSON, NULL, 0, "Print each report as a line of JSON, not its title"},
-    {"sysroot", SYSROOT, "DIR", 0, "The root of the system that crashed"},
-    {"search", SEARCH, "DIR", 0,
-     "A folder of binaries and debug files, matched by build-id; may be repeated"},
-    {"no-cache", NO_CACHE, NULL, 0, "Always so here: no analysis sees what another has read"},
-    {"upload", UPLOAD, "URL", 0, "Send the reports there at once, in place of the settings' url"},
-    {0},
-};
-
-static const char *checked_folder(struct argp_state *state, const char *path)
-{
-    struct stat status;
-
-    if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode))
-        argp_error(state, "%s is not a folder", path);
-    return path;
-}
-
-static error_t parse_option(int key, char *value, struct argp_state *state)
-{
-    struct hook *hook = state->input;
-
-    switch (key) {
-    case ARGP_KEY_INIT:
-        state->child_inputs[0] = &hook->delivery;
-        break;
-    case CONFIG:
-        hook->config_path = value;
-        break;
-    case STATE:
-        free(hook->folder);
-        hook->folder = strdup(value);
-        break;
-    case JSON:
-        hook->json = true;
-        break;
-    case SYSROOT:
-        hook->sysroot = checked_folder(state, value);
-        break;
-    case SEARCH:
-        return ARRAY_PUSH(&hook->search, checked_folder(state, value)) ? 0 : ENOMEM;
-    case NO_CACHE:
-        break;
-    case UPLOAD:
-        delivery_set_url(state, &hook->delivery, value);
-        break;
-    case ARGP_KEY_END:
-        if (!hook->folder)
-            hook->folder = geteuid() == 0 && !getenv("XDG_STATE_HOME") ? strdup(SYSTEM_STATE_FOLDER)
-                                                                       : state_folder("hook");
-        if (!hook->folder || !*hook->folder)
-            argp_error(state, "name a folder with --state");
-        return ARRAY_PUSH(&hook->search, hook->config.search) ? 0 : ENOMEM;
-    default:
-        return ARGP_ERR_UNKNOWN;
-    }
-    return 0;
-}
-
-static const struct argp_child children[] = {{&delivery_argp, 0, "With --upload:", 3}, {0}};
-const struct argp hook_argp = {option_list, parse_option, .children = children};
 
 void hook_forbid_own_core(void)
 {

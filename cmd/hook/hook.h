@@ -1,12 +1,10 @@
-/* What `watch` and `handle` share: their options, and all that is done with a crash. */
+/* What `watch` and `handle` share: all that is done with a crash. */
 #pragma once
 
 #include "cmd/delivery.h"
 #include "cmd/hook/crash.h"
 #include "cmd/hook/state.h"
 #include "cmd/host/config.h"
-
-#include <argp.h>
 
 struct hook {
     const char *config_path, *sysroot;
@@ -17,9 +15,6 @@ struct hook {
     struct config config;
     bool has_spooled; /* since hook_deliver() */
 };
-
-/* Its input is a zeroed struct hook. */
-extern const struct argp hook_argp;
 
 /* So that a crash of the hook's own is never brought back to it. */
 void hook_forbid_own_core(void);

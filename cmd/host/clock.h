@@ -1,12 +1,9 @@
 #pragma once
 
-#include <time.h>
+#include "report/upload/seconds.h"
 
 /* For intervals only. */
 static inline double clock_seconds(void)
 {
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+    return seconds_on(CLOCK_MONOTONIC);
 }

@@ -1,5 +1,6 @@
 #include "cmd/host/tracer.h"
 
+#include "cmd/host/reexecute.h"
 #include "cmd/host/untraceable.h"
 #include "lib/base/table.h"
 #include "lib/process/proc.h"

@@ -9,6 +9,3 @@ const char *untraceable_reason(pid_t pid, const char *path);
 
 /* Did the kernel withhold the program's set-user-id or capabilities, because it is traced? */
 bool lost_privileges(pid_t pid);
-
-/* For a process stopped just after execve: has it make the same call again when it is let go. */
-bool arrange_to_execute_again(pid_t pid);

@@ -6,8 +6,7 @@
 #include "notes/notes.h"
 
 enum linux_signal {
-    LINUX_SIGQUIT = 3,
-    LINUX_SIGILL,
+    LINUX_SIGILL = 4,
     LINUX_SIGTRAP,
     LINUX_SIGABRT,
     LINUX_SIGBUS,
