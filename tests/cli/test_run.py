@@ -272,11 +272,11 @@ def test_a_live_process_carries_on(bugs):
 
 
 def test_a_live_process_whose_first_thread_has_exited(unusual):
-    with subprocess.Popen([unusual, "outlive"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+    with subprocess.Popen([f"./{unusual.name}", "outlive"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         assert process.stdout.readline() == b"running\n"
         eventually(lambda: has_ended(process.pid))
         report = json.loads(inquest("--json", "--pid", process.pid).stdout)
-    assert report["process"]["command_line"] == f"{unusual} outlive" and "outlive" in names(report["threads"][0])
+    assert report["process"]["command_line"] == "./unusual outlive" and "outlive" in names(report["threads"][0])
 
 
 def test_no_such_process():
