@@ -10,8 +10,8 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wconversion -Wno-si
 JSON_FLAGS = $(eval JSON_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags json-c)))$(JSON_FLAGS)
 PROJECT_FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. $(JSON_FLAGS)
 
-LIBRARY_LIBS := -ldw -lelf -lZydis -ldeflate -lzstd -llz4 -llzma -lbz2 -lz -lxxhash -liberty -lresolv -pthread
-REPORT_LIBS := -ljson-c -lunistring
+LIBRARY_LIBS := -ldw -lelf -lZydis -lisal -lzstd -llz4 -llzma -lbz2 -lxxhash -liberty -lresolv -pthread
+REPORT_LIBS := -ljson-c -lunistring -ldeflate
 
 sources = $(sort $(shell find $(1) -name '*.c'))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
@@ -23,7 +23,7 @@ PROGRAMS := $(BUILD)/inquest $(patsubst cmd/helpers/%.c,$(BUILD)/inquest-%,$(HEL
 ARCHIVES := $(BUILD)/obj/programs.a $(BUILD)/libinquest.a
 
 # Each program takes from the archives, and loads, only what it uses.
-link = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ $^ $(LDLIBS) $(REPORT_LIBS) $(LIBRARY_LIBS)
+link = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed,--build-id -o $@ $^ $(LDLIBS) $(REPORT_LIBS) $(LIBRARY_LIBS)
 
 .PHONY: all deps check test-programs clean
 .SECONDARY:
@@ -49,6 +49,9 @@ $(ARCHIVES):
 	rm -f $@
 	$(AR) qcs $@ $^
 
+# Loading these would be a quarter of a small analysis. Distributions will want STATIC_LIBS empty.
+STATIC_LIBS ?= json-c unistring zstd lz4 xxhash resolv
+$(BUILD)/inquest: LDLIBS += -Wl,--exclude-libs,ALL $(STATIC_LIBS:%=-l:lib%.a)
 $(BUILD)/inquest: $(call objects,cmd/main.c) $(ARCHIVES)
 	$(link)
 

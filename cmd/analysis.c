@@ -6,6 +6,7 @@
 
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 enum { SYSROOT = 0x100, EXECUTABLE, SEARCH, NO_CACHE, DEBUGINFOD_TIMEOUT };
 enum { DEFAULT_DEBUGINFOD_SECONDS = 10, MAX_SECONDS = 1000000 };
@@ -88,6 +89,20 @@ static void on_progress(void *context, uint64_t done, uint64_t total)
     progress_show(&analysis->progress, done, total);
 }
 
+/* Under sudo, HOME can be another user's, who could not remove what root left there. */
+static const char *cache_folder(char path[PATH_MAX])
+{
+    const char *base = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    struct stat status;
+    int length = 0;
+
+    if (base && *base == '/')
+        length = snprintf(path, PATH_MAX, "%s/inquest", base);
+    else if (home && *home == '/' && stat(home, &status) == 0 && status.st_uid == geteuid())
+        length = snprintf(path, PATH_MAX, "%s/.cache/inquest", home);
+    return length > 0 && length < PATH_MAX ? path : NULL;
+}
+
 bool analysis_start(struct analysis *analysis)
 {
     struct inquest_options *options = &analysis->options;
@@ -100,6 +115,7 @@ bool analysis_start(struct analysis *analysis)
         files.rlim_cur = files.rlim_max;
         setrlimit(RLIMIT_NOFILE, &files);
     }
+    options->cache = analysis->fetcher.no_cache ? NULL : cache_folder(analysis->cache);
     options->context = analysis;
     options->fetch = servers && servers[strspn(servers, " \t\r\n")] ? on_fetch : NULL;
     options->allow_file = on_allow_file;

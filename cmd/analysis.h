@@ -10,10 +10,12 @@
 #include "report/json_value.h"
 
 #include <argp.h>
+#include <limits.h>
 
 struct analysis {
     struct inquest_options options;
     ARRAY(const char *) search;
+    char cache[PATH_MAX];
     struct fetcher fetcher;
     struct guard *guard;
     struct progress progress;

@@ -39,6 +39,7 @@ static struct inquest_process *open_pipe(struct analysis *analysis, int fd, json
     struct peeked_pipe pipe = {fd};
     struct inquest_reader reader = {&pipe, read_peeked, NULL};
 
+    widen_pipe(fd);
     pipe.holds_first = read_waiting(fd, &pipe.first, 1) == 1;
     if (pipe.first != '{')
         return inquest_open_reader(analysis->session, &reader, error);

@@ -43,7 +43,8 @@ struct inquest_options {
     const char *sysroot; /* the crashed system's root; no file outside it and `search` is used */
     const char *executable;
     const char *const *search; /* folders of binaries and debug files; ends with NULL */
-    bool all_registers;        /* keep floating-point and vector registers too */
+    const char *cache;  /* a private folder in which to keep names between runs; made if need be */
+    bool all_registers; /* keep floating-point and vector registers too */
 
     void *context; /* passed to the callbacks */
     /* Asked for a file that is nowhere else. Returns a descriptor to take over, or -1. */
@@ -60,7 +61,7 @@ struct inquest_session;
 
 struct inquest_session *inquest_session_create(const struct inquest_options *options,
                                                struct inquest_error *error);
-/* Close its processes first. */
+/* Close its processes first. This is when the cache is written. */
 void inquest_session_destroy(struct inquest_session *session);
 
 /* Opens a source file that a location names, if it is under the working folder, the sysroot or a
@@ -249,6 +250,10 @@ struct inquest_location {
 /* Innermost first. There is always at least one, if only an empty one. */
 const struct inquest_location *inquest_symbolize(struct inquest_process *process, uint64_t address,
                                                  size_t *count);
+
+/* Unwinds every thread and names its frames. It changes no answer, but is quicker than asking for
+ * them one by one: until it returns, other threads inflate compressed debug files. */
+void inquest_symbolize_stacks(struct inquest_process *process);
 
 struct inquest_symbol {
     const char *name; /* demangled */

@@ -21,7 +21,7 @@ all: libraries
 libraries: $(SHARED_LIBRARY) $(STATIC_LIBRARY)
 
 $(SHARED_LIBRARY): $(call objects,$(LIBRARY_SOURCES))
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),--exclude-libs,ALL,--as-needed \
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),--exclude-libs,ALL,--as-needed,--build-id \
 		-o $@ $^ $(LIBRARY_LIBS)
 
 # An archive knows no visibility. As one object, its inner names can be made local.

@@ -1,5 +1,6 @@
 #include "report/json_value.h"
 
+#include <printbuf.h>
 #include <string.h>
 #include <unistr.h>
 
@@ -30,6 +31,24 @@ json_object *json_address(uint64_t address)
     *--start = 'x';
     *--start = '0';
     return json_object_new_string_len(start, (int)(end - start));
+}
+
+static char packed_mark;
+
+static int serialize_packed(json_object *value, struct printbuf *out, int level, int flags)
+{
+    (void)level, (void)flags;
+    return printbuf_memappend(out, json_object_get_string(value),
+                              json_object_get_string_len(value));
+}
+
+json_object *json_packed(const char *text, size_t length)
+{
+    json_object *value = json_object_new_string_len(text, (int)length);
+
+    if (value)
+        json_object_set_serializer(value, serialize_packed, &packed_mark, NULL);
+    return value;
 }
 
 json_object *json_set(json_object *object, const char *key, json_object *value)
@@ -68,7 +87,12 @@ json_object *json_append(json_object *array, json_object *value)
 
 json_object *json_get(json_object *object, const char *key)
 {
-    return json_object_object_get(object, key);
+    json_object *value = json_object_object_get(object, key);
+
+    /* The object has the key already, so it does not keep this one. */
+    return json_object_get_userdata(value) == &packed_mark
+               ? json_set(object, key, json_tokener_parse(json_object_get_string(value)))
+               : value;
 }
 
 const char *json_get_text_or(json_object *object, const char *key, const char *fallback)
@@ -86,6 +110,11 @@ int64_t json_get_number(json_object *object, const char *key)
 {
     json_object *value = json_get(object, key);
     return json_object_is_type(value, json_type_int) ? json_object_get_int64(value) : 0;
+}
+
+uint64_t json_get_address(json_object *object, const char *key)
+{
+    return strtoull(json_get_text_or(object, key, ""), NULL, 16);
 }
 
 bool json_get_flag(json_object *object, const char *key)

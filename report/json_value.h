@@ -11,6 +11,10 @@
 json_object *json_text(const char *text);
 json_object *json_address(uint64_t address);
 
+/* A value that is held as its JSON text, for those that are many and seldom read. json_get() turns
+ * it into the real thing. */
+json_object *json_packed(const char *text, size_t length);
+
 /* The key must be a literal. Takes over the value, and returns it. */
 json_object *json_set(json_object *object, const char *key, json_object *value);
 void json_set_text(json_object *object, const char *key, const char *text);
@@ -24,6 +28,7 @@ json_object *json_get(json_object *object, const char *key);
 const char *json_get_text(json_object *object, const char *key);
 const char *json_get_text_or(json_object *object, const char *key, const char *fallback);
 int64_t json_get_number(json_object *object, const char *key);
+uint64_t json_get_address(json_object *object, const char *key);
 bool json_get_flag(json_object *object, const char *key);
 size_t json_count(json_object *array);
 

@@ -1,6 +1,7 @@
 #include "report/lookup.h"
 
 #include "report/report.h"
+#include "report/threads.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -14,6 +14,3 @@ bool report_is_own(json_object *report);
 
 void report_set_warnings(json_object *report, struct inquest_process *process);
 void report_add_warning(json_object *report, const char *code, const char *message);
-
-/* Adds `function`, `file`, `line` and `inlined`. */
-void report_set_location(json_object *frame, const struct inquest_location *location);

@@ -2,13 +2,14 @@
 
 #include "report/report.h"
 #include "report/signature.h"
+#include "report/threads.h"
 
 #include <string.h>
 
 struct refresh {
     struct inquest_session *session;
-    json_object *modules;  /* by path, those that could gain */
-    json_object *improved; /* by path, the new status of those that have */
+    json_object *modules;  /* by start, those that could gain */
+    json_object *improved; /* by start, the new status of those that have */
 };
 
 static enum inquest_module_status status_of(json_object *module)
@@ -27,7 +28,7 @@ static uint64_t lookup_offset(json_object *frame)
     bool is_exact = strcmp(trust, "context") == 0 || strcmp(trust, "signal-frame") == 0 ||
                     json_get_flag(frame, "signal_trampoline") || json_get_flag(frame, "planted");
 
-    return strtoull(json_get_text_or(frame, "offset", ""), NULL, 16) - !is_exact;
+    return json_get_address(frame, "offset") - !is_exact;
 }
 
 static void copy_member(json_object *to, json_object *from, const char *key)
@@ -39,8 +40,11 @@ static void copy_member(json_object *to, json_object *from, const char *key)
  */
 static bool add_renamed(const struct refresh *refresh, json_object *frames, json_object *frame)
 {
-    const char *path = json_get_text_or(frame, "module", "");
-    json_object *module = json_get(refresh->modules, path);
+    /* Not by path: part of a file can be mapped a second time, and offsets in it are its own. */
+    AUTO_JSON json_object *address =
+        json_address(json_get_address(frame, "pc") - json_get_address(frame, "offset"));
+    const char *path = json_get_text(frame, "module"), *start = json_object_get_string(address);
+    json_object *module = path && start ? json_get(refresh->modules, start) : NULL;
     const struct inquest_location *locations;
     size_t count;
 
@@ -51,7 +55,7 @@ static bool add_renamed(const struct refresh *refresh, json_object *frames, json
                                 lookup_offset(frame), &locations, &count);
     if (status <= status_of(module))
         return false;
-    json_object_object_add(refresh->improved, path,
+    json_object_object_add(refresh->improved, start,
                            json_object_new_string(inquest_module_status_name(status)));
     for (size_t i = 0; i < count; i++) {
         json_object *entry = json_append(frames, json_object_new_object());
@@ -99,14 +103,14 @@ void report_resymbolize(json_object *report, struct inquest_session *session)
     if (!candidates || !improved)
         return;
     JSON_FOR_EACH (module, modules)
-        if (json_get_text(module, "build_id") && json_get_text(module, "path") &&
+        if (json_get_text(module, "build_id") && json_get_text(module, "start") &&
             status_of(module) != INQUEST_MODULE_DEBUG_INFO)
-            json_object_object_add(candidates, json_get_text(module, "path"),
+            json_object_object_add(candidates, json_get_text(module, "start"),
                                    json_object_get(module));
     JSON_FOR_EACH (thread, threads)
         refresh_thread(&refresh, thread);
-    json_object_object_foreach (improved, path, status) {
-        json_object *module = json_get(candidates, path);
+    json_object_object_foreach (improved, start, status) {
+        json_object *module = json_get(candidates, start);
         json_set(module, "status", json_object_get(status));
         json_set_text(module, "matched_by", "build-id");
         drop_warnings_about(report, json_get_text_or(module, "build_id", ""));

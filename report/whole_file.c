@@ -64,15 +64,3 @@ void whole_file_deinit(struct whole_file *file)
     *file = (struct whole_file){0};
     errno = saved;
 }
-
-bool make_private_folder(const char *path)
-{
-    AUTO_FREE char *prefix = strdup(path);
-
-    for (char *slash = prefix; slash && *slash && (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        mkdir(prefix, 0700);
-        *slash = '/';
-    }
-    return mkdir(path, 0700) == 0 || errno == EEXIST;
-}

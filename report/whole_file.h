@@ -1,6 +1,8 @@
 /* A file that appears whole or not at all, whatever kills the writer and however full the disk. */
 #pragma once
 
+#include "lib/base/folder.h"
+
 #include <stdbool.h>
 #include <stdio.h>
 
@@ -17,6 +19,3 @@ bool whole_file_open(struct whole_file *file, const char *path, enum file_access
 bool whole_file_commit(struct whole_file *file);
 /* Discards what has not been committed. */
 void whole_file_deinit(struct whole_file *file);
-
-/* As mkdir -p, with access for the owner alone. */
-bool make_private_folder(const char *path);

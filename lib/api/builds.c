@@ -14,7 +14,8 @@ static struct image *find_image(struct inquest_session *session, const char *pat
     struct warnings ignored = {0};
     struct file_query query = {finder, build_id, path, accept_binary, NULL, &ignored};
 
-    for (struct image *image = session->images.first; image; image = image->next)
+    for (struct image *image = image_store_candidates(&session->images, path); image;
+         image = image->next_alike)
         if (image->build_id && strcmp(image->build_id, build_id) == 0 &&
             strcmp(image->path, path) == 0)
             return image;

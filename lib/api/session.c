@@ -1,5 +1,6 @@
 #include "lib/api/handles.h"
 #include "lib/base/cleanup.h"
+#include "lib/cache/names.h"
 
 #include <limits.h>
 
@@ -22,6 +23,7 @@ void inquest_session_destroy(struct inquest_session *session)
 {
     if (!session)
         return;
+    name_caches_save(&session->images, &session->finder);
     image_store_deinit(&session->images);
     finder_deinit(&session->finder);
     free(session);

@@ -97,7 +97,7 @@ size_t inquest_each_symbol(struct inquest_process *process, const char *name,
     ARRAY_FOR_EACH (module, &process->modules.modules) {
         struct image *image = image_for_names(process, *module);
         search.module = *module;
-        if (image && *name)
+        if (image && *name && !(*module)->original)
             symbol_table_each_named(image, name, visit_match, &search);
     }
     size_t count = search.seen.count;

@@ -15,10 +15,13 @@
 
 /* Under AddressSanitizer each object gets a block of its own, so that overruns are seen. */
 #if defined __SANITIZE_ADDRESS__ || __has_feature(address_sanitizer)
-enum { BLOCK_SIZE = 0 };
+enum { LARGEST_SHARER = 0 };
 #else
-enum { BLOCK_SIZE = 16 << 10 };
+enum { LARGEST_SHARER = 2 << 10 };
 #endif
+
+/* Blocks start small, since a process with thousands of libraries has two arenas for each. */
+enum { FIRST_BLOCK_SIZE = 1 << 10, LARGEST_BLOCK_SIZE = 32 << 10 };
 
 struct arena_block {
     struct arena_block *next;
@@ -44,6 +47,7 @@ static char *add_block(struct arena *arena, size_t size)
         return NULL;
     block->next = arena->blocks;
     arena->blocks = block;
+    arena->total += size;
     return block->bytes;
 }
 
@@ -51,16 +55,17 @@ void *arena_allocate(struct arena *arena, size_t count, size_t size)
 {
     if (__builtin_mul_overflow(count, size, &size) || size > PTRDIFF_MAX)
         return NULL;
-    if (size + 1 > BLOCK_SIZE / 4)
+    size_t block_size = MIN(MAX(arena->total / 2, FIRST_BLOCK_SIZE), LARGEST_BLOCK_SIZE);
+    if (size + 1 > LARGEST_SHARER || (size > arena->room && size > block_size / 2))
         return add_block(arena, size);
 
     size = roundup(size + !size, alignof(max_align_t));
     if (size > arena->room) {
-        char *block = add_block(arena, BLOCK_SIZE);
+        char *block = add_block(arena, block_size);
         if (!block)
             return NULL;
         arena->free = block;
-        arena->room = BLOCK_SIZE;
+        arena->room = block_size;
     }
     arena->room -= size;
     arena->free += size;

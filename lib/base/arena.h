@@ -9,7 +9,7 @@ struct arena {
     struct arena_block *blocks;
     struct arena_task *tasks;
     char *free;
-    size_t room;
+    size_t room, total;
 };
 
 /* Zeroed. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -16,6 +17,12 @@ static inline ssize_t read_waiting(int fd, void *buffer, size_t size)
     while ((got = read(fd, buffer, size)) < 0 && (errno == EAGAIN || errno == EINTR))
         poll(&(struct pollfd){fd, POLLIN}, 1, -1);
     return got;
+}
+
+/* Lets a pipe's writer work on while the reader does. Anything else is left as it is. */
+static inline void widen_pipe(int fd)
+{
+    fcntl(fd, F_SETPIPE_SZ, 1 << 20);
 }
 
 /* Short only at the end of the file, or on an error. */

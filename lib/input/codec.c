@@ -1,13 +1,12 @@
 #include "lib/input/codec.h"
 
 #include "lib/base/array.h"
+#include "lib/input/deflate.h"
 
-#define ZLIB_CONST
 #include <bzlib.h>
 #include <lz4frame.h>
 #include <lzma.h>
 #include <string.h>
-#include <zlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
@@ -113,48 +112,6 @@ static void xz_destroy(void *state)
     free(state);
 }
 
-static void *gzip_create(void)
-{
-    enum { GZIP_OR_ZLIB_HEADER = 32 };
-    z_stream *stream = calloc(1, sizeof *stream);
-
-    if (stream && inflateInit2(stream, MAX_WBITS + GZIP_OR_ZLIB_HEADER) == Z_OK)
-        return stream;
-    free(stream);
-    return NULL;
-}
-
-static enum codec_result gzip_run(void *state, struct codec_buffers *buffers)
-{
-    z_stream *stream = state;
-
-    stream->next_in = buffers->in;
-    stream->avail_in = (uInt)buffers->in_size;
-    stream->next_out = buffers->out;
-    stream->avail_out = (uInt)buffers->out_size;
-    int result = inflate(stream, Z_NO_FLUSH);
-    buffers->in_size -= stream->avail_in;
-    buffers->out_size -= stream->avail_out;
-    switch (result) {
-    case Z_OK:
-    case Z_BUF_ERROR:
-        return CODEC_MORE;
-    case Z_STREAM_END:
-        inflateReset(stream);
-        return CODEC_FRAME_END;
-    case Z_MEM_ERROR:
-        return CODEC_NO_MEMORY;
-    default:
-        return CODEC_DAMAGED;
-    }
-}
-
-static void gzip_destroy(void *state)
-{
-    inflateEnd(state);
-    free(state);
-}
-
 static void *bzip2_create(void)
 {
     bz_stream *stream = calloc(1, sizeof *stream);
@@ -195,22 +152,31 @@ static void bzip2_destroy(void *state)
     free(state);
 }
 
-static const struct codec codecs[] = {
-    {"zstd", "\x28\xb5\x2f\xfd", 4, zstd_create, zstd_run, zstd_destroy},
-    /* pzstd opens with a skippable frame. */
-    {"zstd", "\x50\x2a\x4d\x18", 4, zstd_create, zstd_run, zstd_destroy},
-    {"lz4", "\x04\x22\x4d\x18", 4, lz4_create, lz4_run, lz4_destroy},
-    {"xz", "\xfd\x37\x7a\x58\x5a\x00", 6, xz_create, xz_run, xz_destroy},
-    {"gzip", "\x1f\x8b", 2, gzip_create, gzip_run, gzip_destroy},
-    /* In old Apport files. */
-    {"zlib", "\x78\x9c", 2, gzip_create, gzip_run, gzip_destroy},
-    {"bzip2", "BZh", 3, bzip2_create, bzip2_run, bzip2_destroy},
+const struct codec codec_zstd = {"zstd", zstd_create, zstd_run, zstd_destroy};
+const struct codec codec_zlib = {"zlib", zlib_create, deflate_run, free};
+static const struct codec codec_gzip = {"gzip", gzip_create, deflate_run, free};
+static const struct codec codec_lz4 = {"lz4", lz4_create, lz4_run, lz4_destroy};
+static const struct codec codec_xz = {"xz", xz_create, xz_run, xz_destroy};
+static const struct codec codec_bzip2 = {"bzip2", bzip2_create, bzip2_run, bzip2_destroy};
+
+static const struct magic {
+    const char *bytes;
+    size_t size;
+    const struct codec *codec;
+} magics[] = {
+    {"\x28\xb5\x2f\xfd", 4, &codec_zstd},
+    {"\x50\x2a\x4d\x18", 4, &codec_zstd}, /* pzstd opens with a skippable frame */
+    {"\x04\x22\x4d\x18", 4, &codec_lz4},
+    {"\xfd\x37\x7a\x58\x5a\x00", 6, &codec_xz},
+    {"\x1f\x8b", 2, &codec_gzip},
+    {"\x78\x9c", 2, &codec_zlib}, /* in old Apport files */
+    {"BZh", 3, &codec_bzip2},
 };
 
 const struct codec *codec_for(const uint8_t *head, size_t size)
 {
-    for (const struct codec *codec = codecs; codec < codecs + LENGTH(codecs); codec++)
-        if (size >= codec->magic_size && memcmp(head, codec->magic, codec->magic_size) == 0)
-            return codec;
+    for (const struct magic *magic = magics; magic < magics + LENGTH(magics); magic++)
+        if (size >= magic->size && memcmp(head, magic->bytes, magic->size) == 0)
+            return magic->codec;
     return NULL;
 }

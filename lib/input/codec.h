@@ -19,13 +19,13 @@ struct codec_buffers {
 
 struct codec {
     const char *name;
-    const char *magic;
-    size_t magic_size;
     void *(*create)(void);
     /* After CODEC_FRAME_END it is ready for another frame. */
     enum codec_result (*run)(void *state, struct codec_buffers *buffers);
     void (*destroy)(void *state);
 };
+
+extern const struct codec codec_zlib, codec_zstd;
 
 /* The codec whose streams start with these bytes, or NULL. */
 const struct codec *codec_for(const uint8_t *head, size_t size);

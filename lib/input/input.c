@@ -54,6 +54,7 @@ bool input_init_fd(struct input *input, int fd, struct inquest_error *error)
         reader = (struct inquest_reader){input, file_read, file_rewind};
         file_rewind(input);
     }
+    widen_pipe(fd);
     return input_init_reader(input, &reader, error);
 }
 

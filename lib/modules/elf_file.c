@@ -4,12 +4,10 @@
 #include "notes/note.h"
 
 #include <gelf.h>
-#include <libdeflate.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/stat.h>
-#include <zstd.h>
 
 enum { MAX_BUILD_ID_SIZE = 64, COMPRESS_ZSTD = 2 };
 static const uint32_t NOTE_PACKAGE = 0xcafe1a7e;
@@ -137,6 +135,11 @@ struct elf_file *elf_file_from_bytes(const uint8_t *data, size_t size)
     return file;
 }
 
+static uint64_t nanoseconds(struct timespec time)
+{
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
 struct elf_file *elf_file_open(int given_fd)
 {
     AUTO_CLOSE int fd = given_fd;
@@ -157,8 +160,8 @@ struct elf_file *elf_file_open(int given_fd)
         elf_file_destroy(file);
         return NULL;
     }
-    file->device = status.st_dev;
-    file->inode = status.st_ino;
+    file->stamp = (struct file_stamp){status.st_dev, status.st_ino, size,
+                                      nanoseconds(status.st_mtim), nanoseconds(status.st_ctim)};
     if (elf_file_section(file, ".debug_info") || elf_file_section(file, ".debug_info.dwo"))
         file->fd = take_fd(&fd);
     return file;
@@ -201,32 +204,4 @@ size_t elf_file_read(void *file, uint64_t address, void *buffer, size_t size)
     size = MIN(size, bytes_left(&bytes));
     memcpy(buffer, bytes.at, size);
     return size;
-}
-
-bool elf_section_decompress(const struct elf_section *section, uint8_t *out)
-{
-    const struct bytes *stored = &section->stored;
-
-    if (section->compression == COMPRESSION_ZSTD)
-        return ZSTD_decompress(out, section->size, stored->at, bytes_left(stored)) == section->size;
-    if (section->compression != COMPRESSION_ZLIB)
-        return false;
-    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-    bool ok = inflater && libdeflate_zlib_decompress(inflater, stored->at, bytes_left(stored), out,
-                                                     section->size, NULL) == LIBDEFLATE_SUCCESS;
-    libdeflate_free_decompressor(inflater);
-    return ok;
-}
-
-struct bytes elf_file_contents(const struct elf_file *file, const char *name, struct arena *arena)
-{
-    const struct elf_section *section = elf_file_section(file, name);
-
-    if (!section)
-        return bytes_over(NULL, 0, (struct byte_format){.word_size = 8});
-    if (!section->compression)
-        return section->stored;
-    uint8_t *out = arena_reserve(arena, section->size);
-    return bytes_over(out && elf_section_decompress(section, out) ? out : NULL, section->size,
-                      section->stored.format);
 }

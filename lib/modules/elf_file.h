@@ -21,13 +21,18 @@ struct elf_identity {
     const char *package;
 };
 
+/* Tells one file, as it is now, from any other and from what it was or will be. */
+struct file_stamp {
+    uint64_t device, inode, size, modified, changed;
+};
+
 struct elf_file {
     struct arena arena;
     const struct root *root; /* where it was found, and under which path there */
     const char *path;
-    const char *shown_path; /* for people */
-    int fd;                 /* open only if it has debug sections to map */
-    uint64_t device, inode;
+    const char *shown_path;  /* for people */
+    int fd;                  /* open only if it has debug sections to map */
+    struct file_stamp stamp; /* zeros for a copy of memory */
     struct bytes bytes;
     struct elf_layout layout;
     const struct elf_section *sections;
@@ -51,11 +56,6 @@ const struct elf_section *elf_file_section(const struct elf_file *file, const ch
 struct bytes elf_file_bytes_at(const struct elf_file *file, uint64_t address);
 /* Copies those bytes, and returns how many there were. It serves as a code reader. */
 size_t elf_file_read(void *file, uint64_t address, void *buffer, size_t size);
-
-/* Writes `section->size` bytes. It may run on any thread. */
-bool elf_section_decompress(const struct elf_section *section, uint8_t *out);
-/* A section's contents, decompressed into the arena if need be; empty if absent or damaged. */
-struct bytes elf_file_contents(const struct elf_file *file, const char *name, struct arena *arena);
 
 /* Go's linker puts the build-id just past the end of the note segment. */
 static inline uint64_t elf_notes_extent(const struct elf_segment *segment)

@@ -99,12 +99,26 @@ static size_t add_module(struct module_map *map, const struct file_mapping *file
     return taken;
 }
 
+/* V8 maps its built-in functions again, within reach of the code that it generates. */
+static struct module *original_of(const struct module_map *map, const struct module *copy)
+{
+    if (copy->header_dumped || !copy->first_offset)
+        return NULL;
+    ARRAY_FOR_EACH (module, &map->modules)
+        if ((*module)->header_dumped && (*module)->info.deleted == copy->info.deleted &&
+            strcmp((*module)->info.path, copy->info.path) == 0)
+            return *module;
+    return NULL;
+}
+
 void modules_from_file_note(struct module_map *map)
 {
     const struct notes *notes = &map->snapshot->notes;
 
     for (size_t i = 0; i < notes->file_count;)
         i += add_module(map, notes->files + i, notes->file_count - i);
+    ARRAY_FOR_EACH (module, &map->modules)
+        (*module)->original = original_of(map, *module);
     map->program = module_map_find(map, notes->auxv[AT_ENTRY]);
     if (map->program)
         map->program->is_program = true;

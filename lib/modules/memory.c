@@ -25,7 +25,7 @@ static size_t read_from_file(struct module_map *map, uint64_t address, void *buf
     const struct image *image = module ? module_image(map, module) : NULL;
 
     /* A copy made from the core has zeros for what was not dumped. */
-    if (!image || !image->binary || !image->binary->inode)
+    if (!image || !image->binary || !image->binary->stamp.inode)
         return 0;
     const struct elf_segment *load =
         elf_layout_load_at(&image->binary->layout, address - module->bias);

@@ -11,9 +11,10 @@ struct module {
     uint64_t bias;            /* run-time address less link-time address */
     struct elf_layout layout; /* from its dumped header, else from its file; may be empty */
     bool header_dumped;
-    uint64_t first_offset; /* in the file, of the mapping at `info.start` */
-    uint64_t dynamic;      /* where the link map says that its dynamic section is, or 0 */
-    struct module *around; /* the kernel may put one module in a gap between another's segments */
+    uint64_t first_offset;   /* in the file, of the mapping at `info.start` */
+    uint64_t dynamic;        /* where the link map says that its dynamic section is, or 0 */
+    struct module *around;   /* the kernel may put one module in a gap between another's segments */
+    struct module *original; /* if this is part of that one's code, mapped a second time */
     bool sought;
     struct image *image;
 };

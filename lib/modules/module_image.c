@@ -159,6 +159,26 @@ static void use_binary(struct module_map *map, struct module *module, struct elf
         module->info = mapped;
 }
 
+static struct image *image_of_original(struct module_map *map, struct module *copy)
+{
+    const struct elf_layout *layout = &copy->original->layout;
+    const struct file_mapping *mapping = snapshot_file_at(map->snapshot, copy->info.start);
+
+    for (const struct elf_segment *load = layout->segments; load < layout->segments + layout->count;
+         load++)
+        if (load->type == PT_LOAD && load->flags & PF_X && mapping &&
+            mapping->end == copy->info.end &&
+            copy->first_offset >= page_floor(map->snapshot, load->offset) &&
+            copy->first_offset < load->offset + load->file_size &&
+            module_image(map, copy->original)) {
+            copy->bias = copy->info.start - (load->address + copy->first_offset - load->offset);
+            copy->info.matched_by = copy->original->info.matched_by;
+            return copy->original->image;
+        }
+    copy->info.status = INQUEST_MODULE_MISSING;
+    return NULL;
+}
+
 struct image *module_image(struct module_map *map, struct module *module)
 {
     struct binary_search search = {map, module};
@@ -166,6 +186,8 @@ struct image *module_image(struct module_map *map, struct module *module)
     if (module->sought)
         return module->image;
     module->sought = true;
+    if (module->original)
+        return module->image = image_of_original(map, module);
 
     struct elf_file *binary = module->is_vdso ? NULL : find_binary(&search);
     if (binary) {

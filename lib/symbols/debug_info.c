@@ -2,20 +2,7 @@
 
 #include "lib/symbols/split_unit.h"
 
-#include <dwarf.h>
 #include <sys/param.h>
-
-const char *die_string(Dwarf_Die *die, unsigned attribute)
-{
-    Dwarf_Attribute found;
-    return dwarf_formstring(dwarf_attr(die, attribute, &found));
-}
-
-bool die_number(Dwarf_Die *die, unsigned attribute, uint64_t *number)
-{
-    Dwarf_Attribute found;
-    return dwarf_formudata(dwarf_attr(die, attribute, &found), number) == 0;
-}
 
 static void add_range(const struct debug_info *info, struct range_index *index, uint64_t start,
                       uint64_t end, uint64_t value)
@@ -56,6 +43,7 @@ static void index_unlisted_units(struct debug_info *info)
     Dwarf_Die root;
 
     info->unlisted_indexed = true;
+    dwarf_data_reach_die(&info->data, UINT64_MAX);
     while (dwarf_get_units(info->data.handle, unit, &unit, NULL, NULL, &root, NULL) == 0)
         for (ptrdiff_t next = 0;
              root.addr && (next = dwarf_ranges(&root, next, &base, &start, &end)) > 0;)
@@ -73,48 +61,84 @@ static void info_release(void *object)
     table_deinit(&info->units);
 }
 
-static bool open_data(struct image *image, const struct elf_file *file, struct dwarf_data *data)
+static bool warn_of_damage(struct debug_info *info, const struct elf_file *file)
 {
-    finder_blame(image->finder, file);
-    if (dwarf_data_from_file(data, file, &image->arena))
-        return true;
+    info->damaged = true;
     warnings_add(
-        &image->warnings, "damaged-file",
+        &info->image->warnings, "damaged-file",
         "the debug information in %s is damaged or compressed in an unknown way, and was not used",
         file->shown_path);
     return false;
 }
 
-static void open_supplement(struct debug_info *info)
-{
-    struct image *image = info->image;
-    const char *wanted;
-    const struct elf_file *file = image_supplement(image, &wanted);
-
-    if (file && open_data(image, file, &info->supplement) && info->supplement.handle)
-        dwarf_setalt(info->data.handle, info->supplement.handle);
-    else if (wanted && !file)
-        warnings_add(&image->warnings, "missing-debug-file",
-                     "%s, which holds debug information shared with %s, was not found; supply it "
-                     "through --search",
-                     wanted, image->path);
-}
-
-struct debug_info *debug_info_of(struct image *image)
+/* With its units listed, but no more inflated than that takes. NULL if there is no usable DWARF. */
+static struct debug_info *info_of(struct image *image)
 {
     struct debug_info *info = image->debug_info;
 
-    if (!info && (info = ARENA_NEW(&image->arena, struct debug_info)) &&
+    if (!info && elf_file_section(image_debug_file(image), ".debug_info") &&
+        (info = ARENA_NEW(&image->arena, struct debug_info)) &&
         arena_defer(&image->arena, info_release, info)) {
         image->debug_info = info;
         info->image = image;
-        if (elf_file_section(image_debug_file(image), ".debug_info") &&
-            open_data(image, image->debug, &info->data) && info->data.handle) {
+        finder_blame(image->finder, image->debug);
+        if (dwarf_data_init_from_file(&info->data, image->debug, &image->arena) &&
+            dwarf_data_reach(&info->data, DWARF_ARANGES, UINT64_MAX)) {
             index_listed_units(info);
-            open_supplement(info);
+            info->stage = INFO_LISTED;
+        } else {
+            warn_of_damage(info, image->debug);
         }
     }
-    return image->debug_info && info->data.handle ? info : NULL;
+    return image->debug_info && info->stage != INFO_UNUSABLE ? info : NULL;
+}
+
+static void open_supplement(struct debug_info *info)
+{
+    struct image *image = info->image;
+    const struct elf_file *file = image_supplement(image);
+
+    if (!file)
+        return;
+    finder_blame(image->finder, file);
+    if (!dwarf_data_init_from_file(&info->supplement, file, &image->arena) ||
+        !dwarf_data_open(&info->supplement, false, &image->arena)) {
+        info->supplement = (struct dwarf_data){0};
+        warn_of_damage(info, file);
+    } else if (info->supplement.handle) {
+        dwarf_setalt(info->data.handle, info->supplement.handle);
+    }
+}
+
+/* A section that is inflated in part escapes its checksum, and damage in it could give wrong names.
+ * So that is done only where the whole file has a checksum, which is far quicker to verify. */
+static bool info_open(struct debug_info *info)
+{
+    struct image *image = info->image;
+
+    if (info->stage == INFO_OPEN)
+        return true;
+    info->stage = INFO_UNUSABLE;
+    finder_blame(image->finder, image->debug);
+    bool lazily = info->data.inflations[DWARF_INFO] && image_debug_file_is_intact(image);
+    if (!dwarf_data_open(&info->data, lazily, &image->arena))
+        return warn_of_damage(info, image->debug);
+    if (!info->data.handle)
+        return false;
+    info->stage = INFO_OPEN;
+    open_supplement(info);
+    return true;
+}
+
+bool debug_info_expect(struct image *image, uint64_t address)
+{
+    struct debug_info *info = info_of(image);
+
+    if (!info || !info->data.inflations[DWARF_INFO])
+        return false;
+    const struct range *range = range_index_find(&info->listed, address);
+    dwarf_data_expect(&info->data, range ? range->value : UINT64_MAX);
+    return true;
 }
 
 static void unit_release(void *object)
@@ -122,7 +146,8 @@ static void unit_release(void *object)
     struct unit *unit = object;
 
     line_table_deinit(&unit->lines);
-    range_index_deinit(&unit->functions);
+    range_index_deinit(&unit->functions[0]);
+    range_index_deinit(&unit->functions[1]);
 }
 
 static struct unit *unit_open(struct debug_info *info, uint64_t offset)
@@ -144,21 +169,37 @@ static struct unit *unit_open(struct debug_info *info, uint64_t offset)
 
     struct line_source source = {&info->data, &info->supplement, 0, unit->file->code_start,
                                  die_string(&unit->root, DW_AT_comp_dir)};
-    if (die_number(&unit->root, DW_AT_stmt_list, &source.offset))
+    if (die_number(&unit->root, DW_AT_stmt_list, &source.offset)) {
+        dwarf_data_reach_lines(&info->data, source.offset);
         line_table_init(&unit->lines, &source);
+    }
     unit_follow_skeleton(unit);
     return unit;
 }
 
-struct unit *debug_info_unit(struct debug_info *info, uint64_t address)
+struct unit *debug_info_unit(struct image *image, uint64_t address)
 {
-    const struct range *range = range_index_find(&info->listed, address);
+    debug_info_expect(image, address);
+    struct debug_info *info = info_of(image);
+    if (!info || !info_open(info))
+        return NULL;
 
-    finder_blame(info->image->finder, info->image->debug);
+    const struct range *range = range_index_find(&info->listed, address);
+    finder_blame(image->finder, image->debug);
     if (!range && !info->unlisted_indexed)
         index_unlisted_units(info);
     if (!range && !(range = range_index_find(&info->unlisted, address)))
         return NULL;
+    if (!dwarf_data_reach_die(&info->data, range->value)) {
+        info->stage = INFO_UNUSABLE;
+        warn_of_damage(info, image->debug);
+        return NULL;
+    }
     struct unit *unit = table_get(&info->units, range->value);
     return unit ? unit : unit_open(info, range->value);
+}
+
+bool debug_info_is_damaged(const struct image *image)
+{
+    return image->debug_info && image->debug_info->damaged;
 }

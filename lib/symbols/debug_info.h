@@ -3,14 +3,16 @@
 
 #include "lib/base/table.h"
 #include "lib/modules/image.h"
+#include "lib/symbols/die.h"
 #include "lib/symbols/line_table.h"
 
 struct debug_info {
     struct image *image;
     struct dwarf_data data, supplement;
-    struct range_index listed,
-        unlisted; /* units by address: from .debug_aranges; and all of them */
-    bool unlisted_indexed;
+    enum { INFO_UNUSABLE, INFO_LISTED, INFO_OPEN } stage;
+    /* Units by address: those in .debug_aranges, and all of them. */
+    struct range_index listed, unlisted;
+    bool unlisted_indexed, damaged;
     struct table units; /* by the offset of their header */
     struct dwarf_package *package;
 };
@@ -19,9 +21,9 @@ struct unit {
     struct debug_info *info;
     Dwarf_Die root; /* of the split unit, if there is one */
     struct line_table lines;
-    /* Functions by address: first only those outside other functions, then, if need be, all. */
-    struct range_index functions;
-    enum { INDEX_NONE, INDEX_OUTER, INDEX_ALL } indexed;
+    /* Functions by address: those outside other functions and types, and if need be, all. */
+    struct range_index functions[2];
+    size_t index_count;
 
     struct dwarf_data split;
     const struct elf_file *file; /* that holds its DIEs */
@@ -29,12 +31,11 @@ struct unit {
     const char *lacking;         /* the path of a .dwo file that was not found */
 };
 
-/* NULL if the image has no usable DWARF. */
-struct debug_info *debug_info_of(struct image *image);
+/* Starts on the slow part of finding the address's unit. True if there is any. */
+bool debug_info_expect(struct image *image, uint64_t address);
 
-/* NULL if no unit holds the address. */
-struct unit *debug_info_unit(struct debug_info *info, uint64_t address);
+/* NULL if the image has no usable DWARF, or no unit holds the address. */
+struct unit *debug_info_unit(struct image *image, uint64_t address);
 
-/* These look at the DIE alone. libdw's "integrating" calls would open a skeleton's .dwo file. */
-const char *die_string(Dwarf_Die *die, unsigned attribute);
-bool die_number(Dwarf_Die *die, unsigned attribute, uint64_t *number);
+/* Has some of it had to be left out so far? */
+bool debug_info_is_damaged(const struct image *image);

@@ -37,15 +37,19 @@ const char *readable_name(const char *name, struct arena *arena)
     return text && arena_defer(arena, free, text) ? text : name;
 }
 
-/* Mangling leaves identifiers as they are, so most symbols are ruled out without demangling. */
-static bool has_own_identifier(const char *symbol, const char *wanted)
+/* Mangling leaves identifiers as they are, but for operators and some of the standard library's. */
+const char *name_key(const char *wanted, size_t *length)
 {
+    static const char abbreviated[] =
+        "allocator basic_string basic_istream basic_ostream basic_iostream";
     const char *end = wanted + strcspn(wanted, "(<"), *start = end;
 
     while (start > wanted && (isalnum((unsigned char)start[-1]) || start[-1] == '_'))
         start--;
-    return strstr(wanted, "operator") || strstr(wanted, "std::") ||
-           memmem(symbol, strlen(symbol), start, (size_t)(end - start));
+    *length = (size_t)(end - start);
+    if (strstr(wanted, "operator") || memmem(abbreviated, sizeof abbreviated, start, *length))
+        *length = 0;
+    return start;
 }
 
 bool name_matches(const char *symbol, const char *wanted)
@@ -54,7 +58,7 @@ bool name_matches(const char *symbol, const char *wanted)
 
     if (strncmp(symbol, wanted, length) == 0 && (!symbol[length] || symbol[length] == '@'))
         return true;
-    if (!is_mangled(symbol) || !has_own_identifier(symbol, wanted))
+    if (!is_mangled(symbol))
         return false;
     AUTO_FREE char *bare = demangle(symbol, BARE);
     AUTO_FREE char *full = demangle(symbol, WITH_PARAMETERS);

@@ -1,17 +1,11 @@
 #include "lib/symbols/dwarf_data.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <unistd.h>
 
-enum {
-    WORTH_MAPPING = 32 << 10,
-    WORTH_A_THREAD = 64 << 10,
-    NAME_SIZE = 32,
-    HUGE_PAGE_SIZE = 2 << 20
-};
+enum { WORTH_MAPPING = 32 << 10, NAME_SIZE = 32, HUGE_PAGE_SIZE = 2 << 20, LONGEST_LENGTH = 12 };
 
 static const char names[DWARF_SECTION_COUNT][NAME_SIZE] = {
     ".debug_info", ".debug_abbrev", ".debug_str",      ".debug_str_offsets", ".debug_line_str",
@@ -83,8 +77,6 @@ static bool place(const struct builder *builder, size_t index)
     uint8_t *start = builder->image + builder->offsets[index];
     size_t slack = builder->offsets[index] % builder->page_size;
 
-    if (part->compressed)
-        return elf_section_decompress(part->compressed, start);
     if (is_mapped(part))
         return mmap(start - slack, slack + builder->sizes[index], PROT_READ,
                     MAP_PRIVATE | MAP_FIXED, part->file->fd,
@@ -92,31 +84,6 @@ static bool place(const struct builder *builder, size_t index)
     if (bytes_left(&part->bytes))
         memcpy(start + part->lead, part->bytes.at, bytes_left(&part->bytes));
     return true;
-}
-
-/* Returns NULL on failure. */
-static void *place_all_but_info(void *builder)
-{
-    for (size_t i = DWARF_INFO + 1; i < DWARF_SECTION_COUNT; i++)
-        if (!place(builder, i))
-            return NULL;
-    return builder;
-}
-
-/* .debug_info takes longer to inflate than all the others together, so two threads are enough. */
-static bool place_all(struct builder *builder)
-{
-    pthread_t helper;
-    void *others_placed;
-
-    if (!builder->parts[DWARF_INFO].compressed || builder->sizes[DWARF_INFO] < WORTH_A_THREAD)
-        return place(builder, DWARF_INFO) && place_all_but_info(builder);
-    madvise(builder->image, builder->size, MADV_HUGEPAGE);
-    if (pthread_create(&helper, NULL, place_all_but_info, builder) != 0)
-        return place(builder, DWARF_INFO) && place_all_but_info(builder);
-    bool info_placed = place(builder, DWARF_INFO);
-    pthread_join(helper, &others_placed);
-    return info_placed && others_placed;
 }
 
 static bool to_file_order(void *data, size_t size, Elf_Type type, unsigned char encoding)
@@ -165,24 +132,85 @@ static void release_dwarf(void *dwarf)
     dwarf_end(dwarf);
 }
 
-bool dwarf_data_build(struct dwarf_data *data, const struct dwarf_part parts[DWARF_SECTION_COUNT],
-                      struct byte_format format, struct arena *arena)
+static uint8_t *allocate_image(struct builder *builder, struct arena *arena)
+{
+    if (builder->size < WORTH_MAPPING)
+        return arena_allocate(arena, builder->size, 1);
+    /* Whole huge pages, which the kernel then aligns. */
+    if (builder->size > HUGE_PAGE_SIZE)
+        builder->size = roundup(builder->size, HUGE_PAGE_SIZE);
+    return arena_reserve(arena, builder->size);
+}
+
+bool dwarf_data_init(struct dwarf_data *data, const struct dwarf_part parts[DWARF_SECTION_COUNT],
+                     struct byte_format format, struct arena *arena)
 {
     struct builder builder = {.parts = parts, .page_size = (size_t)getpagesize()};
 
-    *data = (struct dwarf_data){0};
     lay_out(&builder);
-    /* Whole huge pages, which the kernel then aligns. */
-    if (builder.size > HUGE_PAGE_SIZE)
-        builder.size = roundup(builder.size, HUGE_PAGE_SIZE);
-    builder.image = arena_reserve(arena, builder.size);
-    if (!builder.image || !place_all(&builder) || !write_front(&builder, format))
+    builder.image = allocate_image(&builder, arena);
+    *data = (struct dwarf_data){.image = bytes_over(builder.image, builder.size, format)};
+    if (!builder.image || !write_front(&builder, format))
         return false;
-    for (size_t i = 0; i < DWARF_SECTION_COUNT; i++)
-        data->sections[i] =
-            bytes_over(builder.image + builder.offsets[i], builder.sizes[i], format);
+    if (parts[DWARF_INFO].compressed && builder.size > HUGE_PAGE_SIZE)
+        madvise(builder.image, builder.size, MADV_HUGEPAGE);
+    for (size_t i = 0; i < DWARF_SECTION_COUNT; i++) {
+        uint8_t *start = builder.image + builder.offsets[i];
+        data->sections[i] = bytes_over(start, builder.sizes[i], format);
+        if (parts[i].compressed
+                ? !(data->inflations[i] = inflation_create(parts[i].compressed, start, arena))
+                : !place(&builder, i))
+            return false;
+    }
+    return true;
+}
 
-    Elf *elf = elf_memory((char *)builder.image, builder.size);
+bool dwarf_data_init_from_file(struct dwarf_data *data, const struct elf_file *file,
+                               struct arena *arena)
+{
+    struct dwarf_part parts[DWARF_SECTION_COUNT];
+
+    for (enum dwarf_section which = 0; which < DWARF_SECTION_COUNT; which++)
+        parts[which] = dwarf_part_of(file, dwarf_section_of(file, which, ""));
+    return dwarf_data_init(data, parts, file->bytes.format, arena);
+}
+
+static bool is_read_by_unit(enum dwarf_section which)
+{
+    return which == DWARF_INFO || which == DWARF_LINE;
+}
+
+/* Line programs are in the order of their units, so one is about as far into its section. */
+void dwarf_data_expect(struct dwarf_data *data, uint64_t offset)
+{
+    size_t info_size = bytes_left(&data->sections[DWARF_INFO]);
+    double share = offset < info_size ? (double)offset / (double)info_size : 1;
+
+    for (enum dwarf_section which = 0; which < DWARF_SECTION_COUNT; which++) {
+        struct inflation *inflation = data->inflations[which];
+        if (inflation)
+            inflation_expect(inflation, is_read_by_unit(which)
+                                            ? (size_t)(share * (double)inflation->size)
+                                            : inflation->size);
+    }
+}
+
+bool dwarf_data_reach(struct dwarf_data *data, enum dwarf_section which, uint64_t size)
+{
+    return !data->inflations[which] ||
+           inflation_reach(data->inflations[which], MIN(size, SIZE_MAX));
+}
+
+bool dwarf_data_open(struct dwarf_data *data, bool lazily, struct arena *arena)
+{
+    bool whole = true;
+
+    dwarf_data_expect(data, lazily ? 0 : UINT64_MAX);
+    /* The small ones first, while the threads are busy with the large. */
+    for (enum dwarf_section which = DWARF_SECTION_COUNT; which-- > 0;)
+        whole &= dwarf_data_reach(data, which, lazily && is_read_by_unit(which) ? 0 : UINT64_MAX);
+
+    Elf *elf = whole ? elf_memory((char *)data->image.at, bytes_left(&data->image)) : NULL;
     if (!elf || !arena_defer(arena, release_elf, elf))
         return false;
     Dwarf *handle = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
@@ -190,13 +218,35 @@ bool dwarf_data_build(struct dwarf_data *data, const struct dwarf_part parts[DWA
     return true;
 }
 
-bool dwarf_data_from_file(struct dwarf_data *data, const struct elf_file *file, struct arena *arena)
+/* Returns where the unit ends. */
+static uint64_t reach_unit(struct dwarf_data *data, enum dwarf_section which, uint64_t offset)
 {
-    struct dwarf_part parts[DWARF_SECTION_COUNT];
+    struct bytes rest = bytes_from(data->sections[which], offset);
+    size_t offset_size;
+
+    dwarf_data_reach(data, which, offset + LONGEST_LENGTH);
+    dwarf_take_unit(&rest, &offset_size);
+    uint64_t end = (uint64_t)(rest.at - data->sections[which].at);
+    dwarf_data_reach(data, which, end);
+    return end;
+}
+
+bool dwarf_data_reach_die(struct dwarf_data *data, uint64_t offset)
+{
+    size_t size = bytes_left(&data->sections[DWARF_INFO]);
+    bool sound = true;
 
     for (enum dwarf_section which = 0; which < DWARF_SECTION_COUNT; which++)
-        parts[which] = dwarf_part_of(file, dwarf_section_of(file, which, ""));
-    return dwarf_data_build(data, parts, file->bytes.format, arena);
+        sound &= dwarf_data_reach(data, which, 0);
+    while (data->inflations[DWARF_INFO] && data->info_reached <= offset &&
+           data->info_reached < size && (sound &= dwarf_data_reach(data, DWARF_INFO, 0)))
+        data->info_reached = reach_unit(data, DWARF_INFO, data->info_reached);
+    return sound && dwarf_data_reach(data, DWARF_INFO, 0);
+}
+
+void dwarf_data_reach_lines(struct dwarf_data *data, uint64_t offset)
+{
+    reach_unit(data, DWARF_LINE, offset);
 }
 
 struct bytes dwarf_take_unit(struct bytes *section, size_t *offset_size)

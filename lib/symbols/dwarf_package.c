@@ -1,5 +1,7 @@
 #include "lib/symbols/dwarf_package.h"
 
+#include "lib/modules/inflation.h"
+
 struct dwarf_package {
     const struct elf_file *file;
     struct bytes index;
@@ -25,13 +27,13 @@ static void open_package(struct image *image, struct dwarf_package *package)
     query_beside(&query, image->debug, basename(path));
     query_stores(&query, "");
     package->file = image_keep(image, query.found);
-    package->index = elf_file_contents(package->file, ".debug_cu_index", &image->arena);
+    package->index = section_contents(package->file, ".debug_cu_index", &image->arena);
     for (enum dwarf_section which = 0; which < DWARF_LINE; which++) {
         const struct elf_section *section = dwarf_section_of(package->file, which, ".dwo");
         package->whole[which] = dwarf_part_of(package->file, section);
         if (section && section->compression)
             package->whole[which] = (struct dwarf_part){
-                .bytes = elf_file_contents(package->file, section->name, &image->arena)};
+                .bytes = section_contents(package->file, section->name, &image->arena)};
     }
 }
 

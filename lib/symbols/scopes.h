@@ -9,4 +9,4 @@ enum { MAX_SCOPES = 256 };
 size_t unit_scopes(struct unit *unit, uint64_t address, Dwarf_Die scopes[MAX_SCOPES]);
 
 /* A function's or an inlined call's name for people; NULL if it has none. */
-const char *scope_name(Dwarf_Die scope, struct arena *arena);
+const char *scope_name(struct debug_info *info, Dwarf_Die scope);

@@ -44,7 +44,8 @@ static bool open_split(struct split_search *search, struct dwarf_part *parts,
         skeleton_part(search, DWARF_RANGES, DW_AT_GNU_ranges_base, DW_AT_GNU_ranges_base);
     parts[DWARF_RANGES].lead = RANGES_LEAD;
     finder_blame(image->finder, file);
-    if (!dwarf_data_build(&unit->split, parts, file->bytes.format, &image->arena))
+    if (!dwarf_data_init(&unit->split, parts, file->bytes.format, &image->arena) ||
+        !dwarf_data_open(&unit->split, false, &image->arena))
         return false;
     while (dwarf_get_units(unit->split.handle, split, &split, NULL, NULL, &root, NULL) == 0)
         if (dwarf_cu_info(split, NULL, NULL, NULL, NULL, &id, NULL, NULL) == 0 &&

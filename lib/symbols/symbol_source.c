@@ -1,5 +1,7 @@
 #include "lib/symbols/symbol_source.h"
 
+#include "lib/modules/inflation.h"
+
 #include <lzma.h>
 #include <sys/param.h>
 
@@ -72,7 +74,7 @@ static bool from_dynamic_segment(const struct elf_file *file, struct symbol_sour
 /* MiniDebugInfo: an xz-compressed ELF file with the function symbols that .dynsym lacks. */
 static const struct elf_file *open_mini_debug_info(struct image *image)
 {
-    struct bytes packed = elf_file_contents(image->binary, ".gnu_debugdata", &image->arena);
+    struct bytes packed = section_contents(image->binary, ".gnu_debugdata", &image->arena);
     uint8_t *bytes = bytes_left(&packed) ? arena_reserve(&image->arena, MAX_MINI_DEBUG_SIZE) : NULL;
     uint64_t memory_limit = MAX_MINI_DEBUG_SIZE;
     size_t used = 0, size = 0;

@@ -172,19 +172,45 @@ bool symbol_table_find(struct image *image, uint64_t address, struct symbol *sym
     return true;
 }
 
+/* The offsets at which a name with the key in it can start. One search through all the names is far
+ * quicker than one in each. */
+static struct range_index names_holding(struct bytes names, const char *key, size_t length)
+{
+    struct range_index starts = {0};
+
+    for (const uint8_t *at = names.at, *found;
+         at < names.end && (found = memmem(at, (size_t)(names.end - at), key, length));
+         at = found + 1) {
+        const uint8_t *earlier_end = memrchr(at, '\0', (size_t)(found - at));
+        range_index_add(&starts, (uint64_t)((earlier_end ? earlier_end + 1 : at) - names.at),
+                        (uint64_t)(found + 1 - names.at), 0);
+    }
+    range_index_seal(&starts);
+    return starts;
+}
+
 void symbol_table_each_named(struct image *image, const char *name,
                              void (*visit)(void *context, const struct symbol *symbol),
                              void *context)
 {
     const struct symbol_table *table = table_of(image);
+    size_t length;
+    const char *key = name_key(name, &length);
 
-    for (size_t s = 0; table && s < table->source_count; s++)
-        for (size_t i = 0; i < table->sources[s].count; i++) {
-            struct elf_symbol symbol = symbol_source_get(&table->sources[s], i);
-            const char *its_name = symbol_source_name(&table->sources[s], &symbol);
-            if (name_matches(its_name, name) && is_wanted(&table->sources[s], &symbol))
+    for (size_t s = 0; table && s < table->source_count; s++) {
+        const struct symbol_source *source = &table->sources[s];
+        CLEANUP(range_index_deinit)
+        struct range_index starts =
+            length ? names_holding(source->names, key, length) : (struct range_index){0};
+        for (size_t i = 0; i < source->count && (!length || starts.ranges.count); i++) {
+            struct elf_symbol symbol = symbol_source_get(source, i);
+            if ((length && !range_index_find(&starts, symbol.name)) || !is_wanted(source, &symbol))
+                continue;
+            const char *its_name = symbol_source_name(source, &symbol);
+            if (name_matches(its_name, name))
                 visit(context, &(struct symbol){its_name, address_of(table, &symbol), symbol.size});
         }
+    }
 }
 
 struct only_match {

@@ -1,14 +1,11 @@
 #include "lib/symbols/symbolize.h"
 
+#include "lib/cache/names.h"
 #include "lib/symbols/demangle.h"
 #include "lib/symbols/scopes.h"
 #include "lib/symbols/symbol_table.h"
 
-#include <dwarf.h>
-
-struct name_cache {
-    struct table by_address;
-};
+#include <errno.h>
 
 static void set_source(struct unit *unit, uint64_t file, uint64_t line,
                        struct inquest_location *location)
@@ -29,7 +26,7 @@ static void fill_from_dwarf(struct unit *unit, uint64_t address, Dwarf_Die *scop
         set_source(unit, row->file, row->line, locations);
     for (size_t i = 0; i < count; i++) {
         Dwarf_Die *scope = &scopes[count - 1 - i];
-        locations[i].function = scope_name(*scope, &unit->info->image->arena);
+        locations[i].function = scope_name(unit->info, *scope);
         locations[i].inlined = i + 1 < count;
         if (locations[i].inlined && die_number(scope, DW_AT_call_file, &file) &&
             die_number(scope, DW_AT_call_line, &line))
@@ -39,8 +36,7 @@ static void fill_from_dwarf(struct unit *unit, uint64_t address, Dwarf_Die *scop
 
 static struct naming *name_address(struct image *image, uint64_t address)
 {
-    struct debug_info *info = debug_info_of(image);
-    struct unit *unit = info ? debug_info_unit(info, address) : NULL;
+    struct unit *unit = debug_info_unit(image, address);
     Dwarf_Die scopes[MAX_SCOPES];
     size_t scope_count = unit ? unit_scopes(unit, address, scopes) : 0,
            count = scope_count ? scope_count : 1;
@@ -55,29 +51,45 @@ static struct naming *name_address(struct image *image, uint64_t address)
         finder_blame(image->finder, image->debug ? image->debug : image->binary);
         locations[count - 1].function = readable_name(symbol.name, &image->arena);
     }
-    struct naming naming = {locations, count, unit ? unit->lacking : NULL};
+    struct naming naming = {address, locations, count,
+                            unit && (unit->lacking || unit->file != image->debug),
+                            unit ? unit->lacking : NULL};
     return arena_copy(&image->arena, &naming, sizeof naming);
 }
 
-static void cache_release(void *cache)
+static const struct naming *known_naming(struct image *image, uint64_t address)
 {
-    table_deinit(&((struct name_cache *)cache)->by_address);
+    /* Sought now, so that a missing one is reported whether or not the names are cached. */
+    if (!image->names_opened) {
+        image->names_opened = true;
+        image_supplement(image);
+        image->name_cache = name_cache_open(image, &image->namings);
+    }
+    return table_get(&image->namings, address);
+}
+
+bool image_expect(struct image *image, uint64_t address)
+{
+    bool is_slow = !known_naming(image, address) && debug_info_expect(image, address);
+
+    finder_blame(image->finder, NULL);
+    return is_slow;
 }
 
 const struct naming *image_symbolize(struct image *image, uint64_t address)
 {
-    if (!image->names) {
-        struct name_cache *cache = ARENA_NEW(&image->arena, struct name_cache);
-        if (!cache || !arena_defer(&image->arena, cache_release, cache))
-            return NULL;
-        image->names = cache;
-    }
-    struct naming *naming = table_get(&image->names->by_address, address);
-    if (!naming) {
-        if ((naming = name_address(image, address)))
-            table_put(&image->names->by_address, address, naming);
-        finder_blame(image->finder, NULL);
-    }
+    const struct naming *naming = known_naming(image, address);
+
+    if (naming)
+        return naming;
+    errno = 0;
+    naming = name_address(image, address);
+    /* A later run would not know of the trouble, and might not have it. */
+    if (errno == ENOMEM || debug_info_is_damaged(image))
+        name_cache_forbid_saving(image->name_cache);
+    if (naming && table_put(&image->namings, address, (void *)naming))
+        name_cache_add(image->name_cache, naming);
+    finder_blame(image->finder, NULL);
     return naming;
 }
 

@@ -205,3 +205,22 @@ def test_a_fifo_in_the_programs_place_does_not_block(tmp_path):
     os.mkfifo(sysroot / "opt/fixtures/threads")
 
     assert "missing-file" in warning_codes(analyze(core, "--sysroot", sysroot, timeout=10))
+
+
+def test_code_that_is_mapped_a_second_time():
+    program = build(shop.PROGRAMS / "remap.c", "remap", "-g", "-O1")
+    core = crash(program)
+    report = analyze(core)
+
+    assert names(report["threads"][0])[:2] == ["in_the_copy", "main"]
+    assert report["threads"][0]["frames"][1]["trust"] == "cfi"
+    assert report["warnings"] == []
+
+    # Offsets in the copy must not be taken for offsets in the program, where other code is.
+    debug_file = shop.split_debug_file(program, "debug/remap.debug")
+    report = analyze(core)
+    main = report["threads"][0]["frames"][1]
+    copy = report["threads"][0]["frames"][0]
+    copy.update(offset=main["offset"], pc=hex(int(copy["pc"], 16) - int(copy["offset"], 16) + int(main["offset"], 16)))
+    Path("stored.json").write_text(json.dumps(report))
+    assert names(analyze("stored.json", "--search", debug_file.parent)["threads"][0])[:2] == ["??", "main"]

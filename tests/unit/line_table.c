@@ -29,7 +29,7 @@ static void compare_line(struct unit *unit, Dwarf_Die *root, Dwarf_Line *line, u
 }
 
 /* Returns how many rows it has compared. */
-static size_t compare_unit(struct debug_info *info, Dwarf_Die *root)
+static size_t compare_unit(struct image *image, Dwarf_Die *root)
 {
     Dwarf_Lines *lines;
     size_t count = 0, compared = 0;
@@ -44,7 +44,7 @@ static size_t compare_unit(struct debug_info *info, Dwarf_Die *root)
         dwarf_lineendsequence(line, &ends_sequence);
         if (ends_sequence || start == end || dwarf_haspc(root, start) != 1)
             continue;
-        struct unit *unit = debug_info_unit(info, start);
+        struct unit *unit = debug_info_unit(image, start);
         assert_non_null(unit);
         compare_line(unit, root, line, start);
         compare_line(unit, root, line, end - 1);
@@ -62,12 +62,11 @@ static size_t compare_file(const char *path, size_t unit_stride)
     Dwarf_Die root;
 
     loose_image_init(&loose, path, true);
-    struct debug_info *info = debug_info_of(loose.image);
-    if (info) {
+    if (elf_file_section(image_debug_file(loose.image), ".debug_info")) {
         AUTO_CLOSE int fd = open(loose.image->debug->shown_path, O_RDONLY | O_CLOEXEC);
         Dwarf *oracle = dwarf_begin(fd, DWARF_C_READ);
         while (dwarf_get_units(oracle, unit, &unit, NULL, NULL, &root, NULL) == 0)
-            rows += units++ % unit_stride ? 0 : compare_unit(info, &root);
+            rows += units++ % unit_stride ? 0 : compare_unit(loose.image, &root);
         dwarf_end(oracle);
     }
     loose_image_deinit(&loose);

@@ -1,4 +1,5 @@
 /* Finds an image's CFI, and the FDE for an address in it. */
+#include "lib/modules/inflation.h"
 #include "lib/unwind/tables/cfi.h"
 
 #include <dwarf.h>
@@ -17,7 +18,7 @@ static struct cfi_table *table_create(struct image *image, const struct elf_file
 
     if (!table || !arena_defer(&image->arena, table_release, table))
         return NULL;
-    table->bytes = elf_file_contents(file, section, &image->arena);
+    table->bytes = section_contents(file, section, &image->arena);
     table->code_start = file ? file->code_start : 0;
     return table;
 }

@@ -1,0 +1,76 @@
+#include "lib/input/deflate.h"
+
+#include <isa-l/igzip_lib.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+/* isal_inflate() forgets a header that it has read only part of, so headers are read apart. */
+struct inflater {
+    bool is_gzip, in_header;
+    struct isal_gzip_header gzip;
+    struct isal_zlib_header zlib;
+    struct inflate_state state;
+};
+
+static void start_frame(struct inflater *self)
+{
+    isal_inflate_init(&self->state);
+    self->gzip = (struct isal_gzip_header){0};
+    self->zlib = (struct isal_zlib_header){0};
+    self->in_header = true;
+}
+
+static void *inflater_create(bool is_gzip)
+{
+    struct inflater *self = malloc(sizeof *self);
+
+    if (self) {
+        self->is_gzip = is_gzip;
+        start_frame(self);
+    }
+    return self;
+}
+
+void *gzip_create(void)
+{
+    return inflater_create(true);
+}
+
+void *zlib_create(void)
+{
+    return inflater_create(false);
+}
+
+static int inflate_some(struct inflater *self)
+{
+    if (self->in_header) {
+        int result = self->is_gzip ? isal_read_gzip_header(&self->state, &self->gzip)
+                                   : isal_read_zlib_header(&self->state, &self->zlib);
+        if (result != ISAL_DECOMP_OK)
+            return result == ISAL_END_INPUT ? ISAL_DECOMP_OK : result;
+        self->in_header = false;
+        self->state.crc_flag = self->is_gzip ? ISAL_GZIP_NO_HDR_VER : ISAL_ZLIB_NO_HDR_VER;
+    }
+    return isal_inflate(&self->state);
+}
+
+enum codec_result deflate_run(void *state, struct codec_buffers *buffers)
+{
+    struct inflater *self = state;
+    struct inflate_state *stream = &self->state;
+
+    stream->next_in = (uint8_t *)buffers->in;
+    stream->avail_in = (uint32_t)MIN(buffers->in_size, INT32_MAX);
+    stream->next_out = buffers->out;
+    stream->avail_out = (uint32_t)MIN(buffers->out_size, INT32_MAX);
+    int result = inflate_some(self);
+    buffers->in_size = (size_t)(stream->next_in - buffers->in);
+    buffers->out_size = (size_t)(stream->next_out - buffers->out);
+    if (result != ISAL_DECOMP_OK)
+        return CODEC_DAMAGED;
+    if (stream->block_state != ISAL_BLOCK_FINISH)
+        return CODEC_MORE;
+    start_frame(self);
+    return CODEC_FRAME_END;
+}

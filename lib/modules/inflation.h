@@ -1,0 +1,34 @@
+/* Decompresses a section from its start, as far as it is wanted, here or on another thread. */
+#pragma once
+
+#include "lib/input/codec.h"
+#include "lib/modules/elf_file.h"
+
+#include <pthread.h>
+
+struct inflation {
+    const struct codec *codec;
+    void *state;
+    struct bytes stored; /* what is left */
+    uint8_t *out;
+    size_t size, done;
+    enum { INFLATING, INFLATED, INFLATION_FAILED } stage;
+    _Atomic size_t wanted;
+    bool has_thread;
+    pthread_t thread;
+};
+
+/* `out` has room for `section->size` bytes, and outlives the arena's use of it. NULL when out of
+ * memory. */
+struct inflation *inflation_create(const struct elf_section *section, uint8_t *out,
+                                   struct arena *arena);
+
+/* Says that the first `size` bytes will be needed. If that is much work, a thread starts on it. */
+void inflation_expect(struct inflation *inflation, size_t size);
+
+/* Returns when they are there, with all that was expected, and no thread is left. False if the
+ * section is damaged; but only when the whole of it is asked for is its checksum verified. */
+bool inflation_reach(struct inflation *inflation, size_t size);
+
+/* A section's contents, decompressed into the arena if need be; empty if absent or damaged. */
+struct bytes section_contents(const struct elf_file *file, const char *name, struct arena *arena);

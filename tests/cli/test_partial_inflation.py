@@ -1,0 +1,79 @@
+"""A compressed debug file is inflated only as far as it is needed, and that changes no answer."""
+import json
+import random
+from pathlib import Path
+
+import pytest
+from support import shop
+from support.editing import Elf
+from support.live import crash, run
+from support.program import analyze, inquest, warning_codes
+
+
+def filler(number):
+    """A unit with a few hundred KiB of DIEs, and as many of line rows."""
+    constants = ",".join(f"constant_{number}_{i}" for i in range(30000))
+    statements = "\n".join(f"    total += {i};" for i in range(2000))
+    Path(f"filler{number}.c").write_text(
+        f"static volatile enum {{ {constants} }} total;\n"
+        f"__attribute__((used)) void fill{number}(void) {{\n{statements}\n}}\n")
+    return f"filler{number}.c"
+
+
+def build_among_fillers(flags):
+    shop.build()
+    run("gcc", "-g", "-O2", "-Wl,--build-id", *flags, filler(1), "main.c", filler(2), "cart.c", filler(3), "-o", "shop")
+    return Path("shop").resolve()
+
+
+def package(program, method):
+    """As a distribution does it."""
+    debug_file = shop.split_debug_file(program, "shop.debug")
+    run("objcopy", f"--compress-debug-sections={method}", debug_file)
+    run("objcopy", f"--add-gnu-debuglink={debug_file}", program)
+    return debug_file
+
+
+def look_up(core, *queries):
+    return json.loads(inquest("lookup", "--json", "--no-cache", core, *queries).stdout)
+
+
+@pytest.mark.parametrize("flags, method", [
+    ("-gdwarf-5", "zlib"), ("-gdwarf-5", "zstd"), ("-gdwarf-5 -gdwarf64 -flto", "zlib"), ("-gdwarf-2 -flto", "zlib"),
+    ("-flto", "zstd"),
+])
+def test_each_address_alone_and_in_either_order(flags, method):
+    """With LTO, the unit that has the code refers to later ones for its names."""
+    program = build_among_fillers(flags.split())
+    core = crash(program)
+    queries = [*{frame["pc"]: 0 for frame in analyze(core)["threads"][0]["frames"][:len(shop.FRAMES)]},
+               "fill1", "fill2", "fill3"]
+    expected = look_up(core, *queries)["results"]
+    assert expected[0]["locations"][0]["function"] == "item_price"
+    package(program, method)
+
+    assert [look_up(core, query)["results"][0] for query in queries] == expected
+    assert look_up(core, *queries)["results"] == expected
+    assert look_up(core, *queries[::-1])["results"] == expected[::-1]
+    shop.assert_complete(analyze(core))
+
+
+@pytest.mark.parametrize("section", [".debug_info", ".debug_line"])
+def test_damage_is_noticed_wherever_it_is(section):
+    program = build_among_fillers([])
+    core = crash(program)
+    debug_file = package(program, "zlib")
+    header, whole, chance = Elf(debug_file).section(section), debug_file.read_bytes(), random.Random(section)
+    expected = look_up(core, "fill1")
+    noticed = 0
+
+    for _ in range(20):
+        damaged = bytearray(whole)
+        damaged[header["sh_offset"] + chance.randrange(24, header["sh_size"])] ^= 1 << chance.randrange(8)
+        debug_file.write_bytes(damaged)
+        answer = look_up(core, "fill1")
+        # Now and then a flipped bit makes a copy of the same bytes from another place.
+        noticed += answer != expected
+        assert answer == expected or \
+            (warning_codes(answer), answer["results"][0]["locations"]) == (["damaged-file"], [])
+    assert noticed >= 15
