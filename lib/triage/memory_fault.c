@@ -63,6 +63,21 @@ static bool explain_stack_overflow(struct triage *triage)
     return true;
 }
 
+/* The kernel gives no address with either, and the pc may be well past the cause. */
+static bool explain_hardware_check(struct triage *triage)
+{
+    const char *code = triage->signal.code_name ? triage->signal.code_name : "";
+
+    if (strcmp(code, "SEGV_MTEAERR") == 0)
+        triage_conclude(
+            triage, "bad-address",
+            "Some time before, it used a pointer whose tag was not that of the memory.");
+    else if (strcmp(code, "SEGV_CPERR") == 0)
+        triage_conclude(triage, "bad-jump",
+                        "The processor's control-flow protection refused a return or a jump.");
+    return triage->verdict->cause;
+}
+
 static bool explain_bus_error(struct triage *triage)
 {
     const struct inquest_signal *signal = &triage->signal;
@@ -126,7 +141,8 @@ bool explain_memory_fault(struct triage *triage)
     if ((triage->signal.number != LINUX_SIGSEGV && triage->signal.number != LINUX_SIGBUS) ||
         triage->signal.has_sender)
         return false;
-    if (!explain_bad_jump(triage) && !explain_bus_error(triage) && !explain_stack_overflow(triage))
+    if (!explain_hardware_check(triage) && !explain_bad_jump(triage) &&
+        !explain_bus_error(triage) && !explain_stack_overflow(triage))
         explain_address(triage);
     return true;
 }

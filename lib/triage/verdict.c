@@ -36,6 +36,20 @@ static void explain_arithmetic(struct triage *triage)
         triage_conclude(triage, "arithmetic-error", "An arithmetic operation trapped.");
 }
 
+/* A handler that passes on a signal from outside raises it too, and only the stack tells which. */
+static bool explain_abort(struct triage *triage)
+{
+    enum { NEAR = 6 };
+
+    if (triage->signal.number != LINUX_SIGABRT)
+        return false;
+    if (TRIAGE_FIND(triage, NEAR, "=abort") >= 0)
+        triage_conclude(triage, "abort", "It called abort().");
+    else
+        triage_conclude(triage, "abort", "It sent itself SIGABRT, as abort() does.");
+    return true;
+}
+
 static bool explain_signal(struct triage *triage)
 {
     static const struct {
@@ -48,13 +62,12 @@ static bool explain_signal(struct triage *triage)
         {LINUX_SIGSYS, "bad-system-call", "It made a system call that its seccomp filter forbids."},
         {LINUX_SIGXCPU, "resource-limit", "It used up its limit of processor time."},
         {LINUX_SIGXFSZ, "resource-limit", "It wrote past its limit on the size of a file."},
-        {LINUX_SIGABRT, "abort", "It called abort()."},
     };
     const struct inquest_signal *signal = &triage->signal;
     const char *name = signal->name ? signal->name : "a signal";
 
     /* The kernel sends SIGXFSZ in the process's own name. */
-    if (signal->has_sender && signal->number != LINUX_SIGABRT && signal->number != LINUX_SIGXFSZ)
+    if (signal->has_sender && signal->number != LINUX_SIGXFSZ)
         triage_conclude(triage, "raised-signal", "It sent itself %s.", name);
     else if (signal->number == LINUX_SIGFPE)
         explain_arithmetic(triage);
@@ -68,8 +81,9 @@ static bool explain_signal(struct triage *triage)
 }
 
 static triage_rule *const rules[] = {
-    explain_sender,    explain_sanitizer,   explain_libc_message, explain_rust_panic,
-    explain_exception, explain_by_function, explain_memory_fault, explain_signal,
+    explain_sender,       explain_sanitizer, explain_libc_message,
+    explain_rust_panic,   explain_exception, explain_by_function,
+    explain_memory_fault, explain_abort,     explain_signal,
 };
 
 const struct inquest_verdict *inquest_verdict(struct inquest_process *process)

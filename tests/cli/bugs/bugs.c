@@ -252,14 +252,29 @@ static void watchdog(void)
     handled(SIGALRM, give_up, wait_for_alarm);
 }
 
-static void killed(void)
+static void be_sent(int number)
 {
     pid_t parent = getpid();
 
     if (fork() == 0)
-        _exit(kill(parent, SIGSEGV));
+        _exit(kill(parent, number));
     for (;;)
         pause();
+}
+
+static void killed(void)
+{
+    be_sent(SIGSEGV);
+}
+
+static void be_aborted(void)
+{
+    be_sent(SIGABRT);
+}
+
+static void pass_on_abort(void)
+{
+    handled(SIGABRT, raise_again, be_aborted);
 }
 
 static pthread_mutex_t accounts = PTHREAD_MUTEX_INITIALIZER, audit = PTHREAD_MUTEX_INITIALIZER;
@@ -371,6 +386,7 @@ static const struct {
     BUG(reraise_abort),
     BUG(watchdog),
     BUG(killed),
+    BUG(pass_on_abort),
     BUG(deadlock),
     BUG(hang),
 };
