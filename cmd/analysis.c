@@ -170,7 +170,10 @@ json_object *analysis_live_report(struct analysis *analysis, struct inquest_proc
                                   const struct halt *halt)
 {
     json_object *report = analysis_report(analysis, process);
+    json_object *described = json_get(report, "process");
 
+    if (json_get_number(described, "pid") != halt->pid)
+        json_set_number(described, "host_pid", halt->pid);
     if (halt->missed)
         report_add_warning(
             report, "threads-missed",

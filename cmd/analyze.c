@@ -10,16 +10,14 @@
 struct analyze {
     struct analysis analysis;
     struct delivery_options delivery;
-    const char *core, *output;
+    struct output_options output;
+    const char *core;
     pid_t pid;
-    bool json;
 };
 
-enum { JSON = 0x300, ALL_REGISTERS, UPLOAD, PID };
+enum { ALL_REGISTERS = 0x300, UPLOAD, PID };
 
 static const struct argp_option option_list[] = {
-    {"json", JSON, NULL, 0, "Write the report as JSON"},
-    {"output", 'o', "FILE", 0, "Write it to FILE"},
     {"all-registers", ALL_REGISTERS, NULL, 0,
      "Show every register, floating-point and vector ones too"},
     {"pid", PID, "N", 0, "Look at a live process instead of a core; it then carries on"},
@@ -35,12 +33,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     case ARGP_KEY_INIT:
         state->child_inputs[0] = &self->analysis;
         state->child_inputs[1] = &self->delivery;
-        break;
-    case JSON:
-        self->json = true;
-        break;
-    case 'o':
-        self->output = value;
+        state->child_inputs[2] = &self->output;
         break;
     case ALL_REGISTERS:
         self->analysis.options.all_registers = true;
@@ -71,8 +64,10 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     return 0;
 }
 
-static const struct argp_child children[] = {
-    {&analysis_argp, 0, "Finding files:", 1}, {&delivery_argp, 0, "Uploading:", 2}, {0}};
+static const struct argp_child children[] = {{&analysis_argp, 0, "Finding files:", 1},
+                                             {&delivery_argp, 0, "Uploading:", 2},
+                                             {&output_argp},
+                                             {0}};
 
 static const struct argp argp = {
     option_list,
@@ -87,10 +82,11 @@ static bool write_report(const struct analyze *self, json_object *report)
 {
     CLEANUP(output_deinit) struct output output;
 
-    if (!output_open(&output, self->output, report_is_own(report) ? FILE_SHARED : FILE_PRIVATE))
+    if (!output_open(&output, self->output.path,
+                     report_is_own(report) ? FILE_SHARED : FILE_PRIVATE))
         return false;
     struct terminal terminal = terminal_for(output.stream);
-    if (self->json)
+    if (self->output.json)
         json_write(output.stream, report);
     else
         report_write_text(
@@ -148,7 +144,7 @@ int analyze_main(int argc, char **argv)
     struct analyze self = {0};
 
     bool ok = argp_parse(&argp, argc, argv, 0, NULL, &self) == 0 &&
-              (self.pid || output_spares(self.output, self.core)) &&
+              (self.pid || output_spares(self.output.path, self.core)) &&
               analysis_start(&self.analysis) && analyze(&self);
     analysis_deinit(&self.analysis);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -93,18 +93,21 @@ bool delivery_spool(const struct delivery_options *options, json_object *report)
     return false;
 }
 
-void delivery_flush(const struct delivery_options *options)
+bool delivery_run_uploader(const struct delivery_options *options, bool is_awaited)
 {
     const char *const passed_on[][2] = {
         {"--spool", options->spool},           {"--token-file", options->token_file},
         {"--ca-file", options->ca_file},       {"--client-cert", options->client_cert},
         {"--client-key", options->client_key},
     };
-    /* Someone is waiting for this command, and the reports are safe: so not much patience. */
-    const char *argv[5 + 2 * LENGTH(passed_on)] = {"inquest upload", "--quiet", "--retry-for=2",
-                                                   "--timeout=5"};
-    size_t count = 4;
+    const char *argv[5 + 2 * LENGTH(passed_on)] = {"inquest upload", "--retry-for=2"};
+    size_t count = 2;
 
+    /* The reports are safe, so someone who is waiting need not wait long. */
+    if (is_awaited) {
+        argv[count++] = "--quiet";
+        argv[count++] = "--timeout=5";
+    }
     for (size_t i = 0; i < LENGTH(passed_on); i++)
         if (passed_on[i][1]) {
             argv[count++] = passed_on[i][0];
@@ -114,7 +117,12 @@ void delivery_flush(const struct delivery_options *options)
     pid_t uploader = helper_spawn("upload", (char *const *)argv, STDERR_FILENO);
     if (uploader > 0)
         TEMP_FAILURE_RETRY(waitpid(uploader, NULL, 0));
-    else
+    return uploader > 0;
+}
+
+void delivery_flush(const struct delivery_options *options)
+{
+    if (!delivery_run_uploader(options, true))
         complain("what is not sent waits in the spool; 'inquest upload --to URL' sends it");
 }
 

@@ -27,6 +27,8 @@ unsigned delivery_parse_number(struct argp_state *state, const char *option, con
 
 /* Puts the report on the disk, to be sent later. Says why if it cannot. */
 bool delivery_spool(const struct delivery_options *options, json_object *report);
+/* Returns when it has finished; false if it could not be started. */
+bool delivery_run_uploader(const struct delivery_options *options, bool is_awaited);
 /* Tries for a few seconds to send all that waits, and says what is left. */
 void delivery_flush(const struct delivery_options *options);
 /* Both. False only if the report could not even be spooled. */

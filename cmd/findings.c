@@ -1,6 +1,5 @@
 #include "cmd/findings.h"
 
-#include "cmd/output.h"
 #include "report/groups/render.h"
 #include "report/report.h"
 #include "report/stored.h"
@@ -12,11 +11,9 @@
 #include <sys/stat.h>
 #include <xxhash.h>
 
-enum { JSON = 0x400, JUNIT, MARKDOWN, HTML, BASELINE, OUT, UPLOAD };
+enum { JUNIT = 0x400, MARKDOWN, HTML, BASELINE, OUT, UPLOAD };
 
 static const struct argp_option option_list[] = {
-    {"json", JSON, NULL, 0, "Write the groups as JSON, not as a table"},
-    {"output", 'o', "FILE", 0, "Write them to FILE"},
     {"junit", JUNIT, "FILE", 0, "Also write JUnit XML"},
     {"markdown", MARKDOWN, "FILE", 0, "Also write Markdown, as for a GitHub job summary"},
     {"html", HTML, "FILE", 0, "Also write one self-contained page"},
@@ -33,22 +30,21 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     const char **paths[] = {&findings->junit, &findings->markdown, &findings->html,
                             &findings->baseline_path, &findings->out_folder};
 
-    if (key == ARGP_KEY_INIT)
+    if (key == ARGP_KEY_INIT) {
         state->child_inputs[0] = &findings->delivery;
-    else if (key == JSON)
-        findings->json = true;
-    else if (key == 'o')
-        findings->output = value;
-    else if (key >= JUNIT && key <= OUT)
+        state->child_inputs[1] = &findings->output;
+    } else if (key >= JUNIT && key <= OUT) {
         *paths[key - JUNIT] = value;
-    else if (key == UPLOAD)
+    } else if (key == UPLOAD) {
         delivery_set_url(state, &findings->delivery, value);
-    else
+    } else {
         return ARGP_ERR_UNKNOWN;
+    }
     return 0;
 }
 
-static const struct argp_child children[] = {{&delivery_argp, 0, "Uploading:", 3}, {0}};
+static const struct argp_child children[] = {
+    {&delivery_argp, 0, "Uploading:", 3}, {&output_argp}, {0}};
 const struct argp findings_argp = {option_list, parse_option, .children = children};
 
 bool findings_start(struct findings *findings)
@@ -158,9 +154,9 @@ json_object *findings_finish(struct findings *findings, FILE *table_stream, bool
     *written = summary;
     if (!summary)
         return NULL;
-    if (findings->json || findings->output || table_stream == stdout)
-        *written &= write_file(findings->output, findings->json ? json_write : write_table, summary,
-                               access);
+    if (findings->output.json || findings->output.path || table_stream == stdout)
+        *written &= write_file(findings->output.path,
+                               findings->output.json ? json_write : write_table, summary, access);
     if (table_stream != stdout &&
         (json_count(json_get(summary, "groups")) || json_count(json_get(summary, "failures"))))
         write_table(table_stream, summary);

@@ -2,14 +2,15 @@
 #pragma once
 
 #include "cmd/delivery.h"
+#include "cmd/output.h"
 #include "report/groups/tally.h"
 
 #include <argp.h>
 #include <time.h>
 
 struct findings {
-    bool json;
-    const char *output, *junit, *markdown, *html, *baseline_path, *out_folder;
+    struct output_options output;
+    const char *junit, *markdown, *html, *baseline_path, *out_folder;
     struct delivery_options delivery;
     json_object *baseline;
     struct tally tally;

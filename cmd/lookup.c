@@ -5,33 +5,20 @@
 
 struct lookup {
     struct analysis analysis;
-    const char *output;
+    struct output_options output;
     char **operands; /* the core, then what to look up */
     int operand_count;
-    bool json;
-};
-
-enum { JSON = 0x300 };
-
-static const struct argp_option option_list[] = {
-    {"json", JSON, NULL, 0, "Write the answers as JSON"},
-    {"output", 'o', "FILE", 0, "Write them to FILE"},
-    {0},
 };
 
 static error_t parse_option(int key, char *value, struct argp_state *state)
 {
     struct lookup *self = state->input;
 
+    (void)value;
     switch (key) {
     case ARGP_KEY_INIT:
         state->child_inputs[0] = &self->analysis;
-        break;
-    case JSON:
-        self->json = true;
-        break;
-    case 'o':
-        self->output = value;
+        state->child_inputs[1] = &self->output;
         break;
     case ARGP_KEY_ARGS:
         self->operands = state->argv + state->next;
@@ -47,10 +34,11 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     return 0;
 }
 
-static const struct argp_child children[] = {{&analysis_argp, 0, "Finding files:", 1}, {0}};
+static const struct argp_child children[] = {
+    {&analysis_argp, 0, "Finding files:", 1}, {&output_argp}, {0}};
 
 static const struct argp argp = {
-    option_list,
+    NULL,
     parse_option,
     "CORE 0xADDRESS|NAME...",
     "Give the module, offset, function and line of an address in the crashed process, or the "
@@ -68,17 +56,17 @@ static bool lookup(struct lookup *self)
         return false;
     AUTO_JSON json_object *answers =
         lookup_build(process, self->operands + 1, (size_t)self->operand_count - 1);
-    if (!output_open(&output, self->output, FILE_SHARED))
+    if (!output_open(&output, self->output.path, FILE_SHARED))
         return false;
     struct terminal terminal = terminal_for(output.stream);
-    if (self->json)
+    if (self->output.json)
         json_write(output.stream, answers);
     else
         lookup_write_text(&terminal, answers);
 
     bool ok = output_commit(&output);
     json_object *results = json_get(answers, "results"), *warnings = json_get(answers, "warnings");
-    if (!self->json)
+    if (!self->output.json)
         JSON_FOR_EACH (warning, warnings)
             complain("warning: %s", json_get_text_or(warning, "message", ""));
     JSON_FOR_EACH (result, results)
@@ -95,7 +83,7 @@ int lookup_main(int argc, char **argv)
     struct lookup self = {0};
 
     bool ok = argp_parse(&argp, argc, argv, 0, NULL, &self) == 0 &&
-              output_spares(self.output, self.operands[0]) && analysis_start(&self.analysis) &&
+              output_spares(self.output.path, self.operands[0]) && analysis_start(&self.analysis) &&
               lookup(&self);
     analysis_deinit(&self.analysis);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -6,11 +6,46 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { BUFFER_SIZE = 64 << 10 };
+enum { BUFFER_SIZE = 64 << 10, JSON = 0x500 };
+
+static const struct argp_option option_list[] = {
+    {"json", JSON, NULL, 0, "Write JSON, not text"},
+    {"output", 'o', "FILE", 0, "Write to FILE, not to standard output"},
+    {0},
+};
+
+static error_t parse_option(int key, char *value, struct argp_state *state)
+{
+    struct output_options *options = state->input;
+
+    if (key == JSON)
+        options->json = true;
+    else if (key == 'o')
+        options->path = value;
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+const struct argp output_argp = {option_list, parse_option};
 
 static bool is_standard(const char *path)
 {
     return !path || strcmp(path, "-") == 0;
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+    return S_ISREG(a->st_mode) && a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+/* Replacing the file behind /dev/stdout would lose what else is written to it, or was before. */
+static bool leads_to_standard_output(const char *path)
+{
+    struct stat named, standard;
+
+    return is_standard(path) || (stat(path, &named) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
+                                 is_same_file(&named, &standard));
 }
 
 static bool cannot_write(const struct output *output)
@@ -23,7 +58,7 @@ bool output_open(struct output *output, const char *path, enum file_access acces
 {
     static char buffer[BUFFER_SIZE];
 
-    *output = (struct output){stdout, is_standard(path) ? NULL : path};
+    *output = (struct output){stdout, leads_to_standard_output(path) ? NULL : path};
     if (!output->path) {
         setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
         return true;
@@ -52,7 +87,7 @@ bool output_spares(const char *path, const char *input)
 
     if ((is_standard(input) ? fstat(STDIN_FILENO, &from) : stat(input, &from)) != 0 ||
         (is_standard(path) ? fstat(STDOUT_FILENO, &to) : stat(path, &to)) != 0 ||
-        !S_ISREG(to.st_mode) || from.st_dev != to.st_dev || from.st_ino != to.st_ino)
+        !is_same_file(&from, &to))
         return true;
     complain("the output is the input, %s; name another file", input);
     return false;

@@ -3,6 +3,16 @@
 
 #include "report/whole_file.h"
 
+#include <argp.h>
+
+struct output_options {
+    const char *path; /* NULL for standard output */
+    bool json;
+};
+
+/* -o and --json. Its input is a zeroed struct output_options. */
+extern const struct argp output_argp;
+
 struct output {
     FILE *stream;
     const char *path; /* NULL for standard output */

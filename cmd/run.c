@@ -112,8 +112,13 @@ static json_object *report_on(struct run *self, const struct halt *halt, bool cr
     AUTO_FILE FILE *channel = process ? fdopen(memfd_create("report", MFD_CLOEXEC), "w+") : NULL;
     pid_t child = channel ? fork() : -1;
 
-    if (child == 0)
-        _exit(report_into(self, process, halt, crashed, channel) ? EXIT_SUCCESS : EXIT_FAILURE);
+    if (child == 0) {
+        bool reported = report_into(self, process, halt, crashed, channel);
+        /* The end of the session is when the cache is written. */
+        inquest_close(process);
+        analysis_stop(&self->analysis);
+        _exit(reported ? EXIT_SUCCESS : EXIT_FAILURE);
+    }
     if (!process)
         return NULL;
     json_object *report = NULL;

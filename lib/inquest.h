@@ -110,6 +110,7 @@ struct inquest_signal {
 struct inquest_info {
     char id[33]; /* names this one crash, however the core is packed */
     const char *arch;
+    bool big_endian;
     int32_t pid;  /* 0 if unknown */
     uint32_t uid; /* UINT32_MAX if unknown */
     /* Each is NULL if unknown. The kernel cuts the name at 15 bytes and the command line at 79. */

@@ -183,3 +183,10 @@ static inline const char *bytes_string(struct bytes *bytes)
 
     return bytes_skip(bytes, length + 1) && text ? text : "";
 }
+
+/* Writes two digits for each byte, and no terminator. */
+static inline void bytes_to_hex(const uint8_t *data, size_t size, char *text)
+{
+    for (size_t i = 0; i < 2 * size; i++)
+        text[i] = "0123456789abcdef"[data[i / 2] >> (i % 2 ? 0 : 4) & 0xf];
+}

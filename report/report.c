@@ -10,6 +10,7 @@ static json_object *build_process(const struct inquest_info *info)
     json_object *object = json_object_new_object();
 
     json_set_text(object, "arch", info->arch);
+    json_set_flag(object, "big_endian", info->big_endian);
     if (info->pid)
         json_set_number(object, "pid", info->pid);
     if (info->uid != UINT32_MAX)

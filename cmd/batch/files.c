@@ -26,7 +26,8 @@ static bool is_our_own(const struct findings *findings, const FTSENT *entry,
     if (S_ISDIR(status->st_mode))
         return is_same_file(status, findings->out_folder);
     return strncmp(entry->fts_name, ".inquest-", 9) == 0 ||
-           is_same_file(status, findings->output) || is_same_file(status, findings->baseline_path);
+           is_same_file(status, findings->output.path) ||
+           is_same_file(status, findings->baseline_path);
 }
 
 /* Returns why the entry cannot be used, or NULL. */

@@ -82,9 +82,7 @@ static bool take_core(struct worker *worker, const struct item *item, struct inq
     AUTO_JSON json_object *report = process ? analysis_report(analysis, process) : NULL;
 
     if (report)
-        tell_report(worker,
-
-                    report, item, false);
+        tell_report(worker, report, item, false);
     else if (process)
         *error = (struct inquest_error){INQUEST_ERROR_SYSTEM, "out of memory"};
     return report;

@@ -142,7 +142,7 @@ static int run_batch(struct batch_command *self)
         return EXIT_FAILURE;
     analysis_stop(&batch->analysis);
     for (char **path = self->paths; *path; path++)
-        if (!output_spares(batch->findings.output, *path))
+        if (!output_spares(batch->findings.output.path, *path))
             return EXIT_FAILURE;
     bool listed = batch_list_files(batch, self->paths);
     if (!analyse_all(self))

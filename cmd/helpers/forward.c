@@ -4,14 +4,12 @@
 #include "cmd/hook/state.h"
 #include "cmd/host/clock.h"
 #include "cmd/host/config.h"
-#include "cmd/host/helper.h"
 #include "report/terminal.h"
 #include "report/upload/outbox.h"
 
 #include <poll.h>
 #include <sys/inotify.h>
 #include <sys/param.h>
-#include <sys/wait.h>
 
 enum { CONFIG = 0x600, STATE };
 enum { SETTINGS_SECONDS = 5, FIRST_PAUSE = 2, LONGEST_PAUSE = 60 };
@@ -45,25 +43,20 @@ static const struct argp argp = {
     option_list, parse_option, NULL,
     "Send the reports that watch and handle spool to the settings' url, as they come."};
 
+static const char *if_set(const char *setting)
+{
+    return *setting ? setting : NULL;
+}
+
 static void upload(const struct config *config, const char *spool)
 {
-    const char *const options[][2] = {{"--spool", spool},
-                                      {"--token-file", config->token_file},
-                                      {"--ca-file", config->ca_file},
-                                      {"--client-cert", config->client_cert},
-                                      {"--client-key", config->client_key}};
-    const char *argv[3 + 2 * LENGTH(options)] = {"inquest upload", "--retry-for=2"};
-    size_t count = 2;
-
-    for (size_t i = 0; i < LENGTH(options); i++)
-        if (*options[i][1]) {
-            argv[count++] = options[i][0];
-            argv[count++] = options[i][1];
-        }
-    setenv(UPLOAD_URL_VARIABLE, config->url, true);
-    pid_t uploader = helper_spawn("upload", (char *const *)argv, STDERR_FILENO);
-    if (uploader > 0)
-        TEMP_FAILURE_RETRY(waitpid(uploader, NULL, 0));
+    delivery_run_uploader(&(struct delivery_options){.url = config->url,
+                                                     .spool = spool,
+                                                     .token_file = if_set(config->token_file),
+                                                     .ca_file = if_set(config->ca_file),
+                                                     .client_cert = if_set(config->client_cert),
+                                                     .client_key = if_set(config->client_key)},
+                          false);
 }
 
 /* Sends what waits, if some of it is `fresh` or the last try was long enough ago. */

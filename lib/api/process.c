@@ -6,7 +6,6 @@
 #include "lib/process/signals.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 
 static void describe(struct inquest_process *process)
 {
@@ -17,6 +16,7 @@ static void describe(struct inquest_process *process)
 
     *info = (struct inquest_info){
         .arch = snapshot->arch->notes->arch,
+        .big_endian = snapshot->space.format.big_endian,
         .pid = note->pid,
         .uid = note->present ? note->uid : UINT32_MAX,
         .name = *note->name ? note->name : NULL,
@@ -25,8 +25,7 @@ static void describe(struct inquest_process *process)
         .signal = signal_describe(snapshot->crashed ? first->current_signal : 0, &first->signal),
         .thread_count = snapshot->notes.thread_count,
     };
-    for (size_t i = 0; i < ID_SIZE; i++)
-        snprintf(info->id + 2 * i, 3, "%02x", snapshot->id[i]);
+    bytes_to_hex(snapshot->id, ID_SIZE, info->id);
 }
 
 static struct inquest_process *process_create(struct inquest_session *session,

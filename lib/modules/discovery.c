@@ -1,21 +1,21 @@
 #include "lib/modules/discovery.h"
 
+#include "lib/process/maps.h"
+
 #include <sys/param.h>
 
 enum { MAX_MODULES = 1 << 16 };
 
 struct module *module_create(struct module_map *map, const char *path)
 {
-    static const char deleted[] = " (deleted)";
     struct module *module = ARENA_NEW(&map->arena, struct module);
-    size_t length = strlen(path), suffix = sizeof deleted - 1;
+    char *copy = arena_string(&map->arena, path);
 
-    if (!module)
+    if (!module || !copy)
         return NULL;
-    module->info.deleted = length > suffix && strcmp(path + length - suffix, deleted) == 0;
-    module->info.path =
-        arena_copy(&map->arena, path, module->info.deleted ? length - suffix : length);
-    return module->info.path ? module : NULL;
+    module->info.deleted = path_strip_deleted(copy);
+    module->info.path = copy;
+    return module;
 }
 
 void module_set_layout(const struct module_map *map, struct module *module,

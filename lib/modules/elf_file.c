@@ -4,7 +4,6 @@
 #include "notes/note.h"
 
 #include <gelf.h>
-#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -18,8 +17,8 @@ const char *build_id_text(struct bytes id, struct arena *arena)
     size_t size = bytes_left(&id);
     char *text = size && size <= MAX_BUILD_ID_SIZE ? arena_allocate(arena, 2 * size + 1, 1) : NULL;
 
-    for (size_t i = 0; text && i < size; i++)
-        snprintf(text + 2 * i, 3, "%02x", id.at[i]);
+    if (text)
+        bytes_to_hex(id.at, size, text);
     return text;
 }
 
@@ -162,7 +161,8 @@ struct elf_file *elf_file_open(int given_fd)
     }
     file->stamp = (struct file_stamp){status.st_dev, status.st_ino, size,
                                       nanoseconds(status.st_mtim), nanoseconds(status.st_ctim)};
-    if (elf_file_section(file, ".debug_info") || elf_file_section(file, ".debug_info.dwo"))
+    if (size >= WORTH_MAPPING &&
+        (elf_file_section(file, ".debug_info") || elf_file_section(file, ".debug_info.dwo")))
         file->fd = take_fd(&fd);
     return file;
 }

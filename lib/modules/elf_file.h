@@ -4,6 +4,9 @@
 #include "lib/base/arena.h"
 #include "lib/process/elf_header.h"
 
+/* A smaller section is copied. */
+enum { WORTH_MAPPING = 32 << 10 };
+
 enum compression { COMPRESSION_NONE, COMPRESSION_ZLIB, COMPRESSION_ZSTD, COMPRESSION_UNKNOWN };
 
 struct elf_section {

@@ -1,11 +1,10 @@
 #include "lib/symbols/dwarf_data.h"
 
-#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <unistd.h>
 
-enum { WORTH_MAPPING = 32 << 10, NAME_SIZE = 32, HUGE_PAGE_SIZE = 2 << 20, LONGEST_LENGTH = 12 };
+enum { NAME_SIZE = 32, HUGE_PAGE_SIZE = 2 << 20, LONGEST_LENGTH = 12 };
 
 static const char names[DWARF_SECTION_COUNT][NAME_SIZE] = {
     ".debug_info", ".debug_abbrev", ".debug_str",      ".debug_str_offsets", ".debug_line_str",
@@ -31,7 +30,7 @@ const struct elf_section *dwarf_section_of(const struct elf_file *file, enum dwa
 {
     char name[2 * NAME_SIZE];
 
-    snprintf(name, sizeof name, "%.*s%s", NAME_SIZE, names[which], suffix);
+    stpcpy(stpcpy(name, names[which]), suffix);
     return elf_file_section(file, name);
 }
 

@@ -1,10 +1,10 @@
 #include "report/collector/submission.h"
 
 #include "lib/base/error.h"
+#include "report/clip.h"
 #include "report/collector/document.h"
 #include "report/phrases.h"
 #include "report/resymbolize.h"
-#include "report/upload/clip.h"
 #include "report/upload/provenance.h"
 
 #include <string.h>

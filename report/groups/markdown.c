@@ -1,4 +1,5 @@
 /* GitHub's Markdown, within the 1 MiB that a job summary may have. */
+#include "report/clip.h"
 #include "report/groups/render.h"
 #include "report/phrases.h"
 
@@ -11,10 +12,8 @@ enum { MAX_ROWS = 200, MAX_DETAILS = 40, MAX_CELL = 400, MAX_EXAMPLE = 16 << 10 
 static void write_code(FILE *out, const char *text)
 {
     struct terminal terminal = {out, false};
-    size_t length = strnlen(text, MAX_CELL);
+    size_t length = clipped_length(text, MAX_CELL);
 
-    while (length && (text[length] & 0xc0) == 0x80)
-        length--;
     fputs("` ", out);
     for (const char *end = text + length; text < end;) {
         int plain = (int)strcspn(text, "`|\\");

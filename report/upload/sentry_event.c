@@ -1,9 +1,9 @@
 #include "report/upload/sentry_event.h"
 
 #include "lib/inquest.h"
+#include "report/clip.h"
 #include "report/function_name.h"
 #include "report/phrases.h"
-#include "report/upload/clip.h"
 #include "report/upload/provenance.h"
 
 #include <ctype.h>
@@ -240,14 +240,13 @@ static json_object *build_debug_id(const char *build_id, bool big_endian)
 static void add_images(const struct builder *builder, json_object *images, json_object *report)
 {
     json_object *modules = json_get(report, "modules");
-    bool big_endian =
-        strcmp(json_get_text_or(json_get(report, "process"), "arch", ""), "s390x") == 0;
+    bool big_endian = json_get_flag(json_get(report, "process"), "big_endian");
     size_t idle = 0;
 
     JSON_FOR_EACH (module, modules) {
         const char *build_id = json_get_text(module, "build_id");
-        uint64_t start = strtoull(json_get_text_or(module, "start", ""), NULL, 16);
-        uint64_t end = strtoull(json_get_text_or(module, "end", ""), NULL, 16);
+        uint64_t start = json_get_address(module, "start");
+        uint64_t end = json_get_address(module, "end");
         if (!build_id || (!json_object_object_get_ex(builder->used_modules,
                                                      json_get_text_or(module, "path", ""), NULL) &&
                           idle++ >= builder->allowance->idle_images))

@@ -98,7 +98,7 @@ INTERFACES = [
     Case("pipe", "The same, plain, through a pipe", f"cat {{heap-1024.core}} | {ANALYZE} -",
          "store_result pthread_create.c", {"cat, eu-stack": PIPED_PEER}, "cat {heap-1024.core} | cat >/dev/null"),
     archive("batch", 200),
-    archive("html", 200, "zstd cores, to HTML", "--html page.html; cat page.html"),
+    archive("html", 200, "zstd cores, to HTML", "--html /dev/stdout"),
     Case("tar", "200 zstd cores in a tar file", "inquest batch --no-cache --json {archive-200.tar}", ARCHIVE_WORDS,
          {"tar, zstd, eu-stack": f"mkdir x; tar -C x -xf {{archive-200.tar}}; {each_core('x/*/*')}; rm -r x"}),
     Case("lookup", "`lookup` of a name in Node.js", "inquest lookup --no-cache {node.core} uv_run", "uv_run 0x",

@@ -302,3 +302,13 @@ def test_a_stored_report_gains_the_frames_that_debug_files_would_have_given(link
     assert analyze("-", "--search", "debug", input=stored) == wanted
     summary = json.loads(inquest("batch", "--json", "--search", "debug", "stored.json").stdout)
     assert summary["groups"][0]["example"] == wanted | {"source": "stored.json"}
+
+
+def test_an_output_named_for_standard_output_adds_to_it(tmp_path):
+    fixture = recorded.Recorded("x86_64", "null-call")
+    (tmp_path / "log").write_text("before\n")
+    with (tmp_path / "log").open("a") as log:
+        subprocess.run([INQUEST, "batch", fixture.packed, "--junit", "/dev/stdout"], stdout=log, check=True)
+
+    assert (tmp_path / "log").read_text().startswith("before\n")
+    assert all(words in (tmp_path / "log").read_text() for words in ["CRASHES", "<testsuite"])

@@ -152,17 +152,17 @@ def test_ids_are_those_of_the_processs_own_namespace(bugs, own_pids):
     summary, _ = run(*own_pids, "sh", "-c", f"{bugs} deadlock; true", status=3)
     report = summary["groups"][0]["example"]
     assert report["process"]["pid"] == 2 and "sender" not in report["crash"]
-    assert len(report["crash"]["deadlock"]) == 2
+    assert len(report["crash"]["deadlock"]) == 2 and report["process"]["host_pid"] > 2
 
 
-@pytest.mark.parametrize("number, code, name, address", [
-    (signal.SIGSEGV, 1, "SEGV_MAPERR", "0x0"), (signal.SIGSEGV, 8, "SEGV_MTEAERR", None),
-    (signal.SIGSEGV, 10, "SEGV_CPERR", None), (signal.SIGFPE, 14, "FPE_FLTUNK", "0x0")])
-def test_an_address_of_zero_can_mean_that_there_is_none(unusual, number, code, name, address):
+@pytest.mark.parametrize("number, code, name, address, words", [
+    (signal.SIGSEGV, 1, "SEGV_MAPERR", "0x0", "null pointer"), (signal.SIGSEGV, 8, "SEGV_MTEAERR", None, "tag"),
+    (signal.SIGSEGV, 10, "SEGV_CPERR", None, "control-flow"), (signal.SIGFPE, 14, "FPE_FLTUNK", "0x0", "arithmetic")])
+def test_an_address_of_zero_can_mean_that_there_is_none(unusual, number, code, name, address, words):
     summary, _ = run(unusual, "fault", int(number), code, status=128 + number)
     crash = summary["groups"][0]["example"]["crash"]
     assert (crash["code"], crash.get("address")) == (name, address)
-    assert (crash["cause"] == "null-dereference") == (name == "SEGV_MAPERR")
+    assert (crash["cause"] == "null-dereference") == (name == "SEGV_MAPERR") and words in crash["summary"]
 
 
 def test_the_baseline(bugs):

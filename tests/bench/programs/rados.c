@@ -1,4 +1,4 @@
-/* Aborts while Ceph's client library, a large body of C++, waits for a server that never answers. */
+/* Aborts while Ceph's client library, a large body of C++, waits for a silent server. */
 #include <arpa/inet.h>
 #include <pthread.h>
 #include <stdio.h>
