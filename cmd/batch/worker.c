@@ -12,7 +12,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-enum { RETIREMENT_KIB = 144 << 10 };
+enum { RETIREMENT_KIB = 144 << 10, MAX_IDLE_MILLISECONDS = 2000 };
 
 struct worker {
     struct batch *batch;
@@ -209,6 +209,25 @@ static void join_archive(struct worker *worker, size_t file)
     assign(worker, file, NULL);
     if (members_open(&members, worker->batch->files.items[file]))
         take_members(worker, file, &members);
+    worker->slot->busy = false;
+}
+
+/* A file that another worker has only just taken may yet turn out to be an archive. */
+static void help_with_archives(struct worker *worker)
+{
+    const struct batch *batch = worker->batch;
+
+    worker->slot->busy = false;
+    for (int idle = 0; idle < MAX_IDLE_MILLISECONDS; idle++) {
+        for (size_t file = 0; file < batch->files.count; file++)
+            if (batch->claims->files[file].is_open_archive && !worker->slot->retiring &&
+                !worker->failed)
+                join_archive(worker, file);
+        if (worker->slot->retiring || worker->failed ||
+            batch->claims->files_done >= batch->files.count)
+            return;
+        usleep(1000);
+    }
 }
 
 /* The guard has started us again, with a damaged file ruled out. Other cores may get along with
@@ -246,10 +265,7 @@ bool batch_work(void *context, struct pool_slot *slot)
          (first || may_go_on(&worker)) && (file = batch->claims->next_file++) < batch->files.count;
          first = false)
         take_file(&worker, file);
-    for (file = 0; file < batch->files.count && !slot->retiring && !worker.failed; file++)
-        if (batch->claims->files[file].is_open_archive)
-            join_archive(&worker, file);
-    slot->busy = false;
+    help_with_archives(&worker);
     analysis_stop(&batch->analysis);
     return !worker.failed;
 }

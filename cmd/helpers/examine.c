@@ -4,6 +4,7 @@
 #include "cmd/host/guard.h"
 #include "cmd/host/sandbox.h"
 #include "lib/base/array.h"
+#include "lib/base/io.h"
 #include "lib/input/spool.h"
 #include "report/report.h"
 #include "report/terminal.h"
@@ -127,6 +128,7 @@ static bool write_bytes(void *stream, const void *data, size_t size)
 
 static bool examine(struct examine *self, struct inquest_error *error)
 {
+    widen_pipe(STDIN_FILENO);
     if (!confine(self->request, error) || !keep_what_is_readable(self) ||
         !(self->guard = guard_create()))
         return false;

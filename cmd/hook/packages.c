@@ -4,6 +4,7 @@
 #include "lib/modules/elf_file.h"
 #include "lib/modules/root.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -66,25 +67,47 @@ static bool lists(const char *list, const char *line)
     return false;
 }
 
+/* As libc6 is after libc.so.6, and nginx-core after nginx. */
+static bool is_named_after(const char *package, const char *path)
+{
+    size_t length = 0;
+
+    for (const char *name = basename(path); isalpha((unsigned char)name[length]); length++)
+        if (tolower((unsigned char)name[length]) != package[length])
+            return false;
+    return !isalpha((unsigned char)package[length]);
+}
+
+static bool is_likely_owner(const char *package, const wish_list *wishes)
+{
+    ARRAY_FOR_EACH (wanted, wishes)
+        if (is_named_after(package, wanted->line))
+            return true;
+    return false;
+}
+
+/* Reading all the lists takes longer than an analysis, so the likely ones come first. */
 static void find_owners(const struct root *root, wish_list *wishes)
 {
     char path[PATH_MAX];
     size_t left = wishes->count;
 
     snprintf(path, sizeof path, "%s" DATABASE "/info", root->path);
-    DIR *folder = opendir(path);
-    for (const struct dirent *entry; left && folder && (entry = readdir(folder));) {
-        const char *suffix = strrchr(entry->d_name, '.');
-        if (!suffix || strcmp(suffix, ".list") != 0)
-            continue;
-        snprintf(path, sizeof path, DATABASE "/info/%s", entry->d_name);
-        AUTO_FREE char *list = read_text(root, path);
-        ARRAY_FOR_EACH (wanted, wishes)
-            if (list && !*wanted->owner && lists(list, wanted->line)) {
-                memcpy(wanted->owner, entry->d_name, (size_t)(suffix - entry->d_name));
-                left--;
-            }
-    }
+    DIR *folder = left ? opendir(path) : NULL;
+    for (int likely = 1; folder && likely >= 0; likely--, rewinddir(folder))
+        for (const struct dirent *entry; left && (entry = readdir(folder));) {
+            const char *suffix = strrchr(entry->d_name, '.');
+            if (!suffix || strcmp(suffix, ".list") != 0 ||
+                is_likely_owner(entry->d_name, wishes) != likely)
+                continue;
+            snprintf(path, sizeof path, DATABASE "/info/%s", entry->d_name);
+            AUTO_FREE char *list = read_text(root, path);
+            ARRAY_FOR_EACH (wanted, wishes)
+                if (list && !*wanted->owner && lists(list, wanted->line)) {
+                    memcpy(wanted->owner, entry->d_name, (size_t)(suffix - entry->d_name));
+                    left--;
+                }
+        }
     if (folder)
         closedir(folder);
 }

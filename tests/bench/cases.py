@@ -1,5 +1,5 @@
 """What is timed. Commands are for a shell; a word in braces is an input, made by workloads.get()."""
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from support.recorded import Recorded
 
@@ -29,11 +29,8 @@ def one_core(name, title, core, program, words, command=ANALYZE):
 
 
 def threads(name, count, command=ANALYZE, title="threads"):
-    case = one_core(name, f"{count:,} {title}", f"threads-{count}.core", "workload", "descend_odd pthread_create.c",
+    return one_core(name, f"{count:,} {title}", f"threads-{count}.core", "workload", "descend_odd pthread_create.c",
                     command)
-    if count > 1000:
-        del case.peers["eu-stack"]  # It would take hours.
-    return case
 
 
 def foreign(arch):
@@ -43,8 +40,8 @@ def foreign(arch):
                 "inquest --version")
 
 
-def each_core(files):
-    return (f"ls {files} | xargs -P $(nproc) -I@ sh -c "
+def each_core(files, at_once="$(nproc)"):
+    return (f"ls {files} | xargs -P {at_once} -I@ sh -c "
             f"'t=$(mktemp); zstd -qdf @ -o $t; {EU_STACK} --core $t; rm $t'")
 
 
@@ -61,6 +58,24 @@ def live(name, count):
     return Case(name, f"`--pid`, {count:,} threads", f"{ANALYZE} --pid $PID", "descend_odd pthread_create.c",
                 {"eu-stack": f"{EU_STACK} -p $PID", "gdb": f"gdb {GDB} -ex 'thread apply all bt' -p $PID"},
                 waiting_threads=count)
+
+
+def slim(name, count):
+    return Case(name, f"`slim`, {count:,} threads", f"inquest slim --no-cache {{threads-{count}.core}} -o -", "CORE",
+                floor=f"cat {{threads-{count}.core}}")
+
+
+def cursor(name, count):
+    return Case(name, f"The library's cursor, {count:,} threads, no names", f"walk {{threads-{count}.core}}", "TID 0x",
+                {"eu-stack": f"eu-stack -n 0 -q --core {{threads-{count}.core}} -e workload"})
+
+
+def watch(name, count):
+    host = f"{{host-{count}}}"
+    return Case(name, f"`watch`, catching up on {count:,} crashes",
+                f"rm -rf state; inquest watch --once --journal {host}/journal --core-store $PWD/{host}/coredump "
+                f"--config {host}/inquest.conf --state state", "store_result",
+                {"zstd, eu-stack": each_core(f"{host}/coredump/*", at_once=1)})
 
 
 SMALL_WORDS = "store_result libc_start_call_main.h"
@@ -104,26 +119,28 @@ INTERFACES = [
     Case("lookup", "`lookup` of a name in Node.js", "inquest lookup --no-cache {node.core} uv_run", "uv_run 0x",
          {"eu-addr2line": "eu-addr2line -a -f --core {node.core} -e $(command -v node) uv_run",
           "gdb": f"gdb {GDB} -ex 'info address uv_run' $(command -v node) {{node.core}}"}),
-    Case("slim", "`slim`, 1,000 threads", "inquest slim --no-cache {threads-1000.core} -o -", "CORE",
-         floor="cat {threads-1000.core}"),
+    slim("slim", 1000),
     live("pid", 8),
     live("pid-threads", 1000),
     Case("run", "`run`, of a program that crashes", "inquest run --no-cache -- {workload} 2>&1", SMALL_WORDS,
          {"gdb": f"gdb {GDB} -ex 'set backtrace past-main' -ex run -ex 'thread apply all bt' {{workload}}"}),
     Case("run-quiet", "`run`, of 1,000 short processes",
          "inquest run -- sh -c 'seq 1000 | xargs -n 1 echo'", "1000", floor="seq 1000 | xargs -n 1 echo"),
-    Case("cursor", "The library's cursor, 1,000 threads, no names", "walk {threads-1000.core}", "TID 0x",
-         {"eu-stack": "eu-stack -n 0 -q --core {threads-1000.core} -e workload"}),
+    watch("watch", 100),
+    cursor("cursor", 1000),
 ]
 
-TENFOLD = [
+# These show how time grows, and are not worth the hours that the peers would take.
+TENFOLD = [replace(case, peers={}) for case in [
     threads("threads-x10", 10000),
     one_core("libraries-x10", "5,000 libraries", "libraries-5000.core", "workload", "link.c pthread_kill.c"),
     packed_heap("zstd-x10", "A 10 GiB heap, as zstd", "heap-10240.core.zst", "zstd"),
     archive("batch-x10", 2000),
     live("pid-x10", 10000),
-]
-for large in TENFOLD[1], TENFOLD[3], TENFOLD[4]:
-    large.peers = {}
+    watch("watch-x10", 1000),
+    threads("text-x10", 10000, "inquest analyze --no-cache", "threads, as text"),
+    slim("slim-x10", 10000),
+    cursor("cursor-x10", 10000),
+]]
 
 GROUPS = {"cores": CORES, "interfaces": INTERFACES, "tenfold": TENFOLD}

@@ -45,10 +45,11 @@ def run_once(arguments, out):
 
 
 def measure(command, words, runs):
-    """A first run, for memory and the answer; then the median of several, fewer if they are slow. None if wrong."""
+    """The median of several runs, fewer if they are slow, after one to warm up. None if the answer is wrong."""
     arguments = argument_list(with_inputs(command))
     with tempfile.TemporaryFile() as out, tempfile.NamedTemporaryFile("r") as peak:
-        first = run_once(["/usr/bin/time", "-q", "-f%M", "-o", peak.name, *arguments], out)
+        weighed = ["/usr/bin/time", "-q", "-f%M", "-o", peak.name, *arguments]
+        first = run_once(weighed, out)
         out.seek(0)
         printed = out.read()
         if not all(word.encode() in printed for word in words.split()):
@@ -56,6 +57,9 @@ def measure(command, words, runs):
         seconds = [first] if first > 2 * ENOUGH_SECONDS else []
         while len(seconds) < runs and sum(seconds) < ENOUGH_SECONDS:
             seconds.append(run_once(arguments, out))
+        # Again, for the memory that it takes with the cache warm.
+        if first < 1:
+            run_once(weighed, out)
         return Timing(statistics.median(seconds), int(peak.read()) / 1024)
 
 

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from support import live
+from support.hook import Host
 from support.recorded import Recorded
 
 PROGRAMS = Path(__file__).resolve().parent / "programs"
@@ -86,12 +87,25 @@ def make_archive(folder, count):
         live.run("zstd", "-q", "--rm", live.crash(*command, core="one.core"), "-o", folder / f"core.{i}.zst")
 
 
+def make_host(folder, count):
+    """A journal of so many crashes, with their cores where systemd-coredump would keep them."""
+    folder.mkdir()
+    host = Host(folder.resolve())
+    host.configure(url="")
+    for _ in range(count):
+        host.crash(Path(get("small.core.zst")))
+    host.log()
+
+
 def get(name):
-    """`KIND[-N].core`, `archive-N` or `ARCH.recorded`, with `.zst`, `.gz` or `.tar` after it if wanted."""
+    """`KIND[-N].core`, `archive-N`, `host-N` or `ARCH.recorded`, with `.zst`, `.gz` or `.tar` after it if wanted."""
     path, unfinished = Path(name), Path("unfinished")
     if path.exists():
         return name
     kind, *arguments = path.stem.split("-")
+    if kind == "host":
+        make_host(path, int(arguments[0]))
+        return name
     inner = get(path.stem) if path.suffix in (".zst", ".gz", ".tar") else None
     shutil.rmtree(unfinished, ignore_errors=True)
     unfinished.mkdir()

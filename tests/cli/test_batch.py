@@ -99,6 +99,16 @@ def test_archives(cores, packing):
     assert inquest("batch", "--json", *SEARCH, "-j3", "bundle").stdout.replace(b"bundle:", b"") == loose
 
 
+def test_every_worker_helps_with_a_lone_archive():
+    with tarfile.open("bundle", "w") as archive:
+        for number in range(300):
+            archive.add(recorded.Recorded("x86_64", "threads").packed, f"core.{number}")
+    live.run("strace", "-f", "--seccomp-bpf", "-e", "trace=openat", "-P", "bundle", "-o", "trace",
+             "-E", "ASAN_OPTIONS=detect_leaks=0", INQUEST, "batch", "-j3", "bundle")
+
+    assert len({line.split()[0] for line in Path("trace").read_text().splitlines() if "openat(" in line}) == 3
+
+
 def test_an_archive_cut_short_keeps_what_came_before(cores):
     with tarfile.open("whole.tar", "w") as archive:
         for path in sorted(cores.rglob("*-threads")):
