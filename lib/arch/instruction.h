@@ -82,6 +82,12 @@ static inline int64_t signed_bits(uint64_t word, unsigned high, unsigned low)
     return sign_extend(word >> low, high - low + 1);
 }
 
+/* For the fields in which register 0 reads as zero. */
+static inline unsigned or_zero(unsigned number)
+{
+    return number ? number : REGISTER_NONE;
+}
+
 static inline void emit(struct instruction *out, enum effect_kind kind, unsigned to, unsigned from,
                         unsigned other, int64_t amount)
 {

@@ -1,5 +1,7 @@
 #include "lib/process/address_space.h"
 
+#include "lib/base/bisect.h"
+
 #include <sys/param.h>
 
 bool address_space_add(struct address_space *space, const struct elf_segment *load)
@@ -55,16 +57,8 @@ static void sort_and_separate(void *items, size_t count, size_t item_size)
 static const void *first_ending_after(const void *items, size_t count, size_t item_size,
                                       uint64_t address)
 {
-    size_t low = 0, high = count;
-
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (interval_at(items, item_size, middle).end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < count ? (const char *)items + low * item_size : NULL;
+    size_t before = COUNT_LEADING(count, i, interval_at(items, item_size, i).end <= address);
+    return before < count ? (const char *)items + before * item_size : NULL;
 }
 
 bool address_space_seal(struct address_space *space)

@@ -12,8 +12,7 @@ bool explain_by_function(struct triage *triage)
         {{"=__stack_chk_fail", "=__stack_chk_fail_local"},
          NEAR,
          "stack-smash",
-         "A function found its stack canary overwritten, most likely by an overrun of a local "
-         "array."},
+         STACK_SMASH_SUMMARY},
         {{"=__assert_fail", "__glibcxx_assert_fail", "=g_assertion_message"},
          NEAR,
          "assertion",

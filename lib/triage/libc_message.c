@@ -96,9 +96,7 @@ bool explain_libc_message(struct triage *triage)
     else if (is_programs_own || HAS_ANY(message, "assertion failed"))
         triage_conclude(triage, "assertion", "An assertion failed.");
     else if (HAS_ANY(message, "stack smashing"))
-        triage_conclude(triage, "stack-smash",
-                        "A function found its stack canary overwritten, most likely by an overrun "
-                        "of a local array.");
+        triage_conclude(triage, "stack-smash", STACK_SMASH_SUMMARY);
     else if (HAS_ANY(message, "overflow detected", "out of range"))
         triage_conclude(triage, "buffer-overflow",
                         "A fortified library function was about to overrun a buffer.");

@@ -18,6 +18,9 @@ struct triage {
     size_t frame_count;
 };
 
+#define STACK_SMASH_SUMMARY \
+    "A function found its stack canary overwritten, most likely by an overrun of a local array."
+
 void triage_conclude(struct triage *triage, const char *cause, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 

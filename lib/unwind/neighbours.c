@@ -1,5 +1,7 @@
 #include "lib/unwind/neighbours.h"
 
+#include "lib/base/bisect.h"
+
 static int compare_addresses(const void *a, const void *b)
 {
     return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
@@ -20,20 +22,13 @@ static uint64_t *sort_stack_pointers(struct unwinder *unwinder, const struct not
 uint64_t neighbour_above(struct unwinder *unwinder, const struct frame *frame)
 {
     const struct notes *notes = &unwinder->map->snapshot->notes;
-    size_t low = 0, high = notes->thread_count;
 
     if (!unwinder->stack_pointers &&
         !(unwinder->stack_pointers = sort_stack_pointers(unwinder, notes)))
         return UINT64_MAX;
     const uint64_t *sorted = unwinder->stack_pointers;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (sorted[middle] <= frame_sp(unwinder, frame))
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t above = COUNT_LEADING(notes->thread_count, i, sorted[i] <= frame_sp(unwinder, frame));
     /* The thread's own may be above, on an alternate stack. */
-    low += low < notes->thread_count && sorted[low] == unwinder->walked_from;
-    return low < notes->thread_count ? sorted[low] : UINT64_MAX;
+    above += above < notes->thread_count && sorted[above] == unwinder->walked_from;
+    return above < notes->thread_count ? sorted[above] : UINT64_MAX;
 }

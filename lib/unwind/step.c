@@ -1,6 +1,7 @@
 #include "lib/unwind/step.h"
 
 #include "lib/unwind/plausible.h"
+#include "lib/unwind/stack_end.h"
 
 enum standing {
     TABLE,    /* the toolchain's or the kernel's word: believed if nothing does better */

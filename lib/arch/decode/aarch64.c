@@ -4,14 +4,14 @@
 enum { LR = 30 };
 
 /* Register 31 is the stack pointer in some fields, and the zero register in the rest. */
-static unsigned or_zero(unsigned number)
+static unsigned or_xzr(unsigned number)
 {
     return number == 31 ? REGISTER_NONE : number;
 }
 
 static void decode_move_wide(uint32_t word, struct instruction *out)
 {
-    unsigned rd = or_zero(bits(word, 4, 0)), shift = 16 * bits(word, 22, 21);
+    unsigned rd = or_xzr(bits(word, 4, 0)), shift = 16 * bits(word, 22, 21);
     uint64_t value = (uint64_t)bits(word, 20, 5) << shift;
     uint64_t mask = bits(word, 31, 31) ? UINT64_MAX : UINT32_MAX;
 
@@ -30,40 +30,40 @@ static void decode_immediate(uint32_t word, uint64_t address, struct instruction
 
     if (group < 2) { /* adr, adrp */
         uint64_t offset = (uint64_t)(signed_bits(word, 23, 5) * 4 + bits(word, 30, 29));
-        emit_constant(out, or_zero(rd),
+        emit_constant(out, or_xzr(rd),
                       wide ? (address & ~0xfffull) + (offset << 12) : address + offset);
     } else if (group == 2 && wide) { /* add, sub */
         int64_t amount = (int64_t)bits(word, 21, 10) << (12 * bits(word, 22, 22));
-        emit_set(out, sets_flags ? or_zero(rd) : rd, bits(word, 9, 5),
+        emit_set(out, sets_flags ? or_xzr(rd) : rd, bits(word, 9, 5),
                  bits(word, 30, 30) ? -amount : amount);
     } else if (group == 5) {
         decode_move_wide(word, out);
     } else { /* of the rest, and, orr and eor can write the stack pointer */
-        emit_clobber(out, group == 4 && bits(word, 30, 29) != 3 ? rd : or_zero(rd));
+        emit_clobber(out, group == 4 && bits(word, 30, 29) != 3 ? rd : or_xzr(rd));
     }
 }
 
 static void decode_register(uint32_t word, struct instruction *out)
 {
-    unsigned rd = bits(word, 4, 0), rn = bits(word, 9, 5), rm = or_zero(bits(word, 20, 16));
+    unsigned rd = bits(word, 4, 0), rn = bits(word, 9, 5), rm = or_xzr(bits(word, 20, 16));
     bool subtract = bits(word, 30, 30);
 
     if ((word & 0xffe0ffe0) == 0xaa0003e0) /* mov */
-        emit_set(out, or_zero(rd), rm, 0);
+        emit_set(out, or_xzr(rd), rm, 0);
     else if ((word & 0xbfe0fc00) == 0x8b206000) /* add, sub: extended, by nothing */
         emit_sum(out, subtract, rd, rn, rm);
     else if ((word & 0x3fe00000) == 0x0b200000) /* the same, with a real extension */
         emit_clobber(out, rd);
     else if ((word & 0xbfe0fc00) == 0x8b000000) /* add, sub: shifted, by nothing */
-        emit_sum(out, subtract, or_zero(rd), or_zero(rn), rm);
+        emit_sum(out, subtract, or_xzr(rd), or_xzr(rn), rm);
     /* ccmp writes no register, and a signed pointer is still the same return address. */
     else if (bits(word, 28, 21) != 0xd2 && bits(word, 31, 16) != 0xdac1)
-        emit_clobber(out, or_zero(rd));
+        emit_clobber(out, or_xzr(rd));
 }
 
 static void decode_branch(uint32_t word, uint64_t address, struct instruction *out)
 {
-    unsigned rn = or_zero(bits(word, 9, 5));
+    unsigned rn = or_xzr(bits(word, 9, 5));
 
     if (bits(word, 31, 26) == 0x05) { /* b */
         emit_jump(out, address + (uint64_t)signed_bits(word, 25, 0) * 4);
@@ -82,7 +82,7 @@ static void decode_branch(uint32_t word, uint64_t address, struct instruction *o
     } else if (bits(word, 31, 24) == 0xd4) { /* svc; brk, hlt */
         out->flow = bits(word, 23, 21) == 0 ? FLOW_SYSCALL : FLOW_STOP;
     } else if (bits(word, 31, 21) == 0x6a9) { /* mrs */
-        emit_clobber(out, or_zero(bits(word, 4, 0)));
+        emit_clobber(out, or_xzr(bits(word, 4, 0)));
     }
     out->padding = word == 0xd503201f;
 }
@@ -93,8 +93,7 @@ enum indexing { OFFSET, POST_INDEX, PRE_INDEX };
 static void transfer(uint32_t word, bool load, unsigned count, enum indexing indexing,
                      int64_t offset, struct instruction *out)
 {
-    uint8_t registers[] = {(uint8_t)or_zero(bits(word, 4, 0)),
-                           (uint8_t)or_zero(bits(word, 14, 10))};
+    uint8_t registers[] = {(uint8_t)or_xzr(bits(word, 4, 0)), (uint8_t)or_xzr(bits(word, 14, 10))};
     unsigned base = bits(word, 9, 5);
 
     emit_transfers(out, load, registers, count, base, indexing == POST_INDEX ? 0 : offset, 8);
@@ -115,8 +114,8 @@ static void decode_pair(uint32_t word, bool vector, struct instruction *out)
     transfer(word, load, whole ? 2 : 0, indexing_of(bits(word, 24, 23)),
              signed_bits(word, 21, 15) * (1 << scale), out);
     if (load && !vector && !whole) {
-        emit_clobber(out, or_zero(bits(word, 4, 0)));
-        emit_clobber(out, or_zero(bits(word, 14, 10)));
+        emit_clobber(out, or_xzr(bits(word, 4, 0)));
+        emit_clobber(out, or_xzr(bits(word, 14, 10)));
     }
 }
 
@@ -136,7 +135,7 @@ static void decode_single(uint32_t word, bool vector, struct instruction *out)
         whole = false;
     }
     if (writes && !whole)
-        emit_clobber(out, or_zero(bits(word, 4, 0)));
+        emit_clobber(out, or_xzr(bits(word, 4, 0)));
 }
 
 static void decode_memory(uint32_t word, struct instruction *out)
@@ -152,10 +151,10 @@ static void decode_memory(uint32_t word, struct instruction *out)
         if (group == 0 && bits(word, 23, 23))
             emit_clobber(out, bits(word, 9, 5));
     } else if (group == 1 || bits(word, 22, 22)) { /* literal, exclusive and acquiring loads */
-        emit_clobber(out, or_zero(bits(word, 4, 0)));
+        emit_clobber(out, or_xzr(bits(word, 4, 0)));
     }
     if (group == 0 && !vector) /* the status of an exclusive store, or what cas found */
-        emit_clobber(out, or_zero(bits(word, 20, 16)));
+        emit_clobber(out, or_xzr(bits(word, 20, 16)));
 }
 
 static bool vector_writes_general(uint32_t word)
@@ -189,6 +188,6 @@ bool decode_aarch64(const struct code_reader *code, uint64_t address, struct ins
     else if ((word & 0xffa0f000) == 0x04205000) /* addvl, addpl */
         emit_clobber(out, bits(word, 4, 0));
     else if (vector_writes_general(word))
-        emit_clobber(out, or_zero(bits(word, 4, 0)));
+        emit_clobber(out, or_xzr(bits(word, 4, 0)));
     return true;
 }

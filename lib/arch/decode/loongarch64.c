@@ -3,11 +3,6 @@
 
 enum { RA = 1 };
 
-static unsigned or_zero(unsigned number)
-{
-    return number ? number : REGISTER_NONE;
-}
-
 /* A far call or jump is pcaddu18i, then jirl through the register that it set. */
 static uint64_t far_target(const struct code_reader *code, uint64_t address, unsigned through,
                            int64_t offset)

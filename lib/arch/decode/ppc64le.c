@@ -3,12 +3,6 @@
 
 enum { LR = REGISTER_SPECIAL_LINK, CTR = REGISTER_SPECIAL_JUMP };
 
-/* As a base, r0 reads as zero. */
-static unsigned or_zero(unsigned number)
-{
-    return number ? number : REGISTER_NONE;
-}
-
 static void decode_branch(uint32_t word, uint64_t address, struct instruction *out)
 {
     enum { BC = 16, B = 18, BCLR = 16, BCCTR = 528, ALWAYS = 0x14 };

@@ -21,11 +21,6 @@ enum opcode {
     SYSTEM = 0x73,
 };
 
-static unsigned or_zero(unsigned number)
-{
-    return number ? number : REGISTER_NONE;
-}
-
 /* t0 is the link register of millicode, such as the shared prologues of -msave-restore. */
 static bool is_link(unsigned number)
 {

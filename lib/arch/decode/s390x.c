@@ -10,12 +10,6 @@ static unsigned nibble(uint64_t word, unsigned n)
     return bits(word, 47 - 4 * n, 44 - 4 * n);
 }
 
-/* As a base or an index, r0 reads as zero. */
-static unsigned or_zero(unsigned number)
-{
-    return number ? number : REGISTER_NONE;
-}
-
 static int64_t long_displacement(uint64_t word)
 {
     return signed_bits(word, 15, 8) * 0x1000 + bits(word, 27, 16);

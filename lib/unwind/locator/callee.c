@@ -56,7 +56,6 @@ static bool follow(struct exit_search *search, uint64_t address)
              !defer(search->branches, &search->branch_count, instruction->otherwise)))
             return false;
         if (instruction->flow == FLOW_RETURN) {
-
             search->callee->pops = instruction->pops;
             return false;
         }

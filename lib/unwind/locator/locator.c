@@ -96,10 +96,9 @@ enum verdict { NOT_AN_ENTRY, ANOTHER_FUNCTION, FOUND };
 static enum verdict try_entry(struct code *code, uint64_t entry, struct position position,
                               uint64_t block, struct row *row)
 {
-    static const struct function_bounds unbounded;
     struct entry_trace trace;
 
-    trace_from_entry(code, entry, &unbounded, position, block, &trace);
+    trace_from_entry(code, entry, &UNBOUNDED, position, block, &trace);
     if (trace.impossible || !trace.convincing)
         return NOT_AN_ENTRY;
     if (!trace.reached)
@@ -132,8 +131,7 @@ static struct function_bounds bounds_at(struct code *code, struct position posit
 
 bool locator_proven_row(struct code *code, struct position position, struct row *row)
 {
-    static const struct function_bounds unbounded;
-    return trace_to_return(code, &unbounded, position, false, row);
+    return trace_to_return(code, &UNBOUNDED, position, false, row);
 }
 
 bool locator_row(struct code *code, struct position position, struct row *row)
@@ -170,11 +168,10 @@ uint64_t locator_call_target(struct code *code, const struct instruction *call)
 enum reach locator_reach(struct code *code, uint64_t target, struct position position,
                          struct row *row, bool *has_row)
 {
-    static const struct function_bounds unbounded;
     struct function_bounds bounds = bounds_at(code, position);
     struct entry_trace trace;
 
-    trace_from_entry(code, target, &unbounded, position, 0, &trace);
+    trace_from_entry(code, target, &UNBOUNDED, position, 0, &trace);
     *has_row = trace.reached && !trace.impossible &&
                machine_row_from_entry(&trace.machine, code->arch, row);
     if (trace.reached || (bounds.known && target >= bounds.start && target < bounds.end))

@@ -10,6 +10,8 @@ struct position {
     bool in_call;
 };
 
+static const struct function_bounds UNBOUNDED = {0};
+
 /* What a run from a supposed entry has found. */
 struct entry_trace {
     bool reached;

@@ -36,8 +36,7 @@ static bool on_leave(struct walk *walk, const struct path *path,
 
 bool trace_to_thread_exit(struct code *code, uint64_t address)
 {
-    static const struct function_bounds unbounded;
-    struct exit_walk self = {{code, &unbounded, on_instruction, on_call, on_leave}};
+    struct exit_walk self = {{code, &UNBOUNDED, on_instruction, on_call, on_leave}};
     struct path start = {.address = address};
 
     machine_init(&start.machine, code->arch, false);

@@ -1,5 +1,6 @@
 /* The last resort: a search up the stack for a return address that bears checking. */
 #include "lib/unwind/plausible.h"
+#include "lib/unwind/stack_end.h"
 #include "lib/unwind/step.h"
 
 enum { MAX_CANDIDATES = 256, MAX_SAVED_REGISTERS = 20, MAX_SPILL = 1024 };

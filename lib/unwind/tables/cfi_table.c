@@ -1,4 +1,5 @@
 /* Finds an image's CFI, and the FDE for an address in it. */
+#include "lib/base/bisect.h"
 #include "lib/modules/inflation.h"
 #include "lib/unwind/tables/cfi.h"
 
@@ -81,17 +82,11 @@ static uint64_t sorted_field(const struct cfi_table *table, size_t entry, size_t
 
 static bool find_sorted(const struct cfi_table *table, uint64_t address, uint64_t *offset)
 {
-    size_t low = 0, high = bytes_left(&table->sorted) / SORTED_ENTRY_SIZE;
+    size_t started = COUNT_LEADING(bytes_left(&table->sorted) / SORTED_ENTRY_SIZE, i,
+                                   sorted_field(table, i, 0) <= address);
 
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (sorted_field(table, middle, 0) <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    *offset = low ? sorted_field(table, low - 1, 1) - table->address : 0;
-    return low;
+    *offset = started ? sorted_field(table, started - 1, 1) - table->address : 0;
+    return started;
 }
 
 enum inquest_step cfi_find_fde(struct cfi_table *table, uint64_t address, struct fde *fde)

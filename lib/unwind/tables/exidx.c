@@ -1,5 +1,7 @@
 #include "lib/unwind/tables/exidx.h"
 
+#include "lib/base/bisect.h"
+
 enum { SP = 13, LR, PC };
 enum { ENTRY_SIZE = 8, CANT_UNWIND = 1, MAX_OPCODES = 3 + 4 * 255 };
 static const uint32_t COMPACT = 0x80000000;
@@ -134,6 +136,12 @@ static size_t read_opcodes(struct bytes words, uint8_t *opcodes)
     return words.failed ? 0 : count;
 }
 
+static uint64_t function_start(struct bytes table, uint64_t table_address, size_t entry)
+{
+    size_t offset = entry * ENTRY_SIZE;
+    return relative_address(table_address + offset, (uint32_t)bytes_at(table, offset, 4)) & ~1ull;
+}
+
 bool exidx_row(const struct elf_file *file, uint64_t address, struct row *row)
 {
     const struct elf_segment *segment = elf_layout_find(&file->layout, PT_ARM_EXIDX);
@@ -143,20 +151,12 @@ bool exidx_row(const struct elf_file *file, uint64_t address, struct row *row)
         return false;
     struct bytes rest = elf_file_bytes_at(file, segment->address),
                  table = bytes_take(&rest, segment->file_size);
-    size_t low = 0, high = bytes_left(&table) / ENTRY_SIZE;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        struct bytes entry = bytes_from(table, middle * ENTRY_SIZE);
-        if ((relative_address(segment->address + middle * ENTRY_SIZE, bytes_u32(&entry)) & ~1ull) <=
-            address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (!low)
+    size_t started = COUNT_LEADING(bytes_left(&table) / ENTRY_SIZE, i,
+                                   function_start(table, segment->address, i) <= address);
+    if (!started)
         return false;
 
-    size_t offset = low * ENTRY_SIZE - 4;
+    size_t offset = started * ENTRY_SIZE - 4;
     struct bytes words = bytes_from(table, offset);
     uint32_t data = (uint32_t)bytes_decode(words.at, 4, words.format);
     if (data == CANT_UNWIND)
