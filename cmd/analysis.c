@@ -1,5 +1,6 @@
 #include "cmd/analysis.h"
 
+#include "cmd/arguments.h"
 #include "report/report.h"
 #include "report/resymbolize.h"
 #include "report/terminal.h"
@@ -9,7 +10,7 @@
 #include <sys/stat.h>
 
 enum { SYSROOT = 0x100, EXECUTABLE, SEARCH, NO_CACHE, DEBUGINFOD_TIMEOUT };
-enum { DEFAULT_DEBUGINFOD_SECONDS = 10, MAX_SECONDS = 1000000 };
+enum { DEFAULT_DEBUGINFOD_SECONDS = 10 };
 
 static const struct argp_option option_list[] = {
     {"sysroot", SYSROOT, "DIR", 0,
@@ -22,19 +23,6 @@ static const struct argp_option option_list[] = {
      "How long one report may wait for the servers in DEBUGINFOD_URLS (10)"},
     {0},
 };
-
-double parse_seconds(struct argp_state *state, const char *text)
-{
-    char *unit;
-    double seconds = strtod(text, &unit);
-
-    seconds *= strcmp(unit, "h") == 0   ? 3600
-               : strcmp(unit, "m") == 0 ? 60
-                                        : !*unit || strcmp(unit, "s") == 0;
-    if (!(seconds > 0 && seconds <= MAX_SECONDS))
-        argp_error(state, "'%s' is not a time such as 30, 2.5s, 10m or 1h", text);
-    return seconds;
-}
 
 static error_t parse_option(int key, char *value, struct argp_state *state)
 {

@@ -51,6 +51,3 @@ static inline void cleanup_process(struct inquest_process **process)
     inquest_close(*process);
 }
 #define AUTO_PROCESS CLEANUP(cleanup_process)
-
-/* For options: a positive number of seconds, or a usage error. */
-double parse_seconds(struct argp_state *state, const char *text);

@@ -1,17 +1,20 @@
 #include "cmd/analysis.h"
+#include "cmd/arguments.h"
 #include "cmd/command.h"
 #include "cmd/delivery.h"
+#include "cmd/host/peek.h"
 #include "cmd/output.h"
 #include "report/report.h"
 #include "report/text.h"
 
+#include <elf.h>
 #include <string.h>
 
 struct analyze {
     struct analysis analysis;
     struct delivery_options delivery;
     struct output_options output;
-    const char *core;
+    const char *core, *second_operand;
     pid_t pid;
 };
 
@@ -24,6 +27,41 @@ static const struct argp_option option_list[] = {
     {"upload", UPLOAD, "URL", 0, "Also send it to a collector"},
     {0},
 };
+
+static bool is_program(const char *path)
+{
+    unsigned char head[EI_NIDENT + sizeof(Elf32_Half)];
+
+    if (peek_file(path, head, sizeof head) < sizeof head || memcmp(head, ELFMAG, SELFMAG) != 0)
+        return false;
+    int type = head[EI_NIDENT + (head[EI_DATA] == ELFDATA2MSB)];
+    return type == ET_EXEC || type == ET_DYN;
+}
+
+static void refuse_operands(struct argp_state *state, const char *first)
+{
+    if (access(first, F_OK) != 0)
+        argp_error(state,
+                   "there is no file '%s'; a command goes first, and 'inquest --help' lists them",
+                   first);
+    argp_error(state, "it takes one core, and perhaps its program; 'inquest batch' takes many");
+}
+
+/* gdb has the program before the core, and either order will do. */
+static void take_program(struct argp_state *state, struct analyze *self)
+{
+    const char *program = self->second_operand;
+
+    if (is_program(self->core)) {
+        program = self->core;
+        self->core = self->second_operand;
+    } else if (!is_program(program)) {
+        refuse_operands(state, self->core);
+    }
+    if (self->analysis.options.executable)
+        argp_error(state, "the program is named twice, once with --executable");
+    self->analysis.options.executable = program;
+}
 
 static error_t parse_option(int key, char *value, struct argp_state *state)
 {
@@ -42,21 +80,18 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         delivery_set_url(state, &self->delivery, value);
         break;
     case ARGP_KEY_ARG:
-        if (self->core)
-            argp_error(state,
-                       "it takes one core; a program goes after --executable, and a command first");
-        self->core = value;
+        if (self->second_operand)
+            refuse_operands(state, self->core);
+        *(self->core ? &self->second_operand : &self->core) = value;
         break;
     case PID:
-        self->pid = strlen(value) < 10 && !value[strspn(value, "0123456789")]
-                        ? (pid_t)strtol(value, NULL, 10)
-                        : 0;
-        if (!self->pid)
-            argp_error(state, "--pid takes the number of a process");
+        self->pid = (pid_t)parse_number(state, "--pid", value, 1, INT_MAX);
         break;
     case ARGP_KEY_END:
         if (!self->core == !self->pid)
             argp_error(state, "name either a core (- for standard input) or a --pid");
+        if (self->second_operand)
+            take_program(state, self);
         break;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -72,9 +107,10 @@ static const struct argp_child children[] = {{&analysis_argp, 0, "Finding files:
 static const struct argp argp = {
     option_list,
     parse_option,
-    "CORE\n--pid N",
+    "[PROGRAM] CORE\n--pid N",
     "Say what happened in a core dump, with the stack of every thread. CORE may be compressed, an "
-    "Apport crash file, an earlier JSON report to be named afresh, or - for standard input.",
+    "Apport crash file, an earlier JSON report to be named afresh, or - for standard input. "
+    "PROGRAM is needed only if it has moved.",
     children,
 };
 
@@ -91,7 +127,8 @@ static bool write_report(const struct analyze *self, json_object *report)
     else
         report_write_text(
             &terminal, report,
-            &(struct text_options){self->analysis.session, self->analysis.options.all_registers});
+            &(struct text_options){.sources = self->analysis.session,
+                                   .all_registers = self->analysis.options.all_registers});
     return output_commit(&output);
 }
 
@@ -143,9 +180,10 @@ int analyze_main(int argc, char **argv)
 {
     struct analyze self = {0};
 
-    bool ok = argp_parse(&argp, argc, argv, 0, NULL, &self) == 0 &&
+    bool ok = parse_arguments(&argp, argc, argv, 0, &self) &&
               (self.pid || output_spares(self.output.path, self.core)) &&
-              analysis_start(&self.analysis) && analyze(&self);
+              output_spares_binaries(self.output.path) && analysis_start(&self.analysis) &&
+              analyze(&self);
     analysis_deinit(&self.analysis);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,10 +1,10 @@
 #include "cmd/delivery.h"
 
+#include "cmd/arguments.h"
 #include "cmd/host/helper.h"
 #include "report/terminal.h"
 #include "report/upload/outbox.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -32,7 +32,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         options->spool = value;
         break;
     case SPOOL_LIMIT:
-        options->spool_limit = delivery_parse_number(state, "--spool-limit", value, 1, 1 << 20);
+        options->spool_limit = parse_number(state, "--spool-limit", value, 1, 1 << 20);
         break;
     case WITH_ARGUMENTS:
         options->with_arguments = true;
@@ -68,17 +68,6 @@ void delivery_set_url(struct argp_state *state, struct delivery_options *options
     else if (!strcspn(strstr(url, "//") + 2, ":/?#"))
         argp_error(state, "the upload URL names no host");
     options->url = url;
-}
-
-unsigned delivery_parse_number(struct argp_state *state, const char *option, const char *value,
-                               unsigned least, unsigned most)
-{
-    char *end;
-    unsigned long long number = strtoull(value, &end, 10);
-
-    if (!isdigit((unsigned char)*value) || *end || number < least || number > most)
-        argp_error(state, "%s takes a whole number from %u to %u", option, least, most);
-    return (unsigned)number;
 }
 
 bool delivery_spool(const struct delivery_options *options, json_object *report)

@@ -21,9 +21,6 @@ extern const struct argp delivery_argp;
 
 /* A usage error unless the URL is an http or https one. */
 void delivery_set_url(struct argp_state *state, struct delivery_options *options, const char *url);
-/* An option's value; a usage error unless it is a whole number from `least` to `most`. */
-unsigned delivery_parse_number(struct argp_state *state, const char *option, const char *value,
-                               unsigned least, unsigned most);
 
 /* Puts the report on the disk, to be sent later. Says why if it cannot. */
 bool delivery_spool(const struct delivery_options *options, json_object *report);

@@ -1,5 +1,6 @@
 #include "cmd/findings.h"
 
+#include "cmd/arguments.h"
 #include "report/groups/render.h"
 #include "report/report.h"
 #include "report/stored.h"
@@ -34,7 +35,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         state->child_inputs[0] = &findings->delivery;
         state->child_inputs[1] = &findings->output;
     } else if (key >= JUNIT && key <= OUT) {
-        *paths[key - JUNIT] = value;
+        *paths[key - JUNIT] = parse_path(state, value);
     } else if (key == UPLOAD) {
         delivery_set_url(state, &findings->delivery, value);
     } else {
@@ -47,14 +48,28 @@ static const struct argp_child children[] = {
     {&delivery_argp, 0, "Uploading:", 3}, {&output_argp}, {0}};
 const struct argp findings_argp = {option_list, parse_option, .children = children};
 
+static bool check_outputs(const struct findings *findings, bool (*check)(const char *path))
+{
+    return check(findings->output.path) && check(findings->junit) && check(findings->markdown) &&
+           check(findings->html);
+}
+
+bool findings_can_write(const struct findings *findings)
+{
+    return check_outputs(findings, output_is_writable);
+}
+
 bool findings_start(struct findings *findings)
 {
     struct inquest_error error;
 
+    if (!check_outputs(findings, output_spares_binaries))
+        return false;
     if (findings->baseline_path &&
         (!(findings->baseline = json_read_file(findings->baseline_path, &error)) ||
          !summary_check(findings->baseline, &error))) {
-        complain("the baseline %s: %s", findings->baseline_path, error.message);
+        complain("the baseline %s: %s; one is made with --json -o FILE", findings->baseline_path,
+                 error.message);
         return false;
     }
     if (findings->out_folder && (!make_private_folder(findings->out_folder) ||

@@ -21,6 +21,8 @@ extern const struct argp findings_argp;
 
 /* These say what went wrong themselves. */
 bool findings_start(struct findings *findings);
+/* Not for run, whose command may yet make the outputs' folders. */
+bool findings_can_write(const struct findings *findings);
 /* Stores a report under --out, as coming from a file last changed at `changed`, and spools it. The
  * report may lose its command line. */
 bool findings_keep(const struct findings *findings, json_object *report, const char *path,

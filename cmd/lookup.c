@@ -1,5 +1,6 @@
 #include "report/lookup.h"
 #include "cmd/analysis.h"
+#include "cmd/arguments.h"
 #include "cmd/command.h"
 #include "cmd/output.h"
 
@@ -82,8 +83,9 @@ int lookup_main(int argc, char **argv)
 {
     struct lookup self = {0};
 
-    bool ok = argp_parse(&argp, argc, argv, 0, NULL, &self) == 0 &&
-              output_spares(self.output.path, self.operands[0]) && analysis_start(&self.analysis) &&
+    bool ok = parse_arguments(&argp, argc, argv, 0, &self) &&
+              output_spares(self.output.path, self.operands[0]) &&
+              output_spares_binaries(self.output.path) && analysis_start(&self.analysis) &&
               lookup(&self);
     analysis_deinit(&self.analysis);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -4,7 +4,9 @@
 #include "lib/inquest.h"
 #include "report/terminal.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* One without a function is a program of its own, which spares the rest its libraries. */
 static const struct command {
@@ -29,7 +31,7 @@ static const struct command {
 static void print_usage(FILE *out)
 {
     fputs("Usage: inquest COMMAND [OPTION...]\n"
-          "       inquest CORE, short for: inquest analyze CORE\n\n",
+          "       inquest [PROGRAM] CORE, short for: inquest analyze [PROGRAM] CORE\n\n",
           out);
     for (const struct command *command = commands; command < commands + LENGTH(commands); command++)
         fprintf(out, "  %-8s%-20s%s\n", command->name, command->operands, command->summary);
@@ -48,24 +50,61 @@ static int run(const struct command *command, int argc, char **argv)
     return EXIT_FAILURE;
 }
 
+/* Is it the name with one letter added, dropped or changed, or with two swapped? */
+static bool is_slip_for(const char *word, const char *name)
+{
+    while (*word && *word == *name)
+        word++, name++;
+    if (!*word || !*name)
+        return strlen(word) + strlen(name) == 1;
+    return strcmp(word + 1, name) == 0 || strcmp(word, name + 1) == 0 ||
+           strcmp(word + 1, name + 1) == 0 ||
+           (word[0] == name[1] && word[1] == name[0] && strcmp(word + 2, name + 2) == 0);
+}
+
+static const struct command *find_command(const char *word, bool allows_slip)
+{
+    for (const struct command *command = commands; command < commands + LENGTH(commands); command++)
+        if (strcmp(word, command->name) == 0 || (allows_slip && is_slip_for(word, command->name)))
+            return command;
+    return NULL;
+}
+
+static bool is_option(const char *word, const char *name, const char *letters)
+{
+    return strcmp(word + (strncmp(word, "--", 2) == 0 ? 2 : 0), name) == 0 ||
+           (word[0] == '-' && word[1] && !word[2] && strchr(letters, word[1]));
+}
+
+static int help(const char *topic)
+{
+    const struct command *command = topic ? find_command(topic, false) : NULL;
+
+    if (command)
+        return run(command, 2, (char *[]){NULL, "--help", NULL});
+    print_usage(stdout);
+    return EXIT_SUCCESS;
+}
+
 int main(int argc, char **argv)
 {
-    argp_err_exit_status = EXIT_USAGE;
     if (argc < 2) {
         print_usage(stderr);
         return EXIT_USAGE;
     }
-    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 ||
-        strcmp(argv[1], "help") == 0) {
-        print_usage(stdout);
-        return EXIT_SUCCESS;
-    }
-    if (strcmp(argv[1], "--version") == 0) {
+    if (is_option(argv[1], "help", "h?"))
+        return help(argv[2]);
+    if (is_option(argv[1], "version", "V")) {
         puts("inquest " INQUEST_VERSION);
         return EXIT_SUCCESS;
     }
-    for (const struct command *command = commands; command < commands + LENGTH(commands); command++)
-        if (strcmp(argv[1], command->name) == 0)
-            return run(command, argc - 1, argv + 1);
+
+    const struct command *command = find_command(argv[1], false);
+    if (command)
+        return run(command, argc - 1, argv + 1);
+    if ((command = find_command(argv[1], true)) && access(argv[1], F_OK) != 0) {
+        complain("'%s' is no command or file; did you mean '%s'?", argv[1], command->name);
+        return EXIT_USAGE;
+    }
     return run(commands, argc, argv);
 }

@@ -4,6 +4,7 @@
 #include "report/stored.h"
 #include "report/terminal.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 
@@ -66,12 +67,28 @@ static struct inquest_process *open_fd(struct analysis *analysis, int fd, json_o
     return process;
 }
 
+/* What someone who named this may have wanted. */
+static const char *advice_for(const char *path, const struct inquest_error *error, bool is_missing)
+{
+    const char *message = error->kind == INQUEST_ERROR_NOT_A_CORE ? error->message : "";
+
+    if (is_missing && *path && !path[strspn(path, "0123456789")])
+        return "; a live process goes after --pid";
+    if ((is_missing && strncmp(basename(path), "core", 4) == 0) || strstr(message, "executable"))
+        return "; with no core file, 'inquest run -- PROGRAM' reports a crash as it happens";
+    if (strstr(message, "folder") || strstr(message, "tar archive") ||
+        strstr(message, "zip archive"))
+        return "; 'inquest batch' reads the cores in one";
+    return "";
+}
+
 struct inquest_process *analysis_open_any(struct analysis *analysis, const char *path,
                                           json_object **stored)
 {
     bool is_standard_input = strcmp(path, "-") == 0;
     AUTO_CLOSE int fd =
         is_standard_input ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    bool is_missing = fd < 0 && errno == ENOENT;
     struct inquest_error error = {.message = "it is a terminal; pipe a core into it"};
     struct inquest_process *process = NULL;
 
@@ -82,7 +99,8 @@ struct inquest_process *analysis_open_any(struct analysis *analysis, const char 
         process = open_fd(analysis, fd, stored, &error);
     progress_clear(&analysis->progress);
     if (!process && !(stored && *stored))
-        complain("%s: %s", is_standard_input ? "standard input" : path, error.message);
+        complain("%s: %s%s", is_standard_input ? "standard input" : path, error.message,
+                 advice_for(path, &error, is_missing));
     return process;
 }
 

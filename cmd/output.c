@@ -1,12 +1,16 @@
 #include "cmd/output.h"
 
+#include "cmd/arguments.h"
+#include "cmd/host/peek.h"
+#include "lib/base/cleanup.h"
 #include "report/terminal.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { BUFFER_SIZE = 64 << 10, JSON = 0x500 };
+enum { BUFFER_SIZE = 64 << 10, ESCAPE = 0x1b, JSON = 0x500 };
 
 static const struct argp_option option_list[] = {
     {"json", JSON, NULL, 0, "Write JSON, not text"},
@@ -21,7 +25,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     if (key == JSON)
         options->json = true;
     else if (key == 'o')
-        options->path = value;
+        options->path = parse_path(state, value);
     else
         return ARGP_ERR_UNKNOWN;
     return 0;
@@ -91,4 +95,29 @@ bool output_spares(const char *path, const char *input)
         return true;
     complain("the output is the input, %s; name another file", input);
     return false;
+}
+
+bool output_spares_binaries(const char *path)
+{
+    unsigned char head[64];
+    size_t size = leads_to_standard_output(path) ? 0 : peek_file(path, head, sizeof head);
+
+    for (size_t i = 0; i < size; i++)
+        if (head[i] < ' ' && !isspace(head[i]) && head[i] != ESCAPE) {
+            complain("the output would replace %s, which is not text; name another file", path);
+            return false;
+        }
+    return true;
+}
+
+bool output_is_writable(const char *path)
+{
+    CLEANUP(output_deinit) struct output output = {0};
+    struct stat status;
+
+    /* Opening a pipe is no mere test: its reader would see the end. */
+    if (leads_to_standard_output(path) ||
+        (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)))
+        return true;
+    return output_open(&output, path, FILE_PRIVATE);
 }

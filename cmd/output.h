@@ -26,3 +26,6 @@ void output_deinit(struct output *output);
 
 /* Refuses an output that is the input under any name. */
 bool output_spares(const char *path, const char *input);
+/* Refuses to put text in place of a core or a program, as `--html *.core` would. */
+bool output_spares_binaries(const char *path);
+bool output_is_writable(const char *path);

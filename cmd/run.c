@@ -1,4 +1,5 @@
 #include "cmd/analysis.h"
+#include "cmd/arguments.h"
 #include "cmd/command.h"
 #include "cmd/findings.h"
 #include "cmd/host/tracer.h"
@@ -219,7 +220,7 @@ int run_main(int argc, char **argv)
     struct run self = {0};
     /* In order, so that the command's own options are left to it even without "--". */
     int status =
-        argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &self) == 0 ? run(&self) : EXIT_FAILURE;
+        parse_arguments(&argp, argc, argv, ARGP_IN_ORDER, &self) ? run(&self) : EXIT_FAILURE;
 
     free(self.skipped.items);
     findings_deinit(&self.findings);

@@ -1,4 +1,5 @@
 #include "cmd/analysis.h"
+#include "cmd/arguments.h"
 #include "cmd/command.h"
 #include "cmd/output.h"
 #include "report/terminal.h"
@@ -89,7 +90,7 @@ int slim_main(int argc, char **argv)
 {
     struct slim self = {0};
 
-    bool ok = argp_parse(&argp, argc, argv, 0, NULL, &self) == 0 &&
+    bool ok = parse_arguments(&argp, argc, argv, 0, &self) &&
               output_spares(self.output, self.core) && analysis_start(&self.analysis) &&
               slim(&self);
     analysis_deinit(&self.analysis);

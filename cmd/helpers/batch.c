@@ -1,4 +1,5 @@
 #include "cmd/batch/batch.h"
+#include "cmd/arguments.h"
 #include "cmd/command.h"
 #include "cmd/output.h"
 #include "report/stored.h"
@@ -26,10 +27,10 @@ static const struct argp_option option_list[] = {
     {0},
 };
 
-static unsigned parse_count(const char *text, char **end, unsigned most)
+static unsigned parse_count(const char *text, char **end)
 {
     unsigned long count = strtoul(text, end, 10);
-    return count <= most ? (unsigned)count : 0;
+    return count <= INT_MAX ? (unsigned)count : 0;
 }
 
 static error_t parse_option(int key, char *value, struct argp_state *state)
@@ -44,12 +45,11 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         state->child_inputs[1] = &batch->analysis;
         break;
     case 'j':
-        if (!(self->pool.size = parse_count(value, &end, MAX_JOBS)) || *end)
-            argp_error(state, "-j takes a number from 1 to %d", MAX_JOBS);
+        self->pool.size = parse_number(state, "-j", value, 1, MAX_JOBS);
         break;
     case SHARD:
-        batch->shard = parse_count(value, &end, INT_MAX) - 1;
-        batch->shard_count = *end == '/' ? parse_count(end + 1, &end, INT_MAX) : 0;
+        batch->shard = parse_count(value, &end) - 1;
+        batch->shard_count = *end == '/' ? parse_count(end + 1, &end) : 0;
         if (*end || batch->shard >= batch->shard_count)
             argp_error(state, "--shard takes I/N with I from 1 to N, such as 2/8");
         break;
@@ -76,7 +76,10 @@ static const struct argp argp = {
     parse_option,
     "PATH...",
     "Group crashes by bug. Each PATH is a folder, a tar or zip archive, a core, a JSON report or "
-    "an earlier --json output.",
+    "an earlier --json output."
+    "\vThe exit status is 1 if a PATH does not exist. With --baseline, it is 1 if any core cannot "
+    "be "
+    "read, else 3 if any group is new.",
     children,
 };
 
@@ -137,20 +140,27 @@ static int run_batch(struct batch_command *self)
     struct batch *batch = &self->batch;
     bool written;
 
-    /* A bad option is refused once here, and not by every worker. */
-    if (!findings_start(&batch->findings) || !analysis_start(&batch->analysis))
-        return EXIT_FAILURE;
-    analysis_stop(&batch->analysis);
     for (char **path = self->paths; *path; path++)
         if (!output_spares(batch->findings.output.path, *path))
             return EXIT_FAILURE;
+    /* A bad option is refused once here, and not by every worker or after hours of work. */
+    if (!findings_start(&batch->findings) || !findings_can_write(&batch->findings) ||
+        !analysis_start(&batch->analysis))
+        return EXIT_FAILURE;
+    analysis_stop(&batch->analysis);
     bool listed = batch_list_files(batch, self->paths);
     if (!analyse_all(self))
         return EXIT_FAILURE;
 
     AUTO_JSON json_object *summary = findings_finish(&batch->findings, stdout, &written);
-    if (!listed || !written ||
-        (batch->findings.baseline && json_count(json_get(summary, "failures"))))
+    json_object *failures = json_get(summary, "failures");
+    bool failed = !listed || (batch->findings.baseline && json_count(failures));
+    /* With no table in sight, nothing else would explain the exit status. */
+    if (failed && (batch->findings.output.json || batch->findings.output.path))
+        JSON_FOR_EACH (failure, failures)
+            complain("%s: %s", json_get_text_or(failure, "path", ""),
+                     json_get_text_or(failure, "error", ""));
+    if (failed || !written)
         return EXIT_FAILURE;
     return summary_count(summary, "new") ? EXIT_CRASHES_FOUND : EXIT_SUCCESS;
 }
@@ -162,12 +172,10 @@ int main(int argc, char **argv)
     self.batch.shard_count = 1;
     self.pool =
         (struct pool){processor_count(), DEFAULT_PATIENCE, &self.batch, batch_work, receive, lose};
-    argp_err_exit_status = EXIT_USAGE;
     /* libarchive gives names in the locale's encoding. */
     setlocale(LC_CTYPE, "C.UTF-8");
 
-    int status =
-        argp_parse(&argp, argc, argv, 0, NULL, &self) == 0 ? run_batch(&self) : EXIT_FAILURE;
+    int status = parse_arguments(&argp, argc, argv, 0, &self) ? run_batch(&self) : EXIT_FAILURE;
     ARRAY_FOR_EACH (file, &self.batch.files)
         free(*file);
     free(self.batch.files.items);

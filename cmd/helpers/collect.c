@@ -1,5 +1,4 @@
-#include "cmd/command.h"
-#include "cmd/delivery.h"
+#include "cmd/arguments.h"
 #include "lib/base/error.h"
 #include "report/collector/address.h"
 #include "report/collector/server.h"
@@ -79,17 +78,16 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         self->data = value;
         break;
     case KEEP_DAYS:
-        self->retention.days = delivery_parse_number(state, "--keep-days", value, 0, 36500);
+        self->retention.days = parse_number(state, "--keep-days", value, 0, 36500);
         break;
     case KEEP_PER_GROUP:
-        self->retention.per_group =
-            delivery_parse_number(state, "--keep-per-group", value, 0, 1000000000);
+        self->retention.per_group = parse_number(state, "--keep-per-group", value, 0, 1000000000);
         break;
     case MAX_REPORT:
-        self->max_report = delivery_parse_number(state, "--max-report", value, 1, 512);
+        self->max_report = parse_number(state, "--max-report", value, 1, 512);
         break;
     case TIMEOUT:
-        self->server.timeout = delivery_parse_number(state, "--timeout", value, 1, 3600);
+        self->server.timeout = parse_number(state, "--timeout", value, 1, 3600);
         break;
     case SUBMIT_TOKEN_FILE:
         self->submit_token_file = value;
@@ -212,8 +210,7 @@ int main(int argc, char **argv)
                            .max_report = 128};
     struct inquest_error error;
 
-    argp_err_exit_status = EXIT_USAGE;
-    if (argp_parse(&argp, argc, argv, 0, NULL, &self) != 0)
+    if (!parse_arguments(&argp, argc, argv, 0, &self))
         return EXIT_FAILURE;
     umask(0077);
     signal(SIGPIPE, SIG_IGN);

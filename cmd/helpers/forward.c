@@ -1,5 +1,5 @@
 /* The hook's uploader. It needs the network and no privileges; watch and handle, the reverse. */
-#include "cmd/command.h"
+#include "cmd/arguments.h"
 #include "cmd/delivery.h"
 #include "cmd/hook/state.h"
 #include "cmd/host/clock.h"
@@ -107,8 +107,7 @@ int main(int argc, char **argv)
     struct forward self = {DEFAULT_CONFIG_PATH, SYSTEM_STATE_FOLDER};
     struct inquest_error error;
 
-    argp_err_exit_status = EXIT_USAGE;
-    if (argp_parse(&argp, argc, argv, 0, NULL, &self) != 0)
+    if (!parse_arguments(&argp, argc, argv, 0, &self))
         return EXIT_FAILURE;
     self.arrivals = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     for (bool fresh = true; attend(&self, fresh, &error);)

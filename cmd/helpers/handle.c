@@ -1,3 +1,4 @@
+#include "cmd/arguments.h"
 #include "cmd/command.h"
 #include "cmd/hook/dying.h"
 #include "cmd/hook/examiner.h"
@@ -35,9 +36,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     if (key == ARGP_KEY_INIT)
         state->child_inputs[0] = &self->hook;
     else if (key == PIDFD)
-        self->pidfd = *value ? (int)delivery_parse_number(state, "--pidfd", value, 3, 1023) : -1;
+        self->pidfd = *value ? (int)parse_number(state, "--pidfd", value, 3, 1023) : -1;
     else if (key == ARGP_KEY_ARG && place < OPERAND_COUNT)
-        self->operands[place] = delivery_parse_number(state, names[place], value, 0, most[place]);
+        self->operands[place] = parse_number(state, names[place], value, 0, most[place]);
     else if (key == ARGP_KEY_END && place != OPERAND_COUNT)
         argp_error(state, "it takes six numbers: %%P %%u %%g %%s %%t %%d");
     else
@@ -112,8 +113,7 @@ int main(int argc, char **argv)
 
     hook_forbid_own_core();
     open_standard_outputs();
-    argp_err_exit_status = EXIT_USAGE;
-    if (argp_parse(&argp, argc, argv, 0, NULL, &self) != 0)
+    if (!parse_arguments(&argp, argc, argv, 0, &self))
         return EXIT_FAILURE;
     if (isatty(STDIN_FILENO)) {
         complain("standard input is a terminal; the kernel pipes a core into this command");

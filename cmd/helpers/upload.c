@@ -1,4 +1,4 @@
-#include "cmd/command.h"
+#include "cmd/arguments.h"
 #include "cmd/delivery.h"
 #include "report/stored.h"
 #include "report/terminal.h"
@@ -18,7 +18,7 @@ struct upload {
 enum { TO = 0x300, RETRY_FOR, TIMEOUT };
 
 static const struct argp_option option_list[] = {
-    {"to", TO, "URL", 0, "A collector, or a Sentry DSN ($" UPLOAD_URL_VARIABLE ")"},
+    {"to", TO, "URL", 0, "A collector or Sentry DSN ($" UPLOAD_URL_VARIABLE ")"},
     {"retry-for", RETRY_FOR, "SECONDS", 0, "Give up after so long with no report taken (10)"},
     {"timeout", TIMEOUT, "SECONDS", 0, "For how long the collector may be silent (15)"},
     {"quiet", 'q', NULL, 0, "Say only what went wrong"},
@@ -38,10 +38,10 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         delivery_set_url(state, &self->delivery, value);
         break;
     case RETRY_FOR:
-        self->retry_for = delivery_parse_number(state, "--retry-for", value, 0, 365 * 86400);
+        self->retry_for = parse_number(state, "--retry-for", value, 0, 365 * 86400);
         break;
     case TIMEOUT:
-        self->timeout = delivery_parse_number(state, "--timeout", value, 1, 3600);
+        self->timeout = parse_number(state, "--timeout", value, 1, 3600);
         break;
     case 'q':
         self->quiet = true;
@@ -52,7 +52,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         break;
     case ARGP_KEY_END:
         if (!self->delivery.url && !url)
-            argp_error(state, "name the collector with --to");
+            argp_error(state, "name the collector with --to URL");
         else if (!self->delivery.url)
             delivery_set_url(state, &self->delivery, url);
         break;
@@ -117,8 +117,7 @@ int main(int argc, char **argv)
     const struct delivery_options *options = &self.delivery;
     struct inquest_error error;
 
-    argp_err_exit_status = EXIT_USAGE;
-    if (argp_parse(&argp, argc, argv, 0, NULL, &self) != 0)
+    if (!parse_arguments(&argp, argc, argv, 0, &self))
         return EXIT_FAILURE;
     /* A file size limit is then a failed write, as a full disk is. */
     signal(SIGXFSZ, SIG_IGN);

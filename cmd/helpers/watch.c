@@ -1,4 +1,4 @@
-#include "cmd/command.h"
+#include "cmd/arguments.h"
 #include "cmd/hook/core_store.h"
 #include "cmd/hook/entry.h"
 #include "cmd/hook/examiner.h"
@@ -216,9 +216,8 @@ int main(int argc, char **argv)
     struct watch self = {.core_store = DEFAULT_CORE_STORE};
 
     hook_forbid_own_core();
-    argp_err_exit_status = EXIT_USAGE;
     bool ok =
-        argp_parse(&argp, argc, argv, 0, NULL, &self) == 0 &&
+        parse_arguments(&argp, argc, argv, 0, &self) &&
         (self.show_config ? show_config(&self.hook) : hook_configure(&self.hook) && watch(&self));
     journal_deinit(&self.journal);
     hook_deinit(&self.hook);

@@ -13,7 +13,7 @@ static const struct argp_option option_list[] = {
     {"state", STATE, "DIR", 0,
      "Where reports and counts are kept (" SYSTEM_STATE_FOLDER
      " for root, else ~/.local/state/inquest/hook)"},
-    {"json", JSON, NULL, 0, "Print each report as a line of JSON, not its title"},
+    {"json", JSON, NULL, 0, "Print each report as JSON, not just its title"},
     {"sysroot", SYSROOT, "DIR", 0, "The root of the system that crashed"},
     {"search", SEARCH, "DIR", 0,
      "A folder of binaries and debug files, matched by build-id; may be repeated"},

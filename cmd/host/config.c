@@ -150,7 +150,8 @@ static bool set(struct reading *reading, const struct setting *setting, const ch
                       setting->least, setting->most, value);
     /* A URL can hold a key, so it is not repeated in the log. */
     if (*value && setting->kind == KIND_URL && !is_url(value))
-        return refuse(reading, "url is http:// or https:// and a host, in ASCII with no spaces");
+        return refuse(reading,
+                      "url must be http:// or https:// and a host, in ASCII with no spaces");
     if (*value && setting->kind == KIND_PATH && *value != '/')
         return refuse(reading, "%s is an absolute path, not '%s'", setting->name, value);
     snprintf(field, CONFIG_LINE_SIZE, "%s", value);

@@ -96,7 +96,9 @@ static pid_t launch(char *const *command)
             _exit(EXIT_FAILURE);
         execvp(command[0], command);
         int failure = errno;
-        complain("cannot run %s: %m", command[0]);
+        bool is_shell_line = failure == ENOENT && strchr(command[0], ' ');
+        complain("cannot run %s: %m%s", command[0],
+                 is_shell_line ? "; leave out the quotes, or put sh -c before them" : "");
         _exit(failure == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_RUNNABLE);
     }
     bool traced = ptrace(PTRACE_SEIZE, child, NULL, options) == 0 && write(gate[1], &byte, 1) == 1;

@@ -40,8 +40,8 @@ def test_what_is_shown_reads_back():
 
 @pytest.mark.parametrize("line, complaint", [
     ("ulr = http://a", "no setting 'ulr'"),
-    ("url = key@example.com", "url is http://"),
-    ("url = http://a b", "url is http://"),
+    ("url = key@example.com", "url must be http://"),
+    ("url = http://a b", "url must be http://"),
     ('url = "http://a', "quotes"),
     ("url = http://" + "a" * 200, "longer than"),
     ("cores_mib = 1,000", "not '1,000'"),

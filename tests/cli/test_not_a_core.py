@@ -62,7 +62,7 @@ def test_it_is_named_however_it_arrives(description):
 
 
 def test_a_folder(tmp_path):
-    assert refusal(tmp_path) == "this is a folder, not a core dump"
+    assert refusal(tmp_path) == "this is a folder, not a core dump; 'inquest batch' reads the cores in one"
 
 
 def test_no_such_file(tmp_path):

@@ -1,0 +1,77 @@
+#include "cmd/arguments.h"
+
+#include "cmd/command.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { USAGE = 0x700, MAX_SECONDS = 1000000 };
+
+static const struct argp_option help_options[] = {
+    {"help", 'h', NULL, 0, "Show this help", -1},
+    {NULL, '?', NULL, OPTION_ALIAS | OPTION_HIDDEN},
+    {"usage", USAGE, NULL, 0, "Show the options in brief"},
+    {0},
+};
+
+static error_t parse_help_option(int key, char *value, struct argp_state *state)
+{
+    (void)value;
+    if (key == ARGP_KEY_INIT)
+        state->child_inputs[0] = state->input;
+    else if (key == 'h' || key == '?')
+        argp_state_help(state, stdout, ARGP_HELP_STD_HELP);
+    else if (key == USAGE)
+        argp_state_help(state, stdout, ARGP_HELP_USAGE | ARGP_HELP_EXIT_OK);
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+static char *drop_boilerplate(int key, const char *text, void *input)
+{
+    (void)input;
+    return key == ARGP_KEY_HELP_DUP_ARGS_NOTE ? NULL : (char *)text;
+}
+
+bool parse_arguments(const struct argp *argp, int argc, char **argv, unsigned flags, void *input)
+{
+    const struct argp_child children[] = {{argp}, {0}};
+    const struct argp with_help = {help_options, parse_help_option, .children = children,
+                                   .help_filter = drop_boilerplate};
+
+    argp_err_exit_status = EXIT_USAGE;
+    return argp_parse(&with_help, argc, argv, flags | ARGP_NO_HELP, NULL, input) == 0;
+}
+
+double parse_seconds(struct argp_state *state, const char *text)
+{
+    char *unit;
+    double seconds = strtod(text, &unit);
+
+    seconds *= strcmp(unit, "h") == 0   ? 3600
+               : strcmp(unit, "m") == 0 ? 60
+                                        : !*unit || strcmp(unit, "s") == 0;
+    if (!(seconds > 0 && seconds <= MAX_SECONDS))
+        argp_error(state, "'%s' is not a time such as 30, 2.5s, 10m or 1h", text);
+    return seconds;
+}
+
+unsigned parse_number(struct argp_state *state, const char *option, const char *text,
+                      unsigned least, unsigned most)
+{
+    char *end;
+    unsigned long long number = strtoull(text, &end, 10);
+
+    if (!isdigit((unsigned char)*text) || *end || number < least || number > most)
+        argp_error(state, "%s takes a whole number from %u to %u", option, least, most);
+    return (unsigned)number;
+}
+
+const char *parse_path(struct argp_state *state, const char *text)
+{
+    if (strncmp(text, "--", 2) == 0)
+        argp_error(state, "the option before %s needs a path", text);
+    return text;
+}

@@ -1,0 +1,6 @@
+#pragma once
+
+#include <stddef.h>
+
+/* Reads the start of a regular file, and returns how much. Anything else is left unopened. */
+size_t peek_file(const char *path, void *head, size_t size);
