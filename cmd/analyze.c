@@ -16,15 +16,17 @@ struct analyze {
     struct output_options output;
     const char *core, *second_operand;
     pid_t pid;
+    bool wide;
 };
 
-enum { ALL_REGISTERS = 0x300, UPLOAD, PID };
+enum { ALL_REGISTERS = 0x300, UPLOAD, PID, WIDE };
 
 static const struct argp_option option_list[] = {
     {"all-registers", ALL_REGISTERS, NULL, 0,
      "Show every register, floating-point and vector ones too"},
     {"pid", PID, "N", 0, "Look at a live process instead of a core; it then carries on"},
     {"upload", UPLOAD, "URL", 0, "Also send it to a collector"},
+    {"wide", WIDE, NULL, 0, "Shorten no name or path to fit a line"},
     {0},
 };
 
@@ -76,11 +78,14 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     case ALL_REGISTERS:
         self->analysis.options.all_registers = true;
         break;
+    case WIDE:
+        self->wide = true;
+        break;
     case UPLOAD:
         delivery_set_url(state, &self->delivery, value);
         break;
     case ARGP_KEY_ARG:
-        if (self->second_operand)
+        if (self->core && self->second_operand)
             refuse_operands(state, self->core);
         *(self->core ? &self->second_operand : &self->core) = value;
         break;
@@ -90,7 +95,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     case ARGP_KEY_END:
         if (!self->core == !self->pid)
             argp_error(state, "name either a core (- for standard input) or a --pid");
-        if (self->second_operand)
+        if (self->core && self->second_operand)
             take_program(state, self);
         break;
     default:
@@ -128,7 +133,8 @@ static bool write_report(const struct analyze *self, json_object *report)
         report_write_text(
             &terminal, report,
             &(struct text_options){.sources = self->analysis.session,
-                                   .all_registers = self->analysis.options.all_registers});
+                                   .all_registers = self->analysis.options.all_registers,
+                                   .wide = self->wide});
     return output_commit(&output);
 }
 

@@ -1,7 +1,6 @@
 #include "report/phrases.h"
 
 #include <inttypes.h>
-#include <linkhash.h>
 #include <string.h>
 
 struct phrase {
@@ -21,6 +20,22 @@ const char *phrase_program(json_object *report)
     const char *executable = json_get_text(process, "executable");
 
     return executable ? basename(executable) : json_get_text_or(process, "name", "unknown program");
+}
+
+const char *phrase_command(json_object *report)
+{
+    json_object *process = json_get(report, "process");
+
+    return json_get_text_or(process, "command_line",
+                            json_get_text_or(process, "executable", phrase_program(report)));
+}
+
+const char *phrase_command_end(json_object *report)
+{
+    enum { KEPT_BY_THE_KERNEL = 79 };
+    const char *line = json_get_text_or(json_get(report, "process"), "command_line", "");
+
+    return strlen(line) == KEPT_BY_THE_KERNEL ? "..." : "";
 }
 
 const char *phrase_function(json_object *frame)
@@ -49,6 +64,11 @@ const char *phrase_doubt(json_object *frame)
     return json_get_flag(frame, "after_guess") && strcmp(trust, "scan") != 0
                ? "follows a guess"
                : look_up(doubts, trust);
+}
+
+const char *phrase_title_doubt(json_object *report)
+{
+    return report_title_is_guess(report) ? "the function is a guess" : NULL;
 }
 
 struct sentence phrase_fold(json_object *fold)
@@ -87,9 +107,13 @@ struct sentence phrase_distinction(json_object *report)
                 *frames = json_get(json_get(report, "signature"), "frames");
     const char *detail = json_get_text_or(crash, "detail", "");
     bool is_recursion = strcmp(json_get_text_or(crash, "cause", ""), "stack-overflow") == 0;
-    const char *separator = is_recursion ? "with " : *detail ? "; called from " : "called from ";
+    const char *doubt = phrase_title_doubt(report);
     struct sentence sentence;
-    int length = snprintf(sentence.text, sizeof sentence.text, "%.100s", detail);
+    int length = snprintf(sentence.text, sizeof sentence.text, "%s%s%.80s", doubt ? doubt : "",
+                          doubt && *detail ? "; " : "", detail);
+    const char *separator = is_recursion ? (length ? "; with " : "with ")
+                            : length     ? "; called from "
+                                         : "called from ";
 
     JSON_FOR_EACH (frame, frames) {
         const char *name = json_object_get_string(frame);
@@ -129,42 +153,4 @@ const char *phrase_end(json_object *thread)
         {NULL, "the walk stopped at a limit"},
     };
     return look_up(ends, json_get_text_or(thread, "end", ""));
-}
-
-static unsigned long stack_hash(const void *thread)
-{
-    json_object *frames = json_get((json_object *)thread, "frames");
-    unsigned long hash = 0;
-
-    JSON_FOR_EACH (frame, frames)
-        for (const char *digit = json_get_text_or(frame, "pc", ""); *digit; digit++)
-            hash = hash * 31 + (unsigned char)*digit;
-    return hash;
-}
-
-static int same_stack(const void *left, const void *right)
-{
-    json_object *a = (json_object *)left, *b = (json_object *)right;
-
-    return !json_get_flag(a, "crashed") && !json_get_flag(b, "crashed") &&
-           json_object_equal(json_get(a, "end"), json_get(b, "end")) &&
-           json_object_equal(json_get(a, "frames"), json_get(b, "frames"));
-}
-
-json_object *report_group_threads(json_object *report)
-{
-    json_object *threads = json_get(report, "threads"), *groups = json_object_new_array(), *group;
-    struct lh_table *by_stack = lh_table_new(64, NULL, stack_hash, same_stack);
-
-    if (!by_stack)
-        return groups;
-    JSON_FOR_EACH (thread, threads) {
-        if (!lh_table_lookup_ex(by_stack, thread, (void **)&group)) {
-            group = json_append(groups, json_object_new_array_ext(1));
-            lh_table_insert(by_stack, thread, group);
-        }
-        json_append(group, json_object_get(thread));
-    }
-    lh_table_free(by_stack);
-    return groups;
 }

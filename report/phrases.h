@@ -1,16 +1,23 @@
 /* What every rendering of a report says of its frames and threads, in the same words. */
 #pragma once
 
-#include "report/json_value.h"
+#include "report/survey.h"
 
 /* The program's name. */
 const char *phrase_program(json_object *report);
+
+/* The command line, and what follows it: "..." if the kernel has cut it short. */
+const char *phrase_command(json_object *report);
+const char *phrase_command_end(json_object *report);
 
 /* The function, or what stands for it. */
 const char *phrase_function(json_object *frame);
 
 /* How a frame that is no plain fact was found; NULL for one that is. */
 const char *phrase_doubt(json_object *frame);
+
+/* The same for the function that the title names. */
+const char *phrase_title_doubt(json_object *report);
 
 struct sentence {
     char text[256];
@@ -32,7 +39,3 @@ struct sentence phrase_setting(json_object *report);
 
 /* Why a stack stops short; NULL if it does not. */
 const char *phrase_end(json_object *thread);
-
-/* The threads, those with the same stack together: an array of arrays, in order of first
- * appearance. A crashed thread is a group of its own. */
-json_object *report_group_threads(json_object *report);

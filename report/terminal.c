@@ -4,14 +4,26 @@
 
 #include <stdarg.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
 #include <unistr.h>
+
+enum { LEAST_WIDTH = 100, USUAL_WIDTH = 120 };
 
 struct terminal terminal_for(FILE *out)
 {
     const char *no_colour = getenv("NO_COLOR"), *kind = getenv("TERM");
+    struct winsize size = {0};
+    bool is_terminal = ioctl(fileno(out), TIOCGWINSZ, &size) == 0;
 
-    return (struct terminal){out, isatty(fileno(out)) && !(no_colour && *no_colour) &&
-                                      !(kind && strcmp(kind, "dumb") == 0)};
+    return (struct terminal){
+        out, is_terminal && !(no_colour && *no_colour) && !(kind && strcmp(kind, "dumb") == 0),
+        size.ws_col};
+}
+
+size_t terminal_width(const struct terminal *terminal)
+{
+    return terminal->columns ? MAX(terminal->columns, LEAST_WIDTH) : USUAL_WIDTH;
 }
 
 bool is_control_character(uint32_t character)

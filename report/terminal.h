@@ -11,10 +11,14 @@ enum style { STYLE_PLAIN, STYLE_STRONG, STYLE_FAINT, STYLE_ALARM, STYLE_CAUTION,
 struct terminal {
     FILE *out;
     bool colour;
+    unsigned short columns; /* 0 if it is no terminal */
 };
 
 /* With colour only on a terminal, and not under NO_COLOR. */
 struct terminal terminal_for(FILE *out);
+
+/* What to lay lines out for. A narrow terminal wraps them, which loses less than cutting would. */
+size_t terminal_width(const struct terminal *terminal);
 
 /* Control characters, invalid bytes and those that reorder text are shown as escapes; so a line is
  * ended with terminal_newline(). Returns how many characters were shown. */

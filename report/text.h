@@ -9,6 +9,7 @@ struct text_options {
     struct inquest_session *sources; /* where to find source files; NULL for no excerpt */
     bool all_registers;
     bool first_thread_only;
+    bool wide; /* no name or path is shortened */
 };
 
 void report_write_text(const struct terminal *terminal, json_object *report,

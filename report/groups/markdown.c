@@ -29,10 +29,15 @@ static void write_code(FILE *out, const char *text)
 static void write_row(FILE *out, json_object *group)
 {
     const char *status = json_get_text_or(group, "status", "");
+    struct sentence distinction = phrase_distinction(json_get(group, "example"));
 
     fprintf(out, "| %" PRId64 " | %s | ", json_get_number(group, "count"),
             strcmp(status, "new") == 0 ? "**new**" : status);
     write_code(out, group_title(group));
+    if (*distinction.text) {
+        fputs("<br>", out);
+        write_code(out, distinction.text);
+    }
     fputs(" | ", out);
     write_code(out, phrase_program(json_get(group, "example")));
     fprintf(out, " | `%s` |\n", group_hash(group));

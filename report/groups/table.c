@@ -5,6 +5,7 @@
 #include "report/text.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static const char *plural(int64_t count, const char *ending)
 {
@@ -51,28 +52,48 @@ char *group_example_text(json_object *group)
     return text;
 }
 
-static void write_row(const struct terminal *terminal, json_object *group)
+static void start_line_at(const struct terminal *terminal, int column)
 {
-    const char *status = json_get_text(group, "status");
-    json_object *example = json_get(group, "example");
-    struct sentence distinction = phrase_distinction(example);
+    terminal_newline(terminal);
+    terminal_print(terminal, STYLE_PLAIN, "%*s", column, "");
+}
 
-    terminal_print(terminal, STYLE_STRONG, "%7" PRId64 "  ", json_get_number(group, "count"));
+/* Returns whether the example lacks a binary. */
+static bool write_row(const struct terminal *terminal, json_object *group)
+{
+    json_object *example = json_get(group, "example");
+    const char *status = json_get_text(group, "status"), *program = phrase_program(example),
+               *source = json_get_text_or(example, "source", ""),
+               *missing = report_module_without(example, LACK_FILE);
+    struct sentence distinction = phrase_distinction(example);
+    int margin =
+        terminal_print(terminal, STYLE_STRONG, "%7" PRId64 "  ", json_get_number(group, "count"));
+
     if (status)
-        terminal_print(terminal, *status == 'n' ? STYLE_ALARM : STYLE_FAINT, "%-8s", status);
-    terminal_print(terminal, STYLE_FAINT, "%s  ", group_hash(group));
-    terminal_print(terminal, STYLE_STRONG, "%s", group_title(group));
-    if (*distinction.text)
+        margin +=
+            terminal_print(terminal, *status == 'n' ? STYLE_ALARM : STYLE_FAINT, "%-8s", status);
+    margin += terminal_print(terminal, STYLE_FAINT, "%s  ", group_hash(group));
+    size_t column = margin + terminal_print(terminal, STYLE_STRONG, "%s", group_title(group));
+    if (*distinction.text) {
+        if (column + strlen(" ()") + strlen(distinction.text) > terminal_width(terminal))
+            start_line_at(terminal, margin - 1);
         terminal_print(terminal, STYLE_PLAIN, " (%s)", distinction.text);
+    }
+    start_line_at(terminal, margin);
+    /* What run caught is known by its program already. */
+    if (strncmp(source, program, strlen(program)) != 0 || !strstr(source, " (pid "))
+        terminal_print(terminal, STYLE_FAINT, "%s: ", program);
+    terminal_print(terminal, STYLE_FAINT, "%s", source);
+    if (missing)
+        terminal_print(terminal, STYLE_CAUTION, "  [without %s]", missing);
     terminal_newline(terminal);
-    terminal_print(terminal, STYLE_FAINT, "%*s%s: %s", status ? 35 : 27, "",
-                   phrase_program(example), json_get_text_or(example, "source", ""));
-    terminal_newline(terminal);
+    return missing;
 }
 
 void summary_write_table(const struct terminal *terminal, json_object *summary)
 {
     json_object *groups = json_get(summary, "groups"), *failures = json_get(summary, "failures");
+    bool lacks_binaries = false;
 
     JSON_FOR_EACH (group, groups) {
         if (!group_index) {
@@ -80,7 +101,7 @@ void summary_write_table(const struct terminal *terminal, json_object *summary)
                            json_get(group, "status") ? "STATUS  " : "", "SIGNATURE");
             terminal_newline(terminal);
         }
-        write_row(terminal, group);
+        lacks_binaries |= write_row(terminal, group);
     }
     JSON_FOR_EACH (failure, failures) {
         terminal_print(terminal, STYLE_CAUTION, " failed  ");
@@ -90,6 +111,12 @@ void summary_write_table(const struct terminal *terminal, json_object *summary)
     }
     if (json_count(groups) || json_count(failures))
         terminal_newline(terminal);
+    if (lacks_binaries) {
+        terminal_print(terminal, STYLE_CAUTION,
+                       "Without the binaries that ran, a bug may be in several groups; supply them "
+                       "through --search or --sysroot.");
+        terminal_newline(terminal);
+    }
     terminal_print(terminal, STYLE_PLAIN, "%s", summary_headline(summary).text);
     terminal_newline(terminal);
 }

@@ -39,10 +39,8 @@ static void write_verdict(FILE *out, json_object *report)
                number_in(wait, "tid"),
                json_get_text_or(wait, "variable", json_get_text(wait, "mutex")),
                number_in(wait, "owner"));
-    markup(out, "<dt>Process<dd><code>%s</code> on %s",
-           json_get_text_or(process, "command_line",
-                            json_get_text_or(process, "executable", phrase_program(report))),
-           json_get_text(process, "arch"));
+    markup(out, "<dt>Process<dd><code>%s</code>%s on %s", phrase_command(report),
+           phrase_command_end(report), json_get_text(process, "arch"));
     if (number_in(process, "pid"))
         markup(out, ", pid %ld", number_in(process, "pid"));
     struct sentence setting = phrase_setting(report);

@@ -1,0 +1,109 @@
+#include "report/survey.h"
+
+#include "report/function_name.h"
+
+#include <linkhash.h>
+#include <string.h>
+
+static json_object *first_stack(json_object *report)
+{
+    json_object *threads = json_get(report, "threads");
+
+    return json_count(threads) ? json_get(json_object_array_get_idx(threads, 0), "frames") : NULL;
+}
+
+static bool module_lacks(json_object *module, enum lack lack)
+{
+    static const char *const statuses[][2] = {
+        [LACK_FILE] = {"missing", "mismatch"}, [LACK_DEBUG_INFO] = {"stripped", "symbols"}};
+    const char *status = json_get_text_or(module, "status", "");
+
+    return strcmp(status, statuses[lack][0]) == 0 || strcmp(status, statuses[lack][1]) == 0;
+}
+
+const char *report_module_without(json_object *report, enum lack lack)
+{
+    json_object *frames = first_stack(report), *modules = json_get(report, "modules");
+    const char *checked = "";
+
+    JSON_FOR_EACH (frame, frames) {
+        const char *path = json_get_text_or(frame, "module", checked);
+        if (json_get(frame, "file") || strcmp(path, checked) == 0 ||
+            (lack == LACK_DEBUG_INFO && frame_is_runtime(frame)))
+            continue;
+        checked = path;
+        JSON_FOR_EACH (module, modules)
+            if (strcmp(json_get_text_or(module, "path", ""), path) == 0 &&
+                module_lacks(module, lack))
+                return basename(path);
+    }
+    return NULL;
+}
+
+/* A signature knows a frame by its plain name, or by a build-id and an offset. */
+static bool is_signed_as(json_object *frame, const char *token)
+{
+    const char *plus = strrchr(token, '+');
+    char name[MAX_PLAIN_NAME];
+
+    plain_name(json_get_text_or(frame, "function", ""), name);
+    return strcmp(name, token) == 0 ||
+           (plus && strcmp(plus + 1, json_get_text_or(frame, "offset", "?")) == 0);
+}
+
+static bool is_guess(json_object *frame)
+{
+    return json_get_flag(frame, "after_guess") ||
+           strcmp(json_get_text_or(frame, "trust", ""), "scan") == 0;
+}
+
+bool report_title_is_guess(json_object *report)
+{
+    json_object *frames = first_stack(report),
+                *tokens = json_get(json_get(report, "signature"), "frames");
+    const char *token =
+        json_count(tokens) ? json_object_get_string(json_object_array_get_idx(tokens, 0)) : NULL;
+
+    JSON_FOR_EACH (frame, frames)
+        if (token && is_signed_as(frame, token))
+            return is_guess(frame);
+    return false;
+}
+
+static unsigned long stack_hash(const void *thread)
+{
+    json_object *frames = json_get((json_object *)thread, "frames");
+    unsigned long hash = 0;
+
+    JSON_FOR_EACH (frame, frames)
+        for (const char *digit = json_get_text_or(frame, "pc", ""); *digit; digit++)
+            hash = hash * 31 + (unsigned char)*digit;
+    return hash;
+}
+
+static int same_stack(const void *left, const void *right)
+{
+    json_object *a = (json_object *)left, *b = (json_object *)right;
+
+    return !json_get_flag(a, "crashed") && !json_get_flag(b, "crashed") &&
+           json_object_equal(json_get(a, "end"), json_get(b, "end")) &&
+           json_object_equal(json_get(a, "frames"), json_get(b, "frames"));
+}
+
+json_object *report_group_threads(json_object *report)
+{
+    json_object *threads = json_get(report, "threads"), *groups = json_object_new_array(), *group;
+    struct lh_table *by_stack = lh_table_new(64, NULL, stack_hash, same_stack);
+
+    if (!by_stack)
+        return groups;
+    JSON_FOR_EACH (thread, threads) {
+        if (!lh_table_lookup_ex(by_stack, thread, (void **)&group)) {
+            group = json_append(groups, json_object_new_array_ext(1));
+            lh_table_insert(by_stack, thread, group);
+        }
+        json_append(group, json_object_get(thread));
+    }
+    lh_table_free(by_stack);
+    return groups;
+}
