@@ -58,15 +58,25 @@ double parse_seconds(struct argp_state *state, const char *text)
     return seconds;
 }
 
+bool read_number(const char *text, unsigned least, unsigned most, unsigned *number)
+{
+    char *end;
+    unsigned long long value = strtoull(text, &end, 10);
+
+    if (!isdigit((unsigned char)*text) || *end || value < least || value > most)
+        return false;
+    *number = (unsigned)value;
+    return true;
+}
+
 unsigned parse_number(struct argp_state *state, const char *option, const char *text,
                       unsigned least, unsigned most)
 {
-    char *end;
-    unsigned long long number = strtoull(text, &end, 10);
+    unsigned number = least;
 
-    if (!isdigit((unsigned char)*text) || *end || number < least || number > most)
+    if (!read_number(text, least, most, &number))
         argp_error(state, "%s takes a whole number from %u to %u", option, least, most);
-    return (unsigned)number;
+    return number;
 }
 
 const char *parse_path(struct argp_state *state, const char *text)

@@ -13,3 +13,6 @@ unsigned parse_number(struct argp_state *state, const char *option, const char *
                       unsigned least, unsigned most);
 /* Refuses the next option, which would otherwise stand in for a path that was left out. */
 const char *parse_path(struct argp_state *state, const char *text);
+
+/* For a number from elsewhere, such as the settings: false unless it is whole and within bounds. */
+bool read_number(const char *text, unsigned least, unsigned most, unsigned *number);

@@ -70,13 +70,20 @@ void delivery_set_url(struct argp_state *state, struct delivery_options *options
     options->url = url;
 }
 
-bool delivery_spool(const struct delivery_options *options, json_object *report)
+bool delivery_add_to_spool(const struct delivery_options *options, json_object *report,
+                           struct inquest_error *error)
 {
     CLEANUP(outbox_deinit) struct outbox outbox;
+
+    return outbox_init(&outbox, options->spool, options->url, options->spool_limit, error) &&
+           outbox_add(&outbox, report, options->with_arguments, error);
+}
+
+bool delivery_spool(const struct delivery_options *options, json_object *report)
+{
     struct inquest_error error;
 
-    if (outbox_init(&outbox, options->spool, options->url, options->spool_limit, &error) &&
-        outbox_add(&outbox, report, options->with_arguments, &error))
+    if (delivery_add_to_spool(options, report, &error))
         return true;
     complain("the report was not uploaded: %s", error.message);
     return false;

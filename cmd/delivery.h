@@ -1,6 +1,7 @@
 /* The options of the commands that upload, and the hand-over to the program that does. */
 #pragma once
 
+#include "lib/inquest.h"
 #include "report/json_value.h"
 
 #include <argp.h>
@@ -22,7 +23,10 @@ extern const struct argp delivery_argp;
 /* A usage error unless the URL is an http or https one. */
 void delivery_set_url(struct argp_state *state, struct delivery_options *options, const char *url);
 
-/* Puts the report on the disk, to be sent later. Says why if it cannot. */
+/* Puts the report on the disk, to be sent later. */
+bool delivery_add_to_spool(const struct delivery_options *options, json_object *report,
+                           struct inquest_error *error);
+/* The same, and says why if it cannot. */
 bool delivery_spool(const struct delivery_options *options, json_object *report);
 /* Returns when it has finished; false if it could not be started. */
 bool delivery_run_uploader(const struct delivery_options *options, bool is_awaited);

@@ -1,9 +1,9 @@
 #include "cmd/arguments.h"
+#include "cmd/host/clock.h"
 #include "lib/base/error.h"
 #include "report/collector/address.h"
 #include "report/collector/server.h"
 #include "report/terminal.h"
-#include "report/upload/seconds.h"
 #include "report/upload/state_folder.h"
 
 #include <malloc.h>
@@ -151,9 +151,9 @@ static void tend_until_stopped(struct server *server, const sigset_t *stopping)
 
     do {
         watchdog_sweep(&server->watchdog);
-        if (has_more || seconds_on(CLOCK_MONOTONIC) > next_expiry) {
+        if (has_more || clock_seconds() > next_expiry) {
             has_more = store_expire(&server->collector->store);
-            next_expiry = seconds_on(CLOCK_MONOTONIC) + EXPIRY_SECONDS;
+            next_expiry = clock_seconds() + EXPIRY_SECONDS;
         }
     } while (sigtimedwait(stopping, NULL, &(struct timespec){!has_more, 10 * 1000 * 1000}) < 0);
 }

@@ -8,7 +8,6 @@
 #include "lib/base/error.h"
 #include "report/phrases.h"
 #include "report/terminal.h"
-#include "report/upload/outbox.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -88,15 +87,6 @@ static void announce(const struct hook *hook, json_object *report)
     fflush(stdout);
 }
 
-static bool add_to_spool(const struct delivery_options *options, json_object *report,
-                         struct inquest_error *error)
-{
-    CLEANUP(outbox_deinit) struct outbox outbox;
-
-    return outbox_init(&outbox, options->spool, options->url, options->spool_limit, error) &&
-           outbox_add(&outbox, report, options->with_arguments, error);
-}
-
 /* The spool is the uploader's, who is not root. Writing as that user makes the files readable to
  * it, and keeps a link in there from leading root astray. */
 static bool add_to_own_spool(const struct hook *hook, json_object *report,
@@ -112,7 +102,7 @@ static bool add_to_own_spool(const struct hook *hook, json_object *report,
         setfsgid(status.st_gid);
         setfsuid(status.st_uid);
     }
-    bool ok = add_to_spool(&options, report, error);
+    bool ok = delivery_add_to_spool(&options, report, error);
     setfsuid(geteuid());
     setfsgid(getegid());
     /* A change of identity undoes it. */
@@ -136,7 +126,7 @@ static bool publish(void *context, json_object *report, struct inquest_error *er
     bool ok = is_settled(store_add(hook->folder, &shelf, report, text, size, error), error);
 
     if (hook->delivery.url)
-        ok &= is_settled(add_to_spool(&hook->delivery, report, error), error);
+        ok &= is_settled(delivery_add_to_spool(&hook->delivery, report, error), error);
     else if (*hook->config.url)
         ok &= is_settled(add_to_own_spool(hook, report, error), error);
     hook->has_spooled = true;

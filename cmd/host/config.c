@@ -1,5 +1,6 @@
 #include "cmd/host/config.h"
 
+#include "cmd/arguments.h"
 #include "lib/base/error.h"
 #include "report/cleanup.h"
 
@@ -125,18 +126,6 @@ static bool set_flag(bool *flag, const char *value)
     return false;
 }
 
-static bool set_number(unsigned *field, const struct setting *setting, const char *value)
-{
-    char *end;
-    unsigned long long number = strtoull(value, &end, 10);
-
-    if (!isdigit((unsigned char)*value) || *end || number < setting->least ||
-        number > setting->most)
-        return false;
-    *field = (unsigned)number;
-    return true;
-}
-
 static bool set(struct reading *reading, const struct setting *setting, const char *value)
 {
     void *field = (char *)reading->config + setting->offset;
@@ -145,7 +134,7 @@ static bool set(struct reading *reading, const struct setting *setting, const ch
         return set_flag(field, value) ||
                refuse(reading, "%s is yes or no, not '%s'", setting->name, value);
     if (setting->kind == KIND_NUMBER)
-        return set_number(field, setting, value) ||
+        return read_number(value, setting->least, setting->most, field) ||
                refuse(reading, "%s is a whole number from %u to %u, not '%s'", setting->name,
                       setting->least, setting->most, value);
     /* A URL can hold a key, so it is not repeated in the log. */
