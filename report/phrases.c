@@ -66,11 +66,6 @@ const char *phrase_doubt(json_object *frame)
                : look_up(doubts, trust);
 }
 
-const char *phrase_title_doubt(json_object *report)
-{
-    return report_title_is_guess(report) ? "the function is a guess" : NULL;
-}
-
 struct sentence phrase_fold(json_object *fold)
 {
     struct sentence sentence;
@@ -107,10 +102,8 @@ struct sentence phrase_distinction(json_object *report)
                 *frames = json_get(json_get(report, "signature"), "frames");
     const char *detail = json_get_text_or(crash, "detail", "");
     bool is_recursion = strcmp(json_get_text_or(crash, "cause", ""), "stack-overflow") == 0;
-    const char *doubt = phrase_title_doubt(report);
     struct sentence sentence;
-    int length = snprintf(sentence.text, sizeof sentence.text, "%s%s%.80s", doubt ? doubt : "",
-                          doubt && *detail ? "; " : "", detail);
+    int length = snprintf(sentence.text, sizeof sentence.text, "%.80s", detail);
     const char *separator = is_recursion ? (length ? "; with " : "with ")
                             : length     ? "; called from "
                                          : "called from ";

@@ -16,9 +16,6 @@ const char *phrase_function(json_object *frame);
 /* How a frame that is no plain fact was found; NULL for one that is. */
 const char *phrase_doubt(json_object *frame);
 
-/* The same for the function that the title names. */
-const char *phrase_title_doubt(json_object *report);
-
 struct sentence {
     char text[256];
 };

@@ -1,5 +1,6 @@
 #include "report/signature.h"
 
+#include "report/frame_kind.h"
 #include "report/function_name.h"
 
 #include <inttypes.h>
@@ -61,12 +62,11 @@ static void read_chain(struct chain *chain, json_object *report, json_object *th
         int64_t left = handlers;
         for (size_t i = 0; i < json_count(frames) && (whole || chain->count < SIGNED_FRAMES); i++) {
             json_object *frame = json_object_array_get_idx(frames, i);
-            bool is_guess = json_get_flag(frame, "after_guess") ||
-                            strcmp(json_get_text_or(frame, "trust", ""), "scan") == 0;
             if (left > 0)
                 left -=
                     json_get_flag(frame, "signal_trampoline") && !json_get_flag(frame, "inlined");
-            else if ((is_guess && chain->count) || (whole && json_get(frame, "folded")))
+            else if ((frame_is_guess(frame) && chain->count) ||
+                     (whole && json_get(frame, "folded")))
                 break;
             else if (json_get(frame, "module") && !json_get_flag(frame, "not_code") &&
                      (pass || !frame_is_runtime(frame)))
@@ -149,14 +149,18 @@ static uint64_t hash_deadlock(json_object *report, json_object *waits, struct ch
 static void set_title(json_object *signature, const char *cause, const struct chain *chain)
 {
     json_object *frame = chain->count ? chain->links[0].frame : NULL;
+    /* Before the name, where cutting a long title cannot lose it. */
+    const char *link = frame_is_guess(frame) ? ", at a guess in" : " in";
     char title[2 * MAX_PLAIN_NAME];
 
-    if (!frame)
+    if (strcmp(cause, "none") == 0)
+        snprintf(title, sizeof title, "no crash");
+    else if (!frame)
         snprintf(title, sizeof title, "%s", cause);
     else if (json_get(frame, "function") && !frame_is_runtime(frame))
-        snprintf(title, sizeof title, "%s in %s", cause, chain->links[0].token);
+        snprintf(title, sizeof title, "%s%s %s", cause, link, chain->links[0].token);
     else
-        snprintf(title, sizeof title, "%s in %s+%s", cause,
+        snprintf(title, sizeof title, "%s%s %s+%s", cause, link,
                  basename(json_get_text_or(frame, "module", "")),
                  json_get_text_or(frame, "offset", ""));
     json_set_text(signature, "title", title);

@@ -1,6 +1,6 @@
 #include "report/survey.h"
 
-#include "report/function_name.h"
+#include "report/frame_kind.h"
 
 #include <linkhash.h>
 #include <string.h>
@@ -38,36 +38,6 @@ const char *report_module_without(json_object *report, enum lack lack)
                 return basename(path);
     }
     return NULL;
-}
-
-/* A signature knows a frame by its plain name, or by a build-id and an offset. */
-static bool is_signed_as(json_object *frame, const char *token)
-{
-    const char *plus = strrchr(token, '+');
-    char name[MAX_PLAIN_NAME];
-
-    plain_name(json_get_text_or(frame, "function", ""), name);
-    return strcmp(name, token) == 0 ||
-           (plus && strcmp(plus + 1, json_get_text_or(frame, "offset", "?")) == 0);
-}
-
-static bool is_guess(json_object *frame)
-{
-    return json_get_flag(frame, "after_guess") ||
-           strcmp(json_get_text_or(frame, "trust", ""), "scan") == 0;
-}
-
-bool report_title_is_guess(json_object *report)
-{
-    json_object *frames = first_stack(report),
-                *tokens = json_get(json_get(report, "signature"), "frames");
-    const char *token =
-        json_count(tokens) ? json_object_get_string(json_object_array_get_idx(tokens, 0)) : NULL;
-
-    JSON_FOR_EACH (frame, frames)
-        if (token && is_signed_as(frame, token))
-            return is_guess(frame);
-    return false;
 }
 
 static unsigned long stack_hash(const void *thread)

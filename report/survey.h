@@ -9,9 +9,6 @@ enum lack { LACK_FILE, LACK_DEBUG_INFO };
  * libraries are not expected to have debug information. */
 const char *report_module_without(json_object *report, enum lack lack);
 
-/* Was the function in the title found only by scanning the stack, or beyond a frame that was? */
-bool report_title_is_guess(json_object *report);
-
 /* The threads, those with the same stack together: an array of arrays, in order of first
  * appearance. A crashed thread is a group of its own. */
 json_object *report_group_threads(json_object *report);

@@ -61,17 +61,12 @@ static void write_heading(const struct terminal *terminal, json_object *report)
 {
     json_object *process = json_get(report, "process"), *crash = json_get(report, "crash"),
                 *signature = json_get(report, "signature");
-    const char *name = phrase_program(report), *signal = json_get_text(crash, "signal"),
-               *doubt = phrase_title_doubt(report);
+    const char *name = phrase_program(report), *signal = json_get_text(crash, "signal");
+    bool is_healthy = strcmp(json_get_text_or(crash, "cause", ""), "none") == 0;
     size_t thread_count = json_count(json_get(report, "threads"));
 
-    if (strcmp(json_get_text_or(crash, "cause", ""), "none") == 0)
-        terminal_print(terminal, STYLE_STRONG, "%s: no crash", name);
-    else
-        terminal_print(terminal, STYLE_ALARM, "%s: %s", name,
-                       json_get_text_or(signature, "title", ""));
-    if (doubt)
-        terminal_print(terminal, STYLE_CAUTION, "  [%s]", doubt);
+    terminal_print(terminal, is_healthy ? STYLE_STRONG : STYLE_ALARM, "%s: %s", name,
+                   json_get_text_or(signature, "title", ""));
     terminal_newline(terminal);
     write_verdict(terminal, crash);
     terminal_newline(terminal);

@@ -2,7 +2,7 @@
 
 #include "report/abridge.h"
 #include "report/excerpt.h"
-#include "report/function_name.h"
+#include "report/frame_kind.h"
 #include "report/phrases.h"
 
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-#include "report/function_name.h"
+#include "report/frame_kind.h"
 #include "report/html/html.h"
 #include "report/phrases.h"
 

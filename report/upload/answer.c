@@ -30,6 +30,13 @@ static enum outcome outcome_of_failure(CURLcode result)
     }
 }
 
+static const char *advice_for(CURLcode result)
+{
+    return result == CURLE_PEER_FAILED_VERIFICATION ? "; --ca-file names a private CA"
+           : result == CURLE_SSL_CONNECT_ERROR ? "; a collector with no certificate needs http://"
+                                               : "";
+}
+
 /* Only a status that is about the report itself may take it out of the queue. */
 static enum outcome outcome_of_status(long status)
 {
@@ -109,7 +116,7 @@ static struct attempt judge_failure(const struct sender *sender, CURLcode result
     if (tunnel_status < 300) {
         error_set(&attempt.error, INQUEST_ERROR_SYSTEM, "%s%s",
                   *sender->failure ? sender->failure : curl_easy_strerror(result),
-                  result == CURLE_PEER_FAILED_VERIFICATION ? "; --ca-file names a private CA" : "");
+                  advice_for(result));
         return attempt;
     }
     /* The proxy has not seen the report, so it cannot have refused that. */

@@ -2,7 +2,7 @@
 
 #include "lib/inquest.h"
 #include "report/clip.h"
-#include "report/function_name.h"
+#include "report/frame_kind.h"
 #include "report/phrases.h"
 #include "report/upload/provenance.h"
 
@@ -74,19 +74,13 @@ static json_object *build_note(const char *text)
     return frame;
 }
 
-static bool is_guess(json_object *frame)
-{
-    return json_get_flag(frame, "after_guess") ||
-           strcmp(json_get_text_or(frame, "trust", ""), "scan") == 0;
-}
-
 /* Where Sentry has the debug file, it replaces each frame that has an address by all the calls at
  * that address. That would repeat inlined calls, and take the mark off a guess. */
 static bool may_be_symbolicated(json_object *frames, size_t index)
 {
     json_object *frame = json_object_array_get_idx(frames, index);
 
-    return !is_guess(frame) && !json_get_flag(frame, "inlined") &&
+    return !frame_is_guess(frame) && !json_get_flag(frame, "inlined") &&
            !(index && json_get_flag(json_object_array_get_idx(frames, index - 1), "inlined"));
 }
 
@@ -105,7 +99,7 @@ static json_object *build_frame(const struct builder *builder, json_object *fram
 
     copy_text(has_address ? frame : vars, has_address ? "instruction_addr" : "pc", ours, "pc");
     /* Sentry has no mark of its own that every view shows. */
-    if (is_guess(ours))
+    if (frame_is_guess(ours))
         json_set(frame, "function", formatted(MAX_NAME, "[guess] %s", phrase_function(ours)));
     else if (function || json_get_flag(ours, "signal_trampoline"))
         json_set(frame, "function", clipped(phrase_function(ours), MAX_NAME));

@@ -1,6 +1,7 @@
 """How long names, missing files and guesses look in the text report and the table of groups."""
 import json
 import os
+import platform
 import pty
 import re
 import subprocess
@@ -80,13 +81,18 @@ def test_lines_follow_the_width_of_the_terminal(report, columns, width):
     assert width - 12 < len(line.rstrip()) <= width
 
 
-def test_a_title_that_rests_on_a_guess_says_so(report):
-    assert "guess" not in text(stored(report)) + text("batch", "report.json")
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="elsewhere a frame pointer or a link register leads on")
+def test_a_title_that_rests_on_a_guess_says_so(bugs):
+    """Without the C library, only a scan gets from abort() to its caller."""
+    core = live.crash(bugs, "bad_state")
+    Path("empty").mkdir()
+    options = ["--sysroot", "empty", "--executable", bugs]
 
-    report["threads"][0]["frames"][0]["trust"] = "scan"
-    assert text(stored(report)).startswith("threads: null-dereference in item_price  [the function is a guess]\n")
-    assert "(the function is a guess" in text("batch", "report.json", "--markdown", "m", "--html", "h", "--junit", "j")
-    assert all("the function is a guess" in Path(name).read_text() for name in "mhj")
+    assert analyze(core)["signature"]["title"] == "abort in die"
+    assert analyze(core, *options)["signature"]["title"] == "abort, at a guess in die"
+    assert "at a guess" in text(core, *options).splitlines()[0]
+    assert "at a guess" in text("batch", core, *options, "--markdown", "m", "--html", "h", "--junit", "j")
+    assert all("at a guess" in Path(name).read_text() for name in "mhj")
 
 
 def test_a_command_line_that_was_cut_says_so(bugs):
@@ -116,8 +122,3 @@ def test_long_callers_get_a_line_of_their_own_in_the_table(report):
 
 def test_the_table_of_run_names_the_program_once(bugs):
     assert re.search(r"^ +bugs \(pid \d+\)$", inquest("run", bugs, "null_read", status=139).stderr.decode(), re.M)
-
-
-def test_a_live_process_is_no_crash(report):
-    report["crash"] = {"cause": "none", "summary": "It was running, and had no fatal signal."}
-    assert text(stored(report)).startswith("threads: no crash\n")

@@ -276,6 +276,7 @@ def test_a_live_process_whose_first_thread_has_exited(unusual):
         assert process.stdout.readline() == b"running\n"
         eventually(lambda: has_ended(process.pid))
         report = json.loads(inquest("--json", "--pid", process.pid).stdout)
+        assert inquest("--pid", process.pid).stdout.startswith(b"unusual: no crash\n")
     assert report["process"]["command_line"] == "./unusual outlive" and "outlive" in names(report["threads"][0])
 
 

@@ -17,6 +17,7 @@ from pathlib import Path
 import pytest
 from support import certificates
 from support.live import build
+from support.collector import Collector
 from support.mock_server import CUT, ClosedPort, MockServer
 from support.program import INQUEST, inquest
 from support.samples import ANALYZE_FIXTURE, HOSTILE, padded, report_id, sample, save
@@ -410,6 +411,11 @@ def test_an_empty_ssl_cert_file_is_as_good_as_none(tmp_path, monkeypatch):
     with MockServer(tls=serving_context(tmp_path, certificates.issue(tmp_path, "authority"))) as server:
         monkeypatch.setenv("SSL_CERT_FILE", "")
         assert "--ca-file names a private CA" in upload(server.url, sample(), status=1)
+
+
+def test_https_to_a_plain_collector_is_pointed_out(tmp_path):
+    with Collector(tmp_path / "collector") as collector:
+        assert "needs http://" in upload(collector.url.replace("http:", "https:"), sample(), status=1)
 
 
 def test_tls_is_verified_with_a_private_ca_and_a_client_certificate(tmp_path):
