@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #define KEEP __attribute__((noinline))
@@ -393,6 +394,8 @@ static const struct {
 
 int main(int argc, char **argv)
 {
+    /* Under Yama, only a parent could attach otherwise. */
+    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
     depth = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0;
     for (size_t i = 0; argc > 1 && i < sizeof bugs / sizeof *bugs; i++)
         if (strcmp(argv[1], bugs[i].name) == 0)

@@ -54,6 +54,8 @@ int main(int argc, char **argv)
     const char *mode = argc > 1 ? argv[1] : "";
     pthread_t thread;
 
+    /* Under Yama, only a parent could attach otherwise. */
+    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
     if (strcmp(mode, "outlive") == 0 && pthread_create(&thread, NULL, outlive, NULL) == 0)
         pthread_exit(NULL);
     if (strcmp(mode, "spawn") == 0 && pthread_create(&thread, NULL, spawn, argv[2]) == 0)
