@@ -17,8 +17,8 @@
 
 enum { MAX_FILES = 1024, MAX_TOTAL_SIZE = 64 << 20 };
 
-/* Only files so named are ever deleted. */
-static const char suffix[] = ".cache";
+/* Only files so named are ever deleted, so it is one that no other program uses. */
+static const char suffix[] = ".inquest-names";
 
 static bool is_private(int fd, struct stat *status)
 {

@@ -16,17 +16,12 @@ struct name_cache {
     const char *name;
     uint64_t stamp;
     ARRAY(const struct naming *) namings; /* oldest first */
-    bool has_news, forbidden;
+    bool has_news;
 };
 
 static struct file_stamp stamp_of(const struct elf_file *file)
 {
-    struct file_stamp stamp = file ? file->stamp : (struct file_stamp){0};
-
-    /* The debuginfod client touches a download each time that it hands it out. */
-    if (file && !file->root)
-        stamp.changed = 0;
-    return stamp;
+    return file ? file->stamp : (struct file_stamp){0};
 }
 
 /* Of all that a naming depends on, but the program's own build, which is in the file's name. */
@@ -118,12 +113,6 @@ void name_cache_add(struct name_cache *cache, const struct naming *naming)
         cache->has_news |= ARRAY_PUSH(&cache->namings, naming);
 }
 
-void name_cache_forbid_saving(struct name_cache *cache)
-{
-    if (cache)
-        cache->forbidden = true;
-}
-
 static void save(const struct name_cache *cache, const char *folder)
 {
     AUTO_FREE char *data = NULL;
@@ -154,7 +143,7 @@ void name_caches_save(const struct image_store *images, const struct finder *fin
 
     for (const struct image *image = images->first; image; image = image->next) {
         const struct name_cache *cache = image->name_cache;
-        if (cache && cache->has_news && !cache->forbidden) {
+        if (cache && cache->has_news && !image->names_impaired) {
             save(cache, finder->options.cache);
             saved = true;
         }

@@ -10,10 +10,8 @@
 /* Adds the kept namings to the table, by address. NULL if the image is not one to be cached. */
 struct name_cache *name_cache_open(struct image *image, struct table *namings);
 
-/* These accept NULL. A naming that depends on other files than the image's own is not added. */
+/* Accepts NULL. A naming that depends on other files than the image's own is not added. */
 void name_cache_add(struct name_cache *cache, const struct naming *naming);
-/* For when the namings may be poorer than they should be. */
-void name_cache_forbid_saving(struct name_cache *cache);
 
 /* Writes what has been added for any image of the session. */
 void name_caches_save(const struct image_store *images, const struct finder *finder);

@@ -75,6 +75,9 @@ static void consider(struct file_query *query, int given_fd, const struct root *
         file->root = root;
         file->path = arena_string(&file->arena, path);
         file->shown_path = arena_string(&file->arena, shown_path);
+        /* The debuginfod client touches a download each time that it hands it out. */
+        if (!root)
+            file->stamp.changed = 0;
     }
     if (file && file->path && file->shown_path && query->accept(query, file))
         query->found = file;

@@ -26,6 +26,8 @@ struct image {
     struct name_cache *name_cache;
     struct table namings; /* by address */
     bool names_opened;
+    /* By damage or a lack of memory. A later run would not know of it, so they are not cached. */
+    bool names_impaired;
 };
 
 /* The images of a session. */

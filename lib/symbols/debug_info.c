@@ -4,6 +4,27 @@
 
 #include <sys/param.h>
 
+static bool warn_of_damage(struct debug_info *info, const struct elf_file *file)
+{
+    info->image->names_impaired = true;
+    warnings_add(
+        &info->image->warnings, "damaged-file",
+        "the debug information in %s is damaged or compressed in an unknown way, and was not used",
+        file->shown_path);
+    return false;
+}
+
+static bool give_up(struct debug_info *info)
+{
+    info->stage = INFO_UNUSABLE;
+    return warn_of_damage(info, info->image->debug);
+}
+
+bool debug_info_reach(struct debug_info *info, uint64_t offset)
+{
+    return dwarf_data_reach_die(&info->data, offset) || give_up(info);
+}
+
 static void add_range(const struct debug_info *info, struct range_index *index, uint64_t start,
                       uint64_t end, uint64_t value)
 {
@@ -43,7 +64,8 @@ static void index_unlisted_units(struct debug_info *info)
     Dwarf_Die root;
 
     info->unlisted_indexed = true;
-    dwarf_data_reach_die(&info->data, UINT64_MAX);
+    if (!debug_info_reach(info, UINT64_MAX))
+        return;
     while (dwarf_get_units(info->data.handle, unit, &unit, NULL, NULL, &root, NULL) == 0)
         for (ptrdiff_t next = 0;
              root.addr && (next = dwarf_ranges(&root, next, &base, &start, &end)) > 0;)
@@ -59,16 +81,6 @@ static void info_release(void *object)
     range_index_deinit(&info->listed);
     range_index_deinit(&info->unlisted);
     table_deinit(&info->units);
-}
-
-static bool warn_of_damage(struct debug_info *info, const struct elf_file *file)
-{
-    info->damaged = true;
-    warnings_add(
-        &info->image->warnings, "damaged-file",
-        "the debug information in %s is damaged or compressed in an unknown way, and was not used",
-        file->shown_path);
-    return false;
 }
 
 /* With its units listed, but no more inflated than that takes. NULL if there is no usable DWARF. */
@@ -87,7 +99,7 @@ static struct debug_info *info_of(struct image *image)
             index_listed_units(info);
             info->stage = INFO_LISTED;
         } else {
-            warn_of_damage(info, image->debug);
+            give_up(info);
         }
     }
     return image->debug_info && info->stage != INFO_UNUSABLE ? info : NULL;
@@ -122,7 +134,7 @@ static bool info_open(struct debug_info *info)
     finder_blame(image->finder, image->debug);
     bool lazily = info->data.inflations[DWARF_INFO] && image_debug_file_is_intact(image);
     if (!dwarf_data_open(&info->data, lazily, &image->arena))
-        return warn_of_damage(info, image->debug);
+        return give_up(info);
     if (!info->data.handle)
         return false;
     info->stage = INFO_OPEN;
@@ -170,7 +182,10 @@ static struct unit *unit_open(struct debug_info *info, uint64_t offset)
     struct line_source source = {&info->data, &info->supplement, 0, unit->file->code_start,
                                  die_string(&unit->root, DW_AT_comp_dir)};
     if (die_number(&unit->root, DW_AT_stmt_list, &source.offset)) {
-        dwarf_data_reach_lines(&info->data, source.offset);
+        if (!dwarf_data_reach_lines(&info->data, source.offset)) {
+            give_up(info);
+            return NULL;
+        }
         line_table_init(&unit->lines, &source);
     }
     unit_follow_skeleton(unit);
@@ -190,16 +205,8 @@ struct unit *debug_info_unit(struct image *image, uint64_t address)
         index_unlisted_units(info);
     if (!range && !(range = range_index_find(&info->unlisted, address)))
         return NULL;
-    if (!dwarf_data_reach_die(&info->data, range->value)) {
-        info->stage = INFO_UNUSABLE;
-        warn_of_damage(info, image->debug);
+    if (!debug_info_reach(info, range->value))
         return NULL;
-    }
     struct unit *unit = table_get(&info->units, range->value);
     return unit ? unit : unit_open(info, range->value);
-}
-
-bool debug_info_is_damaged(const struct image *image)
-{
-    return image->debug_info && image->debug_info->damaged;
 }

@@ -12,7 +12,7 @@ struct debug_info {
     enum { INFO_UNUSABLE, INFO_LISTED, INFO_OPEN } stage;
     /* Units by address: those in .debug_aranges, and all of them. */
     struct range_index listed, unlisted;
-    bool unlisted_indexed, damaged;
+    bool unlisted_indexed;
     struct table units; /* by the offset of their header */
     struct dwarf_package *package;
 };
@@ -37,5 +37,5 @@ bool debug_info_expect(struct image *image, uint64_t address);
 /* NULL if the image has no usable DWARF, or no unit holds the address. */
 struct unit *debug_info_unit(struct image *image, uint64_t address);
 
-/* Has some of it had to be left out so far? */
-bool debug_info_is_damaged(const struct image *image);
+/* Inflates as far as the DIE at this offset. If that shows damage, none of it is used again. */
+bool debug_info_reach(struct debug_info *info, uint64_t offset);

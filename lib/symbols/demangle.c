@@ -11,6 +11,10 @@
 
 enum { WITH_PARAMETERS = DMGL_ANSI | DMGL_PARAMS | DMGL_RET_DROP, BARE = DMGL_ANSI };
 
+/* libiberty works on the stack, at about 72 bytes for each of the name's. Its own limit is 1,024,
+ * which Boost's templates pass. */
+enum { LONGEST_NAME = 4096 };
+
 bool is_mangled(const char *name)
 {
     return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
@@ -21,8 +25,9 @@ static char *demangle(const char *name, int options)
 {
     char *plain = strndup(name, strcspn(name, "@")), *text = NULL;
 
-    if (plain && is_mangled(plain) && !(text = rust_demangle(plain, options)))
-        text = cplus_demangle_v3(plain, options);
+    if (plain && is_mangled(plain) && !(text = rust_demangle(plain, options)) &&
+        strlen(plain) <= LONGEST_NAME)
+        text = cplus_demangle_v3(plain, options | DMGL_NO_RECURSE_LIMIT);
     if (!text)
         return plain;
     free(plain);
@@ -42,7 +47,7 @@ const char *name_key(const char *wanted, size_t *length)
 {
     static const char abbreviated[] =
         "allocator basic_string basic_istream basic_ostream basic_iostream";
-    const char *end = wanted + strcspn(wanted, "(<"), *start = end;
+    const char *end = wanted + strcspn(wanted, "(<{"), *start = end;
 
     while (start > wanted && (isalnum((unsigned char)start[-1]) || start[-1] == '_'))
         start--;

@@ -171,6 +171,9 @@ bool dwarf_data_init_from_file(struct dwarf_data *data, const struct elf_file *f
 
     for (enum dwarf_section which = 0; which < DWARF_SECTION_COUNT; which++)
         parts[which] = dwarf_part_of(file, dwarf_section_of(file, which, ""));
+    /* dwz can make a supplement of strings alone, which older libdw takes for no DWARF at all. */
+    if (!dwarf_section_of(file, DWARF_INFO, "") && !dwarf_section_of(file, DWARF_LINE, ""))
+        parts[DWARF_LINE].lead = 1;
     return dwarf_data_init(data, parts, file->bytes.format, arena);
 }
 
@@ -217,17 +220,14 @@ bool dwarf_data_open(struct dwarf_data *data, bool lazily, struct arena *arena)
     return true;
 }
 
-/* Returns where the unit ends. */
-static uint64_t reach_unit(struct dwarf_data *data, enum dwarf_section which, uint64_t offset)
+static uint64_t end_of_unit(struct dwarf_data *data, enum dwarf_section which, uint64_t offset)
 {
     struct bytes rest = bytes_from(data->sections[which], offset);
     size_t offset_size;
 
     dwarf_data_reach(data, which, offset + LONGEST_LENGTH);
     dwarf_take_unit(&rest, &offset_size);
-    uint64_t end = (uint64_t)(rest.at - data->sections[which].at);
-    dwarf_data_reach(data, which, end);
-    return end;
+    return (uint64_t)(rest.at - data->sections[which].at);
 }
 
 bool dwarf_data_reach_die(struct dwarf_data *data, uint64_t offset)
@@ -237,15 +237,17 @@ bool dwarf_data_reach_die(struct dwarf_data *data, uint64_t offset)
 
     for (enum dwarf_section which = 0; which < DWARF_SECTION_COUNT; which++)
         sound &= dwarf_data_reach(data, which, 0);
-    while (data->inflations[DWARF_INFO] && data->info_reached <= offset &&
-           data->info_reached < size && (sound &= dwarf_data_reach(data, DWARF_INFO, 0)))
-        data->info_reached = reach_unit(data, DWARF_INFO, data->info_reached);
-    return sound && dwarf_data_reach(data, DWARF_INFO, 0);
+    while (sound && data->inflations[DWARF_INFO] && data->info_reached <= offset &&
+           data->info_reached < size) {
+        data->info_reached = end_of_unit(data, DWARF_INFO, data->info_reached);
+        sound = dwarf_data_reach(data, DWARF_INFO, data->info_reached);
+    }
+    return sound;
 }
 
-void dwarf_data_reach_lines(struct dwarf_data *data, uint64_t offset)
+bool dwarf_data_reach_lines(struct dwarf_data *data, uint64_t offset)
 {
-    reach_unit(data, DWARF_LINE, offset);
+    return dwarf_data_reach(data, DWARF_LINE, end_of_unit(data, DWARF_LINE, offset));
 }
 
 struct bytes dwarf_take_unit(struct bytes *section, size_t *offset_size)

@@ -58,7 +58,7 @@ bool dwarf_data_open(struct dwarf_data *data, bool lazily, struct arena *arena);
 /* libdw must not be led to a DIE, nor to anything after it, before this has been called for it.
  * When it returns, no other thread is at work. */
 bool dwarf_data_reach_die(struct dwarf_data *data, uint64_t offset);
-void dwarf_data_reach_lines(struct dwarf_data *data, uint64_t offset);
+bool dwarf_data_reach_lines(struct dwarf_data *data, uint64_t offset);
 bool dwarf_data_reach(struct dwarf_data *data, enum dwarf_section which, uint64_t size);
 
 /* Takes one length-prefixed unit from a section. */

@@ -15,19 +15,20 @@ static uint64_t offset_in(const Dwarf_Attribute *reference, size_t size)
 }
 
 /* Has the unit that a reference leads to inflated, if that can be another. */
-static void reach_target(struct dwarf_data *data, const Dwarf_Attribute *reference)
+static bool reach_target(struct debug_info *info, const Dwarf_Attribute *reference)
 {
     uint8_t address_size, offset_size;
     Dwarf_Half version;
 
-    if (dwarf_cu_getdwarf(reference->cu) != data->handle)
-        return;
+    if (dwarf_cu_getdwarf(reference->cu) != info->data.handle)
+        return true;
     if (reference->form == DW_FORM_ref_sig8)
-        dwarf_data_reach_die(data, UINT64_MAX);
-    else if (reference->form == DW_FORM_ref_addr &&
-             !dwarf_cu_info(reference->cu, &version, NULL, NULL, NULL, NULL, &address_size,
-                            &offset_size))
-        dwarf_data_reach_die(data, offset_in(reference, version == 2 ? address_size : offset_size));
+        return debug_info_reach(info, UINT64_MAX);
+    return reference->form != DW_FORM_ref_addr ||
+           (!dwarf_cu_info(reference->cu, &version, NULL, NULL, NULL, NULL, &address_size,
+                           &offset_size) &&
+            debug_info_reach(info,
+                             offset_in(reference, version == 2 ? address_size : offset_size)));
 }
 
 /* Moves to the DIE that this one is an instance or the definition of. */
@@ -42,8 +43,7 @@ static bool follow_reference(struct debug_info *info, Dwarf_Die *die)
     if (reference.form == DW_FORM_ref_sup4 || reference.form == DW_FORM_ref_sup8)
         return dwarf_offdie(info->supplement.handle,
                             offset_in(&reference, reference.form == DW_FORM_ref_sup4 ? 4 : 8), die);
-    reach_target(&info->data, &reference);
-    return dwarf_formref_die(&reference, die);
+    return reach_target(info, &reference) && dwarf_formref_die(&reference, die);
 }
 
 /* Moves from `parent` to its child that is, or holds, the DIE at `address`. */
@@ -60,33 +60,6 @@ static bool step_toward(Dwarf_Die *parent, const void *address)
     return best.addr;
 }
 
-/* gcc gives no mangled name to what has no linkage, so its namespaces and classes are put first. */
-static const char *qualify(struct debug_info *info, Dwarf_Die *declaration, const char *name)
-{
-    struct arena *arena = &info->image->arena;
-    const char *prefix = "";
-    Dwarf_Die scope;
-
-    if (!dwarf_diecu(declaration, &scope, NULL, NULL))
-        return name;
-    for (int i = 0; prefix && i < MAX_DIE_NESTING && step_toward(&scope, declaration->addr) &&
-                    scope.addr != declaration->addr;
-         i++) {
-        int tag = dwarf_tag(&scope);
-        Dwarf_Die named = scope;
-        const char *part = die_string(&named, DW_AT_name);
-        for (int j = 0; !part && j < MAX_REFERENCES && follow_reference(info, &named); j++)
-            part = die_string(&named, DW_AT_name);
-        if (!part && !tag_is_block(tag))
-            part = tag == DW_TAG_namespace                ? "(anonymous namespace)"
-                   : strncmp(name, "operator()", 10) == 0 ? "{lambda}"
-                                                          : "{unnamed}";
-        if (part)
-            prefix = arena_format(arena, "%s%s::", prefix, part);
-    }
-    return prefix && *prefix ? arena_format(arena, "%s%s", prefix, name) : name;
-}
-
 static bool has_namespaces(Dwarf_Die *die)
 {
     uint64_t language = 0;
@@ -99,10 +72,68 @@ static bool has_namespaces(Dwarf_Die *die)
             language == DW_LANG_Rust);
 }
 
-const char *scope_name(struct debug_info *info, Dwarf_Die scope)
+/* Its place among the DIEs need not be where it was declared. */
+static bool has_own_prefix(Dwarf_Die *scope)
 {
-    const char *name = NULL;
-    Dwarf_Die declaration = scope;
+    return dwarf_tag(scope) == DW_TAG_subprogram || dwarf_hasattr(scope, DW_AT_specification) ||
+           dwarf_hasattr(scope, DW_AT_abstract_origin);
+}
+
+/* NULL if it does have a name, in a supplement that is missing. */
+static const char *name_for_unnamed(Dwarf_Die *scope, const char *member)
+{
+    return dwarf_hasattr(scope, DW_AT_name)         ? NULL
+           : dwarf_tag(scope) == DW_TAG_namespace   ? "(anonymous namespace)"
+           : strncmp(member, "operator()", 10) == 0 ? "{lambda}"
+                                                    : "{unnamed}";
+}
+
+static const char *join(struct arena *arena, const char *outer, const char *inner)
+{
+    return !outer || !inner ? NULL
+           : !*outer        ? inner
+           : !*inner        ? outer
+                            : arena_format(arena, "%s::%s", outer, inner);
+}
+
+static struct scope_name name_of(struct debug_info *info, Dwarf_Die scope, const char *unnamed,
+                                 int depth);
+
+/* Puts first the namespaces, classes and functions that the declaration lies within. */
+static const char *qualify(struct debug_info *info, Dwarf_Die *declaration, const char *name,
+                           int depth)
+{
+    struct arena *arena = &info->image->arena;
+    const char *prefix = "";
+    Dwarf_Die scope, outer = {0};
+
+    if (!dwarf_diecu(declaration, &scope, NULL, NULL))
+        return name;
+    for (int i = 0; i < MAX_DIE_NESTING && step_toward(&scope, declaration->addr) &&
+                    scope.addr != declaration->addr;
+         i++) {
+        if (tag_is_block(dwarf_tag(&scope)))
+            continue;
+        const char *part = die_string(&scope, DW_AT_name);
+        if (has_own_prefix(&scope)) {
+            outer = scope;
+            prefix = "";
+        } else {
+            prefix = join(arena, prefix, part ? part : name_for_unnamed(&scope, name));
+        }
+    }
+    if (outer.addr)
+        prefix = join(arena, name_of(info, outer, name_for_unnamed(&outer, name), depth + 1).text,
+                      prefix);
+    return join(arena, prefix, name);
+}
+
+/* gcc gives no mangled name to what has no linkage, and libiberty cannot read every one. */
+static struct scope_name name_of(struct debug_info *info, Dwarf_Die scope, const char *unnamed,
+                                 int depth)
+{
+    const char *name = NULL, *mangled = NULL;
+    Dwarf_Die declaration;
     bool is_external = false;
     int references = 0;
 
@@ -110,12 +141,26 @@ const char *scope_name(struct debug_info *info, Dwarf_Die scope)
         /* A C function's linkage name is an internal alias, such as glibc's __GI_raise. */
         const char *linkage = die_string(&scope, DW_AT_linkage_name);
         linkage = linkage ? linkage : die_string(&scope, DW_AT_MIPS_linkage_name);
-        if (linkage && is_mangled(linkage))
-            return readable_name(linkage, &info->image->arena);
+        if (linkage && is_mangled(linkage)) {
+            const char *text = readable_name(linkage, &info->image->arena);
+            if (!is_mangled(text))
+                return (struct scope_name){text};
+            mangled = linkage;
+        }
         name = name ? name : die_string(&scope, DW_AT_name);
         is_external |= dwarf_hasattr(&scope, DW_AT_external);
         declaration = scope;
     } while (references++ < MAX_REFERENCES && follow_reference(info, &scope));
-    return name && !is_external && has_namespaces(&declaration) ? qualify(info, &declaration, name)
-                                                                : name;
+
+    if (!name && (mangled || !(name = unnamed)))
+        return (struct scope_name){mangled};
+    if ((is_external && !mangled) || !has_namespaces(&declaration) || depth == MAX_DIE_NESTING)
+        return (struct scope_name){name};
+    const char *text = qualify(info, &declaration, name, depth);
+    return (struct scope_name){text, text == name && !dwarf_hasattr(&declaration, DW_AT_decl_line)};
+}
+
+struct scope_name scope_name(struct debug_info *info, Dwarf_Die scope)
+{
+    return name_of(info, scope, NULL, 0);
 }

@@ -8,5 +8,10 @@ enum { MAX_SCOPES = 256 };
 /* Fills `scopes`, outermost first, and returns how many there are. */
 size_t unit_scopes(struct unit *unit, uint64_t address, Dwarf_Die scopes[MAX_SCOPES]);
 
-/* A function's or an inlined call's name for people; NULL if it has none. */
-const char *scope_name(struct debug_info *info, Dwarf_Die scope);
+struct scope_name {
+    const char *text; /* for people; NULL if there is none */
+    bool is_bare;     /* clang's -gline-tables-only has left out any namespace and class */
+};
+
+/* Of a function or an inlined call. */
+struct scope_name scope_name(struct debug_info *info, Dwarf_Die scope);

@@ -75,13 +75,18 @@ static bool from_dynamic_segment(const struct elf_file *file, struct symbol_sour
 static const struct elf_file *open_mini_debug_info(struct image *image)
 {
     struct bytes packed = section_contents(image->binary, ".gnu_debugdata", &image->arena);
-    uint8_t *bytes = bytes_left(&packed) ? arena_reserve(&image->arena, MAX_MINI_DEBUG_SIZE) : NULL;
     uint64_t memory_limit = MAX_MINI_DEBUG_SIZE;
     size_t used = 0, size = 0;
 
-    if (!bytes ||
-        lzma_stream_buffer_decode(&memory_limit, 0, NULL, packed.at, &used, bytes_left(&packed),
-                                  bytes, &size, MAX_MINI_DEBUG_SIZE) != LZMA_OK)
+    if (!bytes_left(&packed))
+        return NULL;
+    uint8_t *bytes = arena_reserve(&image->arena, MAX_MINI_DEBUG_SIZE);
+    lzma_ret result =
+        bytes ? lzma_stream_buffer_decode(&memory_limit, 0, NULL, packed.at, &used,
+                                          bytes_left(&packed), bytes, &size, MAX_MINI_DEBUG_SIZE)
+              : LZMA_MEM_ERROR;
+    image->names_impaired |= result == LZMA_MEM_ERROR;
+    if (result != LZMA_OK)
         return NULL;
     return image_keep(image, elf_file_from_bytes(bytes, size));
 }

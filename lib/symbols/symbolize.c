@@ -15,39 +15,45 @@ static void set_source(struct unit *unit, uint64_t file, uint64_t line,
     location->line = location->file ? (unsigned)line : 0;
 }
 
-/* The line table gives the innermost location. Each inlined call gives the one around it. */
-static void fill_from_dwarf(struct unit *unit, uint64_t address, Dwarf_Die *scopes, size_t count,
-                            struct inquest_location *locations)
+/* The line table gives the innermost location. Each inlined call gives the one around it. Returns
+ * the outermost function's name. */
+static struct scope_name fill_from_dwarf(struct unit *unit, uint64_t address, Dwarf_Die *scopes,
+                                         size_t count, struct inquest_location *locations)
 {
     const struct line_row *row = line_table_find(&unit->lines, address);
+    struct scope_name name = {0};
     uint64_t file, line;
 
     if (row)
         set_source(unit, row->file, row->line, locations);
     for (size_t i = 0; i < count; i++) {
         Dwarf_Die *scope = &scopes[count - 1 - i];
-        locations[i].function = scope_name(unit->info, *scope);
+        name = scope_name(unit->info, *scope);
+        locations[i].function = name.text;
         locations[i].inlined = i + 1 < count;
         if (locations[i].inlined && die_number(scope, DW_AT_call_file, &file) &&
             die_number(scope, DW_AT_call_line, &line))
             set_source(unit, file, line, &locations[i + 1]);
     }
+    return name;
 }
 
-static struct naming *name_address(struct image *image, uint64_t address)
+/* `unit` may be NULL. */
+static struct naming *name_address(struct image *image, struct unit *unit, uint64_t address)
 {
-    struct unit *unit = debug_info_unit(image, address);
     Dwarf_Die scopes[MAX_SCOPES];
     size_t scope_count = unit ? unit_scopes(unit, address, scopes) : 0,
            count = scope_count ? scope_count : 1;
     struct inquest_location *locations = arena_allocate(&image->arena, count, sizeof *locations);
+    struct scope_name name = {0};
     struct symbol symbol;
 
     if (!locations)
         return NULL;
     if (unit)
-        fill_from_dwarf(unit, address, scopes, scope_count, locations);
-    if (!locations[count - 1].function && symbol_table_find(image, address, &symbol)) {
+        name = fill_from_dwarf(unit, address, scopes, scope_count, locations);
+    if ((!name.text || name.is_bare) && symbol_table_find(image, address, &symbol) &&
+        (!name.text || is_mangled(symbol.name))) {
         finder_blame(image->finder, image->debug ? image->debug : image->binary);
         locations[count - 1].function = readable_name(symbol.name, &image->arena);
     }
@@ -83,10 +89,12 @@ const struct naming *image_symbolize(struct image *image, uint64_t address)
     if (naming)
         return naming;
     errno = 0;
-    naming = name_address(image, address);
-    /* A later run would not know of the trouble, and might not have it. */
-    if (errno == ENOMEM || debug_info_is_damaged(image))
-        name_cache_forbid_saving(image->name_cache);
+    struct unit *unit = debug_info_unit(image, address);
+    naming = name_address(image, unit, address);
+    /* Damage came to light on the way, and may have begun earlier than where it showed. */
+    if (unit && unit->info->stage == INFO_UNUSABLE)
+        naming = name_address(image, NULL, address);
+    image->names_impaired |= errno == ENOMEM;
     if (naming && table_put(&image->namings, address, (void *)naming))
         name_cache_add(image->name_cache, naming);
     finder_blame(image->finder, NULL);

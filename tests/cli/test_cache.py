@@ -11,7 +11,7 @@ import pytest
 from support import shop
 from support.editing import Elf
 from support.live import crash, run
-from support.program import INQUEST, analyze, inquest, warning_codes
+from support.program import INQUEST, SANITIZED, analyze, inquest, warning_codes
 
 FOLDER = Path("xdg-cache/inquest")
 SAME_ID = "-Wl,--build-id=0x" + "5eed" * 10
@@ -178,15 +178,16 @@ def test_a_folder_that_others_can_write_is_left_alone(core):
 @pytest.mark.parametrize("count, size, left", [(1100, 10, 1024), (100, 1 << 20, 64)], ids=["files", "bytes"])
 def test_the_least_recently_used_go(core, count, size, left):
     FOLDER.mkdir(parents=True, mode=0o700)
-    (FOLDER / "notes.txt").write_text("not ours")
+    (FOLDER / "ld.so.cache").write_text("not ours")
+    os.utime(FOLDER / "ld.so.cache", (1, 1))
     for number in range(count):
-        with (FOLDER / f"{number}.cache").open("wb") as file:
+        with (FOLDER / f"{number}.inquest-names").open("wb") as file:
             file.truncate(size)
-        os.utime(FOLDER / f"{number}.cache", (1e9 + number, 1e9))
+        os.utime(FOLDER / f"{number}.inquest-names", (1e9 + number, 1e9))
     build_id = shop.module_of(analyze(core))["build_id"]
 
-    assert {path.name.split("-")[0] for path in FOLDER.iterdir()} == \
-        {"notes.txt", build_id, *(f"{number}.cache" for number in range(count - left + 1, count))}
+    assert {path.stem.split("-")[0] for path in FOLDER.iterdir()} == \
+        {"ld.so", build_id, *map(str, range(count - left + 1, count))}
 
 
 def test_nowhere_to_write(core, monkeypatch):
@@ -215,3 +216,17 @@ def test_root_leaves_nothing_in_another_users_home(core, monkeypatch):
     inquest(core)
 
     assert list(Path("home").iterdir()) == []
+
+
+@pytest.mark.skipif(SANITIZED, reason="the sanitizer needs terabytes of address space")
+def test_names_found_while_short_of_memory_are_not_kept():
+    """There is no room to unpack MiniDebugInfo."""
+    program = build()
+    shop.strip_to_mini_debug_info(program)
+    core = crash(program)
+    address = analyze(core, "--no-cache")["threads"][0]["frames"][0]["pc"]
+    starved = inquest("lookup", core, address,
+                      preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (200 << 20, 200 << 20)))
+
+    assert b"cart_total" not in starved.stdout
+    assert shop.frames(answer(core), 3) == [(function, None, None, False) for function in shop.PHYSICAL]

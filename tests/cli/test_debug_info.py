@@ -135,12 +135,23 @@ def test_dwz(options):
         (None if inlined else name, *place, inlined) for name, *place, inlined in shop.FRAMES]
 
 
+def test_a_supplement_of_strings_alone():
+    """The two files have names in common, enough for dwz to bother, but no DIEs."""
+    padding = [f"padding_{number}_{'x' * 60}" for number in range(20)]
+    Path("padding.h").write_text(f"__attribute__((used)) static int {','.join(padding)};")
+    program = shop.build("-include", "padding.h")
+    Path("twin.s").write_text("".join(f".type {name},@function\n{name}: nop\n.size {name},1\n"
+                                      for name in shop.FUNCTIONS + padding))
+    run("gcc", "-g", "-shared", "-nostdlib", "twin.s", "-o", "twin")
+    run("dwz", "-m", Path("common.debug").resolve(), program, "twin")
+
+    assert ".debug_info" not in run("readelf", "-S", "common.debug") and b"item_price" not in program.read_bytes()
+    shop.assert_complete(analyze(crash(program)))
+
+
 def test_mini_debug_info():
     program = shop.build()
-    run("objcopy", "--only-keep-debug", program, "mini")
-    run("strip", "--strip-debug", "mini")
-    run("xz", "mini")
-    run("objcopy", "--strip-all", "--add-section", ".gnu_debugdata=mini.xz", program)
+    shop.strip_to_mini_debug_info(program)
     report = analyze(crash(program))
 
     assert shop.frames(report, 3) == [(function, None, None, False) for function in shop.PHYSICAL]

@@ -1,6 +1,7 @@
 """Names and stacks of C++, Rust and Go."""
 import os
 import re
+from pathlib import Path
 
 import pytest
 from support import shop
@@ -34,6 +35,51 @@ def test_cpp(compiler, flags):
         "pay_voucher": r"shop::pay\(char const\*\)",
         "main": "main",
     })
+
+
+def first_names(source, *flags, compiler="g++"):
+    Path("source.cc").write_text("#define NOINLINE __attribute__((noinline))\nint *volatile nowhere;\n" + source)
+    return names(analyze(crash(build("source.cc", "program", *flags, compiler=compiler)))["threads"][0])
+
+
+@pytest.mark.parametrize("flags", ["-O0", "-O2", "-O2 -flto", "-O2 -gsplit-dwarf", "-O2 -fdebug-types-section"])
+def test_what_is_local_to_a_member_function_is_named_after_its_class(flags):
+    found = first_names("""
+        namespace shop { struct Till { void open(int); }; }
+        NOINLINE void shop::Till::open(int value) {
+            struct Drawer { NOINLINE static void jam(int value) { [=]() NOINLINE { *nowhere = value; }(); } };
+            [=]() NOINLINE { Drawer::jam(value); }();
+        }
+        int main(int count, char **) { shop::Till().open(count); }
+        """, "-g", "-fno-optimize-sibling-calls", *flags.split())
+
+    assert found[:4] == ["shop::Till::open(int)::Drawer::jam::{lambda}::operator()",
+                         "shop::Till::open(int)::Drawer::jam", "shop::Till::open(int)::{lambda}::operator()",
+                         "shop::Till::open(int)"]
+
+
+def with_types(count):
+    """A program that crashes in a function whose mangled name takes about 60 bytes for each type."""
+    types = [f"Type{number}{'x' * 50}" for number in range(count)]
+    return "".join(f"struct {name};" for name in types) + f"""
+        namespace shop {{ template <typename...> NOINLINE void pay() {{ *nowhere = 1; }} }}
+        int main() {{ shop::pay<{",".join(types)}>(); }}"""
+
+
+def test_a_long_name_is_demangled():
+    """libiberty refuses those of over 1,024 bytes unless it is told otherwise."""
+    assert re.fullmatch(r"shop::pay<Type0x+, .*Type39x+>\(\)", first_names(with_types(40))[0])
+
+
+def test_a_name_that_cannot_be_demangled_comes_from_the_debug_information():
+    assert re.fullmatch(r"shop::pay<Type0x+, .*Type199x+>", first_names(with_types(200), "-g")[0])
+
+
+def test_line_tables_alone_cost_no_function_its_class():
+    """clang then gives a function that has inlined calls in it a bare name."""
+    program = build(shop.PROGRAMS / "names.cc", "names", "-O2", "-gline-tables-only", compiler="clang++")
+
+    assert names(analyze(crash(program))["threads"][0])[:2] == ["jam", "shop::(anonymous namespace)::open_drawer(int)"]
 
 
 def test_cpp_with_symbols_alone():

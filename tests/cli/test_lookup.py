@@ -61,6 +61,13 @@ def test_cpp_names():
     assert symbols("shop::(anonymous namespace)::open_drawer") == ["shop::(anonymous namespace)::open_drawer(int)"]
 
 
+def test_a_name_inside_a_lambda():
+    Path("lambda.cc").write_text("int main() { void (*call)() = [] { __builtin_trap(); }; call(); }")
+    name = "main::{lambda()#1}::_FUN()"
+
+    assert [result["symbol"] for result in lookup(crash(build("lambda.cc", "lambda", compiler="g++")), name)] == [name]
+
+
 def test_text(recorded_core):
     (result,) = lookup(*recorded_core, "checkout")
     text = inquest("lookup", *recorded_core, "checkout").stdout.decode()

@@ -1,6 +1,7 @@
 """A compressed debug file is inflated only as far as it is needed, and that changes no answer."""
 import json
 import random
+import zlib
 from pathlib import Path
 
 import pytest
@@ -77,3 +78,24 @@ def test_damage_is_noticed_wherever_it_is(section):
         assert answer == expected or \
             (warning_codes(answer), answer["results"][0]["locations"]) == (["damaged-file"], [])
     assert noticed >= 15
+
+
+@pytest.mark.parametrize("section", [".debug_info", ".debug_line"])
+@pytest.mark.parametrize("listed", [True, False], ids=["aranges", "no aranges"])
+def test_damage_that_the_debug_link_vouches_for(listed, section):
+    """The section ends early, and did so already when the link was made."""
+    program = build_among_fillers(["-flto"])
+    core = crash(program)
+    expected = look_up(core, "fill3")
+    debug_file = shop.split_debug_file(program, "shop.debug")
+    run("objcopy", "--compress-debug-sections=zlib", *([] if listed else ["-R", ".debug_aranges"]), debug_file)
+    header, data = Elf(debug_file).section(section), bytearray(debug_file.read_bytes())
+    start, size = header["sh_offset"] + 24, header["sh_size"] - 24
+    whole = zlib.decompress(data[start:start + size])
+    data[start:start + size] = zlib.compress(whole[:len(whole) // 2]).ljust(size, b"\0")
+    debug_file.write_bytes(data)
+    run("objcopy", f"--add-gnu-debuglink={debug_file}", program)
+    answer = look_up(core, "fill3")
+
+    assert expected["results"][0]["locations"]
+    assert (warning_codes(answer), answer["results"][0]["locations"]) == (["damaged-file"], [])

@@ -41,6 +41,13 @@ def split_debug_file(program, debug_file):
     return Path(debug_file).resolve()
 
 
+def strip_to_mini_debug_info(program):
+    run("objcopy", "--only-keep-debug", program, "mini")
+    run("strip", "--strip-debug", "mini")
+    run("xz", "mini")
+    run("objcopy", "--strip-all", "--add-section", ".gnu_debugdata=mini.xz", program)
+
+
 def frames(report, count=len(FRAMES)):
     return [
         (frame.get("function"), frame.get("file") and Path(frame["file"]).name, frame.get("line"), "inlined" in frame)
