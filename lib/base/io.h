@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* As read(2), but it waits for bytes: some runtimes leave standard input non-blocking. */
@@ -35,6 +36,13 @@ static inline size_t read_at(int fd, void *buffer, size_t size, uint64_t offset)
                                                           (off_t)(offset + done)))) > 0)
         done += (size_t)got;
     return done;
+}
+
+/* Writing past the limit on the size of files raises SIGXFSZ. */
+static inline bool is_within_file_limit(uint64_t size)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && size <= limit.rlim_cur;
 }
 
 static inline bool write_at(int fd, const void *data, size_t size, uint64_t offset)

@@ -11,7 +11,6 @@
 #include <stdio.h>
 #include <sys/param.h>
 #include <sys/random.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <xxhash.h>
 
@@ -71,10 +70,8 @@ void cache_write(const char *folder, const char *name, uint64_t stamp, struct by
 {
     uint64_t sum = checksum(stamp, contents), unique;
     char temporary[NAME_MAX + 1], buffer[NAME_MAX + 1];
-    struct rlimit limit;
 
-    /* Writing past this limit raises SIGXFSZ. */
-    if (getrlimit(RLIMIT_FSIZE, &limit) || limit.rlim_cur < sizeof sum + bytes_left(&contents) ||
+    if (!is_within_file_limit(sizeof sum + bytes_left(&contents)) ||
         getrandom(&unique, sizeof unique, GRND_NONBLOCK) != sizeof unique ||
         !make_private_folder(folder))
         return;

@@ -67,7 +67,10 @@ static void lz4_destroy(void *state)
 
 static bool xz_start(lzma_stream *stream)
 {
-    return lzma_stream_decoder(stream, 1u << CODEC_MAX_WINDOW_LOG, 0) == LZMA_OK;
+    /* The limit is on the window and the decoder's own state together. */
+    enum { ROOM_FOR_STATE = 1 << 20 };
+
+    return lzma_stream_decoder(stream, (1u << CODEC_MAX_WINDOW_LOG) + ROOM_FOR_STATE, 0) == LZMA_OK;
 }
 
 static void *xz_create(void)

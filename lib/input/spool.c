@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/param.h>
-#include <sys/resource.h>
 #include <sys/statvfs.h>
 
 static const uint64_t MAX_SIZE = 8ull << 30, FREE_SPACE_FLOOR = 1ull << 30;
@@ -29,10 +28,8 @@ static int create_file(void)
 static const char *check_room(struct spool *spool, uint64_t end)
 {
     struct statvfs disk;
-    struct rlimit limit;
 
-    /* Writing past this limit raises SIGXFSZ. */
-    if (spool->written >= MAX_SIZE || (!getrlimit(RLIMIT_FSIZE, &limit) && end > limit.rlim_cur))
+    if (spool->written >= MAX_SIZE || !is_within_file_limit(end))
         return "the temporary file reached its size limit";
     if (spool->fd < 0 && (spool->fd = create_file()) < 0)
         return "no temporary file could be made (set TMPDIR)";

@@ -1,5 +1,6 @@
 #include "lib/input/stream.h"
 
+#include "lib/base/bisect.h"
 #include "lib/base/io.h"
 #include "lib/input/source.h"
 #include "lib/input/spool.h"
@@ -89,17 +90,10 @@ static void report_progress(const struct stream *stream, uint64_t done)
 /* The first kept extent that ends after `offset`, or NULL. */
 static const struct kept *kept_from(const struct stream *stream, uint64_t offset)
 {
-    size_t low = 0, high = stream->kept.count;
+    const struct kept *kept = stream->kept.items;
+    size_t passed = COUNT_LEADING(stream->kept.count, i, kept[i].offset + kept[i].size <= offset);
 
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        const struct kept *kept = &stream->kept.items[middle];
-        if (kept->offset + kept->size <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < stream->kept.count ? &stream->kept.items[low] : NULL;
+    return passed < stream->kept.count ? &kept[passed] : NULL;
 }
 
 /* Pages of zeros are never touched, so they take no memory. */

@@ -1,19 +1,15 @@
 #include "lib/modules/module.h"
 
+#include "lib/base/bisect.h"
+
 #include <sys/param.h>
 
 struct module *module_map_find(const struct module_map *map, uint64_t address)
 {
-    size_t low = 0, high = map->modules.count;
+    size_t below =
+        COUNT_LEADING(map->modules.count, i, map->modules.items[i]->info.start <= address);
+    struct module *module = below ? map->modules.items[below - 1] : NULL;
 
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (map->modules.items[middle]->info.start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    struct module *module = low ? map->modules.items[low - 1] : NULL;
     while (module && address >= module->info.end)
         module = module->around;
     return module;

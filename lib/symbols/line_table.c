@@ -1,5 +1,6 @@
 #include "lib/symbols/line_table.h"
 
+#include "lib/base/bisect.h"
 #include "lib/base/path.h"
 
 #include <dwarf.h>
@@ -109,24 +110,24 @@ static void read_old_entries(struct line_table *table, struct bytes *header)
 static bool read_header(struct line_reader *reader, struct bytes *unit)
 {
     struct line_table *table = reader->table;
+    unsigned version = bytes_u16(unit);
 
-    table->version = bytes_u16(unit);
-    bytes_skip(unit, table->version >= 5 ? 2 : 0); /* the sizes of an address and of a segment */
+    bytes_skip(unit, version >= 5 ? 2 : 0); /* the sizes of an address and of a segment */
     uint64_t size = bytes_unsigned(unit, reader->offset_size);
     struct bytes header = bytes_take(unit, size);
     reader->instruction_size = bytes_u8(&header);
-    bytes_skip(&header, table->version >= 4 ? 2 : 1); /* operations per instruction; is_stmt */
+    bytes_skip(&header, version >= 4 ? 2 : 1); /* operations per instruction; is_stmt */
     reader->line_base = (int8_t)bytes_u8(&header);
     reader->line_range = bytes_u8(&header);
     reader->opcode_base = bytes_u8(&header);
     reader->operand_counts = bytes_skip(&header, reader->opcode_base - 1u);
-    if (table->version >= 5) {
+    if (version >= 5) {
         read_described_entries(reader, &header, false);
         read_described_entries(reader, &header, true);
     } else {
         read_old_entries(table, &header);
     }
-    return !header.failed && reader->line_range && table->version >= 2 && table->version <= 5;
+    return !header.failed && reader->line_range && version >= 2 && version <= 5;
 }
 
 struct line_state {
@@ -245,15 +246,8 @@ const struct line_row *line_table_find(const struct line_table *table, uint64_t 
     if (!sequence)
         return NULL;
     const struct line_row *rows = table->rows.items + (sequence->value >> 32);
-    size_t low = 1, high = (uint32_t)sequence->value;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (rows[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return &rows[low - 1];
+    /* The first row is where the sequence starts, so it counts. */
+    return &rows[COUNT_LEADING((uint32_t)sequence->value - 1, i, rows[i + 1].address <= address)];
 }
 
 const char *line_table_path(struct line_table *table, uint64_t index, struct arena *arena)

@@ -19,7 +19,6 @@ struct line_row {
 
 struct line_table {
     const char *compilation_folder;
-    unsigned version;
     ARRAY(const char *) folders;
     ARRAY(struct line_file) files;
     ARRAY(struct line_row) rows;

@@ -128,6 +128,22 @@ def test_a_supplement_that_comes_and_goes():
         Path("away").rename("common.debug")
 
 
+def test_a_download_that_comes_and_goes(monkeypatch):
+    program = build()
+    shop.split_debug_file(program, f"server/buildid/{Elf(program).build_id}/debuginfo")
+    core = crash(program)
+    shop.assert_nameless(answer(core))
+
+    monkeypatch.setenv("DEBUGINFOD_URLS", Path("server").resolve().as_uri())
+    shop.assert_complete(answer(core))
+    before = kept()
+    shop.assert_complete(analyze(core))
+    assert kept() == before
+
+    monkeypatch.delenv("DEBUGINFOD_URLS")
+    shop.assert_nameless(answer(core))
+
+
 def test_a_dwo_file_that_comes_and_goes():
     core = crash(build("-gsplit-dwarf"))
 
