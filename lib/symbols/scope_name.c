@@ -128,6 +128,15 @@ static const char *qualify(struct debug_info *info, Dwarf_Die *declaration, cons
     return join(arena, prefix, name);
 }
 
+/* Where a function has a result or a parameter, its namespaces have not been left out either. */
+static bool shows_types(Dwarf_Die *function)
+{
+    Dwarf_Die first;
+
+    return dwarf_hasattr(function, DW_AT_type) ||
+           (dwarf_child(function, &first) == 0 && dwarf_tag(&first) == DW_TAG_formal_parameter);
+}
+
 /* gcc gives no mangled name to what has no linkage, and libiberty cannot read every one. */
 static struct scope_name name_of(struct debug_info *info, Dwarf_Die scope, const char *unnamed,
                                  int depth)
@@ -157,7 +166,7 @@ static struct scope_name name_of(struct debug_info *info, Dwarf_Die scope, const
     if ((is_external && !mangled) || !has_namespaces(&declaration) || depth == MAX_DIE_NESTING)
         return (struct scope_name){name};
     const char *text = qualify(info, &declaration, name, depth);
-    return (struct scope_name){text, text == name && !dwarf_hasattr(&declaration, DW_AT_decl_line)};
+    return (struct scope_name){text, text == name && !shows_types(&declaration)};
 }
 
 struct scope_name scope_name(struct debug_info *info, Dwarf_Die scope)

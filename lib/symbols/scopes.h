@@ -10,7 +10,7 @@ size_t unit_scopes(struct unit *unit, uint64_t address, Dwarf_Die scopes[MAX_SCO
 
 struct scope_name {
     const char *text; /* for people; NULL if there is none */
-    bool is_bare;     /* clang's -gline-tables-only has left out any namespace and class */
+    bool is_bare;     /* its namespace and class may have been left out, as -g1 does */
 };
 
 /* Of a function or an inlined call. */

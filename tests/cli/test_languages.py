@@ -75,9 +75,10 @@ def test_a_name_that_cannot_be_demangled_comes_from_the_debug_information():
     assert re.fullmatch(r"shop::pay<Type0x+, .*Type199x+>", first_names(with_types(200), "-g")[0])
 
 
-def test_line_tables_alone_cost_no_function_its_class():
-    """clang then gives a function that has inlined calls in it a bare name."""
-    program = build(shop.PROGRAMS / "names.cc", "names", "-O2", "-gline-tables-only", compiler="clang++")
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_minimal_debug_information_costs_no_function_its_namespace(compiler):
+    """It has bare names. An inlined call has no symbol to do better."""
+    program = build(shop.PROGRAMS / "names.cc", "names", "-O2", "-g1", compiler=compiler)
 
     assert names(analyze(crash(program))["threads"][0])[:2] == ["jam", "shop::(anonymous namespace)::open_drawer(int)"]
 
