@@ -1,9 +1,9 @@
 """The same report, however the core is stored and however it arrives."""
+import contextlib
 import json
 import os
 import pty
 import random
-import select
 import subprocess
 import time
 
@@ -164,15 +164,24 @@ def shown_while_reading(sample, delay, stderr):
         return process.communicate(data[len(data) // 2:])
 
 
+def read_to_hang_up(terminal):
+    """A terminal passes writes on one by one, and ends with an error."""
+    shown = b""
+    with contextlib.suppress(OSError):
+        while more := os.read(terminal, 4096):
+            shown += more
+    return shown
+
+
 @pytest.mark.parametrize("delay", [0, 1.1])
 def test_a_terminal_gets_a_progress_bar_after_a_second(sample, expected, delay):
     terminal, device = pty.openpty()
     started = time.monotonic()
     output, _ = shown_while_reading(sample, delay, device)
     was_quick = time.monotonic() - started < 1
-    shown = os.read(terminal, 4096) if select.select([terminal], [], [], 0.05)[0] else b""
-    os.close(terminal)
     os.close(device)
+    shown = read_to_hang_up(terminal)
+    os.close(terminal)
 
     assert json.loads(output) == expected
     if delay:
