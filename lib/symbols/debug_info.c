@@ -83,26 +83,32 @@ static void info_release(void *object)
     table_deinit(&info->units);
 }
 
-/* With its units listed, but no more inflated than that takes. NULL if there is no usable DWARF. */
+/* With its units listed, but no more inflated than that takes. NULL when out of memory. */
+static struct debug_info *info_create(struct image *image)
+{
+    struct debug_info *info = ARENA_NEW(&image->arena, struct debug_info);
+
+    if (!info || !arena_defer(&image->arena, info_release, info))
+        return NULL;
+    info->image = image;
+    finder_blame(image->finder, image->debug);
+    if (dwarf_data_init_from_file(&info->data, image->debug, &image->arena) &&
+        dwarf_data_reach(&info->data, DWARF_ARANGES, UINT64_MAX)) {
+        index_listed_units(info);
+        info->stage = INFO_LISTED;
+    } else {
+        give_up(info);
+    }
+    return info;
+}
+
+/* NULL if there is no usable DWARF. */
 static struct debug_info *info_of(struct image *image)
 {
-    struct debug_info *info = image->debug_info;
-
-    if (!info && elf_file_section(image_debug_file(image), ".debug_info") &&
-        (info = ARENA_NEW(&image->arena, struct debug_info)) &&
-        arena_defer(&image->arena, info_release, info)) {
-        image->debug_info = info;
-        info->image = image;
-        finder_blame(image->finder, image->debug);
-        if (dwarf_data_init_from_file(&info->data, image->debug, &image->arena) &&
-            dwarf_data_reach(&info->data, DWARF_ARANGES, UINT64_MAX)) {
-            index_listed_units(info);
-            info->stage = INFO_LISTED;
-        } else {
-            give_up(info);
-        }
-    }
-    return image->debug_info && info->stage != INFO_UNUSABLE ? info : NULL;
+    if (!image->debug_info && elf_file_section(image_debug_file(image), ".debug_info"))
+        image->debug_info = info_create(image);
+    return image->debug_info && image->debug_info->stage != INFO_UNUSABLE ? image->debug_info
+                                                                          : NULL;
 }
 
 static void open_supplement(struct debug_info *info)
