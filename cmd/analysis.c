@@ -77,18 +77,29 @@ static void on_progress(void *context, uint64_t done, uint64_t total)
     progress_show(&analysis->progress, done, total);
 }
 
-/* Under sudo, HOME can be another user's, who could not remove what root left there. */
+/* Under sudo the environment can lead into another user's home, who could not remove what root left
+ * there. */
+static bool is_in_another_users_folder(const char *path)
+{
+    char folder[PATH_MAX];
+    struct stat status = {0};
+
+    memccpy(folder, path, '\0', sizeof folder);
+    for (char *slash; stat(folder, &status) != 0 && (slash = strrchr(folder, '/'));)
+        *slash = '\0';
+    return status.st_uid != geteuid() && status.st_uid != 0;
+}
+
 static const char *cache_folder(char path[PATH_MAX])
 {
     const char *base = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-    struct stat status;
     int length = 0;
 
     if (base && *base == '/')
         length = snprintf(path, PATH_MAX, "%s/inquest", base);
-    else if (home && *home == '/' && stat(home, &status) == 0 && status.st_uid == geteuid())
+    else if (home && *home == '/')
         length = snprintf(path, PATH_MAX, "%s/.cache/inquest", home);
-    return length > 0 && length < PATH_MAX ? path : NULL;
+    return length > 0 && length < PATH_MAX && !is_in_another_users_folder(path) ? path : NULL;
 }
 
 bool analysis_start(struct analysis *analysis)

@@ -224,11 +224,12 @@ def test_the_default_place(core, monkeypatch, tmp_path, setting):
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can write in another's home")
-def test_root_leaves_nothing_in_another_users_home(core, monkeypatch):
+@pytest.mark.parametrize("variable, value", [("HOME", "home"), ("XDG_CACHE_HOME", "home/.cache")])
+def test_root_leaves_nothing_in_another_users_home(core, monkeypatch, variable, value):
     Path("home").mkdir()
     os.chown("home", 4321, 4321)
-    monkeypatch.setenv("HOME", str(Path("home").resolve()))
     monkeypatch.delenv("XDG_CACHE_HOME")
+    monkeypatch.setenv(variable, str(Path(value).resolve()))
     inquest(core)
 
     assert list(Path("home").iterdir()) == []

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from support import recorded, shop
+from support.bugs import needs_kernel_cores
 from support.editing import Elf
 from support.live import build, crash, need, run
 from support.program import analyze, names, warning_codes
@@ -207,6 +208,7 @@ def test_a_fifo_in_the_programs_place_does_not_block(tmp_path):
     assert "missing-file" in warning_codes(analyze(core, "--sysroot", sysroot, timeout=10))
 
 
+@needs_kernel_cores
 def test_code_that_is_mapped_a_second_time():
     program = build(shop.PROGRAMS / "remap.c", "remap", "-g", "-O1")
     core = crash(program)
