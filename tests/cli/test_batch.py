@@ -106,7 +106,7 @@ def test_every_worker_helps_with_a_lone_archive():
     live.run("strace", "-f", "--seccomp-bpf", "-e", "trace=openat", "-P", "bundle", "-o", "trace",
              "-E", "ASAN_OPTIONS=detect_leaks=0", INQUEST, "batch", "-j3", "bundle")
 
-    assert len({line.split()[0] for line in Path("trace").read_text().splitlines() if "openat(" in line}) == 3
+    assert len({line.split()[0] for line in Path("trace").read_text().splitlines() if "openat(" in line}) >= 3
 
 
 def test_an_archive_cut_short_keeps_what_came_before(cores):

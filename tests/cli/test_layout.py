@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from support import live, recorded
-from support.bugs import build_bugs
+from support.bugs import build_bugs, needs_kernel_cores
 from support.program import INQUEST, analyze, inquest
 
 SHOP = recorded.Recorded("x86_64", "threads")
@@ -95,6 +95,7 @@ def test_a_title_that_rests_on_a_guess_says_so(bugs):
     assert all("at a guess" in Path(name).read_text() for name in "mhj")
 
 
+@needs_kernel_cores
 def test_a_command_line_that_was_cut_says_so(bugs):
     assert re.search(r"Process .*\.\.\. \(pid", text(live.crash(bugs, "null_read", "x" * 80)))
     assert "... (pid" not in text(SHOP.packed)
