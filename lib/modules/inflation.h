@@ -24,11 +24,11 @@ struct inflation *inflation_create(const struct elf_section *section, uint8_t *o
                                    struct arena *arena);
 
 /* Says that the first `size` bytes will be needed. If that is much work, a thread starts on it. */
-void inflation_expect(struct inflation *inflation, size_t size);
+void inflation_expect(struct inflation *self, size_t size);
 
 /* Returns when they are there, with all that was expected, and no thread is left. False if the
  * section is damaged; but only when the whole of it is asked for is its checksum verified. */
-bool inflation_reach(struct inflation *inflation, size_t size);
+bool inflation_reach(struct inflation *self, size_t size);
 
 /* A section's contents, decompressed into the arena if need be; empty if absent or damaged. */
 struct bytes section_contents(const struct elf_file *file, const char *name, struct arena *arena);
