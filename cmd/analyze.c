@@ -16,6 +16,7 @@ struct analyze {
     struct output_options output;
     const char *core, *second_operand;
     pid_t pid;
+    json_object *report;
     bool wide;
 };
 
@@ -174,7 +175,7 @@ static json_object *report_on_live(struct analyze *self)
 
 static bool analyze(struct analyze *self)
 {
-    AUTO_JSON json_object *report = (self->pid ? report_on_live : report_on_core)(self);
+    json_object *report = self->report = (self->pid ? report_on_live : report_on_core)(self);
 
     if (!report)
         return false;
@@ -184,12 +185,13 @@ static bool analyze(struct analyze *self)
 
 int analyze_main(int argc, char **argv)
 {
-    struct analyze self = {0};
+    /* Left to the exit, since freeing it all can take a tenth of the time. */
+    static struct analyze self;
 
     bool ok = parse_arguments(&argp, argc, argv, 0, &self) &&
               (self.pid || output_spares(self.output.path, self.core)) &&
               output_spares_binaries(self.output.path) && analysis_start(&self.analysis) &&
               analyze(&self);
-    analysis_deinit(&self.analysis);
+    inquest_session_save(self.analysis.session);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

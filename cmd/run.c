@@ -115,9 +115,7 @@ static json_object *report_on(struct run *self, const struct halt *halt, bool cr
 
     if (child == 0) {
         bool reported = report_into(self, process, halt, crashed, channel);
-        /* The end of the session is when the cache is written. */
-        inquest_close(process);
-        analysis_stop(&self->analysis);
+        inquest_session_save(self->analysis.session);
         _exit(reported ? EXIT_SUCCESS : EXIT_FAILURE);
     }
     if (!process)

@@ -61,7 +61,9 @@ struct inquest_session;
 
 struct inquest_session *inquest_session_create(const struct inquest_options *options,
                                                struct inquest_error *error);
-/* Close its processes first. This is when the cache is written. */
+/* Writes the cache, as destroying the session does: for a program that is about to exit. */
+void inquest_session_save(struct inquest_session *session);
+/* Close its processes first. */
 void inquest_session_destroy(struct inquest_session *session);
 
 /* Opens a source file that a location names, if it is under the working folder, the sysroot or a

@@ -19,11 +19,17 @@ struct inquest_session *inquest_session_create(const struct inquest_options *opt
     return session;
 }
 
+void inquest_session_save(struct inquest_session *session)
+{
+    if (session)
+        name_caches_save(&session->images, &session->finder);
+}
+
 void inquest_session_destroy(struct inquest_session *session)
 {
     if (!session)
         return;
-    name_caches_save(&session->images, &session->finder);
+    inquest_session_save(session);
     image_store_deinit(&session->images);
     finder_deinit(&session->finder);
     free(session);

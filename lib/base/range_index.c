@@ -1,8 +1,17 @@
 #include "lib/base/range_index.h"
 
+#include "lib/base/prefault.h"
+
 #include <sys/param.h>
 
 enum { RANGES_PER_BUCKET = 4 };
+
+void range_index_reserve(struct range_index *index, size_t count)
+{
+    index->ranges.items = count ? reallocarray(NULL, count, sizeof(struct range)) : NULL;
+    index->ranges.capacity = index->ranges.items ? count : 0;
+    prefault(index->ranges.items, index->ranges.capacity * sizeof(struct range));
+}
 
 bool range_index_add(struct range_index *index, uint64_t start, uint64_t end, uint64_t value)
 {
@@ -32,6 +41,8 @@ bool range_index_seal(struct range_index *index)
     index->buckets = index->next ? calloc(bucket_count, sizeof *index->buckets) : NULL;
     if (!index->buckets)
         return false;
+    prefault(index->next, count * sizeof *index->next);
+    prefault(index->buckets, bucket_count * sizeof *index->buckets);
 
     for (size_t i = 0; i < bucket_count; i++)
         index->buckets[i].reach = (uint32_t)i;

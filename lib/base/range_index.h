@@ -30,6 +30,8 @@ struct range_search {
     uint32_t link;
 };
 
+/* Optional, for an empty one that will get about so many. */
+void range_index_reserve(struct range_index *index, size_t count);
 /* Empty ranges are left out. False when out of memory. */
 bool range_index_add(struct range_index *index, uint64_t start, uint64_t end, uint64_t value);
 bool range_index_seal(struct range_index *index);

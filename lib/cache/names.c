@@ -142,9 +142,10 @@ void name_caches_save(const struct image_store *images, const struct finder *fin
     bool saved = false;
 
     for (const struct image *image = images->first; image; image = image->next) {
-        const struct name_cache *cache = image->name_cache;
+        struct name_cache *cache = image->name_cache;
         if (cache && cache->has_news && !image->names_impaired) {
             save(cache, finder->options.cache);
+            cache->has_news = false;
             saved = true;
         }
     }

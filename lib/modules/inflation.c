@@ -1,9 +1,16 @@
 #include "lib/modules/inflation.h"
 
+#include "lib/base/prefault.h"
+
 #include <signal.h>
 #include <sys/param.h>
 
-enum { WORTH_A_THREAD = 256 << 10, LEAST_STEP = 64 << 10, STACK_SIZE = 256 << 10 };
+enum {
+    WORTH_A_THREAD = 256 << 10,
+    LEAST_STEP = 64 << 10,
+    LONGEST_STEP = 256 << 10,
+    STACK_SIZE = 256 << 10
+};
 
 static void step(struct inflation *self, size_t size)
 {
@@ -11,8 +18,9 @@ static void step(struct inflation *self, size_t size)
     uint8_t beyond;
     struct codec_buffers buffers = {self->stored.at, bytes_left(&self->stored),
                                     size ? self->out + self->done : &beyond, size ? size : 1};
-    enum codec_result result = self->codec->run(self->state, &buffers);
 
+    prefault(buffers.out, size);
+    enum codec_result result = self->codec->run(self->state, &buffers);
     bytes_skip(&self->stored, buffers.in_size);
     self->done += buffers.out_size;
     if (result == CODEC_FRAME_END && self->done == self->size)
@@ -28,7 +36,8 @@ static void *inflate_wanted(void *inflation)
 
     for (size_t wanted; self->stage == INFLATING &&
                         ((wanted = self->wanted) > self->done || wanted == self->size);)
-        step(self, MIN(MAX(wanted - self->done, LEAST_STEP), self->size - self->done));
+        step(self,
+             MIN(MAX(MIN(wanted - self->done, LONGEST_STEP), LEAST_STEP), self->size - self->done));
     if (self->stage != INFLATING && self->state) {
         self->codec->destroy(self->state);
         self->state = NULL;

@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 enum { NAME_SIZE = 32, HUGE_PAGE_SIZE = 2 << 20, LONGEST_LENGTH = 12 };
+/* Huge pages are quicker to fill, but finding one free can take milliseconds. */
+enum { WORTH_HUGE_PAGES = 64 << 20 };
 
 static const char names[DWARF_SECTION_COUNT][NAME_SIZE] = {
     ".debug_info", ".debug_abbrev", ".debug_str",      ".debug_str_offsets", ".debug_line_str",
@@ -136,7 +138,7 @@ static uint8_t *allocate_image(struct builder *builder, struct arena *arena)
     if (builder->size < WORTH_MAPPING)
         return arena_allocate(arena, builder->size, 1);
     /* Whole huge pages, which the kernel then aligns. */
-    if (builder->size > HUGE_PAGE_SIZE)
+    if (builder->size > WORTH_HUGE_PAGES)
         builder->size = roundup(builder->size, HUGE_PAGE_SIZE);
     return arena_reserve(arena, builder->size);
 }
@@ -151,7 +153,7 @@ bool dwarf_data_init(struct dwarf_data *data, const struct dwarf_part parts[DWAR
     *data = (struct dwarf_data){.image = bytes_over(builder.image, builder.size, format)};
     if (!builder.image || !write_front(&builder, format))
         return false;
-    if (parts[DWARF_INFO].compressed && builder.size > HUGE_PAGE_SIZE)
+    if (parts[DWARF_INFO].compressed && builder.size > WORTH_HUGE_PAGES)
         madvise(builder.image, builder.size, MADV_HUGEPAGE);
     for (size_t i = 0; i < DWARF_SECTION_COUNT; i++) {
         uint8_t *start = builder.image + builder.offsets[i];
@@ -182,7 +184,8 @@ static bool is_read_by_unit(enum dwarf_section which)
     return which == DWARF_INFO || which == DWARF_LINE;
 }
 
-/* Line programs are in the order of their units, so one is about as far into its section. */
+/* Line programs are in the order of their units, so one is about as far into its section. Going too
+ * far on another thread costs less than falling short. */
 void dwarf_data_expect(struct dwarf_data *data, uint64_t offset)
 {
     size_t info_size = bytes_left(&data->sections[DWARF_INFO]);
@@ -190,10 +193,9 @@ void dwarf_data_expect(struct dwarf_data *data, uint64_t offset)
 
     for (enum dwarf_section which = 0; which < DWARF_SECTION_COUNT; which++) {
         struct inflation *inflation = data->inflations[which];
+        double part = which == DWARF_INFO ? share : which == DWARF_LINE ? 1.25 * share : 1;
         if (inflation)
-            inflation_expect(inflation, is_read_by_unit(which)
-                                            ? (size_t)(share * (double)inflation->size)
-                                            : inflation->size);
+            inflation_expect(inflation, (size_t)(MIN(part, 1) * (double)inflation->size));
     }
 }
 

@@ -71,6 +71,7 @@ static const struct symbol_table *indexed_table_of(struct image *image)
     if (!table || table->indexed)
         return table;
     table->indexed = true;
+    range_index_reserve(&table->index, table->source_count ? table->sources->count : 0);
     for (size_t s = 0; s < table->source_count; s++)
         for (size_t i = 0; i < table->sources[s].count; i++) {
             struct elf_symbol symbol = symbol_source_get(&table->sources[s], i);
