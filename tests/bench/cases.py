@@ -33,6 +33,11 @@ def threads(name, count, command=ANALYZE, title="threads"):
                     command)
 
 
+def libraries(name, count, depth):
+    return one_core(name, f"{count:,} libraries, {depth:,} of them on the stack", f"libraries-{count}-{depth}.core",
+                    "workload", "link.c pthread_kill.c")
+
+
 def foreign(arch):
     program = Recorded(arch, "threads").program
     return Case(arch, f"A tiny {arch} core", f"{ANALYZE} --executable {program} {{{arch}.recorded}}",
@@ -102,7 +107,8 @@ CORES = [
     one_core("cxx-packaged", "The same, from compressed debug packages", "rados.core", "rados", RADOS_WORDS),
     one_core("jvm", "A JVM, with its debug package", "jvm.core", JAVA, JVM_WORDS),
     one_core("jvm-cached", "The same, from the cache", "jvm.core", JAVA, JVM_WORDS, CACHED),
-    one_core("libraries", "A stack through 500 libraries", "libraries-500.core", "workload", "link.c pthread_kill.c"),
+    libraries("libraries", 500, 5),
+    libraries("libraries-deep", 500, 500),
     *map(foreign, ["aarch64", "s390x", "loongarch64"]),
 ]
 
@@ -133,7 +139,7 @@ INTERFACES = [
 # These show how time grows, and are not worth the hours that the peers would take.
 TENFOLD = [replace(case, peers={}) for case in [
     threads("threads-x10", 10000),
-    one_core("libraries-x10", "5,000 libraries", "libraries-5000.core", "workload", "link.c pthread_kill.c"),
+    libraries("libraries-x10", 5000, 5000),
     packed_heap("zstd-x10", "A 10 GiB heap, as zstd", "heap-10240.core.zst", "zstd"),
     archive("batch-x10", 2000),
     live("pid-x10", 10000),

@@ -30,14 +30,14 @@ def workload():
     return Path("workload").resolve()
 
 
-def libraries(count):
+def libraries(count, depth):
     folder = Path("links").resolve()
     folder.mkdir(exist_ok=True)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         list(pool.map(lambda i: live.build(PROGRAMS / "link.c", folder / f"link{i}.so", "-O2", "-g", "-fPIC",
                                            "-shared", f"-DNUMBER={i + 1}"),
                       [i for i in range(count) if not (folder / f"link{i}.so").exists()]))
-    return [workload(), "libraries", str(count), folder]
+    return [workload(), "libraries", str(count), depth, folder]
 
 
 def rados():
@@ -67,7 +67,7 @@ CRASHES = {
     "threads": lambda count: [workload(), "threads", count],
     "overflow": lambda: [workload(), "overflow"],
     "heap": lambda mebibytes: [workload(), "heap", mebibytes],
-    "libraries": lambda count: libraries(int(count)),
+    "libraries": lambda count, depth: libraries(int(count), depth),
     "python": lambda: [installed("python3-dbg"), "-c", PYTHON_SCRIPT],
     "node": lambda: [installed("node"), "-e", "[1].map(() => process.abort())"],
     "rust": lambda: [live.build(PROGRAMS / "ledger.rs", "ledger", "-g", "-Cpanic=abort", compiler="rustc")],
@@ -98,7 +98,7 @@ def make_host(folder, count):
 
 
 def get(name):
-    """`KIND[-N].core`, `archive-N`, `host-N` or `ARCH.recorded`, with `.zst`, `.gz` or `.tar` after it if wanted."""
+    """`KIND[-N...].core`, `archive-N`, `host-N` or `ARCH.recorded`, with `.zst`, `.gz` or `.tar` after it if wanted."""
     path, unfinished = Path(name), Path("unfinished")
     if path.exists():
         return name

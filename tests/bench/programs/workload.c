@@ -87,8 +87,8 @@ static void fill_heap(long mebibytes)
     sink = (long)heap;
 }
 
-/* Each library calls the next, and the last calls back. */
-static void call_through_libraries(const char *folder, long count)
+/* Each of the last `depth` libraries calls the next, and the very last aborts. */
+static void call_through_libraries(const char *folder, long count, long depth)
 {
     void (**links)(void *, int) = calloc((size_t)count + 1, sizeof *links);
     char path[4096];
@@ -99,7 +99,7 @@ static void call_through_libraries(const char *folder, long count)
         if (!library || !(links[i] = dlsym(library, "pass_on")))
             exit(2);
     }
-    links[0](links + 1, 0);
+    links[count - depth](links + count - depth + 1, 0);
 }
 
 int main(int argc, char **argv)
@@ -115,7 +115,7 @@ int main(int argc, char **argv)
     } else if (strcmp(mode, "overflow") == 0) {
         descend_even(1L << 40);
     } else if (strcmp(mode, "libraries") == 0) {
-        call_through_libraries(argv[3], n);
+        call_through_libraries(argv[4], n, atol(argv[3]));
     } else if (strcmp(mode, "wait") == 0) {
         prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
         park_threads(n);
