@@ -1,5 +1,7 @@
 #include "report/threads.h"
 
+#include "notes/bytes.h"
+
 #include <endian.h>
 #include <linkhash.h>
 #include <printbuf.h>
@@ -108,12 +110,11 @@ static void append_hex(struct printbuf *out, const char *name, const uint8_t *by
     char text[64 + 2 * sizeof((struct inquest_register *)0)->bytes], *at = text;
 
     at = stpcpy(stpcpy(stpcpy(at, ",\""), name), "\":\"0x");
-    const char *digits = at;
-    for (size_t i = 0; i < 2 * size; i++) {
-        unsigned digit = bytes[i / 2] >> (i % 2 ? 0 : 4) & 0xf;
-        if (digit || at > digits || i + 1 == 2 * size)
-            *at++ = "0123456789abcdef"[digit];
-    }
+    for (; size > 1 && !*bytes; size--)
+        bytes++;
+    bytes_to_hex(bytes, size, at);
+    size_t padding = *at == '0', digits = 2 * size - padding;
+    at = (char *)memmove(at, at + padding, digits) + digits;
     *at++ = '"';
     printbuf_memappend(out, text, (int)(at - text));
 }

@@ -23,14 +23,11 @@ static void request(struct requests *requests, struct module_map *modules,
         !table_put(&requests->seen, address, requests))
         return;
     struct module *module = module_map_find(modules, address);
-    struct request request = {module ? module_image(modules, module) : NULL};
-    if (!request.image)
-        return;
-    request.address = address - module->bias;
-    if (!ARRAY_PUSH(&requests->list, request))
-        return;
-    requests->list.items[requests->list.count - 1].is_slow =
-        image_expect(request.image, request.address);
+    struct image *image = module ? module_image(modules, module) : NULL;
+    /* Only once it is listed: the threads that this starts end when the address is named. */
+    if (image && ARRAY_PUSH(&requests->list, (struct request){image, address - module->bias}))
+        requests->list.items[requests->list.count - 1].is_slow =
+            image_expect(image, address - module->bias);
 }
 
 void inquest_symbolize_stacks(struct inquest_process *process)

@@ -34,10 +34,13 @@ static void *inflate_wanted(void *inflation)
 {
     struct inflation *self = inflation;
 
-    for (size_t wanted; self->stage == INFLATING &&
-                        ((wanted = self->wanted) > self->done || wanted == self->size);)
-        step(self,
-             MIN(MAX(MIN(wanted - self->done, LONGEST_STEP), LEAST_STEP), self->size - self->done));
+    while (self->stage == INFLATING) {
+        size_t wanted = self->wanted;
+        if (wanted <= self->done && wanted < self->size)
+            break;
+        size_t size = MIN(MAX(wanted - self->done, LEAST_STEP), LONGEST_STEP);
+        step(self, MIN(size, self->size - self->done));
+    }
     if (self->stage != INFLATING && self->state) {
         self->codec->destroy(self->state);
         self->state = NULL;
