@@ -3,6 +3,7 @@
 #include "cmd/command.h"
 #include "cmd/findings.h"
 #include "cmd/host/tracer.h"
+#include "cmd/saved_reports.h"
 #include "report/phrases.h"
 #include "report/signature.h"
 #include "report/stored.h"

@@ -2,6 +2,7 @@
  * that time, so each build's tables are made once. */
 #include "cmd/batch/archive.h"
 #include "cmd/batch/batch.h"
+#include "cmd/saved_reports.h"
 #include "report/resymbolize.h"
 #include "report/stored.h"
 
