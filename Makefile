@@ -49,10 +49,6 @@ $(ARCHIVES):
 	rm -f $@
 	$(AR) qcs $@ $^
 
-# Loading these would be a third of a small analysis. Empty it to have the system's shared copies,
-# as the Debian package does.
-STATIC_LIBS ?= json-c unistring dw elf zstd lz4 lzma bz2 z xxhash resolv
-$(BUILD)/inquest: LDLIBS += -Wl,-z,now $(STATIC_LIBS:%=-l:lib%.a)
 $(BUILD)/inquest: $(call objects,cmd/main.c) $(ARCHIVES)
 	$(link)
 
