@@ -14,9 +14,10 @@ enum { MAX_REPEATS = 1000 * 1000 * 1000 };
 
 bool tally_init(struct tally *tally)
 {
-    *tally = (struct tally){json_object_new_object(), json_object_new_object(),
-                            json_object_new_object(), json_object_new_object()};
-    return tally->groups && tally->seen && tally->failures && tally->unwatched;
+    *tally =
+        (struct tally){json_object_new_object(), json_object_new_object(), json_object_new_object(),
+                       json_object_new_object(), json_object_new_object()};
+    return tally->groups && tally->seen && tally->failures && tally->unwatched && tally->excluded;
 }
 
 void tally_deinit(struct tally *tally)
@@ -25,6 +26,7 @@ void tally_deinit(struct tally *tally)
     json_object_put(tally->seen);
     json_object_put(tally->failures);
     json_object_put(tally->unwatched);
+    json_object_put(tally->excluded);
 }
 
 bool tally_wants_example(const struct tally *tally, const char *hash, const char *path)
@@ -99,6 +101,11 @@ void tally_add_unwatched(struct tally *tally, const char *program, const char *r
     note_path(tally->unwatched, program, reason);
 }
 
+void tally_add_excluded(struct tally *tally, const char *path)
+{
+    note_path(tally->excluded, path, "it matches --exclude");
+}
+
 static const char *text_at(json_object *array, size_t index)
 {
     json_object *value = index < json_count(array) ? json_object_array_get_idx(array, index) : NULL;
@@ -119,6 +126,9 @@ void tally_add_summary(struct tally *tally, json_object *summary)
     JSON_FOR_EACH (failure, failures)
         tally_add_failure(tally, json_get_text_or(failure, "path", ""),
                           json_get_text_or(failure, "error", ""));
+    json_object *excluded = json_get(summary, "excluded");
+    JSON_FOR_EACH (entry, excluded)
+        tally_add_excluded(tally, json_get_text_or(entry, "path", ""));
     tally->passed_over += json_get_number(summary, "passed_over");
 }
 
@@ -247,6 +257,8 @@ json_object *tally_summary(const struct tally *tally, json_object *baseline)
     json_set_number(summary, "passed_over", tally->passed_over);
     if (json_object_object_length(tally->unwatched))
         json_set(summary, "unwatched", list_notes(tally->unwatched, "reason"));
+    if (json_object_object_length(tally->excluded))
+        json_set(summary, "excluded", list_notes(tally->excluded, "reason"));
     return summary;
 }
 

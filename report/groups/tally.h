@@ -9,6 +9,7 @@ struct tally {
     json_object *seen;      /* by id and path, so that overlapping inputs count once */
     json_object *failures;  /* errors by path */
     json_object *unwatched; /* reasons by program */
+    json_object *excluded;  /* by path */
     int64_t passed_over;
 };
 
@@ -23,6 +24,8 @@ void tally_add(struct tally *tally, const char *hash, const char *path, const ch
 void tally_add_report(struct tally *tally, json_object *report);
 void tally_add_failure(struct tally *tally, const char *path, const char *error);
 void tally_add_unwatched(struct tally *tally, const char *program, const char *reason);
+/* A file, folder or member that the user asked to leave unread. */
+void tally_add_excluded(struct tally *tally, const char *path);
 void tally_add_summary(struct tally *tally, json_object *summary);
 
 /* What `batch --json` prints. With a baseline, which is an earlier one, groups get a `status`. */
