@@ -1,0 +1,228 @@
+#include "report/shareable.h"
+
+#include "report/report.h"
+
+#include <string.h>
+
+/* A list of these ends with an empty one. An array's elements follow the array's own rule. */
+struct field {
+    const char *name;            /* "*" is any */
+    enum share_level level;      /* the lowest at which it leaves */
+    const struct field *members; /* without these, only texts, numbers and flags leave */
+    const char *stand_in;        /* takes the place of a withheld field that the schema requires */
+    bool (*is_harmless_in)(json_object *parent); /* lets it leave at any level */
+};
+
+/* A pc outside the code is a wild call's fault address, or data that overran a return address. */
+static bool is_in_code(json_object *frame)
+{
+    return json_get(frame, "module") && !json_get_flag(frame, "not_code");
+}
+
+#define ALWAYS SHARE_PRIVILEGED
+#define FIELDS(...) ((const struct field[]){__VA_ARGS__, {0}})
+
+static const struct field process_fields[] = {
+    {"arch", ALWAYS},
+    {"big_endian", ALWAYS},
+    {"pid", ALWAYS},
+    {"host_pid", ALWAYS},
+    {"uid", ALWAYS},
+    {"privileged", ALWAYS},
+    {"name", ALWAYS},
+    {"executable", ALWAYS},
+    {"command_line", SHARE_WITH_ARGUMENTS},
+    {0},
+};
+
+static const struct field crash_fields[] = {
+    {"signal", ALWAYS},
+    {"code", ALWAYS},
+    {"address", SHARE_ORDINARY},
+    {"sender", ALWAYS, FIELDS({"pid", ALWAYS}, {"uid", ALWAYS})},
+    {"cause", ALWAYS},
+    {"summary", SHARE_ORDINARY, .stand_in = "A privileged process crashed."},
+    {"message", SHARE_ORDINARY},
+    {"detail", SHARE_ORDINARY},
+    {"first_fault", ALWAYS,
+     FIELDS({"signal", ALWAYS}, {"code", ALWAYS}, {"address", SHARE_ORDINARY})},
+    {"handler_depth", ALWAYS},
+    {"deadlock", ALWAYS,
+     FIELDS({"tid", ALWAYS}, {"mutex", ALWAYS}, {"variable", ALWAYS}, {"owner", ALWAYS})},
+    {0},
+};
+
+static const struct field frame_fields[] = {
+    {"pc", SHARE_ORDINARY, .stand_in = "0x0", .is_harmless_in = is_in_code},
+    {"offset", SHARE_ORDINARY, .is_harmless_in = is_in_code},
+    {"module", ALWAYS},
+    {"function", ALWAYS},
+    {"file", ALWAYS},
+    {"line", ALWAYS},
+    {"trust", ALWAYS},
+    {"inlined", ALWAYS},
+    {"signal_trampoline", ALWAYS},
+    {"planted", ALWAYS},
+    {"not_code", ALWAYS},
+    {"after_guess", ALWAYS},
+    {"folded", ALWAYS},
+    {"cycle", ALWAYS},
+    {0},
+};
+
+static const struct field thread_fields[] = {
+    {"tid", ALWAYS},
+    {"crashed", ALWAYS},
+    {"registers", SHARE_ORDINARY, FIELDS({"*", SHARE_ORDINARY})},
+    {"end", ALWAYS},
+    {"frames", ALWAYS, frame_fields},
+    {0},
+};
+
+static const struct field module_fields[] = {
+    {"path", ALWAYS},
+    {"build_id", ALWAYS},
+    {"start", ALWAYS},
+    {"end", ALWAYS},
+    {"status", ALWAYS},
+    {"matched_by", ALWAYS},
+    {"deleted", ALWAYS},
+    {"package", ALWAYS, FIELDS({"*", ALWAYS})},
+    {0},
+};
+
+static const struct field host_fields[] = {
+    {"name", ALWAYS},
+    {"boot_id", ALWAYS},
+    {"kernel", ALWAYS},
+    {"os", ALWAYS, FIELDS({"id", ALWAYS}, {"version", ALWAYS}, {"name", ALWAYS})},
+    {0},
+};
+
+static const struct field report_fields[] = {
+    {"schema", ALWAYS},
+    {"id", ALWAYS},
+    {"process", ALWAYS, process_fields},
+    {"crash", ALWAYS, crash_fields},
+    {"signature", ALWAYS,
+     FIELDS({"version", ALWAYS}, {"hash", ALWAYS}, {"title", ALWAYS}, {"frames", ALWAYS})},
+    {"source", ALWAYS},
+    {"time", ALWAYS},
+    {"repeats", ALWAYS},
+    {"host", ALWAYS, host_fields},
+    {"unit", ALWAYS},
+    {"user_unit", ALWAYS},
+    {"container", ALWAYS, FIELDS({"runtime", ALWAYS}, {"id", ALWAYS}, {"host_name", ALWAYS})},
+    {"threads", ALWAYS, thread_fields},
+    {"modules", ALWAYS, module_fields},
+    {"warnings", ALWAYS, FIELDS({"code", ALWAYS}, {"message", ALWAYS})},
+    {0},
+};
+
+struct filter {
+    enum share_level level;
+    bool lacks_memory;
+};
+
+static const struct field *find_field(const struct field *fields, const char *name)
+{
+    for (; fields->name; fields++)
+        if (*fields->name == '*' || strcmp(fields->name, name) == 0)
+            return fields;
+    return NULL;
+}
+
+static json_object *filter_value(struct filter *filter, json_object *value,
+                                 const struct field *members);
+
+static json_object *filter_member(struct filter *filter, json_object *object, const char *name,
+                                  const struct field *fields)
+{
+    const struct field *field = find_field(fields, name);
+
+    if (!field)
+        return NULL;
+    if (field->level <= filter->level || (field->is_harmless_in && field->is_harmless_in(object)))
+        return filter_value(filter, json_get(object, name), field->members);
+    return field->stand_in ? json_text(field->stand_in) : NULL;
+}
+
+static json_object *filter_object(struct filter *filter, json_object *object,
+                                  const struct field *fields, bool *is_changed)
+{
+    json_object *copy = json_object_new_object();
+
+    filter->lacks_memory |= !copy;
+    json_object_object_foreach (object, name, value) {
+        json_object *kept = copy ? filter_member(filter, object, name, fields) : NULL;
+        *is_changed |= !kept || kept != value;
+        if (kept && json_object_object_add(copy, name, kept) != 0) {
+            json_object_put(kept);
+            filter->lacks_memory = true;
+        }
+    }
+    return copy;
+}
+
+static json_object *filter_array(struct filter *filter, json_object *array,
+                                 const struct field *members, bool *is_changed)
+{
+    json_object *copy = json_object_new_array();
+
+    filter->lacks_memory |= !copy;
+    JSON_FOR_EACH (element, array) {
+        json_object *kept = filter_value(filter, element, members);
+        *is_changed |= kept != element;
+        filter->lacks_memory |= kept && !json_append(copy, kept);
+    }
+    return copy;
+}
+
+/* NULL if none of it may leave. What leaves whole is shared, not copied: thousands of threads have
+ * the same few frames. */
+static json_object *filter_value(struct filter *filter, json_object *value,
+                                 const struct field *members)
+{
+    bool is_object = json_object_is_type(value, json_type_object), is_changed = false;
+    AUTO_JSON json_object *copy = NULL;
+
+    if (json_object_is_type(value, json_type_array))
+        copy = filter_array(filter, value, members, &is_changed);
+    else if (is_object != (members != NULL))
+        return NULL;
+    else if (is_object)
+        copy = filter_object(filter, value, members, &is_changed);
+    return json_object_get(is_changed ? copy : value);
+}
+
+static bool add_redacted_warning(json_object *copy)
+{
+    AUTO_JSON json_object *shared = json_object_get(json_get(copy, "warnings"));
+    json_object *own = json_set(copy, "warnings", json_object_new_array());
+
+    JSON_FOR_EACH (warning, shared)
+        if (strcmp(json_get_text_or(warning, "code", ""), "redacted") != 0)
+            json_append(own, json_object_get(warning));
+    if (own)
+        report_add_warning(copy, "redacted",
+                           "the process was privileged, so its registers, its message and any pc "
+                           "outside its code are only in the report on its host");
+    return own;
+}
+
+enum share_level share_level_of(json_object *report, bool with_arguments)
+{
+    if (json_get_flag(json_get(report, "process"), "privileged"))
+        return SHARE_PRIVILEGED;
+    return with_arguments ? SHARE_WITH_ARGUMENTS : SHARE_ORDINARY;
+}
+
+json_object *report_shareable(json_object *report, enum share_level level)
+{
+    struct filter filter = {level};
+    AUTO_JSON json_object *copy = filter_object(&filter, report, report_fields, &(bool){false});
+
+    if (filter.lacks_memory || (level == SHARE_PRIVILEGED && !add_redacted_warning(copy)))
+        return NULL;
+    return json_object_get(copy);
+}

@@ -1,0 +1,102 @@
+"""What may leave the host: every field of the published schema, at each level."""
+import json
+from pathlib import Path
+
+import pytest
+from support.mock_server import MockServer
+from support.program import ROOT, check_report, inquest
+from support.samples import sample, save
+
+SCHEMA = json.loads((ROOT / "docs/report.schema.json").read_text())
+SECRET = "hunter2"
+
+# A field that the schema gains must be added to the table in report/shareable.c, and here unless it always leaves.
+ONLY_WITH_ARGUMENTS = {"process.command_line"}
+NOT_IF_PRIVILEGED = {"crash.address", "crash.message", "crash.detail", "crash.first_fault.address",
+                     "threads.registers.pc", "threads.frames.offset"}
+# The members of those objects for which the schema names none.
+OPEN_OBJECTS = {"os": ["id", "version", "name"], "container": ["runtime", "id", "host_name"], "registers": ["pc"],
+                "package": ["name", "version"]}
+
+
+def filled(schema, name=""):
+    """A value with every field that the schema allows."""
+    if "$ref" in schema:
+        return filled(SCHEMA["$defs"][schema["$ref"].split("/")[-1]], name)
+    if "properties" in schema:
+        return {key: filled(member, key) for key, member in schema["properties"].items()}
+    if "additionalProperties" in schema:
+        return {key: filled(schema["additionalProperties"]) for key in OPEN_OBJECTS[name]}
+    if "items" in schema:
+        return [filled(kind, name) for kind in schema["items"].get("oneOf", [schema["items"]])]
+    if "const" in schema or "enum" in schema:
+        return schema.get("const") or schema["enum"][0]
+    return {"integer": 1, "boolean": True, "string": "0x1234"}[schema["type"]]
+
+
+def paths(value, prefix=""):
+    if isinstance(value, dict):
+        return {path for key, member in value.items() for path in paths(member, f"{prefix}{key}.")}
+    if isinstance(value, list):
+        return {path for element in value for path in paths(element, prefix)}
+    return {prefix[:-1]}
+
+
+def sent(report, *options, dsn=False):
+    with MockServer((200, {}, b"{}")) as server:
+        url = server.url.replace("//", "//key@") + "/1" if dsn else server.url + "/own"
+        inquest("upload", "--to", url, *options, *save(Path(), report))
+    return server.requests[0]
+
+
+@pytest.mark.parametrize("privileged, options, withheld", [
+    (False, ["--with-arguments"], set()),
+    (False, [], ONLY_WITH_ARGUMENTS),
+    (True, ["--with-arguments"], ONLY_WITH_ARGUMENTS | NOT_IF_PRIVILEGED),
+])
+def test_every_field_of_the_schema_is_ruled_on(privileged, options, withheld):
+    report = filled(SCHEMA) | {"id": "1" * 32}
+    report["signature"]["hash"] = "2" * 16
+    if not privileged:
+        del report["process"]["privileged"]
+
+    assert paths(report) - paths(sent(report, *options).json) == withheld
+
+
+def with_strangers(value):
+    """Adds a field that no schema has to each object that names its fields."""
+    if isinstance(value, list):
+        return [with_strangers(element) for element in value]
+    if not isinstance(value, dict):
+        return value
+    members = {key: member if key in ("registers", "package") else with_strangers(member)
+               for key, member in value.items()}
+    return members | {"variables": [{"name": "password", "text": SECRET}], "stranger": SECRET}
+
+
+def test_an_unknown_field_stays_behind_at_every_depth():
+    report = sample(host="elsewhere")
+
+    assert sent(with_strangers(report), "--with-arguments").json == report
+
+
+def test_a_known_name_does_not_let_out_a_value_of_another_shape():
+    report = sample(unit={"environment": SECRET}, container=SECRET)
+    report["signature"]["frames"] = [{"text": SECRET}]
+    report["threads"][0]["registers"]["pc"] = {"points_to": SECRET}
+
+    assert SECRET.encode() not in sent(report).body
+
+
+@pytest.mark.parametrize("dsn", [False, True])
+def test_a_privileged_process_s_data_reaches_neither_a_collector_nor_sentry(dsn):
+    report, address = sample(), "0x68756e74657232"
+    report["process"] |= {"privileged": True, "command_line": SECRET}
+    report["crash"] |= {"address": address, "message": SECRET, "detail": SECRET, "summary": SECRET}
+    report["threads"][0]["registers"]["sp"] = address
+    report["threads"][0]["frames"].append({"pc": address, "trust": "cfi"})
+    request = sent(report, "--with-arguments", dsn=dsn)
+
+    assert SECRET.encode() not in request.body and address.encode() not in request.body
+    assert report["threads"][0]["frames"][0]["pc"].encode() in request.body
+    assert dsn or sent(check_report(request.json)).json == request.json
