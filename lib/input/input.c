@@ -71,6 +71,11 @@ size_t input_read(struct input *input, uint64_t offset, void *buffer, size_t siz
     return read_at(input->fd, buffer, size, offset);
 }
 
+bool input_is_at_hand(const struct input *input, uint64_t offset)
+{
+    return !input->stream || stream_is_at_hand(input->stream, offset);
+}
+
 bool input_failed(const struct input *input, struct inquest_error *error)
 {
     return input->stream && stream_failed(input->stream, error);

@@ -30,5 +30,8 @@ void input_deinit(struct input *input);
 /* Returns how many bytes were there. */
 size_t input_read(struct input *input, uint64_t offset, void *buffer, size_t size);
 
+/* Can the byte be read without a further pass over a stream? */
+bool input_is_at_hand(const struct input *input, uint64_t offset);
+
 /* Copies out what stopped the input early, if anything did. */
 bool input_failed(const struct input *input, struct inquest_error *error);

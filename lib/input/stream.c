@@ -96,6 +96,12 @@ static const struct kept *kept_from(const struct stream *stream, uint64_t offset
     return passed < stream->kept.count ? &kept[passed] : NULL;
 }
 
+bool stream_is_at_hand(const struct stream *stream, uint64_t offset)
+{
+    const struct kept *kept = kept_from(stream, offset);
+    return (kept && kept->offset <= offset) || (stream->spooling && !stream->spool.stopped);
+}
+
 /* Pages of zeros are never touched, so they take no memory. */
 static void copy_sparsely(uint8_t *to, const uint8_t *from, size_t size)
 {

@@ -9,6 +9,7 @@ struct stream *stream_create(const struct inquest_reader *reader);
 void stream_destroy(struct stream *stream);
 
 size_t stream_read(struct stream *stream, uint64_t offset, void *buffer, size_t size);
+bool stream_is_at_hand(const struct stream *stream, uint64_t offset);
 
 /* From now on, every pass over the stream tells the options' `progress` how far it is. */
 void stream_expect(struct stream *stream, uint64_t size, const struct inquest_options *options);
