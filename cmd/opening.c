@@ -1,5 +1,6 @@
 /* Opens what a command is given: a core or a stored report, in a file or a pipe. */
 #include "cmd/analysis.h"
+#include "lib/base/error.h"
 #include "lib/base/io.h"
 #include "report/stored.h"
 #include "report/terminal.h"
@@ -7,64 +8,74 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/param.h>
 
-/* A pipe cannot be rewound, so its first byte is peeked at, and put back by this reader. */
-struct peeked_pipe {
+/* A pipe cannot be rewound, so what is read of it while it may yet be JSON is kept to replay. */
+struct replayed_pipe {
     int fd;
-    char first;
-    bool holds_first;
+    size_t kept, position;
+    uint8_t head[1 << 20]; /* enough for a block of bzip2 */
 };
 
-static ssize_t read_peeked(void *context, void *buffer, size_t size)
+static ssize_t read_replayed(void *context, void *buffer, size_t size)
 {
-    struct peeked_pipe *pipe = context;
+    struct replayed_pipe *pipe = context;
+    ssize_t got = (ssize_t)MIN(size, pipe->kept - MIN(pipe->position, pipe->kept));
 
-    if (!pipe->holds_first)
-        return read_waiting(pipe->fd, buffer, size);
-    pipe->holds_first = false;
-    *(char *)buffer = pipe->first;
-    return 1;
+    if (got) {
+        memcpy(buffer, pipe->head + pipe->position, (size_t)got);
+    } else if ((got = read_waiting(pipe->fd, buffer, size)) > 0 &&
+               pipe->position + (size_t)got <= sizeof pipe->head) {
+        memcpy(pipe->head + pipe->position, buffer, (size_t)got);
+        pipe->kept += (size_t)got;
+    }
+    pipe->position += got > 0 ? (size_t)got : 0;
+    return got;
 }
 
-static json_object *checked(json_object *report, struct inquest_error *error)
+static bool gather_report(void *reports, json_object *document, struct inquest_error *error)
 {
-    if (!report || report_check(report, error))
-        return report;
-    json_object_put(report);
-    return NULL;
+    return report_check(document, error) &&
+           (json_append(reports, json_object_get(document)) || error_no_memory(error));
 }
 
-static struct inquest_process *open_pipe(struct analysis *analysis, int fd, json_object **stored,
-                                         struct inquest_error *error)
+/* `reader` is NULL for a file. */
+static json_object *read_reports(int fd, const struct inquest_reader *reader,
+                                 struct inquest_error *error)
 {
-    struct peeked_pipe pipe = {fd};
-    struct inquest_reader reader = {&pipe, read_peeked, NULL};
+    AUTO_JSON json_object *reports = json_object_new_array();
 
-    widen_pipe(fd);
-    pipe.holds_first = read_waiting(fd, &pipe.first, 1) == 1;
-    if (pipe.first != '{')
-        return inquest_open_reader(analysis->session, &reader, error);
-    *stored = checked(json_read(&reader, error), error);
-    return NULL;
+    if (reader ? !json_read_each(reader, gather_report, reports, error)
+               : !json_read_each_fd(fd, gather_report, reports, error))
+        return NULL;
+    return json_object_get(json_count(reports) > 1 ? reports
+                                                   : json_object_array_get_idx(reports, 0));
 }
 
 static struct inquest_process *open_fd(struct analysis *analysis, int fd, json_object **stored,
                                        struct inquest_error *error)
 {
-    if (stored && lseek(fd, 0, SEEK_CUR) < 0)
-        return open_pipe(analysis, fd, stored, error);
+    /* The process goes on using its reader, and a command opens one input. */
+    static struct replayed_pipe pipe;
+    struct inquest_reader reader = {&pipe, read_replayed, NULL};
+    bool is_pipe = stored && lseek(fd, 0, SEEK_CUR) < 0;
+    struct inquest_error as_json;
 
-    struct inquest_process *process = inquest_open_fd(analysis->session, fd, error);
-    if (stored && !process && error->kind == INQUEST_ERROR_NOT_A_CORE &&
-        lseek(fd, 0, SEEK_SET) == 0) {
-        struct inquest_error as_json;
-        json_object *document = json_read_fd(fd, &as_json);
-        /* If it is no JSON either, what it is instead has been said best already. */
-        if (document || as_json.kind == INQUEST_ERROR_DAMAGED)
-            *error = as_json;
-        *stored = checked(document, error);
-    }
-    return process;
+    pipe.fd = fd;
+    widen_pipe(fd);
+    struct inquest_process *process = is_pipe
+                                          ? inquest_open_reader(analysis->session, &reader, error)
+                                          : inquest_open_fd(analysis->session, fd, error);
+    if (!stored || process || error->kind != INQUEST_ERROR_NOT_A_CORE ||
+        (is_pipe ? pipe.position > pipe.kept : lseek(fd, 0, SEEK_SET) != 0))
+        return process;
+    pipe.position = 0;
+    *stored = read_reports(fd, is_pipe ? &reader : NULL, &as_json);
+    /* If it is no JSON either, what it is instead has been said best already. */
+    if (!*stored && !strstr(error->message, "folder") &&
+        (as_json.kind != INQUEST_ERROR_NOT_A_CORE || strstr(as_json.message, "is JSON")))
+        *error = as_json;
+    return NULL;
 }
 
 /* What someone who named this may have wanted. */
@@ -76,8 +87,7 @@ static const char *advice_for(const char *path, const struct inquest_error *erro
         return "; a live process goes after --pid";
     if ((is_missing && strncmp(basename(path), "core", 4) == 0) || strstr(message, "executable"))
         return "; with no core file, 'inquest run -- PROGRAM' reports a crash as it happens";
-    if (strstr(message, "folder") || strstr(message, "tar archive") ||
-        strstr(message, "zip archive"))
+    if (strstr(message, "folder") || strstr(message, "archive"))
         return "; 'inquest batch' reads the cores in one";
     return "";
 }

@@ -89,25 +89,37 @@ static bool take_core(struct worker *worker, const struct item *item, struct inq
     return report;
 }
 
-static bool take_json(struct worker *worker, const struct item *item, struct inquest_error *error)
+struct json_item {
+    struct worker *worker;
+    const struct item *item;
+};
+
+static bool take_document(void *context, json_object *document, struct inquest_error *error)
 {
-    if (item->reader.read ? !item->reader.rewind(item->reader.context)
-                          : lseek(item->fd, 0, SEEK_SET) != 0)
-        return false;
-    AUTO_JSON json_object *document =
-        item->reader.read ? json_read(&item->reader, error) : json_read_fd(item->fd, error);
+    struct json_item *self = context;
 
     if (json_get(document, "groups")) {
         if (!summary_check(document, error))
             return false;
-        tell(worker, MESSAGE_SUMMARY, "", document, NULL);
+        tell(self->worker, MESSAGE_SUMMARY, "", document, NULL);
         return true;
     }
-    if (!document || !report_check(document, error))
+    if (!report_check(document, error))
         return false;
-    analysis_refresh(&worker->batch->analysis, document);
-    tell_report(worker, document, item, false);
+    analysis_refresh(&self->worker->batch->analysis, document);
+    tell_report(self->worker, document, self->item, false);
     return true;
+}
+
+static bool take_json(struct worker *worker, const struct item *item, struct inquest_error *error)
+{
+    struct json_item context = {worker, item};
+
+    if (item->reader.read)
+        return item->reader.rewind(item->reader.context) &&
+               json_read_each(&item->reader, take_document, &context, error);
+    return lseek(item->fd, 0, SEEK_SET) == 0 &&
+           json_read_each_fd(item->fd, take_document, &context, error);
 }
 
 /* False if it is none of ours. */
