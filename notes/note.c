@@ -41,3 +41,8 @@ bool note_is(const struct note *note, const char *owner, uint32_t type)
 
     return note->type == type && length == strlen(owner) && memcmp(name, owner, length) == 0;
 }
+
+bool note_is_of_core(const struct note *note, uint32_t type)
+{
+    return note_is(note, "CORE", type) || note_is(note, "LINUX", type);
+}

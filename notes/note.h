@@ -15,3 +15,6 @@ bool note_next(struct bytes *bytes, size_t alignment, struct note *note);
 /* The whole size of a note, from its header alone. */
 uint64_t note_peek(struct bytes bytes, size_t alignment, uint32_t *type);
 bool note_is(const struct note *note, const char *owner, uint32_t type);
+/* For a core's own notes. Linux divides their types between two owners, which other writers mix
+ * up. */
+bool note_is_of_core(const struct note *note, uint32_t type);

@@ -103,6 +103,18 @@ static int compare_mappings(const void *left, const void *right)
     return (a->start > b->start) - (a->start < b->start);
 }
 
+/* Some writers state a page size, yet give offsets in bytes. Counted in pages, the offsets of a
+ * program's own segments are never all multiples of the page size. */
+static uint64_t offset_unit(struct bytes entries, uint64_t page_size)
+{
+    while (page_size && bytes_left(&entries)) {
+        bytes_skip(&entries, 2 * (size_t)entries.format.word_size);
+        if (bytes_word(&entries) % page_size)
+            return page_size;
+    }
+    return 1;
+}
+
 static enum notes_status add_files(struct notes *notes, struct bytes body)
 {
     uint64_t count = bytes_word(&body), page_size = bytes_word(&body);
@@ -111,6 +123,7 @@ static enum notes_status add_files(struct notes *notes, struct bytes body)
     if (notes->files || body.failed || count > bytes_left(&body) / entry_size)
         return damaged(notes);
     struct bytes entries = bytes_take(&body, count * entry_size);
+    uint64_t unit = offset_unit(entries, page_size);
     notes->files = calloc(count + 1, sizeof *notes->files);
     notes->paths = malloc(bytes_left(&body) + 1);
     if (!notes->files || !notes->paths)
@@ -122,7 +135,7 @@ static enum notes_status add_files(struct notes *notes, struct bytes body)
         struct file_mapping *file = &notes->files[notes->file_count];
         file->start = bytes_word(&entries);
         file->end = bytes_word(&entries);
-        file->offset = bytes_word(&entries) * page_size;
+        file->offset = bytes_word(&entries) * unit;
         file->path = bytes_string(&paths);
         notes->file_count += !paths.failed && file->start < file->end;
     }
@@ -135,7 +148,7 @@ static enum notes_status add_register_set(struct notes *notes, struct thread_not
 {
     const struct register_set *set = notes->layout->sets;
 
-    while (set->owner && !note_is(note, set->owner, set->type))
+    while (set->owner && !note_is_of_core(note, set->type))
         set++;
     if (!set->owner || !(set->needed_for_unwinding || notes->keep_all_registers) ||
         bytes_left(&note->body) < set->size || thread_note_set(thread, set->type))
@@ -154,20 +167,25 @@ static enum notes_status add_register_set(struct notes *notes, struct thread_not
 
 enum notes_status notes_add(struct notes *notes, const struct note *note)
 {
-    if (note_is(note, "CORE", NT_PRSTATUS))
+    if (note_is_of_core(note, NT_PRSTATUS))
         return add_thread(notes, note->body);
-    if (note_is(note, "CORE", NT_PRPSINFO))
+    if (note_is_of_core(note, NT_PRPSINFO))
         return add_process(notes, note->body);
-    if (note_is(note, "CORE", NT_AUXV))
+    if (note_is_of_core(note, NT_AUXV))
         return add_auxv(notes, note->body);
-    if (note_is(note, "CORE", NT_FILE))
+    if (note_is_of_core(note, NT_FILE))
         return add_files(notes, note->body);
+    if (note_is(note, NOTE_OWNER_INQUEST, NT_INQUEST_ID) && bytes_left(&note->body) == ID_SIZE) {
+        memcpy(notes->original_id, note->body.at, ID_SIZE);
+        notes->has_original_id = true;
+        return NOTES_OK;
+    }
 
     /* All other notes belong to the thread whose PRSTATUS came last. */
     if (!notes->thread_count || notes->skipping_thread)
         return NOTES_OK;
     struct thread_note *thread = &notes->threads[notes->thread_count - 1];
-    if (!note_is(note, "CORE", NT_SIGINFO))
+    if (!note_is_of_core(note, NT_SIGINFO))
         return add_register_set(notes, thread, note);
     if (bytes_left(&note->body) < word_layout_of(note->body)->signal_details + 8u)
         return damaged(notes);

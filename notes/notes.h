@@ -6,6 +6,10 @@
 
 enum { NOTES_MAX_THREADS = 1 << 20, AUXV_KEPT = 64 };
 
+/* A slim core has the id of its original in this note, since its other notes can differ. */
+#define NOTE_OWNER_INQUEST "inquest"
+enum { NT_INQUEST_ID = 0x696e7101, ID_SIZE = 16 };
+
 struct signal_note {
     int number, code;
     /* These overlap in siginfo_t: `code` says which holds. */
@@ -52,6 +56,8 @@ struct notes {
     struct file_mapping *files; /* by address */
     size_t file_count;
     char *paths;
+    bool has_original_id;
+    uint8_t original_id[ID_SIZE];
     size_t damaged_count;
     bool skipping_thread; /* the last PRSTATUS was damaged, so the notes after it have no owner */
 };

@@ -2,6 +2,7 @@
 
 #include "report/frame_kind.h"
 #include "report/function_name.h"
+#include "report/survey.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -20,14 +21,10 @@ struct chain {
     size_t count;
 };
 
-static const char *build_id_of(json_object *report, const char *path)
+static const char *build_id_of(json_object *report, json_object *frame)
 {
-    json_object *modules = json_get(report, "modules");
-
-    JSON_FOR_EACH (module, modules)
-        if (strcmp(json_get_text_or(module, "path", ""), path) == 0)
-            return json_get_text_or(module, "build_id", basename(path));
-    return basename(path);
+    return json_get_text_or(report_module_of(report, frame), "build_id",
+                            basename(json_get_text_or(frame, "module", "")));
 }
 
 static void add_frame(struct chain *chain, json_object *report, json_object *frame, bool by_name)
@@ -38,8 +35,7 @@ static void add_frame(struct chain *chain, json_object *report, json_object *fra
     if (function)
         plain_name(function, link.token);
     else
-        snprintf(link.token, sizeof link.token, "%s+%s",
-                 build_id_of(report, json_get_text_or(frame, "module", "")),
+        snprintf(link.token, sizeof link.token, "%s+%s", build_id_of(report, frame),
                  json_get_text_or(frame, "offset", ""));
     for (size_t i = 0; i < chain->count; i++)
         if (strcmp(chain->links[i].token, link.token) == 0) {

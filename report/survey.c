@@ -21,21 +21,33 @@ static bool module_lacks(json_object *module, enum lack lack)
     return strcmp(status, statuses[lack][0]) == 0 || strcmp(status, statuses[lack][1]) == 0;
 }
 
+static uint64_t module_start(json_object *frame)
+{
+    return json_get_address(frame, "pc") - json_get_address(frame, "offset");
+}
+
+json_object *report_module_of(json_object *report, json_object *frame)
+{
+    json_object *modules = json_get(frame, "module") ? json_get(report, "modules") : NULL;
+    uint64_t start = module_start(frame);
+
+    JSON_FOR_EACH (module, modules)
+        if (json_get_address(module, "start") == start)
+            return module;
+    return NULL;
+}
+
 const char *report_module_without(json_object *report, enum lack lack)
 {
-    json_object *frames = first_stack(report), *modules = json_get(report, "modules");
-    const char *checked = "";
+    json_object *frames = first_stack(report), *checked = NULL;
 
     JSON_FOR_EACH (frame, frames) {
-        const char *path = json_get_text_or(frame, "module", checked);
-        if (json_get(frame, "file") || strcmp(path, checked) == 0 ||
+        if (json_get(frame, "file") || (checked && module_start(frame) == module_start(checked)) ||
             (lack == LACK_DEBUG_INFO && frame_is_runtime(frame)))
             continue;
-        checked = path;
-        JSON_FOR_EACH (module, modules)
-            if (strcmp(json_get_text_or(module, "path", ""), path) == 0 &&
-                module_lacks(module, lack))
-                return basename(path);
+        checked = frame;
+        if (module_lacks(report_module_of(report, frame), lack))
+            return basename(json_get_text_or(frame, "module", ""));
     }
     return NULL;
 }

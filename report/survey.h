@@ -12,3 +12,6 @@ const char *report_module_without(json_object *report, enum lack lack);
 /* The threads, those with the same stack together: an array of arrays, in order of first
  * appearance. A crashed thread is a group of its own. */
 json_object *report_group_threads(json_object *report);
+
+/* The entry of `modules` that a frame lies in, or NULL. Two modules can have one path. */
+json_object *report_module_of(json_object *report, json_object *frame);

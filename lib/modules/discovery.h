@@ -15,12 +15,3 @@ bool module_map_add(struct module_map *map, struct module *module);
 
 void modules_from_file_note(struct module_map *map);
 void modules_from_link_map(struct module_map *map);
-
-/* Calls `visit` for each entry of the dynamic linker's list. Reading it also marks the pages that
- * a debugger needs. */
-struct link_map_entry {
-    uint64_t bias, dynamic;
-    const char *path;
-};
-void link_map_each(struct module_map *map,
-                   void (*visit)(struct module_map *map, const struct link_map_entry *entry));

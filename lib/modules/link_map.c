@@ -31,8 +31,8 @@ static uint64_t find_r_debug(struct module_map *map)
     return 0;
 }
 
-void link_map_each_from(struct module_map *map, uint64_t r_debug,
-                        void (*visit)(struct module_map *map, const struct link_map_entry *entry))
+void link_map_each_from(struct module_map *map, uint64_t r_debug, link_map_visitor *visit,
+                        void *context)
 {
     enum { R_MAP = 1 };
     enum { L_ADDR, L_NAME, L_LD, L_NEXT, L_PREV };
@@ -45,22 +45,22 @@ void link_map_each_from(struct module_map *map, uint64_t r_debug,
          i++) {
         struct link_map_entry entry = {word_at(map, link, L_ADDR), word_at(map, link, L_LD), path};
         if (memory_string(map, word_at(map, link, L_NAME), path, sizeof path) && *path)
-            visit(map, &entry);
+            visit(context, &entry);
         previous = link;
         link = word_at(map, link, L_NEXT);
     }
 }
 
-void link_map_each(struct module_map *map,
-                   void (*visit)(struct module_map *map, const struct link_map_entry *entry))
+void link_map_each(struct module_map *map, link_map_visitor *visit, void *context)
 {
-    link_map_each_from(map, find_r_debug(map), visit);
+    link_map_each_from(map, find_r_debug(map), visit, context);
 }
 
 /* Only its header or its file can say how far a module reaches. Failing both, it is taken to run
  * from its bias to the end of the segment that holds its dynamic section. */
-static void add_library(struct module_map *map, const struct link_map_entry *entry)
+static void add_library(void *context, const struct link_map_entry *entry)
 {
+    struct module_map *map = context;
     const struct segment *data = address_space_segment(&map->snapshot->space, entry->dynamic);
     struct module *module =
         data && !module_map_find(map, entry->dynamic) ? module_create(map, entry->path) : NULL;
@@ -131,6 +131,6 @@ static void add_unlisted(struct module_map *map)
 void modules_from_link_map(struct module_map *map)
 {
     add_program(map);
-    link_map_each(map, add_library);
+    link_map_each(map, add_library, map);
     add_unlisted(map);
 }

@@ -3,6 +3,16 @@
 
 #include "lib/modules/discovery.h"
 
-/* As link_map_each(), for a program that has a struct r_debug but no DT_DEBUG to point at it. */
-void link_map_each_from(struct module_map *map, uint64_t r_debug,
-                        void (*visit)(struct module_map *map, const struct link_map_entry *entry));
+struct link_map_entry {
+    uint64_t bias, dynamic;
+    const char *path;
+};
+
+typedef void link_map_visitor(void *context, const struct link_map_entry *entry);
+
+/* Calls `visit` for each entry that has a name. Reading the list also marks the pages that a
+ * debugger needs. */
+void link_map_each(struct module_map *map, link_map_visitor *visit, void *context);
+/* The same, for a program that has a struct r_debug but no DT_DEBUG to point at it. */
+void link_map_each_from(struct module_map *map, uint64_t r_debug, link_map_visitor *visit,
+                        void *context);

@@ -203,7 +203,9 @@ static void finish_id(struct core_reader *reader)
 
     XXH3_128bits_update(reader->hash, random, size);
     XXH128_canonicalFromHash(&digest, XXH3_128bits_digest(reader->hash));
-    memcpy(snapshot->id, digest.digest, sizeof snapshot->id);
+    memcpy(snapshot->id,
+           snapshot->notes.has_original_id ? snapshot->notes.original_id : digest.digest,
+           sizeof snapshot->id);
 }
 
 bool snapshot_read_core(struct snapshot *snapshot, const struct inquest_options *options,

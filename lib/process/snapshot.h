@@ -6,8 +6,6 @@
 #include "lib/process/elf_header.h"
 #include "notes/notes.h"
 
-enum { ID_SIZE = 16 };
-
 /* A slim core is whole even if its original was not. An empty segment of this type, from the range
  * that ELF leaves to systems, remembers that: its two addresses are a struct truncation. */
 enum { PT_TRUNCATION = 0x696e7101 };
