@@ -1,5 +1,5 @@
 # Checks of the Debian packages: by lintian, and installed in a guest with a real systemd.
-.PHONY: check-deb check-system bench-hook
+.PHONY: check-deb check-system check-release bench-hook
 
 $(BUILD)/tests/unit/sandbox: LDLIBS += -lseccomp
 
@@ -9,6 +9,13 @@ check-deb: deb
 check-system: deb
 	tests/system/make-root $(BUILD)/guest $(DEB_FOLDER)/inquest_*.deb
 	BUILD=$(BUILD) $(PYTHON) -B -m pytest -v -p no:cacheprovider tests/system $(PYTEST_FLAGS)
+
+# The README's two commands, in a root of another Debian release that starts with make and sudo alone.
+RELEASE ?= stable
+ROOTS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/inquest-roots
+check-release:
+	tests/system/in-release $(ROOTS)/$(RELEASE) $(RELEASE) \
+		'export MAKEFLAGS=-j$$(nproc) WERROR=-Werror; make deps demo; make deps check'
 
 bench-hook: all
 	BUILD=$(BUILD) $(PYTHON) -B tests/system/bench.py
