@@ -6,11 +6,13 @@ PYTHON ?= /usr/bin/python3
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wconversion -Wno-sign-conversion \
 	-Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers $(WERROR)
-# Asked for on first use, since `make deps` may have to install json-c before that.
+# These two are asked for on first use, since `make deps` may have to install the packages before that.
 JSON_FLAGS = $(eval JSON_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags json-c)))$(JSON_FLAGS)
-PROJECT_FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. $(JSON_FLAGS)
+DEFLATE_LIB = $(eval DEFLATE_LIB := $(if $(shell $(CC) $(CPPFLAGS) $(PROJECT_FLAGS) -M lib/input/deflate.c | \
+	grep isa-l/),-lisal,-lz))$(DEFLATE_LIB)
+PROJECT_FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -idirafter packaging/include $(JSON_FLAGS)
 
-LIBRARY_LIBS := -ldw -lelf -lZydis -lisal -lzstd -llz4 -llzma -lbz2 -lxxhash -liberty -lresolv -pthread
+LIBRARY_LIBS = -ldw -lelf -lZydis $(DEFLATE_LIB) -lzstd -llz4 -llzma -lbz2 -lxxhash -liberty -lresolv -pthread
 REPORT_LIBS := -ljson-c -lunistring -ldeflate
 
 sources = $(sort $(shell find $(1) -name '*.c'))
@@ -21,6 +23,11 @@ HELPER_SOURCES := $(wildcard cmd/helpers/*.c)
 PROGRAM_SOURCES := $(filter-out cmd/main.c $(HELPER_SOURCES),$(call sources,report cmd))
 PROGRAMS := $(BUILD)/inquest $(patsubst cmd/helpers/%.c,$(BUILD)/inquest-%,$(HELPER_SOURCES))
 ARCHIVES := $(BUILD)/obj/programs.a $(BUILD)/libinquest.a
+
+define compile
+@mkdir -p $(@D)
+$(CC) $(CPPFLAGS) $(PROJECT_FLAGS) $(OBJECT_FLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+endef
 
 # Each program takes from the archives, and loads, only what it uses.
 link = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed,--build-id -o $@ $^ $(LDLIBS) $(REPORT_LIBS) $(LIBRARY_LIBS)
@@ -38,8 +45,7 @@ deps:
 
 $(BUILD)/obj/lib/%.o $(BUILD)/obj/notes/%.o: OBJECT_FLAGS := -fPIC -fvisibility=hidden
 $(BUILD)/obj/%.o: %.c Makefile | $(filter deps,$(MAKECMDGOALS))
-	@mkdir -p $(@D)
-	$(CC) $(CPPFLAGS) $(PROJECT_FLAGS) $(OBJECT_FLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(compile)
 
 $(BUILD)/obj/report/html/page.o: report/html/style.css
 
@@ -62,6 +68,15 @@ $(BUILD)/inquest-%: $(BUILD)/obj/cmd/helpers/%.o $(ARCHIVES)
 TEST_SUPPORT := $(call objects,$(wildcard tests/support/*.c))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
+
+# A host that has ISA-L tests what the others use as well.
+UNIT_TESTS += $(BUILD)/tests/unit/deflate-zlib
+$(BUILD)/obj/lib/input/deflate-zlib.o: OBJECT_FLAGS := -DWITHOUT_ISAL
+$(BUILD)/obj/lib/input/deflate-zlib.o: lib/input/deflate.c Makefile | $(filter deps,$(MAKECMDGOALS))
+	$(compile)
+$(BUILD)/tests/unit/deflate-zlib: $(call objects,tests/unit/deflate.c lib/input/deflate-zlib.c) $(ARCHIVES)
+	@mkdir -p $(@D)
+	$(link) -lz
 
 $(UNIT_TESTS): LDLIBS += -lcmocka
 $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(TEST_SUPPORT) $(ARCHIVES)

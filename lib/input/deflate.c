@@ -1,9 +1,13 @@
 #include "lib/input/deflate.h"
 
-#include <isa-l/igzip_lib.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <sys/param.h>
+
+#if __has_include(<isa-l/igzip_lib.h>) && !defined WITHOUT_ISAL
+
+#include <isa-l/crc.h>
+#include <isa-l/igzip_lib.h>
 
 /* isal_inflate() forgets a header that it has read only part of, so headers are read apart. */
 struct inflater {
@@ -30,16 +34,6 @@ static void *inflater_create(bool is_gzip)
         start_frame(self);
     }
     return self;
-}
-
-void *gzip_create(void)
-{
-    return inflater_create(true);
-}
-
-void *zlib_create(void)
-{
-    return inflater_create(false);
 }
 
 static int inflate_some(struct inflater *self)
@@ -73,4 +67,72 @@ enum codec_result deflate_run(void *state, struct codec_buffers *buffers)
         return CODEC_MORE;
     start_frame(self);
     return CODEC_FRAME_END;
+}
+
+void deflate_destroy(void *state)
+{
+    free(state);
+}
+
+uint32_t gzip_checksum(const uint8_t *data, size_t size)
+{
+    return crc32_gzip_refl(0, data, size);
+}
+
+#else
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+static void *inflater_create(bool is_gzip)
+{
+    enum { GZIP_WRAPPER = 16 };
+    z_stream *stream = calloc(1, sizeof *stream);
+
+    if (stream && inflateInit2(stream, MAX_WBITS + (is_gzip ? GZIP_WRAPPER : 0)) == Z_OK)
+        return stream;
+    free(stream);
+    return NULL;
+}
+
+enum codec_result deflate_run(void *state, struct codec_buffers *buffers)
+{
+    z_stream *stream = state;
+
+    stream->next_in = buffers->in;
+    stream->avail_in = (uInt)MIN(buffers->in_size, INT32_MAX);
+    stream->next_out = buffers->out;
+    stream->avail_out = (uInt)MIN(buffers->out_size, INT32_MAX);
+    int result = inflate(stream, Z_NO_FLUSH);
+    buffers->in_size = (size_t)(stream->next_in - buffers->in);
+    buffers->out_size = (size_t)(stream->next_out - buffers->out);
+    if (result == Z_OK || result == Z_BUF_ERROR)
+        return CODEC_MORE;
+    if (result != Z_STREAM_END)
+        return result == Z_MEM_ERROR ? CODEC_NO_MEMORY : CODEC_DAMAGED;
+    inflateReset(stream);
+    return CODEC_FRAME_END;
+}
+
+void deflate_destroy(void *state)
+{
+    inflateEnd(state);
+    free(state);
+}
+
+uint32_t gzip_checksum(const uint8_t *data, size_t size)
+{
+    return (uint32_t)crc32_z(0, data, size);
+}
+
+#endif
+
+void *gzip_create(void)
+{
+    return inflater_create(true);
+}
+
+void *zlib_create(void)
+{
+    return inflater_create(false);
 }

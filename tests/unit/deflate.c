@@ -1,9 +1,8 @@
 /* gzip and zlib streams give the same bytes however they are cut into pieces. */
-#include "lib/input/codec.h"
+#include "lib/input/deflate.h"
 
 #include "tests/support/unit.h"
 
-#include <isa-l/crc.h>
 #include <libdeflate.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -37,7 +36,7 @@ static void add_gzip_header(struct sample *sample, uint64_t *seed)
     if (flags & COMMENT)
         put(sample, 0x6968, 3);
     if (flags & HEADER_CRC)
-        put(sample, crc32_gzip_refl(0, sample->packed + start, sample->packed_size - start), 2);
+        put(sample, gzip_checksum(sample->packed + start, sample->packed_size - start), 2);
 }
 
 static void add_member(struct sample *sample, bool is_gzip, uint64_t *seed)
@@ -55,7 +54,7 @@ static void add_member(struct sample *sample, bool is_gzip, uint64_t *seed)
     sample->packed_size += (is_gzip ? libdeflate_deflate_compress : libdeflate_zlib_compress)(
         compressor, plain, size, sample->packed + sample->packed_size, ROOM - sample->packed_size);
     if (is_gzip)
-        put(sample, crc32_gzip_refl(0, plain, size) | (uint64_t)size << 32, 8);
+        put(sample, gzip_checksum(plain, size) | (uint64_t)size << 32, 8);
     libdeflate_free_compressor(compressor);
 }
 
