@@ -66,6 +66,11 @@ void inquest_session_save(struct inquest_session *session);
 /* Close its processes first. */
 void inquest_session_destroy(struct inquest_session *session);
 
+/* Has memory run out in any call on the session or its processes? Ask after the last one: if so,
+ * answers may have been incomplete. From then on cores fail to open, stacks and verdicts are NULL,
+ * addresses have no names, the only warning is "out-of-memory", and the cache is not written. */
+bool inquest_out_of_memory(const struct inquest_session *session);
+
 /* Opens a source file that a location names, if it is under the working folder, the sysroot or a
  * search folder. Returns a descriptor for the caller to close, or -1. */
 int inquest_open_source(struct inquest_session *session, const char *path);
@@ -177,6 +182,8 @@ struct inquest_module {
 /* By address; NULL past the last. */
 const struct inquest_module *inquest_module(struct inquest_process *process, size_t index);
 const struct inquest_module *inquest_module_at(struct inquest_process *process, uint64_t address);
+/* The module that a warning is about, by its index in inquest_warnings(); NULL if it is of none. */
+const struct inquest_module *inquest_warning_module(struct inquest_process *process, size_t index);
 const char *inquest_module_status_name(enum inquest_module_status status);
 
 /* Unwinding */

@@ -110,7 +110,7 @@ static json_object *build_modules(struct inquest_process *process)
     return modules;
 }
 
-void report_add_warning(json_object *report, const char *code, const char *message)
+json_object *report_add_warning(json_object *report, const char *code, const char *message)
 {
     json_object *warnings = json_get(report, "warnings");
     json_object *warning = json_object_is_type(warnings, json_type_array)
@@ -119,6 +119,7 @@ void report_add_warning(json_object *report, const char *code, const char *messa
 
     json_set_text(warning, "code", code);
     json_set_text(warning, "message", message);
+    return warning;
 }
 
 void report_set_warnings(json_object *report, struct inquest_process *process)
@@ -127,8 +128,14 @@ void report_set_warnings(json_object *report, struct inquest_process *process)
     const struct inquest_warning *warnings = inquest_warnings(process, &count);
 
     json_set(report, "warnings", json_object_new_array());
-    for (size_t i = 0; i < count; i++)
-        report_add_warning(report, warnings[i].code, warnings[i].message);
+    for (size_t i = 0; i < count; i++) {
+        json_object *warning = report_add_warning(report, warnings[i].code, warnings[i].message);
+        const struct inquest_module *module = inquest_warning_module(process, i);
+        if (module) {
+            json_set_text(warning, "module", module->path);
+            json_set_text(warning, "build_id", module->build_id);
+        }
+    }
 }
 
 bool report_is_own(json_object *report)

@@ -13,4 +13,5 @@ json_object *report_build(struct inquest_process *process);
 bool report_is_own(json_object *report);
 
 void report_set_warnings(json_object *report, struct inquest_process *process);
-void report_add_warning(json_object *report, const char *code, const char *message);
+/* Returns the warning. */
+json_object *report_add_warning(json_object *report, const char *code, const char *message);

@@ -1,5 +1,6 @@
 #include "cmd/host/guard.h"
 
+#include "cmd/host/exhaustion.h"
 #include "report/terminal.h"
 
 #include <errno.h>
@@ -84,6 +85,7 @@ static void blame_changed_file(struct guard *guard)
 /* Exiting, rather than dying, leaves no core for a crash reporter to bring back to us. */
 static void on_crash(int number)
 {
+    exhaustion_check();
     if (watched && number == SIGBUS)
         blame_changed_file(watched);
     if (watched && watched->parsing)
@@ -127,7 +129,8 @@ static _Noreturn void exit_like(int status)
         _exit(WEXITSTATUS(status));
     if (WTERMSIG(status) == SIGPIPE)
         raise(SIGPIPE);
-    complain("the analysis died: %s", strsignal(WTERMSIG(status)));
+    complain("the analysis died: %s%s", strsignal(WTERMSIG(status)),
+             WTERMSIG(status) == SIGKILL ? ", perhaps because it was out of memory" : "");
     _exit(EXIT_FAILURE);
 }
 
@@ -143,9 +146,7 @@ static void supervise(struct guard *guard)
         if (child <= 0)
             return;
         TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
-        /* The kernel kills outright one that a file has driven out of memory. */
-        if (!guard->parsing || (WIFEXITED(status) ? WEXITSTATUS(status) != EXIT_FILE_TO_BLAME
-                                                  : WTERMSIG(status) != SIGKILL))
+        if (!guard->parsing || !WIFEXITED(status) || WEXITSTATUS(status) != EXIT_FILE_TO_BLAME)
             exit_like(status);
         if (guard->ruled_out_count == MAX_RULED_OUT) {
             complain("gave up after %d damaged files; the last was %s", MAX_RULED_OUT,

@@ -31,6 +31,7 @@ enum inquest_module_status
 inquest_symbolize_build(struct inquest_session *session, const char *path, const char *build_id,
                         uint64_t offset, const struct inquest_location **locations, size_t *count)
 {
+    ENTER_SESSION(session);
     size_t length = strlen(build_id);
     struct image *image = length > 2 && strspn(build_id, "0123456789abcdef") == length
                               ? find_image(session, path, build_id)

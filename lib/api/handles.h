@@ -1,12 +1,17 @@
 /* What is behind the public header's opaque types. */
 #pragma once
 
+#include "lib/base/shortage.h"
 #include "lib/unwind/frame.h"
 
 struct inquest_session {
     struct finder finder;
     struct image_store images;
+    bool out_of_memory;
 };
+
+/* First in each public function that can allocate. */
+#define ENTER_SESSION(session) WATCH_FOR_SHORTAGE(&(session)->out_of_memory)
 
 struct inquest_process {
     struct inquest_session *session;

@@ -32,6 +32,7 @@ static void request(struct requests *requests, struct module_map *modules,
 
 void inquest_symbolize_stacks(struct inquest_process *process)
 {
+    ENTER_SESSION(process->session);
     const struct notes *notes = &process->snapshot.notes;
     struct requests requests = {0};
 

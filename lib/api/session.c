@@ -21,8 +21,13 @@ struct inquest_session *inquest_session_create(const struct inquest_options *opt
 
 void inquest_session_save(struct inquest_session *session)
 {
-    if (session)
+    if (session && !session->out_of_memory)
         name_caches_save(&session->images, &session->finder);
+}
+
+bool inquest_out_of_memory(const struct inquest_session *session)
+{
+    return session->out_of_memory;
 }
 
 void inquest_session_destroy(struct inquest_session *session)

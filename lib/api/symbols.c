@@ -39,16 +39,21 @@ static struct image *image_for_names(struct inquest_process *process, struct mod
 const struct inquest_location *inquest_symbolize(struct inquest_process *process, uint64_t address,
                                                  size_t *count)
 {
+    ENTER_SESSION(process->session);
     static const struct inquest_location nameless;
     struct module *module = module_map_find(&process->modules, address);
     struct image *image = image_for_names(process, module);
     const struct naming *naming = image ? image_symbolize(image, address - module->bias) : NULL;
 
-    if (naming && naming->lacking)
+    if (shortage_check())
+        naming = NULL;
+    if (naming && naming->lacking) {
+        WARN_ABOUT(&process->snapshot.warnings, &module->info);
         warnings_add(&process->snapshot.warnings, "missing-debug-file",
                      "%s was not found or is of another build, so inlined calls in %s are not "
                      "shown; supply it through --search",
                      naming->lacking, module->info.path);
+    }
     *count = naming ? naming->count : 1;
     return naming ? naming->locations : &nameless;
 }
@@ -62,6 +67,7 @@ static struct inquest_symbol at_run_time(const struct module *module, const stru
 bool inquest_symbol_at(struct inquest_process *process, uint64_t address,
                        struct inquest_symbol *symbol)
 {
+    ENTER_SESSION(process->session);
     struct module *module = module_map_find(&process->modules, address);
     struct image *image = image_for_names(process, module);
     struct symbol found;
@@ -92,6 +98,7 @@ size_t inquest_each_symbol(struct inquest_process *process, const char *name,
                            void (*visit)(void *context, const struct inquest_symbol *symbol),
                            void *context)
 {
+    ENTER_SESSION(process->session);
     struct name_search search = {.visit = visit, .context = context};
 
     ARRAY_FOR_EACH (module, &process->modules.modules) {
@@ -103,4 +110,10 @@ size_t inquest_each_symbol(struct inquest_process *process, const char *name,
     size_t count = search.seen.count;
     table_deinit(&search.seen);
     return count;
+}
+
+const struct inquest_module *inquest_warning_module(struct inquest_process *process, size_t index)
+{
+    const struct warnings *warnings = &process->snapshot.warnings;
+    return index < warnings->modules.count ? warnings->modules.items[index] : NULL;
 }

@@ -44,12 +44,14 @@ void warnings_add(struct warnings *warnings, const char *code, const char *forma
             return;
     if (warnings->list.count < MAX_WARNINGS)
         warning = (struct inquest_warning){code, arena_string(&warnings->arena, message)};
-    if (warning.message)
+    warnings->modules.count = warnings->list.count;
+    if (warning.message && ARRAY_PUSH(&warnings->modules, warnings->subject))
         ARRAY_PUSH(&warnings->list, warning);
 }
 
 void warnings_deinit(struct warnings *warnings)
 {
     free(warnings->list.items);
+    free(warnings->modules.items);
     arena_deinit(&warnings->arena);
 }

@@ -4,6 +4,7 @@
 #include "lib/base/cleanup.h"
 #include "lib/base/folder.h"
 #include "lib/base/io.h"
+#include "lib/base/shortage.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -28,6 +29,7 @@ static bool is_private(int fd, struct stat *status)
 /* Whoever else could write there could put any name on any frame. */
 static int open_folder(const char *folder)
 {
+    shortage_check();
     AUTO_CLOSE int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     struct stat status;
 

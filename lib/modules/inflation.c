@@ -1,7 +1,9 @@
 #include "lib/modules/inflation.h"
 
 #include "lib/base/prefault.h"
+#include "lib/base/shortage.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <sys/param.h>
 
@@ -33,6 +35,7 @@ static void step(struct inflation *self, size_t size)
 static void *inflate_wanted(void *inflation)
 {
     struct inflation *self = inflation;
+    WATCH_FOR_SHORTAGE(&self->out_of_memory);
 
     while (self->stage == INFLATING) {
         size_t wanted = self->wanted;
@@ -87,15 +90,18 @@ static bool start_thread(struct inflation *self)
 {
     pthread_attr_t attributes;
     sigset_t blocked;
+    bool is_harmless = false; /* a lack of memory here: the work is then done without a thread */
+    WATCH_FOR_SHORTAGE(&is_harmless);
 
     sigfillset(&blocked);
     sigdelset(&blocked, SIGBUS);
     sigdelset(&blocked, SIGSEGV);
     pthread_attr_init(&attributes);
-    pthread_attr_setsigmask_np(&attributes, &blocked);
     pthread_attr_setstacksize(&attributes, STACK_SIZE);
-    bool started = pthread_create(&self->thread, &attributes, inflate_wanted, self) == 0;
+    bool started = pthread_attr_setsigmask_np(&attributes, &blocked) == 0 &&
+                   pthread_create(&self->thread, &attributes, inflate_wanted, self) == 0;
     pthread_attr_destroy(&attributes);
+    errno = 0;
     return started;
 }
 
@@ -120,6 +126,8 @@ bool inflation_reach(struct inflation *self, size_t size)
     want(self, size);
     join(self);
     inflate_wanted(self);
+    if (self->out_of_memory)
+        errno = ENOMEM;
     return self->stage != INFLATION_FAILED;
 }
 

@@ -14,7 +14,7 @@ struct inflation {
     size_t size, done;
     enum { INFLATING, INFLATED, INFLATION_FAILED } stage;
     _Atomic size_t wanted;
-    bool has_thread;
+    bool has_thread, out_of_memory;
     pthread_t thread;
 };
 

@@ -77,11 +77,10 @@ static const struct symbol_table *indexed_table_of(struct image *image)
             struct elf_symbol symbol = symbol_source_get(&table->sources[s], i);
             uint64_t address = address_of(table, &symbol);
             if (is_wanted(&table->sources[s], &symbol))
-                image->names_impaired |=
-                    !range_index_add(&table->index, address, address + MAX(symbol.size, 1),
-                                     i * MAX_SYMBOL_SOURCES + s);
+                range_index_add(&table->index, address, address + MAX(symbol.size, 1),
+                                i * MAX_SYMBOL_SOURCES + s);
         }
-    image->names_impaired |= !range_index_seal(&table->index);
+    range_index_seal(&table->index);
     return table;
 }
 

@@ -5,8 +5,6 @@
 #include "lib/symbols/scopes.h"
 #include "lib/symbols/symbol_table.h"
 
-#include <errno.h>
-
 static void set_source(struct unit *unit, uint64_t file, uint64_t line,
                        struct inquest_location *location)
 {
@@ -88,13 +86,11 @@ const struct naming *image_symbolize(struct image *image, uint64_t address)
 
     if (naming)
         return naming;
-    errno = 0;
     struct unit *unit = debug_info_unit(image, address);
     naming = name_address(image, unit, address);
     /* Damage came to light on the way, and may have begun earlier than where it showed. */
     if (unit && unit->info->stage == INFO_UNUSABLE)
         naming = name_address(image, NULL, address);
-    image->names_impaired |= errno == ENOMEM;
     if (naming && table_put(&image->namings, address, (void *)naming))
         name_cache_add(image->name_cache, naming);
     finder_blame(image->finder, NULL);

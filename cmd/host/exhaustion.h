@@ -1,0 +1,9 @@
+/* A program that runs out of memory says so and exits with status 1, wherever that happens. */
+#pragma once
+
+/* Has `report` called first, for a process whose standard error nobody reads. It must not
+ * allocate. */
+void exhaustion_set_reporter(void (*report)(const char *message));
+
+/* Exits in that way if no address space is left. A stack that cannot grow shows only as SIGSEGV. */
+void exhaustion_check(void);
