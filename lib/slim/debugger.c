@@ -65,9 +65,15 @@ static void keep_module(struct selection *selection, struct module_map *map, str
     }
 }
 
-static void ignore_entry(void *context, const struct link_map_entry *entry)
+static void note_path(void *context, const struct link_map_entry *entry)
 {
-    (void)context, (void)entry;
+    struct selection *selection = context;
+    char *path = strdup(entry->path);
+
+    if (!path || !ARRAY_PUSH(&selection->library_paths, path)) {
+        free(path);
+        selection->failed = true;
+    }
 }
 
 /* Here the C library's data is mixed with the program's, so only its lists are kept. */
@@ -82,7 +88,7 @@ static void keep_static_program(struct selection *selection, struct module_map *
         if (head)
             keep_pointed_at(selection, &map->snapshot->space, head, nodes_left);
     }
-    link_map_each_from(map, module_variable(map, map->program, "_r_debug"), ignore_entry, NULL);
+    link_map_each_from(map, module_variable(map, map->program, "_r_debug"), note_path, selection);
 }
 
 void selection_add_for_debugger(struct selection *selection, struct module_map *map)
@@ -92,7 +98,7 @@ void selection_add_for_debugger(struct selection *selection, struct module_map *
 
     ARRAY_FOR_EACH (module, &map->modules)
         keep_module(selection, map, *module, &nodes_left);
-    link_map_each(map, ignore_entry, NULL);
+    link_map_each(map, note_path, selection);
     if (map->program && !map->snapshot->notes.auxv[AT_BASE])
         keep_static_program(selection, map, &nodes_left);
 }

@@ -1,15 +1,21 @@
 /* Finds the environment strings. From the bottom up, a process starts with: argc, argv, envp, the
  * auxiliary vector, the AT_RANDOM bytes, the arguments' strings, the environment's, and AT_EXECFN.
  */
+#include "lib/slim/environment.h"
+
+#include "lib/base/cleanup.h"
 #include "lib/slim/runtime.h"
-#include "lib/slim/selection.h"
 
 #include <ctype.h>
 #include <sys/param.h>
 
 enum {
     MAX_VECTOR_WORDS = 1 << 20,
-    MAX_LATER_VARIABLES = 1 << 12,
+    /* Linux starts no program with more than 6 MiB of arguments and environment. */
+    MAX_TEXT_SIZE = 16 << 20,
+    SCAN_SIZE = 64 << 10,
+    LONGEST_NAME = 256,
+    SHORTEST_NAME = 3,
     MAX_ARGUMENT_SIZE = 128 << 10,
     RANDOM_SIZE = 16
 };
@@ -69,7 +75,7 @@ static uint64_t end_of_arguments(const struct start_area *area, uint64_t argc_pl
     return end;
 }
 
-static struct span initial_strings(struct module_map *map)
+static struct span initial_strings(const struct module_map *map)
 {
     struct snapshot *snapshot = map->snapshot;
     const uint64_t *auxv = snapshot->notes.auxv;
@@ -88,10 +94,42 @@ static struct span initial_strings(struct module_map *map)
     return area.strings;
 }
 
-/* A damaged list can point anywhere, and blanking a live stack would change the report. */
+struct text_reader {
+    struct start_area area;
+    struct secrets *secrets;
+    struct table seen; /* by address, the variables that have been added */
+    uint64_t total_size;
+};
+
+/* False unless all of it was dumped. */
+static bool add_text(struct text_reader *reader, struct span span,
+                     void (*add)(struct secrets *secrets, const char *text, size_t size))
+{
+    uint64_t size = span.end - MIN(span.start, span.end);
+
+    reader->total_size += MIN(size, MAX_TEXT_SIZE + 1);
+    if (reader->total_size > MAX_TEXT_SIZE)
+        return false;
+    AUTO_FREE char *text = malloc(size + 1);
+    size_t dumped = text ? address_space_read(reader->area.space, span.start, text, size) : 0;
+    reader->secrets->failed |= !text;
+    add(reader->secrets, text, dumped);
+    return dumped == size;
+}
+
+static void add_variable(struct text_reader *reader, uint64_t address)
+{
+    if (points_at_strings(&reader->area, address) || table_get(&reader->seen, address))
+        return;
+    reader->secrets->failed |= !table_put(&reader->seen, address, reader);
+    add_text(reader, (struct span){address, string_end(&reader->area, address)},
+             secrets_add_variables);
+}
+
+/* A damaged list can point anywhere, and masking a live stack would change the report. */
 static bool is_variable(struct address_space *space, uint64_t address)
 {
-    char head[256];
+    char head[LONGEST_NAME];
     size_t size = address_space_read(space, address, head, sizeof head), length = 0;
 
     while (length < size && isgraph((unsigned char)head[length]) && head[length] != '=')
@@ -100,30 +138,110 @@ static bool is_variable(struct address_space *space, uint64_t address)
 }
 
 /* setenv() puts its strings in the heap, often in the pages that hold the loader's lists. */
-static void add_later_variables(struct selection *selection, const struct start_area *area,
-                                uint64_t environ_place)
+static void add_listed_variables(struct text_reader *reader, uint64_t environ_place)
 {
+    const struct start_area *area = &reader->area;
     uint64_t list, text;
 
     if (!environ_place || !address_space_word(area->space, environ_place, &list))
         return;
-    for (uint64_t i = 0; i < MAX_VECTOR_WORDS && selection->spans.count < MAX_LATER_VARIABLES &&
+    for (uint64_t i = 0; i < MAX_VECTOR_WORDS && reader->total_size <= MAX_TEXT_SIZE &&
                          address_space_word(area->space, list + i * area->word_size, &text) && text;
          i++)
-        if (!points_at_strings(area, text) && is_variable(area->space, text))
-            selection->failed |=
-                !ARRAY_PUSH(&selection->spans, (struct span){text, string_end(area, text)});
+        if (is_variable(area->space, text))
+            add_variable(reader, text);
 }
 
-void selection_init_environment(struct selection *selection, struct module_map *map)
+/* The length of the NAME in NAME=VALUE, if it is in capitals and the whole is a string of text. */
+static size_t name_length(const char *first, const char *equals, const char *last)
 {
-    struct address_space *space = &map->snapshot->space;
-    struct start_area area = {space, space->format.word_size, initial_strings(map)};
+    const char *name = equals, *end = equals;
 
-    *selection = (struct selection){0};
-    selection->failed = !ARRAY_PUSH(&selection->spans, area.strings);
+    while (name > first && (isupper((unsigned char)name[-1]) || isdigit((unsigned char)name[-1]) ||
+                            name[-1] == '_'))
+        name--;
+    if (equals - name < SHORTEST_NAME)
+        return 0;
+    while (end < last && (isprint((unsigned char)*end) || (end - name >= PIECE_SIZE && *end)))
+        end++;
+    return end - name >= PIECE_SIZE && (end == last || !*end) ? (size_t)(equals - name) : 0;
+}
+
+/* No list leads to a variable that was set and then unset or replaced, nor to any if the C library
+ * is not at hand. These are known by their form. */
+static void add_unlisted_variables(struct text_reader *reader, struct span span)
+{
+    char text[SCAN_SIZE];
+
+    for (uint64_t at = span.start; at < span.end && reader->total_size <= MAX_TEXT_SIZE;
+         at += SCAN_SIZE - LONGEST_NAME) {
+        const char *end =
+            text + address_space_read(reader->area.space, at, text, MIN(span.end - at, SCAN_SIZE));
+        for (const char *next = text; (next = memchr(next, '=', (size_t)(end - next))); next++) {
+            size_t length = name_length(text, next, end);
+            if (length) {
+                add_variable(reader, at + (size_t)(next - text) - length);
+                next += strnlen(next, (size_t)(end - next)) - 1;
+            }
+        }
+    }
+}
+
+static void add_needed_string(struct secrets *secrets, const char *text)
+{
+    if (text)
+        secrets_add_needed(secrets, text, strlen(text));
+}
+
+static void add_needed_texts(struct text_reader *reader, struct inquest_process *process,
+                             const struct selection *selection)
+{
+    const struct notes *notes = &process->snapshot.notes;
+    struct span initial = reader->area.strings;
+
+    if (initial.start) {
+        add_text(reader, (struct span){notes->auxv[AT_RANDOM], initial.start}, secrets_add_needed);
+        add_text(reader, (struct span){initial.end, string_end(&reader->area, initial.end)},
+                 secrets_add_needed);
+    }
+    add_needed_string(reader->secrets, notes->process.name);
+    add_needed_string(reader->secrets, notes->process.arguments);
+    add_needed_string(reader->secrets, process->verdict ? process->verdict->message : NULL);
+    for (size_t i = 0; i < notes->file_count; i++)
+        if (!i || strcmp(notes->files[i].path, notes->files[i - 1].path) != 0)
+            add_needed_string(reader->secrets, notes->files[i].path);
+    ARRAY_FOR_EACH (path, &selection->library_paths)
+        add_needed_string(reader->secrets, *path);
+}
+
+bool environment_init(struct environment *environment, struct inquest_process *process,
+                      const struct selection *selection, struct inquest_error *error)
+{
+    struct module_map *map = &process->modules;
+    struct address_space *space = &process->snapshot.space;
+    struct span initial = initial_strings(map);
+    struct text_reader reader = {{space, space->format.word_size, initial}, &environment->secrets};
+
+    *environment = (struct environment){initial};
+    add_needed_texts(&reader, process, selection);
+    bool is_known = initial.start && add_text(&reader, initial, secrets_add_variables);
+    /* A core that is slim already may have left the environment out, but was masked with it. */
+    environment->secrets.hides_all_text = !is_known && !process->snapshot.notes.has_original_id;
     /* A program that names the variable has the live copy of it. */
     ARRAY_FOR_EACH (module, &map->modules)
         if ((*module)->is_program || module_is_libc(*module))
-            add_later_variables(selection, &area, module_variable(map, *module, "__environ"));
+            add_listed_variables(&reader, module_variable(map, *module, "__environ"));
+    ARRAY_FOR_EACH (span, &selection->spans)
+        add_unlisted_variables(&reader, *span);
+    table_deinit(&reader.seen);
+    if (reader.total_size > MAX_TEXT_SIZE)
+        return error_set(error, INQUEST_ERROR_LIMIT,
+                         "the arguments and environment are larger than the limit of %d MiB",
+                         MAX_TEXT_SIZE >> 20);
+    return !environment->secrets.failed || error_no_memory(error);
+}
+
+void environment_deinit(struct environment *environment)
+{
+    secrets_deinit(&environment->secrets);
 }

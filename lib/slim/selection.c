@@ -86,3 +86,11 @@ void selection_init(struct selection *selection, struct inquest_process *process
             selection_keep(selection, read->slots[i].key, read->slots[i].key + 1);
     merge(selection);
 }
+
+void selection_deinit(struct selection *selection)
+{
+    ARRAY_FOR_EACH (path, &selection->library_paths)
+        free(*path);
+    free(selection->library_paths.items);
+    free(selection->spans.items);
+}

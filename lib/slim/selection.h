@@ -8,16 +8,14 @@ struct span {
 };
 
 struct selection {
-    ARRAY(struct span) spans; /* not all of it need be dumped */
-    bool failed;              /* out of memory */
+    ARRAY(struct span) spans;    /* not all of it need be dumped */
+    ARRAY(char *) library_paths; /* as the dynamic linker lists them */
+    bool failed;                 /* out of memory */
 };
 
-/* The spans are by address, and apart. The caller frees them. */
+/* The spans are by address, and apart. */
 void selection_init(struct selection *selection, struct inquest_process *process);
-
-/* Where the environment's strings are: those that the process started with, and those that it has
- * set since. Make any selection first, since this reads memory. The caller frees the spans. */
-void selection_init_environment(struct selection *selection, struct module_map *map);
+void selection_deinit(struct selection *selection);
 
 /* For the parts of selection_init(). Whatever they read is kept too. */
 void selection_keep(struct selection *selection, uint64_t start, uint64_t end);

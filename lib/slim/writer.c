@@ -1,7 +1,12 @@
 /* Writes a slim core. Every mapping stays listed, with its permissions; only contents go. */
-#include "lib/slim/selection.h"
+#include "lib/slim/environment.h"
 
 #include <sys/param.h>
+
+enum { COPY_SIZE = 16 * CHUNK_SIZE };
+enum { ID_NOTE_SIZE = sizeof(Elf32_Nhdr) + sizeof NOTE_OWNER_INQUEST + ID_SIZE };
+/* In place of an offset in the input, for the note that holds the id. */
+static const uint64_t ID_NOTE_OFFSET = UINT64_MAX;
 
 struct writer {
     struct snapshot *snapshot;
@@ -9,7 +14,7 @@ struct writer {
     void *context;
     struct inquest_error *error;
     ARRAY(struct elf_segment) headers; /* `offset` is where the contents are in the input */
-    struct selection environment;
+    struct environment environment;
     uint64_t position;
     bool failed;
 };
@@ -156,31 +161,54 @@ static void put_count_section(struct writer *writer)
     put_zeros(writer, 2 * word_size);
 }
 
-static void blank_environment(const struct writer *writer, uint64_t address, uint8_t *bytes,
-                              size_t size)
+/* Masking changes the notes, from which the id is worked out. */
+static void put_id_note(struct writer *writer)
 {
-    ARRAY_FOR_EACH (span, &writer->environment.spans) {
-        uint64_t start = MAX(address, span->start), end = MIN(address + size, span->end);
-        if (start < end)
-            memset(bytes + (start - address), 0, end - start);
+    _Static_assert(sizeof NOTE_OWNER_INQUEST % 4 == 0, "the owner needs no padding");
+    put_number(writer, 4, sizeof NOTE_OWNER_INQUEST);
+    put_number(writer, 4, ID_SIZE);
+    put_number(writer, 4, NT_INQUEST_ID);
+    put(writer, NOTE_OWNER_INQUEST, sizeof NOTE_OWNER_INQUEST);
+    put(writer, writer->snapshot->id, ID_SIZE);
+}
+
+static void zero_span(struct span span, uint64_t address, uint8_t *bytes, size_t size)
+{
+    uint64_t start = MAX(address, span.start), end = MIN(address + size, span.end);
+
+    if (start < end)
+        memset(bytes + (start - address), 0, end - start);
+}
+
+/* A secret may lie across the edge of the part, so a little more is read on each side. */
+static void put_part(struct writer *writer, const struct elf_segment *header, uint64_t done)
+{
+    uint8_t original[COPY_SIZE + 2 * MASK_REACH], masked[sizeof original], *bytes = original;
+    size_t before = MIN(done, MASK_REACH), left = MIN(header->file_size - done, sizeof original),
+           size = before + MIN(left, COPY_SIZE + MASK_REACH);
+
+    if (input_read(&writer->snapshot->input, header->offset + done - before, original, size) !=
+        size) {
+        writer->failed =
+            !error_set(writer->error, INQUEST_ERROR_SYSTEM,
+                       "part of the core could not be read again; slim it from a file, not a pipe");
+        return;
     }
+    if (header->type == PT_LOAD)
+        zero_span(writer->environment.initial, header->address + done - before, original, size);
+    /* What cannot be written holds the modules' own bytes, by which their files are checked. */
+    if (header->type == PT_NOTE || header->flags & PF_W)
+        secrets_mask(&writer->environment.secrets, original, bytes = masked, size);
+    put(writer, bytes + before, MIN(left, COPY_SIZE));
 }
 
 static void put_contents(struct writer *writer, const struct elf_segment *header)
 {
-    uint8_t buffer[16 * CHUNK_SIZE];
-
     put_zeros(writer, contents_offset(header, writer->position) - writer->position);
-    for (uint64_t done = 0; done < header->file_size && !writer->failed; done += sizeof buffer) {
-        size_t size = MIN(sizeof buffer, header->file_size - done);
-        if (input_read(&writer->snapshot->input, header->offset + done, buffer, size) != size)
-            writer->failed = !error_set(
-                writer->error, INQUEST_ERROR_SYSTEM,
-                "part of the core could not be read again; slim it from a file, not a pipe");
-        if (header->type == PT_LOAD)
-            blank_environment(writer, header->address + done, buffer, size);
-        put(writer, buffer, size);
-    }
+    if (header->offset == ID_NOTE_OFFSET)
+        return put_id_note(writer);
+    for (uint64_t done = 0; done < header->file_size && !writer->failed; done += COPY_SIZE)
+        put_part(writer, header, done);
 }
 
 static void put_core(struct writer *writer)
@@ -213,12 +241,16 @@ bool inquest_write_slim(struct inquest_process *process,
     size_t next_span = 0;
 
     selection_init(&selection, process);
-    selection_init_environment(&writer.environment, &process->modules);
-    writer.failed = (selection.failed || writer.environment.failed) && !error_no_memory(error);
+    writer.failed = selection.failed
+                        ? !error_no_memory(error)
+                        : !environment_init(&writer.environment, process, &selection, error);
     ARRAY_FOR_EACH (notes, &process->snapshot.note_extents)
         add_header(&writer,
                    (struct elf_segment){PT_NOTE, .offset = notes->offset,
                                         .file_size = present(&writer, notes->offset, notes->size)});
+    if (!process->snapshot.notes.has_original_id)
+        add_header(&writer, (struct elf_segment){PT_NOTE, .offset = ID_NOTE_OFFSET,
+                                                 .file_size = ID_NOTE_SIZE});
     ARRAY_FOR_EACH (segment, &process->snapshot.space.segments)
         add_segment(&writer, segment, &selection, &next_span);
     if (truncation->expected_size)
@@ -226,7 +258,7 @@ bool inquest_write_slim(struct inquest_process *process,
                                                  .physical_address = truncation->expected_size});
     put_core(&writer);
     free(writer.headers.items);
-    free(writer.environment.spans.items);
-    free(selection.spans.items);
+    environment_deinit(&writer.environment);
+    selection_deinit(&selection);
     return !writer.failed;
 }
