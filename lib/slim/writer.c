@@ -235,6 +235,7 @@ bool inquest_write_slim(struct inquest_process *process,
                         bool (*write)(void *context, const void *data, size_t size), void *context,
                         struct inquest_error *error)
 {
+    ENTER_SESSION(process->session);
     struct writer writer = {&process->snapshot, write, context, error};
     const struct truncation *truncation = &process->snapshot.truncation;
     struct selection selection;
@@ -260,5 +261,5 @@ bool inquest_write_slim(struct inquest_process *process,
     free(writer.headers.items);
     environment_deinit(&writer.environment);
     selection_deinit(&selection);
-    return !writer.failed;
+    return shortage_check() ? error_no_memory(error) : !writer.failed;
 }
