@@ -6,7 +6,12 @@ PYTHON ?= /usr/bin/python3
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wconversion -Wno-sign-conversion \
 	-Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers $(WERROR)
-# These two are asked for on first use, since `make deps` may have to install the packages before that.
+
+# These are asked for on first use, since `make deps` may have to install the packages before that.
+# Addresses and sizes have 64 bits on every host, so on a 32-bit one each that has been bounded and
+# then becomes a size_t would get a warning.
+HOST_WARNINGS = $(eval HOST_WARNINGS := $(if $(filter 4,$(shell echo __SIZEOF_SIZE_T__ | \
+	$(CC) $(CFLAGS) -E -P -)),-Wno-conversion))$(HOST_WARNINGS)
 JSON_FLAGS = $(eval JSON_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags json-c)))$(JSON_FLAGS)
 DEFLATE_LIB = $(eval DEFLATE_LIB := $(if $(shell $(CC) $(CPPFLAGS) $(PROJECT_FLAGS) -M lib/input/deflate.c | \
 	grep isa-l/),-lisal,-lz))$(DEFLATE_LIB)
@@ -26,7 +31,7 @@ ARCHIVES := $(BUILD)/obj/programs.a $(BUILD)/libinquest.a
 
 define compile
 @mkdir -p $(@D)
-$(CC) $(CPPFLAGS) $(PROJECT_FLAGS) $(OBJECT_FLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+$(CC) $(CPPFLAGS) $(PROJECT_FLAGS) $(OBJECT_FLAGS) $(WARNINGS) $(HOST_WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 endef
 
 # Each program takes from the archives, and loads, only what it uses.

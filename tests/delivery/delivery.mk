@@ -1,4 +1,4 @@
-$(BUILD)/obj/report/collector/embedded.o: report/collector/schema.sql report/collector/style.css
+$(BUILD)/obj/report/collector/embedded.o: $(wildcard report/collector/*.sql) report/collector/style.css
 
 .PHONY: demo check-sentry check-browser soak bench-collector
 

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* What cmocka 2 would have us use instead is not in cmocka 1. */
+#define CMOCKA_DISABLE_DEPRECATION_WARNINGS
 #include <cmocka.h>
 
 #include "notes/bytes.h"

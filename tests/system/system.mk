@@ -1,5 +1,5 @@
 # Checks of the Debian packages: by lintian, and installed in a guest with a real systemd.
-.PHONY: check-deb check-system check-release bench-hook
+.PHONY: check-deb check-system check-release check-cross bench-hook
 
 $(BUILD)/tests/unit/sandbox: LDLIBS += -lseccomp
 
@@ -16,6 +16,10 @@ ROOTS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/inquest-roots
 check-release:
 	tests/system/in-release $(ROOTS)/$(RELEASE) $(RELEASE) \
 		'export MAKEFLAGS=-j$$(nproc) WERROR=-Werror; make deps demo; make deps check'
+
+CROSS_ARCH ?= arm64
+check-cross: all
+	+tests/system/cross-check $(BUILD) $(CROSS_ARCH)
 
 bench-hook: all
 	BUILD=$(BUILD) $(PYTHON) -B tests/system/bench.py
