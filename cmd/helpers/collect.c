@@ -23,6 +23,7 @@ struct collect {
     struct retention retention;
     struct server_options server;
     unsigned max_report; /* in MiB */
+    bool lets_anyone_read;
 };
 
 enum {
@@ -32,6 +33,7 @@ enum {
     KEEP_PER_GROUP,
     MAX_REPORT,
     TIMEOUT,
+    LET_ANYONE_READ,
     SUBMIT_TOKEN_FILE,
     READ_TOKEN_FILE,
     TLS_CERT,
@@ -41,6 +43,8 @@ enum {
 static const struct argp_option option_list[] = {
     {"listen", LISTEN, "ADDR:PORT", 0, "Where to listen (" DEFAULT_ADDRESS "); port 0 is any"},
     {"data", DATA, "DIR", 0, "Where to keep the database (~/.local/state/inquest/collector)"},
+    {"let-anyone-read", LET_ANYONE_READ, NULL, 0,
+     "Without tokens, show reports to every user of this host"},
     {.doc = "Limits:"},
     {"keep-days", KEEP_DAYS, "N", 0, "Remove reports after N days (90); 0 is never"},
     {"keep-per-group", KEEP_PER_GROUP, "N", 0, "Keep a group's N newest reports (10000); 0 is all"},
@@ -76,6 +80,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         break;
     case DATA:
         self->data = value;
+        break;
+    case LET_ANYONE_READ:
+        self->lets_anyone_read = true;
         break;
     case KEEP_DAYS:
         self->retention.days = parse_number(state, "--keep-days", value, 0, 36500);
@@ -182,7 +189,8 @@ static bool serve(struct collect *self, struct collector *collector, int listene
 
 static bool collect(struct collect *self, struct inquest_error *error)
 {
-    struct collector collector = {.max_report = (size_t)self->max_report << 20};
+    struct collector collector = {.max_report = (size_t)self->max_report << 20,
+                                  .lets_anyone_read = self->lets_anyone_read};
     AUTO_FREE char *own_folder = state_folder("collector");
     const char *folder = self->data ? self->data : own_folder;
 

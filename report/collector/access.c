@@ -1,6 +1,7 @@
 #include "report/collector/access.h"
 
 #include "report/collector/address.h"
+#include "report/collector/local_user.h"
 
 #include <string.h>
 
@@ -23,7 +24,7 @@ static bool offers(const struct exchange *exchange, const struct token *token)
 static bool check_token(struct exchange *exchange, enum right right)
 {
     struct collector *collector = exchange->collector;
-    bool reads = right == RIGHT_READ;
+    bool reads = right != RIGHT_SUBMIT;
 
     if (offers(exchange, reads ? &collector->read_token : &collector->submit_token))
         return true;
@@ -35,6 +36,20 @@ static bool check_token(struct exchange *exchange, enum right right)
                          reads ? "read" : "submit",
                          exchange->wants_page ? ": give it as the password, with any user name"
                                               : "");
+}
+
+/* Reports hold other users' last words and registers. */
+static bool check_local_user(struct exchange *exchange)
+{
+    if (exchange->collector->lets_anyone_read ||
+        local_user_may_read(
+            MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_CONNECTION_FD)
+                ->connect_fd))
+        return true;
+    exchange->collector->counters.unauthorized++;
+    return exchange_fail(exchange, MHD_HTTP_FORBIDDEN,
+                         "a collector without tokens shows reports only to its own user and to "
+                         "administrators; start it with tokens, or with --let-anyone-read");
 }
 
 static bool is_from_another_site(const struct exchange *exchange, const char *host)
@@ -57,5 +72,7 @@ bool access_check(struct exchange *exchange, enum right right)
                              "address");
     if (is_from_another_site(exchange, host))
         return exchange_fail(exchange, MHD_HTTP_FORBIDDEN, "requests from other sites are refused");
-    return !has_tokens || right == RIGHT_NONE || check_token(exchange, right);
+    if (has_tokens)
+        return right == RIGHT_NONE || check_token(exchange, right);
+    return right != RIGHT_READ || check_local_user(exchange);
 }

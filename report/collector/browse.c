@@ -7,6 +7,7 @@
 #include <string.h>
 
 enum { DEFAULT_LIMIT = 100, GROUPS_PER_PAGE = 50, REPORTS_PER_PAGE = 15, MAX_LIMIT = 1000 };
+enum { MAX_SEARCH_WORDS = 32 };
 /* For the threads on a page: some 60,000 frames. */
 enum { THREAD_ROOM = 128 << 20 };
 
@@ -24,6 +25,15 @@ static bool read_number(struct exchange *exchange, const char *name, int64_t lea
                          "%s takes a whole number from %" PRId64 " to %" PRId64, name, least, most);
 }
 
+static size_t count_words(const char *text)
+{
+    size_t count = 0;
+
+    for (; *(text += strspn(text, SEARCH_SPACES)); text += strcspn(text, SEARCH_SPACES))
+        count++;
+    return count;
+}
+
 static bool read_selection(struct exchange *exchange, int64_t per_page, struct selection *selection)
 {
     const char *search = exchange_parameter(exchange, "q");
@@ -33,6 +43,9 @@ static bool read_selection(struct exchange *exchange, int64_t per_page, struct s
                                     exchange->wants_page ? per_page : DEFAULT_LIMIT};
     if (sort && !selection->by_last_seen && strcmp(sort, "count") != 0)
         return exchange_fail(exchange, MHD_HTTP_BAD_REQUEST, "sort takes count or last_seen");
+    if (count_words(selection->search) > MAX_SEARCH_WORDS)
+        return exchange_fail(exchange, MHD_HTTP_BAD_REQUEST, "a search takes at most %d words",
+                             MAX_SEARCH_WORDS);
     return read_number(exchange, "limit", 1, MAX_LIMIT, &selection->limit) &&
            read_number(exchange, "offset", 0, INT32_MAX, &selection->offset);
 }

@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-enum { MAX_SEARCH_WORDS = 8 };
-
 #define GROUP_COLUMNS                                                                           \
     "number, signature, count, summary, program, first_seen, last_seen,"                        \
     " host_count, version_count, stored,"                                                       \
@@ -111,8 +109,8 @@ static json_object *split_words(const char *search)
     json_object *words = json_object_new_array();
     AUTO_FREE char *copy = strdup(search);
 
-    for (char *rest = copy, *word; (word = strsep(&rest, " \t\r\n"));)
-        if (*word && json_count(words) < MAX_SEARCH_WORDS)
+    for (char *rest = copy, *word; (word = strsep(&rest, SEARCH_SPACES));)
+        if (*word)
             json_append(words, json_text(word));
     return words;
 }
@@ -170,8 +168,9 @@ json_object *catalog_group(struct catalog *catalog, const char *hash,
         group, "reports",
         database_rows(database,
                       "SELECT lower(hex(id)) AS id, time, host, version, count FROM occurrences"
-                      " WHERE number IN (SELECT occurrence FROM reports WHERE group_number = ?"
-                      " ORDER BY occurrence DESC LIMIT ? OFFSET ?) ORDER BY number DESC",
+                      " WHERE number IN (SELECT occurrence FROM report_order WHERE group_number = ?"
+                      " ORDER BY time DESC, occurrence DESC LIMIT ? OFFSET ?)"
+                      " ORDER BY time DESC, number DESC",
                       VALUES(NUMBER(number), NUMBER(selection->limit), NUMBER(selection->offset))));
     set_next_offset(group, selection, json_get_number(group, "stored"));
     return end(catalog, group, error);

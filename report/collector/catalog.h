@@ -6,6 +6,8 @@
 
 #include <pthread.h>
 
+#define SEARCH_SPACES " \t\r\n"
+
 enum { PLOTTED_DAYS = 30, PLOTTED_HOURS = 48, LISTED_HITS = 100 };
 
 struct catalog {

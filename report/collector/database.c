@@ -1,5 +1,6 @@
 #include "report/collector/database.h"
 
+#include "lib/base/array.h"
 #include "lib/base/error.h"
 #include "report/collector/embedded.h"
 #include "report/stored.h"
@@ -9,6 +10,11 @@
 #include <string.h>
 
 enum { APPLICATION_ID = 0x696e7173 /* "inqs" */, BUSY_MILLISECONDS = 5000 };
+
+/* A file of version N has had the first N of these. A step that has been released never changes:
+ * add another. */
+static const char *const migrations[] = {collector_schema, collector_schema_2};
+enum { DATABASE_VERSION = LENGTH(migrations) };
 
 static const char *const settings[] = {
     [DATABASE_WRITER] = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
@@ -38,14 +44,16 @@ static void run_script(struct database *database, const char *script)
         succeeded(database, sqlite3_exec(database->handle, script, NULL, NULL, NULL));
 }
 
-static void create_schema(struct database *database)
+/* In one transaction, so that a failure or a kill leaves the file as it was. */
+static void migrate(struct database *database, int64_t version)
 {
     char stamp[96];
 
     snprintf(stamp, sizeof stamp, "PRAGMA application_id = %d; PRAGMA user_version = %d",
              APPLICATION_ID, DATABASE_VERSION);
-    run_script(database, "BEGIN");
-    run_script(database, collector_schema);
+    run_script(database, "BEGIN IMMEDIATE");
+    for (; version < DATABASE_VERSION; version++)
+        run_script(database, migrations[version]);
     run_script(database, stamp);
     run_script(database, "COMMIT");
 }
@@ -57,15 +65,15 @@ static void prepare_file(struct database *database)
     bool is_ours = database_number(database, "PRAGMA application_id", NULL) == APPLICATION_ID;
     bool is_empty = !database_number(database, "SELECT count(*) FROM sqlite_schema", NULL);
 
-    if (!is_ours && !is_empty)
+    if (!is_empty && (!is_ours || version < 1))
         error_set(&database->failure, INQUEST_ERROR_UNSUPPORTED, "it is not inquest's database");
     else if (version > DATABASE_VERSION)
         error_set(&database->failure, INQUEST_ERROR_UNSUPPORTED,
-                  "it has version %" PRId64 ", from a newer inquest; this one reads version %d",
+                  "it has version %" PRId64 ", from a newer inquest; this one reads up to %d",
                   version, DATABASE_VERSION);
     run_script(database, settings[database->role]);
-    if (is_empty)
-        create_schema(database);
+    if (!database->failure.kind && (is_empty || version < DATABASE_VERSION))
+        migrate(database, is_empty ? 0 : version);
 }
 
 bool database_open(struct database *database, const char *folder, enum database_role role,

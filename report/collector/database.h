@@ -10,8 +10,6 @@
 
 #include <sqlite3.h>
 
-enum { DATABASE_VERSION = 1 };
-
 enum database_role { DATABASE_WRITER, DATABASE_READER };
 
 struct database {
@@ -21,7 +19,7 @@ struct database {
     struct inquest_error failure;
 };
 
-/* The writer makes the file if need be, so it comes first. */
+/* The writer makes the file or brings it up to date, so it comes first. */
 bool database_open(struct database *database, const char *folder, enum database_role role,
                    struct inquest_error *error);
 void database_close(struct database *database);

@@ -1,6 +1,7 @@
 #include "report/collector/document.h"
 
 #include "lib/base/error.h"
+#include "report/strict_json.h"
 
 #include <malloc.h>
 #include <pthread.h>
@@ -126,10 +127,10 @@ static json_object *parse_around(const struct document *document, const char *st
         return NULL;
     }
     json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
-    json_object *value = json_tokener_parse_ex(tokener, start, (int)(gap - start));
+    json_object *value = json_parse_strictly(tokener, start, (int)(gap - start));
     if (gap_end < stop && json_tokener_get_error(tokener) == json_tokener_continue) {
         start = gap_end;
-        value = json_tokener_parse_ex(tokener, start, (int)(stop - start));
+        value = json_parse_strictly(tokener, start, (int)(stop - start));
     }
 
     enum json_tokener_error failure = json_tokener_get_error(tokener);

@@ -1,9 +1,9 @@
 #include "report/collector/embedded.h"
 
-__asm__(".pushsection .rodata\n"
-        ".globl collector_schema, collector_style\n"
-        "collector_schema: .incbin \"report/collector/schema.sql\"\n"
-        ".byte 0\n"
-        "collector_style: .incbin \"report/collector/style.css\"\n"
-        ".byte 0\n"
-        ".popsection");
+#define EMBED(name, file)                                                 \
+    __asm__(".pushsection .rodata\n.globl " #name "\n" #name ": .incbin " \
+            "\"report/collector/" file "\"\n.byte 0\n.popsection")
+
+EMBED(collector_schema, "schema.sql");
+EMBED(collector_schema_2, "schema_2.sql");
+EMBED(collector_style, "style.css");

@@ -1,4 +1,4 @@
 /* Files that are built into the collector. */
 #pragma once
 
-extern const char collector_schema[], collector_style[];
+extern const char collector_schema[], collector_schema_2[], collector_style[];

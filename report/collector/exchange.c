@@ -72,7 +72,7 @@ bool exchange_check_size(struct exchange *exchange, uint64_t size)
     size_t limit = exchange->collector->max_report;
 
     return size <= limit ||
-           exchange_fail(exchange, MHD_HTTP_CONTENT_TOO_LARGE,
+           exchange_fail(exchange, HTTP_TOO_LARGE,
                          "the report is larger than this collector's limit of %zu MiB",
                          limit >> 20);
 }

@@ -9,6 +9,9 @@
 #define TYPE_JSON "application/json"
 #define TYPE_TEXT "text/plain; charset=utf-8"
 
+/* libmicrohttpd has renamed it. */
+enum { HTTP_TOO_LARGE = 413 };
+
 struct exchange {
     struct collector *collector;
     struct MHD_Connection *connection;

@@ -35,7 +35,7 @@ bool intake_admit(struct exchange *exchange)
 static bool refuse(struct exchange *exchange, const struct inquest_error *error)
 {
     unsigned status = error->kind == INQUEST_ERROR_SYSTEM  ? MHD_HTTP_SERVICE_UNAVAILABLE
-                      : error->kind == INQUEST_ERROR_LIMIT ? MHD_HTTP_CONTENT_TOO_LARGE
+                      : error->kind == INQUEST_ERROR_LIMIT ? HTTP_TOO_LARGE
                                                            : MHD_HTTP_BAD_REQUEST;
 
     return exchange_fail(exchange, status, "%s", error->message);

@@ -30,7 +30,7 @@ static const struct route routes[] = {
     {STYLE_URL, 0, RIGHT_NONE, false, serve_style},
     {"/favicon.ico", 0, RIGHT_NONE, false, serve_icon},
     {"/healthz", 0, RIGHT_NONE, false, monitoring_health},
-    {"/metrics", 0, RIGHT_READ, false, monitoring_metrics},
+    {"/metrics", 0, RIGHT_READ_COUNTS, false, monitoring_metrics},
 };
 
 static const struct route *find(const char *path)

@@ -1,4 +1,4 @@
--- The collector's database. Any change needs a new DATABASE_VERSION. Times are Unix seconds.
+-- The collector's database at version 1; the files after this one change it. Times are Unix seconds.
 
 CREATE TABLE groups (
     number INTEGER PRIMARY KEY,
@@ -72,13 +72,13 @@ CREATE TRIGGER sums_add INSTEAD OF INSERT ON sums BEGIN
         WHERE number = new.group_number;
     INSERT INTO hours VALUES (new.group_number, new.time / 3600, new.count),
                              (0, new.time / 3600, new.count)
-        ON CONFLICT DO UPDATE SET count = count + excluded.count;
+        ON CONFLICT (group_number, hour) DO UPDATE SET count = count + excluded.count;
     INSERT INTO hits SELECT new.group_number, 'host', new.host, new.count
         WHERE new.host IS NOT NULL
-        ON CONFLICT DO UPDATE SET count = count + excluded.count;
+        ON CONFLICT (group_number, kind, name) DO UPDATE SET count = count + excluded.count;
     INSERT INTO hits SELECT new.group_number, 'version', new.version, new.count
         WHERE new.version IS NOT NULL
-        ON CONFLICT DO UPDATE SET count = count + excluded.count;
+        ON CONFLICT (group_number, kind, name) DO UPDATE SET count = count + excluded.count;
 END;
 
 CREATE TRIGGER occurrence_added AFTER INSERT ON occurrences BEGIN

@@ -64,11 +64,12 @@ static int trim_group(struct store *store, int64_t group)
 
     if (!store->retention.per_group || stored <= store->retention.per_group)
         return 0;
-    return database_run(&store->database,
-                        "DELETE FROM reports WHERE occurrence IN (SELECT occurrence FROM reports"
-                        " WHERE group_number = ? ORDER BY occurrence LIMIT min(?, ?))",
-                        VALUES(NUMBER(group), NUMBER(stored - store->retention.per_group),
-                               NUMBER(EXPIRED_AT_ONCE)));
+    return database_run(
+        &store->database,
+        "DELETE FROM reports WHERE occurrence IN (SELECT occurrence FROM report_order"
+        " WHERE group_number = ? ORDER BY time, occurrence LIMIT min(?, ?))",
+        VALUES(NUMBER(group), NUMBER(stored - store->retention.per_group),
+               NUMBER(EXPIRED_AT_ONCE)));
 }
 
 static void keep_report(struct store *store, int64_t occurrence, int64_t group,
@@ -92,11 +93,28 @@ static void add_first(struct store *store, const struct submission *new)
     keep_report(store, sqlite3_last_insert_rowid(database->handle), group, new);
 }
 
+/* After a crash at `time` has left the group. Where the report that is now its first or last has
+ * expired, only the hour is known. */
+static void correct_times_seen(struct database *database, int64_t group, int64_t time)
+{
+    database_run(database,
+                 "WITH span (first, last) AS (SELECT min(hour) * 3600, max(hour) * 3600 FROM hours"
+                 " WHERE group_number = ?1)"
+                 " UPDATE groups SET first_seen = iif(first_seen < ?2, first_seen,"
+                 " (SELECT coalesce((SELECT min(time) FROM report_order WHERE group_number = ?1"
+                 " AND time < first + 3600), max(first, ?2)) FROM span)),"
+                 " last_seen = iif(last_seen > ?2, last_seen,"
+                 " (SELECT coalesce((SELECT max(time) FROM report_order WHERE group_number = ?1"
+                 " AND time >= last), max(last, first_seen)) FROM span))"
+                 " WHERE number = ?1 AND ?2 IN (first_seen, last_seen)",
+                 VALUES(NUMBER(group), NUMBER(time)));
+}
+
 /* The time and the host stay: those of a re-symbolised report may be the symboliser's. */
-static void replace(struct store *store, int64_t occurrence, const struct submission *new)
+static void replace(struct store *store, json_object *old, const struct submission *new)
 {
     struct database *database = &store->database;
-    int64_t group = find_or_add_group(database, new);
+    int64_t group = find_or_add_group(database, new), occurrence = json_get_number(old, "number");
 
     database_run(database, "DELETE FROM reports WHERE occurrence = ?", VALUES(NUMBER(occurrence)));
     database_run(database,
@@ -106,12 +124,16 @@ static void replace(struct store *store, int64_t occurrence, const struct submis
                  VALUES(NUMBER(group), TEXT(new->host), TEXT(new->version), NUMBER(new->count),
                         NUMBER(new->richness), NUMBER(occurrence)));
     keep_report(store, occurrence, group, new);
+    if (group != json_get_number(old, "group_number"))
+        correct_times_seen(database, json_get_number(old, "group_number"),
+                           json_get_number(old, "time"));
 }
 
 static enum store_result apply(struct store *store, const struct submission *new)
 {
     AUTO_JSON json_object *old =
-        database_row(&store->database, "SELECT number, richness FROM occurrences WHERE id = ?",
+        database_row(&store->database,
+                     "SELECT number, group_number, time, richness FROM occurrences WHERE id = ?",
                      VALUES(REPORT_ID(new->id)));
 
     if (!old) {
@@ -119,7 +141,7 @@ static enum store_result apply(struct store *store, const struct submission *new
         return STORE_ADDED;
     }
     if (new->richness > json_get_number(old, "richness")) {
-        replace(store, json_get_number(old, "number"), new);
+        replace(store, old, new);
         return STORE_REPLACED;
     }
     /* A storm's count can grow after its report has been sent. */

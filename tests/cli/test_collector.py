@@ -109,7 +109,7 @@ def test_a_group_has_its_hosts_versions_times_and_reports(collector):
     assert [version["name"] for version in group["versions"]] == [packaged["modules"][0]["build_id"], "1.2-3"]
     assert group["first_seen"] == now - 100 * 86400 and now <= group["last_seen"] <= time.time()
     assert (sum(group["daily"]), sum(group["hourly"])) == (2, 1)
-    assert [report["id"] for report in group["reports"]] == [report_id(3), report_id(2)]
+    assert [report["id"] for report in group["reports"]] == [report_id(2), report_id(3)]
     assert [report["id"] for report in group_of(collector, 1, f"offset={group['next_offset']}")["reports"]] == [
         report_id(1)]
 
@@ -126,9 +126,9 @@ def test_the_list_is_ordered_paged_and_searched(collector):
     assert collector.counts("limit=2&offset=2") == [(3, 1)]
     for search in "parse_1", "DB-7", "%", "checkout db-7", group_hash(3):
         assert collector.counts(f"q={quote(search)}") == [(3, 1)]
-    for search in "checkout nowhere", "' OR 1=1 --", "item_pric_":
+    for search in "checkout " * 9 + "nowhere", "' OR 1=1 --", "item_pric_":
         assert collector.counts(f"q={quote(search)}") == []
-    for query in "limit=0", "limit=x", "offset=-1", "sort=title":
+    for query in "limit=0", "limit=x", "offset=-1", "sort=title", "q=" + "a+" * 33:
         assert collector.get(f"/api/v1/groups?{query}").status == 400
 
 
@@ -408,9 +408,9 @@ def test_a_database_that_is_newer_foreign_or_damaged_is_left_alone(tmp_path):
         collector.add(sample())
     file = collector.data / "reports.sqlite"
 
-    collector.sql("PRAGMA user_version = 2")
+    collector.sql("PRAGMA user_version = 99")
     before = file.read_bytes()
-    assert "has version 2, from a newer inquest" in fails_to_start()
+    assert "has version 99, from a newer inquest" in fails_to_start()
     assert file.read_bytes() == before
     collector.sql("PRAGMA application_id = 0")
     assert "not inquest's database" in fails_to_start()
