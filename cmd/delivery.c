@@ -1,15 +1,18 @@
 #include "cmd/delivery.h"
 
 #include "cmd/arguments.h"
+#include "cmd/host/clock.h"
 #include "cmd/host/helper.h"
 #include "report/terminal.h"
-#include "report/upload/outbox.h"
+#include "report/upload/quota.h"
 
 #include <errno.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 
 enum { SPOOL = 0x200, SPOOL_LIMIT, WITH_ARGUMENTS, TOKEN_FILE, CA_FILE, CLIENT_CERT, CLIENT_KEY };
+enum { SECONDS_BETWEEN_FAILED_UPLOADS = 10 };
 
 static const struct argp_option option_list[] = {
     {"spool", SPOOL, "DIR", 0,
@@ -68,28 +71,14 @@ void delivery_set_url(struct argp_state *state, struct delivery_options *options
     else if (!strcspn(strstr(url, "//") + 2, ":/?#"))
         argp_error(state, "the upload URL names no host");
     options->url = url;
+    options->has_lost_reports =
+        mmap(NULL, sizeof(bool), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (options->has_lost_reports == MAP_FAILED)
+        argp_failure(state, EXIT_FAILURE, errno, "cannot upload");
 }
 
-bool delivery_add_to_spool(const struct delivery_options *options, json_object *report,
-                           struct inquest_error *error)
-{
-    CLEANUP(outbox_deinit) struct outbox outbox;
-
-    return outbox_init(&outbox, options->spool, options->url, options->spool_limit, error) &&
-           outbox_add(&outbox, report, options->with_arguments, error);
-}
-
-bool delivery_spool(const struct delivery_options *options, json_object *report)
-{
-    struct inquest_error error;
-
-    if (delivery_add_to_spool(options, report, &error))
-        return true;
-    complain("the report was not uploaded: %s", error.message);
-    return false;
-}
-
-bool delivery_run_uploader(const struct delivery_options *options, bool is_awaited)
+/* With up to two more arguments. Returns its wait status, or -1 if it could not be started. */
+static int run_uploader(const struct delivery_options *options, const char *const *more)
 {
     const char *const passed_on[][2] = {
         {"--spool", options->spool},           {"--token-file", options->token_file},
@@ -98,12 +87,10 @@ bool delivery_run_uploader(const struct delivery_options *options, bool is_await
     };
     const char *argv[5 + 2 * LENGTH(passed_on)] = {"inquest upload", "--retry-for=2"};
     size_t count = 2;
+    int status = -1;
 
-    /* The reports are safe, so someone who is waiting need not wait long. */
-    if (is_awaited) {
-        argv[count++] = "--quiet";
-        argv[count++] = "--timeout=5";
-    }
+    while (*more)
+        argv[count++] = *more++;
     for (size_t i = 0; i < LENGTH(passed_on); i++)
         if (passed_on[i][1]) {
             argv[count++] = passed_on[i][0];
@@ -112,20 +99,59 @@ bool delivery_run_uploader(const struct delivery_options *options, bool is_await
     setenv(UPLOAD_URL_VARIABLE, options->url, true);
     pid_t uploader = helper_spawn("upload", (char *const *)argv, STDERR_FILENO);
     if (uploader > 0)
-        TEMP_FAILURE_RETRY(waitpid(uploader, NULL, 0));
-    return uploader > 0;
+        TEMP_FAILURE_RETRY(waitpid(uploader, &status, 0));
+    return status;
 }
 
-void delivery_flush(const struct delivery_options *options)
+/* False if the collector is taking no reports. One that is down is not waited for at each report.
+ */
+static bool send_some(const struct delivery_options *options)
 {
-    if (!delivery_run_uploader(options, true))
+    static double next_try;
+
+    if (options->only_spools || clock_seconds() < next_try)
+        return false;
+    if (run_uploader(options, (const char *[]){"--make-room", NULL}) == 0)
+        return true;
+    next_try = clock_seconds() + SECONDS_BETWEEN_FAILED_UPLOADS;
+    return false;
+}
+
+bool delivery_add_to_spool(const struct delivery_options *options, json_object *report,
+                           struct inquest_error *error)
+{
+    CLEANUP(outbox_deinit) struct outbox outbox;
+
+    return outbox_init(&outbox, options->spool, options->url, options->spool_limit, error) &&
+           outbox_add(&outbox, report, options->with_arguments, error) &&
+           (!outbox.is_over_limit || quota_enforce(&outbox, send_some(options), error));
+}
+
+bool delivery_spool(const struct delivery_options *options, json_object *report)
+{
+    struct inquest_error error;
+
+    if (delivery_add_to_spool(options, report, &error))
+        return true;
+    complain("not every report will be uploaded: %s", error.message);
+    *options->has_lost_reports = true;
+    return error.kind == INQUEST_ERROR_LIMIT;
+}
+
+void delivery_run_uploader(const struct delivery_options *options)
+{
+    run_uploader(options, (const char *[]){NULL});
+}
+
+bool delivery_flush(const struct delivery_options *options)
+{
+    /* The reports are safe, so someone who is waiting need not wait long. */
+    if (run_uploader(options, (const char *[]){"--quiet", "--timeout=5", NULL}) < 0)
         complain("what is not sent waits in the spool; 'inquest upload --to URL' sends it");
+    return !*options->has_lost_reports;
 }
 
 bool deliver(const struct delivery_options *options, json_object *report)
 {
-    if (!delivery_spool(options, report))
-        return false;
-    delivery_flush(options);
-    return true;
+    return delivery_spool(options, report) && delivery_flush(options);
 }

@@ -14,6 +14,8 @@ struct delivery_options {
     const char *spool;
     unsigned spool_limit; /* in MiB */
     bool with_arguments;
+    bool *has_lost_reports; /* shared with the processes that the command forks */
+    bool only_spools;       /* another process sends the reports */
     const char *token_file, *ca_file, *client_cert, *client_key;
 };
 
@@ -23,14 +25,17 @@ extern const struct argp delivery_argp;
 /* A usage error unless the URL is an http or https one. */
 void delivery_set_url(struct argp_state *state, struct delivery_options *options, const char *url);
 
-/* Puts the report on the disk, to be sent later. */
+/* Puts the report on the disk, to be sent later. If that fills the spool, some are sent now. Only
+ * if none can be are reports dropped, which is an INQUEST_ERROR_LIMIT. */
 bool delivery_add_to_spool(const struct delivery_options *options, json_object *report,
                            struct inquest_error *error);
-/* The same, and says why if it cannot. */
+/* The same, and says what went wrong. A lack of room is no reason to stop analysing, so that is
+ * left for delivery_flush() to fail on. */
 bool delivery_spool(const struct delivery_options *options, json_object *report);
-/* Returns when it has finished; false if it could not be started. */
-bool delivery_run_uploader(const struct delivery_options *options, bool is_awaited);
-/* Tries for a few seconds to send all that waits, and says what is left. */
-void delivery_flush(const struct delivery_options *options);
-/* Both. False only if the report could not even be spooled. */
+/* Sends all that waits, with no one waiting for it. */
+void delivery_run_uploader(const struct delivery_options *options);
+/* Tries for a few seconds to send all that waits, and says what is left. False if delivery_spool()
+ * lost a report for want of room. */
+bool delivery_flush(const struct delivery_options *options);
+/* Both. False if a report was lost. */
 bool deliver(const struct delivery_options *options, json_object *report);

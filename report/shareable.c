@@ -57,6 +57,7 @@ static const struct field frame_fields[] = {
     {"offset", SHARE_ORDINARY, .is_harmless_in = is_in_code},
     {"module", ALWAYS},
     {"function", ALWAYS},
+    {"same_code_as", ALWAYS},
     {"file", ALWAYS},
     {"line", ALWAYS},
     {"trust", ALWAYS},
@@ -115,7 +116,8 @@ static const struct field report_fields[] = {
     {"container", ALWAYS, FIELDS({"runtime", ALWAYS}, {"id", ALWAYS}, {"host_name", ALWAYS})},
     {"threads", ALWAYS, thread_fields},
     {"modules", ALWAYS, module_fields},
-    {"warnings", ALWAYS, FIELDS({"code", ALWAYS}, {"message", ALWAYS})},
+    {"warnings", ALWAYS,
+     FIELDS({"code", ALWAYS}, {"message", ALWAYS}, {"module", ALWAYS}, {"build_id", ALWAYS})},
     {0},
 };
 

@@ -55,8 +55,7 @@ static void upload(const struct config *config, const char *spool)
                                                      .token_file = if_set(config->token_file),
                                                      .ca_file = if_set(config->ca_file),
                                                      .client_cert = if_set(config->client_cert),
-                                                     .client_key = if_set(config->client_key)},
-                          false);
+                                                     .client_key = if_set(config->client_key)});
 }
 
 /* Sends what waits, if some of it is `fresh` or the last try was long enough ago. */

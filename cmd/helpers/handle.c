@@ -125,5 +125,5 @@ int main(int argc, char **argv)
         ok &= see_count_out(&self.hook);
     hook_deliver(&self.hook);
     hook_deinit(&self.hook);
-    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+    return ok && !self.hook.has_lost_uploads ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -3,6 +3,7 @@
 #include "report/stored.h"
 #include "report/terminal.h"
 #include "report/upload/courier.h"
+#include "report/upload/quota.h"
 
 #include <signal.h>
 #include <string.h>
@@ -10,18 +11,19 @@
 struct upload {
     struct delivery_options delivery;
     unsigned retry_for, timeout;
-    bool quiet;
+    bool quiet, makes_room;
     char **files;
     int file_count;
 };
 
-enum { TO = 0x300, RETRY_FOR, TIMEOUT };
+enum { TO = 0x300, RETRY_FOR, TIMEOUT, MAKE_ROOM };
 
 static const struct argp_option option_list[] = {
     {"to", TO, "URL", 0, "A collector or Sentry DSN ($" UPLOAD_URL_VARIABLE ")"},
     {"retry-for", RETRY_FOR, "SECONDS", 0, "Give up after so long with no report taken (10)"},
     {"timeout", TIMEOUT, "SECONDS", 0, "For how long the collector may be silent (15)"},
     {"quiet", 'q', NULL, 0, "Say only what went wrong"},
+    {"make-room", MAKE_ROOM, NULL, OPTION_HIDDEN, "For a command that has filled the spool"},
     {0},
 };
 
@@ -42,6 +44,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         break;
     case TIMEOUT:
         self->timeout = parse_number(state, "--timeout", value, 1, 3600);
+        break;
+    case MAKE_ROOM:
+        self->makes_room = true;
         break;
     case 'q':
         self->quiet = true;
@@ -68,18 +73,41 @@ static const struct argp argp = {
     option_list,
     parse_option,
     "--to URL [FILE...]",
-    "Send the JSON reports named, and all that wait in the spool for the same URL. A FILE may be "
+    "Send the JSON reports named, and all that wait in the spool for the same URL. A FILE holds "
+    "one, an array of them or one a line. It may be "
     "compressed, or - for standard input.",
     children,
 };
 
-static bool spool_file(const struct upload *self, struct outbox *outbox, const char *path)
+struct spooling {
+    struct outbox *outbox;
+    struct courier *courier;
+    bool with_arguments, is_collector_down, has_dropped;
+};
+
+static bool spool_report(void *context, json_object *report, struct inquest_error *error)
+{
+    struct spooling *self = context;
+    struct inquest_error loss;
+
+    if (!outbox_add(self->outbox, report, self->with_arguments, error))
+        return false;
+    if (!self->outbox->is_over_limit)
+        return true;
+    self->is_collector_down = self->is_collector_down || !courier_make_room(self->courier);
+    if (!quota_enforce(self->outbox, !self->is_collector_down, &loss)) {
+        complain("%s", loss.message);
+        self->has_dropped = true;
+    }
+    return true;
+}
+
+static bool spool_file(struct spooling *spooling, const char *path)
 {
     struct inquest_error error;
-    AUTO_JSON json_object *report =
-        strcmp(path, "-") == 0 ? json_read_fd(STDIN_FILENO, &error) : json_read_file(path, &error);
 
-    if (report && outbox_add(outbox, report, self->delivery.with_arguments, &error))
+    if (strcmp(path, "-") == 0 ? json_read_each_fd(STDIN_FILENO, spool_report, spooling, &error)
+                               : json_read_each_file(path, spool_report, spooling, &error))
         return true;
     complain("%s: %s%s", path, error.message,
              error.kind == INQUEST_ERROR_NOT_A_CORE ? "; 'inquest analyze --json CORE' makes one"
@@ -90,23 +118,21 @@ static bool spool_file(const struct upload *self, struct outbox *outbox, const c
 static bool upload(const struct upload *self, struct outbox *outbox, struct sender *sender)
 {
     struct courier courier = {outbox, sender, self->retry_for};
-    bool all_spooled = true, drained = true;
+    struct spooling spooling = {outbox, &courier, self->delivery.with_arguments};
+    bool all_spooled = true;
 
-    for (int i = 0; i < self->file_count; i++) {
-        all_spooled &= spool_file(self, outbox, self->files[i]);
-        /* More files than the spool holds must not push each other out. */
-        if (drained && outbox->added > outbox->limit / 2 && i + 1 < self->file_count) {
-            drained = courier_drain(&courier);
-            outbox->added = 0;
-        }
-    }
-    drained &= courier_drain(&courier);
+    if (self->makes_room)
+        return courier_make_room(&courier);
+    for (int i = 0; i < self->file_count; i++)
+        all_spooled &= spool_file(&spooling, self->files[i]);
+
+    bool drained = courier_drain(&courier);
     if (!self->quiet && courier.delivered)
         complain("sent %zu %s to %s", courier.delivered,
                  courier.delivered == 1 ? "report" : "reports", sender->destination.shown);
     else if (!self->quiet && drained && !courier.refused && !self->file_count)
         complain("no report waits for %s", sender->destination.shown);
-    return all_spooled && drained && !courier.refused;
+    return all_spooled && !spooling.has_dropped && drained && !courier.refused;
 }
 
 int main(int argc, char **argv)

@@ -175,7 +175,7 @@ static bool follow(struct watch *self)
         }
         hook_deliver(&self->hook);
         if (!ok || is_last)
-            return ok;
+            return ok && !(self->once && self->hook.has_lost_uploads);
         wait_for_news(self);
     }
 }

@@ -95,7 +95,7 @@ static bool add_to_own_spool(const struct hook *hook, json_object *report,
     const struct config *config = &hook->config;
     struct state_path spool = state_path(hook->folder, "spool");
     struct delivery_options options = {config->url, spool.text, config->spool_mib,
-                                       config->with_arguments};
+                                       config->with_arguments, .only_spools = true};
     struct stat status;
 
     if (stat(spool.text, &status) == 0) {
@@ -125,10 +125,12 @@ static bool publish(void *context, json_object *report, struct inquest_error *er
     const char *text = json_serialize(report, &size);
     bool ok = is_settled(store_add(hook->folder, &shelf, report, text, size, error), error);
 
-    if (hook->delivery.url)
-        ok &= is_settled(delivery_add_to_spool(&hook->delivery, report, error), error);
-    else if (*hook->config.url)
-        ok &= is_settled(add_to_own_spool(hook, report, error), error);
+    if (hook->delivery.url || *hook->config.url) {
+        bool is_safe = hook->delivery.url ? delivery_add_to_spool(&hook->delivery, report, error)
+                                          : add_to_own_spool(hook, report, error);
+        hook->has_lost_uploads |= !is_safe;
+        ok &= is_settled(is_safe, error);
+    }
     hook->has_spooled = true;
     if (ok)
         announce(hook, report);

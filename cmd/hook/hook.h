@@ -13,7 +13,8 @@ struct hook {
     struct delivery_options delivery; /* of --upload, which takes the place of the file's `url` */
     bool json;
     struct config config;
-    bool has_spooled; /* since hook_deliver() */
+    bool has_spooled;      /* since hook_deliver() */
+    bool has_lost_uploads; /* for want of room in the spool */
 };
 
 /* So that a crash of the hook's own is never brought back to it. */

@@ -3,6 +3,7 @@
 #include "cmd/hook/state.h"
 #include "cmd/hook/system_file.h"
 #include "lib/base/error.h"
+#include "report/fair_share.h"
 #include "report/phrases.h"
 #include "report/whole_file.h"
 
@@ -15,21 +16,14 @@
 #include <sys/stat.h>
 #include <time.h>
 
-enum { USER_PARTS = 1, PROGRAM_PARTS = 2, SIGNATURE_PARTS = 3, ALL_PARTS = 5 };
+enum { PROGRAM_PARTS = 1, USER_PARTS = 2, OWNER_PARTS = 3, ALL_PARTS = 5 };
 
 struct item {
     char name[128];
-    char key[128]; /* the name with its user first */
-    uint64_t size; /* 0 once it is chosen to go */
-    bool goes;
+    uint64_t size;
 };
 
 typedef ARRAY(struct item) item_list;
-
-struct span {
-    struct item *start, *end;
-    uint64_t size;
-};
 
 bool store_prepare(const char *folder, struct inquest_error *error)
 {
@@ -64,28 +58,24 @@ static size_t prefix_length(const char *name, int parts)
 
 static bool item_init(struct item *item, const char *name, const char *suffix)
 {
-    size_t program = prefix_length(name, 1), user = prefix_length(name, PROGRAM_PARTS) - program,
-           length = prefix_length(name, ALL_PARTS);
+    size_t length = prefix_length(name, ALL_PARTS);
 
-    *item = (struct item){0};
-    if (!length || strcmp(name + length, suffix) != 0 ||
-        !memccpy(item->name, name, '\0', sizeof item->name))
-        return false;
-    memcpy(item->key, item->name, sizeof item->key);
-    memcpy(mempcpy(item->key, name + program, user), name, program);
-    return true;
+    return length && strcmp(name + length, suffix) == 0 &&
+           memccpy(item->name, name, '\0', sizeof item->name);
 }
 
-static int compare_keys(const void *left, const void *right)
+static int compare_times(const void *left, const void *right)
 {
-    return strcmp(((const struct item *)left)->key, ((const struct item *)right)->key);
+    const char *a = ((const struct item *)left)->name, *b = ((const struct item *)right)->name;
+    int order = strcmp(a + prefix_length(a, OWNER_PARTS), b + prefix_length(b, OWNER_PARTS));
+
+    return order ? order : strcmp(a, b);
 }
 
-/* A file that is not named as ours are is left alone. */
-static struct span list_items(const char *folder, const char *suffix, item_list *items)
+/* Oldest first. A file that is not named as ours are is left alone. */
+static void list_items(const char *folder, const char *suffix, item_list *items)
 {
     DIR *list = opendir(folder);
-    uint64_t total = 0;
 
     for (const struct dirent *entry; list && (entry = readdir(list));) {
         struct item item;
@@ -94,60 +84,46 @@ static struct span list_items(const char *folder, const char *suffix, item_list 
             fstatat(dirfd(list), item.name, &status, AT_SYMLINK_NOFOLLOW) != 0)
             continue;
         item.size = (uint64_t)status.st_size;
-        if (ARRAY_PUSH(items, item))
-            total += item.size;
+        ARRAY_PUSH(items, item);
     }
     if (list)
         closedir(list);
-    ARRAY_SORT(items, compare_keys);
-    return items->count ? (struct span){items->items, items->items + items->count, total}
-                        : (struct span){0};
+    ARRAY_SORT(items, compare_times);
 }
 
-/* Of the runs of keys that agree in so many parts. What is `coming` counts toward its own run, and
- * if it has none and is the largest by itself, the result is empty. */
-static struct span largest_run(struct span all, int parts, const struct item *coming)
+/* Its owners are the user, the program and the signature. */
+static struct share share_of(const struct item *item, bool is_coming)
 {
-    struct span best = {0};
-    uint64_t most = coming ? coming->size : 0;
+    struct share share = {.size = item->size, .file = item, .is_coming = is_coming};
+    const char *name = item->name;
+    int program = (int)prefix_length(name, PROGRAM_PARTS),
+        user = (int)prefix_length(name, USER_PARTS),
+        signature = (int)prefix_length(name, OWNER_PARTS);
 
-    for (struct span run = {all.start, all.start}; run.start < all.end; run.start = run.end) {
-        size_t length = prefix_length(run.start->key, parts);
-        for (run.size = 0; run.end < all.end && strncmp(run.start->key, run.end->key, length) == 0;)
-            run.size += run.end++->size;
-        uint64_t weight =
-            run.size +
-            (coming && strncmp(run.start->key, coming->key, length) == 0 ? coming->size : 0);
-        if (weight > most) {
-            most = weight;
-            best = run;
-        }
-    }
-    return best;
+    snprintf(share.owners, sizeof share.owners, "%.*s%.*s%.*s", user - program, name + program,
+             program, name, signature - user, name + user);
+    return share;
 }
 
 /* Removes nothing unless it can make enough. */
 static bool make_room(const char *folder, const struct shelf *shelf, const struct item *coming)
 {
     item_list items = {0};
-    struct span all = list_items(folder, shelf->suffix, &items), user;
-    uint64_t limit = (uint64_t)shelf->limit_mib << 20;
+    uint64_t limit = (uint64_t)shelf->limit_mib << 20, left;
 
-    while (all.size + coming->size > limit && (user = largest_run(all, USER_PARTS, coming)).size) {
-        struct item *oldest =
-            largest_run(largest_run(user, PROGRAM_PARTS, NULL), SIGNATURE_PARTS, NULL).start;
-        while (!oldest->size)
-            oldest++;
-        all.size -= oldest->size;
-        oldest->size = 0;
-        oldest->goes = true;
-    }
-    bool fits = all.size + coming->size <= limit;
-    ARRAY_FOR_EACH (item, &items)
-        if (fits && item->goes)
-            unlink(state_path(folder, "%s", item->name).text);
-    free(items.items);
-    return fits;
+    list_items(folder, shelf->suffix, &items);
+    AUTO_FREE struct item *listed = items.items;
+    AUTO_FREE struct share *shares = calloc(items.count + 1, sizeof *shares);
+    if (!shares)
+        return false;
+    for (size_t i = 0; i < items.count; i++)
+        shares[i] = share_of(&listed[i], false);
+    shares[items.count] = share_of(coming, true);
+
+    size_t going = fair_share_choose(shares, items.count + 1, OWNER_PARTS, limit, &left);
+    for (size_t i = 0; left <= limit && i < going; i++)
+        unlink(state_path(folder, "%s", ((const struct item *)shares[i].file)->name).text);
+    return left <= limit;
 }
 
 static struct state_path path_for(const char *folder, json_object *report, const char *suffix)
@@ -173,10 +149,9 @@ bool store_add(const char *folder, const struct shelf *shelf, json_object *repor
 {
     struct state_path place = state_path(folder, "%s", shelf->name),
                       path = path_for(place.text, report, shelf->suffix);
-    struct item coming;
+    struct item coming = {.size = size};
 
     item_init(&coming, basename(path.text), shelf->suffix);
-    coming.size = size;
     make_private_folder(place.text);
     state_sweep(place.text);
     if (!make_room(place.text, shelf, &coming))

@@ -1,6 +1,7 @@
 #include "report/upload/answer.h"
 
 #include "lib/base/error.h"
+#include "report/upload/acknowledgement.h"
 #include "report/upload/sentry.h"
 
 #include <string.h>
@@ -49,37 +50,21 @@ static enum outcome outcome_of_status(long status)
     return OUTCOME_BLOCKED;
 }
 
-static const char *reply_header(const struct sender *sender, const char *name)
-{
-    struct curl_header *header;
-
-    return curl_easy_header(sender->curl, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK
-               ? header->value
-               : NULL;
-}
-
 static double requested_hold(const struct sender *sender, long status)
 {
     bool is_sentry = sender->destination.sentry_key;
-    const char *limits;
     curl_off_t retry_after = 0;
 
     curl_easy_getinfo(sender->curl, CURLINFO_RETRY_AFTER, &retry_after);
-    if (is_sentry && (limits = reply_header(sender, "X-Sentry-Rate-Limits")))
-        return sentry_rate_limit(limits);
-    if (is_sentry && status == 429 && !reply_header(sender, "Retry-After"))
+    if (is_sentry && *sender->rate_limits)
+        return sentry_rate_limit(sender->rate_limits + 1);
+    if (is_sentry && status == 429 && !sender->has_retry_after)
         return SENTRY_DEFAULT_HOLD;
     return status == 429 || status >= 500 ? (double)retry_after : 0;
 }
 
-/* Some servers quote the request back. */
-static void blot_out(char *text, const char *secret)
-{
-    while (secret && *secret && (text = strstr(text, secret)))
-        text = (char *)memset(text, '*', strlen(secret)) + strlen(secret);
-}
-
-static void describe_answer(struct sender *sender, long status, struct inquest_error *error)
+static void describe_answer(struct sender *sender, long status, const char *doubt,
+                            struct inquest_error *error)
 {
     char *target = NULL;
 
@@ -89,7 +74,6 @@ static void describe_answer(struct sender *sender, long status, struct inquest_e
                  target);
     curl_free(target);
 
-    /* JSON is decoded first: a server may spell a secret's / or = as an escape. */
     AUTO_JSON json_object *json = json_tokener_parse(sender->reply);
     char *words = sender->reply;
     if (json_object_is_type(json, json_type_object))
@@ -98,13 +82,26 @@ static void describe_answer(struct sender *sender, long status, struct inquest_e
                                   json_get_text_or(json, "detail", json_serialize(json, NULL))));
     else if (*words == '<')
         *words = '\0';
-    blot_out(words, sender->token.text);
-    blot_out(words, sender->destination.sentry_key);
+    secrets_blot_out(&sender->secrets, words);
 
     bool lacks_token = status == 401 && !*sender->token.text && !sender->destination.sentry_key;
-    error_set(error, INQUEST_ERROR_SYSTEM, "the collector answered %ld%s%.*s%s", status,
+    char answer[96];
+    if (doubt)
+        snprintf(answer, sizeof answer, "%ld with %s, which is no acknowledgement", status, doubt);
+    else
+        snprintf(answer, sizeof answer, "%ld", status);
+    error_set(error, INQUEST_ERROR_SYSTEM, "the collector answered %s%s%.*s%s", answer,
               *words ? ": " : "", (int)MIN(strcspn(words, "\r\n"), MAX_QUOTED), words,
               lacks_token ? "; give a token with --token-file or $" TOKEN_VARIABLE : "");
+}
+
+static const char *doubt_of_delivery(const struct sender *sender, long status)
+{
+    char *type = NULL;
+
+    curl_easy_getinfo(sender->curl, CURLINFO_CONTENT_TYPE, &type);
+    return acknowledgement_doubt(&(struct reply){status, type, sender->reply}, sender->report_id,
+                                 sender->destination.is_custom);
 }
 
 static struct attempt judge_failure(const struct sender *sender, CURLcode result)
@@ -138,7 +135,11 @@ struct attempt answer_judge(struct sender *sender, CURLcode result)
         *sender->reply = '\0';
 
     struct attempt attempt = {outcome_of_status(status), requested_hold(sender, status)};
+    const char *doubt =
+        attempt.outcome == OUTCOME_DELIVERED ? doubt_of_delivery(sender, status) : NULL;
+    if (doubt)
+        attempt.outcome = OUTCOME_BLOCKED;
     if (attempt.outcome != OUTCOME_DELIVERED)
-        describe_answer(sender, status, &attempt.error);
+        describe_answer(sender, status, doubt, &attempt.error);
     return attempt;
 }

@@ -4,14 +4,16 @@
 #include "report/terminal.h"
 #include "report/upload/seconds.h"
 
+#include <math.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/random.h>
 
-static const double first_pause = 0.1, longest_pause = 30;
+static const double first_pause = 0.1, longest_pause = 30, seconds_to_make_room = 5;
 
 struct round {
     struct courier *courier;
+    double end; /* after this, no further report is started */
     double deadline, pause;
     bool has_given_up;
     struct inquest_error trouble; /* the latest, if it has a kind */
@@ -86,7 +88,7 @@ static enum claim_result try_entry(struct round *round, const struct outbox_entr
     enum claim_result result = outbox_claim(courier->outbox, entry, &claim, &attempt->error);
 
     if (result == CLAIMED)
-        *attempt = sender_send(courier->sender, &claim.json, entry->spooled.tv_sec);
+        *attempt = sender_send(courier->sender, &claim.json, entry->id, entry->spooled.tv_sec);
     else
         attempt->outcome = result == CLAIM_DAMAGED ? OUTCOME_REFUSED : OUTCOME_TRY_AGAIN;
     if (attempt->hold > 0)
@@ -112,6 +114,7 @@ static void try_each(struct round *round, const outbox_entries *entries)
 
     ARRAY_FOR_EACH (entry, entries) {
         struct attempt attempt = {0};
+        round->has_given_up |= seconds_on(CLOCK_MONOTONIC) > round->end;
         if (round->has_given_up || !wait_out_hold(round))
             return;
         enum claim_result claim = try_entry(round, entry, &attempt);
@@ -142,24 +145,49 @@ static void say_what_is_left(const struct round *round, size_t count)
                                  : "another uploader is at work there");
 }
 
-bool courier_drain(struct courier *courier)
+/* False if the spool cannot be read. */
+static bool run_round(struct round *round, size_t *left)
 {
-    struct round round = {courier};
     outbox_entries entries = {0};
     struct inquest_error error;
     bool listed;
 
-    note_progress(&round);
-    while ((listed = outbox_list(courier->outbox, false, &entries, &error)) && entries.count &&
-           !round.has_given_up) {
+    note_progress(round);
+    while ((listed = outbox_list(round->courier->outbox, false, &entries, &error)) &&
+           entries.count && !round->has_given_up) {
         outbox_sort_for_sending(&entries);
-        try_each(&round, &entries);
+        try_each(round, &entries);
         entries.count = 0;
     }
     if (!listed)
         complain("%s", error.message);
-    else if (entries.count)
-        say_what_is_left(&round, entries.count);
+    *left = entries.count;
     free(entries.items);
-    return listed && !entries.count;
+    return listed;
+}
+
+bool courier_drain(struct courier *courier)
+{
+    struct round round = {courier, INFINITY};
+    size_t left;
+
+    if (!run_round(&round, &left))
+        return false;
+    if (left)
+        say_what_is_left(&round, left);
+    return !left;
+}
+
+bool courier_make_room(struct courier *courier)
+{
+    struct round round = {courier, seconds_on(CLOCK_MONOTONIC) + seconds_to_make_room};
+    size_t left, delivered_before = courier->delivered;
+
+    if (!run_round(&round, &left))
+        return false;
+    /* With no trouble, what is left is in other uploaders' hands. */
+    if (!left || !round.trouble.kind || courier->delivered > delivered_before)
+        return true;
+    say_what_is_left(&round, left);
+    return false;
 }

@@ -14,3 +14,6 @@ struct courier {
 /* True if nothing is left waiting. Says on standard error what was refused, what is left and why.
  */
 bool courier_drain(struct courier *courier);
+/* Sends for a few seconds at most, for a caller with more to spool. False, having said why, if the
+ * collector is taking no reports. */
+bool courier_make_room(struct courier *courier);

@@ -1,21 +1,15 @@
 #include "report/upload/destination.h"
 
-#include "lib/base/cleanup.h"
 #include "lib/base/error.h"
 #include "report/upload/provenance.h"
 
 #include <string.h>
 
-static void cleanup_curl_text(char **text)
-{
-    curl_free(*text);
-}
-
-static char *part_of(CURLU *url, CURLUPart part)
+char *url_part(CURLU *url, CURLUPart part, unsigned flags)
 {
     char *text = NULL;
 
-    return curl_url_get(url, part, &text, 0) == CURLUE_OK ? text : NULL;
+    return curl_url_get(url, part, &text, flags) == CURLUE_OK ? text : NULL;
 }
 
 static void drop_credentials(CURLU *url)
@@ -26,17 +20,14 @@ static void drop_credentials(CURLU *url)
 
 char *url_without_secrets(const char *url)
 {
-    CURLU *parsed = curl_url();
-    char *text = NULL;
+    CLEANUP(cleanup_url) CURLU *parsed = curl_url();
 
-    if (parsed && url && curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK) {
-        drop_credentials(parsed);
-        curl_url_set(parsed, CURLUPART_QUERY, NULL, 0);
-        curl_url_set(parsed, CURLUPART_FRAGMENT, NULL, 0);
-        text = part_of(parsed, CURLUPART_URL);
-    }
-    curl_url_cleanup(parsed);
-    return text;
+    if (!parsed || !url || curl_url_set(parsed, CURLUPART_URL, url, 0) != CURLUE_OK)
+        return NULL;
+    drop_credentials(parsed);
+    curl_url_set(parsed, CURLUPART_QUERY, NULL, 0);
+    curl_url_set(parsed, CURLUPART_FRAGMENT, NULL, 0);
+    return url_part(parsed, CURLUPART_URL, 0);
 }
 
 /* The last name of the path, if that is a number. Drops a slash after it. */
@@ -53,8 +44,8 @@ static const char *project_in(char *path)
 static bool choose_endpoint(struct destination *destination)
 {
     CURLU *url = destination->endpoint;
-    CLEANUP(cleanup_curl_text) char *path = part_of(url, CURLUPART_PATH);
-    CLEANUP(cleanup_curl_text) char *user = part_of(url, CURLUPART_USER);
+    AUTO_CURL_TEXT char *path = url_part(url, CURLUPART_PATH, 0);
+    AUTO_CURL_TEXT char *user = url_part(url, CURLUPART_USER, 0);
     char *envelope_path;
 
     if (!path)
@@ -62,6 +53,7 @@ static bool choose_endpoint(struct destination *destination)
     if (strcmp(path, "/") == 0)
         return curl_url_set(url, CURLUPART_PATH, REPORTS_PATH, 0) == CURLUE_OK;
     const char *project = user && *user ? project_in(path) : NULL;
+    destination->is_custom = !project && strcmp(path, REPORTS_PATH) != 0;
     if (!project)
         return true;
     if (asprintf(&envelope_path, "%.*sapi/%s/envelope/", (int)(project - path), path, project) < 0)
@@ -80,11 +72,14 @@ bool destination_init(struct destination *destination, const char *url, struct i
 
     CURLUcode result = curl_url_set(destination->endpoint, CURLUPART_URL, url, 0);
     if (result != CURLUE_OK)
-        return error_set(error, INQUEST_ERROR_SYSTEM, "the upload URL is not valid: %s",
-                         curl_url_strerror(result));
+        return error_set(
+            error, INQUEST_ERROR_SYSTEM, "the upload URL is not valid: %s",
+            result == CURLUE_BAD_PORT_NUMBER
+                ? "its port is not a number up to 65535"
+                : "check its host, and percent-encode spaces and the signs in a password");
     if (!choose_endpoint(destination))
         return error_no_memory(error);
-    CLEANUP(cleanup_curl_text) char *whole = part_of(destination->endpoint, CURLUPART_URL);
+    AUTO_CURL_TEXT char *whole = url_part(destination->endpoint, CURLUPART_URL, 0);
     return (destination->shown = url_without_secrets(whole)) || error_no_memory(error);
 }
 

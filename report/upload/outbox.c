@@ -35,6 +35,14 @@ static struct path path_in(const struct outbox *outbox, bool refused, const char
     return path;
 }
 
+static struct path waiting_path(const struct outbox *outbox, const struct outbox_entry *entry)
+{
+    char user[sizeof entry->user + 1];
+
+    snprintf(user, sizeof user, "%s%s", entry->user, *entry->user ? "." : "");
+    return path_in(outbox, false, user, entry->name);
+}
+
 static void cleanup_folder(DIR **folder)
 {
     if (*folder)
@@ -112,6 +120,7 @@ bool outbox_add(struct outbox *outbox, json_object *report, bool with_arguments,
                 struct inquest_error *error)
 {
     AUTO_BUFFER struct buffer json = {0};
+    json_object *process = json_get(report, "process");
     struct outbox_entry entry = {0};
 
     if (!report_check(report, error))
@@ -125,19 +134,28 @@ bool outbox_add(struct outbox *outbox, json_object *report, bool with_arguments,
                          outbox->limit >> 20);
     memcpy(entry.signature, json_get_text(json_get(report, "signature"), "hash"), HASH_LENGTH);
     memcpy(entry.id, json_get_text(report, "id"), ID_LENGTH);
+    if (json_get(process, "uid"))
+        snprintf(entry.user, sizeof entry.user, "%" PRIu32,
+                 (uint32_t)json_get_number(process, "uid"));
     set_name(&entry, &json);
     entry.size = json.size;
-    if (!write_whole(path_in(outbox, false, entry.name, "").text, json.data, json.size))
+    if (!write_whole(waiting_path(outbox, &entry).text, json.data, json.size))
         return error_set(error, INQUEST_ERROR_SYSTEM, "cannot write to the spool %s: %m",
                          outbox->folder);
-    outbox->added += quota_charge(outbox, &entry);
+    outbox->added = entry;
+    outbox->is_over_limit = quota_charge(outbox);
     return true;
 }
 
 static bool parse_name(struct outbox_entry *entry, const char *name)
 {
+    size_t digits = strspn(name, "0123456789");
     int end = 0;
 
+    if (digits && digits < sizeof entry->user && name[digits] == '.') {
+        memcpy(entry->user, name, digits);
+        name += digits + 1;
+    }
     return sscanf(name, "%16[0-9a-f]-%32[0-9a-f]-%*16[0-9a-f].json%n", entry->signature, entry->id,
                   &end) == 2 &&
            end && !name[end] && memccpy(entry->name, name, '\0', sizeof entry->name);
@@ -198,7 +216,7 @@ bool outbox_list(const struct outbox *outbox, bool refused, outbox_entries *entr
 enum claim_result outbox_claim(const struct outbox *outbox, const struct outbox_entry *entry,
                                struct claim *claim, struct inquest_error *error)
 {
-    struct path path = path_in(outbox, false, entry->name, "");
+    struct path path = waiting_path(outbox, entry);
     struct outbox_entry expected = *entry;
 
     /* NFS locks only what is open for writing. */
@@ -233,8 +251,7 @@ bool outbox_remove(const struct outbox *outbox, const struct outbox_entry *entry
 {
     if (unlink(path_in(outbox, true, entry->name, "").text) == 0)
         unlink(path_in(outbox, true, entry->name, ".reason").text);
-    return entry->refused || unlink(path_in(outbox, false, entry->name, "").text) == 0 ||
-           errno == ENOENT;
+    return entry->refused || unlink(waiting_path(outbox, entry).text) == 0 || errno == ENOENT;
 }
 
 bool outbox_set_aside(const struct outbox *outbox, const struct outbox_entry *entry,
@@ -249,8 +266,8 @@ bool outbox_set_aside(const struct outbox *outbox, const struct outbox_entry *en
     line[length++] = '\n';
     return make_private_folder(path_in(outbox, true, "", "").text) &&
            write_whole(path_in(outbox, true, entry->name, ".reason").text, line, length) &&
-           rename(path_in(outbox, false, entry->name, "").text,
-                  path_in(outbox, true, entry->name, "").text) == 0;
+           rename(waiting_path(outbox, entry).text, path_in(outbox, true, entry->name, "").text) ==
+               0;
 }
 
 void outbox_hold(const struct outbox *outbox, double seconds)

@@ -2,9 +2,10 @@
  * leaves only when the collector has taken it. Any number of processes may use it at once.
  *
  * SPOOL/VERSION-DESTINATION/ holds:
- *   SIGNATURE-ID-CHECKSUM.json   a waiting report; it never changes, and its sender locks it
+ *   [UID.]NAME                   a waiting report; it never changes, and its sender locks it
  *   refused/NAME, NAME.reason    a report that the collector will never take, and why
  *   .usage, .not-before          one number each; losing them loses no report
+ * where NAME is SIGNATURE-ID-CHECKSUM.json, and UID is the crashed process's user.
  */
 #pragma once
 
@@ -18,17 +19,19 @@
 
 enum { SPOOL_VERSION = 1, DEFAULT_SPOOL_MIB = 512 };
 
-struct outbox {
-    char *folder;
-    uint64_t limit; /* in bytes */
-    uint64_t added; /* by this process */
-};
-
 struct outbox_entry {
     char name[80], signature[HASH_LENGTH + 1], id[ID_LENGTH + 1];
+    char user[11]; /* in decimal; empty if unknown */
     struct timespec spooled, last_tried;
     uint64_t size;
     bool refused;
+};
+
+struct outbox {
+    char *folder;
+    uint64_t limit;            /* in bytes */
+    struct outbox_entry added; /* the last, by this process */
+    bool is_over_limit;        /* with that one */
 };
 
 typedef ARRAY(struct outbox_entry) outbox_entries;
@@ -38,8 +41,8 @@ bool outbox_init(struct outbox *outbox, const char *spool, const char *url, unsi
                  struct inquest_error *error);
 void outbox_deinit(struct outbox *outbox);
 
-/* Spools the report as outgoing_serialize() gives it. Says on standard error what it drops to make
- * room. */
+/* Spools the report as outgoing_serialize() gives it, and drops nothing. If the spool is then over
+ * its limit, the caller sends what it can and calls quota_enforce(). */
 bool outbox_add(struct outbox *outbox, json_object *report, bool with_arguments,
                 struct inquest_error *error);
 

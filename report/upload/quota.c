@@ -1,19 +1,27 @@
 #include "report/upload/quota.h"
 
+#include "lib/base/error.h"
 #include "lib/base/io.h"
+#include "report/fair_share.h"
 #include "report/terminal.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/param.h>
 
-enum { BLOCK = 4096 };
+enum { BLOCK = 4096, OWNER_LEVELS = 2 };
 
-struct candidate {
-    const struct outbox_entry *entry;
-    int64_t spare; /* how many newer reports have its signature */
+/* The file .usage, locked, and all the spool's reports once they are listed. The file only grows
+ * between listings: senders need not take its lock, and it errs on the high side. */
+struct usage {
+    const struct outbox *outbox;
+    int fd;
+    uint64_t bytes;
+    outbox_entries refused, waiting;
+    size_t dropped;
 };
 
 /* In whole blocks, which bounds the number of files too. */
@@ -22,72 +30,110 @@ static uint64_t room_for(const struct outbox_entry *entry)
     return roundup(entry->size + 1, BLOCK) + (entry->refused ? BLOCK : 0);
 }
 
-static int compare_candidates(const void *left, const void *right)
-{
-    const struct candidate *a = left, *b = right;
-
-    return a->spare != b->spare ? COMPARE(b->spare, a->spare) : COMPARE(a->entry, b->entry);
-}
-
-/* The entries in the order in which they can best be spared. */
-static struct candidate *rank(const outbox_entries *entries)
-{
-    AUTO_JSON json_object *counts = json_object_new_object();
-    struct candidate *order = counts ? calloc(entries->count + 1, sizeof *order) : NULL;
-
-    for (size_t i = entries->count; order && i-- > 0;) {
-        const struct outbox_entry *entry = &entries->items[i];
-        int64_t newer = json_get_number(counts, entry->signature);
-        order[i] = (struct candidate){entry, entry->refused ? INT64_MAX : newer};
-        if (!entry->refused)
-            json_object_object_add(counts, entry->signature, json_object_new_int64(newer + 1));
-    }
-    if (order)
-        qsort(order, entries->count, sizeof *order, compare_candidates);
-    return order;
-}
-
-/* Returns the room in use afterwards. */
-static uint64_t trim(const struct outbox *outbox, const outbox_entries *entries,
-                     const struct outbox_entry *added)
-{
-    uint64_t used = 0;
-
-    ARRAY_FOR_EACH (entry, entries)
-        used += room_for(entry);
-
-    /* A twentieth is freed at once, so that a full spool is not listed for every report. */
-    AUTO_FREE struct candidate *order = used > outbox->limit ? rank(entries) : NULL;
-    for (size_t i = 0; order && i < entries->count && used > outbox->limit / 20 * 19; i++) {
-        const struct outbox_entry *entry = order[i].entry;
-        if (strcmp(entry->name, added->name) == 0 || !outbox_remove(outbox, entry))
-            continue;
-        used -= room_for(entry);
-        complain("the spool is full (%" PRIu64 " MiB): dropped %sreport %s, of signature %s",
-                 outbox->limit >> 20, entry->refused ? "refused " : "", entry->id,
-                 entry->signature);
-    }
-    return used;
-}
-
-/* .usage only grows between listings: senders need not take its lock, and it errs on the high side.
- */
-uint64_t quota_charge(const struct outbox *outbox, const struct outbox_entry *added)
+/* False if the file has no number. */
+static bool usage_open(struct usage *usage, const struct outbox *outbox)
 {
     char path[PATH_MAX], text[24] = "";
-    outbox_entries entries = {0};
-    struct inquest_error error;
 
     snprintf(path, sizeof path, "%s/.usage", outbox->folder);
-    AUTO_CLOSE int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
-    bool known = fd >= 0 && flock(fd, LOCK_EX) == 0 && read_at(fd, text, sizeof text - 1, 0);
-    uint64_t used = strtoull(text, NULL, 10) + room_for(added);
+    *usage = (struct usage){outbox, open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600)};
+    bool is_known = usage->fd >= 0 && flock(usage->fd, LOCK_EX) == 0 &&
+                    read_at(usage->fd, text, sizeof text - 1, 0);
+    usage->bytes = strtoull(text, NULL, 10);
+    return is_known;
+}
 
-    if ((!known || used > outbox->limit) && outbox_list(outbox, true, &entries, &error) &&
-        outbox_list(outbox, false, &entries, &error))
-        used = trim(outbox, &entries, added);
-    free(entries.items);
-    if (fd >= 0)
-        write_at(fd, text, (size_t)snprintf(text, sizeof text, "%20" PRIu64 "\n", used), 0);
-    return room_for(added);
+static void usage_close(struct usage *usage)
+{
+    char text[24];
+
+    if (usage->fd >= 0)
+        write_at(usage->fd, text,
+                 (size_t)snprintf(text, sizeof text, "%20" PRIu64 "\n", usage->bytes), 0);
+    cleanup_close(&usage->fd);
+    free(usage->refused.items);
+    free(usage->waiting.items);
+}
+
+static bool usage_measure(struct usage *usage, struct inquest_error *error)
+{
+    if (!outbox_list(usage->outbox, true, &usage->refused, error) ||
+        !outbox_list(usage->outbox, false, &usage->waiting, error))
+        return false;
+    usage->bytes = 0;
+    ARRAY_FOR_EACH (entry, &usage->refused)
+        usage->bytes += room_for(entry);
+    ARRAY_FOR_EACH (entry, &usage->waiting)
+        usage->bytes += room_for(entry);
+    return true;
+}
+
+bool quota_charge(const struct outbox *outbox)
+{
+    CLEANUP(usage_close) struct usage usage;
+    struct inquest_error ignored;
+    bool is_known = usage_open(&usage, outbox);
+
+    usage.bytes += room_for(&outbox->added);
+    if (!is_known || usage.bytes > outbox->limit)
+        usage_measure(&usage, &ignored);
+    return usage.bytes > outbox->limit;
+}
+
+static void drop(struct usage *usage, const struct outbox_entry *entry)
+{
+    if (!outbox_remove(usage->outbox, entry))
+        return;
+    usage->bytes -= room_for(entry);
+    usage->dropped++;
+    complain("the spool is full (%" PRIu64 " MiB): dropped %sreport %s, of signature %s",
+             usage->outbox->limit >> 20, entry->refused ? "refused " : "", entry->id,
+             entry->signature);
+}
+
+static void drop_waiting(struct usage *usage, uint64_t room)
+{
+    AUTO_FREE struct share *shares = calloc(usage->waiting.count + 1, sizeof *shares);
+    uint64_t left;
+
+    if (!shares)
+        return;
+    for (size_t i = 0; i < usage->waiting.count; i++) {
+        const struct outbox_entry *entry = &usage->waiting.items[i];
+        shares[i] =
+            (struct share){.size = room_for(entry),
+                           .file = entry,
+                           .is_coming = strcmp(entry->name, usage->outbox->added.name) == 0};
+        snprintf(shares[i].owners, sizeof shares[i].owners, "%s.%s.", entry->user,
+                 entry->signature);
+    }
+    size_t going = fair_share_choose(shares, usage->waiting.count, OWNER_LEVELS, room, &left);
+    if (left > usage->outbox->limit)
+        return drop(usage, shares[going].file);
+    for (size_t i = 0; i < going; i++)
+        drop(usage, shares[i].file);
+}
+
+bool quota_enforce(const struct outbox *outbox, bool keeps_waiting, struct inquest_error *error)
+{
+    /* A twentieth is freed at once, so that a full spool is not listed for every report. */
+    uint64_t room = outbox->limit / 20 * 19;
+    CLEANUP(usage_close) struct usage usage;
+
+    usage_open(&usage, outbox);
+    if (!usage_measure(&usage, error))
+        return false;
+    if (usage.bytes <= outbox->limit)
+        return true;
+    ARRAY_FOR_EACH (entry, &usage.refused)
+        if (usage.bytes > room)
+            drop(&usage, entry);
+    if (usage.bytes > outbox->limit && !keeps_waiting)
+        drop_waiting(&usage, room);
+    return !usage.dropped ||
+           error_set(error, INQUEST_ERROR_LIMIT,
+                     "%zu %s lost, since the spool holds only %" PRIu64
+                     " MiB; --spool-limit, or the hook's spool_mib, gives it more",
+                     usage.dropped, usage.dropped == 1 ? "report is" : "reports are",
+                     outbox->limit >> 20);
 }

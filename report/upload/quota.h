@@ -3,7 +3,11 @@
 
 #include "report/upload/outbox.h"
 
-/* Counts in a report that has just been added, and returns the room that it takes. If the spool is
- * then too large, drops other reports and names each on standard error: first the refused, then the
- * oldest of the commonest signatures, so that a crash loop never pushes out a rare crash. */
-uint64_t quota_charge(const struct outbox *outbox, const struct outbox_entry *added);
+/* Counts in the report that has just been added. True if the spool is then over its limit. */
+bool quota_charge(const struct outbox *outbox);
+
+/* Brings the spool within its limit, and names each report that it drops on standard error: first
+ * the refused, then, unless `keeps_waiting`, the oldest of the largest signature of the largest
+ * user. The report just added goes only if it would fit at the cost of users who take less. False,
+ * with an INQUEST_ERROR_LIMIT, if any was dropped. */
+bool quota_enforce(const struct outbox *outbox, bool keeps_waiting, struct inquest_error *error);

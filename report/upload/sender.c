@@ -31,6 +31,31 @@ static size_t keep_reply(char *data, size_t size, size_t count, void *context)
     return size * count;
 }
 
+static bool is_header(const char *line, size_t length, const char *start)
+{
+    return length >= strlen(start) && strncasecmp(line, start, strlen(start)) == 0;
+}
+
+static size_t keep_header(char *line, size_t size, size_t count, void *context)
+{
+    static const char limits[] = "X-Sentry-Rate-Limits:";
+    struct sender *sender = context;
+    size_t length = size * count, name_length = strlen(limits) - 1;
+
+    /* A proxy's answer, or a "100 Continue", comes before the one that counts. */
+    if (is_header(line, length, "HTTP/")) {
+        *sender->rate_limits = '\0';
+        sender->has_retry_after = false;
+    }
+    sender->has_retry_after |= is_header(line, length, "Retry-After:");
+    if (is_header(line, length, limits)) {
+        snprintf(sender->rate_limits, sizeof sender->rate_limits, "%.*s",
+                 (int)(length - name_length), line + name_length);
+        sender->rate_limits[strcspn(sender->rate_limits, "\r\n")] = '\0';
+    }
+    return length;
+}
+
 /* libcurl's low-speed limit averages over seconds, and lets a server dribble its answer for ever.
  */
 static int check_stall(void *context, curl_off_t to_receive, curl_off_t received,
@@ -63,6 +88,18 @@ static bool check_file(const char *what, const char *path, struct inquest_error 
            error_set(error, INQUEST_ERROR_SYSTEM, "cannot read the %s %s: %m", what, path);
 }
 
+static bool list_secrets(struct sender *sender, const char *url)
+{
+    static const char *const proxies[] = {"http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy",
+                                          "ALL_PROXY"};
+    bool listed =
+        secrets_add(&sender->secrets, sender->token.text) && secrets_add_url(&sender->secrets, url);
+
+    for (size_t i = 0; i < LENGTH(proxies); i++)
+        listed &= secrets_add_url(&sender->secrets, getenv(proxies[i]));
+    return listed;
+}
+
 bool sender_init(struct sender *sender, const char *url, const struct credentials *credentials,
                  long timeout, struct inquest_error *error)
 {
@@ -76,11 +113,12 @@ bool sender_init(struct sender *sender, const char *url, const struct credential
         return false;
     /* Redirects stay off: neither a report nor a token goes anywhere but where it was meant to. */
     curl_easy_setopt(curl, CURLOPT_CURLU, sender->destination.endpoint);
-    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "inquest/" INQUEST_VERSION);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, timeout);
+#if CURL_AT_LEAST_VERSION(7, 87, 0)
     /* Else a look-up that has timed out is still waited for. */
     curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, 1L);
+#endif
     curl_easy_setopt(curl, CURLOPT_SOCKOPTFUNCTION, limit_unsent);
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, check_stall);
@@ -88,6 +126,8 @@ bool sender_init(struct sender *sender, const char *url, const struct credential
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, sender->failure);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep_reply);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, sender);
+    curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, keep_header);
+    curl_easy_setopt(curl, CURLOPT_HEADERDATA, sender);
     if (authority && *authority) {
         curl_easy_setopt(curl, CURLOPT_CAINFO, authority);
         curl_easy_setopt(curl, CURLOPT_PROXY_CAINFO, authority);
@@ -95,6 +135,7 @@ bool sender_init(struct sender *sender, const char *url, const struct credential
     curl_easy_setopt(curl, CURLOPT_SSLCERT, credentials->client_cert);
     curl_easy_setopt(curl, CURLOPT_SSLKEY, credentials->client_key);
     return token_read(&sender->token, credentials->token_file, TOKEN_VARIABLE, error) &&
+           (list_secrets(sender, url) || error_no_memory(error)) &&
            check_file("CA file", credentials->ca_file, error) &&
            check_file("certificate", credentials->client_cert, error) &&
            check_file("key", credentials->client_key, error);
@@ -104,6 +145,7 @@ void sender_deinit(struct sender *sender)
 {
     curl_easy_cleanup(sender->curl);
     destination_deinit(&sender->destination);
+    secrets_deinit(&sender->secrets);
 }
 
 static void cleanup_headers(struct curl_slist **headers)
@@ -179,10 +221,12 @@ static struct attempt exchange(struct sender *sender, const struct buffer *body,
     return post(sender, body, false, spooled);
 }
 
-struct attempt sender_send(struct sender *sender, const struct buffer *report, time_t spooled)
+struct attempt sender_send(struct sender *sender, const struct buffer *report, const char *id,
+                           time_t spooled)
 {
     struct attempt failed = {0};
 
+    sender->report_id = id;
     if (!sender->destination.sentry_key)
         return exchange(sender, report, spooled);
 

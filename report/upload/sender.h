@@ -4,6 +4,7 @@
 
 #include "report/upload/buffer.h"
 #include "report/upload/destination.h"
+#include "report/upload/secrets.h"
 #include "report/upload/token.h"
 
 #define TOKEN_VARIABLE "INQUEST_TOKEN"
@@ -17,6 +18,7 @@ struct sender {
     struct destination destination;
     CURL *curl;
     struct token token;
+    secret_list secrets;
     long timeout;
     struct {
         long allowed; /* in seconds */
@@ -26,6 +28,9 @@ struct sender {
     bool gzip_refused;
     char failure[CURL_ERROR_SIZE];
     char reply[2 * MAX_TOKEN]; /* the start of the last one */
+    char rate_limits[1024]; /* its X-Sentry-Rate-Limits, from the colon on; empty if it had none */
+    bool has_retry_after;
+    const char *report_id; /* of the one being sent */
 };
 
 enum outcome {
@@ -46,4 +51,5 @@ bool sender_init(struct sender *sender, const char *url, const struct credential
                  long timeout, struct inquest_error *error);
 void sender_deinit(struct sender *sender);
 
-struct attempt sender_send(struct sender *sender, const struct buffer *report, time_t spooled);
+struct attempt sender_send(struct sender *sender, const struct buffer *report, const char *id,
+                           time_t spooled);

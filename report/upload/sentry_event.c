@@ -17,7 +17,7 @@ enum { MAX_TAG = 200, MAX_MESSAGE = 8192, MAX_NAME = 1024, MAX_REGISTERS = 80, M
 
 struct builder {
     const struct sentry_allowance *allowance;
-    json_object *used_modules; /* a set of paths */
+    json_object *used_modules; /* a set of their starts */
 };
 
 static json_object *clipped(const char *text, size_t limit)
@@ -110,8 +110,11 @@ static json_object *build_frame(const struct builder *builder, json_object *fram
     if (json_get_number(ours, "line") > 0)
         json_set_number(frame, "lineno", json_get_number(ours, "line"));
     json_set(frame, "in_app", json_object_new_boolean(module && !frame_is_runtime(ours)));
-    if (module)
-        json_object_object_add(builder->used_modules, module, NULL);
+    if (module) {
+        AUTO_JSON json_object *start =
+            json_address(json_get_address(ours, "pc") - json_get_address(ours, "offset"));
+        json_object_object_add(builder->used_modules, json_object_get_string(start) ?: "", NULL);
+    }
     return frame;
 }
 
@@ -242,7 +245,7 @@ static void add_images(const struct builder *builder, json_object *images, json_
         uint64_t start = json_get_address(module, "start");
         uint64_t end = json_get_address(module, "end");
         if (!build_id || (!json_object_object_get_ex(builder->used_modules,
-                                                     json_get_text_or(module, "path", ""), NULL) &&
+                                                     json_get_text_or(module, "start", ""), NULL) &&
                           idle++ >= builder->allowance->idle_images))
             continue;
         json_object *image = json_append(images, json_object_new_object());

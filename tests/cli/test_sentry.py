@@ -132,8 +132,9 @@ def test_a_huge_report_is_trimmed_around_its_crashed_thread(threads, depth, name
     noise = random.Random(1)
     report = sample()
     report["crash"]["message"] = "é" * 100_000
+    path, start = report["modules"][0]["path"], int(report["modules"][0]["start"], 16)
     report["threads"] = [{"tid": tid, "crashed": tid == 0, "end": "outermost", "frames": [
-        {"pc": hex(noise.getrandbits(48)), "trust": "cfi", "module": report["modules"][0]["path"],
+        {"pc": hex(start + (offset := noise.getrandbits(47))), "offset": hex(offset), "trust": "cfi", "module": path,
          "function": noise.randbytes(name_bytes).hex(), "file": noise.randbytes(name_bytes).hex()}
         for _ in range(depth)]} for tid in range(threads)]
     report["modules"][:0] = [{"path": f"/lib/{index}.so", "build_id": noise.randbytes(20).hex(), "start": "0x1000",

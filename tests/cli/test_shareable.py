@@ -43,7 +43,7 @@ def paths(value, prefix=""):
 
 
 def sent(report, *options, dsn=False):
-    with MockServer((200, {}, b"{}")) as server:
+    with MockServer() as server:
         url = server.url.replace("//", "//key@") + "/1" if dsn else server.url + "/own"
         inquest("upload", "--to", url, *options, *save(Path(), report))
     return server.requests[0]
