@@ -10,6 +10,7 @@
 #include "report/terminal.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/prctl.h>
 
 struct examine {
@@ -159,6 +160,8 @@ int main(int argc, char **argv)
     struct inquest_error error = {.message = "out of memory"};
 
     prctl(PR_SET_DUMPABLE, 0);
+    /* A file size limit is then a failed write, as a full disk is. */
+    signal(SIGXFSZ, SIG_IGN);
     if (!json_get(self.request, "uid")) {
         complain("this program is for 'inquest watch' and 'inquest handle' to run");
         return EXIT_USAGE;

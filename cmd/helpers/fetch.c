@@ -40,6 +40,8 @@ int main(int argc, char **argv)
     getrlimit(RLIMIT_NOFILE, &open_files);
     signal(SIGTERM, on_signal);
     signal(SIGINT, on_signal);
+    /* A file size limit is then a failed write, as a full disk is. */
+    signal(SIGXFSZ, SIG_IGN);
     debuginfod_client *client = debuginfod_begin();
     if (!client)
         return ENOMEM;

@@ -24,14 +24,16 @@ void crash_deinit(struct crash *crash)
 /* The numbers on the line that `label`, with its newline, starts. */
 static size_t numbers_after(const char *status, const char *label, unsigned *numbers, size_t most)
 {
-    char *at = strstr(status, label);
+    const char *at = strstr(status, label);
     size_t count = 0;
 
     for (at = at ? at + strlen(label) : NULL; at && count < most; count++) {
         at += strspn(at, " \t");
         if (*at < '0' || *at > '9')
             break;
-        numbers[count] = (unsigned)strtoul(at, &at, 10);
+        char *end;
+        numbers[count] = (unsigned)strtoul(at, &end, 10);
+        at = end;
     }
     return count;
 }
@@ -66,12 +68,23 @@ static uint64_t word_at(const void *words, size_t index, bool is_wide)
     return wide | narrow;
 }
 
-void crash_read_auxv(struct crash *crash, const void *auxv, size_t size)
+static uint64_t auxv_value(const void *auxv, size_t size, uint64_t type, uint64_t fallback)
 {
     /* A type is a small number. A 32-bit process's first, read together with its value, is not. */
     bool is_wide = size >= 8 && word_at(auxv, 0, true) <= UINT8_MAX;
 
     for (size_t i = 0; i + 1 < size / (is_wide ? 8 : 4); i += 2)
-        crash->privileged |=
-            word_at(auxv, i, is_wide) == AT_SECURE && word_at(auxv, i + 1, is_wide);
+        if (word_at(auxv, i, is_wide) == type)
+            return word_at(auxv, i + 1, is_wide);
+    return fallback;
+}
+
+void crash_read_auxv(struct crash *crash, const void *auxv, size_t size)
+{
+    crash->privileged |= auxv_value(auxv, size, AT_SECURE, 0) != 0;
+}
+
+bool crash_has_changed_user(const struct crash *crash, const void *auxv, size_t size)
+{
+    return auxv_value(auxv, size, AT_EUID, crash->uid) != crash->uid;
 }

@@ -35,3 +35,5 @@ void crash_deinit(struct crash *crash);
 void crash_read_status(struct crash *crash, const char *status);
 /* From /proc/PID/auxv: whether it was started with more rights than its user's. */
 void crash_read_auxv(struct crash *crash, const void *auxv, size_t size);
+/* Was it started as another user, as a server that gives up root is? */
+bool crash_has_changed_user(const struct crash *crash, const void *auxv, size_t size);

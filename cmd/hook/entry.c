@@ -63,7 +63,8 @@ static void read_rights(struct journal *journal, struct crash *crash, bool trust
 
     crash_read_auxv(crash, auxv, size);
     crash_read_status(crash, status ? status : "");
-    crash->privileged |= dumpable >= 0 && dumpable != 1;
+    /* Not every systemd logs it. A change of user is the usual way to stop being dumpable. */
+    crash->privileged |= dumpable >= 0 ? dumpable != 1 : crash_has_changed_user(crash, auxv, size);
     crash->reader.uid = crash->uid;
     crash->reader.gid = id_or_nobody(journal_number(journal, trusted ? "COREDUMP_GID" : "_GID"));
     if (!trusted || crash->privileged)

@@ -22,7 +22,8 @@ static void set_module(json_object *frame, const struct crash *crash, uint64_t p
     json_set_text(frame, "module", name);
 }
 
-/* "#0  0x000055d0c0a01139 cart_total (shop + 0x1139)", with "n/a" for what is unknown. */
+/* "#0  0x000055d0c0a01139 cart_total (shop + 0x1139)", with "n/a" for what is unknown. Older
+ * versions of systemd give no offset: "cart_total (shop)". */
 static json_object *build_frame(const struct crash *crash, char *line, bool is_first)
 {
     char *address = strstr(line, " 0x"), *function;
@@ -31,15 +32,16 @@ static json_object *build_frame(const struct crash *crash, char *line, bool is_f
         return NULL;
     json_object *frame = json_object_new_object();
     uint64_t pc = strtoull(address, &function, 16);
-    char *module = strstr(function, " ("), *offset = module ? strstr(module, " + 0x") : NULL;
+    char *module = strstr(function, " ("), *end = module ? strrchr(module, ')') : NULL;
 
     json_set(frame, "pc", json_address(pc));
-    if (offset) {
-        *module = *offset = '\0';
+    if (end) {
+        char *offset = strstr(module, " + 0x");
+        *module = *(offset ? offset : end) = '\0';
         function += strspn(function, " ");
         if (strcmp(module + 2, "n/a") != 0) {
             set_module(frame, crash, pc, module + 2);
-            json_set(frame, "offset", json_address(strtoull(offset + 3, NULL, 16)));
+            json_set(frame, "offset", offset ? json_address(strtoull(offset + 3, NULL, 16)) : NULL);
         }
         if (*function && strcmp(function, "n/a") != 0)
             json_set_text(frame, "function", function);

@@ -39,21 +39,24 @@ static bool fix_limit(int resource, uint64_t value)
     return setrlimit(resource, &limit) == 0;
 }
 
-static uint64_t address_space_in_use(void)
+static uint64_t data_in_use(void)
 {
+    enum { DATA_COLUMN = 6 };
     AUTO_FILE FILE *file = proc_open(getpid(), "statm");
-    char pages[32];
+    char line[160], *rest = file ? fgets(line, sizeof line, file) : NULL;
+    uint64_t pages = 0;
 
-    return file && fgets(pages, sizeof pages, file)
-               ? strtoull(pages, NULL, 10) * (uint64_t)getpagesize()
-               : 0;
+    for (int column = 1; rest && column <= DATA_COLUMN; column++)
+        pages = strtoull(rest, &rest, 10);
+    return pages * (uint64_t)getpagesize();
 }
 
+/* Memory is limited by RLIMIT_DATA: RLIMIT_AS would count the files that are mapped to be read. */
 static bool set_limits(const struct sandbox *sandbox)
 {
     /* Each debug file in use stays open, so the first goes up as far as it may. */
     return fix_limit(RLIMIT_NOFILE, UINT64_MAX) && fix_limit(RLIMIT_CPU, sandbox->cpu_seconds) &&
-           fix_limit(RLIMIT_AS, address_space_in_use() + ((uint64_t)sandbox->memory_mib << 20));
+           fix_limit(RLIMIT_DATA, data_in_use() + ((uint64_t)sandbox->memory_mib << 20));
 }
 
 /* Only the effective ids are the reader's. They decide what can be read; the others decide who may

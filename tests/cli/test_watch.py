@@ -2,6 +2,7 @@
 import json
 import os
 import random
+import re
 import resource
 import shutil
 import signal
@@ -129,11 +130,12 @@ def failing_core(host):
 
 def test_a_privileged_process_is_uploaded_without_its_memory(host, failing_core):
     signs = [{"COREDUMP_PROC_AUXV": auxv(1)}, {"COREDUMP_PROC_AUXV": auxv(1, "I")}, {"COREDUMP_DUMPABLE": 2},
-             {"COREDUMP_PROC_STATUS": b"Name:\tx\nUid:\t7\t0\t0\t0\n"}, {"uid": USER, "_UID": USER}]
+             {"COREDUMP_PROC_STATUS": b"Name:\tx\nUid:\t7\t0\t0\t0\n"}, {"uid": USER, "_UID": USER},
+             {"uid": USER, "COREDUMP_PROC_AUXV": auxv(0, started_as=0)}]
     for fields in signs:
         host.crash(failing_core, **fields)
-    host.crash(failing_core, COREDUMP_PROC_AUXV=auxv(0), COREDUMP_DUMPABLE=1)
-    host.configure(with_arguments="yes")
+    host.crash(failing_core, COREDUMP_PROC_AUXV=auxv(0, started_as=USER), COREDUMP_DUMPABLE=1)
+    host.configure(with_arguments="yes", reports_per_hour=9)
     host.watch()
     *privileged, ordinary = host.spooled()
     assert all("secret_balance" in report["crash"]["message"] for report in [*host.stored(), ordinary])
@@ -157,6 +159,19 @@ def test_a_privileged_process_is_uploaded_without_a_pc_that_is_data(host):
     assert (wild[0], logged[2]) == ("0x5ec2e700", "0x7")
     assert (sent_wild, sent_logged) == (["0x0", *wild[1:]], [*logged[:2], "0x0"])
     assert "5ec2e700" not in json.dumps(check_report(host.spooled()[0]))
+
+
+def test_the_stack_that_an_older_systemd_logs_has_no_offsets(host):
+    host.crash(None, MESSAGE=re.sub(rb" \+ 0x\w+", b"", TRACE), COREDUMP_PROC_MAPS=MAPS)
+    [report] = host.catch_up()
+    assert [(frame.get("function"), frame.get("module")) for frame in check_report(report)["threads"][0]["frames"]] == [
+        (None, "libc.so.6"), ("cart_total", "/opt/shop"), (None, None)]
+
+
+def test_a_binary_larger_than_the_analysis_s_memory_gives_names(host):
+    os.truncate(host.programs / NULL_CALL.program.name, 5 << 30)
+    host.crash()
+    assert has_names(host.catch_up()[0])
 
 
 def test_another_build_at_the_same_path_gives_no_names(host, failing_core):

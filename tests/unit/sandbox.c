@@ -73,12 +73,18 @@ static bool loosening(void)
 
 static bool maps(size_t mib)
 {
-    return mmap(NULL, mib << 20, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1, 0) != MAP_FAILED;
+    return mmap(NULL, mib << 20, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) !=
+           MAP_FAILED;
 }
 
 static bool keeping_to_the_memory_limit(void)
 {
     return maps(MIB / 2) && !maps(MIB);
+}
+
+static bool mapping_a_large_file(void)
+{
+    return mmap(NULL, 4 * MIB << 20, PROT_READ, MAP_PRIVATE, open(path, O_RDONLY), 0) != MAP_FAILED;
 }
 
 TEST(reads_and_nothing_else)
@@ -89,6 +95,7 @@ TEST(reads_and_nothing_else)
     assert_false(succeeds_as(geteuid(), executing));
     assert_false(succeeds_as(geteuid(), loosening));
     assert_true(succeeds_as(geteuid(), keeping_to_the_memory_limit));
+    assert_true(succeeds_as(geteuid(), mapping_a_large_file));
 }
 
 TEST(sees_what_its_user_sees)

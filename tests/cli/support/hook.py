@@ -20,8 +20,8 @@ URL = "http://127.0.0.1:9"  # Only ever spooled for.
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can take another's identity")
 
 
-def auxv(secure, word="Q"):
-    return struct.pack(f"=6{word}", 6, 4096, 23, secure, 0, 0)
+def auxv(secure, word="Q", started_as=os.geteuid()):
+    return struct.pack(f"=8{word}", 6, 4096, 12, started_as, 23, secure, 0, 0)
 
 
 def _export(fields):
