@@ -82,7 +82,7 @@ static void describe_answer(struct sender *sender, long status, const char *doub
                                   json_get_text_or(json, "detail", json_serialize(json, NULL))));
     else if (*words == '<')
         *words = '\0';
-    secrets_blot_out(&sender->secrets, words);
+    blotter_apply(&sender->blotter, words);
 
     bool lacks_token = status == 401 && !*sender->token.text && !sender->destination.sentry_key;
     char answer[96];

@@ -93,10 +93,10 @@ static bool list_secrets(struct sender *sender, const char *url)
     static const char *const proxies[] = {"http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy",
                                           "ALL_PROXY"};
     bool listed =
-        secrets_add(&sender->secrets, sender->token.text) && secrets_add_url(&sender->secrets, url);
+        blotter_add(&sender->blotter, sender->token.text) && blotter_add_url(&sender->blotter, url);
 
     for (size_t i = 0; i < LENGTH(proxies); i++)
-        listed &= secrets_add_url(&sender->secrets, getenv(proxies[i]));
+        listed &= blotter_add_url(&sender->blotter, getenv(proxies[i]));
     return listed;
 }
 
@@ -145,7 +145,7 @@ void sender_deinit(struct sender *sender)
 {
     curl_easy_cleanup(sender->curl);
     destination_deinit(&sender->destination);
-    secrets_deinit(&sender->secrets);
+    blotter_deinit(&sender->blotter);
 }
 
 static void cleanup_headers(struct curl_slist **headers)

@@ -2,9 +2,9 @@
  */
 #pragma once
 
+#include "report/upload/blotter.h"
 #include "report/upload/buffer.h"
 #include "report/upload/destination.h"
-#include "report/upload/secrets.h"
 #include "report/upload/token.h"
 
 #define TOKEN_VARIABLE "INQUEST_TOKEN"
@@ -18,7 +18,7 @@ struct sender {
     struct destination destination;
     CURL *curl;
     struct token token;
-    secret_list secrets;
+    struct blotter blotter;
     long timeout;
     struct {
         long allowed; /* in seconds */

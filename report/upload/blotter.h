@@ -4,13 +4,15 @@
 
 #include "lib/base/array.h"
 
-typedef ARRAY(char *) secret_list;
+struct blotter {
+    ARRAY(char *) secrets;
+};
 
 /* These are false when out of memory. */
-bool secrets_add(secret_list *secrets, const char *text);
+bool blotter_add(struct blotter *blotter, const char *text);
 /* Its user, its password, both as Basic authentication sends them, and its query's values. */
-bool secrets_add_url(secret_list *secrets, const char *url);
-void secrets_deinit(secret_list *secrets);
+bool blotter_add_url(struct blotter *blotter, const char *url);
+void blotter_deinit(struct blotter *blotter);
 
 /* Puts asterisks over each, whether plain, percent-encoded or in JSON's escapes. */
-void secrets_blot_out(const secret_list *secrets, char *text);
+void blotter_apply(const struct blotter *blotter, char *text);

@@ -1,4 +1,4 @@
-#include "report/upload/secrets.h"
+#include "report/upload/blotter.h"
 
 #include "lib/base/cleanup.h"
 #include "report/upload/destination.h"
@@ -10,17 +10,17 @@
 /* A shorter one, such as the 1 of "?v=1", is blotted out only where it is a whole word. */
 enum { SHORTEST_ANYWHERE = 4 };
 
-bool secrets_add(secret_list *secrets, const char *text)
+bool blotter_add(struct blotter *blotter, const char *text)
 {
     char *copy = text && *text ? strdup(text) : NULL;
 
-    if (copy && ARRAY_PUSH(secrets, copy))
+    if (copy && ARRAY_PUSH(&blotter->secrets, copy))
         return true;
     free(copy);
     return !text || !*text;
 }
 
-static bool add_basic(secret_list *secrets, const char *user, const char *password)
+static bool add_basic(struct blotter *blotter, const char *user, const char *password)
 {
     char *pair;
     int length = asprintf(&pair, "%s:%s", user, password);
@@ -33,22 +33,22 @@ static bool add_basic(secret_list *secrets, const char *user, const char *passwo
     free(pair);
     if (is_encoded)
         encoded[strcspn(encoded, "=")] = '\0';
-    return is_encoded && secrets_add(secrets, encoded);
+    return is_encoded && blotter_add(blotter, encoded);
 }
 
-static bool add_query(secret_list *secrets, char *query)
+static bool add_query(struct blotter *blotter, char *query)
 {
     bool added = true;
 
     for (char *pair; (pair = strsep(&query, "&"));) {
         AUTO_CURL_TEXT char *value =
             curl_easy_unescape(NULL, strchr(pair, '=') ? strchr(pair, '=') + 1 : pair, 0, NULL);
-        added &= value && secrets_add(secrets, value);
+        added &= value && blotter_add(blotter, value);
     }
     return added;
 }
 
-bool secrets_add_url(secret_list *secrets, const char *url)
+bool blotter_add_url(struct blotter *blotter, const char *url)
 {
     CLEANUP(cleanup_url) CURLU *parsed = curl_url();
 
@@ -61,17 +61,17 @@ bool secrets_add_url(secret_list *secrets, const char *url)
     AUTO_CURL_TEXT char *user = url_part(parsed, CURLUPART_USER, CURLU_URLDECODE);
     AUTO_CURL_TEXT char *password = url_part(parsed, CURLUPART_PASSWORD, CURLU_URLDECODE);
     AUTO_CURL_TEXT char *query = url_part(parsed, CURLUPART_QUERY, 0);
-    return secrets_add(secrets, user) && secrets_add(secrets, password) &&
+    return blotter_add(blotter, user) && blotter_add(blotter, password) &&
            (!(user || password) ||
-            add_basic(secrets, user ? user : "", password ? password : "")) &&
-           add_query(secrets, query);
+            add_basic(blotter, user ? user : "", password ? password : "")) &&
+           add_query(blotter, query);
 }
 
-void secrets_deinit(secret_list *secrets)
+void blotter_deinit(struct blotter *blotter)
 {
-    ARRAY_FOR_EACH (secret, secrets)
+    ARRAY_FOR_EACH (secret, &blotter->secrets)
         free(*secret);
-    free(secrets->items);
+    free(blotter->secrets.items);
 }
 
 /* How many bytes at `text` spell the character; 0 if they do not. */
@@ -121,14 +121,14 @@ static size_t match_length(const char *text, const char *secret)
     return (size_t)(end - text);
 }
 
-void secrets_blot_out(const secret_list *secrets, char *text)
+void blotter_apply(const struct blotter *blotter, char *text)
 {
     /* Bytes are blotted only once they are behind, since one secret may overlap another. */
     size_t hidden_until = 0;
     bool is_in_word = false;
 
     for (size_t i = 0; text[i]; i++) {
-        ARRAY_FOR_EACH (secret, secrets) {
+        ARRAY_FOR_EACH (secret, &blotter->secrets) {
             size_t end = i + match_length(text + i, *secret);
             bool is_word = !is_in_word && !isalnum((unsigned char)text[end]);
             if (end > hidden_until && (is_word || strlen(*secret) >= SHORTEST_ANYWHERE))
