@@ -4,8 +4,8 @@
 
 /* The parts of elf_prstatus and siginfo_t that depend on the word size alone. */
 static const struct word_layout {
-    uint8_t status_signal, status_tid, status_registers, signal_details;
-} layout_32 = {12, 24, 72, 12}, layout_64 = {12, 32, 112, 16};
+    uint8_t status_signal, status_blocked, status_tid, status_registers, signal_details;
+} layout_32 = {12, 20, 24, 72, 12}, layout_64 = {12, 24, 32, 112, 16};
 
 /* elf_prpsinfo varies with the word size and the width of a uid; its size tells which. */
 static const struct process_layout {
@@ -45,6 +45,7 @@ static enum notes_status add_thread(struct notes *notes, struct bytes body)
     *thread = (struct thread_note){
         .tid = (int32_t)bytes_at(body, layout->status_tid, 4),
         .current_signal = (int)bytes_at(body, layout->status_signal, 2),
+        .blocked_signals = bytes_at(body, layout->status_blocked, body.format.word_size),
     };
     memcpy(thread->general, registers.at, notes->layout->general_size);
     return NOTES_OK;

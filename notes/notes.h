@@ -27,6 +27,7 @@ struct register_note {
 struct thread_note {
     int32_t tid;
     int current_signal;
+    uint64_t blocked_signals;  /* bit N - 1 for signal N; 0 where the writer leaves it out */
     struct signal_note signal; /* number 0 if there was no SIGINFO */
     struct register_note *sets;
     uint8_t general[GENERAL_REGISTERS_MAX_SIZE];
@@ -44,6 +45,12 @@ struct file_mapping {
     uint64_t start, end, offset;
     const char *path;
 };
+
+/* The offset in the file of an address in the mapping. */
+static inline uint64_t file_mapping_offset(const struct file_mapping *file, uint64_t address)
+{
+    return file->offset + (address - file->start);
+}
 
 struct notes {
     const struct note_layout *layout;

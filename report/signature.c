@@ -146,7 +146,9 @@ static void set_title(json_object *signature, const char *cause, const struct ch
 {
     json_object *frame = chain->count ? chain->links[0].frame : NULL;
     /* Before the name, where cutting a long title cannot lose it. */
-    const char *link = frame_is_guess(frame) ? ", at a guess in" : " in";
+    const char *link = frame_is_guess(frame)             ? ", at a guess in"
+                       : json_get(frame, "same_code_as") ? ", perhaps in"
+                                                         : " in";
     char title[2 * MAX_PLAIN_NAME];
 
     if (strcmp(cause, "none") == 0)
@@ -192,7 +194,10 @@ void report_sign(json_object *report)
     }
     snprintf(text, sizeof text, "%016" PRIx64, hash);
 
-    json_object *signature = json_set(report, "signature", json_object_new_object());
+    /* A later release may have put other members there. */
+    json_object *signature = json_get(report, "signature");
+    if (!json_object_is_type(signature, json_type_object))
+        signature = json_set(report, "signature", json_object_new_object());
     json_set_number(signature, "version", SIGNATURE_VERSION);
     json_set_text(signature, "hash", text);
     set_title(signature, cause, &chain);

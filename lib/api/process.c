@@ -51,12 +51,14 @@ static struct inquest_process *process_finish(struct inquest_process *process, b
         module_map_init(&process->modules, &process->snapshot, &session->finder, &session->images);
         process->stacks =
             calloc(process->snapshot.notes.thread_count, sizeof(struct inquest_stack *));
-        if (process->stacks && unwinder_init(&process->unwinder, &process->modules)) {
+        if (process->stacks && unwinder_init(&process->unwinder, &process->modules) &&
+            !shortage_check()) {
             describe(process);
             return process;
         }
-        error_no_memory(error);
     }
+    if (taken || shortage_check())
+        error_no_memory(error);
     inquest_close(process);
     return NULL;
 }
@@ -65,6 +67,7 @@ struct inquest_process *inquest_open_reader(struct inquest_session *session,
                                             const struct inquest_reader *reader,
                                             struct inquest_error *error)
 {
+    ENTER_SESSION(session);
     struct inquest_process *process = process_create(session, error);
 
     return process_finish(
@@ -77,6 +80,7 @@ struct inquest_process *inquest_open_reader(struct inquest_session *session,
 struct inquest_process *inquest_open_fd(struct inquest_session *session, int fd,
                                         struct inquest_error *error)
 {
+    ENTER_SESSION(session);
     struct inquest_process *process = process_create(session, error);
 
     return process_finish(
@@ -90,6 +94,7 @@ struct inquest_process *inquest_open_stopped(struct inquest_session *session, pi
                                              const pid_t *threads, size_t thread_count,
                                              bool signal_pending, struct inquest_error *error)
 {
+    ENTER_SESSION(session);
     struct inquest_process *process = process_create(session, error);
     struct stopped_process stopped = {pid, threads, thread_count, signal_pending,
                                       session->finder.options.all_registers};
@@ -128,11 +133,15 @@ const struct inquest_info *inquest_info(struct inquest_process *process)
 size_t inquest_read_memory(struct inquest_process *process, uint64_t address, void *buffer,
                            size_t size)
 {
+    ENTER_SESSION(process->session);
     return memory_read(&process->modules, address, buffer, size);
 }
 
 const struct inquest_warning *inquest_warnings(struct inquest_process *process, size_t *count)
 {
+    static const struct inquest_warning shortage = {
+        "out-of-memory", "memory ran out, so the analysis is incomplete"};
+    ENTER_SESSION(process->session);
     struct snapshot *snapshot = &process->snapshot;
     struct warnings *warnings = &snapshot->warnings;
     const char *loss = snapshot->input.stream ? stream_loss(snapshot->input.stream) : NULL;
@@ -146,8 +155,13 @@ const struct inquest_warning *inquest_warnings(struct inquest_process *process, 
     ARRAY_FOR_EACH (module, &process->modules.modules) {
         if (!(*module)->image)
             continue;
+        WARN_ABOUT(warnings, &(*module)->info);
         ARRAY_FOR_EACH (warning, &(*module)->image->warnings.list)
             warnings_add(warnings, warning->code, "%s", warning->message);
+    }
+    if (shortage_check()) {
+        *count = 1;
+        return &shortage;
     }
     *count = warnings->list.count;
     return warnings->list.items;

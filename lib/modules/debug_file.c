@@ -1,8 +1,7 @@
 /* Finds an image's separate debug file, and the supplement that dwz has made of part of it. */
+#include "lib/input/deflate.h"
 #include "lib/modules/image.h"
 #include "lib/modules/inflation.h"
-
-#include <isa-l/crc.h>
 
 struct debug_link {
     const char *name; /* NULL if there is no link */
@@ -21,8 +20,7 @@ static struct debug_link read_debug_link(struct image *image)
 
 static bool is_linked(struct debug_link link, const struct elf_file *file)
 {
-    return link.name &&
-           crc32_gzip_refl(0, file->bytes.at, bytes_left(&file->bytes)) == link.checksum;
+    return link.name && gzip_checksum(file->bytes.at, bytes_left(&file->bytes)) == link.checksum;
 }
 
 /* What a debug file must have to belong to the image. */

@@ -1,20 +1,17 @@
 #include "lib/modules/discovery.h"
 
-#include "lib/process/maps.h"
+#include "lib/modules/module_names.h"
 
 #include <sys/param.h>
 
-enum { MAX_MODULES = 1 << 16 };
+enum { MAX_MODULES = 1 << 16, MAX_DYNAMIC_ENTRIES = 1 << 12 };
 
-struct module *module_create(struct module_map *map, const char *path)
+struct module *module_create(struct module_map *map)
 {
     struct module *module = ARENA_NEW(&map->arena, struct module);
-    char *copy = arena_string(&map->arena, path);
 
-    if (!module || !copy)
-        return NULL;
-    module->info.deleted = path_strip_deleted(copy);
-    module->info.path = copy;
+    if (module)
+        module->info.path = UNKNOWN_PATH;
     return module;
 }
 
@@ -67,6 +64,37 @@ bool module_read_header(struct module_map *map, struct module *module, uint64_t 
     return true;
 }
 
+uint64_t module_dynamic_value(struct module_map *map, const struct module *module, uint64_t tag)
+{
+    const struct elf_segment *dynamic = elf_layout_find(&module->layout, PT_DYNAMIC);
+    struct address_space *space = &map->snapshot->space;
+    uint64_t word_size = space->format.word_size, found, value;
+
+    for (unsigned i = 0; dynamic && i < MAX_DYNAMIC_ENTRIES; i++) {
+        uint64_t entry = module->bias + dynamic->address + 2 * word_size * i;
+        if (!address_space_word(space, entry, &found) || found == DT_NULL)
+            break;
+        if (found == tag && address_space_word(space, entry + word_size, &value))
+            return value;
+    }
+    return 0;
+}
+
+bool module_map_covers(const struct module_map *map, const struct file_mapping *file)
+{
+    const struct module *module = module_map_find(map, file->start);
+
+    if (!module)
+        return false;
+    for (size_t i = 0; i < module->layout.count; i++) {
+        const struct elf_segment *load = &module->layout.segments[i];
+        uint64_t start = module->bias + load->address;
+        if (load->type == PT_LOAD && start < file->end && file->start < start + load->memory_size)
+            return true;
+    }
+    return module->mapping && strcmp(module->mapping->path, file->path) == 0;
+}
+
 bool module_map_add(struct module_map *map, struct module *module)
 {
     const struct inquest_module *info = &module->info;
@@ -100,12 +128,13 @@ static void add_vdso(struct module_map *map)
     uint64_t address = map->snapshot->notes.auxv[AT_SYSINFO_EHDR];
     const struct segment *segment =
         address ? address_space_segment(&map->snapshot->space, address) : NULL;
-    struct module *module = segment ? module_create(map, "[vdso]") : NULL;
+    struct module *module = segment ? module_create(map) : NULL;
 
     if (!module)
         return;
     module_read_header(map, module, address);
     module->is_vdso = true;
+    module->info.path = "[vdso]";
     module->info.start = address;
     module->info.end = segment->end;
     module_map_add(map, module);
@@ -116,9 +145,11 @@ void module_map_init(struct module_map *map, struct snapshot *snapshot, struct f
 {
     *map = (struct module_map){.snapshot = snapshot, .finder = finder, .images = images};
     add_vdso(map);
+    modules_from_headers(map);
     modules_from_file_note(map);
-    if (!map->program)
-        modules_from_link_map(map);
+    module_map_find_program(map);
+    modules_from_link_map(map);
+    module_map_complete_names(map);
 }
 
 void module_map_deinit(struct module_map *map)

@@ -1,8 +1,11 @@
 #include "lib/modules/elf_file.h"
 
 #include "lib/base/cleanup.h"
+#include "lib/base/io.h"
+#include "lib/base/shortage.h"
 #include "notes/note.h"
 
+#include <errno.h>
 #include <gelf.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -10,7 +13,6 @@
 
 enum { MAX_BUILD_ID_SIZE = 64, COMPRESS_ZSTD = 2 };
 static const uint32_t NOTE_PACKAGE = 0xcafe1a7e;
-static const uint64_t MAX_SECTION_SIZE = 16ull << 30;
 
 const char *build_id_text(struct bytes id, struct arena *arena)
 {
@@ -62,8 +64,6 @@ static void read_compression(struct elf_file *file, struct elf_section *section)
         const char *name = arena_format(&file->arena, ".%s", section->name + 2);
         section->name = name ? name : "";
     }
-    if (section->size > MAX_SECTION_SIZE)
-        bytes_fail(stored);
 }
 
 static void read_section(struct elf_file *file, const GElf_Shdr *header, struct bytes names,
@@ -139,32 +139,63 @@ static uint64_t nanoseconds(struct timespec time)
     return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
 
-struct elf_file *elf_file_open(int given_fd)
+/* So that nothing else is mapped: a data file or a core may not fit in the address space. */
+static bool has_module_header(int fd, uint64_t offset)
+{
+    uint8_t head[sizeof(Elf64_Ehdr)];
+    struct elf_header header;
+
+    return elf_header_parse(head, read_at(fd, head, sizeof head, offset), &header) &&
+           header.type != ET_CORE;
+}
+
+static struct elf_file *map_file(int fd, uint64_t offset, size_t size)
+{
+    /* The host's pages may be larger than those that the archive was aligned to. */
+    size_t slack = offset % (size_t)getpagesize();
+    uint8_t *data = mmap(NULL, slack + size, PROT_READ, MAP_PRIVATE, fd, (off_t)(offset - slack));
+
+    if (data == MAP_FAILED)
+        return NULL;
+    errno = ENOEXEC; /* unless an allocation fails */
+    struct elf_file *file = elf_file_from_bytes(data + slack, size);
+    if (!file) {
+        munmap(data, slack + size);
+    } else if (!arena_adopt_mapping(&file->arena, data, slack + size)) {
+        elf_file_destroy(file);
+        return NULL;
+    }
+    return file;
+}
+
+struct elf_file *elf_file_open_at(int given_fd, uint64_t offset)
 {
     AUTO_CLOSE int fd = given_fd;
     struct stat status;
 
-    if (fstat(fd, &status) || !S_ISREG(status.st_mode))
-        return NULL;
-    size_t size = (size_t)status.st_size;
-    uint8_t *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
-    if (data == MAP_FAILED)
-        return NULL;
-    struct elf_file *file = elf_file_from_bytes(data, size);
-    if (!file) {
-        munmap(data, size);
+    shortage_check();
+    if (fstat(fd, &status) || !S_ISREG(status.st_mode) || offset >= (uint64_t)status.st_size ||
+        !has_module_header(fd, offset)) {
+        errno = ENOEXEC;
         return NULL;
     }
-    if (!arena_adopt_mapping(&file->arena, data, size)) {
-        elf_file_destroy(file);
+    uint64_t size = (uint64_t)status.st_size - offset;
+    errno = EFBIG;
+    struct elf_file *file = size <= SIZE_MAX / 2 ? map_file(fd, offset, (size_t)size) : NULL;
+    if (!file)
         return NULL;
-    }
+    file->offset_in_archive = offset;
     file->stamp = (struct file_stamp){status.st_dev, status.st_ino, size,
                                       nanoseconds(status.st_mtim), nanoseconds(status.st_ctim)};
-    if (size >= WORTH_MAPPING &&
+    if (size >= WORTH_MAPPING && !offset &&
         (elf_file_section(file, ".debug_info") || elf_file_section(file, ".debug_info.dwo")))
         file->fd = take_fd(&fd);
     return file;
+}
+
+struct elf_file *elf_file_open(int fd)
+{
+    return elf_file_open_at(fd, 0);
 }
 
 void elf_file_destroy(void *object)

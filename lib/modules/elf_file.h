@@ -36,6 +36,7 @@ struct elf_file {
     const char *shown_path;  /* for people */
     int fd;                  /* open only if it has debug sections to map */
     struct file_stamp stamp; /* zeros for a copy of memory */
+    uint64_t offset_in_archive;
     struct bytes bytes;
     struct elf_layout layout;
     const struct elf_section *sections;
@@ -47,8 +48,11 @@ struct elf_file {
     uint64_t relocated_by; /* for a copy of memory: what the loader added to its dynamic section */
 };
 
-/* Takes over the descriptor. NULL if it is no ELF file. */
+/* Takes over the descriptor. Returns NULL with errno set: to ENOEXEC if it is no program, library
+ * or debug file. */
 struct elf_file *elf_file_open(int fd);
+/* The same, for a library that is stored inside an archive. */
+struct elf_file *elf_file_open_at(int fd, uint64_t offset);
 /* The bytes must outlive it. */
 struct elf_file *elf_file_from_bytes(const uint8_t *data, size_t size);
 void elf_file_destroy(void *object);

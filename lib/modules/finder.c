@@ -1,9 +1,11 @@
 #include "lib/modules/finder.h"
 
 #include "lib/base/cleanup.h"
+#include "lib/base/shortage.h"
 #include "lib/modules/search_index.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <libelf.h>
 #include <limits.h>
 #include <stdarg.h>
@@ -49,6 +51,7 @@ void finder_deinit(struct finder *finder)
 
 static void blame_path(const struct finder *finder, const char *path)
 {
+    shortage_check();
     if (finder->options.parsing_file)
         finder->options.parsing_file(finder->options.context, path);
 }
@@ -56,6 +59,14 @@ static void blame_path(const struct finder *finder, const char *path)
 void finder_blame(const struct finder *finder, const struct elf_file *file)
 {
     blame_path(finder, file ? file->shown_path : NULL);
+}
+
+static void warn_of_unreadable(struct file_query *query, const char *action, const char *shown_path,
+                               int failure)
+{
+    query->found_unreadable = true;
+    warnings_add(query->warnings, "unreadable-file", "cannot %s %s: %s", action, shown_path,
+                 strerror(failure));
 }
 
 static void consider(struct file_query *query, int given_fd, const struct root *root,
@@ -67,11 +78,24 @@ static void consider(struct file_query *query, int given_fd, const struct root *
     if (options->allow_file && !options->allow_file(options->context, shown_path)) {
         warnings_add(query->warnings, "damaged-file",
                      "%s is damaged: reading it crashed or hung, so it was left out", shown_path);
+        query->found_unreadable = true;
         return;
     }
     blame_path(query->finder, shown_path);
-    struct elf_file *file = elf_file_open(take_fd(&fd));
-    if (file) {
+    struct elf_file *file =
+        query->offset_in_archive
+            ? elf_file_open_at(fcntl(fd, F_DUPFD_CLOEXEC, 0), query->offset_in_archive)
+            : NULL;
+    if (!file && (!query->offset_in_archive || errno == ENOEXEC))
+        file = elf_file_open(take_fd(&fd));
+    if (!file && errno != ENOEXEC) {
+        warn_of_unreadable(query, "map", shown_path, errno);
+    } else if (!file && query->refusals) {
+        warnings_add(query->refusals, "missing-file", "%s %s", shown_path,
+                     query->offset_in_archive
+                         ? "has no ELF file where the process mapped it"
+                         : "is no program or library, or its header is damaged");
+    } else if (file) {
         file->root = root;
         file->path = arena_string(&file->arena, path);
         file->shown_path = arena_string(&file->arena, shown_path);
@@ -105,9 +129,9 @@ void query_path(struct file_query *query, const struct root *root, const char *f
              *root->path && *path != '/' ? "/" : "", path);
     if (fd >= 0)
         consider(query, fd, root, path, shown_path);
-    else if (failure == EACCES || failure == EMFILE || failure == EIO)
-        warnings_add(query->warnings, "unreadable-file", "cannot open %s: %s", shown_path,
-                     strerror(failure));
+    else if (failure == EACCES || failure == EPERM || failure == EMFILE || failure == ENFILE ||
+             failure == ENOMEM || failure == EIO)
+        warn_of_unreadable(query, "open", shown_path, failure);
 }
 
 void query_beside(struct file_query *query, const struct elf_file *neighbour, const char *path)
@@ -147,6 +171,7 @@ void query_fetch(struct file_query *query, enum inquest_artifact artifact)
 
     if (query->found || !query->build_id || !options->fetch)
         return;
+    shortage_check();
     int fd = options->fetch(options->context, artifact, query->build_id);
     snprintf(shown_path, sizeof shown_path, "the downloaded %s for build-id %s",
              artifact == INQUEST_ARTIFACT_EXECUTABLE ? "binary" : "debug file", query->build_id);

@@ -24,6 +24,10 @@ struct file_query {
 
     /* The caller destroys it. Once it is set, the functions below do nothing. */
     struct elf_file *found;
+
+    uint64_t offset_in_archive; /* where in a file to look first, if not at its start */
+    struct warnings *refusals;  /* if not NULL, it is told of files that are not ELF */
+    bool found_unreadable; /* `warnings` has named a file that is there, but could not be read */
 };
 
 bool finder_init(struct finder *finder, const struct inquest_options *options,

@@ -1,54 +1,64 @@
-/* Modules without NT_FILE, as in cores from qemu-user and from kernels before 3.7: the program
- * from the auxiliary vector, and its libraries from the dynamic linker's list. */
+/* The dynamic linker's list: the names that libraries were loaded by, and those libraries that
+ * neither a header nor NT_FILE has shown. */
 #include "lib/modules/link_map.h"
+
+#include "lib/modules/module_names.h"
 
 #include <limits.h>
 
-enum { MAX_LINK_MAP_ENTRIES = 1 << 16, MAX_DYNAMIC_ENTRIES = 1 << 12 };
+enum { MAX_LINK_MAP_ENTRIES = 1 << 16 };
 
-static uint64_t word_at(struct module_map *map, uint64_t address, unsigned index)
+struct walk {
+    struct module_map *map;
+    /* dlopen puts entries anywhere in the heap. Such a walk ends at the first that would take a
+     * further pass over a compressed core, and opens no file for a name. */
+    bool only_at_hand;
+    link_map_visitor *visit;
+    void *context;
+};
+
+static bool may_read(const struct walk *walk, uint64_t address)
 {
-    uint64_t word;
-    return memory_word(map, address + (uint64_t)index * map->snapshot->space.format.word_size,
-                       &word)
-               ? word
-               : 0;
+    return !walk->only_at_hand || address_space_is_at_hand(&walk->map->snapshot->space, address);
+}
+
+static uint64_t word_at(const struct walk *walk, uint64_t base, unsigned index)
+{
+    uint64_t word, address = base + (uint64_t)index * walk->map->snapshot->space.format.word_size;
+
+    return may_read(walk, address) && memory_word(walk->map, address, &word) ? word : 0;
 }
 
 static uint64_t find_r_debug(struct module_map *map)
 {
-    const struct module *program = map->program;
-    const struct elf_segment *dynamic =
-        program ? elf_layout_find(&program->layout, PT_DYNAMIC) : NULL;
+    return map->program ? module_dynamic_value(map, map->program, DT_DEBUG) : 0;
+}
 
-    for (unsigned i = 0; dynamic && i < MAX_DYNAMIC_ENTRIES; i++) {
-        uint64_t tag = word_at(map, program->bias + dynamic->address, 2 * i);
-        if (tag == DT_NULL)
-            break;
-        if (tag == DT_DEBUG)
-            return word_at(map, program->bias + dynamic->address, 2 * i + 1);
+static void walk_from(const struct walk *walk, uint64_t r_debug)
+{
+    enum { R_MAP = 1 };
+    enum { L_ADDR, L_NAME, L_LD, L_NEXT, L_PREV };
+    uint64_t previous = 0;
+    uint64_t link = r_debug ? word_at(walk, r_debug, R_MAP) : 0;
+    char path[PATH_MAX];
+
+    /* Checking the backward links stops at the first damaged entry, and rules out loops. */
+    for (int i = 0; link && i < MAX_LINK_MAP_ENTRIES && word_at(walk, link, L_PREV) == previous;
+         i++) {
+        struct link_map_entry entry = {word_at(walk, link, L_ADDR), word_at(walk, link, L_LD),
+                                       path};
+        uint64_t name = word_at(walk, link, L_NAME);
+        if (may_read(walk, name) && memory_string(walk->map, name, path, sizeof path) && *path)
+            walk->visit(walk->context, &entry);
+        previous = link;
+        link = word_at(walk, link, L_NEXT);
     }
-    return 0;
 }
 
 void link_map_each_from(struct module_map *map, uint64_t r_debug, link_map_visitor *visit,
                         void *context)
 {
-    enum { R_MAP = 1 };
-    enum { L_ADDR, L_NAME, L_LD, L_NEXT, L_PREV };
-    uint64_t previous = 0;
-    uint64_t link = r_debug ? word_at(map, r_debug, R_MAP) : 0;
-    char path[PATH_MAX];
-
-    /* Checking the backward links stops at the first damaged entry, and rules out loops. */
-    for (int i = 0; link && i < MAX_LINK_MAP_ENTRIES && word_at(map, link, L_PREV) == previous;
-         i++) {
-        struct link_map_entry entry = {word_at(map, link, L_ADDR), word_at(map, link, L_LD), path};
-        if (memory_string(map, word_at(map, link, L_NAME), path, sizeof path) && *path)
-            visit(context, &entry);
-        previous = link;
-        link = word_at(map, link, L_NEXT);
-    }
+    walk_from(&(struct walk){map, false, visit, context}, r_debug);
 }
 
 void link_map_each(struct module_map *map, link_map_visitor *visit, void *context)
@@ -56,21 +66,41 @@ void link_map_each(struct module_map *map, link_map_visitor *visit, void *contex
     link_map_each_from(map, find_r_debug(map), visit, context);
 }
 
+static void describe_module(struct module_map *map, struct module *module,
+                            const struct link_map_entry *entry)
+{
+    module_set_loaded_path(map, module, entry->path);
+    if (module->header_dumped || module->image)
+        return;
+    module->dynamic = entry->dynamic;
+    module->bias = entry->bias;
+    module->bias_known = true;
+}
+
+static void describe_known(void *map, const struct link_map_entry *entry)
+{
+    struct module *module = module_map_find(map, entry->dynamic);
+
+    if (module && !module->is_vdso && !module->loaded_path)
+        describe_module(map, module, entry);
+}
+
 /* Only its header or its file can say how far a module reaches. Failing both, it is taken to run
  * from its bias to the end of the segment that holds its dynamic section. */
-static void add_library(void *context, const struct link_map_entry *entry)
+static void describe_or_add(void *context, const struct link_map_entry *entry)
 {
     struct module_map *map = context;
     const struct segment *data = address_space_segment(&map->snapshot->space, entry->dynamic);
     struct module *module =
-        data && !module_map_find(map, entry->dynamic) ? module_create(map, entry->path) : NULL;
+        data && !module_map_find(map, entry->dynamic) ? module_create(map) : NULL;
 
-    if (!module)
+    if (!module) {
+        describe_known(map, entry);
         return;
-    module->dynamic = entry->dynamic;
+    }
+    module_set_mapping(map, module, snapshot_file_at(map->snapshot, entry->dynamic));
+    describe_module(map, module, entry);
     if (!module_read_header(map, module, entry->bias)) {
-        module->bias = entry->bias;
-        module->bias_known = true;
         module->info.start = entry->bias;
         module->info.end = data->end;
         module_image(map, module);
@@ -78,59 +108,21 @@ static void add_library(void *context, const struct link_map_entry *entry)
     module_map_add(map, module);
 }
 
-static const char *program_path(struct module_map *map, char *buffer, size_t size)
-{
-    const struct process_note *process = &map->snapshot->notes.process;
-    uint64_t name = map->snapshot->notes.auxv[AT_EXECFN];
-
-    if (name && memory_string(map, name, buffer, size) && *buffer)
-        return buffer;
-    if (map->finder->options.executable)
-        return map->finder->options.executable;
-    memcpy(buffer, process->arguments, sizeof process->arguments);
-    buffer[strcspn(buffer, " ")] = '\0';
-    return *buffer ? buffer : process->name;
-}
-
-static void add_program(struct module_map *map)
-{
-    const struct snapshot *snapshot = map->snapshot;
-    const uint64_t *auxv = snapshot->notes.auxv;
-    const struct segment *first = address_space_segment(&snapshot->space, auxv[AT_PHDR]);
-    const struct segment *code = address_space_segment(&snapshot->space, auxv[AT_ENTRY]);
-    char path[PATH_MAX];
-    struct module *module = module_create(map, program_path(map, path, sizeof path));
-
-    if (!module)
-        return;
-    module->is_program = true;
-    if (!first || !module_read_header(map, module, first->start)) {
-        if (first && code) {
-            module->info.start = first->start;
-            module->info.end = code->end;
-        }
-        module_image(map, module);
-    }
-    if (module_map_add(map, module))
-        map->program = module;
-}
-
-/* When the list is lost, dumped headers still give build-ids to look up. */
-static void add_unlisted(struct module_map *map)
-{
-    ARRAY_FOR_EACH (segment, &map->snapshot->space.segments) {
-        struct module found = {.info.path = "[unknown]"}, *module;
-        if (segment->flags & PF_W || module_map_find(map, segment->start) ||
-            !module_read_header(map, &found, segment->start))
-            continue;
-        if ((module = arena_copy(&map->arena, &found, sizeof found)))
-            module_map_add(map, module);
-    }
-}
-
 void modules_from_link_map(struct module_map *map)
 {
-    add_program(map);
-    link_map_each(map, add_library, map);
-    add_unlisted(map);
+    /* With NT_FILE, the list seldom has anything to add. */
+    struct walk walk = {map, map->program && map->program->mapping, describe_or_add, map};
+
+    map->link_map_exhausted = !walk.only_at_hand;
+    walk_from(&walk, find_r_debug(map));
+}
+
+void link_map_name_the_rest(struct module_map *map)
+{
+    if (map->link_map_exhausted || !map->program)
+        return;
+    map->link_map_exhausted = true;
+    /* Without the program's file, this is not a system that has the libraries either. */
+    if (module_image(map, map->program))
+        link_map_each(map, describe_known, map);
 }

@@ -16,3 +16,6 @@ void link_map_each(struct module_map *map, link_map_visitor *visit, void *contex
 /* The same, for a program that has a struct r_debug but no DT_DEBUG to point at it. */
 void link_map_each_from(struct module_map *map, uint64_t r_debug, link_map_visitor *visit,
                         void *context);
+
+/* Discovery reads no more of the list than is cheap. This reads it all, once, for the names. */
+void link_map_name_the_rest(struct module_map *map);

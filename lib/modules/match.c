@@ -1,10 +1,15 @@
 #include "lib/modules/match.h"
 
+#include "lib/modules/dumped_bytes.h"
+
 #include <sys/param.h>
 
+static const struct match other_build = {.objection = "is not the build that ran"};
+
 static bool find_bias(const struct snapshot *snapshot, const struct module *module,
-                      const struct elf_layout *layout, uint64_t *bias)
+                      const struct elf_file *file, uint64_t *bias)
 {
+    const struct elf_layout *layout = &file->layout;
     uint64_t entry = snapshot->notes.auxv[AT_ENTRY];
 
     if (module->bias_known) {
@@ -17,7 +22,8 @@ static bool find_bias(const struct snapshot *snapshot, const struct module *modu
     }
     for (size_t i = 0; i < layout->count; i++) {
         const struct elf_segment *load = &layout->segments[i];
-        if (load->type == PT_LOAD && page_floor(snapshot, load->offset) == module->first_offset) {
+        if (load->type == PT_LOAD &&
+            page_floor(snapshot, load->offset) == module->first_offset - file->offset_in_archive) {
             *bias = module->info.start - page_floor(snapshot, load->address);
             return true;
         }
@@ -25,30 +31,22 @@ static bool find_bias(const struct snapshot *snapshot, const struct module *modu
     return false;
 }
 
-/* The ELF header itself is left out: stripping a file changes it. */
-static bool first_page_agrees(struct snapshot *snapshot, const struct module *module,
-                              const struct elf_file *file)
+/* The rest of the ELF header is left out: stripping a file changes it. */
+static bool headers_agree(const struct elf_layout *loaded, const struct elf_layout *stored)
 {
-    const struct elf_segment *first = elf_layout_find(&module->layout, PT_LOAD);
-    size_t skipped = elf_header_size(file->bytes.format);
-    uint8_t page[CHUNK_SIZE];
-
-    if (first->file_size <= skipped || first->flags & PF_W)
-        return true;
-    struct bytes expected = elf_file_bytes_at(file, first->address + skipped);
-    size_t size = address_space_read(&snapshot->space, module->bias + first->address + skipped,
-                                     page, MIN(sizeof page, first->file_size) - skipped);
-    return size <= bytes_left(&expected) && memcmp(page, expected.at, size) == 0;
+    return loaded->header.entry == stored->header.entry && loaded->count == stored->count &&
+           memcmp(loaded->segments, stored->segments, loaded->count * sizeof *loaded->segments) ==
+               0;
 }
 
 static bool byte_is_mapped_as(const struct snapshot *snapshot, const struct elf_segment *load,
-                              uint64_t bias, uint64_t offset)
+                              uint64_t bias, uint64_t offset, uint64_t offset_in_archive)
 {
     uint64_t address = bias + load->address + offset;
     const struct segment *segment = address_space_segment(&snapshot->space, address);
     const struct file_mapping *file = snapshot_file_at(snapshot, address);
 
-    if (file && file->offset + (address - file->start) != load->offset + offset)
+    if (file && file_mapping_offset(file, address) != offset_in_archive + load->offset + offset)
         return false;
     if (segment && load->flags & PF_X)
         return segment->flags & PF_X;
@@ -71,11 +69,16 @@ static bool code_ends_alike(const struct snapshot *snapshot, const struct elf_se
 static bool segments_agree(const struct snapshot *snapshot, const struct elf_layout *layout,
                            uint64_t bias)
 {
+    /* The file may have been taken out of the archive that it was mapped from. */
+    const struct elf_segment *first = elf_layout_find(layout, PT_LOAD);
+    const struct file_mapping *file = snapshot_file_at(snapshot, bias + first->address);
+    uint64_t start = file ? file_mapping_offset(file, bias + first->address) - first->offset : 0;
+
     for (size_t i = 0; i < layout->count; i++) {
         const struct elf_segment *load = &layout->segments[i];
         if (load->type == PT_LOAD && load->file_size &&
-            !(byte_is_mapped_as(snapshot, load, bias, 0) &&
-              byte_is_mapped_as(snapshot, load, bias, load->file_size - 1) &&
+            !(byte_is_mapped_as(snapshot, load, bias, 0, start) &&
+              byte_is_mapped_as(snapshot, load, bias, load->file_size - 1, start) &&
               code_ends_alike(snapshot, load, bias)))
             return false;
     }
@@ -114,26 +117,48 @@ static bool layout_agrees(struct snapshot *snapshot, const struct module *module
            dynamic_section_agrees(snapshot, module, file, bias);
 }
 
+static struct match match_without_build_id(struct snapshot *snapshot, const struct module *module,
+                                           const struct elf_file *file, uint64_t bias)
+{
+    struct match match = {module->header_dumped ? "bytes" : "layout", .bias = bias};
+
+    if (module->header_dumped ? !headers_agree(&module->layout, &file->layout) ||
+                                    !dynamic_section_agrees(snapshot, module, file, bias)
+                              : !layout_agrees(snapshot, module, file, bias))
+        return other_build;
+    switch (dumped_bytes_compare(snapshot, file, bias)) {
+    case BYTES_DIFFER:
+        return (struct match){
+            .objection =
+                "differs from the process's memory, so it is another build or was patched there"};
+    case BYTES_PATCHED:
+        match.doubt = "there is no build-id, and a few bytes differ, as after a patch in memory";
+        break;
+    case BYTES_INCONCLUSIVE:
+        match.doubt = module->header_dumped
+                          ? "it has no build-id (link with --build-id), and the core lacks its code"
+                          : "the core holds neither its build-id nor its code";
+        break;
+    case BYTES_IDENTICAL:
+        break;
+    }
+    return match;
+}
+
 struct match module_match(struct snapshot *snapshot, const struct module *module,
                           const struct elf_file *file)
 {
     const struct elf_header *header = &file->layout.header;
     const char *build_id = file->identity.build_id;
-    struct match match = {0};
+    uint64_t bias;
 
-    if (arch_for(header->machine, header->format) != snapshot->arch ||
-        !elf_layout_find(&file->layout, PT_LOAD) ||
-        !find_bias(snapshot, module, &file->layout, &match.bias))
-        return match;
-    if (module->info.build_id) {
-        if (build_id && strcmp(build_id, module->info.build_id) == 0)
-            match.evidence = "build-id";
-    } else if (module->header_dumped) {
-        if (first_page_agrees(snapshot, module, file) &&
-            dynamic_section_agrees(snapshot, module, file, match.bias))
-            match.evidence = "bytes";
-    } else if (layout_agrees(snapshot, module, file, match.bias)) {
-        match.evidence = "layout";
-    }
-    return match;
+    if (arch_for(header->machine, header->format) != snapshot->arch)
+        return (struct match){.objection = "is for another architecture"};
+    if (!elf_layout_find(&file->layout, PT_LOAD) || !find_bias(snapshot, module, file, &bias))
+        return other_build;
+    if (!module->info.build_id)
+        return match_without_build_id(snapshot, module, file, bias);
+    return build_id && strcmp(build_id, module->info.build_id) == 0
+               ? (struct match){"build-id", .bias = bias}
+               : other_build;
 }

@@ -4,7 +4,9 @@
 #include "lib/modules/module.h"
 
 struct match {
-    const char *evidence; /* "build-id", "bytes" or "layout"; NULL if it is another build */
+    const char *evidence;  /* "build-id", "bytes" or "layout"; NULL if it is another build */
+    const char *objection; /* without evidence: why not, to follow the file's name */
+    const char *doubt; /* with evidence that another build could also give: why there is no more */
     uint64_t bias;
 };
 

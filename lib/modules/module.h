@@ -6,12 +6,16 @@
 
 struct module {
     struct inquest_module info;
+    /* Its names, of which `info.path` is one. Each is NULL if the core does not give it. */
+    const char *mapped_path; /* the kernel's, from NT_FILE */
+    const char *loaded_path; /* the one that it was loaded by, from the link map or AT_EXECFN */
+    const struct file_mapping *mapping; /* the NT_FILE entry that gave `mapped_path` */
     bool is_program, is_vdso;
     bool bias_known;
     uint64_t bias;            /* run-time address less link-time address */
     struct elf_layout layout; /* from its dumped header, else from its file; may be empty */
     bool header_dumped;
-    uint64_t first_offset;   /* in the file, of the mapping at `info.start` */
+    uint64_t first_offset;   /* in the mapped file, of `info.start` */
     uint64_t dynamic;        /* where the link map says that its dynamic section is, or 0 */
     struct module *around;   /* the kernel may put one module in a gap between another's segments */
     struct module *original; /* if this is part of that one's code, mapped a second time */
@@ -26,6 +30,7 @@ struct module_map {
     struct image_store *images;
     ARRAY(struct module *) modules; /* by address; apart, or one within another */
     struct module *program;         /* NULL if unknown */
+    bool link_map_exhausted;        /* it has no more names to give */
 };
 
 void module_map_init(struct module_map *map, struct snapshot *snapshot, struct finder *finder,

@@ -1,69 +1,11 @@
 /* Finds the files of a module: on disk, in the core itself, or failing those a debug file alone. */
+#include "lib/base/cleanup.h"
+#include "lib/modules/binary_search.h"
 #include "lib/modules/discovery.h"
-#include "lib/modules/match.h"
 
 #include <sys/param.h>
 
 static const uint64_t MAX_COPY_SIZE = 256 << 20;
-
-struct binary_search {
-    struct module_map *map;
-    struct module *module;
-    struct match match;
-    const char *other_build; /* the first file that was turned down */
-};
-
-/* objcopy --only-keep-debug keeps the program headers, but none of the code. */
-static bool is_debug_file(const struct elf_file *file)
-{
-    for (size_t i = 0; i < file->section_count; i++)
-        if (file->sections[i].flags & SHF_EXECINSTR && file->sections[i].type == SHT_NOBITS &&
-            strcmp(file->sections[i].name, ".text") == 0)
-            return true;
-    return false;
-}
-
-static bool accept_binary(struct file_query *query, const struct elf_file *file)
-{
-    struct binary_search *search = query->context;
-    const char *build_id = file->identity.build_id;
-
-    if (is_debug_file(file))
-        return false;
-    search->match = module_match(search->map->snapshot, search->module, file);
-    if (!search->match.evidence && !search->other_build)
-        search->other_build = arena_format(&search->map->arena, "%s%s%s%s", file->shown_path,
-                                           build_id ? " (build-id " : "", build_id ? build_id : "",
-                                           build_id ? ")" : "");
-    return search->match.evidence;
-}
-
-static struct elf_file *find_binary(struct binary_search *search)
-{
-    struct module_map *map = search->map;
-    const struct module *module = search->module;
-    struct finder *finder = map->finder;
-    const char *path = module->info.path;
-    struct file_query query = {finder, module->info.build_id,   path, accept_binary,
-                               search, &map->snapshot->warnings};
-
-    if (module->is_program && finder->options.executable) {
-        query_path(&query, &finder->host, "%s", finder->options.executable);
-        if (!query.found)
-            warnings_add(&map->snapshot->warnings, "build-mismatch",
-                         "the executable given, %s, is not the program that made this core, and "
-                         "was not used",
-                         finder->options.executable);
-        search->other_build = NULL;
-    }
-    query_path(&query, &finder->sysroot, "%s", path);
-    /* The link map has a path as dlopen got it. The program's folder is the likeliest base. */
-    if (*path != '/' && map->program && map->program->image)
-        query_beside(&query, map->program->image->binary, path);
-    query_stores(&query, "");
-    query_fetch(&query, INQUEST_ARTIFACT_EXECUTABLE);
-    return query.found;
-}
 
 static bool has_dumped_unwind_tables(struct module_map *map, const struct module *module)
 {
@@ -123,24 +65,6 @@ static struct image *image_from_debug_file(struct module_map *map, const struct 
     return image && image_debug_file(image) ? image : NULL;
 }
 
-static void warn_of_missing_binary(const struct binary_search *search)
-{
-    const struct inquest_module *info = &search->module->info;
-    struct warnings *warnings = &search->map->snapshot->warnings;
-    const char *label = info->build_id ? " with build-id " : "",
-               *build_id = info->build_id ? info->build_id : "";
-    const char *options = search->module->is_program ? "--executable, --sysroot or --search"
-                                                     : "--sysroot or --search";
-
-    if (search->other_build)
-        warnings_add(warnings, "build-mismatch",
-                     "%s is not the build that ran, and was not used; supply %s%s%s through %s",
-                     search->other_build, info->path, label, build_id, options);
-    else
-        warnings_add(warnings, "missing-file", "%s%s%s was not found; supply it through %s",
-                     info->path, label, build_id, options);
-}
-
 static void use_binary(struct module_map *map, struct module *module, struct elf_file *binary,
                        struct match match)
 {
@@ -149,6 +73,14 @@ static void use_binary(struct module_map *map, struct module *module, struct elf
     if (!module->image || !module->image->binary)
         return;
     module->info.matched_by = match.evidence;
+    /* From binutils 2.44 this note lies beyond the page that is dumped. */
+    if (!module->info.package)
+        module->info.package = module->image->binary->identity.package;
+    if (match.doubt)
+        warnings_add(&map->snapshot->warnings, "unverified-file",
+                     "%s may not be the build that ran: %s. If it was rebuilt since, its names and "
+                     "lines are wrong",
+                     module->image->binary->shown_path, match.doubt);
     if (module->header_dumped)
         return;
     struct inquest_module mapped = module->info;
@@ -181,23 +113,28 @@ static struct image *image_of_original(struct module_map *map, struct module *co
 
 struct image *module_image(struct module_map *map, struct module *module)
 {
-    struct binary_search search = {map, module};
-
     if (module->sought)
         return module->image;
     module->sought = true;
     if (module->original)
         return module->image = image_of_original(map, module);
 
-    struct elf_file *binary = module->is_vdso ? NULL : find_binary(&search);
+    WARN_ABOUT(&map->snapshot->warnings, &module->info);
+    CLEANUP(binary_search_deinit) struct binary_search search = {map, module};
+    struct elf_file *binary = module->is_vdso ? NULL : binary_search_run(&search);
     if (binary) {
         use_binary(map, module, binary, search.match);
-    } else if (!(module->image = image_from_memory(map, module)) && !module->is_vdso) {
-        warn_of_missing_binary(&search);
-        module->image = image_from_debug_file(map, module);
-        module->info.matched_by = module->image ? "build-id" : NULL;
+    } else {
+        module->image = image_from_memory(map, module);
+        binary_search_warn(&search, !module->image && !module->is_vdso);
+        if (!module->image && !module->is_vdso &&
+            (module->image = image_from_debug_file(map, module)))
+            module->info.matched_by = "build-id";
     }
-    if (!module->image)
-        module->info.status = search.other_build ? INQUEST_MODULE_MISMATCH : INQUEST_MODULE_MISSING;
+    /* With no build-id, a copy of memory leads to no debug file: the refusal cost the names. */
+    if (search.found_other_build && !binary && (!module->image || !module->info.build_id))
+        module->info.status = INQUEST_MODULE_MISMATCH;
+    else if (!module->image)
+        module->info.status = INQUEST_MODULE_MISSING;
     return module->image;
 }

@@ -1,6 +1,7 @@
 #include "lib/modules/root.h"
 
 #include "lib/base/cleanup.h"
+#include "lib/base/shortage.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,6 +16,7 @@ static int open_within(const struct root *root, const char *path, unsigned flags
     struct open_how how = {.flags = flags | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};
     int fd, races = 0;
 
+    shortage_check();
     if (root->fd < 0)
         return open(path, (int)how.flags);
     /* EAGAIN: a rename or mount anywhere on the system raced with a "..". */

@@ -18,7 +18,7 @@ static bool remember(struct file_query *query, const struct elf_file *file)
     struct indexed_file entry = {file->root, arena_string(&finder->arena, file->path),
                                  id ? arena_string(&finder->arena, id) : NULL};
 
-    if (entry.path && file->layout.header.type != ET_CORE)
+    if (entry.path)
         ARRAY_PUSH(&finder->index->files, entry);
     return false;
 }

@@ -130,3 +130,28 @@ size_t address_space_read(struct address_space *space, uint64_t address, void *b
     }
     return done;
 }
+
+static bool find_at_hand(const struct address_space *space, uint64_t address, uint64_t *offset)
+{
+    const struct piece *piece = address_space_piece_from(space, address);
+
+    if (!piece || address < piece->start)
+        return false;
+    *offset = piece->offset + (address - piece->start);
+    return input_is_at_hand(space->input, *offset);
+}
+
+bool address_space_is_at_hand(const struct address_space *space, uint64_t address)
+{
+    return find_at_hand(space, address, &(uint64_t){0});
+}
+
+bool address_space_has_elf_magic(const struct address_space *space, uint64_t address)
+{
+    uint8_t magic[SELFMAG];
+    uint64_t offset;
+
+    return find_at_hand(space, address, &offset) &&
+           input_read(space->input, offset, magic, SELFMAG) == SELFMAG &&
+           memcmp(magic, ELFMAG, SELFMAG) == 0;
+}

@@ -56,6 +56,11 @@ const struct piece *address_space_piece_from(const struct address_space *space, 
 
 /* Returns how many bytes from `address` on were dumped. */
 size_t address_space_read(struct address_space *space, uint64_t address, void *buffer, size_t size);
+/* Was the byte dumped, and can it be read without a further pass over a compressed core? For
+ * searches that the analysis can do without. */
+bool address_space_is_at_hand(const struct address_space *space, uint64_t address);
+/* Is the start of an ELF file at hand there? Asking adds no page to a slim core. */
+bool address_space_has_elf_magic(const struct address_space *space, uint64_t address);
 
 static inline bool address_space_word(struct address_space *space, uint64_t address, uint64_t *word)
 {

@@ -180,6 +180,10 @@ static bool read_contents(struct core_reader *reader)
         warnings_add(&snapshot->warnings, "damaged-stream",
                      "%s, so some of the memory read from it may be wrong", failure.message);
     }
+    if (!snapshot->space.segments.count)
+        warnings_add(&snapshot->warnings, "no-memory",
+                     "the core holds registers but no memory, so there are no stacks; gdb writes "
+                     "such a core once the main thread has exited");
     if (input->size < reader->expected_size)
         snapshot->truncation = (struct truncation){input->size, reader->expected_size};
     if (snapshot->truncation.expected_size)

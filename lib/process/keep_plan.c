@@ -72,8 +72,19 @@ static bool belongs_to_module(const struct snapshot *snapshot, const struct piec
 {
     const struct segment *segment = address_space_segment(&snapshot->space, piece->start);
 
-    return (segment && segment->flags & PF_X) || snapshot_file_at(snapshot, piece->start) ||
-           snapshot_file_at(snapshot, piece->start - 1);
+    return (segment && snapshot_leads_to_code(snapshot, segment)) ||
+           snapshot_file_at(snapshot, piece->start) || snapshot_file_at(snapshot, piece->start - 1);
+}
+
+static void plan_pages_below_pc(struct plan *plan, const struct snapshot *snapshot)
+{
+    struct segment pages = snapshot_pages_below_pc(snapshot);
+
+    ARRAY_FOR_EACH (piece, &snapshot->space.pieces)
+        if (piece->start < pages.end && piece->end > pages.start)
+            plan_add(plan, &(struct piece){piece->start, MIN(piece->end, pages.end), piece->offset},
+                     pages.start);
+    plan->group = plan->extents.count;
 }
 
 struct extent *keep_plan(const struct snapshot *snapshot, size_t *count)
@@ -81,6 +92,7 @@ struct extent *keep_plan(const struct snapshot *snapshot, size_t *count)
     struct plan plan = {0};
 
     plan_stacks(&plan, snapshot);
+    plan_pages_below_pc(&plan, snapshot);
     ARRAY_FOR_EACH (piece, &snapshot->space.pieces)
         if (belongs_to_module(snapshot, piece))
             plan_add(&plan, piece, piece->start);

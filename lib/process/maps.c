@@ -3,14 +3,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool path_strip_deleted(char *path)
+static const char deleted_mark[] = " (deleted)";
+
+bool path_is_deleted(const char *path)
 {
-    static const char mark[] = " (deleted)";
     size_t length = strlen(path);
 
-    if (length < strlen(mark) || strcmp(path + length - strlen(mark), mark) != 0)
+    return length >= strlen(deleted_mark) &&
+           strcmp(path + length - strlen(deleted_mark), deleted_mark) == 0;
+}
+
+bool path_strip_deleted(char *path)
+{
+    if (!path_is_deleted(path))
         return false;
-    path[length - strlen(mark)] = '\0';
+    path[strlen(path) - strlen(deleted_mark)] = '\0';
     return true;
 }
 

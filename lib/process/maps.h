@@ -17,3 +17,5 @@ bool maps_next(const char **text, struct mapping *mapping);
 
 /* Takes the kernel's " (deleted)" off a path, and says whether it was there. */
 bool path_strip_deleted(char *path);
+/* The kernel also calls deleted what never had a name: a memfd, huge pages, shared memory. */
+bool path_is_deleted(const char *path);

@@ -1,5 +1,7 @@
 #include "lib/process/snapshot.h"
 
+#include <sys/param.h>
+
 /* One frame can carry the stack pointer this far past the end of its stack. */
 static const uint64_t MAX_OVERSHOOT = 64 << 20;
 
@@ -40,4 +42,30 @@ const struct segment *snapshot_stack_segment(const struct snapshot *snapshot, ui
     if (!segment || !(segment->flags & PF_W))
         return NULL;
     return segment->start <= sp || segment->start - sp <= MAX_OVERSHOOT ? segment : NULL;
+}
+
+bool snapshot_leads_to_code(const struct snapshot *snapshot, const struct segment *segment)
+{
+    if (segment->flags != PF_R)
+        return segment->flags & PF_X;
+    const struct segment *next = address_space_segment_from(&snapshot->space, segment->end);
+    /* Step over the padding between aligned segments. */
+    if (next && !next->flags)
+        next = address_space_segment_from(&snapshot->space, next->end);
+    return next && next->flags & PF_X;
+}
+
+struct segment snapshot_pages_below_pc(const struct snapshot *snapshot)
+{
+    enum { SEARCHED = 1 << 20 };
+    const struct arch *arch = snapshot->arch;
+    uint64_t values[REGISTER_COUNT], pc = 0;
+
+    if (snapshot->notes.thread_count)
+        arch_read_registers(arch, &arch->thread_map, snapshot->notes.threads->general, values, &pc);
+    const struct segment *segment = address_space_segment(&snapshot->space, pc);
+    if (!segment || !(segment->flags & PF_X) || snapshot_file_at(snapshot, pc))
+        return (struct segment){0};
+    return (struct segment){page_floor(snapshot, pc - MIN(pc, SEARCHED)),
+                            page_ceiling(snapshot, pc + 1)};
 }

@@ -48,3 +48,11 @@ const struct file_mapping *snapshot_file_at(const struct snapshot *snapshot, uin
 
 /* The segment that a stack pointer belongs to. After an overflow it lies below the segment. */
 const struct segment *snapshot_stack_segment(const struct snapshot *snapshot, uint64_t sp);
+
+/* Is it executable, or the read-only mapping just before such a one? A loaded ELF header lies at
+ * the start of one of these; a heap is neither. */
+bool snapshot_leads_to_code(const struct snapshot *snapshot, const struct segment *segment);
+
+/* If the first thread runs code that no file holds, an ELF header may lie a little below its pc.
+ * These are the pages to search, or none. */
+struct segment snapshot_pages_below_pc(const struct snapshot *snapshot);

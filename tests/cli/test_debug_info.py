@@ -80,7 +80,7 @@ def test_debug_link(place, build_id):
     shop.split_debug_file(shop.build("-O1", f"-Wl,--build-id={build_id}", output="other"), place)
     report = analyze(core)
     shop.assert_nameless(report)
-    assert warning_codes(report) == ["debug-file-mismatch"]
+    assert warning_codes(report) == ["unverified-file"] * (build_id == "none") + ["debug-file-mismatch"]
 
 
 def test_build_id_tree():

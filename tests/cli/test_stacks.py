@@ -1,7 +1,7 @@
 """Whole stacks of the recorded cores."""
 import pytest
 from support import recorded
-from support.program import analyze, names
+from support.program import analyze, names, warning_codes
 
 
 def stacks(report):
@@ -17,7 +17,7 @@ def test_every_frame_of_every_thread(fixture, tmp_path):
     assert report["crash"]["signal"] == fixture.expected["signal"]
     assert stacks(report) == sorted((stack["crashed"], stack["functions"]) for stack in fixture.expected["stacks"])
     assert {thread["end"] for thread in report["threads"]} == {"outermost"}
-    assert report["warnings"] == []
+    assert warning_codes(report) == ["unverified-file"] * (report["modules"][0].get("matched_by") == "layout")
 
 
 @pytest.mark.parametrize("fixture", recorded.ALL, ids=str)

@@ -60,10 +60,17 @@ def module_of(report, name="shop"):
     return module
 
 
+def assert_no_warning_but_doubt(report):
+    """Only a file that no build-id vouches for may have a warning, and only to say so."""
+    vouched = {module["path"] for module in report["modules"] if module.get("matched_by") not in ("bytes", "layout")}
+    assert [warning for warning in report["warnings"]
+            if warning["code"] != "unverified-file" or warning["module"] in vouched] == []
+
+
 def assert_complete(report):
     assert frames(report) == FRAMES
     assert report["threads"][0]["end"] == "outermost"
-    assert report["warnings"] == []
+    assert_no_warning_but_doubt(report)
 
 
 def assert_nameless(report, name="shop"):

@@ -1,0 +1,130 @@
+#include "lib/modules/binary_search.h"
+
+#include "lib/modules/link_map.h"
+#include "lib/modules/module_names.h"
+
+/* objcopy --only-keep-debug keeps the program headers, but none of the code. */
+static bool is_debug_file(const struct elf_file *file)
+{
+    for (size_t i = 0; i < file->section_count; i++)
+        if (file->sections[i].flags & SHF_EXECINSTR && file->sections[i].type == SHT_NOBITS &&
+            strcmp(file->sections[i].name, ".text") == 0)
+            return true;
+    return false;
+}
+
+static bool accept_binary(struct file_query *query, const struct elf_file *file)
+{
+    struct binary_search *search = query->context;
+    const char *build_id = file->identity.build_id;
+    uint64_t key = file->stamp.inode ^ file->stamp.device << 32;
+
+    if (is_debug_file(file) || table_get(&search->refused, key))
+        return false;
+    search->match = module_match(search->map->snapshot, search->module, file);
+    if (search->match.evidence)
+        return true;
+    search->found_other_build = true;
+    table_put(&search->refused, key, search);
+    warnings_add(&search->refusals, "build-mismatch", "%s%s%s%s %s", file->shown_path,
+                 build_id ? " (build-id " : "", build_id ? build_id : "", build_id ? ")" : "",
+                 search->match.objection);
+    return false;
+}
+
+static void query_given_executable(struct file_query *query, struct binary_search *search)
+{
+    const char *path = query->finder->options.executable;
+
+    query_path(query, &query->finder->host, "%s", path);
+    if (!query->found && !query->found_unreadable)
+        warnings_add(query->warnings, "build-mismatch",
+                     "the executable given, %s, is not the program that made this core, and was "
+                     "not used",
+                     path);
+    binary_search_deinit(search);
+    *search = (struct binary_search){search->map, search->module, search->match};
+}
+
+/* Such a path meant something to the process that crashed, and means something else to this one. */
+static bool is_of_own_process(const char *path)
+{
+    return strncmp(path, "/proc/", 6) == 0 || strncmp(path, "/dev/fd/", 8) == 0;
+}
+
+static void query_name(struct file_query *query, const struct module_map *map, const char *path)
+{
+    if (!path || is_of_own_process(path))
+        return;
+    query_path(query, &query->finder->sysroot, "%s", path);
+    /* The link map has a path as dlopen got it. The program's folder is the likeliest base. */
+    if (*path != '/' && map->program && map->program->image)
+        query_beside(query, map->program->image->binary, path);
+}
+
+static void query_stores_for(struct file_query *query, const char *path)
+{
+    query->path = path;
+    query_stores(query, "");
+}
+
+struct elf_file *binary_search_run(struct binary_search *search)
+{
+    struct module_map *map = search->map;
+    const struct module *module = search->module;
+    const char *shown = module->info.path;
+    const char *other = shown == module->loaded_path ? module->mapped_path : module->loaded_path;
+    struct file_query query = {map->finder,
+                               module->info.build_id,
+                               NULL,
+                               accept_binary,
+                               search,
+                               &map->snapshot->warnings,
+                               .offset_in_archive = module->first_offset,
+                               .refusals = &search->refusals};
+
+    if (module->is_program && map->finder->options.executable)
+        query_given_executable(&query, search);
+    query_name(&query, map, shown);
+    query_name(&query, map, other);
+    query_stores_for(&query, shown);
+    if (!query.found && module->mapped_path && !module->loaded_path && !module->info.deleted &&
+        !module->is_program) {
+        link_map_name_the_rest(map);
+        query_name(&query, map, other = module->loaded_path);
+    }
+    /* A build-id finds a file in the search folders under any name. */
+    if (!query.found && !query.build_id) {
+        query_stores_for(&query, other);
+        query_stores_for(&query, module_soname(map, module));
+    }
+    query_fetch(&query, INQUEST_ARTIFACT_EXECUTABLE);
+    search->found_unreadable = query.found_unreadable;
+    return query.found;
+}
+
+void binary_search_warn(const struct binary_search *search, bool is_needed)
+{
+    const struct module *module = search->module;
+    struct warnings *warnings = &search->map->snapshot->warnings;
+    const char *label = module->info.build_id ? " with build-id " : "",
+               *build_id = module->info.build_id ? module->info.build_id : "";
+    const char *options =
+        module->is_program ? "--executable, --sysroot or --search" : "--sysroot or --search";
+    const char *name = strcmp(module->info.path, UNKNOWN_PATH) != 0 ? module->info.path
+                       : module->is_program                         ? "the program"
+                                                                    : "a nameless module";
+
+    ARRAY_FOR_EACH (refusal, &search->refusals.list)
+        warnings_add(warnings, refusal->code, "%s, and was not used; supply %s%s%s through %s",
+                     refusal->message, name, label, build_id, options);
+    if (is_needed && !search->refusals.list.count && !search->found_unreadable)
+        warnings_add(warnings, "missing-file", "%s%s%s was not found; supply it through %s", name,
+                     label, build_id, options);
+}
+
+void binary_search_deinit(struct binary_search *search)
+{
+    warnings_deinit(&search->refusals);
+    table_deinit(&search->refused);
+}

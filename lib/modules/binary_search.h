@@ -1,0 +1,20 @@
+/* Looks for the binary of a module, under every name that the core has for it. */
+#pragma once
+
+#include "lib/modules/match.h"
+
+struct binary_search {
+    struct module_map *map;
+    struct module *module;
+    struct match match;       /* of the file that was found */
+    struct warnings refusals; /* each file that was turned down, and why */
+    struct table refused;     /* by inode, since several names may lead to one file */
+    bool found_other_build, found_unreadable;
+};
+
+/* The caller destroys the file. NULL if none fits. */
+struct elf_file *binary_search_run(struct binary_search *search);
+/* After a search that failed, names each file that was turned down. If there was none, and the
+ * binary `is_needed`, says that it was not found. */
+void binary_search_warn(const struct binary_search *search, bool is_needed);
+void binary_search_deinit(struct binary_search *search);
