@@ -13,11 +13,13 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wconversion -Wno-si
 HOST_WARNINGS = $(eval HOST_WARNINGS := $(if $(filter 4,$(shell echo __SIZEOF_SIZE_T__ | \
 	$(CC) $(CFLAGS) -E -P -)),-Wno-conversion))$(HOST_WARNINGS)
 JSON_FLAGS = $(eval JSON_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags json-c)))$(JSON_FLAGS)
-DEFLATE_LIB = $(eval DEFLATE_LIB := $(if $(shell $(CC) $(CPPFLAGS) $(PROJECT_FLAGS) -M lib/input/deflate.c | \
-	grep isa-l/),-lisal,-lz))$(DEFLATE_LIB)
+# Not every host has ISA-L and Zydis. Each is linked if the source that would use it found its header.
+OPTIONAL_LIBS = $(eval OPTIONAL_LIBS := $(if $(call finds_header,lib/input/deflate.c,isa-l/),-lisal,-lz) \
+	$(if $(call finds_header,lib/arch/decode/x86.c,Zydis/),-lZydis))$(OPTIONAL_LIBS)
+finds_header = $(findstring $(2),$(shell $(CC) $(CPPFLAGS) $(PROJECT_FLAGS) -M $(1)))
 PROJECT_FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -idirafter packaging/include $(JSON_FLAGS)
 
-LIBRARY_LIBS = -ldw -lelf -lZydis $(DEFLATE_LIB) -lzstd -llz4 -llzma -lbz2 -lxxhash -liberty -lresolv -pthread
+LIBRARY_LIBS = -ldw -lelf $(OPTIONAL_LIBS) -lzstd -llz4 -llzma -lbz2 -lxxhash -liberty -lresolv -pthread
 REPORT_LIBS := -ljson-c -lunistring -ldeflate
 
 sources = $(sort $(shell find $(1) -name '*.c'))

@@ -259,5 +259,10 @@ int main(void)
         WALK_TEST(memory_missing),
         WALK_TEST(a_signal_frame_that_leads_back_is_a_loop),
     };
+
+    if (__BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__) {
+        print_message("skipped: these cores are made in the host's byte order\n");
+        return 0;
+    }
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,9 @@
 /* x86-64 and i386, through Zydis. */
 #include "lib/arch/instruction.h"
 
+/* Only a big-endian host may do without it: see availability.h. */
+#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ || __has_include(<Zydis/Zydis.h>)
+
 #include <Zydis/Zydis.h>
 
 struct x86_mode {
@@ -272,3 +275,15 @@ bool decode_i386(const struct code_reader *code, uint64_t address, struct instru
 {
     return decode_x86(&legacy_mode, code, address, out);
 }
+
+#else
+
+bool decode_x86_64(const struct code_reader *code, uint64_t address, struct instruction *out)
+{
+    (void)code, (void)address, (void)out;
+    return false;
+}
+
+instruction_decoder decode_i386 __attribute__((alias("decode_x86_64")));
+
+#endif
