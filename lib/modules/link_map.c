@@ -29,9 +29,15 @@ static uint64_t word_at(const struct walk *walk, uint64_t base, unsigned index)
     return may_read(walk, address) && memory_word(walk->map, address, &word) ? word : 0;
 }
 
-static uint64_t find_r_debug(struct module_map *map)
+static uint64_t find_r_debug(const struct walk *walk)
 {
-    return map->program ? module_dynamic_value(map, map->program, DT_DEBUG) : 0;
+    const struct module *program = walk->map->program;
+    const struct elf_segment *dynamic =
+        program ? elf_layout_find(&program->layout, PT_DYNAMIC) : NULL;
+
+    return dynamic && may_read(walk, program->bias + dynamic->address)
+               ? module_dynamic_value(walk->map, program, DT_DEBUG)
+               : 0;
 }
 
 static void walk_from(const struct walk *walk, uint64_t r_debug)
@@ -63,7 +69,9 @@ void link_map_each_from(struct module_map *map, uint64_t r_debug, link_map_visit
 
 void link_map_each(struct module_map *map, link_map_visitor *visit, void *context)
 {
-    link_map_each_from(map, find_r_debug(map), visit, context);
+    struct walk walk = {map, false, visit, context};
+
+    walk_from(&walk, find_r_debug(&walk));
 }
 
 static void describe_module(struct module_map *map, struct module *module,
@@ -114,7 +122,7 @@ void modules_from_link_map(struct module_map *map)
     struct walk walk = {map, map->program && map->program->mapping, describe_or_add, map};
 
     map->link_map_exhausted = !walk.only_at_hand;
-    walk_from(&walk, find_r_debug(map));
+    walk_from(&walk, find_r_debug(&walk));
 }
 
 void link_map_name_the_rest(struct module_map *map)

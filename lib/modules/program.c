@@ -31,8 +31,10 @@ static void read_program_path(struct module_map *map, const struct module *progr
 {
     const struct process_note *process = &map->snapshot->notes.process;
     uint64_t name = map->snapshot->notes.auxv[AT_EXECFN];
+    bool is_worth_reading =
+        !program->mapped_path || address_space_is_at_hand(&map->snapshot->space, name);
 
-    if (name && memory_string(map, name, path, PATH_MAX) && *path)
+    if (name && is_worth_reading && memory_string(map, name, path, PATH_MAX) && *path)
         return;
     if (program->mapped_path)
         *path = '\0';
