@@ -1,4 +1,5 @@
 /* Reads an ELF core front to back: header, program headers, notes. */
+#include "lib/arch/decode/availability.h"
 #include "lib/base/cleanup.h"
 #include "lib/input/identify.h"
 #include "lib/input/stream.h"
@@ -50,6 +51,8 @@ static bool read_header(struct core_reader *reader)
     snapshot->arch = arch_for(snapshot->header.machine, snapshot->header.format);
     if (snapshot->header.type != ET_CORE || !snapshot->arch)
         return foreign_header(&snapshot->header, reader->error);
+    if (!decoder_is_available(snapshot->arch, reader->error))
+        return false;
     snapshot->notes.layout = snapshot->arch->notes;
     snapshot->space.format = snapshot->header.format;
     snapshot->space.input = &snapshot->input;
