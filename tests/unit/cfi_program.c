@@ -140,8 +140,9 @@ TEST(restoring)
 
 TEST(what_does_not_matter_is_skipped_whole)
 {
-    struct row row = ROW(DW_CFA_GNU_args_size, 0x80, 1, DW_CFA_AARCH64_negate_ra_state, 0x2c,
-                         DW_CFA_offset | XMM0, 4, DW_CFA_restore | XMM0, DW_CFA_def_cfa_offset, 32);
+    struct row row =
+        ROW(DW_CFA_GNU_args_size, 0x80, 1, DW_CFA_AARCH64_negate_ra_state, 0x2c, 0x2b, 2, 0x80,
+            0x7f, DW_CFA_offset | XMM0, 4, DW_CFA_restore | XMM0, DW_CFA_def_cfa_offset, 32);
 
     assert_rule(row.cfa, RULE_VALUE, RSP, 32);
     assert_rule(row.return_address, RULE_AT, BASE_CFA, -8);

@@ -10,11 +10,12 @@ struct cfi_table {
     uint64_t address;
     bool is_eh_frame;
     uint64_t code_start;
-    /* The linker's sorted list from .eh_frame_hdr; without one, an index is made on first use. */
+    /* The linker's sorted list from .eh_frame_hdr. Without one, or where it proves incomplete or
+     * wrong, an index is made. */
     struct bytes sorted;
     uint64_t sorted_base;
     struct range_index index;
-    bool indexed, has_bad_version;
+    bool sorted_is_whole, indexed, has_bad_version;
 };
 
 /* An FDE, with what it needs of its CIE. */

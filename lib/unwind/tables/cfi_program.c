@@ -3,7 +3,7 @@
 
 #include <dwarf.h>
 
-enum { MAX_REMEMBERED = 32, CFA_NEGATE_RA_STATE_WITH_PC = 0x2c };
+enum { MAX_REMEMBERED = 32, CFA_SET_RA_STATE = 0x2b, CFA_NEGATE_RA_STATE_WITH_PC = 0x2c };
 
 struct program {
     const struct cfi_table *table;
@@ -158,6 +158,9 @@ static void execute(struct program *program, unsigned opcode)
     case DW_CFA_GNU_args_size:
         return (void)bytes_uleb(code);
     /* Signatures are stripped from every return address, so whether this one has any is moot. */
+    case CFA_SET_RA_STATE:
+        bytes_uleb(code);
+        return (void)bytes_sleb(code);
     case DW_CFA_AARCH64_negate_ra_state:
     case CFA_NEGATE_RA_STATE_WITH_PC:
     case DW_CFA_nop:

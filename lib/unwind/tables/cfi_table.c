@@ -80,30 +80,63 @@ static uint64_t sorted_field(const struct cfi_table *table, size_t entry, size_t
     return (table->sorted_base + (uint64_t)bytes_signed(&bytes, 4)) & word_mask(bytes.format);
 }
 
-static bool find_sorted(const struct cfi_table *table, uint64_t address, uint64_t *offset)
+static size_t sorted_count(const struct cfi_table *table)
 {
-    size_t started = COUNT_LEADING(bytes_left(&table->sorted) / SORTED_ENTRY_SIZE, i,
-                                   sorted_field(table, i, 0) <= address);
+    return bytes_left(&table->sorted) / SORTED_ENTRY_SIZE;
+}
 
-    *offset = started ? sorted_field(table, started - 1, 1) - table->address : 0;
-    return started;
+static enum inquest_step read_sorted(const struct cfi_table *table, size_t entry, struct fde *fde)
+{
+    return cfi_read_fde(table, sorted_field(table, entry, 1) - table->address, fde);
+}
+
+/* Far cheaper than an index, since it reads only the length and the kind of each entry. */
+static size_t count_fdes(const struct cfi_table *table)
+{
+    struct bytes rest = table->bytes;
+    size_t count = 0;
+
+    for (uint64_t length; (length = bytes_u32(&rest));) {
+        struct bytes entry =
+            bytes_take(&rest, length == UINT32_MAX ? bytes_unsigned(&rest, 8) : length);
+        count += bytes_u32(&entry) != 0;
+    }
+    return count;
+}
+
+static bool sorted_is_whole(const struct cfi_table *table)
+{
+    for (size_t i = 1; i < sorted_count(table); i++)
+        if (sorted_field(table, i - 1, 0) > sorted_field(table, i, 0))
+            return false;
+    return count_fdes(table) <= sorted_count(table);
+}
+
+/* Is there really no FDE between the entries before `next` and from it on? */
+static bool sorted_gap_is_real(struct cfi_table *table, size_t next)
+{
+    struct fde fde;
+
+    for (size_t i = next - (next > 0); i <= next && i < sorted_count(table); i++)
+        if (read_sorted(table, i, &fde) <= 0 || fde.start != sorted_field(table, i, 0))
+            return false;
+    return table->sorted_is_whole || (table->sorted_is_whole = sorted_is_whole(table));
 }
 
 enum inquest_step cfi_find_fde(struct cfi_table *table, uint64_t address, struct fde *fde)
 {
-    uint64_t offset;
-
-    if (!bytes_left(&table->sorted)) {
-        const struct range *range = range_index_find(cfi_index(table), address);
-        if (!range)
-            return table->has_bad_version ? INQUEST_STEP_BAD_VERSION : INQUEST_STEP_NO_UNWIND_INFO;
-        offset = range->value;
-    } else if (!find_sorted(table, address, &offset)) {
-        return INQUEST_STEP_NO_UNWIND_INFO;
+    if (sorted_count(table)) {
+        size_t next = COUNT_LEADING(sorted_count(table), i, sorted_field(table, i, 0) <= address);
+        if (next && read_sorted(table, next - 1, fde) > 0 && address >= fde->start &&
+            address < fde->end)
+            return INQUEST_STEP_FRAME;
+        if (sorted_gap_is_real(table, next))
+            return INQUEST_STEP_NO_UNWIND_INFO;
     }
-    enum inquest_step result = cfi_read_fde(table, offset, fde);
-    return result > 0 && (address < fde->start || address >= fde->end) ? INQUEST_STEP_NO_UNWIND_INFO
-                                                                       : result;
+    const struct range *range = range_index_find(cfi_index(table), address);
+    if (!range)
+        return table->has_bad_version ? INQUEST_STEP_BAD_VERSION : INQUEST_STEP_NO_UNWIND_INFO;
+    return cfi_read_fde(table, range->value, fde);
 }
 
 static enum inquest_step table_row(struct cfi_table *table, const struct arch *arch,
