@@ -60,15 +60,62 @@ static bool has_any(const char *text, const char *const *words)
 }
 #define HAS_ANY(text, ...) has_any(text, (const char *const[]){__VA_ARGS__, NULL})
 
-/* "program: file:line: function: Assertion `condition' failed." */
+/* What follows "program: file:line:", or NULL. Some languages have another colon after the line. */
+static const char *after_line_number(const char *message)
+{
+    for (const char *at = message; (at = strchr(at, ':'));) {
+        size_t digits = strspn(++at, "0123456789");
+        if (digits && (at[digits] == ':' || at[digits] & 0x80))
+            return at + digits;
+    }
+    return NULL;
+}
+
+static const char *find_last(const char *text, const char *word)
+{
+    const char *last = NULL;
+
+    for (; (text = strstr(text, word)); text++)
+        last = text;
+    return last;
+}
+
+/* "program: file:line: function: Assertion `condition' failed." glibc translates the words and the
+ * quotation marks. The condition may hold such marks too, so the pair that closes last counts. */
 static const char *asserted_condition(const struct triage *triage, const char *message)
 {
-    const char *start = strstr(message, "Assertion `"), *end = start ? strrchr(start, '\'') : NULL;
+    static const struct quotes {
+        const char *open, *close;
+    } pairs[] = {
+        {" `", "'"},
+        {" '", "'"},
+        {" \"", "\""},
+        {" «\u00a0", "\u00a0»"},
+        {" «", "»"},
+        {" »", "«"},
+        {" „", "“"},
+        {" “", "”"},
+        {" ”", "”"},
+        {" ‘", "’"},
+        {"『", "』"},
+        /* In ISO 8859-1, and as ASCII spells German's. */
+        {" \xab\xa0", "\xa0\xbb"},
+        {" \xab", "\xbb"},
+        {" \xbb", "\xab"},
+        {" >>", "<<"},
+    };
+    const char *rest = after_line_number(message), *start = NULL, *end = NULL, *closed = rest;
 
-    if (!end)
-        return NULL;
-    start = strchr(start, '`') + 1;
-    return arena_copy(triage->arena, start, (size_t)(end - start));
+    for (const struct quotes *pair = pairs; rest && pair < pairs + LENGTH(pairs); pair++) {
+        const char *open = strstr(rest, pair->open);
+        const char *close = open ? find_last(open + strlen(pair->open), pair->close) : NULL;
+        if (close && close + strlen(pair->close) > closed) {
+            start = open + strlen(pair->open);
+            end = close;
+            closed = close + strlen(pair->close);
+        }
+    }
+    return end ? arena_copy(triage->arena, start, (size_t)(end - start)) : NULL;
 }
 
 bool explain_libc_message(struct triage *triage)
