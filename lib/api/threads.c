@@ -51,25 +51,44 @@ void inquest_each_register(struct inquest_process *process, size_t thread,
 
 struct inquest_cursor *inquest_cursor_create(struct inquest_process *process, size_t thread)
 {
+    ENTER_SESSION(process->session);
     struct inquest_cursor *cursor = malloc(sizeof *cursor);
 
     if (cursor)
         cursor_init(cursor, &process->unwinder, &process->snapshot.notes.threads[thread]);
-    return cursor;
+    if (!shortage_check())
+        return cursor;
+    free(cursor);
+    return NULL;
+}
+
+enum inquest_step inquest_step(struct inquest_cursor *cursor)
+{
+    struct inquest_process *process =
+        (void *)((char *)cursor->unwinder - offsetof(struct inquest_process, unwinder));
+    ENTER_SESSION(process->session);
+    struct frame *frame = cursor->frame;
+    enum inquest_step result = shortage_check() ? INQUEST_STEP_LIMIT : cursor_step(cursor);
+
+    if (!shortage_check())
+        return result;
+    cursor->frame = frame;
+    return INQUEST_STEP_LIMIT;
 }
 
 const struct inquest_stack *inquest_stack(struct inquest_process *process, size_t thread)
 {
+    ENTER_SESSION(process->session);
     struct module_map *modules = &process->modules;
 
     if (process->stacks[thread])
-        return process->stacks[thread];
+        return shortage_check() ? NULL : process->stacks[thread];
     const struct inquest_stack *stack =
         stack_walk(&process->unwinder, &process->snapshot.notes.threads[thread]);
     /* A walk that broke off was most likely heading for the program: say if that is missing too. */
     if (stack && stack->end != INQUEST_STEP_OUTERMOST && modules->program)
         module_image(modules, modules->program);
-    return process->stacks[thread] = stack;
+    return process->stacks[thread] = shortage_check() ? NULL : stack;
 }
 
 const char *inquest_trust_name(enum inquest_trust trust)

@@ -1,19 +1,31 @@
+#include "notes/layouts/aarch64.h"
 #include "lib/arch/arch.h"
 
-enum { X8 = 8, X19 = 19, FP = 29, LR, SP, PC };
+enum { X8 = 8, X19 = 19, FP = 29, LR, SP, PC, DWARF_VG = 46 };
 
 static const struct register_map sigcontext = {.pc_slot = 32, .spans = {{0, 0, 32}}};
+
+/* These faults leave no syndrome record, but their siginfo cannot be taken for leftover data. */
+static bool proves_fault(const struct signal_note *info, uint64_t pc)
+{
+    if (info->number == LINUX_SIGSEGV)
+        return info->code == LINUX_SEGV_MTEAERR && !info->address;
+    return IS_AMONG((unsigned)info->number, LINUX_SIGILL, LINUX_SIGTRAP, LINUX_SIGFPE) &&
+           info->address == pc;
+}
 
 /* The syndrome record is of the thread's latest fault. A siginfo that shows a signal to have been
  * sent, where it has been filled in, shows that fault to be an old one. */
 static struct signal_note read_trap(struct bytes frame)
 {
-    enum { ADDRESS = 304, SECOND_RECORD = 1120, ESR_MAGIC = 0x45535201 };
+    enum { ADDRESS = 304, SAVED_PC = 568, SECOND_RECORD = 1120, ESR_MAGIC = 0x45535201 };
     struct signal_note info = signal_note_parse(frame);
     bool was_sent = info.number > 0 && info.number <= 64 && !bytes_at(frame, 4, 4) &&
                     (info.code == LINUX_SI_KERNEL ||
                      (info.code <= 0 && info.code >= LINUX_SI_TKILL && info.sender_pid > 0));
 
+    if (proves_fault(&info, bytes_at(frame, SAVED_PC, 8)))
+        return info;
     if (was_sent || bytes_at(frame, SECOND_RECORD, 4) != ESR_MAGIC)
         return (struct signal_note){0};
     return (struct signal_note){LINUX_SIGSEGV, SOME_FAULT, bytes_at(frame, ADDRESS, 8)};
@@ -47,6 +59,22 @@ static uint64_t signature_bits(const struct thread_note *thread, uint64_t highes
     return ~(UINT64_MAX >> __builtin_clzll(highest_address | UINT32_MAX));
 }
 
+/* The size of a frame with SVE vectors depends on VG, their length in 64-bit units. Streaming mode
+ * has a length of its own, and only in that mode does its note claim to hold such vectors. */
+static uint64_t more_registers(const struct thread_note *thread, uint64_t *values)
+{
+    enum { LENGTH_OFFSET = 8, FLAGS_OFFSET = 12, HOLDS_VECTORS = 1 };
+    const uint8_t *header = thread_note_set(thread, NT_ARM_SSVE);
+
+    if (!header || !(header[FLAGS_OFFSET] & HOLDS_VECTORS))
+        header = thread_note_set(thread, NT_ARM_SVE);
+    if (!header)
+        return 0;
+    values[REGISTER_SPECIAL] =
+        bytes_decode(header + LENGTH_OFFSET, 2, note_layout_aarch64.format) / 8;
+    return REGISTER_BIT(REGISTER_SPECIAL);
+}
+
 const struct arch arch_aarch64 = {
     .notes = &note_layout_aarch64,
     .general_count = 32,
@@ -54,10 +82,13 @@ const struct arch arch_aarch64 = {
     .fp = FP,
     .link = LR,
     .pc_number = PC,
-    .preserved = REGISTER_BITS(X19, FP),
+    .special_number = DWARF_VG,
+    .preserved = REGISTER_BITS(X19, FP) | REGISTER_BIT(REGISTER_SPECIAL),
     .stack_alignment = 16,
     .thread_map = {.pc_slot = 32, .spans = {{0, 0, 32}}},
+    .more_registers = more_registers,
     .signature_bits = signature_bits,
+    .tag_bits = 8,
     .signal_layouts = signal_layouts,
     .frame_records = frame_records,
     .decode = decode_aarch64,

@@ -59,10 +59,12 @@ uint64_t arch_thread_sp(const struct arch *arch, const struct thread_note *threa
     return values[arch->sp];
 }
 
-struct signal_note signal_layout_read(const struct signal_layout *layout, struct bytes frame)
+struct signal_note arch_read_signal(const struct arch *arch, const struct signal_layout *layout,
+                                    struct bytes frame, uint64_t sp)
 {
-    struct signal_note info = layout->has_info ? signal_note_parse(bytes_from(frame, layout->info))
-                                               : (struct signal_note){0};
+    size_t offset = layout->find_info ? layout->find_info(frame, sp) : layout->info;
+    struct signal_note info =
+        layout->has_info ? signal_note_parse(bytes_from(frame, offset)) : (struct signal_note){0};
 
     if (!layout->read_trap)
         return info;
@@ -71,5 +73,8 @@ struct signal_note signal_layout_read(const struct signal_layout *layout, struct
     struct signal_note trap = layout->read_trap(frame);
     bool is_memory_fault =
         trap.code == SOME_FAULT && (info.number == LINUX_SIGSEGV || info.number == LINUX_SIGBUS);
-    return is_memory_fault && info.code > 0 && info.address == trap.address ? info : trap;
+    return is_memory_fault && info.code > 0 &&
+                   arch_data_address(arch, info.address) == arch_data_address(arch, trap.address)
+               ? info
+               : trap;
 }

@@ -22,13 +22,18 @@ struct signal_layout {
      * if the handler asked for it. */
     bool has_info;
     uint16_t info;
+    /* Replaces `info` where that depends on how the kernel was built. Optional. */
+    size_t (*find_info)(struct bytes frame, uint64_t sp);
+    /* Where the signals that were blocked before are. Only for architectures on which a frame may
+     * not say what its signal was; else 0. */
+    uint16_t blocked_signals;
     /* What the context alone says of the fault that raised the signal; number 0 if nothing.
      * Optional. */
     struct signal_note (*read_trap)(struct bytes frame);
     struct code_bytes {
         const char *code;
         uint8_t size;
-    } trampolines[6];
+    } trampolines[7];
     /* Fields that tell such a frame from other data, for when the code cannot be read. */
     struct signal_mark {
         uint16_t offset;
@@ -67,19 +72,20 @@ struct arch {
     const struct note_layout *notes;
     uint8_t general_count; /* DWARF numbers below this are followed */
     uint8_t sp, fp;
-    uint8_t link;                /* REGISTER_NONE where calls push the return address */
-    bool returns_bypass_link;    /* so that after one, the link register may point anywhere */
-    uint8_t special_link_number; /* the DWARF number of REGISTER_SPECIAL_LINK */
-    uint8_t pc_number;           /* the DWARF number by which expressions read the pc, or 0 */
-    uint64_t preserved;          /* by calls */
-    uint8_t cfa_above_sp;        /* the CFA less the caller's stack pointer */
-    uint8_t stack_alignment;     /* at calls */
+    uint8_t link;             /* REGISTER_NONE where calls push the return address */
+    bool returns_bypass_link; /* so that after one, the link register may point anywhere */
+    uint8_t special_number;   /* the DWARF number of REGISTER_SPECIAL */
+    uint8_t pc_number;        /* the DWARF number by which expressions read the pc, or 0 */
+    uint64_t preserved;       /* by calls */
+    uint8_t cfa_above_sp;     /* the CFA less the caller's stack pointer */
+    uint8_t stack_alignment;  /* at calls */
 
     struct register_map thread_map;
     /* Adds what PRSTATUS lacks. Returns the registers that it has set. Optional. */
     uint64_t (*more_registers)(const struct thread_note *thread, uint64_t *values);
     /* The bits of a return address that are no part of it. Optional. */
     uint64_t (*signature_bits)(const struct thread_note *thread, uint64_t highest_address);
+    uint8_t tag_bits; /* how many of a data pointer's top bits the processor ignores */
     /* With this status flag, code is of a second instruction set, and pointers to it are odd. */
     uint32_t mode_flag;
 
@@ -107,13 +113,19 @@ static inline unsigned arch_register(const struct arch *arch, uint64_t dwarf_num
 {
     if (dwarf_number < arch->general_count)
         return (unsigned)dwarf_number;
-    return dwarf_number == arch->special_link_number ? REGISTER_SPECIAL_LINK : REGISTER_NONE;
+    return dwarf_number == arch->special_number ? REGISTER_SPECIAL : REGISTER_NONE;
 }
 
 /* The address that a code pointer points at. */
 static inline uint64_t arch_code_address(const struct arch *arch, uint64_t pointer)
 {
     return arch->mode_flag ? pointer & ~1ull : pointer;
+}
+
+/* The address that a data pointer points at. */
+static inline uint64_t arch_data_address(const struct arch *arch, uint64_t pointer)
+{
+    return arch->tag_bits ? (uint64_t)sign_extend(pointer, 64u - arch->tag_bits) : pointer;
 }
 
 static inline unsigned arch_word_size(const struct arch *arch)
@@ -128,5 +140,6 @@ uint64_t arch_read_registers(const struct arch *arch, const struct register_map 
                              const uint8_t *words, uint64_t values[REGISTER_COUNT], uint64_t *pc);
 uint64_t arch_thread_sp(const struct arch *arch, const struct thread_note *thread);
 
-/* The signal that a signal frame was made for; number 0 if the frame does not say. */
-struct signal_note signal_layout_read(const struct signal_layout *layout, struct bytes frame);
+/* The signal that the signal frame at `sp` was made for; number 0 if the frame does not say. */
+struct signal_note arch_read_signal(const struct arch *arch, const struct signal_layout *layout,
+                                    struct bytes frame, uint64_t sp);

@@ -6,15 +6,19 @@ enum { CPSR_THUMB = 0x20 };
 static const struct register_map sigcontext = {
     .pc_slot = 15, .status_slot = 16, .spans = {{0, 0, 15}}};
 
-/* mov r7, #NUMBER; svc, as the kernel and the C libraries write it in both instruction sets. */
+/* mov r7, #NUMBER; svc, as the C libraries and the kernel write it in both instruction sets. The
+ * last two are an arm64 kernel's. */
 #define TRAMPOLINES(number)                                                              \
     {                                                                                    \
         CODE_BYTES(number "\x70\xa0\xe3\0\0\0\xef"),                                     \
             CODE_BYTES(number "\x70\xa0\xe3" number "\0\x90\xef"),                       \
             CODE_BYTES(number "\x27\0\xdf"), CODE_BYTES("\x4f\xf0" number "\x07\0\xdf"), \
+            CODE_BYTES(number "\x70\xa0\xe3" number "\0\0\xef"),                         \
+            CODE_BYTES(number "\x27" number "\xdf"),                                     \
     }
 #define MARK_USER_MODE(offset) MARK_BITS(offset, 4, 0x1f, 0x10)
 
+/* An arm64 kernel leaves the trap number at 0. */
 static struct signal_note read_trap(struct bytes frame)
 {
     enum { TRAP = 20, ADDRESS = 100, ABORT = 14 };
@@ -28,6 +32,7 @@ static const struct signal_layout signal_layouts[] = {
     {
         .map = &sigcontext,
         .registers = 160,
+        .blocked_signals = 156,
         .has_info = true,
         .trampolines = TRAMPOLINES("\xad"),
         /* uc_flags and uc_link */
@@ -36,6 +41,7 @@ static const struct signal_layout signal_layouts[] = {
     {
         .map = &sigcontext,
         .registers = 32,
+        .blocked_signals = 28,
         .read_trap = read_trap,
         .trampolines = TRAMPOLINES("\x77"),
         /* The kernel's magic in uc_flags */

@@ -6,7 +6,8 @@
 
 /* Registers go by their DWARF numbers, up to 31. */
 enum {
-    REGISTER_SPECIAL_LINK = 32, /* a link register that is not a general one */
+    REGISTER_SPECIAL =
+        32, /* one that CFI needs and that is not a general one, such as a link register */
     REGISTER_COUNT,
     /* These two matter only while instructions are followed. */
     REGISTER_SPECIAL_JUMP = REGISTER_COUNT,

@@ -1,16 +1,31 @@
 #include "lib/arch/arch.h"
+#include "lib/base/array.h"
 
 enum { R0, SP, R13 = 13, R31 = 31, DWARF_LR = 65 };
 
-static const struct register_map sigcontext = {
-    .pc_slot = 32, .spans = {{R0, 0, 32}, {REGISTER_SPECIAL_LINK, 36, 1}}};
+static const struct register_map sigcontext = {.pc_slot = 32,
+                                               .spans = {{R0, 0, 32}, {REGISTER_SPECIAL, 36, 1}}};
+
+/* A kernel with CONFIG_PPC_TRANSACTIONAL_MEM puts a second context before the siginfo, and older
+ * ones have a word less of padding. The two words before it point at it and at the context. */
+static size_t find_info(struct bytes frame, uint64_t sp)
+{
+    enum { CONTEXT = 128 };
+    static const uint16_t offsets[] = {1888, 3584, 1880, 3576};
+
+    for (const uint16_t *offset = offsets; offset < offsets + LENGTH(offsets); offset++)
+        if (bytes_at(frame, *offset - 16u, 8) == sp + *offset &&
+            bytes_at(frame, *offset - 8u, 8) == sp + CONTEXT)
+            return *offset;
+    return bytes_left(&frame);
+}
 
 static const struct signal_layout signal_layouts[] = {
     {
         .map = &sigcontext,
         .registers = 360,
         .has_info = true,
-        .info = 1888,
+        .find_info = find_info,
         /* addi r1, r1, 128; li r0, 172; sc */
         .trampolines = {CODE_BYTES("\x80\0\x21\x38\xac\0\0\x38\x02\0\0\x44")},
         /* uc_flags; uc_link */
@@ -26,11 +41,11 @@ const struct arch arch_ppc64le = {
     .general_count = 32,
     .sp = SP,
     .fp = R31,
-    .link = REGISTER_SPECIAL_LINK,
-    .special_link_number = DWARF_LR,
+    .link = REGISTER_SPECIAL,
+    .special_number = DWARF_LR,
     .preserved = REGISTER_BITS(R13, R31),
     .stack_alignment = 16,
-    .thread_map = {.pc_slot = 32, .spans = {{R0, 0, 32}, {REGISTER_SPECIAL_LINK, 36, 1}}},
+    .thread_map = {.pc_slot = 32, .spans = {{R0, 0, 32}, {REGISTER_SPECIAL, 36, 1}}},
     .signal_layouts = signal_layouts,
     .frame_records = frame_records,
     .decode = decode_ppc64le,

@@ -13,6 +13,7 @@ static const struct signal_layout signal_layouts[] = {
     {
         .map = &sigcontext,
         .registers = 336,
+        .blocked_signals = 680,
         .has_info = true,
         .info = 168,
         /* svc 173 */
@@ -22,6 +23,7 @@ static const struct signal_layout signal_layouts[] = {
     {
         .map = &sigcontext,
         .registers = 176,
+        .blocked_signals = 160,
         /* svc 119. Its signo field is no use: the kernel fills it in from a register too early. */
         .trampolines = {CODE_BYTES("\x0a\x77")},
         .marks = {MARK_USER_PSW(176)},

@@ -36,10 +36,8 @@ static const struct fault_codes {
 /* The kernel gives 0 for a tag fault that it noticed late, and on x86 for a shadow stack's. */
 static bool lacks_address(const struct signal_note *details)
 {
-    enum { MTEAERR = 8, CPERR = 10 };
-
     return details->number == LINUX_SIGSEGV && !details->address &&
-           (details->code == MTEAERR || details->code == CPERR);
+           (details->code == LINUX_SEGV_MTEAERR || details->code == LINUX_SEGV_CPERR);
 }
 
 struct inquest_signal signal_describe(int number, const struct signal_note *details)
@@ -68,4 +66,12 @@ struct inquest_signal signal_describe(int number, const struct signal_note *deta
             signal.address = details->address;
         }
     return signal;
+}
+
+bool signal_may_be_fetch_fault(const struct inquest_signal *signal, uint64_t pc)
+{
+    /* s390x gives only the page, and the top bits of a wild pc may have been cleared. */
+    const uint32_t page_bits = 0xfffff000;
+
+    return !signal->has_address || !((signal->address ^ pc) & page_bits);
 }

@@ -19,10 +19,17 @@ enum linux_signal {
 };
 
 enum { LINUX_SI_TKILL = -6, LINUX_SI_QUEUE = -1, LINUX_SI_USER = 0, LINUX_SI_KERNEL = 0x80 };
+enum { LINUX_SEGV_MTEAERR = 8, LINUX_SEGV_CPERR = 10 };
 
 /* Our own codes: for a fault whose address is known but not its kind, and for one of which only the
  * signal is. */
 enum { SOME_FAULT = 0x7f, SOME_SIGNAL = 0x7e };
 
+/* What mmap_min_addr usually keeps unmapped. */
+enum { NULL_REGION = 64 << 10 };
+
 /* `details` counts only if it is of the same signal. */
 struct inquest_signal signal_describe(int number, const struct signal_note *details);
+
+/* False if the fault was not in fetching an instruction from `pc`, so that there is code there. */
+bool signal_may_be_fetch_fault(const struct inquest_signal *signal, uint64_t pc);

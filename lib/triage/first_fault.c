@@ -3,7 +3,7 @@
 #include "lib/triage/triage.h"
 #include "lib/unwind/cursor.h"
 
-enum { MAX_SIGNAL_FRAME_SIZE = 2304, ABORT_DEPTH = 6 };
+enum { MAX_SIGNAL_FRAME_SIZE = 3712, ABORT_DEPTH = 6 };
 
 static bool is_fault(const struct signal_note *signal)
 {
@@ -11,19 +11,37 @@ static bool is_fault(const struct signal_note *signal)
                                         LINUX_SIGBUS, LINUX_SIGFPE, LINUX_SIGSEGV, LINUX_SIGSYS);
 }
 
-static struct signal_note read_signal(struct triage *triage, const struct frame *trampoline)
+/* A handler runs with its own signal blocked. So where the frame does not name its signal, and just
+ * one more is blocked in the handler than before it, that is the one. Failing that, a handler that
+ * raises a fault's signal is taken to have got it. */
+static int infer_signal(const struct triage *triage, uint64_t newly_blocked)
 {
-    struct unwinder *unwinder = &triage->process->unwinder;
-    uint8_t bytes[MAX_SIGNAL_FRAME_SIZE];
-    size_t size =
-        address_space_read(unwinder->space, frame_sp(unwinder, trampoline), bytes, sizeof bytes);
     const struct inquest_signal *last = &triage->process->info.signal;
 
-    /* Where the frame cannot say, a handler that raises a fault's signal is taken to have got it.
-     */
-    if (!trampoline->signal->has_info && !trampoline->signal->read_trap && last->has_sender)
-        return (struct signal_note){last->number, SOME_SIGNAL};
-    return signal_layout_read(trampoline->signal, bytes_over(bytes, size, unwinder->space->format));
+    if (__builtin_popcountll(newly_blocked) == 1)
+        return __builtin_ctzll(newly_blocked) + 1;
+    return last->has_sender ? last->number : 0;
+}
+
+/* `blocked` holds the signals that were blocked in the handler, and gets those from before it. */
+static struct signal_note read_signal(struct triage *triage, const struct frame *trampoline,
+                                      uint64_t *blocked)
+{
+    struct unwinder *unwinder = &triage->process->unwinder;
+    const struct signal_layout *layout = trampoline->signal;
+    uint64_t sp = frame_sp(unwinder, trampoline), blocked_in_handler = *blocked;
+    uint8_t bytes[MAX_SIGNAL_FRAME_SIZE];
+    struct bytes frame =
+        bytes_over(bytes, address_space_read(unwinder->space, sp, bytes, sizeof bytes),
+                   unwinder->space->format);
+    struct signal_note signal = arch_read_signal(unwinder->arch, layout, frame, sp);
+
+    if (!layout->blocked_signals)
+        return signal;
+    *blocked = bytes_at(frame, layout->blocked_signals, arch_word_size(unwinder->arch));
+    return signal.number ? signal
+                         : (struct signal_note){
+                               infer_signal(triage, blocked_in_handler & ~*blocked), SOME_SIGNAL};
 }
 
 /* The outermost fault counts. A handler of some other signal, a timer's say, is ordinary code. */
@@ -32,17 +50,18 @@ void find_first_fault(struct triage *triage)
     const struct inquest_stack *stack = inquest_stack(triage->process, 0);
     size_t reachable = stack->folded ? stack->fold_at : stack->count, last = 0;
     struct inquest_cursor cursor;
+    uint64_t blocked = triage->snapshot->notes.threads->blocked_signals;
     unsigned depth = 0;
 
     for (size_t i = 0; i + 1 < reachable; i++)
         last = stack->frames[i].signal_trampoline ? i + 1 : last;
     cursor_init(&cursor, &triage->process->unwinder, triage->snapshot->notes.threads);
-    for (size_t i = 0; i < last; i++, inquest_step(&cursor)) {
+    for (size_t i = 0; i < last; i++, cursor_step(&cursor)) {
         if (!cursor.frame->signal)
             continue;
         const struct inquest_frame *struck = &stack->frames[i + 1];
         size_t count = stack->count - (i + 1);
-        struct signal_note signal = read_signal(triage, cursor.frame);
+        struct signal_note signal = read_signal(triage, cursor.frame, &blocked);
         depth++;
         if (frames_find(triage->process, struck, count, ABORT_DEPTH,
                         (const char *const[]){"=abort", NULL}) >= 0)

@@ -4,17 +4,22 @@
 #include <inttypes.h>
 
 enum {
-    NULL_REGION = 64 << 10, /* what mmap_min_addr usually keeps unmapped */
-    BEFORE_NULL = 4 << 10,  /* container_of(NULL) */
+    BEFORE_NULL = 4 << 10, /* container_of(NULL) */
     PROBE_DISTANCE = 128 << 10,
     STACK_MARGIN = 4 << 10,
 };
 
+static bool code_is(const struct triage *triage, const char *name)
+{
+    return triage->signal.code_name && strcmp(triage->signal.code_name, name) == 0;
+}
+
 static bool explain_bad_jump(struct triage *triage)
 {
     const struct inquest_frame *frame = triage->frames;
+    struct code *code = &triage->process->unwinder.code;
 
-    if (frame->not_code) {
+    if (frame->not_code && signal_may_be_fetch_fault(&triage->signal, frame->pc)) {
         if (frame->pc < NULL_REGION && triage->frame_count > 1 &&
             frame[1].trust == INQUEST_TRUST_LINK_REGISTER)
             triage_conclude(triage, "bad-jump", "It called through a null function pointer.");
@@ -24,24 +29,31 @@ static bool explain_bad_jump(struct triage *triage)
         return true;
     }
     /* With a destination that is no address at all, it is the jump itself that faults. */
-    const struct instruction *jump = triage->signal.has_address || !triage->signal.code_name
-                                         ? NULL
-                                         : code_at(&triage->process->unwinder.code, frame->pc);
-    if (jump && jump->flow == FLOW_RETURN)
+    const struct instruction *jump =
+        triage->signal.has_address || !triage->signal.code_name ? NULL : code_at(code, frame->pc);
+    bool returns = jump && jump->flow == FLOW_RETURN;
+    if (returns && !code_is_retpoline_jump(code, frame->pc))
         triage_conclude(triage, "bad-jump",
                         "It returned to an invalid address: something overwrote its stack.");
-    else if (jump && !jump->target && (jump->flow == FLOW_CALL || jump->flow == FLOW_JUMP) &&
-             jump->effect_count && jump->effects->kind == EFFECT_SET)
+    else if (returns ||
+             (jump && !jump->target && (jump->flow == FLOW_CALL || jump->flow == FLOW_JUMP) &&
+              jump->effect_count && jump->effects->kind == EFFECT_SET))
         triage_conclude(triage, "bad-jump", "It called through an invalid function pointer.");
     return triage->verdict->cause;
 }
 
+static uint64_t fault_address(const struct triage *triage)
+{
+    return arch_data_address(triage->snapshot->arch, triage->signal.address);
+}
+
 static bool is_past_stack(const struct triage *triage)
 {
-    uint64_t sp = triage->frames->sp, address = triage->signal.address;
+    uint64_t sp = triage->frames->sp, address = fault_address(triage);
     const struct segment *stack = snapshot_stack_segment(triage->snapshot, sp);
 
-    if (!stack)
+    /* Where mappings are left out, the one above the stack pointer may not be its stack. */
+    if (!stack || (triage->process->unwinder.lacks_mappings && sp < stack->start))
         return false;
     /* A signal frame that does not fit gives no address either, and nor does qemu-user. */
     if (!triage->signal.has_address)
@@ -63,16 +75,19 @@ static bool explain_stack_overflow(struct triage *triage)
     return true;
 }
 
-/* The kernel gives no address with either, and the pc may be well past the cause. */
+/* Only the first comes with an address. With the others, the pc may be well past the cause. */
 static bool explain_hardware_check(struct triage *triage)
 {
-    const char *code = triage->signal.code_name ? triage->signal.code_name : "";
-
-    if (strcmp(code, "SEGV_MTEAERR") == 0)
+    if (code_is(triage, "SEGV_MTESERR"))
+        triage_conclude(triage, "bad-address",
+                        "It used pointer 0x%" PRIx64 ", whose tag is not that of the memory: most "
+                        "likely an overrun, or a use after free.",
+                        triage->signal.address);
+    else if (code_is(triage, "SEGV_MTEAERR"))
         triage_conclude(
             triage, "bad-address",
             "Some time before, it used a pointer whose tag was not that of the memory.");
-    else if (strcmp(code, "SEGV_CPERR") == 0)
+    else if (code_is(triage, "SEGV_CPERR"))
         triage_conclude(triage, "bad-jump",
                         "The processor's control-flow protection refused a return or a jump.");
     return triage->verdict->cause;
@@ -82,15 +97,14 @@ static bool explain_bus_error(struct triage *triage)
 {
     const struct inquest_signal *signal = &triage->signal;
     const struct file_mapping *file =
-        signal->has_address ? snapshot_file_at(triage->snapshot, signal->address) : NULL;
-    const char *code = signal->code_name ? signal->code_name : "";
+        signal->has_address ? snapshot_file_at(triage->snapshot, fault_address(triage)) : NULL;
 
-    if (strcmp(code, "BUS_ADRALN") == 0)
+    if (code_is(triage, "BUS_ADRALN"))
         triage_conclude(triage, "misaligned-access",
                         "It used an address that is not aligned as the instruction needs.");
-    else if (strncmp(code, "BUS_MCEERR", 10) == 0)
+    else if (code_is(triage, "BUS_MCEERR_AR") || code_is(triage, "BUS_MCEERR_AO"))
         triage_conclude(triage, "hardware-error", "The machine reported a fault in its memory.");
-    else if (strcmp(code, "BUS_ADRERR") == 0 && file)
+    else if (code_is(triage, "BUS_ADRERR") && file)
         triage_conclude(triage, "mapped-file-truncated",
                         "It touched a mapped part of %.300s that is past the file's end, or that "
                         "the disk could not supply.",
@@ -112,9 +126,15 @@ static bool find_permissions(const struct triage *triage, uint64_t address, uint
 
 static void explain_address(struct triage *triage)
 {
-    uint64_t address = triage->signal.address, highest = word_mask(triage->snapshot->space.format);
+    uint64_t address = fault_address(triage), highest = word_mask(triage->snapshot->space.format);
     uint32_t flags;
-    bool is_mapped = find_permissions(triage, address, &flags);
+    /* The core may leave out a mapping, but the kernel has said whether there was one. */
+    bool is_mapped = find_permissions(triage, address, &flags) || code_is(triage, "SEGV_PKUERR") ||
+                     (code_is(triage, "SEGV_ACCERR") && address >= NULL_REGION);
+    bool is_unmapped =
+        !is_mapped &&
+        (code_is(triage, "SEGV_MAPERR") ||
+         (triage->signal.number == LINUX_SIGSEGV && !triage->process->unwinder.lacks_mappings));
 
     if (!triage->signal.has_address)
         triage_conclude(triage, "bad-address",
@@ -125,7 +145,7 @@ static void explain_address(struct triage *triage)
     else if (!is_mapped && (address < NULL_REGION || address > highest - BEFORE_NULL))
         triage_conclude(triage, "null-dereference",
                         "It used a null pointer, to reach address 0x%" PRIx64 ".", address);
-    else if (!is_mapped)
+    else if (is_unmapped)
         triage_conclude(triage, "bad-address",
                         "It used address 0x%" PRIx64 ", where nothing is mapped.", address);
     else if (flags & PF_R && !(flags & PF_W) && triage->signal.number == LINUX_SIGSEGV)

@@ -88,8 +88,10 @@ static triage_rule *const rules[] = {
 
 const struct inquest_verdict *inquest_verdict(struct inquest_process *process)
 {
+    ENTER_SESSION(process->session);
+
     if (process->verdict)
-        return process->verdict;
+        return shortage_check() ? NULL : process->verdict;
 
     struct arena *arena = &process->unwinder.arena;
     const struct inquest_stack *stack = inquest_stack(process, 0);
@@ -109,5 +111,5 @@ const struct inquest_verdict *inquest_verdict(struct inquest_process *process)
     } else {
         triage_conclude(&triage, "none", "It was running, and had no fatal signal.");
     }
-    return process->verdict = verdict->summary ? verdict : NULL;
+    return process->verdict = verdict->summary && !shortage_check() ? verdict : NULL;
 }

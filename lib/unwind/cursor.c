@@ -2,8 +2,13 @@
 
 #include "lib/unwind/step.h"
 
+#include <sys/param.h>
+
 /* What each thread still gets once the process has used up its steps. */
 enum { GUARANTEED_DEPTH = 256, MAX_STANDSTILL = 3 };
+/* MINSIGSTKSZ. A longer step up may have passed over another stack, to which the walk can return.
+ */
+enum { SMALLEST_STACK = 2048 };
 
 void cursor_init(struct inquest_cursor *cursor, struct unwinder *unwinder,
                  const struct thread_note *thread)
@@ -13,35 +18,50 @@ void cursor_init(struct inquest_cursor *cursor, struct unwinder *unwinder,
     cursor->depth = cursor->standstill = 0;
     frame_from_thread(unwinder, thread, cursor->frame);
 
-    uint64_t sp = frame_sp(unwinder, cursor->frame);
-    cursor->stretches[0] = (struct stretch){sp, sp};
-    cursor->stretch_count = 1;
+    cursor->first_sp = cursor->landmark = frame_sp(unwinder, cursor->frame);
+    cursor->stretch = (struct stretch){cursor->first_sp, cursor->first_sp};
+    cursor->earlier_count = cursor->descents = 0;
+}
+
+static bool stretch_holds(struct stretch stretch, uint64_t sp)
+{
+    return sp >= stretch.low && sp <= stretch.high;
+}
+
+/* The landmark catches a loop that is too long for the ring, as in Brent's algorithm. */
+static bool record_descent(struct inquest_cursor *cursor, uint64_t sp)
+{
+    if (sp == cursor->landmark || stretch_holds(cursor->stretch, sp))
+        return false;
+    for (size_t i = 0; i < MIN(cursor->earlier_count, KEPT_STRETCHES); i++)
+        if (stretch_holds(cursor->earlier[i], sp))
+            return false;
+    cursor->descents++;
+    if (powerof2(cursor->descents))
+        cursor->landmark = sp;
+    return true;
 }
 
 /* A walk goes up, but for switches to another stack. One that goes back down into a stretch that
  * it has walked is in a loop. */
 static bool record_progress(struct inquest_cursor *cursor, const struct frame *caller)
 {
-    struct stretch *last = &cursor->stretches[cursor->stretch_count - 1];
-    uint64_t sp = frame_sp(cursor->unwinder, caller);
+    uint64_t sp = frame_sp(cursor->unwinder, caller), previous = cursor->stretch.high;
 
-    if (sp == last->high)
+    if (sp == previous)
         return caller->pc != cursor->frame->pc && cursor->standstill++ < MAX_STANDSTILL;
-    if (sp > last->high) {
-        last->high = sp;
-        cursor->standstill = 0;
-        return true;
-    }
-    for (const struct stretch *stretch = cursor->stretches; stretch <= last; stretch++)
-        if (sp >= stretch->low && sp <= stretch->high)
-            return false;
-    if (cursor->stretch_count == MAX_STACK_SWITCHES)
+    if (sp < previous && !record_descent(cursor, sp))
         return false;
-    cursor->stretches[cursor->stretch_count++] = (struct stretch){sp, sp};
+    if (sp < previous || sp - previous >= SMALLEST_STACK) {
+        cursor->earlier[cursor->earlier_count++ % KEPT_STRETCHES] = cursor->stretch;
+        cursor->stretch.low = sp;
+    }
+    cursor->stretch.high = sp;
+    cursor->standstill = 0;
     return true;
 }
 
-enum inquest_step inquest_step(struct inquest_cursor *cursor)
+enum inquest_step cursor_step(struct inquest_cursor *cursor)
 {
     struct unwinder *unwinder = cursor->unwinder;
     struct frame *caller = &cursor->frames[cursor->frame == cursor->frames];
@@ -50,7 +70,7 @@ enum inquest_step inquest_step(struct inquest_cursor *cursor)
         return INQUEST_STEP_LIMIT;
     unwinder->steps_left -= unwinder->steps_left > 0;
 
-    unwinder->walked_from = cursor->stretches->low;
+    unwinder->walked_from = cursor->first_sp;
     enum inquest_step result = frame_step(unwinder, cursor->frame, caller);
     if (result <= 0)
         return result;

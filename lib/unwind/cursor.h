@@ -3,19 +3,23 @@
 
 #include "lib/unwind/frame.h"
 
-enum { MAX_STACK_SWITCHES = 64 };
+enum { KEPT_STRETCHES = 64 };
 
 struct inquest_cursor {
     struct unwinder *unwinder;
     struct frame frames[2], *frame; /* the other is room for its caller */
     uint64_t depth;
-    /* The stretches of stack that have been walked; the last is still growing. */
+    uint64_t first_sp;
+    /* The stretch of stack that is being walked, and a ring of the latest before it. */
     struct stretch {
         uint64_t low, high;
-    } stretches[MAX_STACK_SWITCHES];
-    size_t stretch_count;
+    } stretch, earlier[KEPT_STRETCHES];
+    uint64_t earlier_count;
+    /* Steps that led down, and where the last whose number was a power of two landed. */
+    uint64_t descents, landmark;
     unsigned standstill; /* steps in a row that left the stack pointer where it was */
 };
 
 void cursor_init(struct inquest_cursor *cursor, struct unwinder *unwinder,
                  const struct thread_note *thread);
+enum inquest_step cursor_step(struct inquest_cursor *cursor);

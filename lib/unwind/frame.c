@@ -3,22 +3,31 @@
 
 #include "lib/unwind/tables/expression.h"
 
-void frame_arrive(struct unwinder *unwinder, struct frame *frame, uint64_t pc, bool interrupted)
+inline void frame_arrive(struct unwinder *unwinder, struct frame *frame, uint64_t pc,
+                         bool interrupted)
 {
     frame->pc = interrupted ? pc : pc & unwinder->return_address_mask;
     frame->interrupted = interrupted;
-    frame->planted = false;
+    frame->planted = frame->ends_stack = false;
     frame->site = site_at(unwinder, frame->pc, interrupted);
     frame->signal =
         frame->site->readable ? frame->site->trampoline : frame_signal_layout(unwinder, frame);
 }
 
-bool frame_rearrive_if_planted(struct unwinder *unwinder, struct frame *frame)
+/* A core need not list every mapping, so the lack of one does not show that a pc is wild. */
+static bool pc_is_in_unlisted_code(const struct unwinder *unwinder,
+                                   const struct thread_note *thread, uint64_t pc)
 {
-    if (frame->interrupted || frame->signal || !frame->site->readable || frame->site->call)
+    const struct snapshot *snapshot = unwinder->map->snapshot;
+    bool crashed = snapshot->crashed && thread == snapshot->notes.threads;
+    struct inquest_signal signal =
+        signal_describe(crashed ? thread->current_signal : 0, &thread->signal);
+
+    if (address_space_segment(unwinder->space, pc) || pc < NULL_REGION)
         return false;
-    frame_arrive(unwinder, frame, frame->pc, true);
-    return frame->planted = true;
+    if (signal.has_address)
+        return !signal_may_be_fetch_fault(&signal, pc);
+    return unwinder->lacks_mappings;
 }
 
 void frame_from_thread(struct unwinder *unwinder, const struct thread_note *thread,
@@ -34,12 +43,16 @@ void frame_from_thread(struct unwinder *unwinder, const struct thread_note *thre
         frame->known |= arch->more_registers(thread, frame->values);
     frame->usable = frame->known;
     frame_arrive(unwinder, frame, pc, true);
+    if (!frame->site->executable && pc_is_in_unlisted_code(unwinder, thread, pc))
+        frame->site = unwinder->unlisted_code;
 }
 
 enum inquest_step unreadable_stack(const struct unwinder *unwinder, uint64_t address)
 {
     const struct segment *segment = address_space_segment(unwinder->space, address);
-    return segment && segment->flags & PF_W ? INQUEST_STEP_MEMORY_MISSING : INQUEST_STEP_BAD_FRAME;
+    bool may_be_stack = segment ? segment->flags & PF_W : unwinder->lacks_mappings;
+
+    return may_be_stack ? INQUEST_STEP_MEMORY_MISSING : INQUEST_STEP_BAD_FRAME;
 }
 
 struct evaluation {

@@ -13,7 +13,9 @@ struct unwinder {
     struct code code;
     struct arena arena;
     struct table sites[2];          /* by pc: those in a call, and the interrupted */
-    struct site *nowhere;           /* stands in when out of memory */
+    struct site *nowhere;           /* for a pc at no code; also stands in when out of memory */
+    struct site *unlisted_code;     /* for a pc that ran, in a mapping that the core leaves out */
+    bool lacks_mappings;            /* the core does not even list the first stack */
     uint64_t steps_left;            /* for the whole process */
     uint64_t walked_from;           /* the stack pointer of the thread that is being walked */
     const uint64_t *stack_pointers; /* of all threads, sorted on first use */
@@ -49,6 +51,7 @@ struct frame {
     enum inquest_trust trust;
     bool interrupted;  /* at the pc itself, rather than in a call that returns there */
     bool planted;      /* the same, because no call precedes what served as a return address */
+    bool ends_stack;   /* planted for the first function on a stack to return to */
     bool sp_estimated; /* a lower bound only */
     bool after_guess;
 };
@@ -79,9 +82,6 @@ void frame_from_thread(struct unwinder *unwinder, const struct thread_note *thre
 
 /* Gives a frame, whose registers are set, its pc. */
 void frame_arrive(struct unwinder *unwinder, struct frame *frame, uint64_t pc, bool interrupted);
-
-/* If no call precedes a frame's return address, makes it a frame at that very instruction. */
-bool frame_rearrive_if_planted(struct unwinder *unwinder, struct frame *frame);
 
 /* The layout of the signal frame at a trampoline's stack pointer, or NULL for any other frame. */
 const struct signal_layout *frame_signal_layout(struct unwinder *unwinder,

@@ -5,7 +5,7 @@
 
 enum { LOOK_AHEAD = 64, CONVINCING_STEPS = 2 };
 
-static bool is_return_site(const struct frame *frame)
+static inline bool is_return_site(const struct frame *frame)
 {
     const struct site *site = frame->site;
     /* A generated interpreter, such as the JVM's, pushes return addresses of its own choosing. */
@@ -13,6 +13,19 @@ static bool is_return_site(const struct frame *frame)
 
     return site->executable &&
            (site->call || frame->signal || !site->readable || chained_in_generated_code);
+}
+
+/* CFI knows of functions that switch stacks. Other rows are believed in that if the caller
+ * is in another mapping, where no stale frame of this stack can be. */
+static __attribute__((noinline)) bool may_switch_stacks(const struct unwinder *unwinder,
+                                                        const struct frame *frame,
+                                                        const struct frame *caller)
+{
+    return caller->trust == INQUEST_TRUST_CFI ||
+           ((caller->trust == INQUEST_TRUST_EXIDX ||
+             caller->trust == INQUEST_TRUST_CODE_ANALYSIS) &&
+            address_space_segment(unwinder->space, frame_sp(unwinder, caller)) !=
+                address_space_segment(unwinder->space, frame_sp(unwinder, frame)));
 }
 
 bool caller_is_plausible(struct unwinder *unwinder, const struct frame *frame,
@@ -23,11 +36,10 @@ bool caller_is_plausible(struct unwinder *unwinder, const struct frame *frame,
     /* A signal can interrupt anything, a wild jump too. */
     if (caller->interrupted)
         return true;
-    /* Only CFI knows of functions that switch stacks. */
     if (!is_return_site(caller) ||
         (caller->pc == frame->pc && frame_sp(unwinder, caller) == frame_sp(unwinder, frame)) ||
-        (caller->trust != INQUEST_TRUST_CFI &&
-         frame_sp(unwinder, caller) < frame_sp(unwinder, frame) + !frame->interrupted))
+        (frame_sp(unwinder, caller) < frame_sp(unwinder, frame) + !frame->interrupted &&
+         !may_switch_stacks(unwinder, frame, caller)))
         return false;
     /* The locator can be misled, and the slot that it names may then hold a stale address. */
     if (caller->trust == INQUEST_TRUST_CODE_ANALYSIS)

@@ -35,6 +35,7 @@ bool unwinder_init(struct unwinder *unwinder, struct module_map *map)
     struct snapshot *snapshot = map->snapshot;
     const struct arch *arch = snapshot->arch;
     const struct address_space *space = &snapshot->space;
+    uint64_t first_stack = snapshot->notes.auxv[AT_RANDOM];
 
     *unwinder = (struct unwinder){
         .map = map,
@@ -44,12 +45,16 @@ bool unwinder_init(struct unwinder *unwinder, struct module_map *map)
         .return_address_mask = word_mask(space->format),
         .code = {arch, {read_code, map}, function_at, read_pointer},
         .steps_left = MAX_STEPS,
+        .lacks_mappings =
+            !space->segments.count || (first_stack && !address_space_segment(space, first_stack)),
     };
     if (arch->signature_bits && space->segments.count)
         unwinder->return_address_mask &= ~arch->signature_bits(
             snapshot->notes.threads, space->segments.items[space->segments.count - 1].end - 1);
     unwinder->nowhere = ARENA_NEW(&unwinder->arena, struct site);
-    return unwinder->nowhere;
+    unwinder->unlisted_code =
+        arena_copy(&unwinder->arena, &(struct site){.executable = true}, sizeof(struct site));
+    return unwinder->nowhere && unwinder->unlisted_code;
 }
 
 void unwinder_deinit(struct unwinder *unwinder)

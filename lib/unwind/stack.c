@@ -54,7 +54,7 @@ const struct inquest_stack *stack_walk(struct unwinder *unwinder, const struct t
     cursor_init(&cursor, unwinder, thread);
     do
         add_frame(&walked, inquest_cursor_frame(&cursor));
-    while ((stack.end = inquest_step(&cursor)) > 0);
+    while ((stack.end = cursor_step(&cursor)) > 0);
 
     stack.count = walked.count;
     if (walked.count > WHOLE) {

@@ -26,7 +26,8 @@ struct scan_bounds scan_bounds_of(struct unwinder *unwinder, const struct frame 
     return (struct scan_bounds){start, end > start ? start + MIN(end - start, MAX_SCAN) : start};
 }
 
-bool bottom_is_further_up(struct unwinder *unwinder, const struct frame *frame)
+bool any_code_pointer_above(struct unwinder *unwinder, const struct frame *frame,
+                            bool (*test)(struct unwinder *unwinder, struct site *site))
 {
     struct scan_bounds bounds = scan_bounds_of(unwinder, frame);
     uint64_t word;
@@ -35,14 +36,28 @@ bool bottom_is_further_up(struct unwinder *unwinder, const struct frame *frame)
          slot < bounds.end && address_space_word(unwinder->space, slot, &word);
          slot += arch_word_size(unwinder->arch)) {
         word &= unwinder->return_address_mask;
-        if (!memory_is_executable(unwinder->map, word))
-            continue;
-        struct site *site = site_at(unwinder, word, false);
-        const struct row *row = site->call ? site_row(unwinder, site, ROW_CFI)->row : NULL;
-        if (row && row->return_address.kind == RULE_UNDEFINED)
+        if (memory_is_executable(unwinder->map, word) &&
+            test(unwinder, site_at(unwinder, word, false)))
             return true;
     }
     return false;
+}
+
+static bool returns_to_outermost(struct unwinder *unwinder, struct site *site)
+{
+    const struct row *row = site->call ? site_row(unwinder, site, ROW_CFI)->row : NULL;
+    return row && row->return_address.kind == RULE_UNDEFINED;
+}
+
+bool bottom_is_further_up(struct unwinder *unwinder, const struct frame *frame)
+{
+    return any_code_pointer_above(unwinder, frame, returns_to_outermost);
+}
+
+bool is_on_first_stack(const struct unwinder *unwinder, const struct frame *frame)
+{
+    return address_space_segment(unwinder->space, frame_sp(unwinder, frame)) ==
+           address_space_segment(unwinder->space, unwinder->map->snapshot->notes.auxv[AT_RANDOM]);
 }
 
 /* Coroutines and some thread libraries end their stacks so. The first stack does only where the ABI
@@ -51,14 +66,9 @@ bool bottom_is_further_up(struct unwinder *unwinder, const struct frame *frame)
 bool ends_with_null_return(struct unwinder *unwinder, const struct frame *frame,
                            const struct frame *caller)
 {
-    const struct snapshot *snapshot = unwinder->map->snapshot;
-    const struct segment *first_stack =
-        address_space_segment(unwinder->space, snapshot->notes.auxv[AT_RANDOM]);
-
     if (caller->pc || caller->interrupted)
         return false;
     return !frame->interrupted &&
-           (address_space_segment(unwinder->space, frame_sp(unwinder, frame)) != first_stack ||
-            ends_back_chain(unwinder, caller)) &&
+           (!is_on_first_stack(unwinder, frame) || ends_back_chain(unwinder, caller)) &&
            !bottom_is_further_up(unwinder, caller);
 }

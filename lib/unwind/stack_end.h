@@ -9,6 +9,13 @@ struct scan_bounds {
 };
 struct scan_bounds scan_bounds_of(struct unwinder *unwinder, const struct frame *frame);
 
+/* Does one of those words pass the test, taken as a return address? */
+bool any_code_pointer_above(struct unwinder *unwinder, const struct frame *frame,
+                            bool (*test)(struct unwinder *unwinder, struct site *site));
+
+/* The stack that the kernel made for the program. */
+bool is_on_first_stack(const struct unwinder *unwinder, const struct frame *frame);
+
 /* Does a return address above the frame lead into a function that has no caller? */
 bool bottom_is_further_up(struct unwinder *unwinder, const struct frame *frame);
 

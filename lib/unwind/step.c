@@ -1,5 +1,6 @@
 #include "lib/unwind/step.h"
 
+#include "lib/unwind/planted.h"
 #include "lib/unwind/plausible.h"
 #include "lib/unwind/stack_end.h"
 
@@ -25,7 +26,8 @@ static const struct method {
     {step_by_scan, GUESS},
 };
 
-/* Then its stack pointer may be off, and a table that leads nowhere from it shows no damage. */
+/* A guessed frame's stack pointer may be off, so a table that leads nowhere from it shows no
+ * damage. */
 static bool is_guessed(const struct frame *frame)
 {
     return frame->trust == INQUEST_TRUST_FRAME_POINTER || frame->trust == INQUEST_TRUST_SCAN;
@@ -35,12 +37,11 @@ static bool is_guessed(const struct frame *frame)
 static enum inquest_step step_in_doubt(struct unwinder *unwinder, const struct frame *frame,
                                        const struct method *method, struct frame *caller)
 {
-    /* Nothing called the function that makecontext() plants at the bottom of a stack. */
-    if (frame->planted)
-        return bottom_is_further_up(unwinder, frame) ? INQUEST_STEP_BAD_FRAME
-                                                     : INQUEST_STEP_OUTERMOST;
     method->step(unwinder, frame, caller);
-    frame_rearrive_if_planted(unwinder, caller);
+    judge_uncalled_return(unwinder, caller);
+    /* A runtime that injects a call may shift the stack, so what follows is no sign of damage. */
+    if (frame->planted && !caller->ends_stack)
+        return INQUEST_STEP_BAD_FRAME;
     return ends_with_null_return(unwinder, frame, caller) ? INQUEST_STEP_OUTERMOST
                                                           : INQUEST_STEP_FRAME;
 }
@@ -68,13 +69,16 @@ static enum inquest_step step(struct unwinder *unwinder, const struct frame *fra
     }
     if (doubted)
         return step_in_doubt(unwinder, frame, doubted, caller);
+    if (frame->site == unwinder->unlisted_code)
+        return INQUEST_STEP_MEMORY_MISSING;
     return frame->site->executable ? failure : INQUEST_STEP_INVALID_PC;
 }
 
 enum inquest_step frame_step(struct unwinder *unwinder, const struct frame *frame,
                              struct frame *caller)
 {
-    enum inquest_step result = step(unwinder, frame, caller, GUESS);
+    enum inquest_step result =
+        frame->ends_stack ? INQUEST_STEP_OUTERMOST : step(unwinder, frame, caller, GUESS);
 
     caller->after_guess = frame->after_guess || frame->trust == INQUEST_TRUST_SCAN;
     return result;

@@ -13,20 +13,11 @@ def stack_pointer(thread):
     return int(thread["registers"]["sp"], 16)
 
 
-def replace_return_address(crash, pc, replacement):
-    # Arm's return addresses may be odd, and aarch64's signed.
-    mask = (1 << 48) - (2 if crash.truth["process"]["arch"] == "arm" else 1)
-    with Elf(crash.core) as core:
-        for place, word in list(core.words_from(stack_pointer(crash.truth["threads"][0]))):
-            if word & mask == int(pc, 16):
-                core.write(place, core.encode(replacement))
-
-
 @pytest.mark.parametrize("fixture", recorded.of_case("frames-gcc", "frames-clang"), ids=str)
 def test_a_smashed_return_address_is_shown_and_no_false_frame_follows(fixture, tmp_path):
     crash = Crash(fixture, tmp_path)
     truth = pcs(crash.truth["threads"][0])
-    replace_return_address(crash, truth[4], SMASHED)
+    crash.replace_return_address(truth[4], SMASHED)
     thread = crash.report()["threads"][0]
 
     assert pcs(thread)[:5] == truth[:4] + [hex(SMASHED)]
@@ -39,7 +30,7 @@ def test_a_smashed_return_address_is_shown_and_no_false_frame_follows(fixture, t
 def test_a_zeroed_return_address_is_not_the_bottom(fixture, tmp_path):
     crash = Crash(fixture, tmp_path)
     truth = pcs(crash.truth["threads"][0])
-    replace_return_address(crash, truth[4], 0)
+    crash.replace_return_address(truth[4], 0)
     thread = crash.report()["threads"][0]
 
     assert pcs(thread)[:4] == truth[:4]

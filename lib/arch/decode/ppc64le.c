@@ -1,7 +1,7 @@
 /* Power ISA 3.1, little-endian. Bits are numbered from the least significant here. */
 #include "lib/arch/instruction.h"
 
-enum { LR = REGISTER_SPECIAL_LINK, CTR = REGISTER_SPECIAL_JUMP };
+enum { LR = REGISTER_SPECIAL, CTR = REGISTER_SPECIAL_JUMP };
 
 static void decode_branch(uint32_t word, uint64_t address, struct instruction *out)
 {

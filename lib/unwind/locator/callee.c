@@ -75,10 +75,10 @@ static bool follow_past_call(struct exit_search *search, uint64_t address)
 {
     const struct instruction *call = code_at(search->code, address);
     uint64_t next = address + call->size;
+    struct callee callee =
+        examine(search->code, call->target == next ? 0 : call->target, search->depth + 1);
 
-    return (call->target != next &&
-            examine(search->code, call->target, search->depth + 1).never_returns) ||
-           follow(search, next);
+    return !callee.diverts && (callee.never_returns || follow(search, next));
 }
 
 static void search_for_exit(struct code *code, uint64_t target, int depth, struct callee *callee)
@@ -95,6 +95,16 @@ static void search_for_exit(struct code *code, uint64_t target, int depth, struc
     table_deinit(&search.seen);
 }
 
+static enum flow diversion_to(const struct arch *arch, struct value destination)
+{
+    if (destination.kind == VALUE_SUM)
+        return FLOW_JUMP;
+    return destination.kind == VALUE_LOADED && destination.base == arch->sp &&
+                   destination.offset == arch_word_size(arch)
+               ? FLOW_RETURN
+               : FLOW_NEXT;
+}
+
 static void examine_straight(struct code *code, uint64_t target, struct callee *callee)
 {
     struct machine machine;
@@ -105,6 +115,9 @@ static void examine_straight(struct code *code, uint64_t target, struct callee *
         return;
     struct value destination = machine.registers[REGISTER_SCRATCH];
     callee->is_helper = last->flow == FLOW_RETURN && !last->pops;
+    if (callee->is_helper && code->arch->link == REGISTER_NONE &&
+        !value_equal(destination, machine_entry_return_address(code->arch)))
+        callee->diverts = diversion_to(code->arch, destination);
     callee->is_stub = last->flow == FLOW_JUMP;
     if (callee->is_stub && destination.base == BASE_CONSTANT) {
         uint64_t address = (uint64_t)destination.offset & word_mask(code->arch->notes->format);

@@ -56,3 +56,21 @@ uint64_t code_skip_padding(struct code *code, uint64_t address)
         address += instruction->size;
     return address;
 }
+
+bool code_is_retpoline_jump(struct code *code, uint64_t address)
+{
+    enum { SHORTEST_STORE = 3, LONGEST_STORE = 4 };
+    const struct instruction *jump =
+        code->arch->link == REGISTER_NONE ? code_at(code, address) : NULL;
+
+    if (!jump || jump->flow != FLOW_RETURN)
+        return false;
+    for (unsigned size = SHORTEST_STORE; size <= LONGEST_STORE; size++) {
+        const struct instruction *store = code_at(code, address - size);
+        if (store && store->size == size && store->effect_count == 1 &&
+            store->effects->kind == EFFECT_STORE && store->effects->from == code->arch->sp &&
+            !store->effects->amount)
+            return true;
+    }
+    return false;
+}

@@ -150,7 +150,11 @@ static bool run_call(struct walk *walk, struct path *path, const struct instruct
         return false;
     if (callee.is_helper) {
         machine_enter_call(&path->machine, arch, call, next);
-        return run_straight(walk->code, &target, &path->machine);
+        bool ran = run_straight(walk->code, &target, &path->machine);
+        if (callee.diverts)
+            walk->on_leave(walk, path, &(struct instruction){.flow = callee.diverts},
+                           path->machine.registers[REGISTER_SCRATCH]);
+        return ran && !callee.diverts;
     }
     inside.address = code_skip_padding(walk->code, next);
     if (callee.never_returns || is_dead(walk, next) ||

@@ -39,14 +39,19 @@ enum inquest_step step_by_exidx(struct unwinder *unwinder, const struct frame *f
 }
 
 /* After a call through a bad pointer nothing has run, so the frame is as at any function's entry.
+ * A retpoline that faults on its destination still has that on the stack, which clang's CFI omits.
  */
 enum inquest_step step_by_wild_call(struct unwinder *unwinder, const struct frame *frame,
                                     struct frame *caller)
 {
-    if (!frame->interrupted || frame->site->executable)
+    bool in_retpoline = frame->interrupted && frame->site->readable &&
+                        code_is_retpoline_jump(&unwinder->code, frame->pc);
+
+    if (!frame->interrupted || (frame->site->executable && !in_retpoline))
         return INQUEST_STEP_NO_UNWIND_INFO;
 
     struct row row = row_at_entry(unwinder->arch);
+    row.cfa.offset += in_retpoline ? arch_word_size(unwinder->arch) : 0;
     caller->trust = INQUEST_TRUST_LINK_REGISTER;
     enum inquest_step result = frame_apply_row(unwinder, frame, &row, caller);
     if (result <= 0 || !caller->site->call)

@@ -75,15 +75,26 @@ const struct signal_layout *frame_signal_layout(struct unwinder *unwinder,
     return NULL;
 }
 
-enum inquest_step step_by_signal_frame(struct unwinder *unwinder, const struct frame *frame,
-                                       struct frame *caller)
+/* Out of line, so that every other frame is turned away quickly. */
+static __attribute__((noinline)) enum inquest_step
+step_through_context(struct unwinder *unwinder, const struct frame *frame, struct frame *caller)
 {
     uint64_t sp = frame_sp(unwinder, frame), pc;
 
-    if (!frame->signal)
-        return INQUEST_STEP_NO_UNWIND_INFO;
     if (!read_context(unwinder, frame->signal, sp, caller, &pc))
         return unreadable_stack(unwinder, sp + frame->signal->registers);
+    /* The context lacks aarch64's vector length, but a handler starts with the same. */
+    uint64_t inherited = frame->usable & unwinder->arch->preserved & REGISTER_BIT(REGISTER_SPECIAL);
+    if (inherited)
+        caller->values[REGISTER_SPECIAL] = frame->values[REGISTER_SPECIAL];
+    caller->usable |= inherited;
     frame_arrive(unwinder, caller, pc, true);
     return INQUEST_STEP_FRAME;
+}
+
+enum inquest_step step_by_signal_frame(struct unwinder *unwinder, const struct frame *frame,
+                                       struct frame *caller)
+{
+    return frame->signal ? step_through_context(unwinder, frame, caller)
+                         : INQUEST_STEP_NO_UNWIND_INFO;
 }

@@ -29,6 +29,14 @@ class Crash:
             program.write(address, data)
             core.write(self.bias + address, data)
 
+    def replace_return_address(self, pc, replacement):
+        # Arm's return addresses may be odd, and aarch64's signed.
+        mask = (1 << 48) - (2 if self.truth["process"]["arch"] == "arm" else 1)
+        with Elf(self.core) as core:
+            for place, word in list(core.words_from(int(self.truth["threads"][0]["registers"]["sp"], 16))):
+                if word & mask == int(pc, 16):
+                    core.write(place, core.encode(replacement))
+
     def blank(self, *names):
         with Elf(self.program) as program, Elf(self.core) as core:
             for section in filter(None, map(program.section, names)):
