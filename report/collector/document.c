@@ -23,8 +23,14 @@ static pthread_mutex_t large_turn = PTHREAD_MUTEX_INITIALIZER;
 /* Stops at the closing quote, at a byte that no string may hold, or at the end. */
 static const char *skip_string(const char *at, const char *end)
 {
-    while (at < end && *at != '"' && (unsigned char)*at >= ' ')
-        at += *at == '\\' && at + 1 < end ? 2 : 1;
+    static const bool is_special[256] = {[0 ... ' ' - 1] = true, ['"'] = true, ['\\'] = true};
+
+    for (; at < end; at++)
+        if (is_special[(unsigned char)*at]) {
+            if (*at != '\\')
+                break;
+            at += at + 1 < end;
+        }
     return at;
 }
 
@@ -62,7 +68,8 @@ static bool check_bytes(const struct document *document, struct inquest_error *e
                                  MAX_DEPTH);
         } else if (*at == '}' || *at == ']') {
             depth--;
-        } else if (!*at || !strchr(":," SPACE "0123456789+-.Eaeflnrstu", *at)) {
+        } else if (*at != ':' && *at != ',' &&
+                   (!*at || !strchr(SPACE "0123456789+-.Eaeflnrstu", *at))) {
             return refuse(document, at, "unexpected character", error);
         }
     }

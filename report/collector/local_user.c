@@ -15,15 +15,18 @@ struct endpoint {
     unsigned port;
 };
 
-static struct endpoint endpoint_of(const struct sockaddr_storage *name)
-{
-    const struct sockaddr_in *v4 = (const struct sockaddr_in *)name;
-    const struct sockaddr_in6 *v6 = (const struct sockaddr_in6 *)name;
+union socket_name {
+    struct sockaddr_in6 v6;
+    struct sockaddr_in v4;
+    struct sockaddr any;
+};
 
-    if (name->ss_family == AF_INET6)
-        return (struct endpoint){v6->sin6_addr, ntohs(v6->sin6_port)};
-    return (struct endpoint){{.s6_addr32 = {0, 0, htonl(0xffff), v4->sin_addr.s_addr}},
-                             ntohs(v4->sin_port)};
+static struct endpoint endpoint_of(const union socket_name *name)
+{
+    if (name->any.sa_family == AF_INET6)
+        return (struct endpoint){name->v6.sin6_addr, ntohs(name->v6.sin6_port)};
+    return (struct endpoint){{.s6_addr32 = {0, 0, htonl(0xffff), name->v4.sin_addr.s_addr}},
+                             ntohs(name->v4.sin_port)};
 }
 
 /* As /proc/net has it: the address's last so many words in the host's byte order, and the port. */
@@ -58,10 +61,10 @@ static bool find_owner(const char *table, int words, const struct endpoint *thei
 
 static bool find_peer(int connection, uid_t *peer)
 {
-    struct sockaddr_storage own = {0}, other = {0};
+    union socket_name own = {0}, other = {0};
 
-    if (getsockname(connection, (struct sockaddr *)&own, &(socklen_t){sizeof own}) != 0 ||
-        getpeername(connection, (struct sockaddr *)&other, &(socklen_t){sizeof other}) != 0)
+    if (getsockname(connection, &own.any, &(socklen_t){sizeof own}) != 0 ||
+        getpeername(connection, &other.any, &(socklen_t){sizeof other}) != 0)
         return false;
 
     struct endpoint ours = endpoint_of(&own), theirs = endpoint_of(&other);

@@ -4,8 +4,10 @@ import json
 import os
 import socket
 from contextlib import closing
+from pathlib import Path
 
 import pytest
+from support import live
 from support.collector import Collector
 from support.hook import USER, as_root
 from support.samples import report_id, sample
@@ -41,3 +43,12 @@ def test_another_user_may_submit_and_count_but_not_read(tmp_path, address):
 def test_anyone_may_read_when_that_is_asked_for(tmp_path):
     with Collector(tmp_path / "data", "--let-anyone-read") as collector:
         assert status_for(USER, collector, "/api/v1/groups") == 200
+
+
+@as_root
+def test_an_administrator_may_read(tmp_path):
+    Path("passwd").write_text(f"ann:x:{USER}:{USER}::/:/bin/sh\nbob:x:{USER + 1}:{USER + 1}::/:/bin/sh\n")
+    Path("group").write_text("adm:x:4:ann\nusers:x:100:ann,bob\n")
+    script = 'mount --bind passwd /etc/passwd && mount --bind group /etc/group && exec "$@"'
+    with Collector(tmp_path / "data", launcher=[*live.unshared("--mount"), "sh", "-c", script, "sh"]) as collector:
+        assert [status_for(uid, collector, "/") for uid in (USER, USER + 1)] == [200, 403]

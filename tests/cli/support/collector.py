@@ -30,7 +30,8 @@ class Reply:
 
 
 class Collector:
-    def __init__(self, data, *arguments, ca_file=None, **options):
+    def __init__(self, data, *arguments, ca_file=None, launcher=(), **options):
+        self.launcher = launcher
         self.data, self.arguments, self.ca_file, self.options = data, arguments, ca_file, options
         self.log = tempfile.TemporaryFile()
         self.process = self.url = None
@@ -38,7 +39,8 @@ class Collector:
 
     def start(self):
         self.process = subprocess.Popen(
-            [INQUEST, "collect", "--listen", f"127.0.0.1:{self.port}", "--data", self.data, *map(str, self.arguments)],
+            [*self.launcher, INQUEST, "collect", "--listen", f"127.0.0.1:{self.port}", "--data", self.data,
+             *map(str, self.arguments)],
             stdout=subprocess.PIPE, stderr=self.log, text=True, **self.options)
         with self.process.stdout as announcement:
             line = announcement.readline()
