@@ -90,6 +90,9 @@ static void every_row(void **state)
     struct loose_image loose;
     size_t rows = 0;
 
+#ifdef __arm__
+    skip(); /* these libraries have .ARM.exidx instead */
+#endif
     loose_image_init(&loose, path, false);
     Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
     Dwarf_CFI *oracle = dwarf_getcfi_elf(elf);
