@@ -48,7 +48,8 @@ static void assert_same_rule(const struct arch *arch, const struct rule *rule, D
     } else if (rule->kind == RULE_UNDEFINED) {
         assert_true(count == 0 && operations);
     } else if (rule->kind == RULE_SAME || (rule->kind == RULE_VALUE && rule->base == column)) {
-        assert_true(count == 0 && !operations);
+        /* Some s390x code returns through r0, which libdw takes for undefined by convention. */
+        assert_true(count == 0 && (!operations || (arch == &arch_s390x && column == 0)));
     } else if (rule->kind >= RULE_VALUE_EXPRESSION) {
         assert_int_equal(is_value, rule->kind == RULE_VALUE_EXPRESSION);
         assert_expression(rule, operations + 1, count - 1);
