@@ -24,9 +24,10 @@ static bool may_read(const struct walk *walk, uint64_t address)
 
 static uint64_t word_at(const struct walk *walk, uint64_t base, unsigned index)
 {
-    uint64_t word, address = base + (uint64_t)index * walk->map->snapshot->space.format.word_size;
+    struct address_space *space = &walk->map->snapshot->space;
+    uint64_t word, address = base + (uint64_t)index * space->format.word_size;
 
-    return may_read(walk, address) && memory_word(walk->map, address, &word) ? word : 0;
+    return may_read(walk, address) && address_space_word(space, address, &word) ? word : 0;
 }
 
 static uint64_t find_r_debug(const struct walk *walk)

@@ -16,7 +16,7 @@ static bool find_bias(const struct snapshot *snapshot, const struct module *modu
         *bias = module->bias;
         return true;
     }
-    if (module->is_program) {
+    if (module->is_program && (entry || !module->mapping)) {
         *bias = entry ? entry - layout->header.entry : 0;
         return page_floor(snapshot, *bias) == *bias && (layout->header.type == ET_DYN || !*bias);
     }
@@ -135,7 +135,7 @@ static struct match match_without_build_id(struct snapshot *snapshot, const stru
         match.doubt = "there is no build-id, and a few bytes differ, as after a patch in memory";
         break;
     case BYTES_INCONCLUSIVE:
-        match.doubt = module->header_dumped
+        match.doubt = !file->identity.build_id
                           ? "it has no build-id (link with --build-id), and the core lacks its code"
                           : "the core holds neither its build-id nor its code";
         break;

@@ -74,7 +74,7 @@ const char *module_soname(struct module_map *map, const struct module *module)
     uint64_t strings = offset ? module_dynamic_value(map, module, DT_STRTAB) : 0;
     /* Some loaders add the bias in place, and some do not. */
     uint64_t address = strings + offset + (strings < module->info.start ? module->bias : 0);
-    char name[NAME_MAX + 1];
+    char name[NAME_MAX + 1] = "";
     size_t size = strings && address_space_is_at_hand(space, address)
                       ? address_space_read(space, address, name, sizeof name)
                       : 0;

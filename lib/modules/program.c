@@ -5,13 +5,50 @@
 #include <limits.h>
 #include <stdio.h>
 
-/* After "ld.so PROGRAM", the kernel takes the loader for the program. The loader sets DT_DEBUG in
- * the true program alone, to an address in its own data. */
+static bool is_name_of_loader(const char *path)
+{
+    static const char *const prefixes[] = {"ld-linux", "ld-musl", "ld-2.", "ld.so", "ld64.so"};
+
+    for (size_t i = 0; i < LENGTH(prefixes); i++)
+        if (strncmp(basename(path), prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return false;
+}
+
+/* The first word of the command line, or the second after "ld.so". Empty if options follow that. */
+static void read_command(const struct module_map *map, char path[PATH_MAX])
+{
+    const char *rest = map->snapshot->notes.process.arguments;
+
+    do {
+        size_t length = strcspn(rest, " ");
+        snprintf(path, PATH_MAX, "%.*s", (int)length, rest);
+        rest += length + (rest[length] == ' ');
+    } while (*rest && *rest != '-' && is_name_of_loader(path));
+    if (is_name_of_loader(path))
+        *path = '\0';
+}
+
+/* The loader sets DT_DEBUG in the program alone, to an address in its own data. */
+static struct module *loader_of(struct module_map *map, const struct module *module)
+{
+    return elf_layout_find(&module->layout, PT_INTERP)
+               ? module_map_find(map, module_dynamic_value(map, module, DT_DEBUG))
+               : NULL;
+}
+
+/* After "ld.so PROGRAM", the kernel takes the loader for the program. With no headers in the core,
+ * only the command line tells which module that is. */
 static struct module *program_started_by(struct module_map *map, const struct module *loader)
 {
+    char command[PATH_MAX] = "";
+
+    if (!loader->header_dumped && is_name_of_loader(loader->info.path))
+        read_command(map, command);
     ARRAY_FOR_EACH (module, &map->modules)
-        if (*module != loader && elf_layout_find(&(*module)->layout, PT_INTERP) &&
-            module_map_find(map, module_dynamic_value(map, *module, DT_DEBUG)) == loader)
+        if (*module != loader &&
+            (loader_of(map, *module) == loader ||
+             (*command && strcmp(basename((*module)->info.path), basename(command)) == 0)))
             return *module;
     return NULL;
 }
@@ -25,7 +62,7 @@ static void correct_auxv(uint64_t *auxv, const struct module *loader, const stru
     auxv[AT_PHNUM] = program->layout.count;
 }
 
-/* The surest first. The buffer is left empty if there is none. */
+/* The surest name first. It is empty if there is none. */
 static void read_program_path(struct module_map *map, const struct module *program,
                               char path[PATH_MAX])
 {
@@ -34,15 +71,14 @@ static void read_program_path(struct module_map *map, const struct module *progr
     bool is_worth_reading =
         !program->mapped_path || address_space_is_at_hand(&map->snapshot->space, name);
 
-    if (name && is_worth_reading && memory_string(map, name, path, PATH_MAX) && *path)
+    if (name && is_worth_reading && memory_string(map, name, path, PATH_MAX) && *path &&
+        !is_name_of_loader(path))
         return;
-    if (program->mapped_path)
-        *path = '\0';
-    else if (map->finder->options.executable)
+    if (map->finder->options.executable && !program->mapped_path)
         snprintf(path, PATH_MAX, "%s", map->finder->options.executable);
-    else if (*process->arguments && *process->arguments != ' ')
-        snprintf(path, PATH_MAX, "%.*s", (int)strcspn(process->arguments, " "), process->arguments);
     else
+        read_command(map, path);
+    if (!*path && !program->mapped_path)
         snprintf(path, PATH_MAX, "%s", process->name);
 }
 
@@ -78,12 +114,25 @@ static struct module *program_from_auxv(struct module_map *map)
     return module_map_add(map, module) ? module : NULL;
 }
 
+/* For where the auxiliary vector is lost, or tells of a packer's stub that is gone. */
+static struct module *program_from_dynamic_sections(struct module_map *map)
+{
+    ARRAY_FOR_EACH (module, &map->modules) {
+        const struct module *loader = loader_of(map, *module);
+        if (loader) {
+            correct_auxv(map->snapshot->notes.auxv, loader, *module);
+            return *module;
+        }
+    }
+    return NULL;
+}
+
 void module_map_find_program(struct module_map *map)
 {
     uint64_t *auxv = map->snapshot->notes.auxv;
     struct module *started = module_map_find(map, auxv[AT_ENTRY]);
 
-    if (!started) {
+    if (!started && !(started = program_from_dynamic_sections(map))) {
         map->program = program_from_auxv(map);
         return;
     }
@@ -93,5 +142,5 @@ void module_map_find_program(struct module_map *map)
     else
         map->program = started;
     map->program->is_program = true;
-    name_program(map, started);
+    name_program(map, map->program);
 }

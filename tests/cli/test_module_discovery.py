@@ -84,10 +84,10 @@ def test_a_real_overlay(tmp_path):
     shop_in_folders()
     os.chdir(tmp_path)
     host, library = tmp_path / "merged/shop-bin/host", tmp_path / "merged/shop-lib/shop.so.1"
-    done = subprocess.run([*unshared("-rm"), "bash", "-c", f"""
+    script = f"""
         mount -t overlay overlay -o lowerdir=lower,upperdir=upper,workdir=work merged || exit 77
-        ulimit -c unlimited; mkdir cores; cd cores; env -i {host} load={library}; {INQUEST} --json *"""],
-        capture_output=True, check=False)
+        ulimit -c unlimited; mkdir cores; cd cores; env -i {host} load={library}; {INQUEST} --json *"""
+    done = subprocess.run([*unshared("-rm"), "bash", "-c", script], capture_output=True, check=False)
     if done.returncode == 77:
         pytest.skip("overlayfs cannot be mounted here")
     report = json.loads(done.stdout)
@@ -139,6 +139,30 @@ def test_the_program_that_the_dynamic_linker_was_given(compiler, flags):
 
     shop.assert_complete(report)
     assert report["process"]["executable"] == str(program)
+
+
+@needs_kernel_cores
+def test_the_dynamic_linker_in_a_core_without_headers():
+    host, library = shop_in_folders()
+    loader = Elf(host).section(".interp").data().rstrip(b"\0").decode()
+    report = analyze(crash(loader, "../shop-bin/host", f"load={library}", "filter=0x3"))
+
+    shop.assert_complete(report)
+    assert report["process"]["executable"] == str(host)
+
+
+@needs_kernel_cores
+@pytest.mark.parametrize("lost, steps", [
+    ([elf.NT_FILE], []), ([elf.NT_FILE], ["filter=0x3"]), ([elf.NT_AUXV], []), ([elf.NT_FILE, elf.NT_AUXV], [])],
+    ids=["files", "files-and-headers", "auxv", "files-and-auxv"])
+def test_cores_that_lack_notes(tmp_path, lost, steps):
+    host, library = shop_in_folders()
+    parsed = elf.Elf(crash("../shop-bin/host", f"load={library}", *steps).read_bytes())
+    parsed.notes = [note for note in parsed.notes if note.type not in lost]
+    report = analyze_every_form(parsed.write(tmp_path / "lacking"), "--search", "shop-bin")
+
+    shop.assert_complete(report)
+    assert report["process"]["executable"].endswith("/shop-bin/host")
 
 
 @needs_kernel_cores
@@ -201,6 +225,7 @@ def test_libraries_inside_an_archive(order):
     assert "app.apk has no ELF file where the process mapped it" in warning["message"]
 
 
+@needs_kernel_cores
 def test_two_modules_with_one_path():
     host = compiled("host", """
         #define _GNU_SOURCE

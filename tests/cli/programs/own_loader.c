@@ -26,7 +26,7 @@ static void place(const char *how, int fd, off_t offset, char *base, const ElfW(
 
     offset += load->p_offset - slack;
     if (strcmp(how, "mapped") == 0) {
-        mmap(start, size, rights, MAP_PRIVATE | MAP_FIXED, fd, offset);
+        (void)mmap(start, size, rights, MAP_PRIVATE | MAP_FIXED, fd, offset);
         return;
     }
     mprotect(start, size, ALL);
@@ -34,7 +34,7 @@ static void place(const char *how, int fd, off_t offset, char *base, const ElfW(
     if (strcmp(how, "memfd") == 0) {
         int copy = memfd_create("upx", 0);
         write(copy, start, size);
-        mmap(start, size, rights, MAP_SHARED | MAP_FIXED, copy, 0);
+        (void)mmap(start, size, rights, MAP_SHARED | MAP_FIXED, copy, 0);
     } else if (strcmp(how, "copied") == 0) {
         mprotect(start, size, rights);
     }
