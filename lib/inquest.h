@@ -72,7 +72,8 @@ void inquest_session_destroy(struct inquest_session *session);
 bool inquest_out_of_memory(const struct inquest_session *session);
 
 /* Opens a source file that a location names, if it is under the working folder, the sysroot or a
- * search folder. Returns a descriptor for the caller to close, or -1. */
+ * search folder. It goes by the path alone, unlike inquest_open_compiled_source(). Returns a
+ * descriptor for the caller to close, or -1. */
 int inquest_open_source(struct inquest_session *session, const char *path);
 
 /* Opening a core: plain, compressed, or inside an Apport crash file */
@@ -127,6 +128,10 @@ struct inquest_info {
 };
 
 const struct inquest_info *inquest_info(struct inquest_process *process);
+
+/* Was it started with more privilege than its user has: setuid, setgid or with file capabilities?
+ */
+bool inquest_is_privileged(struct inquest_process *process);
 
 /* Copies memory from the core, or from the file behind it. Returns how many bytes were there. */
 size_t inquest_read_memory(struct inquest_process *process, uint64_t address, void *buffer,
@@ -206,7 +211,7 @@ struct inquest_frame {
     uint64_t lookup_address;
     enum inquest_trust trust;
     bool signal_trampoline;
-    bool not_code;    /* the pc points at nothing executable */
+    bool not_code;    /* nothing executable is there, or a return address follows no call */
     bool after_guess; /* reached through a scanned frame, so no surer than that one */
 };
 
@@ -257,9 +262,23 @@ struct inquest_location {
     bool inlined;         /* into the next location */
 };
 
-/* Innermost first. There is always at least one, if only an empty one. */
+/* Innermost first. There is always at least one, if only an empty one. Where functions have been
+ * folded into one piece of code, they are those of any one: inquest_name_frame() tells more. */
 const struct inquest_location *inquest_symbolize(struct inquest_process *process, uint64_t address,
                                                  size_t *count);
+
+struct inquest_names {
+    const struct inquest_location *locations; /* as from inquest_symbolize() */
+    size_t count;
+    bool is_folded; /* several functions share this code, so the answer depends on the callers */
+    /* NULL, unless nothing shows which of them was called. Then the locations are those of one, and
+     * this lists others, ending with NULL. */
+    const char *const *same_code_as;
+};
+
+/* Names `frames[0]`. The rest of the `count` frames are its callers, innermost first. */
+struct inquest_names inquest_name_frame(struct inquest_process *process,
+                                        const struct inquest_frame *frames, size_t count);
 
 /* Unwinds every thread and names its frames. It changes no answer, but is quicker than asking for
  * them one by one: until it returns, other threads inflate compressed debug files. */
@@ -311,6 +330,29 @@ const struct inquest_verdict *inquest_verdict(struct inquest_process *process);
 enum inquest_module_status
 inquest_symbolize_build(struct inquest_session *session, const char *path, const char *build_id,
                         uint64_t offset, const struct inquest_location **locations, size_t *count);
+
+/* A frame's `lookup_address`, as an offset from the start of its module. */
+struct inquest_place {
+    const char *path, *build_id; /* the module's; with no build-id, only a file that the session has
+                                    used will do */
+    uint64_t offset;
+};
+
+struct inquest_build_names {
+    enum inquest_module_status status; /* if MISSING, nothing else is set */
+    struct inquest_names names;
+    const char *lacking; /* a warning that a .dwo, .dwp or dwz file would add to them; or NULL */
+};
+
+/* As inquest_name_frame(), for `places[0]`. What it returns lives as long as the session. */
+struct inquest_build_names inquest_name_place(struct inquest_session *session,
+                                              const struct inquest_place *places, size_t count);
+
+/* As inquest_open_source(), for the file and line of a location at this place; but only a file that
+ * shows signs of being the one that was compiled. `is_certain` is false if an edit could have gone
+ * unnoticed. */
+int inquest_open_compiled_source(struct inquest_session *session, const struct inquest_place *place,
+                                 const char *file, unsigned line, bool *is_certain);
 
 /* Slim cores */
 

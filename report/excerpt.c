@@ -1,6 +1,6 @@
 #include "report/excerpt.h"
 
-#include "report/cleanup.h"
+#include "report/place.h"
 
 #include <string.h>
 
@@ -24,10 +24,16 @@ static bool read_line(FILE *file, char text[SHOWN_WIDTH + TAB_WIDTH])
 }
 
 bool excerpt_write(const struct terminal *terminal, struct inquest_session *session,
-                   const char *path, long line)
+                   json_object *report, json_object *frame)
 {
     char lines[2 * CONTEXT + 1][SHOWN_WIDTH + TAB_WIDTH];
-    int fd = inquest_open_source(session, path);
+    long line = (long)json_get_number(frame, "line");
+    struct inquest_place place = frame_place(frame, frame_module(report, frame));
+    bool is_certain = false;
+    int fd = place.path
+                 ? inquest_open_compiled_source(session, &place, json_get_text(frame, "file"),
+                                                (unsigned)line, &is_certain)
+                 : -1;
     AUTO_FILE FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
     long first = line > CONTEXT ? line - CONTEXT : 1, last = 0;
 
@@ -40,6 +46,12 @@ bool excerpt_write(const struct terminal *terminal, struct inquest_session *sess
         const char *text = lines[number - first];
         terminal_print(terminal, number == line ? STYLE_STRONG : STYLE_FAINT, "      %c %5ld |%s%s",
                        number == line ? '>' : ' ', number, *text ? " " : "", text);
+        terminal_newline(terminal);
+    }
+    if (!is_certain) {
+        terminal_print(terminal, STYLE_CAUTION,
+                       "      ~ this file fits the program, but is newer or has moved, and may "
+                       "have been edited");
         terminal_newline(terminal);
     }
     return true;

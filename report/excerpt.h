@@ -2,8 +2,10 @@
 #pragma once
 
 #include "lib/inquest.h"
+#include "report/json_value.h"
 #include "report/terminal.h"
 
-/* False, with nothing written, if the file is not at hand or has no such line. */
+/* For a frame with a file and a line. False, with nothing written, if the file that was compiled is
+ * not at hand. */
 bool excerpt_write(const struct terminal *terminal, struct inquest_session *session,
-                   const char *path, long line);
+                   json_object *report, json_object *frame);

@@ -1,17 +1,23 @@
 #include "report/function_name.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <string.h>
+#include <xxhash.h>
 
 struct name_writer {
     char *start, *at, *end;
+    uint64_t overflow; /* a hash of what did not fit */
 };
 
 static void put(struct name_writer *out, const char *text, size_t length)
 {
-    while (length-- && out->at < out->end)
+    for (; length && out->at < out->end; length--)
         *out->at++ = *text++;
+    if (length)
+        out->overflow = XXH3_64bits_withSeed(text, length, out->overflow);
 }
 
 /* Past the bracket that `text` is at, and all within it. */
@@ -95,4 +101,11 @@ void plain_name(const char *name, char plain[MAX_PLAIN_NAME])
     while (out.at > out.start && out.at[-1] == ':')
         out.at--;
     *out.at = '\0';
+    /* Names that differ only far into them must still differ. */
+    if (out.overflow) {
+        enum { MARK_SIZE = 18 };
+        char *mark = plain + MAX_PLAIN_NAME - MARK_SIZE;
+        snprintf(mark, MARK_SIZE, "#%016" PRIx64,
+                 XXH3_64bits_withSeed(plain, strlen(plain), out.overflow));
+    }
 }

@@ -28,7 +28,6 @@ static void answer_address(const struct question *question, uint64_t address,
     const struct inquest_module *module = inquest_module_at(question->process, address);
     json_object *result = add_result(question);
     struct inquest_symbol found;
-    size_t count;
 
     json_set(result, "address", json_address(address));
     if (!module)
@@ -40,12 +39,14 @@ static void answer_address(const struct question *question, uint64_t address,
         json_set_text(result, "symbol", symbol->name);
         json_set(result, "symbol_offset", json_address(address - symbol->address));
     }
-    const struct inquest_location *locations =
-        inquest_symbolize(question->process, address, &count);
+    struct inquest_names names = inquest_name_frame(
+        question->process, &(struct inquest_frame){.lookup_address = address}, 1);
     json_object *list = json_set(result, "locations", json_object_new_array());
-    for (size_t i = 0; i < count; i++)
-        if (locations[i].file || locations[i].inlined)
-            report_set_location(json_append(list, json_object_new_object()), &locations[i]);
+    for (const struct inquest_location *at = names.locations; at < names.locations + names.count;
+         at++)
+        if (at->file || at->inlined || names.same_code_as)
+            report_set_location(json_append(list, json_object_new_object()), at);
+    report_set_rivals(result, &names);
 }
 
 static void answer_symbol(void *question, const struct inquest_symbol *symbol)
@@ -108,6 +109,11 @@ static void write_result(const struct terminal *terminal, json_object *result)
                            json_get_number(location, "line"));
         if (json_get_flag(location, "inlined"))
             terminal_print(terminal, STYLE_FAINT, "  (inlined)");
+        terminal_newline(terminal);
+    }
+    JSON_FOR_EACH (rival, json_get(result, "same_code_as")) {
+        terminal_print(terminal, STYLE_CAUTION, "    or %s, which shares this code",
+                       json_object_get_string(rival));
         terminal_newline(terminal);
     }
 }

@@ -1,5 +1,7 @@
 #include "report/phrases.h"
 
+#include "report/place.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -42,8 +44,9 @@ const char *phrase_function(json_object *frame)
 {
     if (json_get_flag(frame, "signal_trampoline"))
         return "<signal handler called>";
-    return json_get_text_or(frame, "function",
-                            json_get_flag(frame, "not_code") ? "<not code>" : "??");
+    if (json_get_flag(frame, "not_code"))
+        return frame_is_at_call(frame) ? "<bad return address>" : "<not code>";
+    return json_get_text_or(frame, "function", "??");
 }
 
 const char *phrase_doubt(json_object *frame)
@@ -61,9 +64,13 @@ const char *phrase_doubt(json_object *frame)
     };
     const char *trust = json_get_text_or(frame, "trust", "");
 
-    return json_get_flag(frame, "after_guess") && strcmp(trust, "scan") != 0
-               ? "follows a guess"
-               : look_up(doubts, trust);
+    const char *doubt = json_get_flag(frame, "after_guess") && strcmp(trust, "scan") != 0
+                            ? "follows a guess"
+                            : look_up(doubts, trust);
+
+    return !doubt && json_get(frame, "same_code_as")
+               ? "one of several functions that share this code"
+               : doubt;
 }
 
 struct sentence phrase_fold(json_object *fold)
@@ -142,7 +149,7 @@ const char *phrase_end(json_object *thread)
         {"memory-missing", "the rest of this stack is not in the core"},
         {"no-unwind-info", "nothing shows what called this"},
         {"bad-frame", "the stack is damaged from here on"},
-        {"bad-pc", "this address is not code, and nothing shows what came before it"},
+        {"bad-pc", "no function can be at this address, and nothing shows what came before it"},
         {NULL, "the walk stopped at a limit"},
     };
     return look_up(ends, json_get_text_or(thread, "end", ""));

@@ -5,8 +5,9 @@
 
 #include <string.h>
 
-static json_object *build_process(const struct inquest_info *info)
+static json_object *build_process(struct inquest_process *process)
 {
+    const struct inquest_info *info = inquest_info(process);
     json_object *object = json_object_new_object();
 
     json_set_text(object, "arch", info->arch);
@@ -15,6 +16,7 @@ static json_object *build_process(const struct inquest_info *info)
         json_set_number(object, "pid", info->pid);
     if (info->uid != UINT32_MAX)
         json_set_number(object, "uid", info->uid);
+    json_set_flag(object, "privileged", inquest_is_privileged(process));
     json_set_text(object, "name", info->name);
     json_set_text(object, "executable", info->executable);
     json_set_text(object, "command_line", info->command_line);
@@ -157,7 +159,7 @@ json_object *report_build(struct inquest_process *process)
     }
     json_set_number(report, "schema", REPORT_SCHEMA);
     json_set_text(report, "id", info->id);
-    json_set(report, "process", build_process(info));
+    json_set(report, "process", build_process(process));
     json_set(report, "crash", build_crash(process, verdict));
     /* Its place comes before the threads, though it is made from them. */
     json_set(report, "signature", json_object_new_object());

@@ -80,6 +80,18 @@ static void write_frame(const struct layout *layout, json_object *frame, int64_t
     terminal_newline(terminal);
 }
 
+static void write_rivals(const struct layout *layout, json_object *frame)
+{
+    json_object *rivals = json_get_flag(frame, "inlined") ? NULL : json_get(frame, "same_code_as");
+    char buffer[MAX_ABRIDGED_NAME];
+
+    JSON_FOR_EACH (rival, rivals) {
+        terminal_print(layout->terminal, STYLE_CAUTION, "     or %s",
+                       abridge_name(json_object_get_string(rival), layout->name_room, buffer));
+        terminal_newline(layout->terminal);
+    }
+}
+
 static void write_note(const struct terminal *terminal, const char *note)
 {
     terminal_print(terminal, STYLE_CAUTION, "  ...  %s", note);
@@ -108,11 +120,12 @@ void stack_write_text(const struct terminal *terminal, json_object *report, json
             continue;
         }
         write_frame(&layout, frame, (int64_t)number++);
+        write_rivals(&layout, frame);
         /* The source shown is the program's own, where the first fault struck. */
         handlers -= handlers > 0 && json_get_flag(frame, "signal_trampoline");
         if (wants_excerpt && handlers <= 0 && file && line > 0 && line < INT32_MAX &&
             !frame_is_runtime(frame))
-            wants_excerpt = !excerpt_write(terminal, options->sources, file, line);
+            wants_excerpt = !excerpt_write(terminal, options->sources, report, frame);
     }
     if (phrase_end(thread))
         write_note(terminal, phrase_end(thread));

@@ -7,6 +7,8 @@
 #include <printbuf.h>
 #include <string.h>
 
+enum { MAX_RIVALS = 8 };
+
 struct builder {
     struct inquest_process *process;
     /* Threads and recursion repeat frames, so each distinct one is made and serialised once. This
@@ -24,27 +26,33 @@ void report_set_location(json_object *frame, const struct inquest_location *loca
     json_set_flag(frame, "inlined", location->inlined);
 }
 
-static json_object *build_entries(struct inquest_process *process,
-                                  const struct inquest_frame *frame)
+void report_set_rivals(json_object *frame, const struct inquest_names *names)
 {
-    static const struct inquest_location nameless;
+    json_object *list =
+        names->same_code_as ? json_set(frame, "same_code_as", json_object_new_array()) : NULL;
+
+    for (size_t i = 0; list && names->same_code_as[i] && i < MAX_RIVALS; i++)
+        json_append(list, json_text(names->same_code_as[i]));
+}
+
+static json_object *build_entries(struct inquest_process *process,
+                                  const struct inquest_frame *frame,
+                                  const struct inquest_names *names)
+{
     const struct inquest_module *module = inquest_module_at(process, frame->lookup_address);
     json_object *entries = json_object_new_array_ext(1);
     bool is_interrupted =
         frame->trust == INQUEST_TRUST_CONTEXT || frame->trust == INQUEST_TRUST_SIGNAL_FRAME;
-    size_t count = 1;
-    /* Where nothing could run, any name would be that of data. */
-    const struct inquest_location *locations =
-        frame->not_code ? &nameless : inquest_symbolize(process, frame->lookup_address, &count);
 
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < names->count; i++) {
         json_object *entry = json_append(entries, json_object_new_object());
         json_set(entry, "pc", json_address(frame->pc));
         if (module) {
             json_set_text(entry, "module", module->path);
             json_set(entry, "offset", json_address(frame->pc - module->start));
         }
-        report_set_location(entry, &locations[i]);
+        report_set_location(entry, &names->locations[i]);
+        report_set_rivals(entry, names);
         json_set_text(entry, "trust", inquest_trust_name(frame->trust));
         json_set_flag(entry, "signal_trampoline", frame->signal_trampoline);
         json_set_flag(entry, "planted",
@@ -68,7 +76,8 @@ static int frame_equal(const void *left, const void *right)
     const struct inquest_frame *a = left, *b = right;
 
     return a->pc == b->pc && a->lookup_address == b->lookup_address && a->trust == b->trust &&
-           a->signal_trampoline == b->signal_trampoline && a->after_guess == b->after_guess;
+           a->signal_trampoline == b->signal_trampoline && a->after_guess == b->after_guess &&
+           a->not_code == b->not_code;
 }
 
 static void frame_release(struct lh_entry *entry)
@@ -76,14 +85,20 @@ static void frame_release(struct lh_entry *entry)
     json_object_put(lh_entry_v(entry));
 }
 
+/* `count` frames follow on from each other, this one first. */
 static void add_frame(struct builder *builder, json_object *frames,
-                      const struct inquest_frame *frame)
+                      const struct inquest_frame *frame, size_t count)
 {
+    AUTO_JSON json_object *unshared = NULL;
     json_object *entries;
 
     if (!lh_table_lookup_ex(builder->frames, frame, (void **)&entries)) {
-        entries = build_entries(builder->process, frame);
-        lh_table_insert(builder->frames, frame, entries);
+        struct inquest_names names = inquest_name_frame(builder->process, frame, count);
+        entries = build_entries(builder->process, frame, &names);
+        if (names.is_folded)
+            unshared = entries;
+        else
+            lh_table_insert(builder->frames, frame, entries);
     }
     JSON_FOR_EACH (entry, entries)
         json_append(frames, json_object_get(entry));
@@ -100,7 +115,8 @@ static json_object *build_frames(struct builder *builder, const struct inquest_s
             if (stack->cycle)
                 json_set_number(fold, "cycle", stack->cycle);
         }
-        add_frame(builder, frames, &stack->frames[i]);
+        add_frame(builder, frames, &stack->frames[i],
+                  (stack->folded && i < stack->fold_at ? stack->fold_at : stack->count) - i);
     }
     return frames;
 }

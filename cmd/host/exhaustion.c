@@ -22,6 +22,13 @@ void exhaustion_set_reporter(void (*report)(const char *message))
     last_words = report;
 }
 
+static _Thread_local bool is_tolerated;
+
+void exhaustion_tolerate(bool tolerate)
+{
+    is_tolerated = tolerate;
+}
+
 static _Noreturn void give_up(void)
 {
     static char message[128] = "out of memory", line[sizeof message + 16];
@@ -71,7 +78,7 @@ void exhaustion_check(void)
 
 static void *insist(void *memory)
 {
-    if (!memory)
+    if (!memory && !is_tolerated)
         give_up();
     return memory;
 }
@@ -97,7 +104,7 @@ void *mmap64(void *addr, size_t len, int prot, int flags, int fd, off64_t offset
 {
     void *start = CALL_NEXT(mmap64, addr, len, prot, flags, fd, offset);
 
-    if (start == MAP_FAILED && errno == ENOMEM)
+    if (start == MAP_FAILED && errno == ENOMEM && !is_tolerated)
         give_up();
     return start;
 }

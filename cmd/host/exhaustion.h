@@ -1,6 +1,12 @@
 /* A program that runs out of memory says so and exits with status 1, wherever that happens. */
 #pragma once
 
+#include <stdbool.h>
+
+/* While this is on, the thread's allocations just fail: for a call that is known to report that, in
+ * a service that must carry on. */
+void exhaustion_tolerate(bool tolerate);
+
 /* Has `report` called first, for a process whose standard error nobody reads. It must not
  * allocate. */
 void exhaustion_set_reporter(void (*report)(const char *message));

@@ -13,6 +13,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 /* libdebuginfod looks for a cancellation once a second. */
@@ -74,6 +75,30 @@ static int run_helper(struct fetcher *fetcher, char *const *argv)
     return answered ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 }
 
+/* libdebuginfod cannot be asked for only what it has, so this looks where its manual says that it
+ * keeps files. An empty one records a miss. */
+static int open_downloaded(const char *kind, const char *build_id)
+{
+    static const struct {
+        const char *variable, *folder;
+    } caches[] = {{"DEBUGINFOD_CACHE_PATH", ""},
+                  {"HOME", "/.debuginfod_client_cache"},
+                  {"XDG_CACHE_HOME", "/debuginfod_client"},
+                  {"HOME", "/.cache/debuginfod_client"}};
+    char path[PATH_MAX];
+    struct stat status;
+
+    for (size_t i = 0; i < sizeof caches / sizeof *caches; i++) {
+        const char *base = getenv(caches[i].variable);
+        if (!base || !*base)
+            continue;
+        snprintf(path, sizeof path, "%s%s/%s/%s", base, caches[i].folder, build_id, kind);
+        if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size)
+            return open(path, O_RDONLY | O_CLOEXEC);
+    }
+    return -1;
+}
+
 int fetcher_get(struct fetcher *fetcher, enum inquest_artifact artifact, const char *build_id)
 {
     const char *temporary = getenv("TMPDIR");
@@ -84,7 +109,9 @@ int fetcher_get(struct fetcher *fetcher, enum inquest_artifact artifact, const c
 
     snprintf(cache, sizeof cache, "%s/inquest-XXXXXX",
              temporary && *temporary ? temporary : "/var/tmp");
-    if (fetcher->timed_out || (fetcher->no_cache && !mkdtemp(cache)))
+    if (fetcher->timed_out)
+        return fetcher->no_cache ? -1 : open_downloaded(argv[1], build_id);
+    if (fetcher->no_cache && !mkdtemp(cache))
         return -1;
     int fd = run_helper(fetcher, argv);
     if (fetcher->no_cache)

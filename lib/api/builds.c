@@ -2,6 +2,8 @@
 #include "lib/api/handles.h"
 #include "lib/symbols/symbolize.h"
 
+#include <sys/param.h>
+
 static bool accept_binary(struct file_query *query, const struct elf_file *file)
 {
     return query_accept_build_id(query, file) && elf_file_section(file, ".text");
@@ -27,26 +29,70 @@ static struct image *find_image(struct inquest_session *session, const char *pat
     return image_store_get(&session->images, finder, path, build_id, query.found);
 }
 
-enum inquest_module_status
-inquest_symbolize_build(struct inquest_session *session, const char *path, const char *build_id,
-                        uint64_t offset, const struct inquest_location **locations, size_t *count)
+static struct image *image_in_use(struct inquest_session *session, const char *path)
 {
-    ENTER_SESSION(session);
-    size_t length = strlen(build_id);
-    struct image *image = length > 2 && strspn(build_id, "0123456789abcdef") == length
-                              ? find_image(session, path, build_id)
+    struct image *image = image_store_candidates(&session->images, path);
+
+    while (image && (image->build_id || strcmp(image->path, path) != 0))
+        image = image->next_alike;
+    return image;
+}
+
+bool session_find_place(struct inquest_session *session, const struct inquest_place *place,
+                        struct code_place *found)
+{
+    const char *id = place->build_id;
+    struct image *image = !id ? image_in_use(session, place->path)
+                          : strlen(id) > 2 && !id[strspn(id, "0123456789abcdef")]
+                              ? find_image(session, place->path, id)
                               : NULL;
     const struct elf_file *file = !image          ? NULL
                                   : image->binary ? image->binary
                                                   : image_debug_file(image);
     const struct elf_segment *first = file ? elf_layout_find(&file->layout, PT_LOAD) : NULL;
-    /* A module starts at the page that holds its ELF header. */
-    const struct naming *naming =
-        first ? image_symbolize(image, first->address - first->offset + offset) : NULL;
 
-    if (!naming)
-        return INQUEST_MODULE_MISSING;
-    *locations = naming->locations;
-    *count = naming->count;
-    return image_status(image);
+    /* A module starts at the page that holds its ELF header. */
+    if (first)
+        *found = (struct code_place){image, first->address - first->offset + place->offset};
+    return first;
+}
+
+static const char *describe_lack(struct image *image, const struct naming *naming)
+{
+    if (naming->lacking)
+        return arena_format(&image->arena, LACKING_SPLIT_FILE, naming->lacking, image->path);
+    ARRAY_FOR_EACH (warning, &image->warnings.list)
+        if (strcmp(warning->code, "missing-debug-file") == 0)
+            return warning->message;
+    return NULL;
+}
+
+struct inquest_build_names inquest_name_place(struct inquest_session *session,
+                                              const struct inquest_place *places, size_t count)
+{
+    ENTER_SESSION(session);
+    struct code_place found[MAX_CODE_PLACES];
+    struct inquest_names names;
+    size_t known = 0;
+
+    while (known < MIN(count, MAX_CODE_PLACES) &&
+           session_find_place(session, &places[known], &found[known]))
+        known++;
+    const struct naming *naming = known ? symbolize_call(found, known, &names) : NULL;
+    if (!naming || shortage_check())
+        return (struct inquest_build_names){INQUEST_MODULE_MISSING};
+    return (struct inquest_build_names){image_status(found->image), names,
+                                        describe_lack(found->image, naming)};
+}
+
+enum inquest_module_status
+inquest_symbolize_build(struct inquest_session *session, const char *path, const char *build_id,
+                        uint64_t offset, const struct inquest_location **locations, size_t *count)
+{
+    struct inquest_build_names found =
+        inquest_name_place(session, &(struct inquest_place){path, build_id, offset}, 1);
+
+    *locations = found.names.locations;
+    *count = found.names.count;
+    return found.status;
 }

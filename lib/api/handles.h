@@ -13,6 +13,11 @@ struct inquest_session {
 /* First in each public function that can allocate. */
 #define ENTER_SESSION(session) WATCH_FOR_SHORTAGE(&(session)->out_of_memory)
 
+struct code_place;
+/* False if the build's files are not to be found. */
+bool session_find_place(struct inquest_session *session, const struct inquest_place *place,
+                        struct code_place *found);
+
 struct inquest_process {
     struct inquest_session *session;
     struct snapshot snapshot;

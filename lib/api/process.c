@@ -130,6 +130,11 @@ const struct inquest_info *inquest_info(struct inquest_process *process)
     return &process->info;
 }
 
+bool inquest_is_privileged(struct inquest_process *process)
+{
+    return process->snapshot.notes.auxv[AT_SECURE];
+}
+
 size_t inquest_read_memory(struct inquest_process *process, uint64_t address, void *buffer,
                            size_t size)
 {

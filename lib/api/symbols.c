@@ -4,6 +4,8 @@
 #include "lib/symbols/symbol_table.h"
 #include "lib/symbols/symbolize.h"
 
+#include <sys/param.h>
+
 const struct inquest_module *inquest_module(struct inquest_process *process, size_t index)
 {
     return index < process->modules.modules.count ? &process->modules.modules.items[index]->info
@@ -36,26 +38,46 @@ static struct image *image_for_names(struct inquest_process *process, struct mod
     return image;
 }
 
+struct inquest_names inquest_name_frame(struct inquest_process *process,
+                                        const struct inquest_frame *frames, size_t count)
+{
+    static const struct inquest_location nameless;
+    ENTER_SESSION(process->session);
+    struct module *module = module_map_find(&process->modules, frames->lookup_address);
+    struct code_place places[MAX_CODE_PLACES];
+    struct inquest_names names;
+    size_t known = 0;
+
+    /* A frame that a signal interrupted made no call. */
+    for (; known < MIN(count, MAX_CODE_PLACES) && !frames[known].not_code &&
+           (!known || frames[known].lookup_address != frames[known].pc);
+         known++) {
+        struct module *its_module =
+            module_map_find(&process->modules, frames[known].lookup_address);
+        struct image *image = image_for_names(process, its_module);
+        if (!image)
+            break;
+        places[known] = (struct code_place){image, frames[known].lookup_address - its_module->bias};
+    }
+    const struct naming *naming = known ? symbolize_call(places, known, &names) : NULL;
+    if (!naming || shortage_check())
+        return (struct inquest_names){&nameless, 1};
+    if (naming->lacking) {
+        WARN_ABOUT(&process->snapshot.warnings, &module->info);
+        warnings_add(&process->snapshot.warnings, "missing-debug-file", LACKING_SPLIT_FILE,
+                     naming->lacking, module->info.path);
+    }
+    return names;
+}
+
 const struct inquest_location *inquest_symbolize(struct inquest_process *process, uint64_t address,
                                                  size_t *count)
 {
-    ENTER_SESSION(process->session);
-    static const struct inquest_location nameless;
-    struct module *module = module_map_find(&process->modules, address);
-    struct image *image = image_for_names(process, module);
-    const struct naming *naming = image ? image_symbolize(image, address - module->bias) : NULL;
+    struct inquest_names names =
+        inquest_name_frame(process, &(struct inquest_frame){.lookup_address = address}, 1);
 
-    if (shortage_check())
-        naming = NULL;
-    if (naming && naming->lacking) {
-        WARN_ABOUT(&process->snapshot.warnings, &module->info);
-        warnings_add(&process->snapshot.warnings, "missing-debug-file",
-                     "%s was not found or is of another build, so inlined calls in %s are not "
-                     "shown; supply it through --search",
-                     naming->lacking, module->info.path);
-    }
-    *count = naming ? naming->count : 1;
-    return naming ? naming->locations : &nameless;
+    *count = names.count;
+    return names.locations;
 }
 
 static struct inquest_symbol at_run_time(const struct module *module, const struct symbol *symbol)

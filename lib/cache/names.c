@@ -109,7 +109,7 @@ struct name_cache *name_cache_open(struct image *image, struct table *namings)
 
 void name_cache_add(struct name_cache *cache, const struct naming *naming)
 {
-    if (cache && !naming->is_split)
+    if (cache && !naming->is_split && !naming->rivals)
         cache->has_news |= ARRAY_PUSH(&cache->namings, naming);
 }
 

@@ -14,6 +14,42 @@ enum {
     STACK_SIZE = 256 << 10
 };
 
+/* DWARF seldom shrinks to less than a tenth. */
+enum { ALWAYS_ALLOWED_MIB = 64, GREATEST_RATIO = 128, NEVER_ALLOWED_GIB = 16 };
+
+uint64_t inflation_limit(uint64_t stored_size)
+{
+    return MIN(MAX(stored_size * GREATEST_RATIO, (uint64_t)ALWAYS_ALLOWED_MIB << 20),
+               MIN((uint64_t)NEVER_ALLOWED_GIB << 30, SIZE_MAX / 32));
+}
+
+bool section_is_too_large(const struct elf_section *section)
+{
+    return section->compression && section->size > inflation_limit(bytes_left(&section->stored));
+}
+
+void warn_of_inflation_limit(struct warnings *warnings, const struct elf_file *file,
+                             const struct elf_section *section)
+{
+    warnings_add(
+        warnings, "section-too-large",
+        "%.64s in %s was not used: it inflates past the limit, which is %d MiB or %d times "
+        "its stored size, and at most %d GiB",
+        section->name, file->shown_path, ALWAYS_ALLOWED_MIB, GREATEST_RATIO, NEVER_ALLOWED_GIB);
+}
+
+bool warn_of_large_sections(struct warnings *warnings, const struct elf_file *file)
+{
+    bool has_any = false;
+
+    for (size_t i = 0; file && i < file->section_count; i++)
+        if (section_is_too_large(&file->sections[i])) {
+            warn_of_inflation_limit(warnings, file, &file->sections[i]);
+            has_any = true;
+        }
+    return has_any;
+}
+
 static void step(struct inflation *self, size_t size)
 {
     /* A stream is known to be whole only when it ends, and for that it may want room. */
@@ -135,7 +171,7 @@ struct bytes section_contents(const struct elf_file *file, const char *name, str
 {
     const struct elf_section *section = elf_file_section(file, name);
 
-    if (!section)
+    if (!section || section_is_too_large(section))
         return bytes_over(NULL, 0, (struct byte_format){.word_size = 8});
     if (!section->compression)
         return section->stored;

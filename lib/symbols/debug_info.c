@@ -7,6 +7,8 @@
 static bool warn_of_damage(struct debug_info *info, const struct elf_file *file)
 {
     info->image->names_impaired = true;
+    if (warn_of_large_sections(&info->image->warnings, file))
+        return false;
     warnings_add(
         &info->image->warnings, "damaged-file",
         "the debug information in %s is damaged or compressed in an unknown way, and was not used",
@@ -14,8 +16,11 @@ static bool warn_of_damage(struct debug_info *info, const struct elf_file *file)
     return false;
 }
 
+/* The damage may have begun earlier than where it showed, so names found so far are withdrawn,
+ * those from the cache too. */
 static bool give_up(struct debug_info *info)
 {
+    table_deinit(&info->image->namings);
     info->stage = INFO_UNUSABLE;
     return warn_of_damage(info, info->image->debug);
 }
@@ -198,6 +203,14 @@ static struct unit *unit_open(struct debug_info *info, uint64_t offset)
     return unit;
 }
 
+static struct unit *unit_at(struct debug_info *info, uint64_t offset)
+{
+    if (!debug_info_reach(info, offset))
+        return NULL;
+    struct unit *unit = table_get(&info->units, offset);
+    return unit ? unit : unit_open(info, offset);
+}
+
 struct unit *debug_info_unit(struct image *image, uint64_t address)
 {
     debug_info_expect(image, address);
@@ -211,8 +224,31 @@ struct unit *debug_info_unit(struct image *image, uint64_t address)
         index_unlisted_units(info);
     if (!range && !(range = range_index_find(&info->unlisted, address)))
         return NULL;
-    if (!debug_info_reach(info, range->value))
-        return NULL;
-    struct unit *unit = table_get(&info->units, range->value);
-    return unit ? unit : unit_open(info, range->value);
+    return unit_at(info, range->value);
+}
+
+struct unit *debug_info_next_holder(struct debug_info *info, struct holder_search *search)
+{
+    if (!search->ranges.index)
+        search->ranges = range_index_search(
+            range_index_find(&info->listed, search->address) ? &info->listed : &info->unlisted,
+            search->address);
+    const struct range *range = range_search_next(&search->ranges);
+    return range ? unit_at(info, range->value) : NULL;
+}
+
+struct unit *debug_info_next_unit(struct debug_info *info, uint64_t *offset)
+{
+    struct unit *unit = NULL;
+    size_t offset_size;
+
+    while (!unit && *offset < bytes_left(&info->data.sections[DWARF_INFO]) &&
+           info->stage == INFO_OPEN) {
+        unit = unit_at(info, *offset);
+        struct bytes rest = bytes_from(info->data.sections[DWARF_INFO], *offset);
+        dwarf_take_unit(&rest, &offset_size);
+        *offset =
+            rest.failed ? UINT64_MAX : (uint64_t)(rest.at - info->data.sections[DWARF_INFO].at);
+    }
+    return unit;
 }

@@ -37,5 +37,16 @@ bool debug_info_expect(struct image *image, uint64_t address);
 /* NULL if the image has no usable DWARF, or no unit holds the address. */
 struct unit *debug_info_unit(struct image *image, uint64_t address);
 
+struct holder_search {
+    uint64_t address;
+    struct range_search ranges; /* zeroed at first */
+};
+
+/* Yields each unit that claims an address for which debug_info_unit() has found one, then NULL. */
+struct unit *debug_info_next_holder(struct debug_info *info, struct holder_search *search);
+
+/* Yields every unit, from an `offset` of 0, then NULL. */
+struct unit *debug_info_next_unit(struct debug_info *info, uint64_t *offset);
+
 /* Inflates as far as the DIE at this offset. If that shows damage, none of it is used again. */
 bool debug_info_reach(struct debug_info *info, uint64_t offset);

@@ -5,7 +5,11 @@
 
 bool is_mangled(const char *name);
 
-/* A name as people write it, with no symbol version. It may be the argument itself. */
+/* The name itself; or for one that is too long, its start, a hash of it, and a note of the limit.
+ * NULL stays NULL. */
+const char *bounded_name(const char *name, struct arena *arena);
+
+/* A name as people write it, with no symbol version, and bounded. It may be the argument itself. */
 const char *readable_name(const char *name, struct arena *arena);
 
 /* A part of `wanted` that every symbol by that name holds as it is. It may be empty. */

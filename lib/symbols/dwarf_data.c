@@ -1,5 +1,8 @@
 #include "lib/symbols/dwarf_data.h"
 
+#include <errno.h>
+#include <setjmp.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -123,6 +126,31 @@ static bool write_front(const struct builder *builder, struct byte_format format
            to_file_order(front->sections, sizeof front->sections, ELF_T_SHDR, encoding);
 }
 
+static _Thread_local jmp_buf *escape;
+
+/* Left to itself, libdw would print a message and exit. */
+static __attribute__((noreturn)) void on_no_memory(void)
+{
+    if (!escape)
+        abort();
+    longjmp(*escape, 1);
+}
+
+bool dwarf_try(void (*work)(void *context), void *context)
+{
+    jmp_buf here, *outer = escape;
+
+    if (setjmp(here)) {
+        escape = outer;
+        errno = ENOMEM;
+        return false;
+    }
+    escape = &here;
+    work(context);
+    escape = outer;
+    return true;
+}
+
 static void release_elf(void *elf)
 {
     elf_end(elf);
@@ -148,6 +176,10 @@ bool dwarf_data_init(struct dwarf_data *data, const struct dwarf_part parts[DWAR
 {
     struct builder builder = {.parts = parts, .page_size = (size_t)getpagesize()};
 
+    *data = (struct dwarf_data){0};
+    for (size_t i = 0; i < DWARF_SECTION_COUNT; i++)
+        if (parts[i].compressed && section_is_too_large(parts[i].compressed))
+            return false;
     lay_out(&builder);
     builder.image = allocate_image(&builder, arena);
     *data = (struct dwarf_data){.image = bytes_over(builder.image, builder.size, format)};
@@ -218,6 +250,8 @@ bool dwarf_data_open(struct dwarf_data *data, bool lazily, struct arena *arena)
     if (!elf || !arena_defer(arena, release_elf, elf))
         return false;
     Dwarf *handle = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    if (handle)
+        dwarf_new_oom_handler(handle, on_no_memory);
     data->handle = handle && arena_defer(arena, release_dwarf, handle) ? handle : NULL;
     return true;
 }

@@ -42,7 +42,7 @@ const struct elf_section *dwarf_section_of(const struct elf_file *file, enum dwa
 struct dwarf_part dwarf_part_of(const struct elf_file *file, const struct elf_section *section);
 
 /* Makes the image, with compressed sections left blank. Here and below, false means that a section
- * is damaged, or no memory. */
+ * is damaged or too large, or no memory. */
 bool dwarf_data_init(struct dwarf_data *data, const struct dwarf_part parts[DWARF_SECTION_COUNT],
                      struct byte_format format, struct arena *arena);
 bool dwarf_data_init_from_file(struct dwarf_data *data, const struct elf_file *file,
@@ -60,6 +60,10 @@ bool dwarf_data_open(struct dwarf_data *data, bool lazily, struct arena *arena);
 bool dwarf_data_reach_die(struct dwarf_data *data, uint64_t offset);
 bool dwarf_data_reach_lines(struct dwarf_data *data, uint64_t offset);
 bool dwarf_data_reach(struct dwarf_data *data, enum dwarf_section which, uint64_t size);
+
+/* All use of libdw goes through this. False if libdw ran out of memory, and the work was left half
+ * done. */
+bool dwarf_try(void (*work)(void *context), void *context);
 
 /* Takes one length-prefixed unit from a section. */
 struct bytes dwarf_take_unit(struct bytes *section, size_t *offset_size);

@@ -1,9 +1,13 @@
 #include "lib/symbols/line_table.h"
 
 #include "lib/base/bisect.h"
+#include "lib/base/io.h"
 #include "lib/base/path.h"
 
 #include <dwarf.h>
+#include <limits.h>
+
+enum { LAST_FILE = (1 << 22) - 1, LAST_COLUMN = (1 << 10) - 1 };
 
 struct line_reader {
     struct line_table *table;
@@ -72,10 +76,14 @@ static void read_described_entries(const struct line_reader *reader, struct byte
         struct line_file file = {.name = ""};
         for (unsigned i = 0; i < field_count; i++) {
             const char *text = "";
+            const uint8_t *field = header->at;
             uint64_t content = bytes_uleb(&description),
                      number = read_field(reader, header, bytes_uleb(&description), &text);
             file.name = content == DW_LNCT_path ? text : file.name;
             file.folder = content == DW_LNCT_directory_index ? number : file.folder;
+            if (content == DW_LNCT_MD5 && header->at - field == MD5_SIZE && !header->failed &&
+                !is_all_zero(field, MD5_SIZE))
+                file.md5 = field;
         }
         if (!(are_files ? ARRAY_PUSH(&reader->table->files, file)
                         : ARRAY_PUSH(&reader->table->folders, file.name)))
@@ -135,11 +143,12 @@ struct line_state {
     size_t first; /* of the sequence's rows */
 };
 
-/* Of several rows for one address, the last describes the instruction there. */
+/* Of several rows for one address, the last describes the instruction there. A sequence's first is
+ * kept too: it shows which function the sequence is of. */
 static void add_row(struct line_table *table, const struct line_state *state, struct bytes *program)
 {
     struct line_row *last =
-        table->rows.count > state->first ? &table->rows.items[table->rows.count - 1] : NULL;
+        table->rows.count > state->first + 1 ? &table->rows.items[table->rows.count - 1] : NULL;
 
     if (last && last->address == state->row.address)
         *last = state->row;
@@ -176,6 +185,12 @@ static void run_extended(const struct line_reader *reader, struct bytes *program
         read_old_file(reader->table, &operands);
 }
 
+static uint32_t read_up_to(struct bytes *program, uint32_t most, uint32_t otherwise)
+{
+    uint64_t number = bytes_uleb(program);
+    return number <= most ? (uint32_t)number : otherwise;
+}
+
 static void run_standard(const struct line_reader *reader, unsigned opcode, struct bytes *program,
                          struct line_state *state)
 {
@@ -188,7 +203,9 @@ static void run_standard(const struct line_reader *reader, unsigned opcode, stru
     else if (opcode == DW_LNS_advance_line)
         row->line += (uint32_t)bytes_sleb(program);
     else if (opcode == DW_LNS_set_file)
-        row->file = (uint32_t)bytes_uleb(program);
+        row->file = read_up_to(program, LAST_FILE, LAST_FILE) & LAST_FILE;
+    else if (opcode == DW_LNS_set_column)
+        row->column = read_up_to(program, LAST_COLUMN, 0) & LAST_COLUMN;
     else if (opcode == DW_LNS_const_add_pc)
         row->address += (uint64_t)((255u - reader->opcode_base) / reader->line_range) *
                         reader->instruction_size;
@@ -239,15 +256,59 @@ void line_table_deinit(struct line_table *table)
     range_index_deinit(&table->sequences);
 }
 
-const struct line_row *line_table_find(const struct line_table *table, uint64_t address)
+static const struct line_row *first_row(const struct line_table *table,
+                                        const struct range *sequence)
 {
-    const struct range *sequence = range_index_find(&table->sequences, address);
+    return table->rows.items + (sequence->value >> 32);
+}
 
+static const struct line_row *row_in(const struct line_table *table, const struct range *sequence,
+                                     uint64_t address)
+{
     if (!sequence)
         return NULL;
-    const struct line_row *rows = table->rows.items + (sequence->value >> 32);
+    const struct line_row *rows = first_row(table, sequence);
     /* The first row is where the sequence starts, so it counts. */
     return &rows[COUNT_LEADING((uint32_t)sequence->value - 1, i, rows[i + 1].address <= address)];
+}
+
+const struct line_row *line_table_find(const struct line_table *table, uint64_t address)
+{
+    return row_in(table, range_index_find(&table->sequences, address), address);
+}
+
+static bool is_same_file(const struct line_table *table, uint64_t a, uint64_t b)
+{
+    return a < table->files.count && b < table->files.count &&
+           strcmp(basename(table->files.items[a].name), basename(table->files.items[b].name)) == 0;
+}
+
+const struct line_row *line_table_find_for(const struct line_table *table, uint64_t address,
+                                           uint64_t file, uint64_t line,
+                                           const struct line_row **opening)
+{
+    struct range_search search = range_index_search(&table->sequences, address);
+    const struct range *best = NULL;
+
+    for (const struct range *sequence; (sequence = range_search_next(&search));) {
+        const struct line_row *first = first_row(table, sequence);
+        if (first->line >= line && (file == UINT64_MAX || is_same_file(table, file, first->file)) &&
+            (!best || first->line < (*opening)->line)) {
+            best = sequence;
+            *opening = first;
+        }
+    }
+    return row_in(table, best, address);
+}
+
+size_t line_table_count_sequences(const struct line_table *table, uint64_t address)
+{
+    struct range_search search = range_index_search(&table->sequences, address);
+    size_t count = 0;
+
+    while (range_search_next(&search))
+        count++;
+    return count;
 }
 
 const char *line_table_path(struct line_table *table, uint64_t index, struct arena *arena)
@@ -258,6 +319,9 @@ const char *line_table_path(struct line_table *table, uint64_t index, struct are
         return file ? file->path : NULL;
     const char *folder =
         file->folder < table->folders.count ? table->folders.items[file->folder] : "";
+    if (strlen(table->compilation_folder) >= PATH_MAX || strlen(folder) >= PATH_MAX ||
+        strlen(file->name) >= PATH_MAX)
+        return NULL;
     /* Folder 0 is the compilation folder itself, relative or not. */
     bool is_base = strcmp(folder, table->compilation_folder) == 0;
     char *path = path_join(

@@ -7,14 +7,18 @@
 #include "lib/base/range_index.h"
 #include "lib/symbols/dwarf_data.h"
 
+enum { MD5_SIZE = 16 };
+
 struct line_file {
     const char *name, *path;
     uint64_t folder;
+    const uint8_t *md5; /* NULL if the compiler gave none */
 };
 
 struct line_row {
     uint64_t address;
-    uint32_t file, line;
+    uint32_t line;
+    uint32_t file : 22, column : 10; /* a column is 0 if unknown, or too far out */
 };
 
 struct line_table {
@@ -36,6 +40,14 @@ void line_table_init(struct line_table *table, const struct line_source *source)
 void line_table_deinit(struct line_table *table);
 
 const struct line_row *line_table_find(const struct line_table *table, uint64_t address);
+
+/* Where folded functions have a sequence each for one address: the row in the sequence that opens
+ * soonest after a function's declaration, and in `opening` that sequence's first. `file` may be
+ * UINT64_MAX for unknown. NULL if there is none. */
+const struct line_row *line_table_find_for(const struct line_table *table, uint64_t address,
+                                           uint64_t file, uint64_t line,
+                                           const struct line_row **opening);
+size_t line_table_count_sequences(const struct line_table *table, uint64_t address);
 
 /* A file's whole path, without "." and ".." where they can go; NULL if there is no such file. */
 const char *line_table_path(struct line_table *table, uint64_t index, struct arena *arena);

@@ -31,19 +31,24 @@ static bool reach_target(struct debug_info *info, const Dwarf_Attribute *referen
                              offset_in(reference, version == 2 ? address_size : offset_size)));
 }
 
+static bool follow(struct debug_info *info, Dwarf_Attribute *reference, Dwarf_Die *target)
+{
+    /* libdw looks for the target of DWARF 5's supplementary forms in the wrong file. */
+    if (reference->form == DW_FORM_ref_sup4 || reference->form == DW_FORM_ref_sup8)
+        return dwarf_offdie(info->supplement.handle,
+                            offset_in(reference, reference->form == DW_FORM_ref_sup4 ? 4 : 8),
+                            target);
+    return reach_target(info, reference) && dwarf_formref_die(reference, target);
+}
+
 /* Moves to the DIE that this one is an instance or the definition of. */
 static bool follow_reference(struct debug_info *info, Dwarf_Die *die)
 {
     Dwarf_Attribute reference;
 
-    if (!dwarf_attr(die, DW_AT_abstract_origin, &reference) &&
-        !dwarf_attr(die, DW_AT_specification, &reference))
-        return false;
-    /* libdw looks for the target of DWARF 5's supplementary forms in the wrong file. */
-    if (reference.form == DW_FORM_ref_sup4 || reference.form == DW_FORM_ref_sup8)
-        return dwarf_offdie(info->supplement.handle,
-                            offset_in(&reference, reference.form == DW_FORM_ref_sup4 ? 4 : 8), die);
-    return reach_target(info, &reference) && dwarf_formref_die(&reference, die);
+    return (dwarf_attr(die, DW_AT_abstract_origin, &reference) ||
+            dwarf_attr(die, DW_AT_specification, &reference)) &&
+           follow(info, &reference, die);
 }
 
 /* Moves from `parent` to its child that is, or holds, the DIE at `address`. */
@@ -93,7 +98,7 @@ static const char *join(struct arena *arena, const char *outer, const char *inne
     return !outer || !inner ? NULL
            : !*outer        ? inner
            : !*inner        ? outer
-                            : arena_format(arena, "%s::%s", outer, inner);
+                            : bounded_name(arena_format(arena, "%s::%s", outer, inner), arena);
 }
 
 static struct scope_name name_of(struct debug_info *info, Dwarf_Die scope, const char *unnamed,
@@ -114,7 +119,7 @@ static const char *qualify(struct debug_info *info, Dwarf_Die *declaration, cons
          i++) {
         if (tag_is_block(dwarf_tag(&scope)))
             continue;
-        const char *part = die_string(&scope, DW_AT_name);
+        const char *part = bounded_name(die_string(&scope, DW_AT_name), arena);
         if (has_own_prefix(&scope)) {
             outer = scope;
             prefix = "";
@@ -137,6 +142,12 @@ static bool shows_types(Dwarf_Die *function)
            (dwarf_child(function, &first) == 0 && dwarf_tag(&first) == DW_TAG_formal_parameter);
 }
 
+static const char *linkage_name(Dwarf_Die *die)
+{
+    const char *name = die_string(die, DW_AT_linkage_name);
+    return name ? name : die_string(die, DW_AT_MIPS_linkage_name);
+}
+
 /* gcc gives no mangled name to what has no linkage, and libiberty cannot read every one. */
 static struct scope_name name_of(struct debug_info *info, Dwarf_Die scope, const char *unnamed,
                                  int depth)
@@ -148,15 +159,14 @@ static struct scope_name name_of(struct debug_info *info, Dwarf_Die scope, const
 
     do {
         /* A C function's linkage name is an internal alias, such as glibc's __GI_raise. */
-        const char *linkage = die_string(&scope, DW_AT_linkage_name);
-        linkage = linkage ? linkage : die_string(&scope, DW_AT_MIPS_linkage_name);
+        const char *linkage = linkage_name(&scope);
         if (linkage && is_mangled(linkage)) {
             const char *text = readable_name(linkage, &info->image->arena);
             if (!is_mangled(text))
                 return (struct scope_name){text};
-            mangled = linkage;
+            mangled = text;
         }
-        name = name ? name : die_string(&scope, DW_AT_name);
+        name = name ? name : bounded_name(die_string(&scope, DW_AT_name), &info->image->arena);
         is_external |= dwarf_hasattr(&scope, DW_AT_external);
         declaration = scope;
     } while (references++ < MAX_REFERENCES && follow_reference(info, &scope));
@@ -172,4 +182,47 @@ static struct scope_name name_of(struct debug_info *info, Dwarf_Die scope, const
 struct scope_name scope_name(struct debug_info *info, Dwarf_Die scope)
 {
     return name_of(info, scope, NULL, 0);
+}
+
+struct scope_declaration scope_declaration(struct debug_info *info, Dwarf_Die scope)
+{
+    struct scope_declaration found = {.file = UINT64_MAX};
+    const Dwarf_CU *unit = scope.cu;
+    int references = 0;
+
+    do {
+        found.name = found.name ? found.name : die_string(&scope, DW_AT_name);
+        found.linkage_name = found.linkage_name ? found.linkage_name : linkage_name(&scope);
+        if (!found.line)
+            die_number(&scope, DW_AT_decl_line, &found.line);
+        if (found.file == UINT64_MAX && scope.cu == unit)
+            die_number(&scope, DW_AT_decl_file, &found.file);
+    } while (references++ < MAX_REFERENCES && follow_reference(info, &scope));
+    return found;
+}
+
+bool scope_is_symbol(struct debug_info *info, Dwarf_Die scope, const char *symbol)
+{
+    struct scope_declaration declared = scope_declaration(info, scope);
+    const char *name = declared.linkage_name ? declared.linkage_name : declared.name;
+
+    if (!name)
+        return false;
+    /* A clone's suffix, or a version, may follow. */
+    if (strncmp(symbol, name, strlen(name)) == 0 && strchr(".@", symbol[strlen(name)]))
+        return true;
+    if (declared.linkage_name || !is_mangled(symbol) ||
+        !memmem(symbol, strlen(symbol), name, strcspn(name, "<")))
+        return false;
+    name = scope_name(info, scope).text;
+    return name && name_matches(symbol, name);
+}
+
+bool call_site_callee(struct debug_info *info, Dwarf_Die site, Dwarf_Die *callee)
+{
+    Dwarf_Attribute reference;
+
+    *callee = site;
+    return dwarf_attr(&site, DW_AT_call_origin, &reference) ? follow(info, &reference, callee)
+                                                            : follow_reference(info, callee);
 }

@@ -44,6 +44,7 @@ static bool open_split(struct split_search *search, struct dwarf_part *parts,
         skeleton_part(search, DWARF_RANGES, DW_AT_GNU_ranges_base, DW_AT_GNU_ranges_base);
     parts[DWARF_RANGES].lead = RANGES_LEAD;
     finder_blame(image->finder, file);
+    warn_of_large_sections(&image->warnings, file);
     if (!dwarf_data_init(&unit->split, parts, file->bytes.format, &image->arena) ||
         !dwarf_data_open(&unit->split, false, &image->arena))
         return false;

@@ -5,7 +5,7 @@
 #include <lzma.h>
 #include <sys/param.h>
 
-static const uint64_t MAX_MINI_DEBUG_SIZE = 256 << 20;
+enum { XZ_MEMORY_LIMIT = 256 << 20 };
 
 static size_t entry_size(struct byte_format format)
 {
@@ -74,21 +74,51 @@ static bool from_dynamic_segment(const struct elf_file *file, struct symbol_sour
 /* MiniDebugInfo: an xz-compressed ELF file with the function symbols that .dynsym lacks. */
 static const struct elf_file *open_mini_debug_info(struct image *image)
 {
-    struct bytes packed = section_contents(image->binary, ".gnu_debugdata", &image->arena);
-    uint64_t memory_limit = MAX_MINI_DEBUG_SIZE;
-    size_t used = 0, size = 0;
+    const struct elf_section *section = elf_file_section(image->binary, ".gnu_debugdata");
+    lzma_ret result = LZMA_BUF_ERROR;
+    uint8_t *bytes = NULL;
+    size_t size = 0;
 
-    if (!bytes_left(&packed))
+    if (!section)
         return NULL;
-    uint8_t *bytes = arena_reserve(&image->arena, MAX_MINI_DEBUG_SIZE);
-    lzma_ret result =
-        bytes ? lzma_stream_buffer_decode(&memory_limit, 0, NULL, packed.at, &used,
-                                          bytes_left(&packed), bytes, &size, MAX_MINI_DEBUG_SIZE)
-              : LZMA_MEM_ERROR;
-    image->names_impaired |= result == LZMA_MEM_ERROR;
-    if (result != LZMA_OK)
-        return NULL;
-    return image_keep(image, elf_file_from_bytes(bytes, size));
+    size_t stored_size = bytes_left(&section->stored), limit = inflation_limit(stored_size),
+           room = 2 * stored_size;
+    while (result == LZMA_BUF_ERROR && room < limit) {
+        uint64_t memory_limit = XZ_MEMORY_LIMIT;
+        size_t used = 0;
+        free(bytes);
+        bytes = malloc(room = MIN(8 * room, limit));
+        result = bytes ? lzma_stream_buffer_decode(&memory_limit, 0, NULL, section->stored.at,
+                                                   &used, stored_size, bytes, &size, room)
+                       : LZMA_MEM_ERROR;
+    }
+    if (result == LZMA_OK)
+        return arena_defer(&image->arena, free, bytes)
+                   ? image_keep(image, elf_file_from_bytes(bytes, size))
+                   : NULL;
+    free(bytes);
+    image->names_impaired = true;
+    if (result == LZMA_BUF_ERROR)
+        warn_of_inflation_limit(&image->warnings, image->binary, section);
+    else
+        warnings_add(&image->warnings, "damaged-file",
+                     "the .gnu_debugdata in %s is damaged, and was not used",
+                     image->binary->shown_path);
+    return NULL;
+}
+
+bool symbol_source_is_old_version(const struct symbol_source *source, size_t index)
+{
+    enum { VERSION_IS_HIDDEN = 0x8000 };
+    const struct elf_section *versions = elf_file_section(source->file, ".gnu.version");
+
+    if (source->is_full) {
+        struct elf_symbol symbol = symbol_source_get(source, index);
+        const char *version = strchr(symbol_source_name(source, &symbol), '@');
+        return version && version[1] != '@';
+    }
+    struct bytes entry = versions ? bytes_from(versions->stored, 2 * index) : (struct bytes){0};
+    return bytes_left(&entry) && bytes_u16(&entry) & VERSION_IS_HIDDEN;
 }
 
 size_t symbol_sources_find(struct image *image, struct symbol_source sources[MAX_SYMBOL_SOURCES])

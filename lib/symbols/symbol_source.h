@@ -22,6 +22,9 @@ struct elf_symbol {
 /* A full table if there is one; else the dynamic one, and MiniDebugInfo's. Returns the count. */
 size_t symbol_sources_find(struct image *image, struct symbol_source sources[MAX_SYMBOL_SOURCES]);
 
+/* Is it kept only for programs that were linked against an earlier version of the library? */
+bool symbol_source_is_old_version(const struct symbol_source *source, size_t index);
+
 static inline struct elf_symbol symbol_source_get(const struct symbol_source *source, size_t index)
 {
     struct byte_format format = source->entries.format;

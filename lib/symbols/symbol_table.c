@@ -173,6 +173,40 @@ bool symbol_table_find(struct image *image, uint64_t address, struct symbol *sym
     return true;
 }
 
+/* C libraries give a function weak, internal and outdated names besides its own. */
+static bool looks_like_alias(const struct symbol_table *table, const struct range *range,
+                             const struct entry *entry, const struct entry *best)
+{
+    return strstr(entry->name, ".localalias") ||
+           (!is_mangled(entry->name) &&
+            (entry->symbol.binding == STB_WEAK || best->symbol.binding == STB_WEAK ||
+             *entry->name == '_' ||
+             symbol_source_is_old_version(&table->sources[range->value % MAX_SYMBOL_SOURCES],
+                                          range->value / MAX_SYMBOL_SOURCES)));
+}
+
+size_t symbol_table_twins(struct image *image, uint64_t address, struct twin_symbol *twins,
+                          size_t room)
+{
+    const struct symbol_table *table = indexed_table_of(image);
+    struct entry best;
+    size_t count = 0;
+
+    if (!table || !find_holding(table, address, &best) || !is_function(&best.symbol))
+        return 0;
+    twins[count++] = (struct twin_symbol){best.name, best.symbol.binding == STB_WEAK};
+    struct range_search search = range_index_search(&table->index, address);
+    for (const struct range *range; count < room && (range = range_search_next(&search));) {
+        struct entry entry = entry_of(table, range);
+        if (is_function(&entry.symbol) && entry.symbol.value == best.symbol.value &&
+            entry.symbol.size == best.symbol.size && *entry.name &&
+            strcmp(entry.name, best.name) != 0)
+            twins[count++] = (struct twin_symbol){entry.name, entry.symbol.binding == STB_WEAK,
+                                                  looks_like_alias(table, range, &entry, &best)};
+    }
+    return count;
+}
+
 /* The offsets at which a name with the key in it can start. One search through all the names is far
  * quicker than one in each. */
 static struct range_index names_holding(struct bytes names, const char *key, size_t length)

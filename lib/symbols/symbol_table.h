@@ -12,6 +12,18 @@ struct symbol {
 
 bool symbol_table_find(struct image *image, uint64_t address, struct symbol *symbol);
 
+/* A function's symbol, among others for the same code. */
+struct twin_symbol {
+    const char *name;
+    bool is_weak;
+    bool looks_like_alias; /* a second name for one function, going by how such names are made */
+};
+
+/* The symbols for the very code of the function at an address, symbol_table_find()'s first. Returns
+ * how many there are, up to `room`. */
+size_t symbol_table_twins(struct image *image, uint64_t address, struct twin_symbol *twins,
+                          size_t room);
+
 void symbol_table_each_named(struct image *image, const char *name,
                              void (*visit)(void *context, const struct symbol *symbol),
                              void *context);

@@ -4,7 +4,6 @@ import http.server
 import json
 import os
 import signal
-import string
 import threading
 import time
 from pathlib import Path
@@ -56,11 +55,6 @@ def test_a_program_that_is_truncated_while_it_is_mapped(tmp_path, when_asked, ro
     assert len(report["threads"]) == 4 and "abort" in " ".join(names(report["threads"][0]))
 
 
-def endless_name():
-    """f(A<int, int>, A<A<int, int>, A<int, int>>, ...), doubling 36 times."""
-    return "_Z1f1AIiiE" + "".join(f"S_IS{digit}_S{digit}_E" for digit in string.digits + string.ascii_uppercase)
-
-
 def child_ticks(parent):
     """The analysing process, and the clock ticks of CPU time that it has used."""
     for status in Path("/proc").glob("[0-9]*/stat"):
@@ -86,22 +80,32 @@ def hurry(process, stop):
         time.sleep(0.005)
 
 
-@pytest.mark.parametrize("stop", [signal.SIGVTALRM, signal.SIGSEGV, signal.SIGKILL], ids=["hang", "crash", "no memory"])
-def test_a_name_that_the_demangler_never_finishes(tmp_path, stop):
-    source = write("endless.c", f'void f(void) asm("{endless_name()}"); void f(void) {{ __builtin_trap(); }}'
-                                "int main(void) { f(); }".encode())
-    program = tmp_path / "endless"
-    # gdb, which may be the one to write the core, would hang on the name too.
-    live.run("strip", live.build(source, "named", "-static", "-Wl,--build-id"), "-o", program)
+def analyze_with_stuck_parser(tmp_path, stop):
+    """libdw is made to spin. Returns the program, the finished analysis and what it wrote."""
+    live.run("gcc", "-shared", "-fPIC", write("stuck.c", b"void dwarf_begin_elf(void) { for (;;); }"), "-o", "stuck.so")
+    program = live.build(write("trap.c", b"int main(void) { __builtin_trap(); }"), tmp_path / "trap", "-g", "-static")
     sample = Sample(live.crash(program))
-    Path("named").rename(program)
+    environment = dict(os.environ, LD_PRELOAD=str(tmp_path / "stuck.so"),
+                       ASAN_OPTIONS=os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0")
 
-    with open("report", "w+b") as output, sample.start(stdout=output) as process:
+    with open("output", "w+b") as output, sample.start(stdout=output, stderr=output, env=environment) as process:
         process.stdin.write(sample.data)
         process.stdin.close()
         hurry(process, stop)
-    report = check_report(json.loads(Path("report").read_bytes()))
+    return program, process, Path("output").read_bytes()
+
+
+@pytest.mark.parametrize("stop", [signal.SIGVTALRM, signal.SIGSEGV], ids=["hang", "crash"])
+def test_a_file_that_the_parser_never_finishes(tmp_path, stop):
+    program, process, output = analyze_with_stuck_parser(tmp_path, stop)
+    report = check_report(json.loads(output))
 
     assert process.returncode == 0
     assert damaged_files(report) == [str(program)]
     assert report["threads"][0]["frames"][0]["module"] == str(program)
+
+
+def test_no_file_is_blamed_when_the_kernel_runs_out_of_memory(tmp_path):
+    _, process, output = analyze_with_stuck_parser(tmp_path, signal.SIGKILL)
+
+    assert (process.returncode, b"out of memory" in output) == (1, True)

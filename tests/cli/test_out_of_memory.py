@@ -1,0 +1,82 @@
+"""Short of memory, the result is the right report or a failure that says so."""
+import os
+import random
+import resource
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import live, shop
+from support.program import BUILD, INQUEST, ROOT, inquest
+from support.sample import MIB, PROGRAMS, caps_memory, limited
+
+pytestmark = caps_memory
+
+
+@pytest.fixture
+def crashed():
+    """The arguments for a small core, whose program is worth caching and has compressed DWARF."""
+    program = shop.build("-static", "-gz")
+    core = live.crash(program)
+    Path("root").mkdir()
+    return [core, "--sysroot", "root", "--executable", program]
+
+
+def each_failure(command, most):
+    """Runs the command with one allocation failing, for each of them or a sample, from an empty cache."""
+    live.run("gcc", "-shared", "-fPIC", "-O1", PROGRAMS / "failing_allocator.c", "-o", "failing.so")
+
+    def run(number, **more):
+        shutil.rmtree("xdg-cache", ignore_errors=True)
+        environment = dict(os.environ, LD_PRELOAD=str(Path("failing.so").resolve()), FAIL_AT=str(number), **more)
+        return subprocess.run(command, env=environment, capture_output=True, check=False, timeout=60)
+
+    Path("count").write_bytes(bytes(8))
+    right = run(0, COUNT_FILE="count")
+    numbers = range(1, memoryview(Path("count").read_bytes()).cast("l")[0] + 1)
+    assert len(numbers) > 50
+    for number in random.Random(1).sample(numbers, min(len(numbers), most)):
+        yield number, run(number), right
+
+
+@pytest.mark.parametrize("command, most", [
+    (["analyze", "--json"], 1000), (["analyze"], 1000), (["lookup", "CORE", "cart_total"], 100), (["batch"], 60),
+], ids=["json", "text", "lookup", "batch"])
+def test_each_allocation_of_a_command_fails(crashed, command, most):
+    core, *options = crashed
+    words = [core if word == "CORE" else word for word in command] + ([] if "CORE" in command else [core]) + options
+    refusals = 0
+
+    for number, done, right in each_failure([INQUEST, *words], most):
+        is_right = (done.returncode, done.stdout) == (right.returncode, right.stdout)
+        refusals += not is_right
+        assert is_right or (done.returncode > 0 and b"out of memory" in done.stdout + done.stderr), (number, done)
+        assert b"item_price" in right.stdout or b"cart.c" in right.stdout
+    assert refusals
+
+
+def test_each_allocation_of_the_library_fails(crashed):
+    """libdw's hash tables crash when they cannot grow, which the manual owns up to."""
+    (library,) = BUILD.glob("libinquest.so.*.*")
+    Path("libinquest.so.0").symlink_to(library)
+    live.run("gcc", "-I", ROOT, PROGRAMS / "list_frames.c", library, f"-Wl,-rpath,{Path.cwd()}", "-o", "list-frames")
+    command = ["./list-frames", crashed[0], "root", crashed[-1], "xdg-cache"]
+    outcomes = []
+
+    for number, done, right in each_failure(command, 1000):
+        outcomes.append(done.returncode)
+        assert done.returncode != 0 or done.stdout == right.stdout, number
+        if done.returncode > 0:
+            assert done.stderr == b"out of memory\n", number
+            assert subprocess.run(command, capture_output=True, check=True).stdout == right.stdout, number
+    assert sum(status < 0 for status in outcomes) < outcomes.count(1) / 10
+
+
+def test_a_refusal_names_the_limit(crashed):
+    right = inquest("--json", "--no-cache", *crashed).stdout
+    os.truncate(crashed[-1], 300 * MIB)
+
+    assert inquest("--json", "--no-cache", *crashed).stdout == right
+    done = inquest("--json", *crashed, status=1, **limited(resource.RLIMIT_AS, 200 * MIB))
+    assert done.stderr == b"inquest: out of memory: the address space is limited to 200 MiB (ulimit -v)\n"

@@ -1,0 +1,60 @@
+"""Source is shown only from the file that was compiled."""
+import os
+import shutil
+import time
+from pathlib import Path
+
+import pytest
+from support import live
+from support.program import inquest
+
+SOURCE = "int *volatile first, *volatile other;\nint main(void)\n{\n    int sum = 1;\n    return sum + *first;\n}\n"
+DOUBT = "may have been edited"
+
+
+@pytest.fixture(params=["gcc", "gcc -gdwarf-4 -Wl,--build-id=none", "gcc -gno-column-info", "clang -gdwarf-5"])
+def compiler(request):
+    live.need(request.param.split()[0])
+    Path("project/src").mkdir(parents=True)
+    Path("project/src/main.c").write_text(SOURCE)
+    live.run(*request.param.split(), "-g", Path("project/src/main.c").resolve(), "-o", "program")
+    live.crash(Path("program").resolve())
+    return request.param
+
+
+def shown(folder):
+    return inquest(Path("core").resolve(), cwd=folder).stdout.decode()
+
+
+def write_later(path, text):
+    Path(path).write_text(text)
+    os.utime(path, (time.time() + 5,) * 2)
+
+
+def test_the_very_file(compiler):
+    assert "sum + *first" in shown("project") and DOUBT not in shown("project")
+
+
+def test_a_fresh_checkout_here_or_elsewhere(compiler):
+    write_later("project/src/main.c", SOURCE)
+    shutil.copytree("project", "moved")
+
+    for folder in "project", "moved":
+        assert "sum + *first" in shown(folder)
+        assert (DOUBT in shown(folder)) == compiler.startswith("gcc")
+
+
+def test_another_project(compiler):
+    Path("another/src").mkdir(parents=True)
+    Path("another/src/main.c").write_text("// another\n\nint main(void) {\n\n  unrelated();\n}\n")
+
+    assert "unrelated" not in shown("another")
+
+
+@pytest.mark.parametrize("old, new", [("int main", "\nint main"), ("    return", "    sum++;\n    return"),
+                                      ("*first;", "*other;")], ids=["above", "within", "same shape"])
+def test_an_edit(compiler, old, new):
+    write_later("project/src/main.c", SOURCE.replace(old, new))
+    can_go_unnoticed = compiler.startswith("gcc") and ("other" in new or ("sum++" in new and "no-column" in compiler))
+
+    assert DOUBT in shown("project") if can_go_unnoticed else "int sum" not in shown("project")
