@@ -7,6 +7,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* RHEL 9 has 0.14. */
+#if JSON_C_VERSION_NUM < (15 << 8)
+#define json_object_new_array_ext(capacity) json_object_new_array()
+#endif
+
 /* Invalid UTF-8 becomes U+FFFD. */
 json_object *json_text(const char *text);
 json_object *json_address(uint64_t address);

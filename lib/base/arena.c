@@ -1,5 +1,7 @@
 #include "lib/base/arena.h"
 
+#include "lib/base/shortage.h"
+
 #include <stdalign.h>
 #include <stdarg.h>
 #include <stdint.h>
@@ -43,8 +45,10 @@ static char *add_block(struct arena *arena, size_t size)
 {
     struct arena_block *block = calloc(1, sizeof *block + size);
 
-    if (!block)
+    if (!block) {
+        shortage_note();
         return NULL;
+    }
     block->next = arena->blocks;
     arena->blocks = block;
     arena->total += size;
@@ -126,6 +130,9 @@ void *arena_reserve(struct arena *arena, size_t size)
 {
     void *start = mmap(NULL, size + !size, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+    if (start == MAP_FAILED)
+        shortage_note();
     return start != MAP_FAILED && arena_adopt_mapping(arena, start, size + !size) ? start : NULL;
 }
 

@@ -1,6 +1,8 @@
 /* Growable arrays. A zeroed one is empty; free its `items`. */
 #pragma once
 
+#include "lib/base/shortage.h"
+
 #include <stdbool.h>
 #include <stdlib.h>
 
@@ -43,8 +45,10 @@ static inline bool array_grow(void *items, size_t *capacity, size_t item_size)
 
     __builtin_memcpy(&old, items, sizeof old);
     grown = reallocarray(old, larger, item_size);
-    if (!grown)
+    if (!grown) {
+        shortage_note();
         return false;
+    }
     __builtin_memcpy(items, &grown, sizeof grown);
     *capacity = larger;
     return true;

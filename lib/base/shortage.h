@@ -16,6 +16,9 @@
 bool *shortage_watch(bool *flag);
 void shortage_unwatch(bool *const *outer_flag);
 
+/* For an allocation that is known to have failed. */
+void shortage_note(void);
+
 /* Looks at errno now, and returns whether the watched flag is set. Call it before a system call
  * that often fails, and before a callback. */
 bool shortage_check(void);

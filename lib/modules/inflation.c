@@ -162,8 +162,8 @@ bool inflation_reach(struct inflation *self, size_t size)
     want(self, size);
     join(self);
     inflate_wanted(self);
-    if (self->out_of_memory)
-        errno = ENOMEM;
+    if (self->stage == INFLATION_FAILED && self->out_of_memory)
+        shortage_note();
     return self->stage != INFLATION_FAILED;
 }
 

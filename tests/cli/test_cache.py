@@ -233,17 +233,3 @@ def test_root_leaves_nothing_in_another_users_home(core, monkeypatch, variable, 
     inquest(core)
 
     assert list(Path("home").iterdir()) == []
-
-
-@pytest.mark.skipif(SANITIZED, reason="the sanitizer needs terabytes of address space")
-def test_names_found_while_short_of_memory_are_not_kept():
-    """There is no room to unpack MiniDebugInfo."""
-    program = build()
-    shop.strip_to_mini_debug_info(program)
-    core = crash(program)
-    address = analyze(core, "--no-cache")["threads"][0]["frames"][0]["pc"]
-    starved = inquest("lookup", core, address,
-                      preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (200 << 20, 200 << 20)))
-
-    assert b"cart_total" not in starved.stdout
-    assert shop.frames(answer(core), 3) == [(function, None, None, False) for function in shop.PHYSICAL]

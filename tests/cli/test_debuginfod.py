@@ -111,3 +111,16 @@ def test_a_failure_is_named_once_but_a_file_that_no_server_has_is_none(core, hom
         assert inquest(core).stderr == b"" and lacking.requests
         monkeypatch.setenv("DEBUGINFOD_CACHE_PATH", f"{core}/cache")
         assert b"debuginfod: Not a directory" in inquest(core).stderr
+
+
+def test_what_was_downloaded_before_is_used_after_a_time_out(core, home, monkeypatch):
+    build_id = Elf("served/shop").build_id
+    folder = home / "debuginfod_client" / build_id
+    folder.mkdir(parents=True)
+    Path("served/shop.debug").rename(folder / "debuginfo")
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setenv("DEBUGINFOD_URLS", f"http://127.0.0.1:{silent.getsockname()[1]}")
+        report = analyze(core, "--debuginfod-timeout", "1")
+
+    assert "debuginfod-timeout" in warning_codes(report)
+    assert shop.frames(report)[0] == shop.FRAMES[0]

@@ -56,20 +56,31 @@ def test_each_allocation_of_a_command_fails(crashed, command, most):
     assert refusals
 
 
-def test_each_allocation_of_the_library_fails(crashed):
-    """libdw's hash tables crash when they cannot grow, which the manual owns up to."""
+@pytest.fixture
+def client(crashed):
+    """The command line of a program that uses the shared library."""
     (library,) = BUILD.glob("libinquest.so.*.*")
     Path("libinquest.so.0").symlink_to(library)
     live.run("gcc", "-I", ROOT, PROGRAMS / "list_frames.c", library, f"-Wl,-rpath,{Path.cwd()}", "-o", "list-frames")
-    command = ["./list-frames", crashed[0], "root", crashed[-1], "xdg-cache"]
+    return ["./list-frames", crashed[0], "root", crashed[-1], "xdg-cache"]
+
+
+def test_a_heap_that_has_to_move_is_no_shortage(client):
+    done = subprocess.run(client, env={"BLOCK_THE_HEAP": "1"}, capture_output=True, check=True)
+
+    assert b"item_price" in done.stdout
+
+
+def test_each_allocation_of_the_library_fails(client):
+    """libdw's hash tables crash when they cannot grow, which the manual owns up to."""
     outcomes = []
 
-    for number, done, right in each_failure(command, 1000):
+    for number, done, right in each_failure(client, 1000):
         outcomes.append(done.returncode)
         assert done.returncode != 0 or done.stdout == right.stdout, number
         if done.returncode > 0:
             assert done.stderr == b"out of memory\n", number
-            assert subprocess.run(command, capture_output=True, check=True).stdout == right.stdout, number
+            assert subprocess.run(client, capture_output=True, check=True).stdout == right.stdout, number
     assert sum(status < 0 for status in outcomes) < outcomes.count(1) / 10
 
 

@@ -3,6 +3,9 @@
 #include "lib/inquest.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static void list(struct inquest_process *process)
 {
@@ -27,6 +30,9 @@ int main(int argc, char **argv)
 {
     if (argc != 5)
         return 2;
+    if (getenv("BLOCK_THE_HEAP"))
+        mmap((void *)(((uintptr_t)sbrk(0) + 0xffff) & ~(uintptr_t)0xffff), 1, PROT_NONE,
+             MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     struct inquest_options options = {.sysroot = argv[2], .executable = argv[3], .cache = argv[4]};
     struct inquest_error error = {.message = "out of memory"};
     struct inquest_session *session = inquest_session_create(&options, &error);
