@@ -1,6 +1,7 @@
 #include "cmd/host/journal.h"
 
 #include "cmd/host/clock.h"
+#include "cmd/host/exhaustion.h"
 #include "lib/base/error.h"
 
 #include <ctype.h>
@@ -147,8 +148,11 @@ int journal_timeout(struct journal *journal)
 const void *journal_bytes(struct journal *journal, const char *field, size_t *size)
 {
     const void *data;
-    int result = sd_journal_get_data(journal->handle, field, &data, size);
 
+    /* A core that is too large to hold must not stop every crash after it. */
+    exhaustion_tolerate(true);
+    int result = sd_journal_get_data(journal->handle, field, &data, size);
+    exhaustion_tolerate(false);
     if (result < 0) {
         errno = -result;
         *size = 0;
