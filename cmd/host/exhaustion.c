@@ -11,16 +11,10 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
-
-static void (*last_words)(const char *message);
-
-void exhaustion_set_reporter(void (*report)(const char *message))
-{
-    last_words = report;
-}
 
 static _Thread_local bool is_tolerated;
 
@@ -31,19 +25,14 @@ void exhaustion_tolerate(bool tolerate)
 
 static _Noreturn void give_up(void)
 {
-    static char message[128] = "out of memory", line[sizeof message + 16];
-    void (*report)(const char *) = last_words;
+    char line[128] = "inquest: out of memory\n";
     struct rlimit limit;
 
     if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
-        snprintf(message, sizeof message,
-                 "out of memory: the address space is limited to %llu MiB (ulimit -v)",
+        snprintf(line, sizeof line,
+                 "inquest: out of memory: the address space is limited to %llu MiB (ulimit -v)\n",
                  (unsigned long long)limit.rlim_cur >> 20);
-    last_words = NULL;
-    if (report)
-        report(message);
-    int length = snprintf(line, sizeof line, "inquest: %s\n", message);
-    (void)!write(STDERR_FILENO, line, (size_t)length);
+    (void)!write(STDERR_FILENO, line, strlen(line));
     _exit(EXIT_FAILURE);
 }
 
@@ -70,7 +59,7 @@ void exhaustion_check(void)
         static __typeof__(function) *_Atomic next_;                        \
         int errno_ = errno;                                                \
         if (!next_)                                                        \
-            next_ = (__typeof__(&function))dlsym(RTLD_NEXT, #function);    \
+            next_ = (__typeof__(&(function)))dlsym(RTLD_NEXT, #function);  \
         __auto_type result_ = next_(__VA_ARGS__);                          \
         errno = errno == ENOMEM && result_ != MAP_FAILED ? errno_ : errno; \
         result_;                                                           \

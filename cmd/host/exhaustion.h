@@ -7,9 +7,5 @@
  * a service that must carry on. */
 void exhaustion_tolerate(bool tolerate);
 
-/* Has `report` called first, for a process whose standard error nobody reads. It must not
- * allocate. */
-void exhaustion_set_reporter(void (*report)(const char *message));
-
 /* Exits in that way if no address space is left. A stack that cannot grow shows only as SIGSEGV. */
 void exhaustion_check(void);

@@ -44,10 +44,16 @@ static bool starts_token(const struct comparison *self, const struct line_row *r
     if (!has_line(self, row->line))
         return false;
     const char *start = self->lines.items[row->line - 1];
-    if (row->column > self->lines.items[row->line] - start)
+    if (row->column > self->lines.items[row->line] - start + 1)
         return false;
     const char *at = start + row->column - 1;
-    return !isspace((unsigned char)*at) && (at == start || !is_in_word(*at) || !is_in_word(at[-1]));
+    /* Compilers differ in how they count wide characters, and rustc points just past a closing
+     * brace. */
+    for (const char *before = start; before < at; before++)
+        if (!isascii(*before) || (*before == '}' && before + 1 == at))
+            return true;
+    return at < self->lines.items[row->line] && !isspace((unsigned char)*at) &&
+           (at == start || !is_in_word(*at) || !is_in_word(at[-1]));
 }
 
 static bool line_has_word(const struct comparison *self, uint64_t line, const char *word,
@@ -78,11 +84,17 @@ static bool has_function(const struct comparison *self, struct unit *unit)
         if (!declared.name ||
             (declared.file != UINT64_MAX && !is_this_file(self, unit, declared.file)))
             continue;
+        /* Go gives no line for a declaration, but a function's first instruction has it. */
+        Dwarf_Addr entry;
+        const struct line_row *row = !declared.line && dwarf_lowpc(&scopes[i], &entry) == 0
+                                         ? line_table_find(&unit->lines, entry)
+                                         : NULL;
         /* Without template arguments, or Go's package and receiver. */
         const char *end = declared.name + strcspn(declared.name, "<["), *start = end;
         while (start > declared.name && is_in_word(start[-1]))
             start--;
-        if (start < end && line_has_word(self, declared.line, start, (size_t)(end - start)))
+        if (start < end &&
+            line_has_word(self, row ? row->line : declared.line, start, (size_t)(end - start)))
             return true;
     }
     return false;

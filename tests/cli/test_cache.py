@@ -11,7 +11,7 @@ import pytest
 from support import shop
 from support.editing import Elf
 from support.live import crash, run
-from support.program import INQUEST, SANITIZED, analyze, inquest, warning_codes
+from support.program import INQUEST, analyze, inquest, warning_codes
 
 FOLDER = Path("xdg-cache/inquest")
 SAME_ID = "-Wl,--build-id=0x" + "5eed" * 10

@@ -51,7 +51,9 @@ def test_each_allocation_of_a_command_fails(crashed, command, most):
     for number, done, right in each_failure([INQUEST, *words], most):
         is_right = (done.returncode, done.stdout) == (right.returncode, right.stdout)
         refusals += not is_right
-        assert is_right or (done.returncode > 0 and b"out of memory" in done.stdout + done.stderr), (number, done)
+        # With no gate to fail, batch lists a core that it could not read and goes on.
+        has_failed = done.returncode > 0 or (command == ["batch"] and str(core).encode() + b": " in done.stdout)
+        assert is_right or (has_failed and b"out of memory" in done.stderr), (number, done)
         assert b"item_price" in right.stdout or b"cart.c" in right.stdout
     assert refusals
 

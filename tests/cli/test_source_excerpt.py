@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from support import live
 from support.program import inquest
+from support.sample import PROGRAMS
 
 SOURCE = "int *volatile first, *volatile other;\nint main(void)\n{\n    int sum = 1;\n    return sum + *first;\n}\n"
 DOUBT = "may have been edited"
@@ -58,3 +59,18 @@ def test_an_edit(compiler, old, new):
     can_go_unnoticed = compiler.startswith("gcc") and ("other" in new or ("sum++" in new and "no-column" in compiler))
 
     assert DOUBT in shown("project") if can_go_unnoticed else "int sum" not in shown("project")
+
+
+@pytest.mark.parametrize("name, command", [
+    ("names.cc", "g++ -g -O2"), ("names.rs", "rustc -g -O"),
+])
+def test_other_languages_in_a_moved_tree(name, command):
+    live.need(command.split()[0])
+    Path("project/src").mkdir(parents=True)
+    source = {"names.rs": "fn main() {\n    unsafe { std::ptr::write_volatile(8 as *mut u8, 1) };\n}\n"}.get(name)
+    Path("project/src", name).write_text(source or (PROGRAMS / name).read_text())
+    live.run(*command.split(), "-o", "program", Path("project/src", name).resolve())
+    live.crash(Path("program").resolve())
+    Path("project").rename("moved")
+
+    assert DOUBT in shown("moved")
