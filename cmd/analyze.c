@@ -4,6 +4,7 @@
 #include "cmd/delivery.h"
 #include "cmd/host/peek.h"
 #include "cmd/output.h"
+#include "cmd/overwrite.h"
 #include "report/report.h"
 #include "report/text.h"
 
@@ -16,7 +17,7 @@ struct analyze {
     struct output_options output;
     const char *core, *second_operand;
     pid_t pid;
-    json_object *report;
+    json_object *reports;
     bool wide;
 };
 
@@ -120,23 +121,44 @@ static const struct argp argp = {
     children,
 };
 
-static bool write_report(const struct analyze *self, json_object *report)
+static void write_report(const struct analyze *self, FILE *out, json_object *report)
 {
-    CLEANUP(output_deinit) struct output output;
+    struct terminal terminal = terminal_for(out);
 
-    if (!output_open(&output, self->output.path,
-                     report_is_own(report) ? FILE_SHARED : FILE_PRIVATE))
-        return false;
-    struct terminal terminal = terminal_for(output.stream);
     if (self->output.json)
-        json_write(output.stream, report);
+        json_write(out, report);
     else
         report_write_text(
             &terminal, report,
             &(struct text_options){.sources = self->analysis.session,
                                    .all_registers = self->analysis.options.all_registers,
                                    .wide = self->wide});
+}
+
+static bool write_reports(const struct analyze *self, json_object *reports)
+{
+    CLEANUP(output_deinit) struct output output;
+    enum file_access access = FILE_SHARED;
+
+    JSON_FOR_EACH (report, reports)
+        access = report_is_own(report) ? access : FILE_PRIVATE;
+    if (!output_open(&output, self->output.path, access))
+        return false;
+    JSON_FOR_EACH (report, reports) {
+        if (report_index && !self->output.json)
+            fputc('\n', output.stream);
+        write_report(self, output.stream, report);
+    }
     return output_commit(&output);
+}
+
+static json_object *as_list(json_object *reports)
+{
+    if (!reports || json_object_is_type(reports, json_type_array))
+        return reports;
+    json_object *list = json_object_new_array();
+    json_append(list, reports);
+    return list;
 }
 
 static json_object *report_on_core(struct analyze *self)
@@ -145,10 +167,12 @@ static json_object *report_on_core(struct analyze *self)
     AUTO_PROCESS struct inquest_process *process =
         analysis_open_any(&self->analysis, self->core, &report);
 
-    if (report)
-        analysis_refresh(&self->analysis, report);
-    if (!process)
-        return report;
+    if (!process) {
+        json_object *stored = as_list(report);
+        JSON_FOR_EACH (each, stored)
+            analysis_refresh(&self->analysis, each);
+        return stored;
+    }
     if (!(report = analysis_report(&self->analysis, process)))
         complain("out of memory");
     return report;
@@ -173,14 +197,39 @@ static json_object *report_on_live(struct analyze *self)
     return report;
 }
 
+static struct planned_output plan_output(const struct analyze *self, enum file_kind json)
+{
+    return (struct planned_output){output_path(&self->output),
+                                   self->output.json ? json : KIND_TEXT};
+}
+
+/* This waits for the reports, since it takes their number and the source files that they show. */
+static bool output_fits(const struct analyze *self, json_object *reports)
+{
+    struct planned_output output =
+        plan_output(self, json_count(reports) > 1 ? KIND_REPORTS : KIND_REPORT);
+    json_object *threads = json_get(json_object_array_get_idx(reports, 0), "threads"),
+                *frames = json_count(threads)
+                              ? json_get(json_object_array_get_idx(threads, 0), "frames")
+                              : NULL;
+
+    JSON_FOR_EACH (frame, frames)
+        if (self->output.path && !output_spares_input(output, json_get_text(frame, "file")))
+            return false;
+    return output_is_allowed(output, &self->analysis, &self->delivery);
+}
+
 static bool analyze(struct analyze *self)
 {
-    json_object *report = self->report = (self->pid ? report_on_live : report_on_core)(self);
+    json_object *reports = self->reports =
+        as_list((self->pid ? report_on_live : report_on_core)(self));
 
-    if (!report)
+    if (!json_count(reports) || !output_fits(self, reports))
         return false;
-    bool written = write_report(self, report);
-    return (!self->delivery.url || deliver(&self->delivery, report)) && written;
+    bool ok = write_reports(self, reports);
+    JSON_FOR_EACH (report, reports)
+        ok &= !self->delivery.url || deliver(&self->delivery, report);
+    return ok;
 }
 
 int analyze_main(int argc, char **argv)
@@ -189,9 +238,8 @@ int analyze_main(int argc, char **argv)
     static struct analyze self;
 
     bool ok = parse_arguments(&argp, argc, argv, 0, &self) &&
-              (self.pid || output_spares(self.output.path, self.core)) &&
-              output_spares_binaries(self.output.path) && analysis_start(&self.analysis) &&
-              analyze(&self);
+              output_spares_input(plan_output(&self, KIND_REPORT), self.core) &&
+              analysis_start(&self.analysis) && analyze(&self);
     inquest_session_save(self.analysis.session);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

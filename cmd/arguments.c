@@ -3,6 +3,7 @@
 #include "cmd/command.h"
 
 #include <ctype.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,12 +36,26 @@ static char *drop_boilerplate(int key, const char *text, void *input)
     return key == ARGP_KEY_HELP_DUP_ARGS_NOTE ? NULL : (char *)text;
 }
 
+static void do_nothing(int number)
+{
+    (void)number;
+}
+
+/* A write past the limit then fails with EFBIG. Unlike SIG_IGN, a handler is not passed on to the
+ * programs that this one starts. */
+static void survive_file_size_limit(void)
+{
+    if (signal(SIGXFSZ, do_nothing) == SIG_IGN)
+        signal(SIGXFSZ, SIG_IGN);
+}
+
 bool parse_arguments(const struct argp *argp, int argc, char **argv, unsigned flags, void *input)
 {
     const struct argp_child children[] = {{argp}, {0}};
     const struct argp with_help = {help_options, parse_help_option, .children = children,
                                    .help_filter = drop_boilerplate};
 
+    survive_file_size_limit();
     argp_err_exit_status = EXIT_USAGE;
     return argp_parse(&with_help, argc, argv, flags | ARGP_NO_HELP, NULL, input) == 0;
 }

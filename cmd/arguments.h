@@ -4,7 +4,8 @@
 #include <argp.h>
 #include <stdbool.h>
 
-/* argp_parse(), with our help options and exit status. False when out of memory. */
+/* argp_parse(), with our help options and exit status. False when out of memory. Since every
+ * command starts here, it also makes a limit on the size of files an error, not a fatal signal. */
 bool parse_arguments(const struct argp *argp, int argc, char **argv, unsigned flags, void *input);
 
 /* A positive time, such as 30, 2.5s, 10m or 1h. */

@@ -1,6 +1,8 @@
 #include "cmd/findings.h"
 
 #include "cmd/arguments.h"
+#include "cmd/overwrite.h"
+#include "report/groups/gaps.h"
 #include "report/groups/render.h"
 #include "report/report.h"
 #include "report/stored.h"
@@ -41,26 +43,84 @@ static const struct argp_child children[] = {
     {&delivery_argp, 0, "Uploading:", 3}, {&output_argp}, {0}};
 const struct argp findings_argp = {option_list, parse_option, .children = children};
 
-static bool check_outputs(const struct findings *findings, bool (*check)(const char *path))
+static const char *main_output_path(const struct findings *findings)
 {
-    return check(findings->output.path) && check(findings->junit) && check(findings->markdown) &&
-           check(findings->html);
+    return findings->runs_a_command && !findings->output.json ? findings->output.path
+                                                              : output_path(&findings->output);
+}
+
+struct output_plan {
+    struct planned_output items[4];
+    size_t count;
+};
+
+static struct output_plan plan_outputs(const struct findings *findings)
+{
+    enum file_kind json = findings->is_shard ? KIND_SHARD_SUMMARY : KIND_SUMMARY;
+
+    return (struct output_plan){
+        {{main_output_path(findings), findings->output.json ? json : KIND_SUMMARY_TEXT},
+         {findings->junit, KIND_SUMMARY_TEXT},
+         {findings->markdown, KIND_SUMMARY_TEXT},
+         {findings->html, KIND_SUMMARY_TEXT}},
+        4};
 }
 
 bool findings_can_write(const struct findings *findings)
 {
-    return check_outputs(findings, output_is_writable);
+    struct output_plan plan = plan_outputs(findings);
+
+    for (size_t i = 0; i < plan.count; i++)
+        if (!output_is_writable(plan.items[i].path))
+            return false;
+    return true;
+}
+
+bool findings_check_outputs(const struct findings *findings, const struct analysis *analysis,
+                            char *const *operands)
+{
+    struct output_plan plan = plan_outputs(findings);
+    bool ok = true;
+
+    for (size_t i = 0; i < plan.count; i++) {
+        struct planned_output output = plan.items[i];
+        /* Only a new summary may take the baseline's place: that is how one is updated. */
+        if (output.kind == KIND_SUMMARY_TEXT)
+            ok = ok && output_spares_input(output, findings->baseline_path);
+        for (char *const *operand = operands; ok && *operand; operand++)
+            ok = (findings->runs_a_command ? output_spares_possible_input
+                                           : output_spares_input)(output, *operand);
+        for (size_t earlier = 0; earlier < i; earlier++)
+            ok = ok && outputs_differ(plan.items[earlier].path, output.path);
+        ok = ok && output_is_allowed(output, analysis, &findings->delivery);
+    }
+    return ok;
+}
+
+bool findings_writes(const struct findings *findings, const struct stat *file)
+{
+    const char *paths[] = {findings->output.path,  findings->junit, findings->markdown,
+                           findings->html,         "/dev/stdout",   "/dev/stderr",
+                           findings->baseline_path};
+    struct stat status;
+
+    for (size_t i = 0; i < LENGTH(paths); i++)
+        if (paths[i] && stat(paths[i], &status) == 0 && is_same_regular_file(&status, file))
+            return true;
+    return false;
 }
 
 bool findings_start(struct findings *findings)
 {
     struct inquest_error error;
 
-    if (!check_outputs(findings, output_spares_binaries))
+    if (!tally_init(&findings->tally) || !findings_check_outputs(findings, NULL, (char *[]){NULL}))
         return false;
     if (findings->baseline_path &&
         (!(findings->baseline = json_read_file(findings->baseline_path, &error)) ||
          !summary_check(findings->baseline, &error))) {
+        json_object_put(findings->baseline);
+        findings->baseline = NULL;
         complain("the baseline %s: %s; one is made with --json -o FILE", findings->baseline_path,
                  error.message);
         return false;
@@ -70,7 +130,7 @@ bool findings_start(struct findings *findings)
         complain("cannot write in %s: %m", findings->out_folder);
         return false;
     }
-    return tally_init(&findings->tally);
+    return true;
 }
 
 void findings_deinit(struct findings *findings)
@@ -106,6 +166,22 @@ static enum file_access access_for(json_object *summary)
     return FILE_SHARED;
 }
 
+/* One that could not be read is not to be replaced by a summary that knows no bugs. */
+static bool would_lose_baseline(const struct findings *findings)
+{
+    return findings->baseline_path && !findings->baseline &&
+           !output_spares(findings->output.path, findings->baseline_path);
+}
+
+/* A command that fails has said so itself. */
+static bool has_news(json_object *summary)
+{
+    CLEANUP(gap_list_deinit) gap_list gaps = summary_gaps(summary);
+
+    return json_count(json_get(summary, "groups")) ||
+           gaps.count > json_count(json_get(summary, "unfinished"));
+}
+
 json_object *findings_finish(struct findings *findings, FILE *table_stream, bool *written)
 {
     json_object *summary = tally_summary(&findings->tally, findings->baseline);
@@ -114,18 +190,16 @@ json_object *findings_finish(struct findings *findings, FILE *table_stream, bool
     *written = summary;
     if (!summary)
         return NULL;
-    if (findings->output.json || findings->output.path || table_stream == stdout)
+    if (main_output_path(findings) && !would_lose_baseline(findings))
         *written &= write_file(findings->output.path,
                                findings->output.json ? json_write : write_table, summary, access);
-    if (table_stream != stdout &&
-        (json_count(json_get(summary, "groups")) || json_count(json_get(summary, "failures"))))
+    if (table_stream != stdout && has_news(summary))
         write_table(table_stream, summary);
     *written &=
         !findings->junit || write_file(findings->junit, summary_write_junit, summary, access);
     *written &= !findings->markdown ||
                 write_file(findings->markdown, summary_write_markdown, summary, access);
     *written &= !findings->html || write_file(findings->html, summary_write_html, summary, access);
-    if (findings->delivery.url)
-        delivery_flush(&findings->delivery);
+    *written &= !findings->delivery.url || delivery_flush(&findings->delivery);
     return summary;
 }

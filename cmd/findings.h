@@ -1,6 +1,7 @@
 /* What batch and run do with the crashes that they find: keep, group, compare, write and upload. */
 #pragma once
 
+#include "cmd/analysis.h"
 #include "cmd/delivery.h"
 #include "cmd/output.h"
 #include "report/groups/tally.h"
@@ -11,6 +12,8 @@ struct findings {
     struct output_options output;
     const char *junit, *markdown, *html, *baseline_path, *out_folder;
     struct delivery_options delivery;
+    bool runs_a_command; /* which keeps standard output */
+    bool is_shard;
     json_object *baseline;
     struct tally tally;
 };
@@ -19,9 +22,14 @@ struct findings {
 extern const struct argp findings_argp;
 
 /* These say what went wrong themselves. */
+bool findings_check_outputs(const struct findings *findings, const struct analysis *analysis,
+                            char *const *operands);
 bool findings_start(struct findings *findings);
 /* Not for run, whose command may yet make the outputs' folders. */
 bool findings_can_write(const struct findings *findings);
 /* Writes every output, the table to `table_stream` unless told otherwise. Returns the summary. */
 json_object *findings_finish(struct findings *findings, FILE *table_stream, bool *written);
 void findings_deinit(struct findings *findings);
+
+/* Is it an output, a file that a standard stream goes to, or the baseline? */
+bool findings_writes(const struct findings *findings, const struct stat *file);

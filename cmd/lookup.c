@@ -3,6 +3,7 @@
 #include "cmd/arguments.h"
 #include "cmd/command.h"
 #include "cmd/output.h"
+#include "cmd/overwrite.h"
 
 struct lookup {
     struct analysis analysis;
@@ -79,14 +80,20 @@ static bool lookup(struct lookup *self)
     return ok;
 }
 
+static bool check_output(const struct lookup *self)
+{
+    struct planned_output output = {output_path(&self->output), KIND_TEXT};
+
+    return output_spares_input(output, self->operands[0]) &&
+           output_is_allowed(output, &self->analysis, NULL);
+}
+
 int lookup_main(int argc, char **argv)
 {
     struct lookup self = {0};
 
-    bool ok = parse_arguments(&argp, argc, argv, 0, &self) &&
-              output_spares(self.output.path, self.operands[0]) &&
-              output_spares_binaries(self.output.path) && analysis_start(&self.analysis) &&
-              lookup(&self);
+    bool ok = parse_arguments(&argp, argc, argv, 0, &self) && check_output(&self) &&
+              analysis_start(&self.analysis) && lookup(&self);
     analysis_deinit(&self.analysis);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,16 +1,14 @@
 #include "cmd/output.h"
 
 #include "cmd/arguments.h"
-#include "cmd/host/peek.h"
 #include "lib/base/cleanup.h"
 #include "report/terminal.h"
 
-#include <ctype.h>
+#include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-enum { BUFFER_SIZE = 64 << 10, ESCAPE = 0x1b, JSON = 0x500 };
+enum { BUFFER_SIZE = 64 << 10, JSON = 0x500 };
 
 static const struct argp_option option_list[] = {
     {"json", JSON, NULL, 0, "Write JSON, not text"},
@@ -38,45 +36,63 @@ static bool is_standard(const char *path)
     return !path || strcmp(path, "-") == 0;
 }
 
-static bool is_same_file(const struct stat *a, const struct stat *b)
+static bool is_file_of(FILE *stream, const struct stat *named)
 {
-    return S_ISREG(a->st_mode) && a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+    struct stat status;
+    return fstat(fileno(stream), &status) == 0 && is_same_regular_file(named, &status);
 }
 
-/* Replacing the file behind /dev/stdout would lose what else is written to it, or was before. */
-static bool leads_to_standard_output(const char *path)
+FILE *output_standard_stream(const char *path)
 {
-    struct stat named, standard;
+    struct stat named;
 
-    return is_standard(path) || (stat(path, &named) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
-                                 is_same_file(&named, &standard));
+    if (is_standard(path))
+        return stdout;
+    if (stat(path, &named) != 0)
+        return NULL;
+    return is_file_of(stdout, &named) ? stdout : is_file_of(stderr, &named) ? stderr : NULL;
 }
 
 static bool cannot_write(const struct output *output)
 {
-    complain("cannot write %s: %m", output->path ? output->path : "to standard output");
+    complain("cannot write %s: %m%s", output->path ? output->path : "to standard output",
+             errno == EFBIG ? "; see the limit that 'ulimit -f' sets" : "");
     return false;
+}
+
+/* Opening the file will tell of any failure. */
+static void make_folders_for(const char *path, enum file_access access)
+{
+    AUTO_FREE char *prefix = *basename(path) ? strdup(path) : NULL;
+
+    for (char *slash = prefix; slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        mkdir(prefix, access == FILE_PRIVATE ? 0700 : 0777);
+    }
 }
 
 bool output_open(struct output *output, const char *path, enum file_access access)
 {
     static char buffer[BUFFER_SIZE];
 
-    *output = (struct output){stdout, leads_to_standard_output(path) ? NULL : path};
-    if (!output->path) {
+    *output = (struct output){output_standard_stream(path)};
+    if (output->stream == stdout)
         setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
+    if (output->stream)
         return true;
+    output->path = path;
+    if (!whole_file_open(&output->file, path, access) && errno == ENOENT) {
+        whole_file_deinit(&output->file);
+        make_folders_for(path, access);
+        whole_file_open(&output->file, path, access);
     }
-    if (!whole_file_open(&output->file, path, access))
-        return cannot_write(output);
-    output->stream = output->file.stream;
-    return true;
+    return (output->stream = output->file.stream) || cannot_write(output);
 }
 
 bool output_commit(struct output *output)
 {
     return (output->path ? whole_file_commit(&output->file)
-                         : fflush(stdout) == 0 && !ferror(stdout)) ||
+                         : fflush(output->stream) == 0 && !ferror(output->stream)) ||
            cannot_write(output);
 }
 
@@ -91,23 +107,10 @@ bool output_spares(const char *path, const char *input)
 
     if ((is_standard(input) ? fstat(STDIN_FILENO, &from) : stat(input, &from)) != 0 ||
         (is_standard(path) ? fstat(STDOUT_FILENO, &to) : stat(path, &to)) != 0 ||
-        !is_same_file(&from, &to))
+        !is_same_regular_file(&from, &to))
         return true;
     complain("the output is the input, %s; name another file", input);
     return false;
-}
-
-bool output_spares_binaries(const char *path)
-{
-    unsigned char head[64];
-    size_t size = leads_to_standard_output(path) ? 0 : peek_file(path, head, sizeof head);
-
-    for (size_t i = 0; i < size; i++)
-        if (head[i] < ' ' && !isspace(head[i]) && head[i] != ESCAPE) {
-            complain("the output would replace %s, which is not text; name another file", path);
-            return false;
-        }
-    return true;
 }
 
 bool output_is_writable(const char *path)
@@ -116,8 +119,8 @@ bool output_is_writable(const char *path)
     struct stat status;
 
     /* Opening a pipe is no mere test: its reader would see the end. */
-    if (leads_to_standard_output(path) ||
+    if (output_standard_stream(path) ||
         (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)))
         return true;
-    return output_open(&output, path, FILE_PRIVATE);
+    return output_open(&output, path, FILE_SHARED);
 }

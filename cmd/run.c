@@ -3,16 +3,18 @@
 #include "cmd/command.h"
 #include "cmd/findings.h"
 #include "cmd/host/tracer.h"
+#include "cmd/host/untraceable.h"
 #include "cmd/saved_reports.h"
 #include "report/phrases.h"
+#include "report/shareable.h"
 #include "report/signature.h"
 #include "report/stored.h"
 #include "report/text.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -68,7 +70,7 @@ static const struct argp argp = {
     "-- COMMAND [ARGUMENT...]",
     "Run a command, and report each process beneath it that crashes. No core file is needed."
     "\vThe exit status is the command's; or 3 if that was 0 and there was a crash outside the "
-    "baseline.",
+    "baseline; or 4 if a privileged program could not be watched and --skip does not name it.",
     children,
 };
 
@@ -97,43 +99,57 @@ static bool report_into(struct run *self, struct inquest_process *process, const
         call_it_a_hang(report);
     snprintf(source, sizeof source, "%.200s (pid %d)", phrase_program(report), halt->pid);
     json_set_text(report, "source", source);
+    json_set_flag(json_get(report, "process"), "privileged",
+                  program_traits_of(halt->pid, "").is_privileged);
     json_write(out, report);
+
+    /* Standard error is a CI log, which many can read. */
+    AUTO_JSON json_object *shown = report_shareable(report, share_level_of(report, false));
     setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
     terminal_newline(&terminal);
-    report_write_text(&terminal, report, &(struct text_options){.sources = self->analysis.session});
+    report_write_text(&terminal, shown, &(struct text_options){.sources = self->analysis.session});
     terminal_newline(&terminal);
     return fflush(NULL) == 0;
 }
 
+/* The report comes through a pipe, since a limit on the size of files holds for those in memory
+ * too.
+ */
 static json_object *report_on(struct run *self, const struct halt *halt, bool crashed,
                               struct inquest_error *error)
 {
     AUTO_PROCESS struct inquest_process *process =
         inquest_open_stopped(self->analysis.session, halt->pid, halt->threads.items,
                              halt->threads.count, crashed, error);
-    AUTO_FILE FILE *channel = process ? fdopen(memfd_create("report", MFD_CLOEXEC), "w+") : NULL;
-    pid_t child = channel ? fork() : -1;
+    int channel[2] = {-1, -1};
 
+    if (!process)
+        return NULL;
+    pid_t child = pipe2(channel, O_CLOEXEC) == 0 ? fork() : -1;
+    close(channel[child != 0]);
     if (child == 0) {
-        bool reported = report_into(self, process, halt, crashed, channel);
+        FILE *out = fdopen(channel[1], "w");
+        bool reported = out && report_into(self, process, halt, crashed, out);
         inquest_session_save(self->analysis.session);
         _exit(reported ? EXIT_SUCCESS : EXIT_FAILURE);
     }
-    if (!process)
-        return NULL;
-    json_object *report = NULL;
-    if (child > 0 && TEMP_FAILURE_RETRY(waitpid(child, NULL, 0)) == child &&
-        lseek(fileno(channel), 0, SEEK_SET) == 0)
-        report = json_read_fd(fileno(channel), error);
+    json_object *report = child > 0 ? json_read_fd(channel[0], error) : NULL;
+    close(channel[0]);
+    if (child > 0)
+        TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
     *error = (struct inquest_error){INQUEST_ERROR_SYSTEM, "the analysis died"};
     return report;
 }
 
-static void add_failure(struct run *self, pid_t pid, const char *what, const char *why)
+static void add_failure(struct run *self, pid_t pid, const char *program, const char *what,
+                        const char *why)
 {
-    char name[32], text[1024];
+    char name[256], text[1024];
 
-    snprintf(name, sizeof name, "process %d", pid);
+    if (program)
+        snprintf(name, sizeof name, "%.200s (pid %d)", basename(program), pid);
+    else
+        snprintf(name, sizeof name, "process %d", pid);
     snprintf(text, sizeof text, "%s, but there is no report: %s", what, why);
     tally_add_failure(&self->findings.tally, name, text);
 }
@@ -148,18 +164,20 @@ static void on_caught(void *context, const struct halt *halt, bool crashed)
 
     analysis_stop(&self->analysis);
     if (!report)
-        return add_failure(self, halt->pid, crashed ? "it crashed" : "it hung", error.message);
+        return add_failure(self, halt->pid, NULL, crashed ? "it crashed" : "it hung",
+                           error.message);
     tally_add_report(&self->findings.tally, report);
     self->failed |=
         !findings_keep(&self->findings, report, json_get_text_or(report, "source", ""), NULL);
 }
 
-static void on_missed(void *context, pid_t pid, int number)
+static void on_missed(void *context, pid_t pid, const char *program, int number, const char *why)
 {
-    char what[64];
+    char what[64] = "its sanitizer ended it";
 
-    snprintf(what, sizeof what, "it died of SIG%s", sigabbrev_np(number));
-    add_failure(context, pid, what, "the kernel ended it without a stop");
+    if (number)
+        snprintf(what, sizeof what, "it died of SIG%s", sigabbrev_np(number));
+    add_failure(context, pid, program, what, why);
 }
 
 static bool skips(void *context, const char *program)
@@ -170,9 +188,12 @@ static bool skips(void *context, const char *program)
     return false;
 }
 
-static void on_let_go(void *context, const char *program, const char *reason)
+static void on_unwatched(void *context, const char *program, enum unwatched_cause cause,
+                         const char *reason)
 {
-    tally_add_unwatched(&((struct run *)context)->findings.tally, program, reason);
+    tally_add_gap(&((struct run *)context)->findings.tally,
+                  cause == UNWATCHED_AFTER_THE_END ? GAP_OUTLIVED : GAP_UNWATCHED, program, reason,
+                  cause == UNWATCHED_WHOLLY);
 }
 
 /* A bad option is refused before the command starts, and not at its first crash. */
@@ -189,34 +210,55 @@ static bool check_options(struct run *self)
     return true;
 }
 
-static int run(struct run *self)
+/* The command goes unnamed, since its arguments can hold secrets. */
+static void note_ending(struct run *self, struct tracer_result result)
 {
-    struct tracer_hooks hooks = {self, on_caught, on_missed, skips, on_let_go};
-    bool written;
-
-    if (!check_options(self))
-        return EXIT_FAILURE;
-    struct tracer_result result = tracer_run(self->command, self->timeout, &hooks);
-    if (!result.started)
-        return EXIT_FAILURE;
+    char reason[64] = "it never started";
 
     if (result.timed_out)
+        snprintf(reason, sizeof reason, "it timed out after %g s", self->timeout);
+    else if (result.started)
+        snprintf(reason, sizeof reason, "it failed with status %d", result.exit_status);
+    if (result.exit_status)
+        tally_add_gap(&self->findings.tally, GAP_UNFINISHED, "the command", reason, false);
+    self->findings.tally.commands++;
+}
+
+static int run(struct run *self)
+{
+    struct tracer_hooks hooks = {self, on_caught, on_missed, skips, on_unwatched};
+    struct tracer_result result = {.exit_status = EXIT_FAILURE};
+    struct findings *findings = &self->findings;
+    bool written;
+
+    if (!findings_check_outputs(findings, &self->analysis, self->command))
+        return EXIT_FAILURE;
+    /* Even if it cannot start there are outputs, so that none of an earlier run's is left. */
+    if (check_options(self))
+        result = tracer_run(self->command, self->timeout, &hooks);
+    if (result.timed_out)
         complain("the command was ended after %g s", self->timeout);
-    json_object_object_foreach (self->findings.tally.unwatched, program, reason)
-        complain("not watched, nor anything that it started: %s, because %s", program,
-                 json_object_get_string(reason));
-    AUTO_JSON json_object *summary = findings_finish(&self->findings, stderr, &written);
-    if (result.timed_out || result.exit_status)
+    note_ending(self, result);
+
+    /* The command may have made a program where an output is to go. */
+    written = findings_check_outputs(findings, &self->analysis, (char *[]){NULL});
+    AUTO_JSON json_object *summary = written ? findings_finish(findings, stderr, &written) : NULL;
+    if (result.exit_status)
         return result.timed_out ? EXIT_TIMED_OUT : result.exit_status;
-    if (summary_count(summary, self->findings.baseline ? "new" : NULL) ||
+    if (summary_count(summary, findings->baseline ? "new" : NULL) ||
         json_count(json_get(summary, "failures")))
         return EXIT_CRASHES_FOUND;
-    return written && !self->failed ? EXIT_SUCCESS : EXIT_FAILURE;
+    if (!written || self->failed)
+        return EXIT_FAILURE;
+    if (!summary_fails_gate(summary))
+        return EXIT_SUCCESS;
+    complain("a crash in an unwatched program would not have been seen; --skip NAME accepts that");
+    return EXIT_UNWATCHED;
 }
 
 int run_main(int argc, char **argv)
 {
-    struct run self = {0};
+    struct run self = {.findings.runs_a_command = true};
     /* In order, so that the command's own options are left to it even without "--". */
     int status =
         parse_arguments(&argp, argc, argv, ARGP_IN_ORDER, &self) ? run(&self) : EXIT_FAILURE;

@@ -2,6 +2,7 @@
 #include "cmd/arguments.h"
 #include "cmd/command.h"
 #include "cmd/output.h"
+#include "cmd/overwrite.h"
 #include "report/terminal.h"
 
 struct slim {
@@ -23,7 +24,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         state->child_inputs[0] = &self->analysis;
         break;
     case 'o':
-        self->output = value;
+        self->output = parse_path(state, value);
         break;
     case ARGP_KEY_ARG:
         if (self->core)
@@ -86,13 +87,20 @@ static bool slim(struct slim *self)
     return output_commit(&output);
 }
 
+static bool check_output(const struct slim *self)
+{
+    struct planned_output output = {self->output, KIND_SLIM_CORE};
+
+    return output_spares_input(output, self->core) &&
+           output_is_allowed(output, &self->analysis, NULL);
+}
+
 int slim_main(int argc, char **argv)
 {
     struct slim self = {0};
 
-    bool ok = parse_arguments(&argp, argc, argv, 0, &self) &&
-              output_spares(self.output, self.core) && analysis_start(&self.analysis) &&
-              slim(&self);
+    bool ok = parse_arguments(&argp, argc, argv, 0, &self) && check_output(&self) &&
+              analysis_start(&self.analysis) && slim(&self);
     analysis_deinit(&self.analysis);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

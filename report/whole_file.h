@@ -8,7 +8,8 @@
 
 struct whole_file {
     FILE *stream;
-    char *path, *temporary; /* no temporary for a device or a pipe, which is written as it is */
+    char *path, *folder; /* NULL for a device or a pipe, which is written as it is */
+    char *temporary;     /* its name until it is whole, if it needs one */
 };
 
 enum file_access { FILE_SHARED, FILE_PRIVATE };

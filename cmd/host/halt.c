@@ -115,9 +115,10 @@ bool halt_attach(struct halt *halt, pid_t pid, struct inquest_error *error)
 void halt_detach(struct halt *halt)
 {
     ARRAY_FOR_EACH (tid, &halt->threads) {
-        /* One that stopped for a signal, rather than for us, still gets that signal. */
+        /* One that stopped for a signal, rather than for an event or a system call, still gets
+         * that signal. */
         int stop = peek_stop(*tid);
-        ptrace(PTRACE_DETACH, *tid, NULL, (unsigned long)(stop >> 8 ? 0 : stop));
+        ptrace(PTRACE_DETACH, *tid, NULL, (unsigned long)(stop >> 7 ? 0 : stop));
     }
     halt_deinit(halt);
 }

@@ -4,21 +4,32 @@
 
 #include "cmd/host/halt.h"
 
+enum unwatched_cause {
+    UNWATCHED_ON_REQUEST,
+    UNWATCHED_FOR_A_TRACER, /* a debugger or a sanitizer sees what becomes of it instead */
+    UNWATCHED_WHOLLY,
+    UNWATCHED_AFTER_THE_END, /* it outlived the command */
+};
+
 struct tracer_hooks {
     void *context;
     /* The process is held still during the call. If it `crashed`, its first thread has the signal.
      */
     void (*caught)(void *context, const struct halt *halt, bool crashed);
-    /* It died of such a signal without stopping first, as when seccomp kills it. */
-    void (*missed)(void *context, pid_t pid, int signal);
+    /* It crashed and could not be caught. `signal` is 0 if its sanitizer ended it, and `program` is
+     * NULL if that is not known. */
+    void (*missed)(void *context, pid_t pid, const char *program, int signal, const char *why);
     bool (*skips)(void *context, const char *program);
-    void (*let_go)(void *context, const char *program, const char *reason);
+    void (*unwatched)(void *context, const char *program, enum unwatched_cause cause,
+                      const char *reason);
 };
 
 struct tracer_result {
     bool started, timed_out;
     int exit_status; /* as a shell would give it */
 };
+
+bool signal_dumps_core(int number);
 
 /* A `timeout` of 0 is none. Says itself why it could not start. */
 struct tracer_result tracer_run(char *const *command, double timeout,

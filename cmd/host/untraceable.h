@@ -1,11 +1,16 @@
-/* Programs that do not work beneath a tracer. */
+/* What a program that has just started says of whether it can work beneath a tracer. */
 #pragma once
 
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* Why the program that a process has just started cannot be traced, or NULL if it can. */
-const char *untraceable_reason(pid_t pid, const char *path);
+struct program_traits {
+    bool is_unreadable;
+    bool is_privileged;   /* it is set-user-id or set-group-id, or has file capabilities */
+    bool lost_privileges; /* the kernel withheld those, because it is traced */
+    bool may_trace;       /* it can call ptrace, though most that can never do */
+    bool is_sanitized;
+    bool checks_leaks; /* LeakSanitizer will attach to it as it exits */
+};
 
-/* Did the kernel withhold the program's set-user-id or capabilities, because it is traced? */
-bool lost_privileges(pid_t pid);
+struct program_traits program_traits_of(pid_t pid, const char *path);

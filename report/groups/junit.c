@@ -1,4 +1,5 @@
-/* A test case for each group. A known one is skipped, and a gone one passes. */
+/* A test case for each group. A known one is skipped, and a gone one passes. What was not looked
+ * at is an error if it fails the gate, and else is skipped. */
 #include "report/groups/render.h"
 #include "report/groups/tally.h"
 #include "report/html/markup.h"
@@ -17,7 +18,10 @@ static void write_group(FILE *out, json_object *group)
 
     markup(out, "    <testcase classname=\"%s\" name=\"%s [%s]\">\n", phrase_program(example),
            group_title(group), group_hash(group));
-    if (strcmp(status, "gone") != 0) {
+    if (strcmp(status, "unchecked") == 0) {
+        markup(out, "      <skipped message=\"It is known and was not seen, but not everything was "
+                    "looked at.\"/>\n");
+    } else if (strcmp(status, "gone") != 0) {
         AUTO_FREE char *text = group_example_text(group);
         markup(out, "      <%s message=\"%s\">%s\nCrashes: %ld\n", element,
                json_get_text_or(crash, "summary", ""), text, (long)json_get_number(group, "count"));
@@ -28,27 +32,39 @@ static void write_group(FILE *out, json_object *group)
     markup(out, "    </testcase>\n");
 }
 
+static void write_gap(FILE *out, const struct gap *gap)
+{
+    markup(out, "    <testcase classname=\"%s\" name=\"%s\"><%s message=\"%s\"/></testcase>\n",
+           strcmp(gap->label, "failed") == 0 ? "unreadable" : gap->label, gap->subject,
+           gap->is_error ? "error" : "skipped", gap->reason);
+}
+
 void summary_write_junit(FILE *out, json_object *summary)
 {
-    json_object *groups = json_get(summary, "groups"), *failures = json_get(summary, "failures");
-    long listed = (long)json_count(groups), errors = (long)json_count(failures),
-         known = (long)summary_count(summary, "known");
-    long cases = listed + errors;
+    CLEANUP(gap_list_deinit) gap_list gaps = summary_gaps(summary);
+    json_object *groups = json_get(summary, "groups");
+
+    if (summary_found_no_cores(summary))
+        ARRAY_PUSH(&gaps, (struct gap){"inquest", "no cores", "No cores were found."});
+    long listed = (long)json_count(groups), cases = listed + (long)gaps.count, errors = 0,
+         known = (long)(summary_count(summary, "known") + summary_count(summary, "unchecked"));
+    ARRAY_FOR_EACH (gap, &gaps)
+        errors += gap->is_error;
 
     markup(out,
            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
            "  <testsuite name=\"inquest\" tests=\"%ld\" failures=\"%ld\" errors=\"%ld\" "
            "skipped=\"%ld\">\n",
-           cases ? cases : 1, listed - known - (long)summary_count(summary, "gone"), errors, known);
+           cases ? cases : 1, listed - known - (long)summary_count(summary, "gone"), errors,
+           known + (long)gaps.count - errors);
     /* Some CI systems take a file with no test for a broken one. */
     if (!cases)
         markup(out, "    <testcase classname=\"inquest\" name=\"no crashes\"/>\n");
     JSON_FOR_EACH (group, groups)
         write_group(out, group);
-    JSON_FOR_EACH (failure, failures)
-        markup(out,
-               "    <testcase classname=\"unreadable\" name=\"%s\"><error "
-               "message=\"%s\"/></testcase>\n",
-               json_get_text(failure, "path"), json_get_text(failure, "error"));
+    ARRAY_FOR_EACH (gap, &gaps)
+        write_gap(out, gap);
+    if (json_get_number(summary, "passed_over"))
+        markup(out, "    <system-out>%s</system-out>\n", summary_headline(summary).text);
     markup(out, "  </testsuite>\n</testsuites>\n");
 }

@@ -1,5 +1,6 @@
 /* GitHub's Markdown, within the 1 MiB that a job summary may have. */
 #include "report/clip.h"
+#include "report/groups/gaps.h"
 #include "report/groups/render.h"
 #include "report/phrases.h"
 
@@ -64,7 +65,8 @@ static void write_rest(FILE *out, size_t count)
 
 void summary_write_markdown(FILE *out, json_object *summary)
 {
-    json_object *groups = json_get(summary, "groups"), *failures = json_get(summary, "failures");
+    json_object *groups = json_get(summary, "groups");
+    CLEANUP(gap_list_deinit) gap_list gaps = summary_gaps(summary);
     size_t details = 0;
 
     fprintf(out, "## %s\n", summary_headline(summary).text);
@@ -74,16 +76,16 @@ void summary_write_markdown(FILE *out, json_object *summary)
         write_row(out, json_object_array_get_idx(groups, i));
     write_rest(out, json_count(groups));
 
-    if (json_count(failures))
-        fputs("\n| Could not be read | Why |\n|-|-|\n", out);
-    for (size_t i = 0; i < json_count(failures) && i < MAX_ROWS; i++) {
-        fputs("| ", out);
-        write_code(out, json_get_text_or(json_object_array_get_idx(failures, i), "path", ""));
+    if (gaps.count)
+        fputs("\n| Not looked at | What | Why |\n|-|-|-|\n", out);
+    for (size_t i = 0; i < gaps.count && i < MAX_ROWS; i++) {
+        fprintf(out, "| %s | ", gaps.items[i].label);
+        write_code(out, gaps.items[i].subject);
         fputs(" | ", out);
-        write_code(out, json_get_text_or(json_object_array_get_idx(failures, i), "error", ""));
+        write_code(out, gaps.items[i].reason);
         fputs(" |\n", out);
     }
-    write_rest(out, json_count(failures));
+    write_rest(out, gaps.count);
 
     JSON_FOR_EACH (group, groups)
         if (strcmp(json_get_text_or(group, "status", "new"), "new") == 0 && details++ < MAX_DETAILS)

@@ -1,4 +1,5 @@
 /* All groups on one self-contained page. */
+#include "report/groups/gaps.h"
 #include "report/groups/render.h"
 #include "report/html/html.h"
 #include "report/phrases.h"
@@ -40,7 +41,8 @@ static void write_group(FILE *out, json_object *group)
 
 void summary_write_html(FILE *out, json_object *summary)
 {
-    json_object *groups = json_get(summary, "groups"), *failures = json_get(summary, "failures");
+    json_object *groups = json_get(summary, "groups");
+    CLEANUP(gap_list_deinit) gap_list gaps = summary_gaps(summary);
     struct sentence headline = summary_headline(summary);
 
     html_begin_page(out, headline.text, NULL);
@@ -52,11 +54,13 @@ void summary_write_html(FILE *out, json_object *summary)
             write_row(out, group);
         markup(out, "</table>\n");
     }
-    if (json_count(failures)) {
-        markup(out, "<table class=\"list\"><tr><th>Could not be read<th>Why\n");
-        JSON_FOR_EACH (failure, failures)
-            markup(out, "<tr><td><code>%s</code><td>%s\n", json_get_text(failure, "path"),
-                   json_get_text(failure, "error"));
+    if (gaps.count) {
+        markup(out, "<table class=\"list\"><tr><th colspan=\"2\">Not looked at\n");
+        ARRAY_FOR_EACH (gap, &gaps)
+            markup(out,
+                   "<tr><td class=\"tight\"><span class=\"badge %s\">%s</span>"
+                   "<td><code>%s</code><div class=\"faint\">%s</div>\n",
+                   gap->is_error ? "error" : "doubt", gap->label, gap->subject, gap->reason);
         markup(out, "</table>\n");
     }
     JSON_FOR_EACH (group, groups)

@@ -12,29 +12,39 @@ static const char *plural(int64_t count, const char *ending)
     return count == 1 ? "" : ending;
 }
 
-struct sentence summary_headline(json_object *summary)
+static void write_headline(FILE *out, json_object *summary)
 {
     int64_t crashes = summary_count(summary, NULL), fresh = summary_count(summary, "new"),
-            gone = summary_count(summary, "gone");
-    int64_t groups = (int64_t)json_count(json_get(summary, "groups")) - gone,
+            known = summary_count(summary, "known"), gone = summary_count(summary, "gone"),
+            unchecked = summary_count(summary, "unchecked");
+    int64_t groups = (int64_t)json_count(json_get(summary, "groups")) - gone - unchecked,
             others = json_get_number(summary, "passed_over");
-    int64_t failures = (int64_t)json_count(json_get(summary, "failures")),
-            known = summary_count(summary, "known");
-    struct sentence headline = {"No crashes"};
-    AUTO_FILE FILE *out = fmemopen(headline.text, sizeof headline.text, crashes ? "w" : "a");
 
-    if (!out)
-        return headline;
     if (crashes)
         fprintf(out, "%" PRId64 " crash%s in %" PRId64 " group%s", crashes, plural(crashes, "es"),
                 groups, plural(groups, "s"));
-    if (fresh || known || gone)
-        fprintf(out, " (%" PRId64 " new, %" PRId64 " known, %" PRId64 " gone)", fresh, known, gone);
-    if (failures)
-        fprintf(out, "; %" PRId64 " could not be read", failures);
+    else
+        fputs(summary_is_complete(summary)      ? "No crashes"
+              : summary_found_no_cores(summary) ? "No cores were found"
+                                                : "Incomplete: no crash was reported",
+              out);
+    if (fresh || known || gone || unchecked)
+        fprintf(out, " (%" PRId64 " new, %" PRId64 " known, %" PRId64 " %s)", fresh, known,
+                gone + unchecked, unchecked ? "unchecked" : "gone");
+    summary_count_gaps(out, summary);
     if (others)
         fprintf(out, "; %" PRId64 " other file%s passed over", others, plural(others, "s"));
-    fflush(out);
+}
+
+struct sentence summary_headline(json_object *summary)
+{
+    struct sentence headline = {""};
+    FILE *out = fmemopen(headline.text, sizeof headline.text, "w");
+
+    if (out) {
+        write_headline(out, summary);
+        fclose(out);
+    }
     return headline;
 }
 
@@ -59,19 +69,19 @@ static void start_line_at(const struct terminal *terminal, int column)
 }
 
 /* Returns whether the example lacks a binary. */
-static bool write_row(const struct terminal *terminal, json_object *group)
+static bool write_row(const struct terminal *terminal, json_object *group, bool shows_status)
 {
     json_object *example = json_get(group, "example");
-    const char *status = json_get_text(group, "status"), *program = phrase_program(example),
+    const char *status = json_get_text_or(group, "status", ""), *program = phrase_program(example),
                *source = json_get_text_or(example, "source", ""),
                *missing = report_module_without(example, LACK_FILE);
     struct sentence distinction = phrase_distinction(example);
     int margin =
         terminal_print(terminal, STYLE_STRONG, "%7" PRId64 "  ", json_get_number(group, "count"));
 
-    if (status)
+    if (shows_status)
         margin +=
-            terminal_print(terminal, *status == 'n' ? STYLE_ALARM : STYLE_FAINT, "%-8s", status);
+            terminal_print(terminal, *status == 'n' ? STYLE_ALARM : STYLE_FAINT, "%-11s", status);
     margin += terminal_print(terminal, STYLE_FAINT, "%s  ", group_hash(group));
     size_t column = margin + terminal_print(terminal, STYLE_STRONG, "%s", group_title(group));
     if (*distinction.text) {
@@ -90,27 +100,39 @@ static bool write_row(const struct terminal *terminal, json_object *group)
     return missing;
 }
 
+static void write_gaps(const struct terminal *terminal, const gap_list *gaps)
+{
+    terminal_print(terminal, STYLE_FAINT, "NOT LOOKED AT");
+    terminal_newline(terminal);
+    ARRAY_FOR_EACH (gap, gaps) {
+        terminal_print(terminal, gap->is_error ? STYLE_CAUTION : STYLE_FAINT, " %-10s  ",
+                       gap->label);
+        terminal_print(terminal, STYLE_PLAIN, "%s: %s", gap->subject, gap->reason);
+        terminal_newline(terminal);
+    }
+    terminal_newline(terminal);
+}
+
 void summary_write_table(const struct terminal *terminal, json_object *summary)
 {
-    json_object *groups = json_get(summary, "groups"), *failures = json_get(summary, "failures");
-    bool lacks_binaries = false;
+    json_object *groups = json_get(summary, "groups");
+    CLEANUP(gap_list_deinit) gap_list gaps = summary_gaps(summary);
+    bool lacks_binaries = false, shows_status = false;
 
+    JSON_FOR_EACH (group, groups)
+        shows_status |= json_get(group, "status") != NULL;
     JSON_FOR_EACH (group, groups) {
         if (!group_index) {
             terminal_print(terminal, STYLE_FAINT, "CRASHES  %s%-18sBUG, AND AN EXAMPLE",
-                           json_get(group, "status") ? "STATUS  " : "", "SIGNATURE");
+                           shows_status ? "STATUS     " : "", "SIGNATURE");
             terminal_newline(terminal);
         }
-        lacks_binaries |= write_row(terminal, group);
+        lacks_binaries |= write_row(terminal, group, shows_status);
     }
-    JSON_FOR_EACH (failure, failures) {
-        terminal_print(terminal, STYLE_CAUTION, " failed  ");
-        terminal_print(terminal, STYLE_PLAIN, "%s: %s", json_get_text_or(failure, "path", ""),
-                       json_get_text_or(failure, "error", ""));
+    if (json_count(groups))
         terminal_newline(terminal);
-    }
-    if (json_count(groups) || json_count(failures))
-        terminal_newline(terminal);
+    if (gaps.count)
+        write_gaps(terminal, &gaps);
     if (lacks_binaries) {
         terminal_print(terminal, STYLE_CAUTION,
                        "Without the binaries that ran, a bug may be in several groups; supply them "

@@ -3,6 +3,7 @@
 #include "lib/base/error.h"
 #include "report/groups/render.h"
 #include "report/report.h"
+#include "report/shareable.h"
 #include "report/signature.h"
 #include "report/stored.h"
 
@@ -14,19 +15,21 @@ enum { MAX_REPEATS = 1000 * 1000 * 1000 };
 
 bool tally_init(struct tally *tally)
 {
-    *tally =
-        (struct tally){json_object_new_object(), json_object_new_object(), json_object_new_object(),
-                       json_object_new_object(), json_object_new_object()};
-    return tally->groups && tally->seen && tally->failures && tally->unwatched && tally->excluded;
+    *tally = (struct tally){json_object_new_object(), json_object_new_object(),
+                            json_object_new_object()};
+    for (size_t i = 0; i < GAP_KINDS; i++)
+        if (!(tally->gaps[i] = json_object_new_object()))
+            return false;
+    return tally->groups && tally->seen && tally->unchecked;
 }
 
 void tally_deinit(struct tally *tally)
 {
     json_object_put(tally->groups);
     json_object_put(tally->seen);
-    json_object_put(tally->failures);
-    json_object_put(tally->unwatched);
-    json_object_put(tally->excluded);
+    json_object_put(tally->unchecked);
+    for (size_t i = 0; i < GAP_KINDS; i++)
+        json_object_put(tally->gaps[i]);
 }
 
 bool tally_wants_example(const struct tally *tally, const char *hash, const char *path)
@@ -85,25 +88,45 @@ void tally_add_report(struct tally *tally, json_object *report)
               json_get_number(report, "repeats"), report);
 }
 
-static void note_path(json_object *notes, const char *path, const char *text)
+void tally_add_gap(struct tally *tally, enum gap_kind kind, const char *path, const char *reason,
+                   bool fails_gate)
 {
-    AUTO_JSON json_object *key = json_text(path);
-    json_object_object_add(notes, json_object_get_string(key), json_text(text));
+    AUTO_JSON json_object *entry = json_object_new_object();
+
+    json_set_text(entry, "path", path);
+    json_set_text(entry, gap_forms[kind].reason_key, reason);
+    json_set_flag(entry, "fails_gate", fails_gate);
+    const char *key = json_get_text(entry, "path");
+    json_object *other = key ? json_get(tally->gaps[kind], key) : NULL;
+    /* Of two for one path, the one that fails the gate stays, or else the first by its reason. */
+    int order = COMPARE(json_get_flag(other, "fails_gate"), fails_gate);
+    if (!order && other)
+        order = strcmp(reason, json_get_text_or(other, gap_forms[kind].reason_key, ""));
+    if (key && order <= 0)
+        json_object_object_add(tally->gaps[kind], key, json_object_get(entry));
 }
 
 void tally_add_failure(struct tally *tally, const char *path, const char *error)
 {
-    note_path(tally->failures, path, error);
-}
-
-void tally_add_unwatched(struct tally *tally, const char *program, const char *reason)
-{
-    note_path(tally->unwatched, program, reason);
+    tally_add_gap(tally, GAP_FAILURE, path, error, false);
 }
 
 void tally_add_excluded(struct tally *tally, const char *path)
 {
-    note_path(tally->excluded, path, "it matches --exclude");
+    tally_add_gap(tally, GAP_EXCLUDED, path, "it matches --exclude", false);
+}
+
+void tally_add_shard(struct tally *tally, unsigned number, unsigned count)
+{
+    char name[32];
+
+    snprintf(name, sizeof name, "%u/%u", number, count);
+    tally_add_gap(tally, GAP_SHARD, name, "it was read, but not all of the others were", false);
+}
+
+static bool has_status(json_object *group, const char *status)
+{
+    return strcmp(json_get_text_or(group, "status", ""), status) == 0;
 }
 
 static const char *text_at(json_object *array, size_t index)
@@ -114,21 +137,25 @@ static const char *text_at(json_object *array, size_t index)
 
 void tally_add_summary(struct tally *tally, json_object *summary)
 {
-    json_object *groups = json_get(summary, "groups"), *failures = json_get(summary, "failures");
+    json_object *groups = json_get(summary, "groups");
 
     JSON_FOR_EACH (group, groups) {
         json_object *cores = json_get(group, "cores"), *ids = json_get(group, "ids");
+        if (has_status(group, "unchecked"))
+            json_object_object_add(tally->unchecked, group_hash(group), json_object_get(group));
         for (size_t i = 0; i < json_count(cores); i++)
             tally_add(tally, group_hash(group), text_at(cores, i), text_at(ids, i),
                       json_get_number(json_get(group, "repeats"), text_at(ids, i)),
                       json_get(group, "example"));
     }
-    JSON_FOR_EACH (failure, failures)
-        tally_add_failure(tally, json_get_text_or(failure, "path", ""),
-                          json_get_text_or(failure, "error", ""));
-    json_object *excluded = json_get(summary, "excluded");
-    JSON_FOR_EACH (entry, excluded)
-        tally_add_excluded(tally, json_get_text_or(entry, "path", ""));
+    for (enum gap_kind kind = 0; kind < GAP_KINDS; kind++) {
+        json_object *entries = json_get(summary, gap_forms[kind].key);
+        JSON_FOR_EACH (entry, entries)
+            tally_add_gap(tally, kind, json_get_text_or(entry, "path", ""),
+                          json_get_text_or(entry, gap_forms[kind].reason_key, ""),
+                          json_get_flag(entry, "fails_gate"));
+    }
+    tally->commands += json_get_number(summary, "commands");
     tally->passed_over += json_get_number(summary, "passed_over");
 }
 
@@ -197,69 +224,97 @@ static json_object *build_group(json_object *signature, json_object *members, js
     }
     if (count > (int64_t)json_count(members))
         json_set(group, "repeats", json_object_get(repeats));
-    json_set(group, "example", json_object_get(example));
+    /* A summary is made to be committed and published. */
+    if (json_object_is_type(example, json_type_object))
+        json_set(group, "example", report_shareable(example, share_level_of(example, false)));
     return group;
 }
 
-static bool has_status(json_object *group, const char *status)
+/* A group that was gone in the baseline is not known: if it is back, that is news. */
+static json_object *known_groups(json_object *baseline)
 {
-    return strcmp(json_get_text_or(group, "status", ""), status) == 0;
+    json_object *known = json_object_new_object(), *groups = json_get(baseline, "groups");
+
+    JSON_FOR_EACH (group, groups)
+        if (known && !has_status(group, "gone") && !json_get(known, group_hash(group)))
+            json_object_object_add(known, group_hash(group), json_object_get(group));
+    return known;
 }
 
-/* A group that was gone in the baseline is not known: if it is back, that is news. */
-static void add_groups(const struct tally *tally, json_object *baseline, json_object *groups)
+static void add_found_groups(const struct tally *tally, json_object *known, json_object *groups)
 {
-    AUTO_JSON json_object *known = json_object_new_object();
-    json_object *earlier = json_get(baseline, "groups");
-
-    JSON_FOR_EACH (group, earlier) {
-        if (has_status(group, "gone") || json_get(known, group_hash(group)))
-            continue;
-        json_object_object_add(known, group_hash(group), json_object_get(group));
-        if (!json_get(tally->groups, group_hash(group)))
-            json_append(groups, build_group(json_get(group, "signature"), NULL,
-                                            json_get(group, "example"), "gone"));
-    }
     json_object_object_foreach (tally->groups, hash, group) {
         json_object *example = json_get(group, "example");
         json_append(groups,
                     build_group(json_get(example, "signature"), json_get(group, "members"), example,
-                                !baseline               ? NULL
+                                !known                  ? NULL
                                 : json_get(known, hash) ? "known"
                                                         : "new"));
     }
-    json_object_array_sort(groups, sort_groups);
 }
 
-static json_object *list_notes(json_object *notes, const char *key)
+static void add_absent_groups(const struct tally *tally, json_object *known, const char *status,
+                              json_object *groups)
 {
-    json_object *list = json_object_new_array();
+    json_object_object_foreach (known, hash, group)
+        if (!json_get(tally->groups, hash))
+            json_append(groups, build_group(json_get(group, "signature"), NULL,
+                                            json_get(group, "example"), status));
+}
 
-    json_object_object_foreach (notes, path, text) {
-        json_object *entry = json_append(list, json_object_new_object());
-        json_set_text(entry, "path", path);
-        json_set(entry, key, json_object_get(text));
+/* Are all N there, of the shards that "I/N" is one of? */
+static bool has_all_shards(json_object *shards, const char *name)
+{
+    const char *slash = strchrnul(name, '/');
+    long count = *slash ? strtol(slash + 1, NULL, 10) : 0;
+    char other[64];
+
+    for (long number = 1; number <= count; number++) {
+        snprintf(other, sizeof other, "%ld/%ld", number, count);
+        if (!json_get(shards, other))
+            return false;
     }
+    return count > 0;
+}
+
+static void add_gaps(const struct tally *tally, enum gap_kind kind, json_object *summary)
+{
+    AUTO_JSON json_object *list = json_object_new_array();
+
+    json_object_object_foreach (tally->gaps[kind], path, entry)
+        if (kind != GAP_SHARD || !has_all_shards(tally->gaps[kind], path))
+            json_append(list, json_object_get(entry));
     if (list)
         json_object_array_sort(list, sort_paths);
-    return list;
+    if (json_count(list) || kind == GAP_FAILURE)
+        json_set(summary, gap_forms[kind].key, json_object_get(list));
 }
 
 json_object *tally_summary(const struct tally *tally, json_object *baseline)
 {
-    json_object *summary = json_object_new_object();
+    AUTO_JSON json_object *known = baseline ? known_groups(baseline) : NULL;
+    AUTO_JSON json_object *summary = json_object_new_object();
 
     json_set_number(summary, "schema", REPORT_SCHEMA);
+    /* Ahead of the groups, so that the start of a file shows it to be a shard's. */
+    add_gaps(tally, GAP_SHARD, summary);
     json_object *groups = json_set(summary, "groups", json_object_new_array());
-    if (groups)
-        add_groups(tally, baseline, groups);
-    json_set(summary, "failures", list_notes(tally->failures, "error"));
+    if (!groups || (baseline && !known))
+        return NULL;
+    add_found_groups(tally, known, groups);
+    for (enum gap_kind kind = 0; kind < GAP_SHARD; kind++)
+        add_gaps(tally, kind, summary);
     json_set_number(summary, "passed_over", tally->passed_over);
-    if (json_object_object_length(tally->unwatched))
-        json_set(summary, "unwatched", list_notes(tally->unwatched, "reason"));
-    if (json_object_object_length(tally->excluded))
-        json_set(summary, "excluded", list_notes(tally->excluded, "reason"));
-    return summary;
+    if (tally->commands)
+        json_set_number(summary, "commands", tally->commands);
+
+    bool is_complete = summary_is_complete(summary);
+    json_set(summary, "complete", json_object_new_boolean(is_complete));
+    if (known || !is_complete)
+        add_absent_groups(tally, known ? known : tally->unchecked,
+                          is_complete ? "gone" : "unchecked", groups);
+    json_object_array_sort(groups, sort_groups);
+    return json_object_get(summary);
 }
 
 int64_t summary_count(json_object *summary, const char *status)

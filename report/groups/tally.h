@@ -2,15 +2,15 @@
 #pragma once
 
 #include "lib/inquest.h"
-#include "report/json_value.h"
+#include "report/groups/gaps.h"
 
 struct tally {
-    json_object *groups;    /* by hash */
-    json_object *seen;      /* by id and path, so that overlapping inputs count once */
-    json_object *failures;  /* errors by path */
-    json_object *unwatched; /* reasons by program */
-    json_object *excluded;  /* by path */
+    json_object *groups;          /* by hash */
+    json_object *seen;            /* by id and path, so that overlapping inputs count once */
+    json_object *unchecked;       /* by hash: known bugs that merged summaries could not look for */
+    json_object *gaps[GAP_KINDS]; /* entries by path */
     int64_t passed_over;
+    int64_t commands; /* how many were run */
 };
 
 bool tally_init(struct tally *tally);
@@ -23,12 +23,17 @@ void tally_add(struct tally *tally, const char *hash, const char *path, const ch
                int64_t repeats, json_object *report);
 void tally_add_report(struct tally *tally, json_object *report);
 void tally_add_failure(struct tally *tally, const char *path, const char *error);
-void tally_add_unwatched(struct tally *tally, const char *program, const char *reason);
+/* `fails_gate` is for an unwatched program that no one asked to let go. */
+void tally_add_gap(struct tally *tally, enum gap_kind kind, const char *path, const char *reason,
+                   bool fails_gate);
+/* The tally is of the part `number`, from 1, of `count`. */
+void tally_add_shard(struct tally *tally, unsigned number, unsigned count);
 /* A file, folder or member that the user asked to leave unread. */
 void tally_add_excluded(struct tally *tally, const char *path);
 void tally_add_summary(struct tally *tally, json_object *summary);
 
-/* What `batch --json` prints. With a baseline, which is an earlier one, groups get a `status`. */
+/* What `batch --json` prints. With a baseline, which is an earlier one, groups get a `status`:
+ * new, known, gone, or unchecked for a known bug that is absent from an incomplete summary. */
 json_object *tally_summary(const struct tally *tally, json_object *baseline);
 
 bool summary_check(json_object *summary, struct inquest_error *error);

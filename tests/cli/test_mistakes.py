@@ -86,8 +86,8 @@ def test_no_output_takes_the_place_of_a_core(line):
 
 
 def test_batch_refuses_an_output_before_the_work():
-    done = inquest("batch", "a.core", "--out", "reports", "--html", "nowhere/bugs.html", status=1)
-    assert b"cannot write nowhere/bugs.html" in done.stderr and os.listdir("reports") == []
+    done = inquest("batch", "a.core", "--out", "reports", "--html", "shop/bugs.html", status=1)
+    assert b"cannot write shop/bugs.html" in done.stderr and os.listdir("reports") == []
 
 
 def test_the_command_of_run_may_make_the_folder_of_an_output():
