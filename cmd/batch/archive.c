@@ -1,64 +1,210 @@
 #include "cmd/batch/archive.h"
 
+#include "lib/base/io.h"
+
 #include <archive.h>
 #include <archive_entry.h>
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 
 enum { HEAD_SIZE = 1 << 20, BLOCK_SIZE = 128 << 10 };
 
-static bool next_entry(struct members *members, const char **error)
+static la_ssize_t read_block(struct archive *archive, void *context, const void **bytes)
 {
-    int result = archive_read_next_header(members->archive, &members->entry);
+    struct members *members = context;
 
-    members->consumed = members->position = 0;
-    if (result == ARCHIVE_OK || result == ARCHIVE_WARN)
-        return true;
+    (void)archive;
+    if (!members->size)
+        return (la_ssize_t)content_next(members->content, bytes);
+    size_t size = members->fd >= 0
+                      ? read_at(members->fd, members->block, BLOCK_SIZE, members->offset)
+                      : spool_read(&members->copy, members->offset, members->block, BLOCK_SIZE);
+    ++*members->heartbeat;
+    members->offset += size;
+    *bytes = members->block;
+    return (la_ssize_t)size;
+}
+
+static la_int64_t seek_to(struct archive *archive, void *context, la_int64_t offset, int whence)
+{
+    struct members *members = context;
+    uint64_t base = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? members->offset : members->size;
+
+    (void)archive;
+    if (base + (uint64_t)offset > INT64_MAX)
+        return ARCHIVE_FATAL;
+    return (la_int64_t)(members->offset = base + (uint64_t)offset);
+}
+
+/* Never past the end, or a member that is cut short would seem whole. */
+static la_int64_t skip_over(struct archive *archive, void *context, la_int64_t wanted)
+{
+    struct members *members = context;
+    uint64_t size = MIN((uint64_t)wanted, members->size - MIN(members->offset, members->size));
+
+    (void)archive;
+    members->offset += size;
+    return (la_int64_t)size;
+}
+
+static int format_of(const struct members *members)
+{
+    return archive_format(members->archive) & ARCHIVE_FORMAT_BASE_MASK;
+}
+
+/* Each is named: some of the other filters run programs, and the mtree format opens files. */
+static void choose_formats(struct archive *archive, const struct content *content)
+{
+    archive_read_support_format_zip_seekable(archive);
+    if (content->format.kind == FORMAT_PROGRAM)
+        return;
+    if (content->format.kind == FORMAT_WRAPPER) {
+        archive_read_support_filter_compress(archive);
+        archive_read_support_filter_rpm(archive);
+        archive_read_support_format_raw(archive);
+    }
+    /* Else any file that starts with zeros would be searched to its end for a second tar. */
+    if (!content->starts_with_zeros) {
+        archive_read_support_format_tar(archive);
+        archive_read_set_format_option(archive, "tar", "read_concatenated_archives", "1");
+    }
+    archive_read_support_format_7zip(archive);
+    archive_read_support_format_ar(archive);
+    archive_read_support_format_cab(archive);
+    archive_read_support_format_cpio(archive);
+    archive_read_support_format_iso9660(archive);
+    archive_read_support_format_lha(archive);
+    archive_read_support_format_rar(archive);
+    archive_read_support_format_rar5(archive);
+    archive_read_support_format_warc(archive);
+    archive_read_support_format_xar(archive);
+    archive_read_support_format_zip_streamable(archive);
+}
+
+static const char *library_reason(const struct members *members)
+{
     const char *reason = archive_error_string(members->archive);
-    *error = result == ARCHIVE_EOF ? NULL : reason ? reason : "the archive is damaged";
+    return reason ? reason : "it is damaged";
+}
+
+/* Past the first entry, libarchive's words depend on which members this worker happened to read. */
+static bool end_entries(struct members *members, int result)
+{
+    struct inquest_error stream;
+    bool lacks_end_mark =
+        format_of(members) == ARCHIVE_FORMAT_TAR &&
+        archive_read_header_position(members->archive) == archive_filter_bytes(members->archive, 0);
+
+    if (!members->size &&
+        !content_verify(members->content, result == ARCHIVE_EOF ? UINT64_MAX : 0, &stream))
+        return error_set(&members->failure, stream.kind,
+                         "%s, so its cores may be missing or wrongly read", stream.message);
+    if (result != ARCHIVE_EOF && !members->entry)
+        return error_set(&members->failure, INQUEST_ERROR_DAMAGED,
+                         "this is %s that cannot be read: %s", members->content->format.description,
+                         library_reason(members));
+    if (result != ARCHIVE_EOF || lacks_end_mark)
+        error_set(&members->failure, INQUEST_ERROR_DAMAGED,
+                  "this archive is truncated, damaged or one part of several, so cores may be "
+                  "missing");
     return false;
 }
 
-/* Filters are named one by one: some of the others would run outside programs. */
+static bool next_entry(struct members *members)
+{
+    struct archive_entry *entry;
+    int result = archive_read_next_header(members->archive, &entry);
+
+    members->consumed = members->position = 0;
+    members->damage.kind = 0;
+    members->is_stuck = false;
+    if (result != ARCHIVE_OK && result != ARCHIVE_WARN)
+        return end_entries(members, result);
+    members->entry = entry;
+    return true;
+}
+
 static bool start(struct members *members)
 {
     struct archive *archive = archive_read_new();
-    const char *ignored;
 
     archive_read_free(members->archive);
     members->archive = archive;
-    members->index = 0;
+    members->entry = NULL;
+    members->index = members->offset = 0;
+    members->needs_restart = false;
     if (!archive)
-        return false;
-    archive_read_support_filter_zstd(archive);
-    archive_read_support_filter_xz(archive);
-    archive_read_support_filter_lz4(archive);
-    archive_read_support_filter_gzip(archive);
-    archive_read_support_filter_bzip2(archive);
-    archive_read_support_format_tar(archive);
-    archive_read_support_format_zip(archive);
-    return archive_read_open_filename(archive, members->path, BLOCK_SIZE) == ARCHIVE_OK &&
-           next_entry(members, &ignored);
+        return error_no_memory(&members->failure);
+    choose_formats(archive, members->content);
+    if (members->size)
+        archive_read_set_seek_callback(archive, seek_to);
+    int result = archive_read_open2(archive, members, NULL, read_block,
+                                    members->size ? skip_over : NULL, NULL);
+    return result == ARCHIVE_OK ? next_entry(members) : end_entries(members, result);
 }
 
-bool members_open(struct members *members, const char *path)
+static bool restart(struct members *members)
 {
-    *members = (struct members){.path = path, .head = malloc(HEAD_SIZE)};
-    return members->head && start(members);
+    if (members->size || content_open(members->content))
+        return start(members);
+    members->failure = members->content->failure;
+    return false;
+}
+
+static bool make_copy(struct members *members)
+{
+    const void *bytes;
+
+    for (size_t size; !members->copy.stopped && (size = content_next(members->content, &bytes));
+         members->size += size)
+        spool_write(&members->copy, members->size, bytes, size);
+    if (members->copy.stopped)
+        return error_set(&members->failure, INQUEST_ERROR_LIMIT,
+                         "this is %s that must be copied to be read, but %s",
+                         members->content->format.description, members->copy.stopped);
+    return content_verify(members->content, 0, &members->failure);
+}
+
+bool members_open(struct members *members, struct content *content, int fd,
+                  _Atomic uint64_t *heartbeat)
+{
+    enum format_kind kind = content->format.kind;
+    bool is_archive =
+        kind == FORMAT_ARCHIVE || kind == FORMAT_INDEXED_ARCHIVE || kind == FORMAT_WRAPPER;
+    struct stat status;
+
+    *members = (struct members){content, content->is_compressed ? -1 : fd, heartbeat, SPOOL_INIT};
+    /* Some formats have no magic number at their start, and a zip can follow a program. */
+    if (!is_archive && kind != FORMAT_UNKNOWN && (kind != FORMAT_PROGRAM || members->fd < 0))
+        return false;
+    if (!(members->head = malloc(HEAD_SIZE + BLOCK_SIZE)))
+        return error_no_memory(&members->failure);
+    members->block = members->head + HEAD_SIZE;
+    if (members->fd >= 0 && fstat(fd, &status) == 0)
+        members->size = (uint64_t)status.st_size;
+    if ((members->size || kind != FORMAT_INDEXED_ARCHIVE || make_copy(members)) && start(members))
+        return true;
+    if (!is_archive)
+        members->failure.kind = 0;
+    return false;
 }
 
 void members_close(struct members *members)
 {
+    if (!members->content)
+        return;
     archive_read_free(members->archive);
+    spool_deinit(&members->copy);
     free(members->head);
 }
 
-bool members_seek(struct members *members, uint64_t index, const char **error)
+bool members_seek(struct members *members, uint64_t index)
 {
+    if (members->failure.kind || (members->needs_restart && !restart(members)))
+        return false;
     for (; members->index < index; members->index++)
-        if (!next_entry(members, error))
+        if (!next_entry(members))
             return false;
     return true;
 }
@@ -66,9 +212,49 @@ bool members_seek(struct members *members, uint64_t index, const char **error)
 const char *members_name(const struct members *members)
 {
     const char *name = archive_entry_pathname(members->entry);
-    return archive_entry_filetype(members->entry) == AE_IFDIR ? NULL
-           : name                                             ? name
-                                                              : "(a name that cannot be decoded)";
+    return name ? name : "(a name that cannot be decoded)";
+}
+
+uint64_t members_size(const struct members *members)
+{
+    return members->entry ? (uint64_t)MAX(archive_entry_size(members->entry), 0) : 0;
+}
+
+enum member_kind members_kind(const struct members *members)
+{
+    struct archive_entry *entry = members->entry;
+    const char *target = archive_entry_symlink(entry);
+    /* The bytes of a file with several names come with just one of them. */
+    bool is_other_name =
+        !members_size(members) && (archive_entry_hardlink(entry) || archive_entry_nlink(entry) > 1);
+
+    if (archive_entry_filetype(entry) == AE_IFDIR)
+        return MEMBER_FOLDER;
+    if (target && *target)
+        return *target == '/' ? MEMBER_LINK_OUT : MEMBER_OTHER;
+    if (is_other_name)
+        return MEMBER_OTHER;
+    return archive_entry_is_data_encrypted(entry) ? MEMBER_ENCRYPTED : MEMBER_FILE;
+}
+
+bool members_have_checksums(const struct members *members)
+{
+    int format = format_of(members);
+    return format != ARCHIVE_FORMAT_TAR && format != ARCHIVE_FORMAT_CPIO &&
+           format != ARCHIVE_FORMAT_AR && format != ARCHIVE_FORMAT_ISO9660;
+}
+
+/* The members after a bad one must fare the same whichever worker has them, so the one that met
+ * it starts afresh. A zip's members stand alone. */
+static void note_damage(struct members *members, ssize_t result)
+{
+    members->is_stuck = true;
+    members->needs_restart = result == ARCHIVE_FATAL || format_of(members) != ARCHIVE_FORMAT_ZIP;
+    if (!members->size && !content_verify(members->content, 0, &members->damage))
+        return;
+    const char *reason = library_reason(members);
+    error_set(&members->damage, INQUEST_ERROR_DAMAGED, "it cannot be read whole: %.*s",
+              (int)strcspn(reason, "\n"), reason);
 }
 
 static ssize_t read_member(void *context, void *buffer, size_t size)
@@ -81,13 +267,10 @@ static ssize_t read_member(void *context, void *buffer, size_t size)
         members->position += size;
         return (ssize_t)size;
     }
-    ssize_t got = archive_read_data(members->archive, buffer, size);
-    /* An archive that is cut short leaves a truncated core, and fails at its next entry. */
-    if (got < 0 && members->consumed)
-        return 0;
+    ssize_t got = members->is_stuck ? 0 : archive_read_data(members->archive, buffer, size);
     if (got < 0) {
-        errno = archive_entry_is_encrypted(members->entry) ? ENOKEY : EIO;
-        return -1;
+        note_damage(members, got);
+        return 0;
     }
     if (members->consumed < HEAD_SIZE)
         memcpy(members->head + members->consumed, buffer,
@@ -96,15 +279,19 @@ static ssize_t read_member(void *context, void *buffer, size_t size)
     return got;
 }
 
+/* Damage that was met stays known, though the next pass may stop short of it. */
 static bool rewind_member(void *context)
 {
     struct members *members = context;
-    uint64_t index = members->index;
-    const char *ignored;
+    struct inquest_error damage = members->damage;
 
     members->position = 0;
-    return members->consumed <= HEAD_SIZE ||
-           (start(members) && members_seek(members, index, &ignored));
+    if (members->consumed <= HEAD_SIZE)
+        return true;
+    members->needs_restart = true;
+    bool found = members_seek(members, members->index);
+    members->damage = damage;
+    return found;
 }
 
 struct inquest_reader members_reader(struct members *members)

@@ -1,26 +1,46 @@
-/* The members of tar and zip archives, read in place through libarchive. */
+/* The members of archives. libarchive knows the formats, but is given bytes that are decompressed
+ * already: its own filters skip gzip's checksum, and take fewer kinds of stream. */
 #pragma once
 
-#include "lib/inquest.h"
+#include "cmd/batch/content.h"
+#include "lib/input/spool.h"
 
 struct members {
-    const char *path;
+    struct content *content;
+    int fd; /* the archive itself if it is a plain file, else -1 */
+    _Atomic uint64_t *heartbeat;
+    struct spool copy;     /* of an archive that needs seeking, and is no plain file */
+    uint64_t size, offset; /* of the file or the copy; the size is 0 for a stream */
+    uint8_t *block;
+
     struct archive *archive;
     struct archive_entry *entry;
     uint64_t index; /* of the current member, counting every entry */
+    bool is_stuck;  /* this pass over the member can go no further */
+    bool needs_restart;
+    struct inquest_error failure; /* of the whole archive */
+    struct inquest_error damage;  /* of the current member, as far as it has been read */
+
     /* Its first bytes stay in memory, so that telling what it is costs no second pass. */
     uint8_t *head;
     uint64_t consumed, position;
 };
 
-/* Starts at the first entry. False if the file is no archive. */
-bool members_open(struct members *members, const char *path);
+enum member_kind { MEMBER_FILE, MEMBER_FOLDER, MEMBER_ENCRYPTED, MEMBER_LINK_OUT, MEMBER_OTHER };
+
+/* Starts at the first entry of open content; `fd` is its file, or -1. If false, `failure` is set
+ * unless the content is no archive or an empty one. */
+bool members_open(struct members *members, struct content *content, int fd,
+                  _Atomic uint64_t *heartbeat);
 void members_close(struct members *members);
 
-/* Moves forward to an entry. False at the end, with `error` set if that came early and else NULL.
- */
-bool members_seek(struct members *members, uint64_t index, const char **error);
+/* Moves forward to an entry. False at the end, with `failure` set if the archive is not sound. */
+bool members_seek(struct members *members, uint64_t index);
 
-/* NULL for a folder. */
 const char *members_name(const struct members *members);
+enum member_kind members_kind(const struct members *members);
+/* As the archive states it; 0 if it does not. */
+uint64_t members_size(const struct members *members);
+bool members_have_checksums(const struct members *members);
+/* Its bytes end early, without an error, where `damage` is set. */
 struct inquest_reader members_reader(struct members *members);

@@ -19,7 +19,9 @@ struct claims {
 struct batch {
     struct analysis analysis;
     struct findings findings;
-    unsigned shard, shard_count; /* from 0 */
+    unsigned shard, shard_count;    /* from 0 */
+    ARRAY(const char *) exclusions; /* globs */
+    uint64_t settings; /* a digest of what, besides a core, its saved report depends on */
     ARRAY(char *) files;
     struct claims *claims;
 };
@@ -29,7 +31,8 @@ struct assignment {
     size_t file;
     bool is_member;
     uint64_t member;
-    char path[2 * PATH_MAX];
+    size_t outer_length; /* within a nested archive: how much of the path names the outermost */
+    char path[3 * PATH_MAX];
 };
 
 /* A message is one of these letters, a path, a signature hash, an id and a body, with zeros
@@ -38,13 +41,17 @@ enum message_kind {
     MESSAGE_REPORT = 'r',
     MESSAGE_SUMMARY = 's',
     MESSAGE_FAILURE = 'f',
-    MESSAGE_PASSED_OVER = 'p',
+    MESSAGE_EXCLUDED = 'x',
+    MESSAGE_PASSED_OVER = 'p', /* the body is how many */
 };
 
-/* Lists the regular files at and under the paths. False if one of the paths itself is unusable. */
+/* Lists the regular files at and under the paths, and tallies the rest. It says what went wrong
+ * itself. */
 bool batch_list_files(struct batch *batch, char **paths);
 
 bool batch_in_shard(const struct batch *batch, const char *path);
+/* `members_from` is where, in the path, the names inside an archive start. */
+bool batch_excludes(const struct batch *batch, const char *path, size_t members_from);
 
 /* What a worker does. */
 bool batch_work(void *batch, struct pool_slot *slot);

@@ -1,5 +1,8 @@
 #include "cmd/batch/batch.h"
+#include "cmd/batch/names.h"
+#include "report/terminal.h"
 
+#include <errno.h>
 #include <fts.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -9,6 +12,26 @@ bool batch_in_shard(const struct batch *batch, const char *path)
 {
     return XXH3_64bits(path, strlen(path)) % batch->shard_count == batch->shard;
 }
+
+bool batch_excludes(const struct batch *batch, const char *path, size_t members_from)
+{
+    ARRAY_FOR_EACH (glob, &batch->exclusions)
+        if (name_matches_glob(*glob, path, members_from))
+            return true;
+    return false;
+}
+
+struct folder {
+    dev_t device;
+    ino_t inode;
+    char *link; /* its path, if it was met as the target of one */
+};
+
+struct listing {
+    struct batch *batch;
+    FTS *walk;
+    ARRAY(struct folder) folders, links;
+};
 
 static bool is_same_file(const struct stat *status, const char *path)
 {
@@ -30,32 +53,84 @@ static bool is_our_own(const struct findings *findings, const FTSENT *entry,
            is_same_file(status, findings->baseline_path);
 }
 
-/* Returns why the entry cannot be used, or NULL. */
-static const char *add_entry(struct batch *batch, FTS *walk, FTSENT *entry)
+/* Counts what is not read: as a failure if there is a reason, else as passed over. */
+static bool leave_unread(struct batch *batch, const char *path, const char *reason)
 {
+    if (batch_in_shard(batch, path) && reason)
+        tally_add_failure(&batch->findings.tally, path, reason);
+    else if (batch_in_shard(batch, path))
+        batch->findings.tally.passed_over++;
+    return true;
+}
+
+static const char *why_special_file_matters(const FTSENT *entry, mode_t mode)
+{
+    if (S_ISFIFO(mode))
+        return "it is a FIFO, which 'inquest analyze' reads but batch does not";
+    return S_ISBLK(mode) || entry->fts_level == FTS_ROOTLEVEL ? "it is not a file or a folder"
+                                                              : NULL;
+}
+
+/* False when out of memory. */
+static bool add_entry(struct listing *listing, FTSENT *entry)
+{
+    struct batch *batch = listing->batch;
+    const char *path = entry->fts_path;
     struct stat status;
 
-    if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR || entry->fts_info == FTS_NS)
-        return strerror(entry->fts_errno);
     if (entry->fts_info == FTS_DP)
-        return NULL;
-    /* A link to a file is followed. One to a folder is not, since it could lead in a circle. */
-    if (stat(entry->fts_path, &status) != 0)
-        status.st_mode = 0;
-    if (status.st_mode && is_our_own(&batch->findings, entry, &status)) {
-        fts_set(walk, entry, FTS_SKIP);
-    } else if (S_ISREG(status.st_mode)) {
-        char *path = strdup(entry->fts_path);
-        if (!path || !ARRAY_PUSH(&batch->files, path)) {
-            free(path);
-            return "out of memory";
-        }
-    } else if (entry->fts_info != FTS_D) {
-        if (entry->fts_level == FTS_ROOTLEVEL)
-            return "it is not a file or a folder";
-        batch->findings.tally.passed_over += batch_in_shard(batch, entry->fts_path);
+        return true;
+    int error = stat(path, &status) == 0 ? 0 : errno;
+    bool is_ours = !error && is_our_own(&batch->findings, entry, &status);
+    if (is_ours || batch_excludes(batch, path, SIZE_MAX)) {
+        if (!is_ours && batch_in_shard(batch, path))
+            tally_add_excluded(&batch->findings.tally, path);
+        fts_set(listing->walk, entry, FTS_SKIP);
+        return error ||
+               ARRAY_PUSH(&listing->folders, (struct folder){status.st_dev, status.st_ino});
     }
-    return NULL;
+    if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
+        error = entry->fts_errno;
+    if (error)
+        return leave_unread(batch, path,
+                            error == ENOENT && entry->fts_info != FTS_NS
+                                ? "it is a link to something that does not exist"
+                                : strerror(error));
+    if (entry->fts_info == FTS_D || entry->fts_info == FTS_DC)
+        return ARRAY_PUSH(&listing->folders, (struct folder){status.st_dev, status.st_ino});
+    if (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
+        return leave_unread(batch, path, why_special_file_matters(entry, status.st_mode));
+
+    char *copy = strdup(path);
+    if (copy &&
+        (S_ISREG(status.st_mode)
+             ? ARRAY_PUSH(&batch->files, copy)
+             : ARRAY_PUSH(&listing->links, (struct folder){status.st_dev, status.st_ino, copy})))
+        return true;
+    free(copy);
+    return false;
+}
+
+static int compare_folders(const void *left, const void *right)
+{
+    const struct folder *a = left, *b = right;
+    return a->device != b->device ? COMPARE(a->device, b->device) : COMPARE(a->inode, b->inode);
+}
+
+/* A link to a folder could lead anywhere, so it is not followed. That loses nothing if the folder
+ * was reached by another way. */
+static void judge_links(struct listing *listing)
+{
+    ARRAY_SORT(&listing->folders, compare_folders);
+    ARRAY_FOR_EACH (link, &listing->links) {
+        bool was_reached = bsearch(link, listing->folders.items, listing->folders.count,
+                                   sizeof *link, compare_folders);
+        leave_unread(listing->batch, link->link,
+                     was_reached ? NULL
+                                 : "it is a link to a folder, which is followed only if it is "
+                                   "named as a path");
+        free(link->link);
+    }
 }
 
 static int compare_paths(const void *left, const void *right)
@@ -79,17 +154,21 @@ static void drop_repeats(struct batch *batch)
 
 bool batch_list_files(struct batch *batch, char **paths)
 {
-    FTS *walk = fts_open(paths, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
-    bool ok = walk;
+    struct listing listing = {batch,
+                              fts_open(paths, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL)};
+    bool ok = listing.walk;
 
-    for (FTSENT *entry; walk && (entry = fts_read(walk));) {
-        const char *error = add_entry(batch, walk, entry);
-        if (error && batch_in_shard(batch, entry->fts_path))
-            tally_add_failure(&batch->findings.tally, entry->fts_path, error);
-        ok &= !error || entry->fts_level != FTS_ROOTLEVEL;
-    }
-    if (walk)
-        fts_close(walk);
+    for (FTSENT *entry; ok && (entry = fts_read(listing.walk));)
+        ok = add_entry(&listing, entry);
+    /* At the true end, fts_read() clears errno. */
+    ok = ok && !errno;
+    if (!ok)
+        complain("cannot list the files: %m");
+    if (listing.walk)
+        fts_close(listing.walk);
+    judge_links(&listing);
+    free(listing.folders.items);
+    free(listing.links.items);
     drop_repeats(batch);
     return ok;
 }

@@ -1,13 +1,11 @@
 /* A worker takes files, and members of archives, until there are none left. Its session lasts all
  * that time, so each build's tables are made once. */
-#include "cmd/batch/archive.h"
-#include "cmd/batch/batch.h"
+#include "cmd/batch/member.h"
 #include "cmd/saved_reports.h"
-#include "report/resymbolize.h"
-#include "report/stored.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -15,137 +13,81 @@
 
 enum { RETIREMENT_KIB = 144 << 10, MAX_IDLE_MILLISECONDS = 2000 };
 
-struct worker {
-    struct batch *batch;
-    struct pool_slot *slot;
-    struct assignment *assignment;
-    long first_peak_kib;
-    bool failed;
-};
-
-/* A file or a member: one of `fd` and `reader` is set. */
-struct item {
-    int fd;
-    struct inquest_reader reader;
-    struct timespec changed;
-};
-
-static void tell(struct worker *worker, enum message_kind kind, const char *path,
-                 json_object *document, const char *text)
-{
-    const char *hash = json_get_text_or(json_get(document, "signature"), "hash", ""),
-               *id = json_get_text_or(document, "id", "");
-    size_t size = text ? strlen(text) : 0;
-    char letter = (char)kind;
-
-    if (document)
-        text = json_serialize(document, &size);
-    struct iovec parts[] = {{&letter, 1},
-                            {(char *)path, strlen(path) + 1},
-                            {(char *)hash, strlen(hash) + 1},
-                            {(char *)id, strlen(id) + 1},
-                            {(char *)text, size}};
-    worker->failed |= !pool_send(worker->slot, parts, LENGTH(parts));
-}
-
-static void tell_report(struct worker *worker, json_object *report, const struct item *item,
-                        bool is_kept)
-{
-    const char *path = worker->assignment->path;
-
-    if (!json_get_text(report, "source"))
-        json_set_text(report, "source", path);
-    tell(worker, MESSAGE_REPORT, json_get_text_or(report, "source", ""), report, NULL);
-    if (!is_kept)
-        worker->failed |= !findings_keep(&worker->batch->findings, report, path, &item->changed);
-}
-
-static bool take_recalled(struct worker *worker, const struct item *item)
-{
-    AUTO_JSON json_object *report =
-        findings_recall(&worker->batch->findings, worker->assignment->path, &item->changed);
-
-    if (!report)
-        return false;
-    int64_t richness = report_richness(report);
-    analysis_refresh(&worker->batch->analysis, report);
-    tell_report(worker, report, item,
-                richness == report_richness(report) && !worker->batch->findings.delivery.url);
-    return true;
-}
-
-static bool take_core(struct worker *worker, const struct item *item, struct inquest_error *error)
-{
-    struct analysis *analysis = &worker->batch->analysis;
-    AUTO_PROCESS struct inquest_process *process =
-        item->reader.read ? inquest_open_reader(analysis->session, &item->reader, error)
-                          : inquest_open_fd(analysis->session, item->fd, error);
-    AUTO_JSON json_object *report = process ? analysis_report(analysis, process) : NULL;
-
-    if (report)
-        tell_report(worker, report, item, false);
-    else if (process)
-        *error = (struct inquest_error){INQUEST_ERROR_SYSTEM, "out of memory"};
-    return report;
-}
-
-struct json_item {
+struct open_file {
     struct worker *worker;
-    const struct item *item;
+    struct item item;
+    uint64_t size, position;
+    struct content content;
+    struct members members;
 };
 
-static bool take_document(void *context, json_object *document, struct inquest_error *error)
+static ssize_t read_file(void *context, void *buffer, size_t size)
 {
-    struct json_item *self = context;
+    struct open_file *file = context;
+    ssize_t got = pread(file->item.fd, buffer, size, (off_t)file->position);
 
-    if (json_get(document, "groups")) {
-        if (!summary_check(document, error))
-            return false;
-        tell(self->worker, MESSAGE_SUMMARY, "", document, NULL);
-        return true;
-    }
-    if (!report_check(document, error))
-        return false;
-    analysis_refresh(&self->worker->batch->analysis, document);
-    tell_report(self->worker, document, self->item, false);
+    file->position += got > 0 ? (uint64_t)got : 0;
+    file->worker->slot->heartbeat++;
+    return got;
+}
+
+static bool rewind_file(void *context)
+{
+    ((struct open_file *)context)->position = 0;
     return true;
 }
 
-static bool take_json(struct worker *worker, const struct item *item, struct inquest_error *error)
-{
-    struct json_item context = {worker, item};
-
-    if (item->reader.read)
-        return item->reader.rewind(item->reader.context) &&
-               json_read_each(&item->reader, take_document, &context, error);
-    return lseek(item->fd, 0, SEEK_SET) == 0 &&
-           json_read_each_fd(item->fd, take_document, &context, error);
-}
-
-/* False if it is none of ours. */
-static bool take(struct worker *worker, const struct item *item)
-{
-    struct inquest_error error = {0};
-
-    if (take_recalled(worker, item) || take_core(worker, item, &error) ||
-        (error.kind == INQUEST_ERROR_NOT_A_CORE && take_json(worker, item, &error)))
-        return true;
-    if (error.kind != INQUEST_ERROR_NOT_A_CORE)
-        tell(worker, MESSAGE_FAILURE, worker->assignment->path, NULL, error.message);
-    return error.kind != INQUEST_ERROR_NOT_A_CORE;
-}
-
-static void assign(struct worker *worker, size_t file, const struct members *members)
+/* Makes the file this worker's assignment. */
+static bool file_open(struct open_file *file, struct worker *worker, size_t index,
+                      struct inquest_error *error)
 {
     struct assignment *assignment = worker->assignment;
+    const char *path = worker->batch->files.items[index];
+    struct inquest_reader reader = {file, read_file, rewind_file};
+    struct stat status;
 
-    assignment->file = file;
-    assignment->is_member = members;
-    assignment->member = members ? members->index : 0;
-    snprintf(assignment->path, sizeof assignment->path, "%s%s%s", worker->batch->files.items[file],
-             members ? ":" : "", members ? members_name(members) : "");
+    assignment->file = index;
+    assignment->is_member = false;
+    assignment->outer_length = 0;
+    snprintf(assignment->path, sizeof assignment->path, "%s", path);
     worker->slot->heartbeat++;
     worker->slot->busy = true;
+
+    *file = (struct open_file){
+        worker, {reader, path, open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)}, .content = {reader}};
+    if (file->item.fd < 0 || fstat(file->item.fd, &status) != 0)
+        return error_set(error, INQUEST_ERROR_SYSTEM, "%m");
+    file->size = (uint64_t)status.st_size;
+    file->item.file_digest = file_version_digest(&status);
+    return true;
+}
+
+static bool file_open_members(struct open_file *file)
+{
+    if (content_open(&file->content))
+        return members_open(&file->members, &file->content, file->item.fd,
+                            &file->worker->slot->heartbeat);
+    file->members.failure = file->content.failure;
+    return false;
+}
+
+static void file_close(struct open_file *file)
+{
+    members_close(&file->members);
+    content_close(&file->content);
+    cleanup_close(&file->item.fd);
+}
+
+/* Told only when an assignment is done, so that one which is started again counts nothing twice. */
+static void tell_passed_over(struct worker *worker)
+{
+    char count[24];
+
+    if (!worker->passed_over)
+        return;
+    snprintf(count, sizeof count, "%" PRIu64, worker->passed_over);
+    worker_tell(worker, MESSAGE_PASSED_OVER, count);
+    worker->passed_over = 0;
 }
 
 /* A session only grows. One that has doubled past a generous size makes way for a fresh one. */
@@ -161,67 +103,72 @@ static bool may_go_on(struct worker *worker)
     return !worker->slot->retiring && !worker->failed;
 }
 
-static void take_member(struct worker *worker, size_t file, struct members *members)
+static void take_member(struct open_file *file)
 {
-    struct item item = {-1, members_reader(members)};
-    struct stat status;
+    struct worker *worker = file->worker;
 
-    if (!members_name(members))
-        return;
-    if (stat(members->path, &status) == 0)
-        item.changed = status.st_mtim;
-    assign(worker, file, members);
-    if (batch_in_shard(worker->batch, worker->assignment->path) && !take(worker, &item))
-        tell(worker, MESSAGE_PASSED_OVER, "", NULL, NULL);
-    assign(worker, file, NULL);
+    worker->assignment->member = file->members.index;
+    worker->assignment->is_member = true;
+    member_take(worker, &file->item, file->size, &file->members);
+    tell_passed_over(worker);
+    worker->assignment->is_member = false;
 }
 
-static void take_members(struct worker *worker, size_t file, struct members *members)
+static void take_members(struct open_file *file)
 {
-    struct file_claim *claim = &worker->batch->claims->files[file];
-    const char *error = NULL;
+    struct worker *worker = file->worker;
+    struct file_claim *claim = &worker->batch->claims->files[worker->assignment->file];
 
-    while (members_seek(members, claim->next_member++, &error)) {
-        take_member(worker, file, members);
+    while (members_seek(&file->members, claim->next_member++)) {
+        take_member(file);
         if (!may_go_on(worker))
             return;
     }
     if (atomic_exchange(&claim->is_open_archive, false))
         worker->batch->claims->files_done++;
-    if (error && batch_in_shard(worker->batch, members->path))
-        tell(worker, MESSAGE_FAILURE, members->path, NULL, error);
+    if (file->members.failure.kind && batch_in_shard(worker->batch, file->item.name))
+        worker_tell(worker, MESSAGE_FAILURE, file->members.failure.message);
 }
 
-static void take_file(struct worker *worker, size_t file)
+/* Every shard looks into every archive, for the members that are its own. */
+static void take_file(struct worker *worker, size_t index)
 {
     struct batch *batch = worker->batch;
-    const char *path = batch->files.items[file];
-    CLEANUP(members_close) struct members members = {0};
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    bool is_ours = batch_in_shard(batch, path), taken = false;
-    struct stat status;
+    CLEANUP(file_close) struct open_file file;
+    struct inquest_error error;
+    bool is_open = file_open(&file, worker, index, &error);
+    bool is_ours = batch_in_shard(batch, file.item.name);
+    bool is_taken = is_open && is_ours && item_take(worker, &file.item, &error);
 
-    assign(worker, file, NULL);
-    if (is_ours && (taken = fd < 0 || fstat(fd, &status) != 0))
-        tell(worker, MESSAGE_FAILURE, path, NULL, strerror(errno));
-    else if (is_ours)
-        taken = take(worker, &(struct item){.fd = fd, .changed = status.st_mtim});
-    if (!taken && members_open(&members, path)) {
-        batch->claims->files[file].is_open_archive = true;
-        return take_members(worker, file, &members);
+    if (is_open && !is_taken && file_open_members(&file)) {
+        batch->claims->files[index].is_open_archive = true;
+        return take_members(&file);
     }
+    if (is_ours && !is_taken) {
+        if (is_open && item_is_innocent(&file.item, &file.content, &file.members.failure, &error))
+            worker->passed_over++;
+        else
+            worker_tell(worker, MESSAGE_FAILURE, error.message);
+    }
+    tell_passed_over(worker);
     batch->claims->files_done++;
-    if (!taken && is_ours)
-        tell(worker, MESSAGE_PASSED_OVER, "", NULL, NULL);
 }
 
-static void join_archive(struct worker *worker, size_t file)
+static void give_up_archive(struct worker *worker)
 {
-    CLEANUP(members_close) struct members members;
+    worker_tell(worker, MESSAGE_FAILURE, "it could not be read again");
+    worker->batch->claims->files_done++;
+}
 
-    assign(worker, file, NULL);
-    if (members_open(&members, worker->batch->files.items[file]))
-        take_members(worker, file, &members);
+static void join_archive(struct worker *worker, size_t index)
+{
+    CLEANUP(file_close) struct open_file file;
+    struct inquest_error ignored;
+
+    if (file_open(&file, worker, index, &ignored) && file_open_members(&file))
+        take_members(&file);
+    else if (atomic_exchange(&worker->batch->claims->files[index].is_open_archive, false))
+        give_up_archive(worker);
     worker->slot->busy = false;
 }
 
@@ -247,16 +194,19 @@ static void help_with_archives(struct worker *worker)
  * that file, and must do so whichever worker has them; so this one retires afterwards. */
 static void take_again(struct worker *worker)
 {
-    struct assignment assignment = *worker->assignment;
-    CLEANUP(members_close) struct members members = {0};
-    const char *error;
+    size_t index = worker->assignment->file;
+    uint64_t member = worker->assignment->member;
+    struct inquest_error ignored;
 
     worker->slot->retiring = true;
-    if (!assignment.is_member)
-        take_file(worker, assignment.file);
-    else if (members_open(&members, worker->batch->files.items[assignment.file]) &&
-             members_seek(&members, assignment.member, &error))
-        take_member(worker, assignment.file, &members);
+    if (!worker->assignment->is_member)
+        return take_file(worker, index);
+    CLEANUP(file_close) struct open_file file;
+    if (file_open(&file, worker, index, &ignored) && file_open_members(&file) &&
+        members_seek(&file.members, member))
+        take_member(&file);
+    else
+        worker_tell(worker, MESSAGE_FAILURE, "it could not be read again");
 }
 
 bool batch_work(void *context, struct pool_slot *slot)

@@ -2,6 +2,7 @@
 #include "cmd/arguments.h"
 #include "cmd/command.h"
 #include "cmd/output.h"
+#include "cmd/saved_reports.h"
 #include "report/stored.h"
 #include "report/terminal.h"
 
@@ -14,10 +15,12 @@ struct batch_command {
     char **paths;
 };
 
-enum { SHARD = 0x300, TIMEOUT };
+enum { SHARD = 0x300, TIMEOUT, EXCLUDE };
 enum { MAX_JOBS = 1024, DEFAULT_PATIENCE = 120 };
 
 static const struct argp_option option_list[] = {
+    {"exclude", EXCLUDE, "GLOB", 0,
+     "Leave out the files, folders and archive members whose paths end so; may be repeated"},
     {"jobs", 'j', "N", 0, "How many workers; the default is one for each processor"},
     {"shard", SHARD, "I/N", 0,
      "Do only the Ith of N parts, counting from 1. A batch over the parts' --json outputs merges "
@@ -31,6 +34,14 @@ static unsigned parse_count(const char *text, char **end)
 {
     unsigned long count = strtoul(text, end, 10);
     return count <= INT_MAX ? (unsigned)count : 0;
+}
+
+/* A shell's completion writes a folder as ./name/ */
+static const char *trim_glob(char *glob)
+{
+    for (size_t length = strlen(glob); length > 1 && glob[length - 1] == '/';)
+        glob[--length] = '\0';
+    return strncmp(glob, "./", 2) == 0 ? glob + 2 : glob;
 }
 
 static error_t parse_option(int key, char *value, struct argp_state *state)
@@ -53,6 +64,8 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         if (*end || batch->shard >= batch->shard_count)
             argp_error(state, "--shard takes I/N with I from 1 to N, such as 2/8");
         break;
+    case EXCLUDE:
+        return ARRAY_PUSH(&batch->exclusions, trim_glob(value)) ? 0 : ENOMEM;
     case TIMEOUT:
         self->pool.patience = parse_seconds(state, value);
         break;
@@ -75,11 +88,10 @@ static const struct argp argp = {
     option_list,
     parse_option,
     "PATH...",
-    "Group crashes by bug. Each PATH is a folder, a tar or zip archive, a core, a JSON report or "
-    "an earlier --json output."
-    "\vThe exit status is 1 if a PATH does not exist. With --baseline, it is 1 if any core cannot "
-    "be "
-    "read, else 3 if any group is new.",
+    "Group crashes by bug. Each PATH is a folder, an archive, a core, JSON reports or an earlier "
+    "--json output."
+    "\vThe exit status is 1 if anything that may hold a core could not be read, else 3 if a group "
+    "is not in the --baseline.",
     children,
 };
 
@@ -104,8 +116,10 @@ static void receive(void *context, char *message, size_t size)
         tally_add_summary(tally, document);
     else if (*message == MESSAGE_FAILURE)
         tally_add_failure(tally, path, body);
+    else if (*message == MESSAGE_EXCLUDED)
+        tally_add_excluded(tally, path);
     else
-        tally->passed_over++;
+        tally->passed_over += strtoll(body, NULL, 10);
     progress_show(&batch->analysis.progress, batch->claims->files_done, batch->files.count);
 }
 
@@ -115,6 +129,10 @@ static void lose(void *context, const struct pool_slot *slot, const char *why)
     const struct assignment *assignment = (const struct assignment *)slot->note;
 
     tally_add_failure(&batch->findings.tally, assignment->path, why);
+    AUTO_FREE char *outer = strndup(assignment->path, assignment->outer_length);
+    if (outer && *outer && assignment->path[assignment->outer_length])
+        tally_add_failure(&batch->findings.tally, outer,
+                          "it was read only as far as a member that ended its worker");
     /* If it was the archive itself that did it, it would do the same to the next worker. */
     if (!assignment->is_member) {
         batch->claims->files[assignment->file].is_open_archive = false;
@@ -148,13 +166,14 @@ static int run_batch(struct batch_command *self)
         !analysis_start(&batch->analysis))
         return EXIT_FAILURE;
     analysis_stop(&batch->analysis);
-    bool listed = batch_list_files(batch, self->paths);
-    if (!analyse_all(self))
+    if (batch->findings.out_folder)
+        batch->settings = settings_digest(&batch->analysis.options);
+    if (!batch_list_files(batch, self->paths) || !analyse_all(self))
         return EXIT_FAILURE;
 
     AUTO_JSON json_object *summary = findings_finish(&batch->findings, stdout, &written);
     json_object *failures = json_get(summary, "failures");
-    bool failed = !listed || (batch->findings.baseline && json_count(failures));
+    bool failed = json_count(failures);
     /* With no table in sight, nothing else would explain the exit status. */
     if (failed && (batch->findings.output.json || batch->findings.output.path))
         JSON_FOR_EACH (failure, failures)
@@ -179,6 +198,7 @@ int main(int argc, char **argv)
     ARRAY_FOR_EACH (file, &self.batch.files)
         free(*file);
     free(self.batch.files.items);
+    free(self.batch.exclusions.items);
     findings_deinit(&self.batch.findings);
     analysis_deinit(&self.batch.analysis);
     return status;

@@ -1,9 +1,11 @@
 #include "lib/input/codec.h"
 
 #include "lib/base/array.h"
+#include "lib/base/io.h"
 #include "lib/input/deflate.h"
 
 #include <bzlib.h>
+#include <ctype.h>
 #include <lz4frame.h>
 #include <lzma.h>
 #include <string.h>
@@ -65,12 +67,13 @@ static void lz4_destroy(void *state)
     LZ4F_freeDecompressionContext(state);
 }
 
+/* The limit is on the window and the decoder's own state together. */
+static const uint64_t XZ_MEMORY_LIMIT = (1ull << CODEC_MAX_WINDOW_LOG) + (1 << 20);
+
+/* It tells xz from lzma and, since liblzma 5.4, from lzip. */
 static bool xz_start(lzma_stream *stream)
 {
-    /* The limit is on the window and the decoder's own state together. */
-    enum { ROOM_FOR_STATE = 1 << 20 };
-
-    return lzma_stream_decoder(stream, (1u << CODEC_MAX_WINDOW_LOG) + ROOM_FOR_STATE, 0) == LZMA_OK;
+    return lzma_auto_decoder(stream, XZ_MEMORY_LIMIT, 0) == LZMA_OK;
 }
 
 static void *xz_create(void)
@@ -156,10 +159,12 @@ static void bzip2_destroy(void *state)
 }
 
 const struct codec codec_zstd = {"zstd", zstd_create, zstd_run, zstd_destroy};
-const struct codec codec_zlib = {"zlib", zlib_create, deflate_run, free};
-static const struct codec codec_gzip = {"gzip", gzip_create, deflate_run, free};
+const struct codec codec_zlib = {"zlib", zlib_create, deflate_run, deflate_destroy};
+static const struct codec codec_gzip = {"gzip", gzip_create, deflate_run, deflate_destroy};
 static const struct codec codec_lz4 = {"lz4", lz4_create, lz4_run, lz4_destroy};
 static const struct codec codec_xz = {"xz", xz_create, xz_run, xz_destroy};
+static const struct codec codec_lzma = {"lzma", xz_create, xz_run, xz_destroy};
+static const struct codec codec_lzip = {"lzip", xz_create, xz_run, xz_destroy};
 static const struct codec codec_bzip2 = {"bzip2", bzip2_create, bzip2_run, bzip2_destroy};
 
 static const struct magic {
@@ -168,18 +173,36 @@ static const struct magic {
     const struct codec *codec;
 } magics[] = {
     {"\x28\xb5\x2f\xfd", 4, &codec_zstd},
-    {"\x50\x2a\x4d\x18", 4, &codec_zstd}, /* pzstd opens with a skippable frame */
     {"\x04\x22\x4d\x18", 4, &codec_lz4},
     {"\xfd\x37\x7a\x58\x5a\x00", 6, &codec_xz},
+    {"\x02\x21\x4c\x18", 4, &codec_lz4_legacy},
+    {"\x5d\x00\x00", 3, &codec_lzma},
+    {"LZIP\x01", 5, &codec_lzip},
     {"\x1f\x8b", 2, &codec_gzip},
     {"\x78\x9c", 2, &codec_zlib}, /* in old Apport files */
     {"BZh", 3, &codec_bzip2},
 };
 
+/* Text can start with "BZh", and any data with lzma's three bytes. */
+static bool is_plausible(const struct codec *codec, const uint8_t *head, size_t size)
+{
+    static const uint8_t unknown_size[] = {0xff, 0xff, 0xff};
+    enum { LZMA_SIZE_TOP = 10 };
+
+    if (codec == &codec_bzip2)
+        return size > 3 && isdigit(head[3]);
+    if (codec == &codec_lzma)
+        return size >= CODEC_HEAD_SIZE && (head[3] || head[4]) && !head[CODEC_HEAD_SIZE - 1] &&
+               (is_all_zero(head + LZMA_SIZE_TOP, 3) ||
+                memcmp(head + LZMA_SIZE_TOP, unknown_size, 3) == 0);
+    return true;
+}
+
 const struct codec *codec_for(const uint8_t *head, size_t size)
 {
     for (const struct magic *magic = magics; magic < magics + LENGTH(magics); magic++)
-        if (size >= magic->size && memcmp(head, magic->bytes, magic->size) == 0)
+        if (size >= magic->size && memcmp(head, magic->bytes, magic->size) == 0 &&
+            is_plausible(magic->codec, head, size))
             return magic->codec;
     return NULL;
 }

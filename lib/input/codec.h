@@ -1,11 +1,12 @@
 /* The compression libraries behind one interface. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-/* zstd --long and xz -9 need half of this. A stream that asks for more is refused. */
-enum { CODEC_MAX_WINDOW_LOG = 28 };
+/* The most that zstd --long and xz can write. A window takes memory only as it fills. */
+enum { CODEC_MAX_WINDOW_LOG = sizeof(size_t) > 4 ? 31 : 30 };
 
 enum codec_result { CODEC_MORE, CODEC_FRAME_END, CODEC_DAMAGED, CODEC_TOO_LARGE, CODEC_NO_MEMORY };
 
@@ -23,9 +24,12 @@ struct codec {
     /* After CODEC_FRAME_END it is ready for another frame. */
     enum codec_result (*run)(void *state, struct codec_buffers *buffers);
     void (*destroy)(void *state);
+    bool has_no_end_mark;
 };
 
-extern const struct codec codec_zlib, codec_zstd;
+extern const struct codec codec_lz4_legacy, codec_zlib, codec_zstd;
+
+enum { CODEC_HEAD_SIZE = 14 };
 
 /* The codec whose streams start with these bytes, or NULL. */
 const struct codec *codec_for(const uint8_t *head, size_t size);

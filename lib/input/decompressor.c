@@ -1,8 +1,9 @@
 /* A source that runs a codec over another source. */
 #include "lib/input/codec.h"
 #include "lib/input/source.h"
+#include "notes/bytes.h"
 
-enum { LONGEST_MAGIC = 6 };
+#include <sys/param.h>
 
 struct decompressor {
     struct source source;
@@ -20,7 +21,7 @@ static void decompressor_stop(struct decompressor *self, enum codec_result resul
         error_no_memory(self->source.failure);
     else if (result == CODEC_TOO_LARGE)
         SOURCE_FAIL(&self->source, INQUEST_ERROR_LIMIT,
-                    "its %s stream needs a window of over %d MiB; decompress it into a pipe",
+                    "its %s stream needs a window larger than the limit of %d MiB",
                     self->codec->name, 1 << (CODEC_MAX_WINDOW_LOG - 20));
     else
         SOURCE_FAIL(&self->source, INQUEST_ERROR_DAMAGED, "its %s stream is damaged",
@@ -34,8 +35,10 @@ static size_t decompressor_produce(struct source *source, uint8_t *buffer, size_
 
     while (!self->stopped) {
         size_t available = source_fill(inner, 1);
+        if (self->between_frames && !available)
+            return 0;
         /* Tapes and some writers pad with zeros, which start no frame in any format. */
-        if (self->between_frames && available && !*inner->at) {
+        if (self->between_frames && !*inner->at) {
             inner->at++;
             continue;
         }
@@ -51,6 +54,8 @@ static size_t decompressor_produce(struct source *source, uint8_t *buffer, size_
             SOURCE_FAIL(source, INQUEST_ERROR_DAMAGED,
                         "it is truncated inside the first block of its %s stream",
                         self->codec->name);
+        source->is_cut = !available && !buffers.out_size && !self->between_frames &&
+                         !self->codec->has_no_end_mark;
         if (buffers.out_size || !available)
             return buffers.out_size;
     }
@@ -63,13 +68,31 @@ static void decompressor_release(struct source *source)
     self->codec->destroy(self->state);
 }
 
+/* zstd and lz4 share these, so it is the frame after them that names the codec. */
+static bool pass_skippable_frames(struct source *source)
+{
+    enum { HEADER_SIZE = 8, SKIPPABLE = 0x184d2a50, VARIANTS = 0xf };
+
+    for (bool passed = false;; passed = true) {
+        size_t available = source_fill(source, HEADER_SIZE);
+        struct bytes header = bytes_over(source->at, available, (struct byte_format){0});
+        if ((bytes_u32(&header) & ~(uint32_t)VARIANTS) != SKIPPABLE)
+            return passed;
+        for (uint64_t left = (uint64_t)bytes_u32(&header) + HEADER_SIZE;
+             left && (available = source_fill(source, 1)); left -= MIN(left, available))
+            source->at += MIN(left, available);
+    }
+}
+
 struct source *decompressor_wrap(struct source *inner)
 {
-    size_t available = source_fill(inner, LONGEST_MAGIC);
+    bool has_frames = pass_skippable_frames(inner);
+    size_t available = source_fill(inner, CODEC_HEAD_SIZE);
     const struct codec *codec = codec_for(inner->at, available);
 
-    if (!codec)
+    if (!codec && !has_frames)
         return inner;
+    codec = codec ? codec : &codec_zstd;
     struct decompressor *self = source_create(sizeof *self, inner, inner->failure);
     if (!self || !(self->state = codec->create())) {
         free(self);

@@ -75,7 +75,7 @@ struct source *source_open(const struct inquest_reader *reader, struct inquest_e
     raw->reader = *reader;
 
     struct source *source = &raw->source;
-    for (int layer = 0; layer < MAX_LAYERS; layer++) {
+    for (int layer = 0; layer <= MAX_LAYERS; layer++) {
         struct source *outer = decompressor_wrap(source);
         if (outer == source)
             outer = apport_wrap(source);
@@ -85,5 +85,8 @@ struct source *source_open(const struct inquest_reader *reader, struct inquest_e
             return outer;
         source = outer;
     }
+    SOURCE_FAIL(source, INQUEST_ERROR_LIMIT,
+                "it has more layers of compression than the limit of %d", MAX_LAYERS);
+    source->ended = true;
     return source;
 }

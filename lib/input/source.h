@@ -12,6 +12,7 @@ struct source {
     struct source *inner;
     struct inquest_error *failure;
     bool ended;
+    bool is_cut;                /* it ended inside a frame, so its checksum was never seen */
     uint8_t *buffer, *at, *end; /* the unread bytes are from `at` to `end` */
 };
 

@@ -17,8 +17,12 @@ static int create_file(void)
     const char *folder = secure_getenv("TMPDIR");
     char path[PATH_MAX];
 
-    snprintf(path, sizeof path, "%s/inquest-XXXXXX", folder && *folder ? folder : "/var/tmp");
-    int fd = mkostemp(path, O_CLOEXEC);
+    folder = folder && *folder ? folder : "/var/tmp";
+    int fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    if (fd >= 0)
+        return fd;
+    snprintf(path, sizeof path, "%s/inquest-XXXXXX", folder);
+    fd = mkostemp(path, O_CLOEXEC);
     if (fd >= 0)
         unlink(path);
     return fd;

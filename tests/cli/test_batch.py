@@ -51,11 +51,10 @@ def test_groups_failures_and_other_files(cores):
     (cores / "cut").write_bytes(recorded.ALL[0].core_bytes()[:100])
     (cores / "windows.dmp").write_bytes(b"MDMP" + bytes(100))
     (cores / "loop").symlink_to(".")
-    os.mkfifo(cores / "fifo")
-    summary = batch(cores)
+    summary = batch(cores, status=1)
 
     assert counts(summary) == EXPECTED
-    assert summary["passed_over"] == 4
+    assert summary["passed_over"] == 3
     assert [failure["path"] for failure in summary["failures"]] == ["cores/cut", "cores/windows.dmp"]
     assert "truncated" in summary["failures"][0]["error"]
     for group in summary["groups"]:
@@ -115,7 +114,7 @@ def test_an_archive_cut_short_keeps_what_came_before(cores):
             archive.add(path)
     with tarfile.open("whole.tar") as archive:
         Path("cut.tar").write_bytes(Path("whole.tar").read_bytes()[:archive.getmembers()[5].offset + 100])
-    summary = batch("cut.tar")
+    summary = batch("cut.tar", status=1)
     assert counts(summary) == [(TITLES["threads"], 5)]
     assert [failure["path"] for failure in summary["failures"]] == ["cut.tar"]
 
@@ -126,16 +125,16 @@ def test_a_second_run_does_only_what_is_left(cores):
     assert len(kept) == 12 and all(path.stat().st_mode & 0o077 == 0 for path in kept)
     assert counts(batch("cores/reports")) == EXPECTED
 
-    # A core that is not read again may as well be rubbish, as long as it looks unchanged.
-    untouched, replaced = cores / "aarch64-threads", cores / "aarch64-signal"
-    times = untouched.stat().st_atime_ns, untouched.stat().st_mtime_ns
-    untouched.write_text("rubbish")
-    os.utime(untouched, ns=times)
     next(path for path in kept if path.name.startswith("arm-threads")).unlink()
+    untouched = {path: path.stat().st_ctime_ns for path in kept if path.exists()}
     assert batch(cores, "--out", "cores/reports") == first
     assert sorted(Path("cores/reports").iterdir()) == kept
+    assert {path: path.stat().st_ctime_ns for path in untouched} == untouched
 
+    replaced = cores / "aarch64-signal"
+    times = replaced.stat().st_atime_ns, replaced.stat().st_mtime_ns
     shutil.copy(cores / "aarch64-null-call", replaced)
+    os.utime(replaced, ns=times)
     assert counts(batch(cores, "--out", "cores/reports")) == [(TITLES["threads"], 8), (TITLES["null-call"], 4)]
 
 
@@ -143,13 +142,14 @@ def test_shards_merge_into_exactly_the_whole(cores):
     (cores / "notes.txt").write_text("not a core\n")
     (cores / "cut").write_bytes(recorded.ALL[0].core_bytes()[:100])
     live.run("tar", "-cf", "more.tar", cores)
-    whole = inquest("batch", "--json", *SEARCH, cores, "more.tar").stdout
+    whole = inquest("batch", "--json", *SEARCH, cores, "more.tar", status=1).stdout
     Path("shards").mkdir()
     for shard in 1, 2, 3:
-        inquest("batch", "--json", *SEARCH, "--shard", f"{shard}/3", "-o", f"shards/{shard}.json", cores, "more.tar")
+        inquest("batch", "--json", *SEARCH, "--shard", f"{shard}/3", "-o", f"shards/{shard}.json", cores, "more.tar",
+                status=None)
         assert 0 < sum(group["count"] for group in json.loads(Path(f"shards/{shard}.json").read_text())["groups"]) < 24
 
-    assert inquest("batch", "--json", "shards").stdout == whole
+    assert inquest("batch", "--json", "shards", status=1).stdout == whole
 
 
 @pytest.mark.parametrize("option", ["--shard=0/3", "--shard=4/3", "--shard=1", "--shard=a/b", "-j0", "--timeout=soon"])
@@ -234,7 +234,7 @@ def test_a_worker_that_dies_or_hangs_costs_one_core(cores, blow, error):
         os.kill(reader_of(slow, process.pid), blow)
         summary = json.loads(process.communicate(timeout=60)[0])
 
-    assert process.returncode == 0
+    assert process.returncode == 1
     assert counts(summary) == EXPECTED
     assert [(failure["path"], failure["error"][:len(error)]) for failure in summary["failures"]] == [(str(slow), error)]
 

@@ -241,6 +241,6 @@ def test_the_limit_on_a_compression_window(sample, tool):
         data = compress("zstd", sample.data)
         return data[:5] + bytes([(log - 10) << 3]) + data[6:]
 
-    assert sample.from_file(packed(28)) == sample.report()
-    assert refusal(write("wide", packed(29))) == \
-        f"its {tool} stream needs a window of over 256 MiB; decompress it into a pipe"
+    assert sample.from_file(packed(31)) == sample.report()
+    assert refusal(write("wide", packed(32))) == \
+        f"its {tool} stream needs a window larger than the limit of 2048 MiB"

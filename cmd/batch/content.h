@@ -1,0 +1,25 @@
+/* The bytes of a file or of a member once they are decompressed, and what they seem to be. */
+#pragma once
+
+#include "lib/input/identify.h"
+#include "lib/input/source.h"
+
+struct content {
+    struct inquest_reader reader; /* it must be able to rewind */
+    struct source *source;
+    struct inquest_error failure; /* of the reader or a decompressor, so far */
+    struct format format;
+    bool is_compressed;
+    bool starts_with_zeros, is_empty_archive;
+};
+
+/* Starts from the first byte, also when it is open already. Only `reader` need be set. */
+bool content_open(struct content *content);
+void content_close(struct content *content);
+
+/* Gives the next bytes, in place. 0 at the end. */
+size_t content_next(struct content *content, const void **bytes);
+
+/* Reads on by about `limit` bytes at most, so that checksums are verified. False if the bytes are
+ * damaged or cut short. */
+bool content_verify(struct content *content, uint64_t limit, struct inquest_error *error);

@@ -1,0 +1,205 @@
+#include "cmd/batch/item.h"
+
+#include "cmd/batch/names.h"
+#include "cmd/saved_reports.h"
+#include "report/report.h"
+#include "report/resymbolize.h"
+#include "report/stored.h"
+
+#include <string.h>
+
+/* A core whose first bytes are damaged looks like any other data, until a checksum is reached. */
+enum { MAX_VERIFIED_SIZE = 16 << 20 };
+
+static void send_message(struct worker *worker, enum message_kind kind, const char *path,
+                         json_object *document, const char *text)
+{
+    const char *hash = json_get_text_or(json_get(document, "signature"), "hash", ""),
+               *id = json_get_text_or(document, "id", "");
+    size_t size = text ? strlen(text) : 0;
+    char letter = (char)kind;
+
+    if (document)
+        text = json_serialize(document, &size);
+    struct iovec parts[] = {{&letter, 1},
+                            {(char *)path, strlen(path) + 1},
+                            {(char *)hash, strlen(hash) + 1},
+                            {(char *)id, strlen(id) + 1},
+                            {(char *)text, size}};
+    worker->failed |= !pool_send(worker->slot, parts, LENGTH(parts));
+}
+
+void worker_tell(struct worker *worker, enum message_kind kind, const char *text)
+{
+    send_message(worker, kind, worker->assignment->path, NULL, text);
+}
+
+static bool has_whole_stack(json_object *report)
+{
+    json_object *threads = json_get(report, "threads");
+    json_object *first = json_count(threads) ? json_object_array_get_idx(threads, 0) : NULL;
+
+    return strcmp(json_get_text_or(first, "end", ""), "outermost") == 0;
+}
+
+/* Why the report may be in the wrong group, for a fault of the core itself; or NULL. */
+static const char *doubt_about(json_object *report)
+{
+    json_object *warnings = json_get(report, "warnings");
+
+    JSON_FOR_EACH (warning, warnings) {
+        const char *code = json_get_text_or(warning, "code", "");
+        if (strcmp(code, "damaged-stream") == 0 || strcmp(code, "damaged-notes") == 0)
+            return json_get_text_or(warning, "message", "it is damaged");
+        if (strcmp(code, "truncated") == 0 && !has_whole_stack(report))
+            return "this core is truncated within the crashed thread's stack, so its group is a "
+                   "guess";
+    }
+    return NULL;
+}
+
+static void tell_report(struct worker *worker, json_object *report)
+{
+    const char *doubt = doubt_about(report);
+
+    if (!json_get_text(report, "source"))
+        json_set_text(report, "source", worker->assignment->path);
+    const char *source = json_get_text_or(report, "source", "");
+    send_message(worker, MESSAGE_REPORT, source, report, NULL);
+    if (doubt)
+        send_message(worker, MESSAGE_FAILURE, source, NULL, doubt);
+}
+
+static void keep_report(struct worker *worker, json_object *report,
+                        const struct report_origin *origin)
+{
+    worker->failed |=
+        !findings_keep(&worker->batch->findings, report, worker->assignment->path, origin);
+}
+
+static struct report_origin origin_of(const struct worker *worker, const struct item *item)
+{
+    return (struct report_origin){item->place, worker->batch->settings ^ item->file_digest,
+                                  worker->batch->analysis.options.sysroot};
+}
+
+static bool take_recalled(struct worker *worker, const struct item *item)
+{
+    struct batch *batch = worker->batch;
+    struct report_origin origin = origin_of(worker, item);
+    AUTO_JSON json_object *report =
+        findings_recall(&batch->findings, worker->assignment->path, &origin);
+    AUTO_JSON json_object *renamed = NULL;
+
+    if (!report || json_object_deep_copy(report, &renamed, NULL) != 0)
+        return false;
+    /* A file that gives more names can give another stack too, and only the core can tell. */
+    analysis_refresh(&batch->analysis, renamed);
+    if (report_richness(renamed) != report_richness(report))
+        return false;
+    tell_report(worker, report);
+    if (batch->findings.delivery.url)
+        keep_report(worker, report, &origin);
+    return true;
+}
+
+static bool take_core(struct worker *worker, const struct item *item, struct inquest_error *error)
+{
+    struct analysis *analysis = &worker->batch->analysis;
+    struct report_origin origin = origin_of(worker, item);
+    AUTO_PROCESS struct inquest_process *process =
+        item->holder ? inquest_open_reader(analysis->session, &item->reader, error)
+                     : inquest_open_fd(analysis->session, item->fd, error);
+    AUTO_JSON json_object *report = process ? analysis_report(analysis, process) : NULL;
+
+    if (!report)
+        return process && error_no_memory(error);
+    if (item->holder && item->holder->damage.kind)
+        report_add_warning(report, "damaged-stream", item->holder->damage.message);
+    tell_report(worker, report);
+    keep_report(worker, report, &origin);
+    return true;
+}
+
+struct documents {
+    struct worker *worker;
+    struct report_origin origin;
+};
+
+/* Other programs write a "schema" and "groups" too. */
+static bool is_summary(json_object *document)
+{
+    json_object *groups = json_get(document, "groups");
+
+    return json_count(groups) ? json_get(json_object_array_get_idx(groups, 0), "signature") != NULL
+                              : groups && json_get(document, "failures");
+}
+
+static bool take_document(void *context, json_object *document, struct inquest_error *error)
+{
+    struct documents *documents = context;
+    struct worker *worker = documents->worker;
+
+    if (is_summary(document)) {
+        if (!summary_check(document, error))
+            return false;
+        send_message(worker, MESSAGE_SUMMARY, "", document, NULL);
+        return true;
+    }
+    if (!report_check(document, error)) {
+        if (error->kind == INQUEST_ERROR_NOT_A_CORE && json_get(document, "crash") &&
+            json_get(json_get(document, "signature"), "hash"))
+            error_set(error, INQUEST_ERROR_DAMAGED,
+                      "it is a report, but its schema, id, signature or threads are damaged");
+        return false;
+    }
+    saved_report_unstamp(document);
+    analysis_refresh(&worker->batch->analysis, document);
+    tell_report(worker, document);
+    keep_report(worker, document, &documents->origin);
+    documents->origin.place++;
+    worker->slot->heartbeat++;
+    return true;
+}
+
+static bool take_json(struct worker *worker, const struct item *item, struct inquest_error *error)
+{
+    struct documents documents = {worker, {item->place}};
+    struct inquest_error as_json = *error;
+
+    if (item->holder ? item->reader.rewind(item->reader.context) &&
+                           json_read_each(&item->reader, take_document, &documents, &as_json)
+                     : json_read_each_fd(item->fd, take_document, &documents, &as_json))
+        return true;
+    if (as_json.kind != INQUEST_ERROR_NOT_A_CORE)
+        *error = as_json;
+    return false;
+}
+
+bool item_take(struct worker *worker, const struct item *item, struct inquest_error *error)
+{
+    return take_recalled(worker, item) || take_core(worker, item, error) ||
+           (error->kind == INQUEST_ERROR_NOT_A_CORE && take_json(worker, item, error));
+}
+
+bool item_is_innocent(const struct item *item, struct content *content,
+                      const struct inquest_error *as_archive, struct inquest_error *error)
+{
+    bool has_checksum =
+        content->is_compressed || (item->holder && members_have_checksums(item->holder));
+    struct inquest_error stream;
+
+    if (as_archive->kind)
+        *error = *as_archive;
+    if (error->kind != INQUEST_ERROR_NOT_A_CORE)
+        return false;
+    /* A log that is cut short is still a log. */
+    if (has_checksum && content->format.kind != FORMAT_TEXT &&
+        !content_verify(content, MAX_VERIFIED_SIZE, &stream)) {
+        *error = stream;
+        return stream.kind == INQUEST_ERROR_NOT_A_CORE;
+    }
+    const char *promise = name_broken_promise(item->name, content);
+    return !promise || error_set(error, INQUEST_ERROR_DAMAGED, "it is named like %s, but is %s",
+                                 promise, content->format.description);
+}
