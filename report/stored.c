@@ -4,6 +4,7 @@
 #include "lib/base/io.h"
 #include "lib/input/source.h"
 #include "report/report.h"
+#include "report/strict_json.h"
 
 #include <ctype.h>
 #include <fcntl.h>
@@ -36,7 +37,7 @@ static bool parse_some(json_tokener *tokener, const char *text, size_t size, siz
 {
     /* Before 0.17, json-c has no error for a failed allocation, and can drop what did not fit. */
     errno = 0;
-    *value = json_tokener_parse_ex(tokener, text, (int)size);
+    *value = json_parse_strictly(tokener, text, (int)size);
     enum json_tokener_error failure = json_tokener_get_error(tokener);
     if (errno == ENOMEM) {
         json_object_put(*value);
@@ -112,7 +113,7 @@ static bool documents_open(struct documents *self, const struct inquest_reader *
     *self = (struct documents){source_open(reader, error), json_tokener_new()};
     if (!self->source || !self->tokener)
         return error_no_memory(error);
-    json_tokener_set_flags(self->tokener, JSON_TOKENER_STRICT | JSON_TOKENER_ALLOW_TRAILING_CHARS);
+    json_tokener_set_flags(self->tokener, STRICT_JSON_SEQUENCE);
     return check_head(self, error);
 }
 

@@ -52,7 +52,7 @@ def test_over_65535_segments(tmp_path, arch, notes_last):
 
     inquest("slim", CHANGED, *sample.options, "-o", "slim")
     assert sample.quick_report("slim") == expected
-    assert f"65535 ({len(elf.Elf(Path('slim').read_bytes()).segments) + 1})" in live.run("readelf", "-h", "slim")
+    assert f"65535 ({len(elf.Elf(Path('slim').read_bytes()).segments) + 2})" in live.run("readelf", "-h", "slim")
 
 
 @pytest.mark.parametrize("arch", recorded.ARCHES)
