@@ -222,8 +222,6 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     umask(0077);
     signal(SIGPIPE, SIG_IGN);
-    /* A file size limit is then a failed write, as a full disk is. */
-    signal(SIGXFSZ, SIG_IGN);
     /* Fixed, since glibc would raise it after one large report and then keep the memory. */
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
     mallopt(M_TRIM_THRESHOLD, 2 << 20);

@@ -5,7 +5,6 @@
 #include "report/upload/courier.h"
 #include "report/upload/quota.h"
 
-#include <signal.h>
 #include <string.h>
 
 struct upload {
@@ -145,8 +144,6 @@ int main(int argc, char **argv)
 
     if (!parse_arguments(&argp, argc, argv, 0, &self))
         return EXIT_FAILURE;
-    /* A file size limit is then a failed write, as a full disk is. */
-    signal(SIGXFSZ, SIG_IGN);
 
     struct credentials credentials = {options->token_file, options->ca_file, options->client_cert,
                                       options->client_key};

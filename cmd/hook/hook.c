@@ -10,7 +10,6 @@
 #include "report/terminal.h"
 
 #include <inttypes.h>
-#include <signal.h>
 #include <sys/fsuid.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -21,8 +20,6 @@ void hook_forbid_own_core(void)
     /* A limit of exactly 1 is what stops a dump into a pipe. */
     setrlimit(RLIMIT_CORE, &(struct rlimit){1, 1});
     prctl(PR_SET_DUMPABLE, 0);
-    /* A file size limit is then a failed write, as a full disk is. */
-    signal(SIGXFSZ, SIG_IGN);
 }
 
 static bool told(bool ok, const struct inquest_error *error)
