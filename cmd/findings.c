@@ -114,7 +114,7 @@ bool findings_start(struct findings *findings)
 {
     struct inquest_error error;
 
-    if (!tally_init(&findings->tally) || !findings_check_outputs(findings, NULL, (char *[]){NULL}))
+    if (!tally_init(&findings->tally))
         return false;
     if (findings->baseline_path &&
         (!(findings->baseline = json_read_file(findings->baseline_path, &error)) ||
@@ -182,7 +182,7 @@ static bool has_news(json_object *summary)
            gaps.count > json_count(json_get(summary, "unfinished"));
 }
 
-json_object *findings_finish(struct findings *findings, FILE *table_stream, bool *written)
+json_object *findings_finish(struct findings *findings, bool *written)
 {
     json_object *summary = tally_summary(&findings->tally, findings->baseline);
     enum file_access access = access_for(summary);
@@ -193,8 +193,8 @@ json_object *findings_finish(struct findings *findings, FILE *table_stream, bool
     if (main_output_path(findings) && !would_lose_baseline(findings))
         *written &= write_file(findings->output.path,
                                findings->output.json ? json_write : write_table, summary, access);
-    if (table_stream != stdout && has_news(summary))
-        write_table(table_stream, summary);
+    if (findings->runs_a_command && has_news(summary))
+        write_table(stderr, summary);
     *written &=
         !findings->junit || write_file(findings->junit, summary_write_junit, summary, access);
     *written &= !findings->markdown ||

@@ -12,7 +12,7 @@ struct findings {
     struct output_options output;
     const char *junit, *markdown, *html, *baseline_path, *out_folder;
     struct delivery_options delivery;
-    bool runs_a_command; /* which keeps standard output */
+    bool runs_a_command; /* which keeps standard output, so the table goes to standard error */
     bool is_shard;
     json_object *baseline;
     struct tally tally;
@@ -27,8 +27,8 @@ bool findings_check_outputs(const struct findings *findings, const struct analys
 bool findings_start(struct findings *findings);
 /* Not for run, whose command may yet make the outputs' folders. */
 bool findings_can_write(const struct findings *findings);
-/* Writes every output, the table to `table_stream` unless told otherwise. Returns the summary. */
-json_object *findings_finish(struct findings *findings, FILE *table_stream, bool *written);
+/* Writes every output, and returns the summary. */
+json_object *findings_finish(struct findings *findings, bool *written);
 void findings_deinit(struct findings *findings);
 
 /* Is it an output, a file that a standard stream goes to, or the baseline? */

@@ -101,8 +101,7 @@ bool output_is_allowed(struct planned_output output, const struct analysis *anal
                       output_spares_input(output, delivery->client_cert) &&
                       output_spares_input(output, delivery->client_key)))
         return false;
-    return (!analysis || output_spares_input(output, analysis->options.executable)) &&
-           check_kind(output, false);
+    return output_spares_input(output, analysis->options.executable) && check_kind(output, false);
 }
 
 bool outputs_differ(const char *first, const char *second)

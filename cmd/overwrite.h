@@ -13,7 +13,7 @@ struct planned_output {
     enum file_kind kind;
 };
 
-/* Looks at what is there now, and at the files that the options name. Either set is optional. */
+/* Looks at what is there now, and at the files that the options name. `delivery` is optional. */
 bool output_is_allowed(struct planned_output output, const struct analysis *analysis,
                        const struct delivery_options *delivery);
 

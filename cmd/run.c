@@ -242,7 +242,7 @@ static int run(struct run *self)
 
     /* The command may have made a program where an output is to go. */
     written = findings_check_outputs(findings, &self->analysis, (char *[]){NULL});
-    AUTO_JSON json_object *summary = written ? findings_finish(findings, stderr, &written) : NULL;
+    AUTO_JSON json_object *summary = written ? findings_finish(findings, &written) : NULL;
     if (result.exit_status)
         return result.timed_out ? EXIT_TIMED_OUT : result.exit_status;
     if (summary_count(summary, findings->baseline ? "new" : NULL) ||

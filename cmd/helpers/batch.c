@@ -153,32 +153,40 @@ static bool analyse_all(struct batch_command *self)
     return ok;
 }
 
+/* A merge that lacks a shard has left cores unread. So may a run whose summary is merged. */
+static bool has_failed(const struct findings *findings, json_object *summary)
+{
+    return json_count(json_get(summary, "failures")) ||
+           (!findings->is_shard && json_get(summary, "shards")) ||
+           (findings->baseline && summary_fails_gate(summary));
+}
+
 static int run_batch(struct batch_command *self)
 {
     struct batch *batch = &self->batch;
     bool written;
 
-    for (char **path = self->paths; *path; path++)
-        if (!output_spares(batch->findings.output.path, *path))
-            return EXIT_FAILURE;
+    batch->findings.is_shard = batch->shard_count > 1;
+    if (!findings_check_outputs(&batch->findings, &batch->analysis, self->paths))
+        return EXIT_FAILURE;
     /* A bad option is refused once here, and not by every worker or after hours of work. */
     if (!findings_start(&batch->findings) || !findings_can_write(&batch->findings) ||
         !analysis_start(&batch->analysis))
         return EXIT_FAILURE;
     analysis_stop(&batch->analysis);
+    tally_add_shard(&batch->findings.tally, batch->shard + 1, batch->shard_count);
     if (batch->findings.out_folder)
         batch->settings = settings_digest(&batch->analysis.options);
     if (!batch_list_files(batch, self->paths) || !analyse_all(self))
         return EXIT_FAILURE;
 
-    AUTO_JSON json_object *summary = findings_finish(&batch->findings, stdout, &written);
-    json_object *failures = json_get(summary, "failures");
-    bool failed = json_count(failures);
+    AUTO_JSON json_object *summary = findings_finish(&batch->findings, &written);
+    CLEANUP(gap_list_deinit) gap_list gaps = summary_gaps(summary);
+    bool failed = has_failed(&batch->findings, summary);
     /* With no table in sight, nothing else would explain the exit status. */
     if (failed && (batch->findings.output.json || batch->findings.output.path))
-        JSON_FOR_EACH (failure, failures)
-            complain("%s: %s", json_get_text_or(failure, "path", ""),
-                     json_get_text_or(failure, "error", ""));
+        ARRAY_FOR_EACH (gap, &gaps)
+            complain("%s: %s", gap->subject, gap->reason);
     if (failed || !written)
         return EXIT_FAILURE;
     return summary_count(summary, "new") ? EXIT_CRASHES_FOUND : EXIT_SUCCESS;

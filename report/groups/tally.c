@@ -121,7 +121,7 @@ void tally_add_shard(struct tally *tally, unsigned number, unsigned count)
     char name[32];
 
     snprintf(name, sizeof name, "%u/%u", number, count);
-    tally_add_gap(tally, GAP_SHARD, name, "it was read, but not all of the others were", false);
+    tally_add_gap(tally, GAP_SHARD, name, "this shard was read, but not all of the others", false);
 }
 
 static bool has_status(json_object *group, const char *status)

@@ -75,6 +75,7 @@ def test_an_incomplete_run_says_so_and_forgets_no_known_bug(baseline, arguments,
     for name in "s.json", "merged.json":
         assert statuses(json.loads(inquest("batch", "--json", "--baseline", name, CORE).stdout)) == ["known"]
     assert words in Path("merged.json").read_text()
+    inquest("batch", *baseline, "s.json", status=1 if status else 0)
 
 
 def test_a_complete_run_shows_a_bug_to_be_gone(baseline):
@@ -98,7 +99,7 @@ def test_shards_are_incomplete_until_all_are_merged(baseline):
         assert all(f"{shard}/3" in Path(name).read_text() for name in ("s.xml", "s.md", "s.html"))
         os.rename("s.json", f"{shard}.json")
 
-    assert "gone" not in statuses(summarise("batch", *baseline, "1.json", "3.json", status=None)[0])
+    assert "gone" not in statuses(summarise("batch", *baseline, "1.json", "3.json", status=1)[0])
     assert statuses(summarise("batch", *baseline, "1.json", "2.json", "3.json", status=3)[0]) == ["new", "gone"]
 
 
