@@ -62,7 +62,8 @@ static enum inquest_step step(struct unwinder *unwinder, const struct frame *fra
             return result;
         if (result > 0 && !doubted &&
             ((method->standing == TABLE && !is_guessed(frame)) ||
-             ends_with_null_return(unwinder, frame, caller)))
+             ends_with_null_return(unwinder, frame, caller) ||
+             frame_pointers_pass_bad_return(unwinder, frame, caller)))
             doubted = method;
         else if (result < 0 && failure == INQUEST_STEP_NO_UNWIND_INFO)
             failure = result;

@@ -18,3 +18,8 @@ typedef enum inquest_step step_method(struct unwinder *unwinder, const struct fr
 step_method step_by_signal_frame, step_by_cfi, step_by_exidx, step_at_thread_start,
     step_by_wild_call, step_by_code_analysis, step_by_injected_call, step_by_link_register,
     step_by_frame_pointer, step_by_scan;
+
+/* Does the frame's record hold the same impossible return address as `caller`, and lead on to a
+ * sound one? The address has then been overwritten, rather than looked for in the wrong place. */
+bool frame_pointers_pass_bad_return(struct unwinder *unwinder, const struct frame *frame,
+                                    const struct frame *caller);

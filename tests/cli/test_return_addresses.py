@@ -61,6 +61,16 @@ def test_an_overwritten_return_address_gives_no_name(odd_returns, way, where):
 
 
 @on_x86_64
+def test_frame_pointers_lead_past_an_overwritten_return_address_with_no_tables():
+    program = build(shop.PROGRAMS / "odd_returns.c", "bare", "-O1", "-pthread", "-falign-functions=64",
+                    "-fno-omit-frame-pointer")
+    drop_tables(program)
+    thread = analyze(crash(program, "with_function"))["threads"][0]
+
+    assert names(thread)[:5] == ["leaf", "with_function", "??", "outer", "main"] and thread["frames"][2]["not_code"]
+
+
+@on_x86_64
 @pytest.mark.parametrize("way, where, own", [
     ("plain", "coroutine", ["plain", "middle", "outer"]),
     ("plain", "local coroutine", ["plain", "middle", "outer"]),

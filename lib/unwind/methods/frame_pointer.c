@@ -44,3 +44,18 @@ enum inquest_step step_by_frame_pointer(struct unwinder *unwinder, const struct 
             return INQUEST_STEP_FRAME;
     return INQUEST_STEP_NO_UNWIND_INFO;
 }
+
+bool frame_pointers_pass_bad_return(struct unwinder *unwinder, const struct frame *frame,
+                                    const struct frame *caller)
+{
+    struct frame damaged, outer;
+
+    for (const struct frame_record *record = unwinder->arch->frame_records; record->pointer;
+         record++)
+        if (follow_record(unwinder, frame, record, &damaged) && damaged.pc == caller->pc &&
+            !damaged.site->call && !caller_is_plausible(unwinder, frame, &damaged, false)) {
+            damaged.site = unwinder->nowhere;
+            return step_by_frame_pointer(unwinder, &damaged, &outer) > 0 && outer.site->call;
+        }
+    return false;
+}
