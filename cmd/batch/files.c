@@ -48,9 +48,7 @@ static bool is_our_own(const struct findings *findings, const FTSENT *entry,
         return false;
     if (S_ISDIR(status->st_mode))
         return is_same_file(status, findings->out_folder);
-    return strncmp(entry->fts_name, ".inquest-", 9) == 0 ||
-           is_same_file(status, findings->output.path) ||
-           is_same_file(status, findings->baseline_path);
+    return strncmp(entry->fts_name, ".inquest-", 9) == 0 || findings_writes(findings, status);
 }
 
 /* Counts what is not read: as a failure if there is a reason, else as passed over. */

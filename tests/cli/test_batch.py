@@ -267,10 +267,10 @@ def test_junit_markdown_and_html(cores):
             "--markdown=out.md", status=1)
 
     suite = ElementTree.parse("out.xml").find("testsuite")
-    assert suite.attrib == {"name": "inquest", "tests": "4", "failures": "1", "errors": "1", "skipped": "1"}
-    assert [[child.tag for child in case] for case in suite] == [["skipped"], ["failure"], [], ["error"]]
+    assert suite.attrib == {"name": "inquest", "tests": "4", "failures": "1", "errors": "1", "skipped": "2"}
+    assert [[child.tag for child in case] for case in suite] == [["skipped"], ["failure"], ["skipped"], ["error"]]
     assert "poll_events" in suite[1][0].text
-    headline = "11 crashes in 2 groups (1 new, 1 known, 1 gone); 1 could not be read"
+    headline = "11 crashes in 2 groups (1 new, 1 known, 1 unchecked); 1 could not be read"
     markdown, html = Path("out.md").read_text(), Path("out.html").read_text()
     assert markdown.startswith(f"## {headline}\n") and f"| 3 | **new** | ` {TITLES['null-call']} `" in markdown
     assert f"<h1>{headline}</h1>" in html and "fixtures/src/threads.c:" in html
@@ -289,7 +289,7 @@ def test_outputs_that_show_another_users_process_are_private(cores, other_user, 
 
 def test_no_crashes_is_a_passing_test():
     Path("empty").mkdir()
-    assert inquest("batch", "empty", "--junit=out.xml").stdout == b"No crashes\n"
+    assert inquest("batch", "empty", "--junit=out.xml").stdout == b"No cores were found\n"
     assert ElementTree.parse("out.xml").find("testsuite").attrib["failures"] == "0"
 
 
@@ -311,6 +311,7 @@ def test_a_stored_report_gains_the_frames_that_debug_files_would_have_given(link
     assert analyze("stored.json", "--search", "debug") == wanted
     assert analyze("-", "--search", "debug", input=stored) == wanted
     summary = json.loads(inquest("batch", "--json", "--search", "debug", "stored.json").stdout)
+    del wanted["process"]["command_line"]
     assert summary["groups"][0]["example"] == wanted | {"source": "stored.json"}
 
 

@@ -181,11 +181,14 @@ def test_what_may_hold_a_core_and_was_not_read_fails(name):
 
 INNOCENT = {
     ".gitkeep": b"", "run.lock": b"", "core.c": b"int x;\n", "core.h": b"", "core.py": b"", "core.o": NOISE,
-    "core.1234.log": b"it crashed\n", "core-2024.png": b"\x89PNG\r\n\x1a\n" + NOISE, "score.100": b"", "._a.core": NOISE,
+    "core.1234.log": b"it crashed\n", "core-2024.png": b"\x89PNG\r\n\x1a\n" + NOISE, "score.100": b"",
+    "._a.core": NOISE,
     "core.5.gz": gzip.compress(b".TH core 5\n"), "core": b"#!/bin/sh\n", "program": FIXTURE.program.read_bytes(),
-    "core-3.14.jar": zipped(("core/A.class", b"\xca\xfe\xba\xbe\0"), ("empty", b"")), "none.tar": tar(), "none.zip": zipped(),
+    "core-3.14.jar": zipped(("core/A.class", b"\xca\xfe\xba\xbe\0"), ("empty", b"")),
+    "none.tar": tar(), "none.zip": zipped(),
     "x.tar.gz.sha256": b"00  x.tar.gz\n", "x.tar.gz.sig": NOISE, "app.js.br": NOISE, "disk.img": bytes(200_000) + NOISE,
-    "mysql.log": b"070701 12:00:00 ready\n", "BZh.txt": b"BZh, he said\n", "open.log.gz": gzip.compress(b"line\n" * 999)[:-8],
+    "mysql.log": b"070701 12:00:00 ready\n", "BZh.txt": b"BZh, he said\n",
+    "open.log.gz": gzip.compress(b"line\n" * 999)[:-8],
     "app.crash": b"ProblemType: Crash\nTraceback: none\n", "windows.log": "[1] fine\n".encode("utf-16"),
     "events.jsonl": b'{"schema":1,"id":"a"}\n' * 9999, "teams.json": b'{"schema":2,"groups":[{"name":"ops"}]}',
     "settings.json": b'{"schema": "x", // a comment\n}', "list.json": b"[]", "big.json": b'{"a":[' + b"1," * 99_999,
@@ -238,12 +241,14 @@ def test_exclusions_are_listed_and_match_whole_names():
     summary = batch(Path("build").resolve(), "--exclude=old/", "--exclude=*.tmp", "--exclude", Path.cwd().name)
 
     assert [path.split("/build/")[1] for path in found(summary)] == ["older/a", "t:new/a"]
-    assert [path.split("/build/")[1] for path in summary["excluded"]] == ["a.tmp", "old", "t:old/deep/a", "t:z:b.tmp"]
+    assert [entry["path"].split("/build/")[1] for entry in summary["excluded"]] == [
+        "a.tmp", "old", "t:old/deep/a", "t:z:b.tmp"]
 
 
 def test_damage_gives_one_result_for_any_workers_and_shards():
     chance = random.Random(7)
-    members = [("a", CORE), ("n", NOISE[:9999]), ("in", zipped(("b", OTHER), ("log", b"hi\n"))), ("c", OTHER), ("x", b"")]
+    members = [("a", CORE), ("n", NOISE[:9999]), ("in", zipped(("b", OTHER), ("log", b"hi\n"))), ("c", OTHER),
+               ("x", b"")]
     for number in range(24):
         data = [tar(*members), gzip.compress(tar(*members), 1), zipped(*members)][number % 3]
         at = chance.randrange(300, len(data) - 11_000)
