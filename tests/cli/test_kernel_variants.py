@@ -190,5 +190,6 @@ def test_a_translated_assertion_has_the_english_signature(locale, tmp_path):
     assert english["crash"]["detail"] == "count >> 1 << 1 == '`' && words[0] == \"'\""
     for language in languages if charset == "UTF-8" else languages[:2]:
         report = analyze(crash(program, environment={"LOCPATH": str(tmp_path), "LC_ALL": locale, "LANGUAGE": language}))
-        assert report["crash"]["message"] != english["crash"]["message"]
+        # Since glibc 2.41 changed the message, many catalogues lack it.
+        assert language != "de" or report["crash"]["message"] != english["crash"]["message"]
         assert report["signature"] == english["signature"], report["crash"]["message"]

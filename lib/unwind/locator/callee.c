@@ -117,7 +117,7 @@ static void examine_straight(struct code *code, uint64_t target, struct callee *
     callee->is_helper = last->flow == FLOW_RETURN && !last->pops;
     if (callee->is_helper && code->arch->link == REGISTER_NONE &&
         !value_equal(destination, machine_entry_return_address(code->arch)))
-        callee->diverts = diversion_to(code->arch, destination);
+        callee->diverts = (uint8_t)diversion_to(code->arch, destination);
     callee->is_stub = last->flow == FLOW_JUMP;
     if (callee->is_stub && destination.base == BASE_CONSTANT) {
         uint64_t address = (uint64_t)destination.offset & word_mask(code->arch->notes->format);
