@@ -5,7 +5,7 @@ PKG_CONFIG ?= pkg-config
 PYTHON ?= /usr/bin/python3
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wconversion -Wno-sign-conversion \
-	-Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers $(WERROR)
+	-Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers -Wno-enum-float-conversion $(WERROR)
 
 # These are asked for on first use, since `make deps` may have to install the packages before that.
 # Addresses and sizes have 64 bits on every host, so on a 32-bit one each that has been bounded and
