@@ -169,6 +169,7 @@ static void unit_release(void *object)
     struct unit *unit = object;
 
     line_table_deinit(&unit->lines);
+    free(unit->stubs.items);
     range_index_deinit(&unit->functions[0]);
     range_index_deinit(&unit->functions[1]);
 }

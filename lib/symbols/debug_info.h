@@ -17,6 +17,11 @@ struct debug_info {
     struct dwarf_package *package;
 };
 
+struct folded_stub {
+    const char *symbol;
+    const void *target; /* the DIE of the function that it jumps to */
+};
+
 struct unit {
     struct debug_info *info;
     Dwarf_Die root; /* of the split unit, if there is one */
@@ -24,6 +29,10 @@ struct unit {
     /* Functions by address: those outside other functions and types, and if need be, all. */
     struct range_index functions[2];
     size_t index_count;
+    /* gcc has folded some of its functions; those that are now a jump to another are listed on
+     * first use. */
+    bool has_codeless_function, are_stubs_listed;
+    ARRAY(struct folded_stub) stubs;
 
     struct dwarf_data split;
     const struct elf_file *file; /* that holds its DIEs */

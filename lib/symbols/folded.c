@@ -139,6 +139,34 @@ static void add_twin(struct search *search, struct unit *unit, const struct twin
         add(search, (struct folded_function){.symbol = twin->name});
 }
 
+/* A stub has a row in the line table, but no DIE claims its address. */
+static void list_stubs(struct unit *unit)
+{
+    struct folded_stub stub;
+    uint64_t target;
+    Dwarf_Die die;
+
+    unit->are_stubs_listed = true;
+    ARRAY_FOR_EACH (row, &unit->lines.rows)
+        if (!range_index_find(&unit->functions[0], row->address) &&
+            symbol_table_find_stub(unit->info->image, row->address, &stub.symbol, &target) &&
+            !unit_functions_at(unit, row->address, &die, 1) &&
+            unit_functions_at(unit, target, &die, 1)) {
+            stub.target = die.addr;
+            ARRAY_PUSH(&unit->stubs, stub);
+        }
+}
+
+static void add_stubs(struct search *search, struct unit *unit)
+{
+    if (unit->has_codeless_function && !unit->are_stubs_listed)
+        list_stubs(unit);
+    ARRAY_FOR_EACH (stub, &unit->stubs)
+        if (stub->target == search->functions->die.addr &&
+            add_definition(search, unit, stub->symbol))
+            search->functions[search->count - 1].is_stub = true;
+}
+
 /* With no DIE to go by, a line is certain only where one function can be meant. */
 static void add_symbols(struct search *search, struct unit *unit)
 {
@@ -173,6 +201,7 @@ size_t functions_at(struct image *image, struct unit *unit, uint64_t address,
     }
     if (!is_assembly(unit)) {
         add_other_units(&search, unit);
+        add_stubs(&search, unit);
         for (size_t i = 0; search.twin_count > 1 && i < search.twin_count; i++)
             add_twin(&search, unit, &search.twins[i]);
     }

@@ -3,7 +3,8 @@
  *
  *   gold's --icf     every function keeps its DIE and its lines, all at the one address
  *   lld's --icf      they keep their symbols and lines, but only one DIE has an address
- *   gcc's -fipa-icf  they keep their symbols and DIEs, but only one has an address, or lines
+ *   gcc's -fipa-icf  they keep their symbols and DIEs, but only one has an address, or lines;
+ *                    an exported one becomes a stub that jumps to that one
  *
  * An alias is a second symbol with no definition of its own, and does not count. */
 #pragma once
@@ -18,6 +19,7 @@ struct folded_function {
     Dwarf_Die die;
     const struct line_row *row; /* its own, for the address */
     const char *symbol;
+    bool is_stub;
 };
 
 /* Returns how many there are: at least one, if only an empty one. One function may be there twice.

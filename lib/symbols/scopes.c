@@ -8,6 +8,13 @@ static bool is_type(int tag)
            tag == DW_TAG_enumeration_type;
 }
 
+/* A definition with no address, which is not merely there to be inlined. */
+static bool is_codeless(Dwarf_Die *function)
+{
+    return !dwarf_hasattr(function, DW_AT_low_pc) && !dwarf_hasattr(function, DW_AT_declaration) &&
+           !dwarf_hasattr(function, DW_AT_ranges) && !dwarf_hasattr(function, DW_AT_inline);
+}
+
 static void index_functions(struct unit *unit, bool all, Dwarf_Die *parent, int depth)
 {
     uint64_t code_start = unit->info->image->debug->code_start;
@@ -17,6 +24,7 @@ static void index_functions(struct unit *unit, bool all, Dwarf_Die *parent, int 
     FOR_EACH_CHILD (die, parent) {
         int tag = dwarf_tag(&die);
         bool is_function = tag == DW_TAG_subprogram;
+        unit->has_codeless_function |= is_function && is_codeless(&die);
         for (ptrdiff_t next = 0;
              is_function && (next = unit_die_ranges(unit, &die, next, &base, &start, &end)) > 0;)
             if (start && start >= code_start)

@@ -207,6 +207,29 @@ size_t symbol_table_twins(struct image *image, uint64_t address, struct twin_sym
     return count;
 }
 
+bool symbol_table_find_stub(struct image *image, uint64_t address, const char **name,
+                            uint64_t *target)
+{
+    enum { LONGEST_STUB = 16 }; /* a landing pad may come before the jump */
+    struct code_reader reader = {elf_file_read, (void *)image->binary};
+    struct entry entry;
+
+    if (!image->binary || !find_entry(image, address, &entry) || entry.symbol.size > LONGEST_STUB ||
+        address_of(image->symbols, &entry.symbol) != address)
+        return false;
+    *name = entry.name;
+    for (uint64_t at = entry.symbol.value; at < entry.symbol.value + entry.symbol.size;) {
+        struct instruction instruction = {0};
+        if (!image->symbols->arch->decode(&reader, at, &instruction))
+            break;
+        *target = arch_code_address(image->symbols->arch, instruction.target);
+        if (instruction.flow == FLOW_JUMP)
+            return instruction.target && !instruction.otherwise;
+        at += instruction.size;
+    }
+    return false;
+}
+
 /* The offsets at which a name with the key in it can start. One search through all the names is far
  * quicker than one in each. */
 static struct range_index names_holding(struct bytes names, const char *key, size_t length)

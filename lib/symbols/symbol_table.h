@@ -24,6 +24,10 @@ struct twin_symbol {
 size_t symbol_table_twins(struct image *image, uint64_t address, struct twin_symbol *twins,
                           size_t room);
 
+/* Does a function start here that only jumps elsewhere? Sets its name, and where it goes. */
+bool symbol_table_find_stub(struct image *image, uint64_t address, const char **name,
+                            uint64_t *target);
+
 void symbol_table_each_named(struct image *image, const char *name,
                              void (*visit)(void *context, const struct symbol *symbol),
                              void *context);

@@ -166,6 +166,16 @@ struct call_task {
     const struct naming *callees, *called;
 };
 
+/* Within a stub's own unit, gcc calls its target instead, and records that as the function called.
+ */
+static bool may_hide_stub(const struct naming *callees, const struct unit *caller)
+{
+    for (; callees; callees = callees->next_folded)
+        if (callees->function->is_stub && callees->function->unit == caller)
+            return true;
+    return false;
+}
+
 /* Which of the folded functions a caller's call site names; NULL unless it is just one. */
 static const struct naming *named_by_site(const struct call_task *task, const struct naming *caller)
 {
@@ -183,6 +193,8 @@ static const struct naming *named_by_site(const struct call_task *task, const st
     const char *name = scope_name(from.unit->info, callee).text;
     for (const struct naming *each = task->callees; name && each; each = each->next_folded) {
         const char *its_name = outermost(each)->function;
+        if (!each->function->is_stub && may_hide_stub(task->callees, from.unit))
+            continue;
         if (each->function->die.addr == callee.addr)
             return each;
         if (its_name && strcmp(its_name, name) == 0) {

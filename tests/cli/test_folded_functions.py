@@ -79,6 +79,26 @@ def test_folded_by_gcc_which_keeps_the_lines_of_only_one():
     assert top(analyze(live.crash(program, "order_total"))) == ("order_total", None, None)
 
 
+@pytest.mark.parametrize("flags", ["-O2", "-Os", "-O2 -ffunction-sections -xc++"])
+def test_a_stub_that_gcc_leaves_but_not_a_tail_call_in_the_source(flags):
+    body = "(long *u) { long s = 0; for (; *u; u++) { s += *u * u[1]; if (s == 77) note(); if (s == 9) note(); } " \
+           "return s; }\n"
+    Path("folded.c").write_text(f"void (*volatile note)(void);\nlong user_age{body}long order_total{body}"
+                                "long wrapper(long *u) { return user_age(u); }\n"
+                                "long nearby(long *u) { return order_total(u) * 3; }")
+    Path("main.c").write_text("""long user_age(long *), order_total(long *), nearby(long *);
+        int main(int argc, char **argv) {
+            return argc == 1 ? order_total(0) == 1 : argc == 2 ? user_age(0) == 2 : nearby(0) == 3;
+        }""")
+    live.run("gcc", "-g", "-fno-inline", *flags.split(), "main.c", "folded.c", "-o", "program")
+    reports = [analyze(live.crash(Path("program").resolve(), *["word"] * count)) for count in range(3)]
+    found = [(name.split("(")[0], line, [other.split("(")[0] for other in others or []])
+             for name, line, others in map(top, reports)]
+
+    # Within the unit, gcc records a call of the one as a call of the other.
+    assert found == [("order_total", None, []), ("user_age", 2, []), ("user_age", 2, ["order_total"])]
+
+
 @pytest.mark.parametrize("linker", LINKERS)
 def test_symbols_alone_and_then_a_stored_report(linker):
     program = build("-g", "-fno-ipa-icf", *LINKERS[linker])
