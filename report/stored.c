@@ -88,8 +88,12 @@ static bool check_head(struct documents *self, struct inquest_error *error)
 
     if (!text)
         return error_no_memory(error);
+    /* Ours after a comment or a Markdown fence is refused by the parser, not taken for a log. */
+    const uint8_t *line_end =
+        size && *head && strchr("`/#", *head) ? memchr(head, '\n', size) : NULL;
     /* This leaves the same of UTF-16 as of UTF-8, with or without a byte-order mark. */
-    for (size_t i = 0; i < size && (!length || *text == '{' || *text == '['); i++)
+    for (size_t i = line_end ? (size_t)(line_end - head) : 0;
+         i < size && (!length || *text == '{' || *text == '['); i++)
         if (head[i] > ' ' && isascii(head[i]))
             text[length++] = (char)head[i];
     text[length] = '\0';

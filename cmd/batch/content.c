@@ -4,7 +4,7 @@
 
 #include <sys/param.h>
 
-enum { TAR_END_SIZE = 1024, ZIP_END_SIZE = 22 };
+enum { TAR_END_SIZE = 1024, TAR_RECORD_SIZE = 10240, ZIP_END_SIZE = 22 };
 
 bool content_open(struct content *content)
 {
@@ -22,7 +22,7 @@ bool content_open(struct content *content)
     content->starts_with_zeros = is_all_zero(source->at, head);
     content->is_empty_archive =
         (size == ZIP_END_SIZE && memcmp(source->at, "PK\5\6", 4) == 0) ||
-        (source->ended && size && size % TAR_END_SIZE == 0 && is_all_zero(source->at, size));
+        ((size == TAR_END_SIZE || size == TAR_RECORD_SIZE) && is_all_zero(source->at, size));
     return true;
 }
 

@@ -121,8 +121,9 @@ static void judge_links(struct listing *listing)
 {
     ARRAY_SORT(&listing->folders, compare_folders);
     ARRAY_FOR_EACH (link, &listing->links) {
-        bool was_reached = bsearch(link, listing->folders.items, listing->folders.count,
-                                   sizeof *link, compare_folders);
+        bool was_reached =
+            listing->folders.count && bsearch(link, listing->folders.items, listing->folders.count,
+                                              sizeof *link, compare_folders);
         leave_unread(listing->batch, link->link,
                      was_reached ? NULL
                                  : "it is a link to a folder, which is followed only if it is "

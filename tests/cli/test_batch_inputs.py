@@ -4,6 +4,7 @@ import io
 import json
 import os
 import random
+import resource
 import shutil
 import socket
 import subprocess
@@ -14,7 +15,7 @@ from pathlib import Path
 import pytest
 from support import live, recorded
 from support.packing import compress
-from support.program import analyze, inquest
+from support.program import SANITIZED, analyze, inquest
 
 SEARCH = ["--search", recorded.FIXTURES / "cores"]
 FIXTURE = recorded.Recorded("x86_64", "threads")
@@ -163,6 +164,8 @@ UNREAD = {
     "lzop": (lambda: b"\x89LZO\0\r\n\x1a\n" + NOISE, "lzop"),
     "five layers": (lambda: gzip.compress(gzip.compress(gzip.compress(gzip.compress(gzip.compress(CORE))))),
                     "than the limit of 4"),
+    "fenced report": (lambda: b"```json\n" + json.dumps(analyze(FIXTURE.packed)).encode(), "not valid JSON"),
+    "zeroed.zip": (lambda: bytes(4096), "named like an archive"),
     "wide text": (lambda: json.dumps(analyze(FIXTURE.packed)).encode("utf-16"), "UTF-16"),
 }
 
@@ -285,6 +288,14 @@ def test_several_reports_in_one_file(form):
 def test_json_past_the_limit_is_refused_unread():
     os.truncate(write("huge", b'{"schema":1,"id":"'), 1100 << 20)
     assert b"limit of 1024 MiB" in inquest("analyze", "huge", status=1).stderr
+
+
+@pytest.mark.skipif(SANITIZED, reason="AddressSanitizer needs terabytes of address space")
+def test_a_lack_of_memory_is_named():
+    write("big", b'{"schema":1,"id":"x","threads":[' + b"{}," * 2_000_000 + b"{}]}")
+    done = inquest("batch", "--json", "big", status=1,
+                   preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (200 << 20, 200 << 20)))
+    assert b"out of memory" in done.stderr and list(failures(json.loads(done.stdout))) == ["big"]
 
 
 def test_two_members_of_one_name_keep_a_report_each():
