@@ -92,7 +92,7 @@ def test_output_to_a_file_is_whole_and_never_the_input():
     os.link("core", "same")
     assert b"the output is the input" in inquest("core", "-o", "same", status=1).stderr
     assert b"cannot write /dev/full: No space left" in inquest("core", "-o", "/dev/full", status=1).stderr
-    assert b"cannot write nowhere/report" in inquest("core", "-o", "nowhere/report", status=1).stderr
+    assert b"cannot write report.txt/report" in inquest("core", "-o", "report.txt/report", status=1).stderr
     assert sorted(os.listdir()) == ["core", "report.txt", "same"]
 
 
