@@ -1,8 +1,8 @@
 #include "cmd/delivery.h"
 
 #include "cmd/arguments.h"
-#include "cmd/host/clock.h"
 #include "cmd/host/helper.h"
+#include "lib/base/clock.h"
 #include "report/terminal.h"
 #include "report/upload/quota.h"
 

@@ -1,6 +1,6 @@
 #include "cmd/progress.h"
 
-#include "cmd/host/clock.h"
+#include "lib/base/clock.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 #include "cmd/arguments.h"
-#include "cmd/host/clock.h"
+#include "lib/base/clock.h"
 #include "lib/base/error.h"
 #include "report/collector/address.h"
 #include "report/collector/server.h"

@@ -2,8 +2,8 @@
 #include "cmd/arguments.h"
 #include "cmd/delivery.h"
 #include "cmd/hook/state.h"
-#include "cmd/host/clock.h"
 #include "cmd/host/config.h"
+#include "lib/base/clock.h"
 #include "report/terminal.h"
 #include "report/upload/outbox.h"
 

@@ -1,7 +1,7 @@
 #include "cmd/hook/examiner.h"
 
-#include "cmd/host/clock.h"
 #include "cmd/host/helper.h"
+#include "lib/base/clock.h"
 #include "lib/base/error.h"
 #include "report/stored.h"
 

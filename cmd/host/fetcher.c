@@ -1,7 +1,7 @@
 #include "cmd/host/fetcher.h"
 
-#include "cmd/host/clock.h"
 #include "cmd/host/helper.h"
+#include "lib/base/clock.h"
 #include "report/cleanup.h"
 #include "report/terminal.h"
 

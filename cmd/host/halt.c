@@ -1,7 +1,7 @@
 #include "cmd/host/halt.h"
 
-#include "cmd/host/clock.h"
 #include "lib/base/cleanup.h"
+#include "lib/base/clock.h"
 #include "lib/base/error.h"
 #include "lib/base/table.h"
 #include "lib/process/proc.h"

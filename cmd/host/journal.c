@@ -1,7 +1,7 @@
 #include "cmd/host/journal.h"
 
-#include "cmd/host/clock.h"
 #include "cmd/host/exhaustion.h"
+#include "lib/base/clock.h"
 #include "lib/base/error.h"
 
 #include <ctype.h>

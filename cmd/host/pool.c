@@ -1,6 +1,6 @@
 #include "cmd/host/pool.h"
 
-#include "cmd/host/clock.h"
+#include "lib/base/clock.h"
 #include "report/cleanup.h"
 #include "report/terminal.h"
 

@@ -1,6 +1,7 @@
 #include "lib/input/input.h"
 
 #include "lib/base/cleanup.h"
+#include "lib/base/clock.h"
 #include "lib/base/io.h"
 #include "lib/input/stream.h"
 
@@ -49,6 +50,7 @@ bool input_init_fd(struct input *input, int fd, struct inquest_error *error)
         return error_set(error, INQUEST_ERROR_NOT_A_CORE, "this is a folder, not a core dump");
     if (S_ISREG(status.st_mode)) {
         input->size = (uint64_t)status.st_size;
+        input->modified = nanoseconds(status.st_mtim);
         if (read_at(fd, magic, SELFMAG, 0) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0)
             return true;
         reader = (struct inquest_reader){input, file_read, file_rewind};

@@ -18,6 +18,7 @@ struct input {
     int fd;                /* -1 for a reader */
     struct stream *stream; /* NULL for a plain file */
     uint64_t size;         /* of a stream, known once it is loaded */
+    uint64_t modified;     /* in nanoseconds since 1970; 0 unless it is a file */
     uint64_t position;     /* in a compressed file */
 };
 

@@ -13,6 +13,16 @@ static bool is_debug_file(const struct elf_file *file)
     return false;
 }
 
+/* A file that is still where the process loaded it, and was written after the core, has been built
+ * again. The times of copies, as in a sysroot or a search folder, say nothing. */
+static bool is_rebuilt(const struct module_map *map, const struct elf_file *file)
+{
+    uint64_t dumped = map->snapshot->input.modified;
+
+    return file->root == &map->finder->sysroot && !map->finder->options.sysroot && dumped &&
+           file->stamp.modified > dumped;
+}
+
 static bool accept_binary(struct file_query *query, const struct elf_file *file)
 {
     struct binary_search *search = query->context;
@@ -22,10 +32,13 @@ static bool accept_binary(struct file_query *query, const struct elf_file *file)
     if (is_debug_file(file) || table_get(&search->refused, key))
         return false;
     search->match = module_match(search->map->snapshot, search->module, file);
-    if (search->match.evidence)
+    if (!search->match.evidence)
+        table_put(&search->refused, key, search);
+    else if (search->match.doubt && !build_id && is_rebuilt(search->map, file))
+        search->match = (struct match){.objection = "has no build-id and is newer than the core"};
+    else
         return true;
     search->found_other_build = true;
-    table_put(&search->refused, key, search);
     warnings_add(&search->refusals, "build-mismatch", "%s%s%s%s %s", file->shown_path,
                  build_id ? " (build-id " : "", build_id ? build_id : "", build_id ? ")" : "",
                  search->match.objection);

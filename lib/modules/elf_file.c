@@ -1,6 +1,7 @@
 #include "lib/modules/elf_file.h"
 
 #include "lib/base/cleanup.h"
+#include "lib/base/clock.h"
 #include "lib/base/io.h"
 #include "lib/base/shortage.h"
 #include "notes/note.h"
@@ -132,11 +133,6 @@ struct elf_file *elf_file_from_bytes(const uint8_t *data, size_t size)
                                segment->alignment, &file->arena, &file->identity);
     }
     return file;
-}
-
-static uint64_t nanoseconds(struct timespec time)
-{
-    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
 
 /* So that nothing else is mapped: a data file or a core may not fit in the address space. */

@@ -3,6 +3,7 @@
 #include "lib/symbols/source_match.h"
 
 #include "lib/base/cleanup.h"
+#include "lib/base/clock.h"
 #include "lib/base/io.h"
 #include "lib/symbols/folded.h"
 #include "lib/symbols/scopes.h"
@@ -169,8 +170,7 @@ static bool split_lines(struct comparison *self)
 /* Stripping or copying a program makes it newer, so the older of its files counts. */
 static bool is_older_than_build(const struct stat *status, const struct image *image)
 {
-    uint64_t modified =
-        (uint64_t)status->st_mtim.tv_sec * 1000000000 + (uint64_t)status->st_mtim.tv_nsec;
+    uint64_t modified = nanoseconds(status->st_mtim);
 
     return image->debug && modified <= image->debug->stamp.modified &&
            (!image->binary || modified <= image->binary->stamp.modified);

@@ -1,6 +1,6 @@
 #include "report/collector/watchdog.h"
 
-#include "report/upload/seconds.h"
+#include "lib/base/clock.h"
 
 #include <stdlib.h>
 #include <sys/param.h>

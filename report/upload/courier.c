@@ -1,8 +1,8 @@
 #include "report/upload/courier.h"
 
+#include "lib/base/clock.h"
 #include "lib/base/error.h"
 #include "report/terminal.h"
-#include "report/upload/seconds.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,11 +1,11 @@
 #include "report/upload/outbox.h"
 
+#include "lib/base/clock.h"
 #include "lib/base/error.h"
 #include "lib/base/io.h"
 #include "report/upload/outgoing.h"
 #include "report/upload/provenance.h"
 #include "report/upload/quota.h"
-#include "report/upload/seconds.h"
 #include "report/upload/state_folder.h"
 #include "report/whole_file.h"
 

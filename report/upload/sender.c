@@ -1,11 +1,11 @@
 #include "report/upload/sender.h"
 
+#include "lib/base/clock.h"
 #include "lib/base/error.h"
 #include "report/stored.h"
 #include "report/upload/answer.h"
 #include "report/upload/gzip.h"
 #include "report/upload/provenance.h"
-#include "report/upload/seconds.h"
 #include "report/upload/sentry.h"
 
 #include <netinet/in.h>

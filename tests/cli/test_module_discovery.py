@@ -5,6 +5,7 @@ import re
 import resource
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -312,6 +313,20 @@ def test_a_build_that_cannot_be_told_is_said_to_be_in_doubt():
 
     assert innermost(report, 1) == ["save"]
     assert warning_codes(report) == ["unverified-file"]
+
+
+@needs_kernel_cores
+def test_a_build_that_cannot_be_told_is_refused_if_it_is_newer_than_the_core():
+    main = "int main() { return save(0); }"
+    core = crash(compiled("store", SAVE + LOAD + main, NO_BUILD_ID))
+    os.utime(core, (time.time() - 60,) * 2)
+    os.rename("store", "moved")
+    compiled("store", LOAD + SAVE + main, NO_BUILD_ID)
+    report = analyze(core)
+
+    assert innermost(report, 1) == ["??"]
+    assert warning_codes(report) == ["build-mismatch"] and "newer than the core" in report["warnings"][0]["message"]
+    assert innermost(analyze(core, "--executable", "moved"), 1) == ["save"]
 
 
 @needs_kernel_cores

@@ -60,7 +60,7 @@ def test_every_field_of_the_schema_is_ruled_on(privileged, options, withheld):
     if not privileged:
         del report["process"]["privileged"]
 
-    assert paths(report) - paths(sent(report, *options).json) == withheld
+    assert paths(report) - paths(sent(report, *options).json) == withheld | {"made_from"}
 
 
 def with_strangers(value):

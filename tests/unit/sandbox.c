@@ -1,4 +1,5 @@
 #include "cmd/host/sandbox.h"
+#include "cmd/host/exhaustion.h"
 
 #include "tests/support/unit.h"
 
@@ -79,6 +80,7 @@ static bool maps(size_t mib)
 
 static bool keeping_to_the_memory_limit(void)
 {
+    exhaustion_tolerate(true);
     return maps(MIB / 2) && !maps(MIB);
 }
 
