@@ -26,9 +26,10 @@ sources = $(sort $(shell find $(1) -name '*.c'))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 LIBRARY_SOURCES := $(call sources,notes lib)
-HELPER_SOURCES := $(wildcard cmd/helpers/*.c)
+# cmd/JOB/NAME_main.c is the program inquest-NAME.
+HELPER_SOURCES := $(wildcard cmd/*/*_main.c)
 PROGRAM_SOURCES := $(filter-out cmd/main.c $(HELPER_SOURCES),$(call sources,report cmd))
-PROGRAMS := $(BUILD)/inquest $(patsubst cmd/helpers/%.c,$(BUILD)/inquest-%,$(HELPER_SOURCES))
+PROGRAMS := $(BUILD)/inquest $(patsubst %_main.c,$(BUILD)/inquest-%,$(notdir $(HELPER_SOURCES)))
 ARCHIVES := $(BUILD)/obj/programs.a $(BUILD)/libinquest.a
 
 define compile
@@ -54,7 +55,7 @@ $(BUILD)/obj/lib/%.o $(BUILD)/obj/notes/%.o: OBJECT_FLAGS := -fPIC -fvisibility=
 $(BUILD)/obj/%.o: %.c Makefile | $(filter deps,$(MAKECMDGOALS))
 	$(compile)
 
-$(BUILD)/obj/report/html/page.o: report/html/style.css
+$(BUILD)/obj/report/render/html_page.o: report/render/style.css
 
 $(BUILD)/libinquest.a: $(call objects,$(LIBRARY_SOURCES))
 $(BUILD)/obj/programs.a: $(call objects,$(PROGRAM_SOURCES))
@@ -69,7 +70,8 @@ $(BUILD)/inquest-batch: LDLIBS += -larchive
 $(BUILD)/inquest-collect: LDLIBS += -lmicrohttpd -lsqlite3
 $(BUILD)/inquest-fetch: LDLIBS += -ldebuginfod
 $(BUILD)/inquest-upload: LDLIBS += -lcurl
-$(BUILD)/inquest-%: $(BUILD)/obj/cmd/helpers/%.o $(ARCHIVES)
+.SECONDEXPANSION:
+$(BUILD)/inquest-%: $$(call objects,$$(wildcard cmd/*/$$*_main.c)) $(ARCHIVES)
 	$(link)
 
 TEST_SUPPORT := $(call objects,$(wildcard tests/support/*.c))

@@ -1,8 +1,8 @@
-#include "cmd/command.h"
-#include "cmd/host/helper.h"
+#include "cmd/common/command.h"
+#include "cmd/common/messages.h"
+#include "cmd/isolate/helper_program.h"
 #include "lib/base/array.h"
 #include "lib/inquest.h"
-#include "report/terminal.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,8 +2,9 @@
  * give NULL or 0 for what is absent or of another type, since a stored report is untrusted too. */
 #pragma once
 
-#include "report/cleanup.h"
+#include "lib/base/cleanup.h"
 
+#include <json.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -11,6 +12,13 @@
 #if JSON_C_VERSION_NUM < (15 << 8)
 #define json_object_new_array_ext(capacity) json_object_new_array()
 #endif
+
+#define AUTO_JSON CLEANUP(cleanup_json)
+
+static inline void cleanup_json(json_object **object)
+{
+    json_object_put(*object);
+}
 
 /* Invalid UTF-8 becomes U+FFFD. */
 json_object *json_text(const char *text);

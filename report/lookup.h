@@ -3,7 +3,7 @@
 
 #include "lib/inquest.h"
 #include "report/json_value.h"
-#include "report/terminal.h"
+#include "report/render/terminal.h"
 
 /* {"schema", "results", "warnings"}. A query gives one result for each match, or one with "error".
  */

@@ -2,7 +2,7 @@
 
 #include "report/frame_kind.h"
 #include "report/function_name.h"
-#include "report/survey.h"
+#include "report/render/survey.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -6,8 +6,11 @@ LINTED_C = $(call find_files,-name '*.c')
 PYTHON_FILES = $(call find_files,-name '*.py')
 SHELL_SCRIPTS = $(shell grep -rlIE '^#!.*\b(ba)?sh$$' $(SOURCE_FOLDERS) .ci | grep -vE '\.(py|md|mk)$$')
 
-.PHONY: lint lint-format lint-tidy lint-scripts
-lint: lint-format lint-tidy lint-scripts
+.PHONY: lint lint-layers lint-format lint-tidy lint-scripts
+lint: lint-layers lint-format lint-tidy lint-scripts
+
+lint-layers:
+	@tests/check-layers
 
 lint-format:
 	@clang-format --dry-run --Werror $(call find_files,-name '*.[ch]' -o -name '*.cc')

@@ -17,9 +17,10 @@ static la_ssize_t read_block(struct archive *archive, void *context, const void 
     (void)archive;
     if (!members->size)
         return (la_ssize_t)content_next(members->content, bytes);
-    size_t size = members->fd >= 0
-                      ? read_at(members->fd, members->block, BLOCK_SIZE, members->offset)
-                      : spool_read(&members->copy, members->offset, members->block, BLOCK_SIZE);
+    size_t size =
+        members->fd >= 0
+            ? read_at(members->fd, members->block, BLOCK_SIZE, members->offset)
+            : spill_file_read(&members->copy, members->offset, members->block, BLOCK_SIZE);
     ++*members->heartbeat;
     members->offset += size;
     *bytes = members->block;
@@ -158,7 +159,7 @@ static bool make_copy(struct members *members)
 
     for (size_t size; !members->copy.stopped && (size = content_next(members->content, &bytes));
          members->size += size)
-        spool_write(&members->copy, members->size, bytes, size);
+        spill_file_write(&members->copy, members->size, bytes, size);
     if (members->copy.stopped)
         return error_set(&members->failure, INQUEST_ERROR_LIMIT,
                          "this is %s that must be copied to be read, but %s",
@@ -174,7 +175,8 @@ bool members_open(struct members *members, struct content *content, int fd,
         kind == FORMAT_ARCHIVE || kind == FORMAT_INDEXED_ARCHIVE || kind == FORMAT_WRAPPER;
     struct stat status;
 
-    *members = (struct members){content, content->is_compressed ? -1 : fd, heartbeat, SPOOL_INIT};
+    *members =
+        (struct members){content, content->is_compressed ? -1 : fd, heartbeat, SPILL_FILE_INIT};
     /* Some formats have no magic number at their start, and a zip can follow a program. */
     if (!is_archive && kind != FORMAT_UNKNOWN && (kind != FORMAT_PROGRAM || members->fd < 0))
         return false;
@@ -195,7 +197,7 @@ void members_close(struct members *members)
     if (!members->content)
         return;
     archive_read_free(members->archive);
-    spool_deinit(&members->copy);
+    spill_file_deinit(&members->copy);
     free(members->head);
 }
 

@@ -3,14 +3,14 @@
 #pragma once
 
 #include "cmd/batch/content.h"
-#include "lib/input/spool.h"
+#include "lib/input/spill_file.h"
 
 struct members {
     struct content *content;
     int fd; /* the archive itself if it is a plain file, else -1 */
     _Atomic uint64_t *heartbeat;
-    struct spool copy;     /* of an archive that needs seeking, and is no plain file */
-    uint64_t size, offset; /* of the file or the copy; the size is 0 for a stream */
+    struct spill_file copy; /* of an archive that needs seeking, and is no plain file */
+    uint64_t size, offset;  /* of the file or the copy; the size is 0 for a stream */
     uint8_t *block;
 
     struct archive *archive;

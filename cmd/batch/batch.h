@@ -1,9 +1,9 @@
 /* A batch: its files, and what its workers and their parent tell each other. */
 #pragma once
 
-#include "cmd/analysis.h"
-#include "cmd/findings.h"
-#include "cmd/host/pool.h"
+#include "cmd/analyze/analysis.h"
+#include "cmd/batch/findings.h"
+#include "cmd/isolate/worker_pool.h"
 
 #include <limits.h>
 

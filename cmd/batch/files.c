@@ -1,6 +1,6 @@
 #include "cmd/batch/batch.h"
-#include "cmd/batch/names.h"
-#include "report/terminal.h"
+#include "cmd/batch/path_names.h"
+#include "cmd/common/messages.h"
 
 #include <errno.h>
 #include <fts.h>

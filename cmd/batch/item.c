@@ -1,10 +1,10 @@
 #include "cmd/batch/item.h"
 
-#include "cmd/batch/names.h"
-#include "cmd/saved_reports.h"
+#include "cmd/batch/path_names.h"
+#include "cmd/batch/saved_reports.h"
+#include "report/json_read.h"
 #include "report/report.h"
 #include "report/resymbolize.h"
-#include "report/stored.h"
 
 #include <string.h>
 
@@ -98,7 +98,7 @@ static bool take_recalled(struct worker *worker, const struct item *item)
     if (report_richness(renamed) != report_richness(report))
         return false;
     tell_report(worker, report);
-    if (batch->findings.delivery.url)
+    if (batch->findings.upload.url)
         keep_report(worker, report, &origin);
     return true;
 }

@@ -1,6 +1,6 @@
 #include "cmd/batch/member.h"
 
-#include "cmd/batch/names.h"
+#include "cmd/batch/path_names.h"
 
 #include <string.h>
 #include <sys/param.h>

@@ -1,7 +1,7 @@
 /* A worker takes files, and members of archives, until there are none left. Its session lasts all
  * that time, so each build's tables are made once. */
 #include "cmd/batch/member.h"
-#include "cmd/saved_reports.h"
+#include "cmd/batch/saved_reports.h"
 
 #include <errno.h>
 #include <fcntl.h>

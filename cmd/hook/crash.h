@@ -1,7 +1,7 @@
 /* What the system tells of a crash besides its core, through the journal or through /proc. */
 #pragma once
 
-#include "cmd/host/sandbox.h"
+#include "cmd/isolate/sandbox.h"
 #include "lib/base/array.h"
 
 struct crash {

@@ -1,9 +1,9 @@
 #include "cmd/hook/examiner.h"
 
-#include "cmd/host/helper.h"
+#include "cmd/isolate/helper_program.h"
 #include "lib/base/clock.h"
 #include "lib/base/error.h"
-#include "report/stored.h"
+#include "report/json_read.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "cmd/hook/crash.h"
+#include "lib/base/buffer.h"
 #include "report/json_value.h"
-#include "report/upload/buffer.h"
 
 /* inquest-examine gets the core as standard input, and as its one argument this JSON:
  *   {"uid", "gid", "groups": [], "seconds", "mib", "sysroot", "search": [], "slim",

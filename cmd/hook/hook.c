@@ -1,13 +1,14 @@
 #include "cmd/hook/hook.h"
 
+#include "cmd/common/messages.h"
+#include "cmd/hook/coreless_report.h"
+#include "cmd/hook/crash_context.h"
 #include "cmd/hook/examiner.h"
-#include "cmd/hook/setting.h"
-#include "cmd/hook/sketch.h"
 #include "cmd/hook/store.h"
 #include "cmd/hook/storm.h"
 #include "lib/base/error.h"
-#include "report/phrases.h"
-#include "report/terminal.h"
+#include "report/render/phrases.h"
+#include "report/render/terminal.h"
 
 #include <inttypes.h>
 #include <sys/fsuid.h>
@@ -58,8 +59,8 @@ bool hook_examine(const struct hook *hook, struct crash *crash, struct examinati
     bool ok = crash->core < 0 || examiner_run(&examiner, crash, examination);
 
     if (!examination->report)
-        examination->report = sketch_build(crash);
-    setting_add(examination->report, crash);
+        examination->report = coreless_report_build(crash);
+    crash_context_add(examination->report, crash);
     return told(ok, &crash->no_core);
 }
 
@@ -91,15 +92,15 @@ static bool add_to_own_spool(const struct hook *hook, json_object *report,
 {
     const struct config *config = &hook->config;
     struct state_path spool = state_path(hook->folder, "spool");
-    struct delivery_options options = {config->url, spool.text, config->spool_mib,
-                                       config->with_arguments, .only_spools = true};
+    struct upload_options options = {config->url, spool.text, config->spool_mib,
+                                     config->with_arguments, .only_spools = true};
     struct stat status;
 
     if (stat(spool.text, &status) == 0) {
         setfsgid(status.st_gid);
         setfsuid(status.st_uid);
     }
-    bool ok = delivery_add_to_spool(&options, report, error);
+    bool ok = upload_add_to_spool(&options, report, error);
     setfsuid(geteuid());
     setfsgid(getegid());
     /* A change of identity undoes it. */
@@ -122,9 +123,9 @@ static bool publish(void *context, json_object *report, struct inquest_error *er
     const char *text = json_serialize(report, &size);
     bool ok = is_settled(store_add(hook->folder, &shelf, report, text, size, error), error);
 
-    if (hook->delivery.url || *hook->config.url) {
-        bool is_safe = hook->delivery.url ? delivery_add_to_spool(&hook->delivery, report, error)
-                                          : add_to_own_spool(hook, report, error);
+    if (hook->upload.url || *hook->config.url) {
+        bool is_safe = hook->upload.url ? upload_add_to_spool(&hook->upload, report, error)
+                                        : add_to_own_spool(hook, report, error);
         hook->has_lost_uploads |= !is_safe;
         ok &= is_settled(is_safe, error);
     }
@@ -166,10 +167,10 @@ bool hook_release_counts(struct hook *hook, struct state *state, bool all)
     return told(storm_release(state, all, publish, hook, &error), &error);
 }
 
-void hook_deliver(struct hook *hook)
+void hook_upload(struct hook *hook)
 {
-    if (hook->delivery.url && hook->has_spooled)
-        delivery_flush(&hook->delivery);
+    if (hook->upload.url && hook->has_spooled)
+        upload_flush(&hook->upload);
     hook->has_spooled = false;
 }
 

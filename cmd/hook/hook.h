@@ -1,19 +1,19 @@
 /* What `watch` and `handle` share: all that is done with a crash. */
 #pragma once
 
-#include "cmd/delivery.h"
+#include "cmd/hook/config.h"
 #include "cmd/hook/crash.h"
 #include "cmd/hook/state.h"
-#include "cmd/host/config.h"
+#include "cmd/upload/options.h"
 
 struct hook {
     const char *config_path, *sysroot;
     char *folder;
     ARRAY(const char *) search;
-    struct delivery_options delivery; /* of --upload, which takes the place of the file's `url` */
+    struct upload_options upload; /* of --upload, which takes the place of the file's `url` */
     bool json;
     struct config config;
-    bool has_spooled;      /* since hook_deliver() */
+    bool has_spooled;      /* since hook_upload() */
     bool has_lost_uploads; /* for want of room in the spool */
 };
 
@@ -34,5 +34,5 @@ bool hook_record(struct hook *hook, struct state *state, struct examination *exa
 bool hook_release_counts(struct hook *hook, struct state *state, bool all);
 
 /* Under --upload, sends what has been spooled. */
-void hook_deliver(struct hook *hook);
+void hook_upload(struct hook *hook);
 void hook_deinit(struct hook *hook);

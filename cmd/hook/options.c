@@ -1,7 +1,7 @@
 #include "cmd/hook/options.h"
 
+#include "cmd/common/state_folder.h"
 #include "cmd/hook/hook.h"
-#include "report/upload/state_folder.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -37,7 +37,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 
     switch (key) {
     case ARGP_KEY_INIT:
-        state->child_inputs[0] = &hook->delivery;
+        state->child_inputs[0] = &hook->upload;
         break;
     case CONFIG:
         hook->config_path = value;
@@ -57,7 +57,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     case NO_CACHE:
         break;
     case UPLOAD:
-        delivery_set_url(state, &hook->delivery, value);
+        upload_set_url(state, &hook->upload, value);
         break;
     case ARGP_KEY_END:
         if (!hook->folder)
@@ -72,5 +72,5 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     return 0;
 }
 
-static const struct argp_child children[] = {{&delivery_argp, 0, "With --upload:", 3}, {0}};
+static const struct argp_child children[] = {{&upload_argp, 0, "With --upload:", 3}, {0}};
 const struct argp hook_argp = {option_list, parse_option, .children = children};

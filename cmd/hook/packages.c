@@ -1,8 +1,8 @@
 #include "cmd/hook/packages.h"
 
 #include "lib/base/array.h"
-#include "lib/modules/elf_file.h"
-#include "lib/modules/root.h"
+#include "lib/elf/elf_file.h"
+#include "lib/files/root.h"
 
 #include <ctype.h>
 #include <dirent.h>

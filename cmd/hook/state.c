@@ -2,8 +2,8 @@
 
 #include "cmd/hook/system_file.h"
 #include "lib/base/error.h"
-#include "report/stored.h"
-#include "report/whole_file.h"
+#include "lib/base/whole_file.h"
+#include "report/json_read.h"
 
 #include <dirent.h>
 #include <errno.h>

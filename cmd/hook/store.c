@@ -3,9 +3,9 @@
 #include "cmd/hook/state.h"
 #include "cmd/hook/system_file.h"
 #include "lib/base/error.h"
-#include "report/fair_share.h"
-#include "report/phrases.h"
-#include "report/whole_file.h"
+#include "lib/base/fair_share.h"
+#include "lib/base/whole_file.h"
+#include "report/render/phrases.h"
 
 #include <ctype.h>
 #include <dirent.h>

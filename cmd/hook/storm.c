@@ -1,9 +1,9 @@
 #include "cmd/hook/storm.h"
 
+#include "cmd/common/messages.h"
 #include "lib/base/error.h"
-#include "report/stored.h"
-#include "report/terminal.h"
-#include "report/whole_file.h"
+#include "lib/base/whole_file.h"
+#include "report/json_read.h"
 
 #include <inttypes.h>
 #include <string.h>

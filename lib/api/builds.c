@@ -1,6 +1,6 @@
 /* Names for a build that is known only from a stored report. */
 #include "lib/api/handles.h"
-#include "lib/symbols/symbolize.h"
+#include "lib/frames/symbolize.h"
 
 #include <sys/param.h>
 
@@ -16,7 +16,7 @@ static struct image *find_image(struct inquest_session *session, const char *pat
     struct warnings ignored = {0};
     struct file_query query = {finder, build_id, path, accept_binary, NULL, &ignored};
 
-    for (struct image *image = image_store_candidates(&session->images, path); image;
+    for (struct image *image = image_set_candidates(&session->images, path); image;
          image = image->next_alike)
         if (image->build_id && strcmp(image->build_id, build_id) == 0 &&
             strcmp(image->path, path) == 0)
@@ -24,14 +24,14 @@ static struct image *find_image(struct inquest_session *session, const char *pat
     if (finder->options.executable)
         query_path(&query, &finder->host, "%s", finder->options.executable);
     query_path(&query, &finder->sysroot, "%s", path);
-    query_stores(&query, "");
+    query_folders(&query, "");
     warnings_deinit(&ignored);
-    return image_store_get(&session->images, finder, path, build_id, query.found);
+    return image_set_get(&session->images, finder, path, build_id, query.found);
 }
 
 static struct image *image_in_use(struct inquest_session *session, const char *path)
 {
-    struct image *image = image_store_candidates(&session->images, path);
+    struct image *image = image_set_candidates(&session->images, path);
 
     while (image && (image->build_id || strcmp(image->path, path) != 0))
         image = image->next_alike;

@@ -6,7 +6,7 @@
 
 struct inquest_session {
     struct finder finder;
-    struct image_store images;
+    struct image_set images;
     bool out_of_memory;
 };
 

@@ -1,6 +1,6 @@
 /* Naming all stacks at once, so that debug files are inflated while other work goes on. */
 #include "lib/api/handles.h"
-#include "lib/symbols/symbolize.h"
+#include "lib/frames/symbolize.h"
 #include "lib/unwind/cursor.h"
 
 struct request {

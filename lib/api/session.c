@@ -1,5 +1,5 @@
 #include "lib/api/handles.h"
-#include "lib/cache/names.h"
+#include "lib/frames/name_cache.h"
 
 struct inquest_session *inquest_session_create(const struct inquest_options *options,
                                                struct inquest_error *error)
@@ -32,7 +32,7 @@ void inquest_session_destroy(struct inquest_session *session)
     if (!session)
         return;
     inquest_session_save(session);
-    image_store_deinit(&session->images);
+    image_set_deinit(&session->images);
     finder_deinit(&session->finder);
     free(session);
 }

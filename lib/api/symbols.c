@@ -1,8 +1,8 @@
 /* Modules, and names for run-time addresses. */
 #include "lib/api/handles.h"
-#include "lib/symbols/demangle.h"
-#include "lib/symbols/symbol_table.h"
-#include "lib/symbols/symbolize.h"
+#include "lib/elf/demangle.h"
+#include "lib/elf/symbol_table.h"
+#include "lib/frames/symbolize.h"
 
 #include <sys/param.h>
 

@@ -3,7 +3,7 @@
 #include "lib/base/bisect.h"
 #include "lib/base/io.h"
 #include "lib/input/source.h"
-#include "lib/input/spool.h"
+#include "lib/input/spill_file.h"
 
 #include <sys/param.h>
 
@@ -12,7 +12,7 @@ enum {
     WINDOW_SIZE = 4 << 20,
     /* Each costs a pass over the stream. The pass after these fills the spool, and is the last
      * unless the spool cannot take it all. */
-    REWINDS_BEFORE_SPOOL = 3,
+    REWINDS_BEFORE_SPILL = 3,
     MAX_REWINDS = 16,
     /* Padding and section headers can follow the last segment. */
     MAX_TRAILER = 64 << 20,
@@ -39,7 +39,7 @@ struct stream {
     struct kept window;      /* around the latest miss */
     unsigned rewinds;
     bool spooling;
-    struct spool spool;
+    struct spill_file spill;
     const char *loss;
 };
 
@@ -50,7 +50,7 @@ struct stream *stream_create(const struct inquest_reader *reader)
     if (!stream)
         return NULL;
     stream->reader = *reader;
-    stream->spool = SPOOL_INIT;
+    stream->spill = SPILL_FILE_INIT;
     stream->spooling = !reader->rewind;
     stream->source = source_open(reader, &stream->failure);
     uint8_t *head = arena_reserve(&stream->arena, HEAD_SIZE + WINDOW_SIZE);
@@ -67,7 +67,7 @@ void stream_destroy(struct stream *stream)
     if (!stream)
         return;
     source_destroy(stream->source);
-    spool_deinit(&stream->spool);
+    spill_file_deinit(&stream->spill);
     free(stream->kept.items);
     arena_deinit(&stream->arena);
     free(stream);
@@ -99,7 +99,7 @@ static const struct kept *kept_from(const struct stream *stream, uint64_t offset
 bool stream_is_at_hand(const struct stream *stream, uint64_t offset)
 {
     const struct kept *kept = kept_from(stream, offset);
-    return (kept && kept->offset <= offset) || (stream->spooling && !stream->spool.stopped);
+    return (kept && kept->offset <= offset) || (stream->spooling && !stream->spill.stopped);
 }
 
 /* Pages of zeros are never touched, so they take no memory. */
@@ -129,7 +129,7 @@ static size_t stream_pass(struct stream *stream, uint64_t limit, const uint8_t *
     } else {
         size = kept ? MIN(size, kept->offset - offset) : size;
         if (stream->spooling)
-            spool_write(&stream->spool, offset, *passed, size);
+            spill_file_write(&stream->spill, offset, *passed, size);
     }
     stream->source->at += size;
     stream->position += size;
@@ -143,7 +143,7 @@ static void stream_rewind(struct stream *stream)
     source_destroy(stream->source);
     stream->source = NULL;
     stream->position = 0;
-    stream->spooling = ++stream->rewinds > REWINDS_BEFORE_SPOOL;
+    stream->spooling = ++stream->rewinds > REWINDS_BEFORE_SPILL;
     if (stream->reader.rewind(stream->reader.context))
         stream->source = source_open(&stream->reader, &stream->failure);
 }
@@ -173,7 +173,7 @@ static size_t read_kept(const struct kept *kept, uint64_t offset, void *buffer, 
 static bool is_worth_rewinding(const struct stream *stream, uint64_t offset)
 {
     return stream->reader.rewind && stream->rewinds < MAX_REWINDS &&
-           (!stream->spooling || (stream->spool.stopped && offset >= stream->spool.end));
+           (!stream->spooling || (stream->spill.stopped && offset >= stream->spill.end));
 }
 
 /* Reads bytes that went by and were not kept. */
@@ -185,8 +185,8 @@ static size_t read_dropped(struct stream *stream, uint64_t offset, uint8_t *buff
         return got;
     if (offset < stream->position && is_worth_rewinding(stream, offset))
         stream_rewind(stream);
-    if (offset < MAX(stream->position, stream->spool.end)) {
-        got = spool_read(&stream->spool, offset, buffer, size);
+    if (offset < MAX(stream->position, stream->spill.end)) {
+        got = spill_file_read(&stream->spill, offset, buffer, size);
     } else {
         /* What is wanted next is usually close by, and more often above than below. */
         stream->window.offset = offset - MIN(offset - stream->position, WINDOW_SIZE / 4);
@@ -196,7 +196,7 @@ static size_t read_dropped(struct stream *stream, uint64_t offset, uint8_t *buff
         report_progress(stream, UINT64_MAX);
     }
     if (!got)
-        stream->loss = stream->spool.stopped ? stream->spool.stopped : "it could not be read again";
+        stream->loss = stream->spill.stopped ? stream->spill.stopped : "it could not be read again";
     return got;
 }
 

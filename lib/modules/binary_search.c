@@ -75,10 +75,10 @@ static void query_name(struct file_query *query, const struct module_map *map, c
         query_beside(query, map->program->image->binary, path);
 }
 
-static void query_stores_for(struct file_query *query, const char *path)
+static void query_folders_for(struct file_query *query, const char *path)
 {
     query->path = path;
-    query_stores(query, "");
+    query_folders(query, "");
 }
 
 struct elf_file *binary_search_run(struct binary_search *search)
@@ -100,7 +100,7 @@ struct elf_file *binary_search_run(struct binary_search *search)
         query_given_executable(&query, search);
     query_name(&query, map, shown);
     query_name(&query, map, other);
-    query_stores_for(&query, shown);
+    query_folders_for(&query, shown);
     if (!query.found && module->mapped_path && !module->loaded_path && !module->info.deleted &&
         !module->is_program) {
         link_map_name_the_rest(map);
@@ -108,8 +108,8 @@ struct elf_file *binary_search_run(struct binary_search *search)
     }
     /* A build-id finds a file in the search folders under any name. */
     if (!query.found && !query.build_id) {
-        query_stores_for(&query, other);
-        query_stores_for(&query, module_soname(map, module));
+        query_folders_for(&query, other);
+        query_folders_for(&query, module_soname(map, module));
     }
     query_fetch(&query, INQUEST_ARTIFACT_EXECUTABLE);
     search->found_unreadable = query.found_unreadable;

@@ -141,7 +141,7 @@ static void add_vdso(struct module_map *map)
 }
 
 void module_map_init(struct module_map *map, struct snapshot *snapshot, struct finder *finder,
-                     struct image_store *images)
+                     struct image_set *images)
 {
     *map = (struct module_map){.snapshot = snapshot, .finder = finder, .images = images};
     add_vdso(map);

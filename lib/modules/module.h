@@ -1,7 +1,7 @@
 /* What was loaded where, and the process's memory as the core and those files give it together. */
 #pragma once
 
-#include "lib/modules/image.h"
+#include "lib/files/image.h"
 #include "lib/process/snapshot.h"
 
 struct module {
@@ -27,14 +27,14 @@ struct module_map {
     struct arena arena;
     struct snapshot *snapshot;
     struct finder *finder;
-    struct image_store *images;
+    struct image_set *images;
     ARRAY(struct module *) modules; /* by address; apart, or one within another */
     struct module *program;         /* NULL if unknown */
     bool link_map_exhausted;        /* it has no more names to give */
 };
 
 void module_map_init(struct module_map *map, struct snapshot *snapshot, struct finder *finder,
-                     struct image_store *images);
+                     struct image_set *images);
 void module_map_deinit(struct module_map *map);
 
 struct module *module_map_find(const struct module_map *map, uint64_t address);

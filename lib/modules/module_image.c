@@ -61,15 +61,15 @@ static struct image *image_from_debug_file(struct module_map *map, const struct 
     if (!module->info.build_id)
         return NULL;
     struct image *image =
-        image_store_get(map->images, map->finder, module->info.path, module->info.build_id, NULL);
+        image_set_get(map->images, map->finder, module->info.path, module->info.build_id, NULL);
     return image && image_debug_file(image) ? image : NULL;
 }
 
 static void use_binary(struct module_map *map, struct module *module, struct elf_file *binary,
                        struct match match)
 {
-    module->image = image_store_get(map->images, map->finder, module->info.path,
-                                    binary->identity.build_id, binary);
+    module->image = image_set_get(map->images, map->finder, module->info.path,
+                                  binary->identity.build_id, binary);
     if (!module->image || !module->image->binary)
         return;
     module->info.matched_by = match.evidence;

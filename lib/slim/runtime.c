@@ -1,6 +1,6 @@
 #include "lib/slim/runtime.h"
 
-#include "lib/symbols/symbol_table.h"
+#include "lib/elf/symbol_table.h"
 
 bool module_is_loader(const struct module_map *map, const struct module *module)
 {

@@ -1,7 +1,7 @@
 /* Makes frames: from a thread's registers, and from a frame and a row. */
 #include "lib/unwind/frame.h"
 
-#include "lib/unwind/tables/expression.h"
+#include "lib/dwarf/expression.h"
 
 inline void frame_arrive(struct unwinder *unwinder, struct frame *frame, uint64_t pc,
                          bool interrupted)

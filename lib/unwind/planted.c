@@ -1,6 +1,6 @@
 #include "lib/unwind/planted.h"
 
-#include "lib/symbols/symbol_table.h"
+#include "lib/elf/symbol_table.h"
 #include "lib/unwind/locator/callee.h"
 #include "lib/unwind/stack_end.h"
 #include "lib/unwind/step.h"

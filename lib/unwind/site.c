@@ -1,4 +1,4 @@
-#include "lib/symbols/symbol_table.h"
+#include "lib/elf/symbol_table.h"
 #include "lib/unwind/frame.h"
 #include "lib/unwind/tables/cfi.h"
 #include "lib/unwind/tables/exidx.h"

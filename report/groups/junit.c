@@ -2,8 +2,8 @@
  * at is an error if it fails the gate, and else is skipped. */
 #include "report/groups/render.h"
 #include "report/groups/tally.h"
-#include "report/html/markup.h"
-#include "report/phrases.h"
+#include "report/render/markup.h"
+#include "report/render/phrases.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #include "report/clip.h"
 #include "report/groups/gaps.h"
 #include "report/groups/render.h"
-#include "report/phrases.h"
+#include "report/render/phrases.h"
 
 #include <inttypes.h>
 #include <string.h>

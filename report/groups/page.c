@@ -1,8 +1,8 @@
 /* All groups on one self-contained page. */
 #include "report/groups/gaps.h"
 #include "report/groups/render.h"
-#include "report/html/html.h"
-#include "report/phrases.h"
+#include "report/render/html.h"
+#include "report/render/phrases.h"
 
 enum { MAX_LISTED_CORES = 200 };
 

@@ -1,8 +1,8 @@
 /* A summary of crash groups, in each of the forms that people and CI systems read. */
 #pragma once
 
-#include "report/phrases.h"
-#include "report/terminal.h"
+#include "report/render/phrases.h"
+#include "report/render/terminal.h"
 
 void summary_write_table(const struct terminal *terminal, json_object *summary);
 void summary_write_junit(FILE *out, json_object *summary);

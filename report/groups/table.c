@@ -1,8 +1,8 @@
 /* Groups as text. */
 #include "report/groups/render.h"
 #include "report/groups/tally.h"
-#include "report/phrases.h"
-#include "report/text.h"
+#include "report/render/phrases.h"
+#include "report/render/text.h"
 
 #include <inttypes.h>
 #include <string.h>

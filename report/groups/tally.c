@@ -2,10 +2,10 @@
 
 #include "lib/base/error.h"
 #include "report/groups/render.h"
+#include "report/json_read.h"
 #include "report/report.h"
 #include "report/shareable.h"
 #include "report/signature.h"
-#include "report/stored.h"
 
 #include <string.h>
 

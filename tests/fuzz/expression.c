@@ -1,5 +1,5 @@
 /* Input: an architecture, then a DWARF expression. It is also all the memory there is. */
-#include "lib/unwind/tables/expression.h"
+#include "lib/dwarf/expression.h"
 
 #include "tests/fuzz/fuzz.h"
 

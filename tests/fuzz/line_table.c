@@ -1,5 +1,5 @@
 /* Input: an architecture, then .debug_line. It serves as the sections of strings too. */
-#include "lib/symbols/line_table.h"
+#include "lib/dwarf/line_table.h"
 
 #include "tests/fuzz/fuzz.h"
 

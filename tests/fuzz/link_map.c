@@ -34,7 +34,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         .notes.auxv = {[AT_PHDR] = BASE + elf_header_size(input.format), [AT_ENTRY] = BASE},
         .page_size = SMALL_PAGE,
     };
-    struct image_store images = {0};
+    struct image_set images = {0};
     struct inquest_error error;
     struct module_map map;
     struct finder finder;
@@ -48,7 +48,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         module_image(&map, *module);
     }
     module_map_deinit(&map);
-    image_store_deinit(&images);
+    image_set_deinit(&images);
     finder_deinit(&finder);
     snapshot_deinit(&snapshot);
     return 0;

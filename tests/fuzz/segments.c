@@ -1,7 +1,7 @@
 /* Input: a whole core. It is reported on and slimmed, with the fixtures' programs at hand. */
 #include "lib/process/elf_header.h"
+#include "report/render/text.h"
 #include "report/report.h"
-#include "report/text.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <errno.h>

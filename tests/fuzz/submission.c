@@ -1,11 +1,11 @@
 /* Input: the body of a POST to the collector. What is taken must be valid JSON as a whole, although
  * it was parsed in parts, and must then make a page and a Sentry event. */
-#include "report/collector/submission.h"
+#include "cmd/collector/submission.h"
 
-#include "report/collector/pages/layout.h"
+#include "cmd/collector/pages/layout.h"
+#include "cmd/upload/gzip.h"
+#include "cmd/upload/sentry_envelope.h"
 #include "report/resymbolize.h"
-#include "report/upload/gzip.h"
-#include "report/upload/sentry.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { MAX_UNPACKED = 1 << 20, THREAD_ROOM = 8 << 10, NOW = 1800000000 };

@@ -1,7 +1,7 @@
 /* An ELF file opened as an image, with no core. */
 #pragma once
 
-#include "lib/modules/image.h"
+#include "lib/files/image.h"
 
 struct loose_image {
     struct finder finder;

@@ -10,11 +10,11 @@
  * first, registers and memory are noise, and only equal rules agree. The second has the relations
  * that hold at that instruction, traced from the FDE's start; it counts only if the CFI unwinds it
  * correctly. */
-#include "lib/symbols/symbol_source.h"
-#include "lib/symbols/symbol_table.h"
+#include "lib/dwarf/expression.h"
+#include "lib/elf/symbol_source.h"
+#include "lib/elf/symbol_table.h"
 #include "lib/unwind/locator/locator.h"
 #include "lib/unwind/tables/cfi.h"
-#include "lib/unwind/tables/expression.h"
 #include "tests/support/loose_image.h"
 
 #include <err.h>

@@ -1,6 +1,6 @@
 /* Arm's unwinding opcodes, alone and against the .debug_frame of the same code. */
 #include "lib/unwind/tables/exidx.h"
-#include "lib/symbols/symbol_table.h"
+#include "lib/elf/symbol_table.h"
 #include "lib/unwind/tables/cfi.h"
 #include "tests/support/loose_image.h"
 #include "tests/support/unit.h"

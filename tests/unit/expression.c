@@ -1,5 +1,5 @@
 /* Every operation of a DWARF expression. */
-#include "lib/unwind/tables/expression.h"
+#include "lib/dwarf/expression.h"
 #include "tests/support/unit.h"
 
 #include <dwarf.h>

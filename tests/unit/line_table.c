@@ -1,7 +1,7 @@
 /* Our line tables against libdw's, on real files. */
 #include "lib/base/cleanup.h"
 #include "lib/base/path.h"
-#include "lib/symbols/debug_info.h"
+#include "lib/dwarf/debug_info.h"
 #include "tests/support/host_library.h"
 #include "tests/support/loose_image.h"
 #include "tests/support/unit.h"

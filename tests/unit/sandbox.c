@@ -1,5 +1,5 @@
-#include "cmd/host/sandbox.h"
-#include "cmd/host/exhaustion.h"
+#include "cmd/isolate/sandbox.h"
+#include "cmd/common/out_of_memory.h"
 
 #include "tests/support/unit.h"
 
@@ -80,7 +80,7 @@ static bool maps(size_t mib)
 
 static bool keeping_to_the_memory_limit(void)
 {
-    exhaustion_tolerate(true);
+    out_of_memory_tolerate(true);
     return maps(MIB / 2) && !maps(MIB);
 }
 

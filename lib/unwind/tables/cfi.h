@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/base/range_index.h"
-#include "lib/modules/image.h"
+#include "lib/files/image.h"
 #include "lib/unwind/row.h"
 
 struct cfi_table {

@@ -1,6 +1,6 @@
 /* Finds an image's CFI, and the FDE for an address in it. */
 #include "lib/base/bisect.h"
-#include "lib/modules/inflation.h"
+#include "lib/elf/inflation.h"
 #include "lib/unwind/tables/cfi.h"
 
 #include <dwarf.h>

@@ -2,7 +2,7 @@
  * prologue or an epilogue they are wrong. */
 #pragma once
 
-#include "lib/modules/elf_file.h"
+#include "lib/elf/elf_file.h"
 #include "lib/unwind/row.h"
 
 /* False if there is no entry for the link-time address, or the entry refuses to unwind. */

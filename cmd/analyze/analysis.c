@@ -1,0 +1,187 @@
+#include "cmd/analyze/analysis.h"
+
+#include "cmd/common/arguments.h"
+#include "cmd/common/messages.h"
+#include "report/report.h"
+#include "report/resymbolize.h"
+
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+enum { SYSROOT = 0x100, EXECUTABLE, SEARCH, NO_CACHE, DEBUGINFOD_TIMEOUT };
+enum { DEFAULT_DEBUGINFOD_SECONDS = 10 };
+
+static const struct argp_option option_list[] = {
+    {"sysroot", SYSROOT, "DIR", 0,
+     "The root of the system that crashed. No file outside it and the --search folders is used"},
+    {"executable", EXECUTABLE, "FILE", 0, "The program, if it is not where the core says"},
+    {"search", SEARCH, "DIR", 0,
+     "A folder of binaries and debug files, matched by build-id; may be repeated"},
+    {"no-cache", NO_CACHE, NULL, 0, "Neither read nor write anything that is kept between runs"},
+    {"debuginfod-timeout", DEBUGINFOD_TIMEOUT, "SECONDS", 0,
+     "How long one report may wait for the servers in DEBUGINFOD_URLS (10)"},
+    {0},
+};
+
+static error_t parse_option(int key, char *value, struct argp_state *state)
+{
+    struct analysis *analysis = state->input;
+
+    switch (key) {
+    case ARGP_KEY_INIT:
+        analysis->debuginfod.seconds = DEFAULT_DEBUGINFOD_SECONDS;
+        return 0;
+    case SYSROOT:
+        analysis->options.sysroot = value;
+        return 0;
+    case EXECUTABLE:
+        analysis->options.executable = value;
+        return 0;
+    case SEARCH:
+        return ARRAY_PUSH(&analysis->search, value) ? 0 : ENOMEM;
+    case NO_CACHE:
+        analysis->debuginfod.no_cache = true;
+        return 0;
+    case DEBUGINFOD_TIMEOUT:
+        analysis->debuginfod.seconds = parse_seconds(state, value);
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+const struct argp analysis_argp = {option_list, parse_option};
+
+static int on_fetch(void *analysis, enum inquest_artifact artifact, const char *build_id)
+{
+    return debuginfod_fetch(&((struct analysis *)analysis)->debuginfod, artifact, build_id);
+}
+
+static bool on_allow_file(void *analysis, const char *path)
+{
+    return guard_allows(((struct analysis *)analysis)->guard, path);
+}
+
+static void on_parsing_file(void *analysis, const char *path)
+{
+    guard_blame(((struct analysis *)analysis)->guard, path);
+}
+
+static void on_progress(void *context, uint64_t done, uint64_t total)
+{
+    struct analysis *analysis = context;
+
+    if (analysis->heartbeat)
+        ++*analysis->heartbeat;
+    progress_show(&analysis->progress, done, total);
+}
+
+/* Under sudo the environment can lead into another user's home, who could not remove what root left
+ * there. */
+static bool is_in_another_users_folder(const char *path)
+{
+    char folder[PATH_MAX];
+    struct stat status = {0};
+
+    memccpy(folder, path, '\0', sizeof folder);
+    for (char *slash; stat(folder, &status) != 0 && (slash = strrchr(folder, '/'));)
+        *slash = '\0';
+    return status.st_uid != geteuid() && status.st_uid != 0;
+}
+
+static const char *cache_folder(char path[PATH_MAX])
+{
+    const char *base = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    int length = 0;
+
+    if (base && *base == '/')
+        length = snprintf(path, PATH_MAX, "%s/inquest", base);
+    else if (home && *home == '/')
+        length = snprintf(path, PATH_MAX, "%s/.cache/inquest", home);
+    return length > 0 && length < PATH_MAX && !is_in_another_users_folder(path) ? path : NULL;
+}
+
+bool analysis_start(struct analysis *analysis)
+{
+    struct inquest_options *options = &analysis->options;
+    const char *servers = getenv("DEBUGINFOD_URLS");
+    struct inquest_error error = {.message = "out of memory"};
+    struct rlimit files;
+
+    /* Each debug file in use stays open. */
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+    options->cache = analysis->debuginfod.no_cache ? NULL : cache_folder(analysis->cache);
+    options->context = analysis;
+    options->fetch = servers && servers[strspn(servers, " \t\r\n")] ? on_fetch : NULL;
+    options->allow_file = on_allow_file;
+    options->parsing_file = on_parsing_file;
+    options->progress = on_progress;
+    if ((analysis->guard = guard_create()) && ARRAY_PUSH(&analysis->search, NULL)) {
+        options->search = analysis->search.items;
+        analysis->session = inquest_session_create(options, &error);
+    }
+    if (!analysis->session)
+        complain("%s", error.message);
+    return analysis->session;
+}
+
+void analysis_start_guard(struct analysis *analysis)
+{
+    guard_allows(analysis->guard, "");
+}
+
+void analysis_stop(struct analysis *analysis)
+{
+    inquest_session_destroy(analysis->session);
+    guard_destroy(analysis->guard);
+    analysis->session = NULL;
+    analysis->guard = NULL;
+}
+
+void analysis_deinit(struct analysis *analysis)
+{
+    analysis_stop(analysis);
+    free(analysis->search.items);
+}
+
+static void end_report(struct analysis *analysis, json_object *report)
+{
+    if (analysis->debuginfod.timed_out)
+        report_add_warning(report, "debuginfod-timeout",
+                           "debuginfod ran out of time, so some files were not fetched; allow more "
+                           "with --debuginfod-timeout");
+    debuginfod_reset(&analysis->debuginfod);
+}
+
+json_object *analysis_report(struct analysis *analysis, struct inquest_process *process)
+{
+    json_object *report = report_build(process);
+
+    end_report(analysis, report);
+    return report;
+}
+
+json_object *analysis_live_report(struct analysis *analysis, struct inquest_process *process,
+                                  const struct stopped_threads *held)
+{
+    json_object *report = analysis_report(analysis, process);
+    json_object *described = json_get(report, "process");
+
+    if (json_get_number(described, "pid") != held->pid)
+        json_set_number(described, "host_pid", held->pid);
+    if (held->missed)
+        report_add_warning(
+            report, "threads-missed",
+            "some threads were in a wait that cannot be interrupted, and are left out");
+    return report;
+}
+
+void analysis_refresh(struct analysis *analysis, json_object *report)
+{
+    report_resymbolize(report, analysis->session);
+    end_report(analysis, report);
+}

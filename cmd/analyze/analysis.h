@@ -1,0 +1,53 @@
+/* What every command that reads cores shares: the options that say where files are, and a session
+ * wired to the guard, the debuginfod client and the progress bar. */
+#pragma once
+
+#include "cmd/analyze/debuginfod.h"
+#include "cmd/analyze/stopped_threads.h"
+#include "cmd/common/progress.h"
+#include "cmd/isolate/guard.h"
+#include "lib/base/array.h"
+#include "report/json_value.h"
+
+#include <argp.h>
+#include <limits.h>
+
+struct analysis {
+    struct inquest_options options;
+    ARRAY(const char *) search;
+    char cache[PATH_MAX];
+    struct debuginfod debuginfod;
+    struct guard *guard;
+    struct progress progress;
+    struct inquest_session *session;
+    _Atomic uint64_t *heartbeat; /* counts up while there is progress; optional */
+};
+
+/* Its input is a zeroed struct analysis. */
+extern const struct argp analysis_argp;
+
+/* These say what went wrong themselves. "-" is standard input. */
+bool analysis_start(struct analysis *analysis);
+struct inquest_process *analysis_open(struct analysis *analysis, const char *path);
+/* Takes a JSON report too: `stored` is set then, and the result is NULL. */
+struct inquest_process *analysis_open_any(struct analysis *analysis, const char *path,
+                                          json_object **stored);
+/* Ends the session. Another may be started. */
+void analysis_stop(struct analysis *analysis);
+void analysis_deinit(struct analysis *analysis);
+
+/* Has the guard fork now, not at the first file: for work that cannot be taken over half done. */
+void analysis_start_guard(struct analysis *analysis);
+
+/* NULL when out of memory. */
+json_object *analysis_report(struct analysis *analysis, struct inquest_process *process);
+json_object *analysis_live_report(struct analysis *analysis, struct inquest_process *process,
+                                  const struct stopped_threads *held);
+/* Names a stored report's frames from the files that are to be had now. */
+void analysis_refresh(struct analysis *analysis, json_object *report);
+
+static inline void cleanup_process(struct inquest_process **process)
+{
+    inquest_close(*process);
+}
+#define AUTO_PROCESS CLEANUP(cleanup_process)

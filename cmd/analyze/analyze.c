@@ -1,0 +1,246 @@
+#include "cmd/analyze/analysis.h"
+#include "cmd/analyze/overwrite.h"
+#include "cmd/common/arguments.h"
+#include "cmd/common/command.h"
+#include "cmd/common/messages.h"
+#include "cmd/common/output.h"
+#include "cmd/common/peek.h"
+#include "cmd/upload/options.h"
+#include "report/render/text.h"
+#include "report/report.h"
+
+#include <elf.h>
+#include <string.h>
+
+struct analyze {
+    struct analysis analysis;
+    struct upload_options upload;
+    struct output_options output;
+    const char *core, *second_operand;
+    pid_t pid;
+    json_object *reports;
+    bool wide;
+};
+
+enum { ALL_REGISTERS = 0x300, UPLOAD, PID, WIDE };
+
+static const struct argp_option option_list[] = {
+    {"all-registers", ALL_REGISTERS, NULL, 0,
+     "Show every register, floating-point and vector ones too"},
+    {"pid", PID, "N", 0, "Look at a live process instead of a core; it then carries on"},
+    {"upload", UPLOAD, "URL", 0, "Also send it to a collector"},
+    {"wide", WIDE, NULL, 0, "Shorten no name or path to fit a line"},
+    {0},
+};
+
+static bool is_program(const char *path)
+{
+    unsigned char head[EI_NIDENT + sizeof(Elf32_Half)];
+
+    if (peek_file(path, head, sizeof head) < sizeof head || memcmp(head, ELFMAG, SELFMAG) != 0)
+        return false;
+    int type = head[EI_NIDENT + (head[EI_DATA] == ELFDATA2MSB)];
+    return type == ET_EXEC || type == ET_DYN;
+}
+
+static void refuse_operands(struct argp_state *state, const char *first)
+{
+    if (access(first, F_OK) != 0)
+        argp_error(state,
+                   "there is no file '%s'; a command goes first, and 'inquest --help' lists them",
+                   first);
+    argp_error(state, "it takes one core, and perhaps its program; 'inquest batch' takes many");
+}
+
+/* gdb has the program before the core, and either order will do. */
+static void take_program(struct argp_state *state, struct analyze *self)
+{
+    const char *program = self->second_operand;
+
+    if (is_program(self->core)) {
+        program = self->core;
+        self->core = self->second_operand;
+    } else if (!is_program(program)) {
+        refuse_operands(state, self->core);
+    }
+    if (self->analysis.options.executable)
+        argp_error(state, "the program is named twice, once with --executable");
+    self->analysis.options.executable = program;
+}
+
+static error_t parse_option(int key, char *value, struct argp_state *state)
+{
+    struct analyze *self = state->input;
+
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &self->analysis;
+        state->child_inputs[1] = &self->upload;
+        state->child_inputs[2] = &self->output;
+        break;
+    case ALL_REGISTERS:
+        self->analysis.options.all_registers = true;
+        break;
+    case WIDE:
+        self->wide = true;
+        break;
+    case UPLOAD:
+        upload_set_url(state, &self->upload, value);
+        break;
+    case ARGP_KEY_ARG:
+        if (self->core && self->second_operand)
+            refuse_operands(state, self->core);
+        *(self->core ? &self->second_operand : &self->core) = value;
+        break;
+    case PID:
+        self->pid = (pid_t)parse_number(state, "--pid", value, 1, INT_MAX);
+        break;
+    case ARGP_KEY_END:
+        if (!self->core == !self->pid)
+            argp_error(state, "name either a core (- for standard input) or a --pid");
+        if (self->core && self->second_operand)
+            take_program(state, self);
+        break;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+    return 0;
+}
+
+static const struct argp_child children[] = {{&analysis_argp, 0, "Finding files:", 1},
+                                             {&upload_argp, 0, "Uploading:", 2},
+                                             {&output_argp},
+                                             {0}};
+
+static const struct argp argp = {
+    option_list,
+    parse_option,
+    "[PROGRAM] CORE\n--pid N",
+    "Say what happened in a core dump, with the stack of every thread. CORE may be compressed, an "
+    "Apport crash file, an earlier JSON report to be named afresh, or - for standard input. "
+    "PROGRAM is needed only if it has moved.",
+    children,
+};
+
+static void write_report(const struct analyze *self, FILE *out, json_object *report)
+{
+    struct terminal terminal = terminal_for(out);
+
+    if (self->output.json)
+        json_write(out, report);
+    else
+        report_write_text(
+            &terminal, report,
+            &(struct text_options){.sources = self->analysis.session,
+                                   .all_registers = self->analysis.options.all_registers,
+                                   .wide = self->wide});
+}
+
+static bool write_reports(const struct analyze *self, json_object *reports)
+{
+    CLEANUP(output_deinit) struct output output;
+    enum file_access access = FILE_SHARED;
+
+    JSON_FOR_EACH (report, reports)
+        access = report_is_own(report) ? access : FILE_PRIVATE;
+    if (!output_open(&output, self->output.path, access))
+        return false;
+    JSON_FOR_EACH (report, reports) {
+        if (report_index && !self->output.json)
+            fputc('\n', output.stream);
+        write_report(self, output.stream, report);
+    }
+    return output_commit(&output);
+}
+
+static json_object *as_list(json_object *reports)
+{
+    if (!reports || json_object_is_type(reports, json_type_array))
+        return reports;
+    json_object *list = json_object_new_array();
+    json_append(list, reports);
+    return list;
+}
+
+static json_object *report_on_core(struct analyze *self)
+{
+    json_object *report = NULL;
+    AUTO_PROCESS struct inquest_process *process =
+        analysis_open_any(&self->analysis, self->core, &report);
+
+    if (!process) {
+        json_object *stored = as_list(report);
+        JSON_FOR_EACH (each, stored)
+            analysis_refresh(&self->analysis, each);
+        return stored;
+    }
+    if (!(report = analysis_report(&self->analysis, process)))
+        complain("out of memory");
+    return report;
+}
+
+/* The process is let go before anything is written, which may block. */
+static json_object *report_on_live(struct analyze *self)
+{
+    struct inquest_error error = {.message = "out of memory"};
+    CLEANUP(stopped_threads_detach) struct stopped_threads held;
+
+    /* Only the process that attaches can detach. */
+    analysis_start_guard(&self->analysis);
+    AUTO_PROCESS struct inquest_process *process =
+        stopped_threads_attach(&held, self->pid, &error)
+            ? inquest_open_stopped(self->analysis.session, held.pid, held.threads.items,
+                                   held.threads.count, false, &error)
+            : NULL;
+    json_object *report = process ? analysis_live_report(&self->analysis, process, &held) : NULL;
+    if (!report)
+        complain("process %d: %s", self->pid, error.message);
+    return report;
+}
+
+static struct planned_output plan_output(const struct analyze *self, enum file_kind json)
+{
+    return (struct planned_output){output_path(&self->output),
+                                   self->output.json ? json : KIND_TEXT};
+}
+
+/* This waits for the reports, since it takes their number and the source files that they show. */
+static bool output_fits(const struct analyze *self, json_object *reports)
+{
+    struct planned_output output =
+        plan_output(self, json_count(reports) > 1 ? KIND_REPORTS : KIND_REPORT);
+    json_object *threads = json_get(json_object_array_get_idx(reports, 0), "threads"),
+                *frames = json_count(threads)
+                              ? json_get(json_object_array_get_idx(threads, 0), "frames")
+                              : NULL;
+
+    JSON_FOR_EACH (frame, frames)
+        if (self->output.path && !output_spares_input(output, json_get_text(frame, "file")))
+            return false;
+    return output_is_allowed(output, &self->analysis, &self->upload);
+}
+
+static bool analyze(struct analyze *self)
+{
+    json_object *reports = self->reports =
+        as_list((self->pid ? report_on_live : report_on_core)(self));
+
+    if (!json_count(reports) || !output_fits(self, reports))
+        return false;
+    bool ok = write_reports(self, reports);
+    JSON_FOR_EACH (report, reports)
+        ok &= !self->upload.url || upload_report(&self->upload, report);
+    return ok;
+}
+
+int analyze_main(int argc, char **argv)
+{
+    /* Left to the exit, since freeing it all can take a tenth of the time. */
+    static struct analyze self;
+
+    bool ok = parse_arguments(&argp, argc, argv, 0, &self) &&
+              output_spares_input(plan_output(&self, KIND_REPORT), self.core) &&
+              analysis_start(&self.analysis) && analyze(&self);
+    inquest_session_save(self.analysis.session);
+    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}

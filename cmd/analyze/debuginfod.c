@@ -1,0 +1,121 @@
+#include "cmd/analyze/debuginfod.h"
+
+#include "cmd/common/messages.h"
+#include "cmd/isolate/helper_program.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/clock.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+/* libdebuginfod looks for a cancellation once a second. */
+static const double seconds_to_clean_up = 1.5;
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)status, (void)type, (void)place;
+    remove(path);
+    return 0;
+}
+
+/* True once the helper has written, or ended. */
+static bool await(int answer, double deadline)
+{
+    struct pollfd wait = {answer, POLLIN, 0};
+
+    return TEMP_FAILURE_RETRY(poll(&wait, 1, (int)(1000 * MAX(deadline - clock_seconds(), 0)))) > 0;
+}
+
+/* A file that no server has is nothing to complain of: the report says what is missing. */
+static void complain_once(struct debuginfod *debuginfod, int reason)
+{
+    if (reason == ENOENT || reason == debuginfod->last_complaint)
+        return;
+    debuginfod->last_complaint = reason;
+    complain("cannot fetch files from debuginfod: %s; DEBUGINFOD_VERBOSE=1 shows more",
+             reason == ECONNREFUSED
+                 ? "the connection was refused, or the certificate is not trusted"
+                 : strerror(reason));
+}
+
+/* The helper prints the path of the file in the client's cache. libdebuginfod's own time-outs do
+ * not cover connecting, so the deadline is kept from here. */
+static int run_helper(struct debuginfod *debuginfod, char *const *argv)
+{
+    double start = clock_seconds();
+    char path[PATH_MAX] = "";
+    int ends[2], status = 0;
+
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return -1;
+    AUTO_CLOSE int answer = ends[0];
+    pid_t helper = helper_spawn("fetch", argv, ends[1]);
+    close(ends[1]);
+    if (helper < 0)
+        return -1;
+    debuginfod->timed_out = !await(answer, start + debuginfod->seconds - debuginfod->spent);
+    bool answered = !debuginfod->timed_out && read(answer, path, sizeof path - 1) > 0;
+    if (debuginfod->timed_out) {
+        kill(helper, SIGTERM);
+        if (!await(answer, clock_seconds() + seconds_to_clean_up))
+            kill(helper, SIGKILL);
+    }
+    TEMP_FAILURE_RETRY(waitpid(helper, &status, 0));
+    debuginfod->spent += clock_seconds() - start;
+    if (!debuginfod->timed_out && WIFEXITED(status) && WEXITSTATUS(status))
+        complain_once(debuginfod, WEXITSTATUS(status));
+    return answered ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+}
+
+/* libdebuginfod cannot be asked for only what it has, so this looks where its manual says that it
+ * keeps files. An empty one records a miss. */
+static int open_downloaded(const char *kind, const char *build_id)
+{
+    static const struct {
+        const char *variable, *folder;
+    } caches[] = {{"DEBUGINFOD_CACHE_PATH", ""},
+                  {"HOME", "/.debuginfod_client_cache"},
+                  {"XDG_CACHE_HOME", "/debuginfod_client"},
+                  {"HOME", "/.cache/debuginfod_client"}};
+    char path[PATH_MAX];
+    struct stat status;
+
+    for (size_t i = 0; i < sizeof caches / sizeof *caches; i++) {
+        const char *base = getenv(caches[i].variable);
+        if (!base || !*base)
+            continue;
+        snprintf(path, sizeof path, "%s%s/%s/%s", base, caches[i].folder, build_id, kind);
+        if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size)
+            return open(path, O_RDONLY | O_CLOEXEC);
+    }
+    return -1;
+}
+
+int debuginfod_fetch(struct debuginfod *debuginfod, enum inquest_artifact artifact,
+                     const char *build_id)
+{
+    const char *temporary = getenv("TMPDIR");
+    char cache[PATH_MAX];
+    char *argv[] = {"inquest-fetch",
+                    artifact == INQUEST_ARTIFACT_EXECUTABLE ? "executable" : "debuginfo",
+                    (char *)build_id, debuginfod->no_cache ? cache : NULL, NULL};
+
+    snprintf(cache, sizeof cache, "%s/inquest-XXXXXX",
+             temporary && *temporary ? temporary : "/var/tmp");
+    if (debuginfod->timed_out)
+        return debuginfod->no_cache ? -1 : open_downloaded(argv[1], build_id);
+    if (debuginfod->no_cache && !mkdtemp(cache))
+        return -1;
+    int fd = run_helper(debuginfod, argv);
+    if (debuginfod->no_cache)
+        nftw(cache, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    return fd;
+}

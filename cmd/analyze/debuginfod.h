@@ -1,0 +1,23 @@
+/* Files from debuginfod servers, through a helper program, under one deadline for a report. */
+#pragma once
+
+#include "lib/inquest.h"
+
+struct debuginfod {
+    double seconds; /* allowed for each report */
+    bool no_cache;
+    double spent;
+    bool timed_out;
+    int last_complaint; /* an errno value */
+};
+
+/* Returns a descriptor, or -1. Says on standard error if the servers or the cache fail. */
+int debuginfod_fetch(struct debuginfod *debuginfod, enum inquest_artifact artifact,
+                     const char *build_id);
+
+/* For the next report. */
+static inline void debuginfod_reset(struct debuginfod *debuginfod)
+{
+    debuginfod->spent = 0;
+    debuginfod->timed_out = false;
+}

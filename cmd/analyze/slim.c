@@ -1,0 +1,106 @@
+#include "cmd/analyze/analysis.h"
+#include "cmd/analyze/overwrite.h"
+#include "cmd/common/arguments.h"
+#include "cmd/common/command.h"
+#include "cmd/common/messages.h"
+#include "cmd/common/output.h"
+
+struct slim {
+    struct analysis analysis;
+    const char *core, *output;
+};
+
+static const struct argp_option option_list[] = {
+    {"output", 'o', "OUT", 0, "Where to write the small core; - for standard output"},
+    {0},
+};
+
+static error_t parse_option(int key, char *value, struct argp_state *state)
+{
+    struct slim *self = state->input;
+
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &self->analysis;
+        break;
+    case 'o':
+        self->output = parse_path(state, value);
+        break;
+    case ARGP_KEY_ARG:
+        if (self->core)
+            argp_error(state, "it takes one core; name the output with -o");
+        self->core = value;
+        break;
+    case ARGP_KEY_END:
+        if (!self->core || !self->output)
+            argp_error(state, "name a core, and the output with -o");
+        break;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+    return 0;
+}
+
+static const struct argp_child children[] = {{&analysis_argp, 0, "Finding files:", 1}, {0}};
+
+static const struct argp argp = {
+    option_list,
+    parse_option,
+    "CORE -o OUT",
+    "Write a core with only the notes, the live stacks and what an analysis or gdb reads. The "
+    "environment is blanked.",
+    children,
+};
+
+static bool write_bytes(void *stream, const void *data, size_t size)
+{
+    return fwrite(data, 1, size, stream) == size;
+}
+
+static bool slim(struct slim *self)
+{
+    AUTO_PROCESS struct inquest_process *process = analysis_open(&self->analysis, self->core);
+    CLEANUP(output_deinit) struct output output = {0};
+    struct inquest_error error;
+
+    if (!process)
+        return false;
+    /* Whatever this reads is kept, so the small core gives the same report. */
+    AUTO_JSON json_object *report = analysis_report(&self->analysis, process);
+    if (!report) {
+        complain("out of memory");
+        return false;
+    }
+    json_object *warnings = json_get(report, "warnings");
+    JSON_FOR_EACH (warning, warnings)
+        complain("warning: %s", json_get_text_or(warning, "message", ""));
+    if (!output_open(&output, self->output, FILE_PRIVATE))
+        return false;
+    if (isatty(fileno(output.stream))) {
+        complain("a core is not for a terminal; redirect it");
+        return false;
+    }
+    if (!inquest_write_slim(process, write_bytes, output.stream, &error)) {
+        complain("%s: %s", self->output, error.message);
+        return false;
+    }
+    return output_commit(&output);
+}
+
+static bool check_output(const struct slim *self)
+{
+    struct planned_output output = {self->output, KIND_SLIM_CORE};
+
+    return output_spares_input(output, self->core) &&
+           output_is_allowed(output, &self->analysis, NULL);
+}
+
+int slim_main(int argc, char **argv)
+{
+    struct slim self = {0};
+
+    bool ok = parse_arguments(&argp, argc, argv, 0, &self) && check_output(&self) &&
+              analysis_start(&self.analysis) && slim(&self);
+    analysis_deinit(&self.analysis);
+    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}

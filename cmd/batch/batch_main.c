@@ -1,0 +1,213 @@
+#include "cmd/batch/batch.h"
+#include "cmd/batch/saved_reports.h"
+#include "cmd/common/arguments.h"
+#include "cmd/common/command.h"
+#include "cmd/common/messages.h"
+#include "cmd/common/output.h"
+#include "report/json_read.h"
+
+#include <locale.h>
+#include <string.h>
+
+struct batch_command {
+    struct batch batch;
+    struct pool pool;
+    char **paths;
+};
+
+enum { SHARD = 0x300, TIMEOUT, EXCLUDE };
+enum { MAX_JOBS = 1024, DEFAULT_PATIENCE = 120 };
+
+static const struct argp_option option_list[] = {
+    {"exclude", EXCLUDE, "GLOB", 0,
+     "Leave out the files, folders and archive members whose paths end so; may be repeated"},
+    {"jobs", 'j', "N", 0, "How many workers; the default is one for each processor"},
+    {"shard", SHARD, "I/N", 0,
+     "Do only the Ith of N parts, counting from 1. A batch over the parts' --json outputs merges "
+     "them"},
+    {"timeout", TIMEOUT, "TIME", 0,
+     "Give up on a core that makes no progress for this long (120 s)"},
+    {0},
+};
+
+static unsigned parse_count(const char *text, char **end)
+{
+    unsigned long count = strtoul(text, end, 10);
+    return count <= INT_MAX ? (unsigned)count : 0;
+}
+
+/* A shell's completion writes a folder as ./name/ */
+static const char *trim_glob(char *glob)
+{
+    for (size_t length = strlen(glob); length > 1 && glob[length - 1] == '/';)
+        glob[--length] = '\0';
+    return strncmp(glob, "./", 2) == 0 ? glob + 2 : glob;
+}
+
+static error_t parse_option(int key, char *value, struct argp_state *state)
+{
+    struct batch_command *self = state->input;
+    struct batch *batch = &self->batch;
+    char *end;
+
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &batch->findings;
+        state->child_inputs[1] = &batch->analysis;
+        break;
+    case 'j':
+        self->pool.size = parse_number(state, "-j", value, 1, MAX_JOBS);
+        break;
+    case SHARD:
+        batch->shard = parse_count(value, &end) - 1;
+        batch->shard_count = *end == '/' ? parse_count(end + 1, &end) : 0;
+        if (*end || batch->shard >= batch->shard_count)
+            argp_error(state, "--shard takes I/N with I from 1 to N, such as 2/8");
+        break;
+    case EXCLUDE:
+        return ARRAY_PUSH(&batch->exclusions, trim_glob(value)) ? 0 : ENOMEM;
+    case TIMEOUT:
+        self->pool.patience = parse_seconds(state, value);
+        break;
+    case ARGP_KEY_ARGS:
+        self->paths = state->argv + state->next;
+        break;
+    case ARGP_KEY_NO_ARGS:
+        argp_error(state, "name at least one folder, archive, core or report");
+        break;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+    return 0;
+}
+
+static const struct argp_child children[] = {
+    {&findings_argp, 0, "Results:", 1}, {&analysis_argp, 0, "Finding files:", 2}, {0}};
+
+static const struct argp argp = {
+    option_list,
+    parse_option,
+    "PATH...",
+    "Group crashes by bug. Each PATH is a folder, an archive, a core, JSON reports or an earlier "
+    "--json output."
+    "\vThe exit status is 1 if anything that may hold a core could not be read, else 3 if a group "
+    "is not in the --baseline.",
+    children,
+};
+
+static void receive(void *context, char *message, size_t size)
+{
+    struct batch *batch = context;
+    struct tally *tally = &batch->findings.tally;
+    const char *path = message + 1, *hash = strchr(path, '\0') + 1, *id = strchr(hash, '\0') + 1,
+               *body = strchr(id, '\0') + 1;
+    bool is_report = *message == MESSAGE_REPORT;
+    struct inquest_error ignored;
+    /* Most reports are only counted, and need not be parsed again. */
+    AUTO_JSON json_object *document =
+        *message == MESSAGE_SUMMARY || (is_report && (tally_wants_example(tally, hash, path) ||
+                                                      strstr(body, "\"repeats\":")))
+            ? json_parse(body, size - (size_t)(body - message), &ignored)
+            : NULL;
+
+    if (is_report)
+        tally_add(tally, hash, path, id, json_get_number(document, "repeats"), document);
+    else if (*message == MESSAGE_SUMMARY)
+        tally_add_summary(tally, document);
+    else if (*message == MESSAGE_FAILURE)
+        tally_add_failure(tally, path, body);
+    else if (*message == MESSAGE_EXCLUDED)
+        tally_add_excluded(tally, path);
+    else
+        tally->passed_over += strtoll(body, NULL, 10);
+    progress_show(&batch->analysis.progress, batch->claims->files_done, batch->files.count);
+}
+
+static void lose(void *context, const struct pool_slot *slot, const char *why)
+{
+    struct batch *batch = context;
+    const struct assignment *assignment = (const struct assignment *)slot->note;
+
+    tally_add_failure(&batch->findings.tally, assignment->path, why);
+    AUTO_FREE char *outer = strndup(assignment->path, assignment->outer_length);
+    if (outer && *outer && assignment->path[assignment->outer_length])
+        tally_add_failure(&batch->findings.tally, outer,
+                          "it was read only as far as a member that ended its worker");
+    /* If it was the archive itself that did it, it would do the same to the next worker. */
+    if (!assignment->is_member) {
+        batch->claims->files[assignment->file].is_open_archive = false;
+        batch->claims->files_done++;
+    }
+}
+
+static bool analyse_all(struct batch_command *self)
+{
+    struct batch *batch = &self->batch;
+    size_t size = sizeof *batch->claims + batch->files.count * sizeof *batch->claims->files;
+
+    batch->claims = shared_allocate(size);
+    progress_start(&batch->analysis.progress, "Analysing", PROGRESS_ITEMS);
+    bool ok = batch->claims && pool_run(&self->pool);
+    progress_clear(&batch->analysis.progress);
+    shared_free(batch->claims, size);
+    return ok;
+}
+
+/* A merge that lacks a shard has left cores unread. So may a run whose summary is merged. */
+static bool has_failed(const struct findings *findings, json_object *summary)
+{
+    return json_count(json_get(summary, "failures")) ||
+           (!findings->is_shard && json_get(summary, "shards")) ||
+           (findings->baseline && summary_fails_gate(summary));
+}
+
+static int run_batch(struct batch_command *self)
+{
+    struct batch *batch = &self->batch;
+    bool written;
+
+    batch->findings.is_shard = batch->shard_count > 1;
+    if (!findings_check_outputs(&batch->findings, &batch->analysis, self->paths))
+        return EXIT_FAILURE;
+    /* A bad option is refused once here, and not by every worker or after hours of work. */
+    if (!findings_start(&batch->findings) || !findings_can_write(&batch->findings) ||
+        !analysis_start(&batch->analysis))
+        return EXIT_FAILURE;
+    analysis_stop(&batch->analysis);
+    tally_add_shard(&batch->findings.tally, batch->shard + 1, batch->shard_count);
+    if (batch->findings.out_folder)
+        batch->settings = settings_digest(&batch->analysis.options);
+    if (!batch_list_files(batch, self->paths) || !analyse_all(self))
+        return EXIT_FAILURE;
+
+    AUTO_JSON json_object *summary = findings_finish(&batch->findings, &written);
+    CLEANUP(gap_list_deinit) gap_list gaps = summary_gaps(summary);
+    bool failed = has_failed(&batch->findings, summary);
+    /* With no table in sight, nothing else would explain the exit status. */
+    if (failed && (batch->findings.output.json || batch->findings.output.path))
+        ARRAY_FOR_EACH (gap, &gaps)
+            complain("%s: %s", gap->subject, gap->reason);
+    if (failed || !written)
+        return EXIT_FAILURE;
+    return summary_count(summary, "new") ? EXIT_CRASHES_FOUND : EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+    static struct batch_command self;
+
+    self.batch.shard_count = 1;
+    self.pool =
+        (struct pool){processor_count(), DEFAULT_PATIENCE, &self.batch, batch_work, receive, lose};
+    /* libarchive gives names in the locale's encoding. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+
+    int status = parse_arguments(&argp, argc, argv, 0, &self) ? run_batch(&self) : EXIT_FAILURE;
+    ARRAY_FOR_EACH (file, &self.batch.files)
+        free(*file);
+    free(self.batch.files.items);
+    free(self.batch.exclusions.items);
+    findings_deinit(&self.batch.findings);
+    analysis_deinit(&self.batch.analysis);
+    return status;
+}

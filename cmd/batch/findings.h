@@ -1,0 +1,35 @@
+/* What batch and run do with the crashes that they find: keep, group, compare, write and upload. */
+#pragma once
+
+#include "cmd/analyze/analysis.h"
+#include "cmd/common/output.h"
+#include "cmd/upload/options.h"
+#include "report/groups/tally.h"
+
+#include <argp.h>
+
+struct findings {
+    struct output_options output;
+    const char *junit, *markdown, *html, *baseline_path, *out_folder;
+    struct upload_options upload;
+    bool runs_a_command; /* which keeps standard output, so the table goes to standard error */
+    bool is_shard;
+    json_object *baseline;
+    struct tally tally;
+};
+
+/* Its input is a zeroed struct findings. */
+extern const struct argp findings_argp;
+
+/* These say what went wrong themselves. */
+bool findings_check_outputs(const struct findings *findings, const struct analysis *analysis,
+                            char *const *operands);
+bool findings_start(struct findings *findings);
+/* Not for run, whose command may yet make the outputs' folders. */
+bool findings_can_write(const struct findings *findings);
+/* Writes every output, and returns the summary. */
+json_object *findings_finish(struct findings *findings, bool *written);
+void findings_deinit(struct findings *findings);
+
+/* Is it an output, a file that a standard stream goes to, or the baseline? */
+bool findings_writes(const struct findings *findings, const struct stat *file);

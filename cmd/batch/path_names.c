@@ -1,0 +1,92 @@
+#include "cmd/batch/path_names.h"
+
+#include "lib/base/cleanup.h"
+
+#include <fnmatch.h>
+#include <regex.h>
+#include <string.h>
+
+#define COMPRESSED "\\.(gz|zst|zstd|xz|bz2|lz4|lz|lzma|lzo|Z)"
+#define ARCHIVED "\\.(tar|tgz|txz|tbz2?|tzst|zip|7z|rar|cpio)"
+/* Split, encrypted, half copied, or in a compression that has no magic number. */
+#define ALTERED "(\\.(gpg|enc|br|b64|part|partial|tmp)|[._-](part[._-]?)?([0-9]{2,}|a[a-z]))"
+#define PACKED "(" COMPRESSED ")*" ALTERED "?$"
+
+enum {
+    NO_TEXT = 1 << FORMAT_EMPTY | 1 << FORMAT_UNKNOWN,
+    NO_PROGRAM = NO_TEXT | 1 << FORMAT_TEXT,
+    ANYTHING = NO_PROGRAM | 1 << FORMAT_PROGRAM,
+};
+
+static const char A_CORE[] = "a core", AN_ARCHIVE[] = "an archive",
+                  COMPRESSED_FILE[] = "a compressed file";
+
+static const struct promise {
+    const char *pattern, *what;
+    unsigned broken_by; /* a bit for each kind of format */
+} promises[] = {
+    {"(^(vg)?core\\.[0-9]{2,}|.\\.core(dump)?)" PACKED, A_CORE, ANYTHING},
+    {"^core(dump)?(([.-].*)?[.-][0-9]{2,})?" PACKED, A_CORE, NO_PROGRAM},
+    /* core.5 is a manual page, and other systems' crash logs are text. */
+    {"(^core\\.[0-9]|\\.crash|\\.dmp)" PACKED, A_CORE, NO_TEXT},
+    {ARCHIVED PACKED, AN_ARCHIVE, NO_PROGRAM},
+    {"\\.z[0-9]{2}$", AN_ARCHIVE, NO_TEXT},
+    {COMPRESSED ALTERED "?$", COMPRESSED_FILE, NO_TEXT},
+};
+
+static bool is_made_by(const struct promise *promise, const char *path)
+{
+    static regex_t compiled[LENGTH(promises)];
+    static bool is_compiled[LENGTH(promises)];
+    const char *name = basename(path);
+    size_t index = (size_t)(promise - promises);
+
+    /* macOS keeps a file's attributes under its name, after this prefix. */
+    if (strncmp(name, "._", 2) == 0)
+        return false;
+    if (!is_compiled[index])
+        is_compiled[index] = !regcomp(&compiled[index], promise->pattern, REG_EXTENDED | REG_NOSUB);
+    return !is_compiled[index] || regexec(&compiled[index], name, 0, NULL, 0) == 0;
+}
+
+const char *name_broken_promise(const char *path, const struct content *content)
+{
+    for (const struct promise *promise = promises; promise < promises + LENGTH(promises); promise++)
+        if (promise->broken_by >> content->format.kind & 1 &&
+            !(promise->what == AN_ARCHIVE && content->is_empty_archive) &&
+            !(promise->what == COMPRESSED_FILE && content->is_compressed) &&
+            is_made_by(promise, path))
+            return promise->what;
+    return NULL;
+}
+
+bool name_is_like_core(const char *path)
+{
+    for (const struct promise *promise = promises; promise->what == A_CORE; promise++)
+        if (is_made_by(promise, path))
+            return true;
+    return false;
+}
+
+static bool end_matches(const char *glob, const char *path)
+{
+    for (const char *start = path;; start++) {
+        if (fnmatch(glob, start, FNM_PATHNAME) == 0)
+            return true;
+        if (!(start = strpbrk(start, "/:")))
+            return false;
+    }
+}
+
+bool name_matches_glob(const char *glob, const char *path, size_t members_from)
+{
+    AUTO_FREE char *copy = strdup(path);
+
+    for (char *slash; copy; *slash = '\0') {
+        if (end_matches(glob, copy))
+            return true;
+        if (!(slash = strrchr(copy, '/')) || (size_t)(slash - copy) < members_from)
+            break;
+    }
+    return false;
+}

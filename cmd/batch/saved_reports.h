@@ -1,0 +1,28 @@
+/* The reports that --out saves, one for each crash, and reads back in a later run. Each is stamped
+ * with a digest of all that it was made from, and is read back only while that stays the same. */
+#pragma once
+
+#include "cmd/batch/findings.h"
+
+#include <sys/stat.h>
+
+struct report_origin {
+    uint64_t place;  /* tells apart several reports from one path */
+    uint64_t digest; /* of the core's file and the settings; 0 if it is not to be read back */
+    const char *sysroot;
+};
+
+/* Changes whenever the file is written or replaced. */
+uint64_t file_version_digest(const struct stat *status);
+/* Of this program, the options, and the binaries in the search folders. */
+uint64_t settings_digest(const struct inquest_options *options);
+
+/* Stores a report under --out, and spools it. `origin` may be NULL. */
+bool findings_keep(const struct findings *findings, json_object *report, const char *path,
+                   const struct report_origin *origin);
+
+/* The report that an earlier run made of the very same files, or NULL. */
+json_object *findings_recall(const struct findings *findings, const char *path,
+                             const struct report_origin *origin);
+
+void saved_report_unstamp(json_object *report);

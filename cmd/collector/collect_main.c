@@ -1,0 +1,232 @@
+#include "cmd/collector/address.h"
+#include "cmd/collector/server.h"
+#include "cmd/common/arguments.h"
+#include "cmd/common/messages.h"
+#include "cmd/common/state_folder.h"
+#include "lib/base/clock.h"
+#include "lib/base/error.h"
+
+#include <malloc.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define DEFAULT_ADDRESS "127.0.0.1:8749"
+#define SUBMIT_TOKEN_VARIABLE "INQUEST_SUBMIT_TOKEN"
+#define READ_TOKEN_VARIABLE "INQUEST_READ_TOKEN"
+
+enum { SHORTEST_PUBLIC_TOKEN = 16, EXPIRY_SECONDS = 600 };
+
+struct collect {
+    const char *listen, *data, *submit_token_file, *read_token_file;
+    struct address address;
+    struct retention retention;
+    struct server_options server;
+    unsigned max_report; /* in MiB */
+    bool lets_anyone_read;
+};
+
+enum {
+    LISTEN = 0x300,
+    DATA,
+    KEEP_DAYS,
+    KEEP_PER_GROUP,
+    MAX_REPORT,
+    TIMEOUT,
+    LET_ANYONE_READ,
+    SUBMIT_TOKEN_FILE,
+    READ_TOKEN_FILE,
+    TLS_CERT,
+    TLS_KEY,
+};
+
+static const struct argp_option option_list[] = {
+    {"listen", LISTEN, "ADDR:PORT", 0, "Where to listen (" DEFAULT_ADDRESS "); port 0 is any"},
+    {"data", DATA, "DIR", 0, "Where to keep the database (~/.local/state/inquest/collector)"},
+    {"let-anyone-read", LET_ANYONE_READ, NULL, 0,
+     "Without tokens, show reports to every user of this host"},
+    {.doc = "Limits:"},
+    {"keep-days", KEEP_DAYS, "N", 0, "Remove reports after N days (90); 0 is never"},
+    {"keep-per-group", KEEP_PER_GROUP, "N", 0, "Keep a group's N newest reports (10000); 0 is all"},
+    {"max-report", MAX_REPORT, "MIB", 0, "The largest report, before and after gzip (128)"},
+    {"timeout", TIMEOUT, "SECONDS", 0, "How long to wait for a slow client (15)"},
+    {.doc = "Serving other hosts, which needs both tokens:"},
+    {"submit-token-file", SUBMIT_TOKEN_FILE, "FILE", 0,
+     "The token that uploads need ($" SUBMIT_TOKEN_VARIABLE ")"},
+    {"read-token-file", READ_TOKEN_FILE, "FILE", 0,
+     "The token that the pages and the API need ($" READ_TOKEN_VARIABLE ")"},
+    {"tls-cert", TLS_CERT, "FILE", 0, "Serve HTTPS, with this certificate chain in PEM"},
+    {"tls-key", TLS_KEY, "FILE", 0, "Its key"},
+    {0},
+};
+
+static void finish_options(struct collect *self, struct argp_state *state)
+{
+    struct inquest_error error;
+
+    if (!address_parse(&self->address, self->listen, &error))
+        argp_error(state, "%s", error.message);
+    if (!self->server.tls_cert != !self->server.tls_key)
+        argp_error(state, "--tls-cert and --tls-key go together");
+}
+
+static error_t parse_option(int key, char *value, struct argp_state *state)
+{
+    struct collect *self = state->input;
+
+    switch (key) {
+    case LISTEN:
+        self->listen = value;
+        break;
+    case DATA:
+        self->data = value;
+        break;
+    case LET_ANYONE_READ:
+        self->lets_anyone_read = true;
+        break;
+    case KEEP_DAYS:
+        self->retention.days = parse_number(state, "--keep-days", value, 0, 36500);
+        break;
+    case KEEP_PER_GROUP:
+        self->retention.per_group = parse_number(state, "--keep-per-group", value, 0, 1000000000);
+        break;
+    case MAX_REPORT:
+        self->max_report = parse_number(state, "--max-report", value, 1, 512);
+        break;
+    case TIMEOUT:
+        self->server.timeout = parse_number(state, "--timeout", value, 1, 3600);
+        break;
+    case SUBMIT_TOKEN_FILE:
+        self->submit_token_file = value;
+        break;
+    case READ_TOKEN_FILE:
+        self->read_token_file = value;
+        break;
+    case TLS_CERT:
+        self->server.tls_cert = value;
+        break;
+    case TLS_KEY:
+        self->server.tls_key = value;
+        break;
+    case ARGP_KEY_END:
+        finish_options(self, state);
+        break;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+    return 0;
+}
+
+static const struct argp argp = {
+    option_list,
+    parse_option,
+    NULL,
+    "Receive crash reports, group them by bug, and show them in a browser and as JSON.",
+};
+
+static bool read_tokens(const struct collect *self, struct collector *collector,
+                        struct inquest_error *error)
+{
+    const char *submit = collector->submit_token.text, *read = collector->read_token.text;
+    bool is_public = !address_is_loopback(&self->address);
+
+    if (!token_read(&collector->submit_token, self->submit_token_file, SUBMIT_TOKEN_VARIABLE,
+                    error) ||
+        !token_read(&collector->read_token, self->read_token_file, READ_TOKEN_VARIABLE, error))
+        return false;
+    if (!*submit != !*read || (is_public && !*read))
+        return error_set(error, INQUEST_ERROR_SYSTEM,
+                         "%s needs two tokens: give --submit-token-file and --read-token-file",
+                         is_public ? "listening beyond loopback" : "a collector with a token");
+    if (*read && strcmp(submit, read) == 0)
+        return error_set(error, INQUEST_ERROR_SYSTEM,
+                         "the two tokens must differ, or every host could read all reports");
+    if (is_public &&
+        (strlen(submit) < SHORTEST_PUBLIC_TOKEN || strlen(read) < SHORTEST_PUBLIC_TOKEN))
+        return error_set(error, INQUEST_ERROR_SYSTEM,
+                         "beyond loopback a token needs at least %d characters; "
+                         "'openssl rand -hex 16' makes one",
+                         SHORTEST_PUBLIC_TOKEN);
+    return true;
+}
+
+/* Old reports go a few at a time, so that new ones are not kept waiting. */
+static void tend_until_stopped(struct server *server, const sigset_t *stopping)
+{
+    double next_expiry = 0;
+    bool has_more = false;
+
+    do {
+        watchdog_sweep(&server->watchdog);
+        if (has_more || clock_seconds() > next_expiry) {
+            has_more = database_writer_expire(&server->collector->writer);
+            next_expiry = clock_seconds() + EXPIRY_SECONDS;
+        }
+    } while (sigtimedwait(stopping, NULL, &(struct timespec){!has_more, 10 * 1000 * 1000}) < 0);
+}
+
+static bool serve(struct collect *self, struct collector *collector, int listener,
+                  struct inquest_error *error)
+{
+    CLEANUP(server_stop) struct server server = {0};
+    sigset_t stopping;
+
+    /* Before there are threads, which inherit the mask. */
+    sigemptyset(&stopping);
+    sigaddset(&stopping, SIGINT);
+    sigaddset(&stopping, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &stopping, NULL);
+    if (!server_start(&server, collector, listener, &self->server, error))
+        return false;
+    if (!self->server.tls_cert && !address_is_loopback(&self->address))
+        complain("without --tls-cert, tokens and reports cross the network in the clear");
+    printf("Collecting at %s://%s\n", self->server.tls_cert ? "https" : "http",
+           address_format(&self->address).text);
+    fflush(stdout);
+    tend_until_stopped(&server, &stopping);
+    return true;
+}
+
+static bool collect(struct collect *self, struct inquest_error *error)
+{
+    struct collector collector = {.max_report = (size_t)self->max_report << 20,
+                                  .lets_anyone_read = self->lets_anyone_read};
+    AUTO_FREE char *own_folder = state_folder("collector");
+    const char *folder = self->data ? self->data : own_folder;
+
+    if (!folder)
+        return error_set(error, INQUEST_ERROR_SYSTEM, "HOME is not set; name a folder with --data");
+    if (!read_tokens(self, &collector, error))
+        return false;
+
+    AUTO_CLOSE int listener = address_listen(&self->address, error);
+    if (listener < 0)
+        return false;
+    bool served = database_writer_open(&collector.writer, folder, self->retention, error) &&
+                  database_reader_open(&collector.reader, folder, error) &&
+                  serve(self, &collector, take_fd(&listener), error);
+    database_reader_close(&collector.reader);
+    database_writer_close(&collector.writer);
+    return served;
+}
+
+int main(int argc, char **argv)
+{
+    struct collect self = {.listen = DEFAULT_ADDRESS,
+                           .retention = {.days = 90, .per_group = 10000},
+                           .server = {.timeout = 15},
+                           .max_report = 128};
+    struct inquest_error error;
+
+    if (!parse_arguments(&argp, argc, argv, 0, &self))
+        return EXIT_FAILURE;
+    umask(0077);
+    signal(SIGPIPE, SIG_IGN);
+    /* Fixed, since glibc would raise it after one large report and then keep the memory. */
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    mallopt(M_TRIM_THRESHOLD, 2 << 20);
+    if (collect(&self, &error))
+        return EXIT_SUCCESS;
+    complain("%s", error.message);
+    return EXIT_FAILURE;
+}

@@ -1,0 +1,245 @@
+#include "cmd/collector/database_writer.h"
+
+#include "cmd/common/messages.h"
+#include "lib/base/error.h"
+#include "lib/base/whole_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+
+enum { EXPIRED_AT_ONCE = 1000, FAILING_SECONDS = 60 };
+
+struct pending {
+    const struct submission *submission;
+    struct inquest_error *error;
+    enum write_result result;
+    bool is_done;
+    struct pending *next;
+};
+
+bool database_writer_open(struct database_writer *writer, const char *folder,
+                          struct retention retention, struct inquest_error *error)
+{
+    *writer = (struct database_writer){.retention = retention,
+                                       .folder = -1,
+                                       .lock = PTHREAD_MUTEX_INITIALIZER,
+                                       .idle = PTHREAD_COND_INITIALIZER,
+                                       .queue_end = &writer->queue};
+    if (make_private_folder(folder))
+        writer->folder = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (writer->folder < 0)
+        return error_set(error, INQUEST_ERROR_SYSTEM, "cannot use the folder %s: %m", folder);
+    if (flock(writer->folder, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return error_set(error, INQUEST_ERROR_SYSTEM,
+                         "another collector is using %s; name another folder with --data", folder);
+    return database_open(&writer->database, folder, DATABASE_WRITER, error);
+}
+
+void database_writer_close(struct database_writer *writer)
+{
+    database_close(&writer->database);
+    cleanup_close(&writer->folder);
+}
+
+static int64_t find_or_add_group(struct database *database, const struct submission *new)
+{
+    int64_t number = database_number(database, "SELECT number FROM groups WHERE hash = ?",
+                                     VALUES(TEXT(new->hash)));
+
+    if (number)
+        return number;
+    database_run(database,
+                 "INSERT INTO groups (hash, signature, title, summary, program, keywords)"
+                 " VALUES (?, ?, ?, nullif(?, ''), ?, lower(?))",
+                 VALUES(TEXT(new->hash), TEXT(new->signature), TEXT(new->title), TEXT(new->summary),
+                        TEXT(new->program), TEXT(new->keywords)));
+    return sqlite3_last_insert_rowid(database->handle);
+}
+
+static int trim_group(struct database_writer *writer, int64_t group)
+{
+    int64_t stored = database_number(
+        &writer->database, "SELECT stored FROM groups WHERE number = ?", VALUES(NUMBER(group)));
+
+    if (!writer->retention.per_group || stored <= writer->retention.per_group)
+        return 0;
+    return database_run(
+        &writer->database,
+        "DELETE FROM reports WHERE occurrence IN (SELECT occurrence FROM report_order"
+        " WHERE group_number = ? ORDER BY time, occurrence LIMIT min(?, ?))",
+        VALUES(NUMBER(group), NUMBER(stored - writer->retention.per_group),
+               NUMBER(EXPIRED_AT_ONCE)));
+}
+
+static void keep_report(struct database_writer *writer, int64_t occurrence, int64_t group,
+                        const struct submission *new)
+{
+    database_run(&writer->database, "INSERT INTO reports VALUES (?, ?, ?, ?)",
+                 VALUES(NUMBER(occurrence), NUMBER(group), NUMBER(time(NULL)), BLOB(new->body)));
+    trim_group(writer, group);
+}
+
+static void add_first(struct database_writer *writer, const struct submission *new)
+{
+    struct database *database = &writer->database;
+    int64_t group = find_or_add_group(database, new);
+
+    database_run(
+        database,
+        "INSERT INTO occurrences VALUES (NULL, ?, ?, ?, nullif(?, ''), nullif(?, ''), ?, ?)",
+        VALUES(REPORT_ID(new->id), NUMBER(group), NUMBER(new->time), TEXT(new->host),
+               TEXT(new->version), NUMBER(new->count), NUMBER(new->richness)));
+    keep_report(writer, sqlite3_last_insert_rowid(database->handle), group, new);
+}
+
+/* After a crash at `time` has left the group. Where the report that is now its first or last has
+ * expired, only the hour is known. */
+static void correct_times_seen(struct database *database, int64_t group, int64_t time)
+{
+    database_run(database,
+                 "WITH span (first, last) AS (SELECT min(hour) * 3600, max(hour) * 3600 FROM hours"
+                 " WHERE group_number = ?1)"
+                 " UPDATE groups SET first_seen = iif(first_seen < ?2, first_seen,"
+                 " (SELECT coalesce((SELECT min(time) FROM report_order WHERE group_number = ?1"
+                 " AND time < first + 3600), max(first, ?2)) FROM span)),"
+                 " last_seen = iif(last_seen > ?2, last_seen,"
+                 " (SELECT coalesce((SELECT max(time) FROM report_order WHERE group_number = ?1"
+                 " AND time >= last), max(last, first_seen)) FROM span))"
+                 " WHERE number = ?1 AND ?2 IN (first_seen, last_seen)",
+                 VALUES(NUMBER(group), NUMBER(time)));
+}
+
+/* The time and the host stay: those of a re-symbolised report may be the symboliser's. */
+static void replace(struct database_writer *writer, json_object *old, const struct submission *new)
+{
+    struct database *database = &writer->database;
+    int64_t group = find_or_add_group(database, new), occurrence = json_get_number(old, "number");
+
+    database_run(database, "DELETE FROM reports WHERE occurrence = ?", VALUES(NUMBER(occurrence)));
+    database_run(database,
+                 "UPDATE occurrences SET group_number = ?, host = coalesce(host, nullif(?, '')),"
+                 " version = coalesce(version, nullif(?, '')), count = max(count, ?), richness = ?"
+                 " WHERE number = ?",
+                 VALUES(NUMBER(group), TEXT(new->host), TEXT(new->version), NUMBER(new->count),
+                        NUMBER(new->richness), NUMBER(occurrence)));
+    keep_report(writer, occurrence, group, new);
+    if (group != json_get_number(old, "group_number"))
+        correct_times_seen(database, json_get_number(old, "group_number"),
+                           json_get_number(old, "time"));
+}
+
+static enum write_result apply(struct database_writer *writer, const struct submission *new)
+{
+    AUTO_JSON json_object *old =
+        database_row(&writer->database,
+                     "SELECT number, group_number, time, richness FROM occurrences WHERE id = ?",
+                     VALUES(REPORT_ID(new->id)));
+
+    if (!old) {
+        add_first(writer, new);
+        return WRITE_ADDED;
+    }
+    if (new->richness > json_get_number(old, "richness")) {
+        replace(writer, old, new);
+        return WRITE_REPLACED;
+    }
+    /* A storm's count can grow after its report has been sent. */
+    database_run(&writer->database,
+                 "UPDATE occurrences SET count = ?1 WHERE number = ?2 AND count < ?1",
+                 VALUES(NUMBER(new->count), NUMBER(json_get_number(old, "number"))));
+    return WRITE_DUPLICATE;
+}
+
+/* Called with the lock, which it lets go of meanwhile, so that the next batch can gather. */
+static void write_queue(struct database_writer *writer)
+{
+    struct pending *batch = writer->queue;
+    struct inquest_error error;
+
+    writer->queue = NULL;
+    writer->queue_end = &writer->queue;
+    writer->is_writing = true;
+    pthread_mutex_unlock(&writer->lock);
+
+    database_begin(&writer->database);
+    for (struct pending *each = batch; each; each = each->next)
+        each->result = apply(writer, each->submission);
+    bool stored = database_end(&writer->database, &error);
+
+    pthread_mutex_lock(&writer->lock);
+    if (!stored && !writer->failed_at)
+        complain("cannot store reports: %s", error.message);
+    writer->failed_at = stored ? 0 : time(NULL);
+    for (struct pending *each = batch; each; each = each->next) {
+        each->is_done = true;
+        if (!stored) {
+            each->result = WRITE_FAILED;
+            *each->error = error;
+        }
+    }
+    writer->is_writing = false;
+    pthread_cond_broadcast(&writer->idle);
+}
+
+/* Whoever finds the database free writes for all who wait: they share one sync of the disk. */
+enum write_result database_writer_add(struct database_writer *writer,
+                                      const struct submission *submission,
+                                      struct inquest_error *error)
+{
+    struct pending pending = {submission, error};
+
+    pthread_mutex_lock(&writer->lock);
+    *writer->queue_end = &pending;
+    writer->queue_end = &pending.next;
+    while (writer->is_writing && !pending.is_done)
+        pthread_cond_wait(&writer->idle, &writer->lock);
+    if (!pending.is_done)
+        write_queue(writer);
+    pthread_mutex_unlock(&writer->lock);
+    return pending.result;
+}
+
+static int expire_some(struct database_writer *writer)
+{
+    struct database *database = &writer->database;
+    int64_t oldest = time(NULL) - (int64_t)writer->retention.days * 86400;
+    int removed = 0;
+
+    if (writer->retention.days)
+        removed = database_run(database,
+                               "DELETE FROM reports WHERE occurrence IN"
+                               " (SELECT occurrence FROM reports WHERE received < ? LIMIT ?)",
+                               VALUES(NUMBER(oldest), NUMBER(EXPIRED_AT_ONCE)));
+    if (removed || !writer->retention.per_group)
+        return removed;
+    /* Only after the limit has been lowered is any group over it. */
+    return trim_group(writer, database_number(database,
+                                              "SELECT number FROM groups"
+                                              " WHERE count > ?1 AND stored > ?1 LIMIT 1",
+                                              VALUES(NUMBER(writer->retention.per_group))));
+}
+
+bool database_writer_expire(struct database_writer *writer)
+{
+    struct inquest_error error;
+
+    pthread_mutex_lock(&writer->lock);
+    while (writer->is_writing)
+        pthread_cond_wait(&writer->idle, &writer->lock);
+    database_begin(&writer->database);
+    int removed = expire_some(writer);
+    bool done = database_end(&writer->database, &error);
+    pthread_mutex_unlock(&writer->lock);
+    if (!done)
+        complain("cannot remove old reports: %s", error.message);
+    return done && removed;
+}
+
+bool database_writer_is_failing(struct database_writer *writer)
+{
+    pthread_mutex_lock(&writer->lock);
+    bool is_failing = writer->failed_at > time(NULL) - FAILING_SECONDS;
+    pthread_mutex_unlock(&writer->lock);
+    return is_failing;
+}

@@ -1,0 +1,40 @@
+/* All that writes to the database. Any thread may call these. */
+#pragma once
+
+#include "cmd/collector/database.h"
+#include "cmd/collector/submission.h"
+
+#include <pthread.h>
+
+/* 0 is no limit. Only reports are removed, never counts. */
+struct retention {
+    unsigned days, per_group;
+};
+
+struct database_writer {
+    struct database database;
+    struct retention retention;
+    int folder; /* locked against a second collector */
+    pthread_mutex_t lock;
+    pthread_cond_t idle;
+    bool is_writing;
+    struct pending *queue, **queue_end;
+    time_t failed_at; /* 0 if the last report was stored */
+};
+
+enum write_result { WRITE_ADDED, WRITE_DUPLICATE, WRITE_REPLACED, WRITE_FAILED };
+
+bool database_writer_open(struct database_writer *writer, const char *folder,
+                          struct retention retention, struct inquest_error *error);
+void database_writer_close(struct database_writer *writer);
+
+/* Returns once the outcome is on the disk. */
+enum write_result database_writer_add(struct database_writer *writer,
+                                      const struct submission *submission,
+                                      struct inquest_error *error);
+
+/* Removes some of what retention no longer allows. True if there may be more. */
+bool database_writer_expire(struct database_writer *writer);
+
+/* Has a report just failed to be stored? */
+bool database_writer_is_failing(struct database_writer *writer);

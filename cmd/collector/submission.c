@@ -1,0 +1,197 @@
+#include "cmd/collector/submission.h"
+
+#include "cmd/collector/document.h"
+#include "cmd/upload/provenance.h"
+#include "lib/base/error.h"
+#include "report/clip.h"
+#include "report/render/phrases.h"
+#include "report/resymbolize.h"
+
+#include <string.h>
+#include <zstd.h>
+
+enum { MAX_REPEATS = 1000 * 1000 * 1000, SEARCHED_FRAMES = 24, ZSTD_LEVEL = 1 };
+
+static bool has(json_object *object, const char *key, json_type type)
+{
+    return json_object_is_type(json_get(object, key), type);
+}
+
+static bool lacks(struct inquest_error *error, const char *what)
+{
+    return error_set(error, INQUEST_ERROR_DAMAGED, "it lacks %s", what);
+}
+
+static bool check_count(json_object *report, const char *key, int64_t most,
+                        struct inquest_error *error)
+{
+    int64_t number = json_get_number(report, key);
+
+    if (!json_get(report, key) ||
+        (has(report, key, json_type_int) && number >= 0 && number <= most))
+        return true;
+    return error_set(error, INQUEST_ERROR_DAMAGED, "its %s is not a whole number in range", key);
+}
+
+static bool check_parts(json_object *report, struct inquest_error *error)
+{
+    /* A NUL would hide the rest of a text from the checks before. */
+    if (json_object_get_string_len(json_get(report, "id")) != ID_LENGTH ||
+        json_object_get_string_len(json_get(json_get(report, "signature"), "hash")) != HASH_LENGTH)
+        return lacks(error, "a well-formed id or hash");
+    if (!has(report, "process", json_type_object) || !has(report, "crash", json_type_object))
+        return lacks(error, "a process or a crash object");
+    if (!has(json_get(report, "signature"), "title", json_type_string))
+        return lacks(error, "a title in its signature");
+    return check_count(report, "repeats", MAX_REPEATS, error) &&
+           check_count(report, "time", INT64_MAX, error);
+}
+
+/* As much as fits. */
+static void append(char *to, size_t size, const char *text)
+{
+    size_t used = strlen(to), length = clipped_length(text, size - 1 - used);
+
+    if (length)
+        *(char *)mempcpy(to + used, text, length) = '\0';
+}
+
+static void add_keyword(struct submission *submission, const char *text)
+{
+    char word[256] = "";
+
+    append(word, sizeof word - 1, text);
+    if (*word && !strstr(submission->keywords, word)) {
+        append(word, sizeof word, "\n");
+        append(submission->keywords, sizeof submission->keywords, word);
+    }
+}
+
+static void collect_keywords(struct submission *submission, json_object *report)
+{
+    json_object *crash = json_get(report, "crash");
+    json_object *frames =
+        json_get(json_object_array_get_idx(json_get(report, "threads"), 0), "frames");
+
+    add_keyword(submission, submission->hash);
+    add_keyword(submission, submission->title);
+    add_keyword(submission, submission->program);
+    add_keyword(submission, submission->summary);
+    add_keyword(submission, json_get_text(crash, "signal"));
+    add_keyword(submission, json_get_text(crash, "message"));
+    for (size_t i = 0; i < json_count(frames) && i < SEARCHED_FRAMES; i++) {
+        json_object *frame = json_object_array_get_idx(frames, i);
+        add_keyword(submission, json_get_text(frame, "function"));
+        add_keyword(submission, basename(json_get_text_or(frame, "file", "")));
+        add_keyword(submission, basename(json_get_text_or(frame, "module", "")));
+    }
+}
+
+/* Whole, so that a group's equals its reports'; only the essentials of one that is too long. */
+static void keep_signature(struct submission *self, json_object *signature)
+{
+    AUTO_JSON json_object *essentials = json_object_new_object();
+    const char *whole = json_serialize(signature, NULL);
+
+    json_set_number(essentials, "version", json_get_number(signature, "version"));
+    json_set_text(essentials, "hash", self->hash);
+    json_set_text(essentials, "title", self->title);
+    append(self->signature, sizeof self->signature,
+           strlen(whole) < sizeof self->signature ? whole : json_serialize(essentials, NULL));
+}
+
+static void summarize(struct submission *self, json_object *report, int64_t sent)
+{
+    json_object *signature = json_get(report, "signature");
+
+    append(self->id, sizeof self->id, json_get_text(report, "id"));
+    append(self->hash, sizeof self->hash, json_get_text(signature, "hash"));
+    append(self->title, sizeof self->title, json_get_text(signature, "title"));
+    append(self->summary, sizeof self->summary,
+           json_get_text(json_get(report, "crash"), "summary"));
+    append(self->program, sizeof self->program, phrase_program(report));
+    append(self->host, sizeof self->host, provenance_host(report));
+    append(self->version, sizeof self->version, provenance_version(report));
+    collect_keywords(self, report);
+    keep_signature(self, signature);
+    self->time = provenance_time(report, sent);
+    self->count = 1 + json_get_number(report, "repeats");
+}
+
+static bool count_threads(struct submission *self, json_object *report, struct inquest_error *error)
+{
+    json_object *threads = json_get(report, "threads");
+
+    for (size_t i = 0; i < json_count(threads); i++)
+        if (!has(json_object_array_get_idx(threads, i), "frames", json_type_array))
+            return lacks(error, "the frames of a thread");
+    self->richness += report_richness(report);
+    return true;
+}
+
+/* Each of the others takes the first one's place in turn. */
+static bool count_all_threads(struct submission *self, struct document *document,
+                              struct inquest_error *error)
+{
+    while (count_threads(self, document->root, error)) {
+        if (!document->threads_left_out)
+            return true;
+        json_object *thread = document_take_thread(document, error);
+        if (!thread)
+            return false;
+        json_object *threads = json_set(document->root, "threads", json_object_new_array_ext(1));
+        if (!json_append(threads, thread))
+            return error_no_memory(error);
+    }
+    return false;
+}
+
+static bool pack(const struct buffer *json, struct buffer *body)
+{
+    size_t room = ZSTD_compressBound(json->size);
+
+    body->data = malloc(room);
+    body->size =
+        body->data ? ZSTD_compress(body->data, room, json->data, json->size, ZSTD_LEVEL) : 0;
+    return body->data && !ZSTD_isError(body->size);
+}
+
+bool submission_init(struct submission *submission, struct buffer json, int64_t sent,
+                     struct inquest_error *error)
+{
+    CLEANUP(document_deinit) struct document document = {0};
+
+    *submission = (struct submission){0};
+    if (json.size >= 3 && memcmp(json.data, "\xef\xbb\xbf", 3) == 0)
+        json = (struct buffer){json.data + 3, json.size - 3};
+    if (!document_parse(&document, &json, 0, error) || !report_check(document.root, error) ||
+        !check_parts(document.root, error))
+        return false;
+    summarize(submission, document.root, sent);
+    return count_all_threads(submission, &document, error) &&
+           (pack(&json, &submission->body) || error_no_memory(error));
+}
+
+void submission_deinit(struct submission *submission)
+{
+    buffer_deinit(&submission->body);
+}
+
+size_t body_unpacked_size(const struct buffer *body)
+{
+    unsigned long long size = ZSTD_getFrameContentSize(body->data, body->size);
+
+    return size <= MAX_DOCUMENT_SIZE ? size : 0;
+}
+
+bool body_unpack(const struct buffer *body, struct buffer *json, struct inquest_error *error)
+{
+    size_t size = body_unpacked_size(body);
+
+    *json = (struct buffer){malloc(size + 1), size};
+    if (!json->data)
+        return error_no_memory(error);
+    if (size && ZSTD_decompress(json->data, size, body->data, body->size) == size)
+        return true;
+    return error_set(error, INQUEST_ERROR_DAMAGED, "the stored report is damaged");
+}

@@ -1,0 +1,23 @@
+/* What the database keeps of a report that has been sent in. */
+#pragma once
+
+#include "lib/base/buffer.h"
+#include "report/json_read.h"
+
+/* Texts are cut to fit, and empty if unknown. */
+struct submission {
+    char id[ID_LENGTH + 1], hash[HASH_LENGTH + 1];
+    char title[512], summary[512], program[256], host[256], version[160], keywords[2048];
+    char signature[4096]; /* as JSON */
+    int64_t time, count, richness;
+    struct buffer body; /* compressed */
+};
+
+/* Checks that `json` is a report. `sent` is the latest that the crash can have happened. */
+bool submission_init(struct submission *submission, struct buffer json, int64_t sent,
+                     struct inquest_error *error);
+void submission_deinit(struct submission *submission);
+
+/* A body's JSON again. */
+size_t body_unpacked_size(const struct buffer *body);
+bool body_unpack(const struct buffer *body, struct buffer *json, struct inquest_error *error);

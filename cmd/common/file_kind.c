@@ -1,0 +1,120 @@
+#include "cmd/common/file_kind.h"
+
+#include "cmd/common/peek.h"
+#include "lib/base/array.h"
+#include "lib/base/cleanup.h"
+#include "lib/process/address_space.h"
+#include "lib/process/elf_header.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+
+enum { HEAD_SIZE = 1 << 20, MATCHED_SIZE = 4096, ESCAPE = 0x1b };
+
+static bool is_slim_core(const uint8_t *head, size_t size)
+{
+    struct elf_header header;
+
+    if (!elf_header_parse(head, size, &header) || header.type != ET_CORE ||
+        header.segments_offset > size)
+        return false;
+    struct bytes table =
+        bytes_over(head + header.segments_offset, size - header.segments_offset, header.format);
+    for (size_t i = 0; i < header.segment_count; i++)
+        if (elf_segment_parse(&table).flags & PF_CONTINUES)
+            return true;
+    return false;
+}
+
+static bool is_text(const uint8_t *head, size_t size)
+{
+    for (size_t i = 0; i < MIN(size, MATCHED_SIZE); i++)
+        if (head[i] < ' ' && !isspace(head[i]) && head[i] != ESCAPE)
+            return false;
+    return true;
+}
+
+/* By its keys, which outlast any reformatting. A summary has reports in it, but after "groups". */
+static enum file_kind kind_of_json(const char *text)
+{
+    const char *groups = strstr(text, "\"groups\":"), *crash = strstr(text, "\"crash\":");
+
+    if (groups && (!crash || groups < crash))
+        return strstr(text, "\"shards\":") ? KIND_SHARD_SUMMARY : KIND_SUMMARY;
+    if (!crash)
+        return KIND_TEXT;
+    return *text == '[' || strstr(text, "\n{") ? KIND_REPORTS : KIND_REPORT;
+}
+
+static enum file_kind kind_of_text(char *text)
+{
+    static const struct {
+        const char *pattern;
+        enum file_kind kind;
+    } starts[] = {
+        {"#!*", KIND_SCRIPT},
+        {"ProblemType: *", KIND_APPORT_CRASH},
+        {"*\nProblemType: *", KIND_APPORT_CRASH},
+        {"*\nCoreDump: base64*", KIND_APPORT_CRASH},
+        {"-----BEGIN *", KIND_KEY},
+        {"*\n-----BEGIN *", KIND_KEY},
+        {"CRASHES  *", KIND_SUMMARY_TEXT},
+        {"NOT LOOKED AT\n*", KIND_SUMMARY_TEXT},
+        {" failed  *", KIND_SUMMARY_TEXT},
+        {"No crashes*", KIND_SUMMARY_TEXT},
+        {"No cores*", KIND_SUMMARY_TEXT},
+        {"## No crashes*", KIND_SUMMARY_TEXT},
+        {"## No cores*", KIND_SUMMARY_TEXT},
+        {"## Incomplete: no crash*", KIND_SUMMARY_TEXT},
+        {"## [1-9]* crash* in [1-9]* group*", KIND_SUMMARY_TEXT},
+        {"<?xml*<testsuite name=\"inquest\"*", KIND_SUMMARY_TEXT},
+        {"<!DOCTYPE html>* - inquest</title>*", KIND_SUMMARY_TEXT},
+    };
+    const char *start = text + strspn(text, "\xef\xbb\xbf \t\r\n");
+
+    if (*start == '{' || *start == '[')
+        return kind_of_json(start);
+    text[MATCHED_SIZE] = '\0';
+    for (size_t i = 0; i < LENGTH(starts); i++)
+        if (fnmatch(starts[i].pattern, text, 0) == 0)
+            return starts[i].kind;
+    return KIND_TEXT;
+}
+
+enum file_kind file_kind_of(const char *path)
+{
+    struct stat status;
+
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !status.st_size)
+        return KIND_NOTHING;
+    AUTO_FREE uint8_t *head = calloc(HEAD_SIZE + 1, 1);
+    size_t size = head ? peek_file(path, head, HEAD_SIZE) : 0;
+    if (!size)
+        return KIND_UNREADABLE;
+    if (is_text(head, size))
+        return kind_of_text((char *)head);
+    return is_slim_core(head, size) ? KIND_SLIM_CORE : KIND_BINARY;
+}
+
+const char *file_kind_name(enum file_kind kind)
+{
+    static const char *const names[] = {
+        [KIND_NOTHING] = "empty",
+        [KIND_TEXT] = "no earlier output",
+        [KIND_SUMMARY_TEXT] = "another kind of output",
+        [KIND_SUMMARY] = "a JSON summary, such as a baseline",
+        [KIND_SHARD_SUMMARY] = "a shard's summary",
+        [KIND_REPORT] = "a stored report",
+        [KIND_REPORTS] = "a file of stored reports",
+        [KIND_SLIM_CORE] = "a small core",
+        [KIND_APPORT_CRASH] = "an Apport crash",
+        [KIND_KEY] = "a key or a certificate",
+        [KIND_SCRIPT] = "a script",
+        [KIND_BINARY] = "not text",
+        [KIND_UNREADABLE] = "not readable",
+    };
+    return names[kind];
+}

@@ -1,0 +1,4 @@
+#pragma once
+
+/* "inquest: MESSAGE" on standard error. */
+void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));

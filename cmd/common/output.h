@@ -1,0 +1,45 @@
+/* Where a command's result goes: standard output, or a file that appears whole. */
+#pragma once
+
+#include "lib/base/whole_file.h"
+
+#include <argp.h>
+#include <sys/stat.h>
+
+struct output_options {
+    const char *path; /* NULL for standard output */
+    bool json;
+};
+
+/* -o and --json. Its input is a zeroed struct output_options. */
+extern const struct argp output_argp;
+
+struct output {
+    FILE *stream;
+    const char *path; /* NULL for standard output */
+    struct whole_file file;
+};
+
+/* These say what went wrong themselves. A `path` of NULL or "-" is standard output. A missing
+ * folder is made. */
+bool output_open(struct output *output, const char *path, enum file_access access);
+bool output_commit(struct output *output);
+void output_deinit(struct output *output);
+
+/* Refuses an output that is the input under any name. */
+bool output_spares(const char *path, const char *input);
+bool output_is_writable(const char *path);
+
+/* stdout or stderr if the path leads there, else NULL. Such an output is added to the stream, since
+ * replacing the file behind it would lose what else is written to it. */
+FILE *output_standard_stream(const char *path);
+
+static inline const char *output_path(const struct output_options *options)
+{
+    return options->path ? options->path : "-";
+}
+
+static inline bool is_same_regular_file(const struct stat *a, const struct stat *b)
+{
+    return S_ISREG(a->st_mode) && a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}

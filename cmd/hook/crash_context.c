@@ -1,0 +1,92 @@
+#include "cmd/hook/crash_context.h"
+
+#include "cmd/hook/cgroup.h"
+#include "cmd/hook/system_file.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <xxhash.h>
+
+/* The user and the pid come from the system, so no core can take the id of another's crash. */
+static void set_id(json_object *report, const struct crash *crash)
+{
+    char text[160];
+
+    snprintf(text, sizeof text, "%.32s %s %" PRIu64 " %d %u", json_get_text_or(report, "id", ""),
+             crash->boot_id, crash->microseconds, crash->pid, crash->uid);
+    XXH128_hash_t hash = XXH3_128bits(text, strlen(text));
+    snprintf(text, sizeof text, "%016" PRIx64 "%016" PRIx64, (uint64_t)hash.high64,
+             (uint64_t)hash.low64);
+    json_set_text(report, "id", text);
+}
+
+static json_object *build_system(void)
+{
+    static const char *const keys[][2] = {
+        {"ID", "id"}, {"VERSION_ID", "version"}, {"PRETTY_NAME", "name"}};
+    AUTO_FREE char *text = system_file_read(AT_FDCWD, "/etc/os-release", NULL);
+
+    if (!text && !(text = system_file_read(AT_FDCWD, "/usr/lib/os-release", NULL)))
+        return NULL;
+    json_object *system = json_object_new_object();
+    for (char *rest = text, *value; (value = strsep(&rest, "\n"));) {
+        const char *key = strsep(&value, "=");
+        if (value && (*value == '"' || *value == '\'')) {
+            *strchrnul(value + 1, *value) = '\0';
+            value++;
+        }
+        for (size_t i = 0; i < LENGTH(keys); i++)
+            if (strcmp(key, keys[i][0]) == 0)
+                json_set_text(system, keys[i][1], value);
+    }
+    return system;
+}
+
+static json_object *build_host(const struct crash *crash)
+{
+    json_object *host = json_object_new_object();
+    struct utsname kernel = {0};
+    char boot_id[33];
+
+    uname(&kernel);
+    this_boot_id(boot_id);
+    json_set_text(host, "name",
+                  crash->host_name || crash->elsewhere ? crash->host_name : kernel.nodename);
+    json_set_text(host, "boot_id", *crash->boot_id ? crash->boot_id : NULL);
+    if (strcmp(boot_id, crash->boot_id) == 0)
+        json_set_text(host, "kernel", kernel.release);
+    if (!crash->elsewhere)
+        json_set(host, "os", build_system());
+    return host;
+}
+
+static json_object *build_container(const struct crash *crash)
+{
+    json_object *object = json_object_new_object();
+    struct container container;
+
+    if (cgroup_container(crash->cgroup, &container)) {
+        json_set_text(object, "runtime", container.runtime);
+        json_set_text(object, "id", container.id);
+    }
+    json_set_text(object, "host_name", crash->own_host_name);
+    return object;
+}
+
+void crash_context_add(json_object *report, const struct crash *crash)
+{
+    json_object *process = json_get(report, "process");
+
+    set_id(report, crash);
+    json_set_number(process, "uid", crash->uid);
+    json_set_number(process, "host_pid", crash->pid);
+    json_set_flag(process, "privileged", crash->privileged);
+    json_set_number(report, "time", (int64_t)(crash->microseconds / 1000000));
+    json_set(report, "host", build_host(crash));
+    json_set_text(report, "unit", crash->unit);
+    json_set_text(report, "user_unit", crash->user_unit);
+    if (crash->contained)
+        json_set(report, "container", build_container(crash));
+}

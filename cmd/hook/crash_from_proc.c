@@ -1,0 +1,209 @@
+#include "cmd/hook/crash_from_proc.h"
+
+#include "cmd/common/messages.h"
+#include "cmd/hook/cgroup.h"
+#include "cmd/hook/system_file.h"
+#include "lib/base/cleanup.h"
+#include "lib/process/maps.h"
+#include "lib/process/proc.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { MAX_DELETED_FILES = 256 };
+
+/* An open /proc/PID stays with its process even if the pid is reused. So it is the right one if the
+ * crashed process is still there afterwards: by its pidfd, or by its end of the pipe being open. */
+static bool is_still_there(const struct crash *crash, int pidfd)
+{
+    struct pollfd gone = {pidfd, POLLIN}, hang_up = {crash->core};
+    struct stat status;
+
+    if (pidfd >= 0)
+        return poll(&gone, 1, 0) == 0;
+    return fstat(crash->core, &status) == 0 && S_ISFIFO(status.st_mode) &&
+           poll(&hang_up, 1, 0) == 0;
+}
+
+static char *read_line(int process, const char *name)
+{
+    size_t size = 0;
+    char *text = system_file_read(process, name, &size);
+
+    while (size && (!text[size - 1] || text[size - 1] == '\n'))
+        text[--size] = '\0';
+    /* Arguments have zeros between them. */
+    for (size_t i = 0; i < size; i++)
+        if (!text[i])
+            text[i] = ' ';
+    return text;
+}
+
+static char *read_executable(int process)
+{
+    char path[PATH_MAX] = "";
+
+    if (readlinkat(process, "exe", path, sizeof path - 1) <= 0)
+        return NULL;
+    path_strip_deleted(path);
+    return strdup(path);
+}
+
+static char *read_cgroup(int process)
+{
+    AUTO_FREE char *text = system_file_read(process, "cgroup", NULL);
+    const char *path = text ? strstr(text, "name=systemd:/") : NULL;
+
+    if (text && !path)
+        path = strstr(text, "0::/");
+    path = path ? strchr(path, '/') : NULL;
+    return path ? strndup(path, strcspn(path, "\n")) : NULL;
+}
+
+static bool has_other_pids(int process)
+{
+    struct stat theirs, ours;
+
+    return fstatat(process, "ns/pid", &theirs, 0) == 0 && stat("/proc/self/ns/pid", &ours) == 0 &&
+           theirs.st_ino != ours.st_ino;
+}
+
+/* Opening a device can act on it, so each file is looked at first. */
+static int open_mapped_file(int process, const struct mapping *mapping)
+{
+    char path[64];
+    struct stat status;
+
+    snprintf(path, sizeof path, "map_files/%" PRIx64 "-%" PRIx64, mapping->start, mapping->end);
+    AUTO_CLOSE int look = openat(process, path, O_PATH | O_CLOEXEC);
+    if (look < 0 || fstat(look, &status) != 0 || !S_ISREG(status.st_mode))
+        return -1;
+    snprintf(path, sizeof path, "/proc/self/fd/%d", look);
+    return open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+}
+
+static void hold_deleted_files(struct crash *crash, int process)
+{
+    struct mapping mapping;
+
+    for (const char *text = crash->maps;
+         crash->deleted_files.count < MAX_DELETED_FILES && maps_next(&text, &mapping);) {
+        int fd = mapping.flags & PF_X && path_strip_deleted(mapping.path)
+                     ? open_mapped_file(process, &mapping)
+                     : -1;
+        if (fd >= 0 && !ARRAY_PUSH(&crash->deleted_files, fd))
+            close(fd);
+    }
+}
+
+static int open_folder(pid_t tid)
+{
+    return open(proc_path(tid, "").text, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+static bool has_memory(int thread)
+{
+    size_t size = 0;
+
+    free(system_file_read(thread, "auxv", &size));
+    return size;
+}
+
+/* A leader that has exited before its other threads has no memory, root or files in /proc. The
+ * folders under task/ have no map_files, so it is /proc/TID that is opened. */
+static int open_live_thread(int process, pid_t pid)
+{
+    pid_list threads = {0};
+    int found = -1;
+    char name[32];
+
+    proc_threads(pid, &threads);
+    for (size_t i = 0; found < 0 && i < threads.count; i++) {
+        AUTO_CLOSE int thread = open_folder(threads.items[i]);
+        snprintf(name, sizeof name, "task/%d", threads.items[i]);
+        if (has_memory(thread) && faccessat(process, name, F_OK, 0) == 0)
+            found = take_fd(&thread);
+    }
+    free(threads.items);
+    return found;
+}
+
+static void assume_the_worst(struct crash *crash)
+{
+    crash->privileged = true;
+    crash->reader = (struct identity){NOBODY, NOBODY};
+}
+
+static void read_process(struct crash *crash, int pidfd)
+{
+    size_t auxv_size = 0;
+    struct container container;
+    AUTO_CLOSE int process = open_folder(crash->pid);
+    AUTO_CLOSE int thread = open_live_thread(process, crash->pid);
+    AUTO_FREE char *status = system_file_read(thread, "status", NULL);
+    AUTO_FREE char *auxv = system_file_read(thread, "auxv", &auxv_size);
+
+    if (!status || !auxv_size || !is_still_there(crash, pidfd))
+        return assume_the_worst(crash);
+    crash_read_auxv(crash, auxv, auxv_size);
+    crash_read_status(crash, status);
+    if (crash->privileged)
+        crash->reader.group_count = 0;
+    crash->name = read_line(process, "comm");
+    crash->command_line = read_line(thread, "cmdline");
+    crash->executable = read_executable(thread);
+    crash->maps = system_file_read(thread, "maps", NULL);
+    crash->cgroup = read_cgroup(thread);
+    crash->unit = cgroup_unit(crash->cgroup, false);
+    crash->user_unit = cgroup_unit(crash->cgroup, true);
+    crash->contained = has_other_pids(thread) || cgroup_container(crash->cgroup, &container);
+    hold_deleted_files(crash, thread);
+    /* The namespace's mounts would be taken apart as its last process goes. */
+    crash->mounts = openat(thread, "ns/mnt", O_RDONLY | O_CLOEXEC);
+    crash->root = openat(thread, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (crash->root < 0)
+        crash->reader = (struct identity){NOBODY, NOBODY};
+}
+
+struct reading {
+    struct crash crash;
+    int pidfd;
+};
+
+static void *read_apart(void *context)
+{
+    struct reading *reading = context;
+
+    read_process(&reading->crash, reading->pidfd);
+    return NULL;
+}
+
+/* The process's files may be on a file system that never answers. Only a fatal signal ends such a
+ * wait, so it is left to a thread, with a copy of the crash, that can be abandoned. */
+void crash_from_proc(struct crash *crash, int pidfd, unsigned seconds)
+{
+    static struct reading reading;
+    struct timespec deadline;
+    pthread_t reader;
+
+    reading = (struct reading){*crash, pidfd};
+    clock_gettime(CLOCK_MONOTONIC, &deadline);
+    deadline.tv_sec += seconds;
+    errno = pthread_create(&reader, NULL, read_apart, &reading);
+    if (errno) {
+        complain("cannot start a thread to read /proc/%d: %m", crash->pid);
+        assume_the_worst(crash);
+    } else if (pthread_clockjoin_np(reader, NULL, CLOCK_MONOTONIC, &deadline) != 0) {
+        complain("/proc/%d did not answer in %u s, so the report has only what the core tells",
+                 crash->pid, seconds);
+        assume_the_worst(crash);
+    } else {
+        *crash = reading.crash;
+    }
+}

@@ -1,0 +1,175 @@
+/* The only program of the hook that parses a core. cmd/hook/examiner.h says how it is called. */
+#include "cmd/common/command.h"
+#include "cmd/common/messages.h"
+#include "cmd/hook/packages.h"
+#include "cmd/isolate/guard.h"
+#include "cmd/isolate/sandbox.h"
+#include "lib/base/array.h"
+#include "lib/base/io.h"
+#include "lib/input/spill_file.h"
+#include "report/report.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/prctl.h>
+
+struct examine {
+    json_object *request;
+    struct guard *guard;
+    ARRAY(int) files; /* that were deleted while they were mapped */
+    ARRAY(const char *) search;
+    /* The sandbox can create no file, so a pipe is copied to one that we were given, to be read
+     * again from there. */
+    struct spill_file copy;
+    uint64_t position;
+    bool rewound;
+};
+
+static int descriptor(json_object *request, const char *key)
+{
+    return json_get(request, key) ? (int)json_get_number(request, key) : -1;
+}
+
+static bool confine(json_object *request, struct inquest_error *error)
+{
+    json_object *groups = json_get(request, "groups");
+    AUTO_CLOSE int root = descriptor(request, "root");
+    struct sandbox sandbox = {
+        {(uid_t)json_get_number(request, "uid"), (gid_t)json_get_number(request, "gid")},
+        root,
+        (unsigned)json_get_number(request, "seconds"),
+        (unsigned)json_get_number(request, "mib"),
+        json_get(request, "sysroot") || json_count(json_get(request, "search"))};
+
+    JSON_FOR_EACH (group, groups)
+        if (sandbox.reader.group_count < MAX_GROUPS)
+            sandbox.reader.groups[sandbox.reader.group_count++] =
+                (gid_t)json_object_get_int64(group);
+    return sandbox_enter(&sandbox, error);
+}
+
+/* Root chose these, but only what the crashed program's user may read is used. */
+static bool keep_what_is_readable(struct examine *self)
+{
+    json_object *files = json_get(self->request, "files"),
+                *search = json_get(self->request, "search");
+
+    JSON_FOR_EACH (file, files) {
+        int fd = json_object_get_int(file);
+        if (faccessat(fd, "", R_OK, AT_EMPTY_PATH | AT_EACCESS) != 0 ||
+            !ARRAY_PUSH(&self->files, fd))
+            close(fd);
+    }
+    JSON_FOR_EACH (folder, search)
+        if (faccessat(AT_FDCWD, json_object_get_string(folder), X_OK, AT_EACCESS) == 0)
+            ARRAY_PUSH(&self->search, json_object_get_string(folder));
+    return ARRAY_PUSH(&self->search, NULL);
+}
+
+static int on_fetch(void *context, enum inquest_artifact artifact, const char *build_id)
+{
+    struct examine *self = context;
+
+    ARRAY_FOR_EACH (file, &self->files)
+        if (artifact == INQUEST_ARTIFACT_EXECUTABLE && file_has_build_id(*file, build_id))
+            return fcntl(*file, F_DUPFD_CLOEXEC, 0);
+    return -1;
+}
+
+static bool on_allow_file(void *self, const char *path)
+{
+    return guard_allows(((struct examine *)self)->guard, path);
+}
+
+static void on_parsing_file(void *self, const char *path)
+{
+    guard_blame(((struct examine *)self)->guard, path);
+}
+
+static ssize_t read_pipe(void *context, void *buffer, size_t size)
+{
+    struct examine *self = context;
+    ssize_t got = self->rewound
+                      ? (ssize_t)spill_file_read(&self->copy, self->position, buffer, size)
+                      : read(STDIN_FILENO, buffer, size);
+
+    if (got <= 0)
+        return got;
+    if (!self->rewound)
+        spill_file_write(&self->copy, self->position, buffer, (size_t)got);
+    self->position += (uint64_t)got;
+    return got;
+}
+
+static bool rewind_pipe(void *context)
+{
+    struct examine *self = context;
+
+    self->position = 0;
+    return self->rewound = true;
+}
+
+static struct inquest_process *open_core(struct examine *self, struct inquest_session *session,
+                                         struct inquest_error *error)
+{
+    struct inquest_reader pipe = {self, read_pipe, rewind_pipe};
+
+    self->copy = (struct spill_file){descriptor(self->request, "scratch")};
+    if (self->copy.fd < 0)
+        return inquest_open_fd(session, STDIN_FILENO, error);
+    struct inquest_process *process = inquest_open_reader(session, &pipe, error);
+    /* Under core_pipe_limit the crashed process waits for this. */
+    close(STDIN_FILENO);
+    return process;
+}
+
+static bool write_bytes(void *stream, const void *data, size_t size)
+{
+    return fwrite(data, 1, size, stream) == size;
+}
+
+static bool examine(struct examine *self, struct inquest_error *error)
+{
+    widen_pipe(STDIN_FILENO);
+    if (!confine(self->request, error) || !keep_what_is_readable(self) ||
+        !(self->guard = guard_create()))
+        return false;
+
+    struct inquest_options options = {.sysroot = json_get_text(self->request, "sysroot"),
+                                      .search = self->search.items,
+                                      .context = self,
+                                      .fetch = on_fetch,
+                                      .allow_file = on_allow_file,
+                                      .parsing_file = on_parsing_file};
+    struct inquest_session *session = inquest_session_create(&options, error);
+    struct inquest_process *process = session ? open_core(self, session, error) : NULL;
+    json_object *report = process ? report_build(process) : NULL;
+
+    if (!report)
+        return false;
+    packages_add(report, options.sysroot);
+    json_write(stdout, report);
+    return fflush(stdout) == 0 &&
+           (!json_get_flag(self->request, "slim") ||
+            inquest_write_slim(process, write_bytes, stdout, error)) &&
+           fflush(stdout) == 0;
+}
+
+int main(int argc, char **argv)
+{
+    struct examine self = {argc == 2 ? json_tokener_parse(argv[1]) : NULL};
+    struct inquest_error error = {.message = "out of memory"};
+
+    prctl(PR_SET_DUMPABLE, 0);
+    /* A file size limit is then a failed write, as a full disk is. */
+    signal(SIGXFSZ, SIG_IGN);
+    if (!json_get(self.request, "uid")) {
+        complain("this program is for 'inquest watch' and 'inquest handle' to run");
+        return EXIT_USAGE;
+    }
+    bool ok = write(STDOUT_FILENO, " ", 1) == 1 && examine(&self, &error);
+    if (!ok)
+        complain("%s", error.message);
+    /* There is one core for each process, so nothing is worth freeing. */
+    _exit(ok ? EXIT_SUCCESS : EXIT_FAILURE);
+}

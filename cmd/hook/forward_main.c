@@ -1,0 +1,116 @@
+/* The hook's uploader. It needs the network and no privileges; watch and handle, the reverse. */
+#include "cmd/common/arguments.h"
+#include "cmd/common/messages.h"
+#include "cmd/hook/config.h"
+#include "cmd/hook/state.h"
+#include "cmd/upload/options.h"
+#include "cmd/upload/spool.h"
+#include "lib/base/clock.h"
+
+#include <poll.h>
+#include <sys/inotify.h>
+#include <sys/param.h>
+
+enum { CONFIG = 0x600, STATE };
+enum { SETTINGS_SECONDS = 5, FIRST_PAUSE = 2, LONGEST_PAUSE = 60 };
+
+struct forward {
+    const char *config_path, *folder;
+    int arrivals; /* inotify */
+    double pause, next_try;
+};
+
+static const struct argp_option option_list[] = {
+    {"config", CONFIG, "FILE", 0, "The settings (" DEFAULT_CONFIG_PATH ")"},
+    {"state", STATE, "DIR", 0, "The folder of watch and handle (" SYSTEM_STATE_FOLDER ")"},
+    {0},
+};
+
+static error_t parse_option(int key, char *value, struct argp_state *state)
+{
+    struct forward *self = state->input;
+
+    if (key == CONFIG)
+        self->config_path = value;
+    else if (key == STATE)
+        self->folder = value;
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+static const struct argp argp = {
+    option_list, parse_option, NULL,
+    "Send the reports that watch and handle spool to the settings' url, as they come."};
+
+static const char *if_set(const char *setting)
+{
+    return *setting ? setting : NULL;
+}
+
+static void upload(const struct config *config, const char *spool_folder)
+{
+    upload_run_uploader(&(struct upload_options){.url = config->url,
+                                                 .spool_folder = spool_folder,
+                                                 .token_file = if_set(config->token_file),
+                                                 .ca_file = if_set(config->ca_file),
+                                                 .client_cert = if_set(config->client_cert),
+                                                 .client_key = if_set(config->client_key)});
+}
+
+/* Sends what waits, if some of it is `fresh` or the last try was long enough ago. */
+static bool attend(struct forward *self, bool fresh, struct inquest_error *error)
+{
+    struct state_path spool_folder = state_path(self->folder, "spool");
+    CLEANUP(spool_deinit) struct spool spool = {0};
+    spool_entries waiting = {0};
+    struct config config;
+
+    if (!config_read(&config, self->config_path, error))
+        return false;
+    if (!*config.url)
+        return true;
+    if (!spool_init(&spool, spool_folder.text, config.url, config.spool_mib, error))
+        return false;
+    inotify_add_watch(self->arrivals, spool.folder, IN_MOVED_TO);
+    if (!fresh && clock_seconds() < self->next_try)
+        return true;
+
+    bool ok = spool_list(&spool, false, &waiting, error);
+    free(waiting.items);
+    if (waiting.count)
+        upload(&config, spool_folder.text);
+    self->pause = waiting.count && !fresh ? MIN(2 * self->pause, LONGEST_PAUSE) : FIRST_PAUSE;
+    self->next_try = clock_seconds() + self->pause;
+    return ok;
+}
+
+/* The uploader's own files start with a dot. */
+static bool wait_for_report(const struct forward *self)
+{
+    _Alignas(struct inotify_event) char events[4096];
+    const struct inotify_event *event;
+    bool has_come = false;
+
+    poll(&(struct pollfd){self->arrivals, POLLIN}, 1, 1000 * SETTINGS_SECONDS);
+    for (ssize_t size; (size = read(self->arrivals, events, sizeof events)) > 0;)
+        for (const char *at = events; at < events + size; at += sizeof *event + event->len) {
+            event = (const void *)at;
+            has_come |= !event->len || *event->name != '.';
+        }
+    return has_come;
+}
+
+int main(int argc, char **argv)
+{
+    struct forward self = {DEFAULT_CONFIG_PATH, SYSTEM_STATE_FOLDER};
+    struct inquest_error error;
+
+    if (!parse_arguments(&argp, argc, argv, 0, &self))
+        return EXIT_FAILURE;
+    self.arrivals = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    for (bool fresh = true; attend(&self, fresh, &error);)
+        fresh = wait_for_report(&self);
+    complain("%s", error.message);
+    return EXIT_FAILURE;
+}

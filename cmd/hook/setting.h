@@ -1,8 +1,0 @@
-/* Where and when a crash happened: the report's `time`, `host`, `unit` and `container`. */
-#pragma once
-
-#include "cmd/hook/crash.h"
-#include "report/json_value.h"
-
-/* Also makes the `id` that of this occurrence, and sets `process.uid` and `process.privileged`. */
-void setting_add(json_object *report, const struct crash *crash);

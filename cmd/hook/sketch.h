@@ -1,8 +1,0 @@
-/* The report of a crash whose core is missing or could not be analysed. */
-#pragma once
-
-#include "cmd/hook/crash.h"
-#include "report/json_value.h"
-
-/* It has no `id` yet. */
-json_object *sketch_build(const struct crash *crash);

@@ -1,0 +1,172 @@
+#include "cmd/isolate/guard.h"
+
+#include "cmd/common/messages.h"
+#include "cmd/common/out_of_memory.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    MAX_RULED_OUT = 16,
+    EXIT_FILE_TO_BLAME = 99,
+    HANG_CPU_SECONDS = 20,
+    SIGNAL_STACK_SIZE = 64 << 10,
+    OPENED_SIZE = 256 << 10,
+};
+
+struct guard {
+    bool forked;
+    volatile sig_atomic_t parsing, still_seconds;
+    size_t ruled_out_count;
+    char suspect[PATH_MAX];
+    char ruled_out[MAX_RULED_OUT][PATH_MAX];
+    struct timespec started; /* of this attempt, by the clock that files are stamped by */
+    size_t opened_size;
+    char opened[OPENED_SIZE]; /* paths, one after another */
+};
+
+static struct guard *watched; /* for the signal handlers */
+
+struct guard *guard_create(void)
+{
+    struct guard *guard =
+        mmap(NULL, sizeof *guard, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    return guard == MAP_FAILED ? NULL : guard;
+}
+
+void guard_destroy(struct guard *guard)
+{
+    watched = NULL;
+    if (guard)
+        munmap(guard, sizeof *guard);
+}
+
+void guard_blame(struct guard *guard, const char *path)
+{
+    if (path && strcmp(path, guard->suspect) != 0)
+        *stpncpy(guard->suspect, path, PATH_MAX - 1) = '\0';
+    guard->parsing = path != NULL;
+    guard->still_seconds = 0;
+}
+
+static void note_opened(struct guard *guard, const char *path)
+{
+    size_t size = strnlen(path, PATH_MAX - 1) + 1;
+
+    if (size > OPENED_SIZE - guard->opened_size)
+        guard->opened_size = 0;
+    *stpncpy(guard->opened + guard->opened_size, path, size - 1) = '\0';
+    guard->opened_size += size;
+}
+
+/* A file that is overwritten while it is mapped faults wherever it is next read, parser or not. */
+static void blame_changed_file(struct guard *guard)
+{
+    struct stat status;
+
+    for (const char *path = guard->opened; path < guard->opened + guard->opened_size;
+         path += strlen(path) + 1)
+        if (stat(path, &status) == 0 && (status.st_ctim.tv_sec == guard->started.tv_sec
+                                             ? status.st_ctim.tv_nsec >= guard->started.tv_nsec
+                                             : status.st_ctim.tv_sec > guard->started.tv_sec))
+            guard_blame(guard, path);
+}
+
+/* Exiting, rather than dying, leaves no core for a crash reporter to bring back to us. */
+static void on_crash(int number)
+{
+    out_of_memory_check();
+    if (watched && number == SIGBUS)
+        blame_changed_file(watched);
+    if (watched && watched->parsing)
+        _exit(EXIT_FILE_TO_BLAME);
+    raise(number);
+}
+
+static void on_tick(int number)
+{
+    (void)number;
+    if (watched && watched->parsing && ++watched->still_seconds > HANG_CPU_SECONDS)
+        _exit(EXIT_FILE_TO_BLAME);
+}
+
+static void watch_self(struct guard *guard)
+{
+    static const int crashes[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL};
+    static char stack[SIGNAL_STACK_SIZE];
+    struct timeval interval = {.tv_sec = 1};
+
+    watched = guard;
+    guard->opened_size = 0;
+    clock_gettime(CLOCK_REALTIME_COARSE, &guard->started);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    /* AddressSanitizer brings its own, and unmaps whichever is set at a thread's end. */
+    stack_t current;
+    if (sigaltstack(NULL, &current) == 0 && current.ss_flags & SS_DISABLE)
+        sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
+    for (size_t i = 0; i < sizeof crashes / sizeof *crashes; i++)
+        sigaction(crashes[i],
+                  &(struct sigaction){.sa_handler = on_crash,
+                                      .sa_flags = (int)(SA_ONSTACK | SA_RESETHAND)},
+                  NULL);
+    sigaction(SIGVTALRM, &(struct sigaction){.sa_handler = on_tick, .sa_flags = SA_RESTART}, NULL);
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){interval, interval}, NULL);
+}
+
+static _Noreturn void exit_like(int status)
+{
+    if (WIFEXITED(status))
+        _exit(WEXITSTATUS(status));
+    if (WTERMSIG(status) == SIGPIPE)
+        raise(SIGPIPE);
+    complain("the analysis died: %s%s", strsignal(WTERMSIG(status)),
+             WTERMSIG(status) == SIGKILL ? ", perhaps because it was out of memory" : "");
+    _exit(EXIT_FAILURE);
+}
+
+/* Returns in a child, or in the parent if there can be no child. */
+static void supervise(struct guard *guard)
+{
+    signal(SIGCHLD, SIG_DFL);
+    for (;;) {
+        pid_t child = fork();
+        int status = 0;
+        if (child == 0)
+            watch_self(guard);
+        if (child <= 0)
+            return;
+        TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+        if (!guard->parsing || !WIFEXITED(status) || WEXITSTATUS(status) != EXIT_FILE_TO_BLAME)
+            exit_like(status);
+        if (guard->ruled_out_count == MAX_RULED_OUT) {
+            complain("gave up after %d damaged files; the last was %s", MAX_RULED_OUT,
+                     guard->suspect);
+            _exit(EXIT_FAILURE);
+        }
+        memcpy(guard->ruled_out[guard->ruled_out_count++], guard->suspect, PATH_MAX);
+        guard->parsing = false;
+    }
+}
+
+bool guard_allows(struct guard *guard, const char *path)
+{
+    if (!guard->forked) {
+        guard->forked = true;
+        supervise(guard);
+    }
+    for (size_t i = 0; i < guard->ruled_out_count; i++)
+        if (strncmp(guard->ruled_out[i], path, PATH_MAX - 1) == 0)
+            return false;
+    note_opened(guard, path);
+    return true;
+}

@@ -1,0 +1,43 @@
+#include "cmd/run/tracees.h"
+
+#include "lib/base/cleanup.h"
+#include "lib/process/proc.h"
+
+#include <string.h>
+#include <unistd.h>
+
+struct tracee *tracee_for(struct tracees *tracees, pid_t tid)
+{
+    struct tracee *tracee = table_get(&tracees->by_tid, (uint64_t)tid);
+
+    if (tracee)
+        return tracee;
+    tracee = arena_allocate(&tracees->arena, 1, sizeof *tracee);
+    if (!tracee || !table_put(&tracees->by_tid, (uint64_t)tid, tracee))
+        tracee = &tracees->spare;
+    *tracee = (struct tracee){0};
+    return tracee;
+}
+
+void tracees_deinit(struct tracees *tracees)
+{
+    detached_deinit(&tracees->detached);
+    table_deinit(&tracees->by_tid);
+    arena_deinit(&tracees->arena);
+}
+
+const char *program_of(pid_t pid, char path[PATH_MAX])
+{
+    ssize_t length = readlink(proc_path(pid, "exe").text, path, PATH_MAX - 1);
+
+    if (length >= 0) {
+        path[length] = '\0';
+        return path;
+    }
+    AUTO_FILE FILE *name = proc_open(pid, "comm");
+    if (name && fgets(path, PATH_MAX, name))
+        path[strcspn(path, "\n")] = '\0';
+    else
+        snprintf(path, PATH_MAX, "process %d", pid);
+    return path;
+}

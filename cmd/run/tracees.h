@@ -1,0 +1,34 @@
+/* What the tracer knows of each thread beneath the command. */
+#pragma once
+
+#include "cmd/run/detached.h"
+#include "cmd/run/program_traits.h"
+#include "cmd/run/tracer.h"
+#include "lib/base/arena.h"
+#include "lib/base/table.h"
+
+#include <limits.h>
+
+struct tracee {
+    enum { TRACEE_GONE, TRACEE_PROCESS, TRACEE_THREAD, TRACEE_REPORTED } state;
+    struct program_traits traits;
+    const char *program; /* kept only if it is sanitized */
+    unsigned stops_left; /* while there are any, it stops at each system call */
+    bool has_traced, has_sanitizer_error;
+};
+
+struct tracees {
+    const struct tracer_hooks *hooks;
+    struct table by_tid;
+    struct arena arena;
+    struct tracee spare; /* stands in when there is no memory for another */
+    detached_list detached;
+    bool has_seen_traits; /* until then, no new process can have inherited any */
+};
+
+/* Never NULL. One that is not known is TRACEE_GONE. */
+struct tracee *tracee_for(struct tracees *tracees, pid_t tid);
+void tracees_deinit(struct tracees *tracees);
+
+/* The path of what a process runs; or its name, if the path cannot be read. */
+const char *program_of(pid_t pid, char path[PATH_MAX]);

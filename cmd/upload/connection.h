@@ -1,0 +1,56 @@
+/* One attempt to POST one report, over a connection that is kept. Only helper programs link this.
+ */
+#pragma once
+
+#include "cmd/upload/credential_mask.h"
+#include "cmd/upload/destination.h"
+#include "cmd/upload/token.h"
+#include "lib/base/buffer.h"
+
+#define TOKEN_VARIABLE "INQUEST_TOKEN"
+
+/* Each may be NULL. */
+struct credentials {
+    const char *token_file, *ca_file, *client_cert, *client_key;
+};
+
+struct connection {
+    struct destination destination;
+    CURL *curl;
+    struct token token;
+    struct credential_mask credential_mask;
+    long timeout;
+    struct {
+        long allowed; /* in seconds */
+        double since;
+        curl_off_t sent;
+    } stall;
+    bool gzip_refused;
+    char failure[CURL_ERROR_SIZE];
+    char reply[2 * MAX_TOKEN]; /* the start of the last one */
+    char rate_limits[1024]; /* its X-Sentry-Rate-Limits, from the colon on; empty if it had none */
+    bool has_retry_after;
+    const char *report_id; /* of the one being sent */
+};
+
+enum outcome {
+    OUTCOME_DELIVERED,
+    OUTCOME_REFUSED,   /* this report, for good */
+    OUTCOME_TRY_AGAIN, /* the trouble may pass */
+    OUTCOME_BLOCKED,   /* no report will get through until someone mends the set-up */
+};
+
+struct attempt {
+    enum outcome outcome;
+    double hold; /* seconds that the server wants to be left alone, even on success */
+    struct inquest_error error; /* unless delivered */
+};
+
+/* `timeout` is for how many seconds the server may be silent. */
+bool connection_init(struct connection *connection, const char *url,
+                     const struct credentials *credentials, long timeout,
+                     struct inquest_error *error);
+void connection_deinit(struct connection *connection);
+
+struct attempt connection_post(struct connection *connection, const struct buffer *report,
+                               const char *id, time_t spooled);

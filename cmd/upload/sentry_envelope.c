@@ -1,0 +1,93 @@
+#include "cmd/upload/sentry_envelope.h"
+
+#include "cmd/upload/gzip.h"
+#include "cmd/upload/provenance.h"
+#include "cmd/upload/sentry_event.h"
+#include "lib/base/error.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+enum { MAX_ENVELOPE = 1000 * 1000, MAX_GZIPPED = 200 * 1000 };
+/* Sentry itself keeps no more frames than this. */
+enum { MOST_FRAMES = 250, FEWEST_FRAMES = 8, MOST_THREADS = 1024, MOST_IDLE_IMAGES = 2048 };
+
+static bool wrap(json_object *event, struct buffer *envelope)
+{
+    size_t size;
+    const char *text = json_serialize(event, &size);
+    char sent[32];
+    struct tm now;
+
+    strftime(sent, sizeof sent, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &now));
+    int length = asprintf(&envelope->data,
+                          "{\"event_id\":\"%s\",\"sent_at\":\"%s\"}\n"
+                          "{\"type\":\"event\",\"length\":%zu}\n%s\n",
+                          json_get_text(event, "event_id"), sent, size, text);
+    *envelope = length < 0 ? (struct buffer){0} : (struct buffer){envelope->data, (size_t)length};
+    return length >= 0;
+}
+
+static bool fits(const struct buffer *envelope)
+{
+    AUTO_BUFFER struct buffer packed = {0};
+
+    return envelope->size <= MAX_GZIPPED / 2 ||
+           (envelope->size <= MAX_ENVELOPE && gzip_pack(envelope, &packed) &&
+            packed.size <= MAX_GZIPPED);
+}
+
+/* What tells least of the crash goes first. False once there is nothing more to give up. */
+static bool shrink(struct sentry_allowance *allowance)
+{
+    if (allowance->idle_images > MOST_IDLE_IMAGES / 8 || allowance->threads == 1)
+        allowance->idle_images /= 2;
+    if (allowance->threads > 1)
+        allowance->threads /= 2;
+    else if (!allowance->idle_images)
+        allowance->frames /= 2;
+    return allowance->frames >= FEWEST_FRAMES;
+}
+
+bool sentry_envelope(json_object *report, time_t spooled, struct buffer *envelope,
+                     struct inquest_error *error)
+{
+    struct sentry_allowance allowance = {
+        MAX(1, MIN(json_count(json_get(report, "threads")), MOST_THREADS)), MOST_FRAMES,
+        MIN(json_count(json_get(report, "modules")), MOST_IDLE_IMAGES)};
+
+    do {
+        AUTO_JSON json_object *event =
+            sentry_event(report, provenance_time(report, spooled), &allowance);
+        if (!event || !wrap(event, envelope))
+            return error_no_memory(error);
+        if (fits(envelope))
+            return true;
+        buffer_deinit(envelope);
+    } while (shrink(&allowance));
+    return error_set(error, INQUEST_ERROR_LIMIT, "it cannot be trimmed to Sentry's size limits");
+}
+
+static bool bars_errors(char *categories)
+{
+    if (!categories || !*categories)
+        return true;
+    for (const char *category; (category = strsep(&categories, ";"));)
+        if (strcmp(category, "error") == 0)
+            return true;
+    return false;
+}
+
+/* SECONDS:CATEGORY;CATEGORY:SCOPE, and more of them after commas. */
+double sentry_rate_limit(const char *header)
+{
+    AUTO_FREE char *copy = strdup(header);
+    double longest = 0;
+
+    for (char *rest = copy, *limit; (limit = strsep(&rest, ","));) {
+        double seconds = strtod(strsep(&limit, ":"), NULL);
+        if (bars_errors(strsep(&limit, ":")) && seconds > longest)
+            longest = seconds;
+    }
+    return longest;
+}

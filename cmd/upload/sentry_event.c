@@ -1,0 +1,328 @@
+#include "cmd/upload/sentry_event.h"
+
+#include "cmd/upload/provenance.h"
+#include "lib/inquest.h"
+#include "report/clip.h"
+#include "report/frame_kind.h"
+#include "report/render/phrases.h"
+
+#include <ctype.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <string.h>
+#include <sys/param.h>
+
+/* Texts are measured in bytes. */
+enum { MAX_TAG = 200, MAX_MESSAGE = 8192, MAX_NAME = 1024, MAX_REGISTERS = 80, MAX_WARNINGS = 16 };
+
+struct builder {
+    const struct sentry_allowance *allowance;
+    json_object *used_modules; /* a set of their starts */
+};
+
+static json_object *clipped(const char *text, size_t limit)
+{
+    AUTO_FREE char *start = text ? strndup(text, clipped_length(text, limit)) : NULL;
+
+    return start ? json_text(start) : NULL;
+}
+
+/* Sentry throws away a tag that is empty, or has a line end or one of the `barred` characters. */
+static json_object *tag(const char *text, const char *barred)
+{
+    char plain[MAX_TAG + 1] = "";
+    size_t length = clipped_length(text, MAX_TAG);
+
+    for (size_t i = 0; i < length; i++)
+        plain[i] = iscntrl((unsigned char)text[i]) || strchr(barred, text[i]) ? '_' : text[i];
+    return length ? json_text(plain) : NULL;
+}
+
+__attribute__((format(printf, 2, 3))) static json_object *formatted(size_t limit,
+                                                                    const char *format, ...)
+{
+    char text[MAX_MESSAGE + 2];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    return clipped(text, limit);
+}
+
+static void copy_text(json_object *to, const char *key, json_object *from, const char *from_key)
+{
+    json_set(to, key, clipped(json_get_text(from, from_key), MAX_NAME));
+}
+
+static json_object *add_object(json_object *parent, const char *key)
+{
+    return json_set(parent, key, json_object_new_object());
+}
+
+static json_object *add_values(json_object *event, const char *key)
+{
+    return json_set(add_object(event, key), "values", json_object_new_array());
+}
+
+static json_object *build_note(const char *text)
+{
+    json_object *frame = json_object_new_object();
+
+    json_set(frame, "function", formatted(MAX_NAME, "<%s>", text));
+    json_set(frame, "in_app", json_object_new_boolean(false));
+    return frame;
+}
+
+/* Where Sentry has the debug file, it replaces each frame that has an address by all the calls at
+ * that address. That would repeat inlined calls, and take the mark off a guess. */
+static bool may_be_symbolicated(json_object *frames, size_t index)
+{
+    json_object *frame = json_object_array_get_idx(frames, index);
+
+    return !frame_is_guess(frame) && !json_get_flag(frame, "inlined") &&
+           !(index && json_get_flag(json_object_array_get_idx(frames, index - 1), "inlined"));
+}
+
+static json_object *build_frame(const struct builder *builder, json_object *frames, size_t index)
+{
+    json_object *ours = json_object_array_get_idx(frames, index);
+
+    if (json_get(ours, "folded"))
+        return build_note(phrase_fold(ours).text);
+
+    json_object *frame = json_object_new_object();
+    const char *module = json_get_text(ours, "module"), *file = json_get_text(ours, "file");
+    const char *function = json_get_text(ours, "function"), *doubt = phrase_doubt(ours);
+    bool has_address = may_be_symbolicated(frames, index);
+    json_object *vars = doubt || !has_address ? add_object(frame, "vars") : NULL;
+
+    copy_text(has_address ? frame : vars, has_address ? "instruction_addr" : "pc", ours, "pc");
+    /* Sentry has no mark of its own that every view shows. */
+    if (frame_is_guess(ours))
+        json_set(frame, "function", formatted(MAX_NAME, "[guess] %s", phrase_function(ours)));
+    else if (function || json_get_flag(ours, "signal_trampoline"))
+        json_set(frame, "function", clipped(phrase_function(ours), MAX_NAME));
+    json_set_text(vars, "frame", doubt);
+    copy_text(frame, "package", ours, "module");
+    copy_text(frame, "abs_path", ours, "file");
+    json_set(frame, "filename", clipped(file ? basename(file) : NULL, MAX_NAME));
+    if (json_get_number(ours, "line") > 0)
+        json_set_number(frame, "lineno", json_get_number(ours, "line"));
+    json_set(frame, "in_app", json_object_new_boolean(module && !frame_is_runtime(ours)));
+    if (module) {
+        AUTO_JSON json_object *start =
+            json_address(json_get_address(ours, "pc") - json_get_address(ours, "offset"));
+        json_object_object_add(builder->used_modules, json_object_get_string(start) ?: "", NULL);
+    }
+    return frame;
+}
+
+static void add_registers(json_object *stack, json_object *ours)
+{
+    if (!json_object_is_type(ours, json_type_object))
+        return;
+
+    json_object *registers = add_object(stack, "registers");
+    json_object_object_foreach (ours, name, value) {
+        /* Sentry's are 64 bits wide at most. */
+        int length = json_object_get_string_len(value);
+        if (registers && length && length <= 18 && strlen(name) < MAX_TAG &&
+            json_object_object_length(registers) < MAX_REGISTERS)
+            json_object_object_add(registers, name, json_object_get(value));
+    }
+}
+
+/* Outermost first. NULL for a thread with no frames, since Sentry refuses an empty stack. */
+static json_object *build_stack(const struct builder *builder, json_object *thread)
+{
+    json_object *ours = json_get(thread, "frames");
+    size_t count = json_count(ours), allowed = builder->allowance->frames;
+    json_object *stack = count ? json_object_new_object() : NULL;
+    json_object *frames = json_set(stack, "frames", json_object_new_array());
+    size_t outer = allowed / 4, inner = allowed - outer - 1;
+
+    for (size_t i = count; i-- > 0;) {
+        if (count > allowed && i == count - outer - 1) {
+            json_append(frames, build_note("frames left out"));
+            i = inner - 1;
+        }
+        json_append(frames, build_frame(builder, ours, i));
+    }
+    /* Sentry would take the first address for the thread's own pc, and not for a return address. */
+    if (count && !may_be_symbolicated(ours, 0))
+        json_set_text(stack, "instruction_addr_adjustment", "all");
+    return stack;
+}
+
+/* Every architecture that inquest reads numbers its signals alike. */
+static int signal_number(const char *name)
+{
+    if (strncmp(name, "SIG", 3) != 0)
+        return 0;
+    for (int number = 1; number < NSIG; number++)
+        if (sigabbrev_np(number) && strcmp(sigabbrev_np(number), name + 3) == 0)
+            return number;
+    return (int)strtol(name + 3, NULL, 10);
+}
+
+static json_object *build_mechanism(json_object *crash)
+{
+    json_object *mechanism = json_object_new_object();
+    int number = signal_number(json_get_text_or(crash, "signal", ""));
+
+    json_set_text(mechanism, "type", "coredump");
+    json_set(mechanism, "handled", json_object_new_boolean(false));
+    json_set_flag(mechanism, "synthetic", true);
+    if (number > 0) {
+        json_object *signal = add_object(add_object(mechanism, "meta"), "signal");
+        json_set_number(signal, "number", number);
+        copy_text(signal, "name", crash, "signal");
+        copy_text(signal, "code_name", crash, "code");
+    }
+    return mechanism;
+}
+
+static json_object *build_exception(const struct builder *builder, json_object *crash,
+                                    json_object *thread)
+{
+    json_object *exception = json_object_new_object();
+    const char *message = json_get_text_or(crash, "message", "");
+
+    json_set(exception, "type", clipped(json_get_text_or(crash, "cause", "crash"), MAX_TAG));
+    json_set(exception, "value",
+             formatted(MAX_MESSAGE, "%s%s%s", json_get_text_or(crash, "summary", ""),
+                       *message ? "\n" : "", message));
+    json_set_number(exception, "thread_id", json_get_number(thread, "tid"));
+    json_set(exception, "mechanism", build_mechanism(crash));
+    add_registers(json_set(exception, "stacktrace", build_stack(builder, thread)),
+                  json_get(thread, "registers"));
+    return exception;
+}
+
+/* One thread of each distinct stack comes before any repeat. The report's first is the crashed one,
+ * whose stack is on the exception. */
+static void add_threads(const struct builder *builder, json_object *values, json_object *report)
+{
+    AUTO_JSON json_object *groups = report_group_threads(report);
+
+    for (size_t turn = 0; turn < builder->allowance->threads; turn++)
+        JSON_FOR_EACH (group, groups) {
+            if (json_count(values) == builder->allowance->threads)
+                return;
+            if (turn >= json_count(group))
+                continue;
+            json_object *ours = json_object_array_get_idx(group, turn);
+            json_object *thread = json_append(values, json_object_new_object());
+            json_set_number(thread, "id", json_get_number(ours, "tid"));
+            json_set(thread, "crashed", json_object_new_boolean(json_get_flag(ours, "crashed")));
+            if (json_count(values) > 1)
+                json_set(thread, "stacktrace", build_stack(builder, ours));
+        }
+}
+
+/* The first 16 bytes as a GUID, whose first three fields are in the program's byte order. */
+static json_object *build_debug_id(const char *build_id, bool big_endian)
+{
+    char id[33] = "00000000000000000000000000000000";
+
+    memcpy(id, build_id, strnlen(build_id, 32));
+    if (big_endian)
+        return formatted(MAX_TAG, "%.8s-%.4s-%.4s-%.4s-%.12s", id, id + 8, id + 12, id + 16,
+                         id + 20);
+    return formatted(MAX_TAG, "%.2s%.2s%.2s%.2s-%.2s%.2s-%.2s%.2s-%.4s-%.12s", id + 6, id + 4,
+                     id + 2, id, id + 10, id + 8, id + 14, id + 12, id + 16, id + 20);
+}
+
+static void add_images(const struct builder *builder, json_object *images, json_object *report)
+{
+    json_object *modules = json_get(report, "modules");
+    bool big_endian = json_get_flag(json_get(report, "process"), "big_endian");
+    size_t idle = 0;
+
+    JSON_FOR_EACH (module, modules) {
+        const char *build_id = json_get_text(module, "build_id");
+        uint64_t start = json_get_address(module, "start");
+        uint64_t end = json_get_address(module, "end");
+        if (!build_id || (!json_object_object_get_ex(builder->used_modules,
+                                                     json_get_text_or(module, "start", ""), NULL) &&
+                          idle++ >= builder->allowance->idle_images))
+            continue;
+        json_object *image = json_append(images, json_object_new_object());
+        json_set_text(image, "type", "elf");
+        json_set(image, "image_addr", json_address(start));
+        json_set(image, "image_size", json_object_new_uint64(end - start));
+        copy_text(image, "code_file", module, "path");
+        copy_text(image, "code_id", module, "build_id");
+        json_set(image, "debug_id", build_debug_id(build_id, big_endian));
+    }
+}
+
+static void add_labels(json_object *event, json_object *report)
+{
+    json_object *tags = add_object(event, "tags"), *sdk = add_object(event, "sdk");
+    json_object *crash = json_get(report, "crash");
+    const char *version = provenance_version(report);
+    AUTO_JSON json_object *release =
+        version ? formatted(MAX_TAG, "%s@%s", phrase_program(report), version) : NULL;
+
+    json_set_text(sdk, "name", "inquest");
+    json_set_text(sdk, "version", INQUEST_VERSION);
+    json_set(event, "server_name", tag(provenance_host(report), ""));
+    json_set(event, "release", tag(json_object_get_string(release), "/\\"));
+    json_set(tags, "program", tag(phrase_program(report), ""));
+    json_set(tags, "arch", tag(json_get_text(json_get(report, "process"), "arch"), ""));
+    json_set(tags, "signal", tag(json_get_text(crash, "signal"), ""));
+    json_set(tags, "cause", tag(json_get_text(crash, "cause"), ""));
+}
+
+static void add_extra(json_object *extra, json_object *report, size_t threads_kept)
+{
+    json_object *process = json_get(report, "process"), *warnings = json_get(report, "warnings");
+    size_t left_out = json_count(json_get(report, "threads")) - threads_kept;
+
+    copy_text(extra, "title", json_get(report, "signature"), "title");
+    copy_text(extra, "executable", process, "executable");
+    copy_text(extra, "command_line", process, "command_line");
+    copy_text(extra, "fault_address", json_get(report, "crash"), "address");
+    if (json_get_number(report, "repeats"))
+        json_set_number(extra, "repeats", json_get_number(report, "repeats"));
+    if (left_out)
+        json_set_number(extra, "threads_left_out", (int64_t)left_out);
+
+    json_object *messages =
+        json_count(warnings) ? json_set(extra, "warnings", json_object_new_array()) : NULL;
+    JSON_FOR_EACH (warning, warnings)
+        if (json_count(messages) < MAX_WARNINGS)
+            json_append(messages, clipped(json_get_text(warning, "message"), MAX_NAME));
+}
+
+json_object *sentry_event(json_object *report, int64_t time,
+                          const struct sentry_allowance *allowance)
+{
+    AUTO_JSON json_object *used_modules = json_object_new_object();
+    json_object *event = used_modules ? json_object_new_object() : NULL;
+    json_object *ours = json_get(report, "threads");
+    struct builder builder = {allowance, used_modules};
+
+    if (!event)
+        return NULL;
+    copy_text(event, "event_id", report, "id");
+    json_set_number(event, "timestamp", time);
+    json_set_text(event, "platform", "native");
+    json_set_text(event, "level", "fatal");
+    json_append(json_set(event, "fingerprint", json_object_new_array()),
+                clipped(json_get_text(json_get(report, "signature"), "hash"), MAX_TAG));
+    add_labels(event, report);
+    json_append(add_values(event, "exception"),
+                build_exception(&builder, json_get(report, "crash"),
+                                json_count(ours) ? json_object_array_get_idx(ours, 0) : NULL));
+
+    json_object *threads = add_values(event, "threads");
+    add_threads(&builder, threads, report);
+    add_images(&builder,
+               json_set(add_object(event, "debug_meta"), "images", json_object_new_array()),
+               report);
+    add_extra(add_object(event, "extra"), report, json_count(threads));
+    return event;
+}

@@ -1,0 +1,158 @@
+#include "cmd/common/arguments.h"
+#include "cmd/common/messages.h"
+#include "cmd/upload/options.h"
+#include "cmd/upload/spool_quota.h"
+#include "cmd/upload/uploader.h"
+#include "report/json_read.h"
+
+#include <string.h>
+
+struct upload {
+    struct upload_options upload;
+    unsigned retry_for, timeout;
+    bool quiet, makes_room;
+    char **files;
+    int file_count;
+};
+
+enum { TO = 0x300, RETRY_FOR, TIMEOUT, MAKE_ROOM };
+
+static const struct argp_option option_list[] = {
+    {"to", TO, "URL", 0, "A collector or Sentry DSN ($" UPLOAD_URL_VARIABLE ")"},
+    {"retry-for", RETRY_FOR, "SECONDS", 0, "Give up after so long with no report taken (10)"},
+    {"timeout", TIMEOUT, "SECONDS", 0, "For how long the collector may be silent (15)"},
+    {"quiet", 'q', NULL, 0, "Say only what went wrong"},
+    {"make-room", MAKE_ROOM, NULL, OPTION_HIDDEN, "For a command that has filled the spool"},
+    {0},
+};
+
+static error_t parse_option(int key, char *value, struct argp_state *state)
+{
+    struct upload *self = state->input;
+    const char *url = getenv(UPLOAD_URL_VARIABLE);
+
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &self->upload;
+        break;
+    case TO:
+        upload_set_url(state, &self->upload, value);
+        break;
+    case RETRY_FOR:
+        self->retry_for = parse_number(state, "--retry-for", value, 0, 365 * 86400);
+        break;
+    case TIMEOUT:
+        self->timeout = parse_number(state, "--timeout", value, 1, 3600);
+        break;
+    case MAKE_ROOM:
+        self->makes_room = true;
+        break;
+    case 'q':
+        self->quiet = true;
+        break;
+    case ARGP_KEY_ARGS:
+        self->files = state->argv + state->next;
+        self->file_count = state->argc - state->next;
+        break;
+    case ARGP_KEY_END:
+        if (!self->upload.url && !url)
+            argp_error(state, "name the collector with --to URL");
+        else if (!self->upload.url)
+            upload_set_url(state, &self->upload, url);
+        break;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+    return 0;
+}
+
+static const struct argp_child children[] = {{&upload_argp}, {0}};
+
+static const struct argp argp = {
+    option_list,
+    parse_option,
+    "--to URL [FILE...]",
+    "Send the JSON reports named, and all that wait in the spool for the same URL. A FILE holds "
+    "one, an array of them or one a line. It may be "
+    "compressed, or - for standard input.",
+    children,
+};
+
+struct spooling {
+    struct spool *spool;
+    struct uploader *uploader;
+    bool with_arguments, is_collector_down, has_dropped;
+};
+
+static bool spool_report(void *context, json_object *report, struct inquest_error *error)
+{
+    struct spooling *self = context;
+    struct inquest_error loss;
+
+    if (!spool_add(self->spool, report, self->with_arguments, error))
+        return false;
+    if (!self->spool->is_over_limit)
+        return true;
+    self->is_collector_down = self->is_collector_down || !uploader_make_room(self->uploader);
+    if (!quota_enforce(self->spool, !self->is_collector_down, &loss)) {
+        complain("%s", loss.message);
+        self->has_dropped = true;
+    }
+    return true;
+}
+
+static bool spool_file(struct spooling *spooling, const char *path)
+{
+    struct inquest_error error;
+
+    if (strcmp(path, "-") == 0 ? json_read_each_fd(STDIN_FILENO, spool_report, spooling, &error)
+                               : json_read_each_file(path, spool_report, spooling, &error))
+        return true;
+    complain("%s: %s%s", path, error.message,
+             error.kind == INQUEST_ERROR_NOT_A_CORE ? "; 'inquest analyze --json CORE' makes one"
+                                                    : "");
+    return false;
+}
+
+static bool upload(const struct upload *self, struct spool *spool, struct connection *connection)
+{
+    struct uploader uploader = {spool, connection, self->retry_for};
+    struct spooling spooling = {spool, &uploader, self->upload.with_arguments};
+    bool all_spooled = true;
+
+    if (self->makes_room)
+        return uploader_make_room(&uploader);
+    for (int i = 0; i < self->file_count; i++)
+        all_spooled &= spool_file(&spooling, self->files[i]);
+
+    bool drained = uploader_drain(&uploader);
+    if (!self->quiet && uploader.delivered)
+        complain("sent %zu %s to %s", uploader.delivered,
+                 uploader.delivered == 1 ? "report" : "reports", connection->destination.shown);
+    else if (!self->quiet && drained && !uploader.refused && !self->file_count)
+        complain("no report waits for %s", connection->destination.shown);
+    return all_spooled && !spooling.has_dropped && drained && !uploader.refused;
+}
+
+int main(int argc, char **argv)
+{
+    CLEANUP(connection_deinit) struct connection connection = {0};
+    CLEANUP(spool_deinit) struct spool spool = {0};
+    struct upload self = {.retry_for = 10, .timeout = 15};
+    const struct upload_options *options = &self.upload;
+    struct inquest_error error;
+
+    if (!parse_arguments(&argp, argc, argv, 0, &self))
+        return EXIT_FAILURE;
+
+    struct credentials credentials = {options->token_file, options->ca_file, options->client_cert,
+                                      options->client_key};
+    if (!spool_init(&spool, options->spool_folder, options->url, options->spool_limit, &error))
+        complain("%s", error.message);
+    else if (!connection_init(&connection, options->url, &credentials, self.timeout, &error))
+        complain("%s; nothing was sent%s%s", error.message, self.file_count ? "" : " from ",
+                 self.file_count ? "" : spool.folder);
+    else if (upload(&self, &spool, &connection))
+        return EXIT_SUCCESS;
+    return EXIT_FAILURE;
+}

@@ -1,0 +1,255 @@
+#include "lib/dwarf/debug_info.h"
+
+#include "lib/dwarf/split_unit.h"
+
+#include <sys/param.h>
+
+static bool warn_of_damage(struct debug_info *info, const struct elf_file *file)
+{
+    info->image->names_impaired = true;
+    if (warn_of_large_sections(&info->image->warnings, file))
+        return false;
+    warnings_add(
+        &info->image->warnings, "damaged-file",
+        "the debug information in %s is damaged or compressed in an unknown way, and was not used",
+        file->shown_path);
+    return false;
+}
+
+/* The damage may have begun earlier than where it showed, so names found so far are withdrawn,
+ * those from the cache too. */
+static bool give_up(struct debug_info *info)
+{
+    table_deinit(&info->image->namings);
+    info->stage = INFO_UNUSABLE;
+    return warn_of_damage(info, info->image->debug);
+}
+
+bool debug_info_reach(struct debug_info *info, uint64_t offset)
+{
+    return dwarf_data_reach_die(&info->data, offset) || give_up(info);
+}
+
+static void add_range(const struct debug_info *info, struct range_index *index, uint64_t start,
+                      uint64_t end, uint64_t value)
+{
+    if (start && start >= info->image->debug->code_start)
+        range_index_add(index, start, end, value);
+}
+
+/* dwarf_getaranges() would set up every unit that the list names. */
+static void index_listed_units(struct debug_info *info)
+{
+    struct bytes section = info->data.sections[DWARF_ARANGES];
+
+    while (bytes_left(&section)) {
+        const uint8_t *start = section.at;
+        size_t offset_size;
+        struct bytes set = dwarf_take_unit(&section, &offset_size);
+        bytes_u16(&set); /* the version */
+        uint64_t unit = bytes_unsigned(&set, offset_size);
+        size_t address_size = bytes_u8(&set), header_size = (size_t)(set.at - start);
+        if (address_size != 4 && address_size != 8)
+            break;
+        bytes_skip(&set, roundup(header_size, 2 * address_size) - header_size);
+        while (bytes_left(&set)) {
+            uint64_t address = bytes_unsigned(&set, address_size);
+            add_range(info, &info->listed, address, address + bytes_unsigned(&set, address_size),
+                      unit);
+        }
+    }
+    range_index_seal(&info->listed);
+}
+
+/* clang writes no .debug_aranges, and a program can mix its objects with gcc's. */
+static void index_unlisted_units(struct debug_info *info)
+{
+    Dwarf_CU *unit = NULL;
+    Dwarf_Addr base, start, end;
+    Dwarf_Die root;
+
+    info->unlisted_indexed = true;
+    if (!debug_info_reach(info, UINT64_MAX))
+        return;
+    while (dwarf_get_units(info->data.handle, unit, &unit, NULL, NULL, &root, NULL) == 0)
+        for (ptrdiff_t next = 0;
+             root.addr && (next = dwarf_ranges(&root, next, &base, &start, &end)) > 0;)
+            add_range(info, &info->unlisted, start, end,
+                      dwarf_dieoffset(&root) - dwarf_cuoffset(&root));
+    range_index_seal(&info->unlisted);
+}
+
+static void info_release(void *object)
+{
+    struct debug_info *info = object;
+
+    range_index_deinit(&info->listed);
+    range_index_deinit(&info->unlisted);
+    table_deinit(&info->units);
+}
+
+/* With its units listed, but no more inflated than that takes. NULL when out of memory. */
+static struct debug_info *info_create(struct image *image)
+{
+    struct debug_info *info = ARENA_NEW(&image->arena, struct debug_info);
+
+    if (!info || !arena_defer(&image->arena, info_release, info))
+        return NULL;
+    info->image = image;
+    finder_blame(image->finder, image->debug);
+    if (dwarf_data_init_from_file(&info->data, image->debug, &image->arena) &&
+        dwarf_data_reach(&info->data, DWARF_ARANGES, UINT64_MAX)) {
+        index_listed_units(info);
+        info->stage = INFO_LISTED;
+    } else {
+        give_up(info);
+    }
+    return info;
+}
+
+/* NULL if there is no usable DWARF. */
+static struct debug_info *info_of(struct image *image)
+{
+    if (!image->debug_info && elf_file_section(image_debug_file(image), ".debug_info"))
+        image->debug_info = info_create(image);
+    return image->debug_info && image->debug_info->stage != INFO_UNUSABLE ? image->debug_info
+                                                                          : NULL;
+}
+
+static void open_supplement(struct debug_info *info)
+{
+    struct image *image = info->image;
+    const struct elf_file *file = image_supplement(image);
+
+    if (!file)
+        return;
+    finder_blame(image->finder, file);
+    if (!dwarf_data_init_from_file(&info->supplement, file, &image->arena) ||
+        !dwarf_data_open(&info->supplement, false, &image->arena)) {
+        info->supplement = (struct dwarf_data){0};
+        warn_of_damage(info, file);
+    } else if (info->supplement.handle) {
+        dwarf_setalt(info->data.handle, info->supplement.handle);
+    }
+}
+
+/* A section that is inflated in part escapes its checksum, and damage in it could give wrong names.
+ * So that is done only where the whole file has a checksum, which is far quicker to verify. */
+static bool info_open(struct debug_info *info)
+{
+    struct image *image = info->image;
+
+    if (info->stage == INFO_OPEN)
+        return true;
+    info->stage = INFO_UNUSABLE;
+    finder_blame(image->finder, image->debug);
+    bool lazily = info->data.inflations[DWARF_INFO] && image_debug_file_is_intact(image);
+    if (!dwarf_data_open(&info->data, lazily, &image->arena))
+        return give_up(info);
+    if (!info->data.handle)
+        return false;
+    info->stage = INFO_OPEN;
+    open_supplement(info);
+    return true;
+}
+
+bool debug_info_expect(struct image *image, uint64_t address)
+{
+    struct debug_info *info = info_of(image);
+
+    if (!info || !info->data.inflations[DWARF_INFO])
+        return false;
+    const struct range *range = range_index_find(&info->listed, address);
+    dwarf_data_expect(&info->data, range ? range->value : UINT64_MAX);
+    return true;
+}
+
+static void unit_release(void *object)
+{
+    struct unit *unit = object;
+
+    line_table_deinit(&unit->lines);
+    free(unit->stubs.items);
+    range_index_deinit(&unit->functions[0]);
+    range_index_deinit(&unit->functions[1]);
+}
+
+static struct unit *unit_open(struct debug_info *info, uint64_t offset)
+{
+    struct arena *arena = &info->image->arena;
+    struct unit *unit = ARENA_NEW(arena, struct unit);
+    Dwarf_Off next;
+    size_t header_size;
+
+    if (!unit || !arena_defer(arena, unit_release, unit) ||
+        offset >= bytes_left(&info->data.sections[DWARF_INFO]) ||
+        dwarf_next_unit(info->data.handle, offset, &next, &header_size, NULL, NULL, NULL, NULL,
+                        NULL, NULL) != 0 ||
+        !dwarf_offdie(info->data.handle, offset + header_size, &unit->root) ||
+        !table_put(&info->units, offset, unit))
+        return NULL;
+    unit->info = info;
+    unit->file = info->image->debug;
+
+    struct line_source source = {&info->data, &info->supplement, 0, unit->file->code_start,
+                                 die_string(&unit->root, DW_AT_comp_dir)};
+    if (die_number(&unit->root, DW_AT_stmt_list, &source.offset)) {
+        if (!dwarf_data_reach_lines(&info->data, source.offset)) {
+            give_up(info);
+            return NULL;
+        }
+        line_table_init(&unit->lines, &source);
+    }
+    unit_follow_skeleton(unit);
+    return unit;
+}
+
+static struct unit *unit_at(struct debug_info *info, uint64_t offset)
+{
+    if (!debug_info_reach(info, offset))
+        return NULL;
+    struct unit *unit = table_get(&info->units, offset);
+    return unit ? unit : unit_open(info, offset);
+}
+
+struct unit *debug_info_unit(struct image *image, uint64_t address)
+{
+    debug_info_expect(image, address);
+    struct debug_info *info = info_of(image);
+    if (!info || !info_open(info))
+        return NULL;
+
+    const struct range *range = range_index_find(&info->listed, address);
+    finder_blame(image->finder, image->debug);
+    if (!range && !info->unlisted_indexed)
+        index_unlisted_units(info);
+    if (!range && !(range = range_index_find(&info->unlisted, address)))
+        return NULL;
+    return unit_at(info, range->value);
+}
+
+struct unit *debug_info_next_holder(struct debug_info *info, struct holder_search *search)
+{
+    if (!search->ranges.index)
+        search->ranges = range_index_search(
+            range_index_find(&info->listed, search->address) ? &info->listed : &info->unlisted,
+            search->address);
+    const struct range *range = range_search_next(&search->ranges);
+    return range ? unit_at(info, range->value) : NULL;
+}
+
+struct unit *debug_info_next_unit(struct debug_info *info, uint64_t *offset)
+{
+    struct unit *unit = NULL;
+    size_t offset_size;
+
+    while (!unit && *offset < bytes_left(&info->data.sections[DWARF_INFO]) &&
+           info->stage == INFO_OPEN) {
+        unit = unit_at(info, *offset);
+        struct bytes rest = bytes_from(info->data.sections[DWARF_INFO], *offset);
+        dwarf_take_unit(&rest, &offset_size);
+        *offset =
+            rest.failed ? UINT64_MAX : (uint64_t)(rest.at - info->data.sections[DWARF_INFO].at);
+    }
+    return unit;
+}

@@ -1,0 +1,61 @@
+/* An image's DWARF, opened one compilation unit at a time. */
+#pragma once
+
+#include "lib/base/table.h"
+#include "lib/dwarf/die.h"
+#include "lib/dwarf/line_table.h"
+#include "lib/files/image.h"
+
+struct debug_info {
+    struct image *image;
+    struct dwarf_data data, supplement;
+    enum { INFO_UNUSABLE, INFO_LISTED, INFO_OPEN } stage;
+    /* Units by address: those in .debug_aranges, and all of them. */
+    struct range_index listed, unlisted;
+    bool unlisted_indexed;
+    struct table units; /* by the offset of their header */
+    struct dwarf_package *package;
+};
+
+struct folded_stub {
+    const char *symbol;
+    const void *target; /* the DIE of the function that it jumps to */
+};
+
+struct unit {
+    struct debug_info *info;
+    Dwarf_Die root; /* of the split unit, if there is one */
+    struct line_table lines;
+    /* Functions by address: those outside other functions and types, and if need be, all. */
+    struct range_index functions[2];
+    size_t index_count;
+    /* gcc has folded some of its functions; those that are now a jump to another are listed on
+     * first use. */
+    bool has_codeless_function, are_stubs_listed;
+    ARRAY(struct folded_stub) stubs;
+
+    struct dwarf_data split;
+    const struct elf_file *file; /* that holds its DIEs */
+    uint64_t base_address;       /* for a split unit's range lists */
+    const char *lacking;         /* the path of a .dwo file that was not found */
+};
+
+/* Starts on the slow part of finding the address's unit. True if there is any. */
+bool debug_info_expect(struct image *image, uint64_t address);
+
+/* NULL if the image has no usable DWARF, or no unit holds the address. */
+struct unit *debug_info_unit(struct image *image, uint64_t address);
+
+struct holder_search {
+    uint64_t address;
+    struct range_search ranges; /* zeroed at first */
+};
+
+/* Yields each unit that claims an address for which debug_info_unit() has found one, then NULL. */
+struct unit *debug_info_next_holder(struct debug_info *info, struct holder_search *search);
+
+/* Yields every unit, from an `offset` of 0, then NULL. */
+struct unit *debug_info_next_unit(struct debug_info *info, uint64_t *offset);
+
+/* Inflates as far as the DIE at this offset. If that shows damage, none of it is used again. */
+bool debug_info_reach(struct debug_info *info, uint64_t offset);

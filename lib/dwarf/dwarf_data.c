@@ -1,0 +1,295 @@
+#include "lib/dwarf/dwarf_data.h"
+
+#include <errno.h>
+#include <setjmp.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+enum { NAME_SIZE = 32, HUGE_PAGE_SIZE = 2 << 20, LONGEST_LENGTH = 12 };
+/* Huge pages are quicker to fill, but finding one free can take milliseconds. */
+enum { WORTH_HUGE_PAGES = 64 << 20 };
+
+static const char names[DWARF_SECTION_COUNT][NAME_SIZE] = {
+    ".debug_info", ".debug_abbrev", ".debug_str",      ".debug_str_offsets", ".debug_line_str",
+    ".debug_addr", ".debug_ranges", ".debug_rnglists", ".debug_line",        ".debug_aranges",
+};
+
+/* The start of the image. Section 0 is the null one, and section 1 holds the names. */
+struct front {
+    Elf64_Ehdr header;
+    Elf64_Shdr sections[2 + DWARF_SECTION_COUNT];
+    char names[1 + DWARF_SECTION_COUNT][NAME_SIZE];
+};
+
+struct builder {
+    const struct dwarf_part *parts;
+    uint8_t *image;
+    size_t size, page_size;
+    size_t offsets[DWARF_SECTION_COUNT], sizes[DWARF_SECTION_COUNT];
+};
+
+const struct elf_section *dwarf_section_of(const struct elf_file *file, enum dwarf_section which,
+                                           const char *suffix)
+{
+    char name[2 * NAME_SIZE];
+
+    stpcpy(stpcpy(name, names[which]), suffix);
+    return elf_file_section(file, name);
+}
+
+struct dwarf_part dwarf_part_of(const struct elf_file *file, const struct elf_section *section)
+{
+    if (!section)
+        return (struct dwarf_part){0};
+    if (section->compression)
+        return (struct dwarf_part){.compressed = section};
+    return (struct dwarf_part){.bytes = section->stored, .file = file};
+}
+
+static bool is_mapped(const struct dwarf_part *part)
+{
+    return part->file && part->file->fd >= 0 && !part->lead &&
+           bytes_left(&part->bytes) >= WORTH_MAPPING;
+}
+
+static size_t file_offset(const struct dwarf_part *part)
+{
+    return (size_t)(part->bytes.at - part->file->bytes.at);
+}
+
+/* A mapped section needs pages of its own. Any other is followed by a zero, to end a last string.
+ */
+static void lay_out(struct builder *builder)
+{
+    builder->size = sizeof(struct front);
+    for (size_t i = 0; i < DWARF_SECTION_COUNT; i++) {
+        const struct dwarf_part *part = &builder->parts[i];
+        size_t alignment = is_mapped(part) ? builder->page_size : sizeof(uint64_t);
+        builder->sizes[i] =
+            part->compressed ? part->compressed->size : part->lead + bytes_left(&part->bytes);
+        builder->offsets[i] = roundup(builder->size, alignment) +
+                              (is_mapped(part) ? file_offset(part) % alignment : 0);
+        builder->size = roundup(builder->offsets[i] + builder->sizes[i] + 1, alignment);
+    }
+}
+
+static bool place(const struct builder *builder, size_t index)
+{
+    const struct dwarf_part *part = &builder->parts[index];
+    uint8_t *start = builder->image + builder->offsets[index];
+    size_t slack = builder->offsets[index] % builder->page_size;
+
+    if (is_mapped(part))
+        return mmap(start - slack, slack + builder->sizes[index], PROT_READ,
+                    MAP_PRIVATE | MAP_FIXED, part->file->fd,
+                    (off_t)(file_offset(part) - slack)) != MAP_FAILED;
+    if (bytes_left(&part->bytes))
+        memcpy(start + part->lead, part->bytes.at, bytes_left(&part->bytes));
+    return true;
+}
+
+static bool to_file_order(void *data, size_t size, Elf_Type type, unsigned char encoding)
+{
+    Elf_Data buffer = {.d_buf = data, .d_size = size, .d_type = type, .d_version = EV_CURRENT};
+    return elf64_xlatetof(&buffer, &buffer, encoding);
+}
+
+static bool write_front(const struct builder *builder, struct byte_format format)
+{
+    unsigned char encoding = format.big_endian ? ELFDATA2MSB : ELFDATA2LSB;
+    struct front *front = (struct front *)builder->image;
+    uint16_t count = 2;
+
+    memcpy(front->names[1], names, sizeof names);
+    front->sections[1] = (Elf64_Shdr){.sh_type = SHT_STRTAB,
+                                      .sh_offset = offsetof(struct front, names),
+                                      .sh_size = sizeof front->names};
+    for (uint32_t i = 0; i < DWARF_SECTION_COUNT; i++)
+        if (builder->sizes[i])
+            front->sections[count++] = (Elf64_Shdr){.sh_name = (i + 1) * NAME_SIZE,
+                                                    .sh_type = SHT_PROGBITS,
+                                                    .sh_offset = builder->offsets[i],
+                                                    .sh_size = builder->sizes[i]};
+    front->header = (Elf64_Ehdr){
+        .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, encoding, EV_CURRENT},
+        .e_type = ET_DYN,
+        .e_version = EV_CURRENT,
+        .e_shoff = offsetof(struct front, sections),
+        .e_ehsize = sizeof(Elf64_Ehdr),
+        .e_shentsize = sizeof(Elf64_Shdr),
+        .e_shnum = count,
+        .e_shstrndx = 1,
+    };
+    return to_file_order(&front->header, sizeof front->header, ELF_T_EHDR, encoding) &&
+           to_file_order(front->sections, sizeof front->sections, ELF_T_SHDR, encoding);
+}
+
+static _Thread_local jmp_buf *escape;
+
+/* Left to itself, libdw would print a message and exit. */
+static __attribute__((noreturn)) void on_no_memory(void)
+{
+    if (!escape)
+        abort();
+    longjmp(*escape, 1);
+}
+
+bool dwarf_try(void (*work)(void *context), void *context)
+{
+    jmp_buf here, *outer = escape;
+
+    if (setjmp(here)) {
+        escape = outer;
+        errno = ENOMEM;
+        return false;
+    }
+    escape = &here;
+    work(context);
+    escape = outer;
+    return true;
+}
+
+static void release_elf(void *elf)
+{
+    elf_end(elf);
+}
+
+static void release_dwarf(void *dwarf)
+{
+    dwarf_end(dwarf);
+}
+
+static uint8_t *allocate_image(struct builder *builder, struct arena *arena)
+{
+    if (builder->size < WORTH_MAPPING)
+        return arena_allocate(arena, builder->size, 1);
+    /* Whole huge pages, which the kernel then aligns. */
+    if (builder->size > WORTH_HUGE_PAGES)
+        builder->size = roundup(builder->size, HUGE_PAGE_SIZE);
+    return arena_reserve(arena, builder->size);
+}
+
+bool dwarf_data_init(struct dwarf_data *data, const struct dwarf_part parts[DWARF_SECTION_COUNT],
+                     struct byte_format format, struct arena *arena)
+{
+    struct builder builder = {.parts = parts, .page_size = (size_t)getpagesize()};
+
+    *data = (struct dwarf_data){0};
+    for (size_t i = 0; i < DWARF_SECTION_COUNT; i++)
+        if (parts[i].compressed && section_is_too_large(parts[i].compressed))
+            return false;
+    lay_out(&builder);
+    builder.image = allocate_image(&builder, arena);
+    *data = (struct dwarf_data){.image = bytes_over(builder.image, builder.size, format)};
+    if (!builder.image || !write_front(&builder, format))
+        return false;
+    if (parts[DWARF_INFO].compressed && builder.size > WORTH_HUGE_PAGES)
+        madvise(builder.image, builder.size, MADV_HUGEPAGE);
+    for (size_t i = 0; i < DWARF_SECTION_COUNT; i++) {
+        uint8_t *start = builder.image + builder.offsets[i];
+        data->sections[i] = bytes_over(start, builder.sizes[i], format);
+        if (parts[i].compressed
+                ? !(data->inflations[i] = inflation_create(parts[i].compressed, start, arena))
+                : !place(&builder, i))
+            return false;
+    }
+    return true;
+}
+
+bool dwarf_data_init_from_file(struct dwarf_data *data, const struct elf_file *file,
+                               struct arena *arena)
+{
+    struct dwarf_part parts[DWARF_SECTION_COUNT];
+
+    for (enum dwarf_section which = 0; which < DWARF_SECTION_COUNT; which++)
+        parts[which] = dwarf_part_of(file, dwarf_section_of(file, which, ""));
+    /* dwz can make a supplement of strings alone, which older libdw takes for no DWARF at all. */
+    if (!dwarf_section_of(file, DWARF_INFO, "") && !dwarf_section_of(file, DWARF_LINE, ""))
+        parts[DWARF_LINE].lead = 1;
+    return dwarf_data_init(data, parts, file->bytes.format, arena);
+}
+
+static bool is_read_by_unit(enum dwarf_section which)
+{
+    return which == DWARF_INFO || which == DWARF_LINE;
+}
+
+/* Line programs are in the order of their units, so one is about as far into its section. Going too
+ * far on another thread costs less than falling short. */
+void dwarf_data_expect(struct dwarf_data *data, uint64_t offset)
+{
+    size_t info_size = bytes_left(&data->sections[DWARF_INFO]);
+    double share = offset < info_size ? (double)offset / (double)info_size : 1;
+
+    for (enum dwarf_section which = 0; which < DWARF_SECTION_COUNT; which++) {
+        struct inflation *inflation = data->inflations[which];
+        double part = which == DWARF_INFO ? share : which == DWARF_LINE ? 1.25 * share : 1;
+        if (inflation)
+            inflation_expect(inflation, (size_t)(MIN(part, 1) * (double)inflation->size));
+    }
+}
+
+bool dwarf_data_reach(struct dwarf_data *data, enum dwarf_section which, uint64_t size)
+{
+    return !data->inflations[which] ||
+           inflation_reach(data->inflations[which], MIN(size, SIZE_MAX));
+}
+
+bool dwarf_data_open(struct dwarf_data *data, bool lazily, struct arena *arena)
+{
+    bool whole = true;
+
+    dwarf_data_expect(data, lazily ? 0 : UINT64_MAX);
+    /* The small ones first, while the threads are busy with the large. */
+    for (enum dwarf_section which = DWARF_SECTION_COUNT; which-- > 0;)
+        whole &= dwarf_data_reach(data, which, lazily && is_read_by_unit(which) ? 0 : UINT64_MAX);
+
+    Elf *elf = whole ? elf_memory((char *)data->image.at, bytes_left(&data->image)) : NULL;
+    if (!elf || !arena_defer(arena, release_elf, elf))
+        return false;
+    Dwarf *handle = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    if (handle)
+        dwarf_new_oom_handler(handle, on_no_memory);
+    data->handle = handle && arena_defer(arena, release_dwarf, handle) ? handle : NULL;
+    return true;
+}
+
+static uint64_t end_of_unit(struct dwarf_data *data, enum dwarf_section which, uint64_t offset)
+{
+    struct bytes rest = bytes_from(data->sections[which], offset);
+    size_t offset_size;
+
+    dwarf_data_reach(data, which, offset + LONGEST_LENGTH);
+    dwarf_take_unit(&rest, &offset_size);
+    return (uint64_t)(rest.at - data->sections[which].at);
+}
+
+bool dwarf_data_reach_die(struct dwarf_data *data, uint64_t offset)
+{
+    size_t size = bytes_left(&data->sections[DWARF_INFO]);
+    bool sound = true;
+
+    for (enum dwarf_section which = 0; which < DWARF_SECTION_COUNT; which++)
+        sound &= dwarf_data_reach(data, which, 0);
+    while (sound && data->inflations[DWARF_INFO] && data->info_reached <= offset &&
+           data->info_reached < size) {
+        data->info_reached = end_of_unit(data, DWARF_INFO, data->info_reached);
+        sound = dwarf_data_reach(data, DWARF_INFO, data->info_reached);
+    }
+    return sound;
+}
+
+bool dwarf_data_reach_lines(struct dwarf_data *data, uint64_t offset)
+{
+    return dwarf_data_reach(data, DWARF_LINE, end_of_unit(data, DWARF_LINE, offset));
+}
+
+struct bytes dwarf_take_unit(struct bytes *section, size_t *offset_size)
+{
+    uint64_t length = bytes_u32(section);
+
+    *offset_size = length == UINT32_MAX ? 8 : 4;
+    return bytes_take(section, length == UINT32_MAX ? bytes_unsigned(section, 8) : length);
+}

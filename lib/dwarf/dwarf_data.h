@@ -1,0 +1,69 @@
+/* Hands libdw an ELF image in memory, made of sections that we have found and decompressed. Given a
+ * real file, libdw would inflate all of it, and open other files by the paths inside. */
+#pragma once
+
+#include "lib/elf/inflation.h"
+
+#include <elfutils/libdw.h>
+
+enum dwarf_section {
+    DWARF_INFO,
+    DWARF_ABBREV,
+    DWARF_STR,
+    DWARF_STR_OFFSETS,
+    DWARF_LINE_STR,
+    DWARF_ADDR,
+    DWARF_RANGES,
+    DWARF_RNGLISTS,
+    DWARF_LINE,
+    DWARF_ARANGES,
+    DWARF_SECTION_COUNT,
+};
+
+/* A compressed section, or plain bytes, or neither. */
+struct dwarf_part {
+    const struct elf_section *compressed;
+    struct bytes bytes;
+    const struct elf_file *file; /* if the bytes lie in it, they are mapped rather than copied */
+    uint8_t lead;                /* zeros to put first */
+};
+
+struct dwarf_data {
+    Dwarf *handle; /* NULL if libdw finds nothing in it */
+    struct bytes sections[DWARF_SECTION_COUNT];
+    struct inflation *inflations[DWARF_SECTION_COUNT]; /* of those that are compressed */
+    struct bytes image;
+    uint64_t info_reached; /* the end of the last unit that is all there */
+};
+
+/* `suffix` is "" or ".dwo". */
+const struct elf_section *dwarf_section_of(const struct elf_file *file, enum dwarf_section which,
+                                           const char *suffix);
+struct dwarf_part dwarf_part_of(const struct elf_file *file, const struct elf_section *section);
+
+/* Makes the image, with compressed sections left blank. Here and below, false means that a section
+ * is damaged or too large, or no memory. */
+bool dwarf_data_init(struct dwarf_data *data, const struct dwarf_part parts[DWARF_SECTION_COUNT],
+                     struct byte_format format, struct arena *arena);
+bool dwarf_data_init_from_file(struct dwarf_data *data, const struct elf_file *file,
+                               struct arena *arena);
+
+/* Starts inflating, on other threads, what the unit at this offset in .debug_info will need. */
+void dwarf_data_expect(struct dwarf_data *data, uint64_t offset);
+
+/* Inflates the sections, and gives them to libdw. If `lazily`, .debug_info and .debug_line are left
+ * to the functions below, and so their checksums may never be verified. */
+bool dwarf_data_open(struct dwarf_data *data, bool lazily, struct arena *arena);
+
+/* libdw must not be led to a DIE, nor to anything after it, before this has been called for it.
+ * When it returns, no other thread is at work. */
+bool dwarf_data_reach_die(struct dwarf_data *data, uint64_t offset);
+bool dwarf_data_reach_lines(struct dwarf_data *data, uint64_t offset);
+bool dwarf_data_reach(struct dwarf_data *data, enum dwarf_section which, uint64_t size);
+
+/* All use of libdw goes through this. False if libdw ran out of memory, and the work was left half
+ * done. */
+bool dwarf_try(void (*work)(void *context), void *context);
+
+/* Takes one length-prefixed unit from a section. */
+struct bytes dwarf_take_unit(struct bytes *section, size_t *offset_size);

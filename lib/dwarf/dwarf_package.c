@@ -1,0 +1,100 @@
+#include "lib/dwarf/dwarf_package.h"
+
+#include "lib/elf/inflation.h"
+
+struct dwarf_package {
+    const struct elf_file *file;
+    struct bytes index;
+    struct dwarf_part whole[DWARF_SECTION_COUNT];
+};
+
+/* A package has no build-id. Each unit in it is checked by its own id. */
+static bool accept_package(struct file_query *query, const struct elf_file *file)
+{
+    (void)query;
+    return elf_file_section(file, ".debug_cu_index");
+}
+
+static void open_package(struct image *image, struct dwarf_package *package)
+{
+    const char *path = arena_format(&image->arena, "%s.dwp", image->path);
+    struct file_query query = {image->finder, NULL, path, accept_package, NULL, &image->warnings};
+
+    if (!path)
+        return;
+    query_path(&query, &image->finder->sysroot, "%s", path);
+    query_beside(&query, image->binary, basename(path));
+    query_beside(&query, image->debug, basename(path));
+    query_folders(&query, "");
+    package->file = image_keep(image, query.found);
+    package->index = section_contents(package->file, ".debug_cu_index", &image->arena);
+    for (enum dwarf_section which = 0; which < DWARF_LINE; which++) {
+        const struct elf_section *section = dwarf_section_of(package->file, which, ".dwo");
+        package->whole[which] = dwarf_part_of(package->file, section);
+        if (section && section->compression)
+            package->whole[which] = (struct dwarf_part){
+                .bytes = section_contents(package->file, section->name, &image->arena)};
+    }
+}
+
+static uint64_t table_entry(struct bytes table, uint64_t index, size_t size)
+{
+    return bytes_at(table, index * size, size);
+}
+
+/* The unit's row, counted from 1; 0 if it is absent. */
+static uint64_t find_row(struct bytes ids, struct bytes rows, uint64_t slot_count, uint64_t id)
+{
+    uint64_t slot = id, stride = id >> 32 | 1, row;
+
+    for (uint64_t i = 0; i < slot_count && (row = table_entry(rows, slot & (slot_count - 1), 4));
+         i++, slot += stride)
+        if (table_entry(ids, slot & (slot_count - 1), 8) == id)
+            return row;
+    return 0;
+}
+
+static enum dwarf_section section_of_column(uint64_t column, bool is_dwarf_5)
+{
+    enum { INFO = 1, ABBREV = 3, STR_OFFSETS = 6, RNGLISTS = 8 };
+
+    return column == INFO                     ? DWARF_INFO
+           : column == ABBREV                 ? DWARF_ABBREV
+           : column == STR_OFFSETS            ? DWARF_STR_OFFSETS
+           : column == RNGLISTS && is_dwarf_5 ? DWARF_RNGLISTS
+                                              : DWARF_SECTION_COUNT;
+}
+
+const struct elf_file *dwarf_package_slice(struct debug_info *info, uint64_t unit_id,
+                                           struct dwarf_part *parts)
+{
+    if (!info->package && (info->package = ARENA_NEW(&info->image->arena, struct dwarf_package)))
+        open_package(info->image, info->package);
+    if (!info->package || !info->package->file)
+        return NULL;
+
+    const struct dwarf_package *package = info->package;
+    struct bytes index = package->index;
+    bool is_dwarf_5 = bytes_u32(&index) != 2;
+    uint64_t column_count = bytes_u32(&index), unit_count = bytes_u32(&index),
+             slot_count = bytes_u32(&index);
+    struct bytes ids = bytes_take(&index, 8 * slot_count),
+                 rows = bytes_take(&index, 4 * slot_count);
+    struct bytes columns = bytes_take(&index, 4 * column_count);
+    uint64_t row = index.failed ? 0 : find_row(ids, rows, slot_count, unit_id);
+    if (!row)
+        return NULL;
+
+    parts[DWARF_STR] = package->whole[DWARF_STR];
+    for (uint64_t i = 0; i < column_count; i++) {
+        enum dwarf_section which = section_of_column(bytes_u32(&columns), is_dwarf_5);
+        uint64_t cell = (row - 1) * column_count + i;
+        if (which == DWARF_SECTION_COUNT || !package->whole[which].bytes.at)
+            continue;
+        parts[which] = package->whole[which];
+        struct bytes rest = bytes_from(parts[which].bytes, table_entry(index, cell, 4));
+        parts[which].bytes =
+            bytes_take(&rest, table_entry(index, unit_count * column_count + cell, 4));
+    }
+    return package->file;
+}

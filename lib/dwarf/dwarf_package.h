@@ -1,0 +1,8 @@
+/* .dwp files: many split units in one, with an index that says which slices belong to each. */
+#pragma once
+
+#include "lib/dwarf/debug_info.h"
+
+/* Looks for the image's package on first use. Returns it if it has the unit, with `parts` set. */
+const struct elf_file *dwarf_package_slice(struct debug_info *info, uint64_t unit_id,
+                                           struct dwarf_part *parts);

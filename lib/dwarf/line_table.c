@@ -1,0 +1,330 @@
+#include "lib/dwarf/line_table.h"
+
+#include "lib/base/bisect.h"
+#include "lib/base/io.h"
+#include "lib/base/path.h"
+
+#include <dwarf.h>
+#include <limits.h>
+
+enum { LAST_FILE = (1 << 22) - 1, LAST_COLUMN = (1 << 10) - 1 };
+
+struct line_reader {
+    struct line_table *table;
+    const struct line_source *source;
+    size_t offset_size;
+    uint8_t instruction_size, line_range, opcode_base;
+    int8_t line_base;
+    const uint8_t *operand_counts;
+};
+
+static const char *string_in(const struct dwarf_data *data, enum dwarf_section section,
+                             uint64_t offset)
+{
+    struct bytes bytes = bytes_from(data->sections[section], offset);
+    return data->sections[section].at ? bytes_string(&bytes) : "";
+}
+
+/* A field of a folder's or a file's entry: a string, or a number. */
+static uint64_t read_field(const struct line_reader *reader, struct bytes *header, uint64_t form,
+                           const char **text)
+{
+    const struct line_source *source = reader->source;
+
+    switch (form) {
+    case DW_FORM_string:
+        *text = bytes_string(header);
+        return 0;
+    case DW_FORM_strp:
+    case DW_FORM_line_strp:
+        *text = string_in(source->data, form == DW_FORM_strp ? DWARF_STR : DWARF_LINE_STR,
+                          bytes_unsigned(header, reader->offset_size));
+        return 0;
+    case DW_FORM_strp_sup:
+    case DW_FORM_GNU_strp_alt:
+        *text =
+            string_in(source->supplement, DWARF_STR, bytes_unsigned(header, reader->offset_size));
+        return 0;
+    case DW_FORM_udata:
+        return bytes_uleb(header);
+    case DW_FORM_data1:
+        return bytes_u8(header);
+    case DW_FORM_data2:
+    case DW_FORM_data4:
+    case DW_FORM_data8:
+        return bytes_unsigned(header, 2u << (form - DW_FORM_data2));
+    case DW_FORM_data16:
+    case DW_FORM_block:
+        bytes_skip(header, form == DW_FORM_block ? bytes_uleb(header) : 16);
+        return 0;
+    default:
+        bytes_fail(header);
+        return 0;
+    }
+}
+
+static void read_described_entries(const struct line_reader *reader, struct bytes *header,
+                                   bool are_files)
+{
+    unsigned field_count = bytes_u8(header);
+    struct bytes descriptions = *header;
+
+    for (unsigned i = 0; i < 2 * field_count; i++)
+        bytes_uleb(header);
+    for (uint64_t count = bytes_uleb(header); count && field_count && !header->failed; count--) {
+        struct bytes description = descriptions;
+        struct line_file file = {.name = ""};
+        for (unsigned i = 0; i < field_count; i++) {
+            const char *text = "";
+            const uint8_t *field = header->at;
+            uint64_t content = bytes_uleb(&description),
+                     number = read_field(reader, header, bytes_uleb(&description), &text);
+            file.name = content == DW_LNCT_path ? text : file.name;
+            file.folder = content == DW_LNCT_directory_index ? number : file.folder;
+            if (content == DW_LNCT_MD5 && header->at - field == MD5_SIZE && !header->failed &&
+                !is_all_zero(field, MD5_SIZE))
+                file.md5 = field;
+        }
+        if (!(are_files ? ARRAY_PUSH(&reader->table->files, file)
+                        : ARRAY_PUSH(&reader->table->folders, file.name)))
+            bytes_fail(header);
+    }
+}
+
+static bool read_old_file(struct line_table *table, struct bytes *bytes)
+{
+    struct line_file file = {.name = bytes_string(bytes)};
+
+    if (!*file.name)
+        return false;
+    file.folder = bytes_uleb(bytes);
+    bytes_uleb(bytes); /* the time */
+    bytes_uleb(bytes); /* the size */
+    return ARRAY_PUSH(&table->files, file);
+}
+
+/* Before DWARF 5, folder 0 is the compilation folder and there is no file 0. */
+static void read_old_entries(struct line_table *table, struct bytes *header)
+{
+    const char *folder = table->compilation_folder;
+
+    while (ARRAY_PUSH(&table->folders, folder) && *(folder = bytes_string(header)))
+        ;
+    if (ARRAY_PUSH(&table->files, (struct line_file){.name = ""}))
+        while (read_old_file(table, header))
+            ;
+}
+
+static bool read_header(struct line_reader *reader, struct bytes *unit)
+{
+    struct line_table *table = reader->table;
+    unsigned version = bytes_u16(unit);
+
+    bytes_skip(unit, version >= 5 ? 2 : 0); /* the sizes of an address and of a segment */
+    uint64_t size = bytes_unsigned(unit, reader->offset_size);
+    struct bytes header = bytes_take(unit, size);
+    reader->instruction_size = bytes_u8(&header);
+    bytes_skip(&header, version >= 4 ? 2 : 1); /* operations per instruction; is_stmt */
+    reader->line_base = (int8_t)bytes_u8(&header);
+    reader->line_range = bytes_u8(&header);
+    reader->opcode_base = bytes_u8(&header);
+    reader->operand_counts = bytes_skip(&header, reader->opcode_base - 1u);
+    if (version >= 5) {
+        read_described_entries(reader, &header, false);
+        read_described_entries(reader, &header, true);
+    } else {
+        read_old_entries(table, &header);
+    }
+    return !header.failed && reader->line_range && version >= 2 && version <= 5;
+}
+
+struct line_state {
+    struct line_row row;
+    size_t first; /* of the sequence's rows */
+};
+
+/* Of several rows for one address, the last describes the instruction there. A sequence's first is
+ * kept too: it shows which function the sequence is of. */
+static void add_row(struct line_table *table, const struct line_state *state, struct bytes *program)
+{
+    struct line_row *last =
+        table->rows.count > state->first + 1 ? &table->rows.items[table->rows.count - 1] : NULL;
+
+    if (last && last->address == state->row.address)
+        *last = state->row;
+    else if (!ARRAY_PUSH(&table->rows, state->row))
+        bytes_fail(program);
+}
+
+static void end_sequence(const struct line_reader *reader, struct line_state *state)
+{
+    struct line_table *table = reader->table;
+    size_t count = table->rows.count - state->first;
+    uint64_t start = count ? table->rows.items[state->first].address : 0;
+
+    if (start && start >= reader->source->code_start)
+        range_index_add(&table->sequences, start, state->row.address,
+                        (uint64_t)state->first << 32 | count);
+    else
+        table->rows.count = state->first;
+    *state = (struct line_state){{.file = 1, .line = 1}, table->rows.count};
+}
+
+static void run_extended(const struct line_reader *reader, struct bytes *program,
+                         struct line_state *state)
+{
+    uint64_t size = bytes_uleb(program);
+    struct bytes operands = bytes_take(program, size);
+    unsigned opcode = bytes_u8(&operands);
+
+    if (opcode == DW_LNE_end_sequence)
+        end_sequence(reader, state);
+    else if (opcode == DW_LNE_set_address)
+        state->row.address = bytes_unsigned(&operands, bytes_left(&operands) == 4 ? 4 : 8);
+    else if (opcode == DW_LNE_define_file)
+        read_old_file(reader->table, &operands);
+}
+
+static uint32_t read_up_to(struct bytes *program, uint32_t most, uint32_t otherwise)
+{
+    uint64_t number = bytes_uleb(program);
+    return number <= most ? (uint32_t)number : otherwise;
+}
+
+static void run_standard(const struct line_reader *reader, unsigned opcode, struct bytes *program,
+                         struct line_state *state)
+{
+    struct line_row *row = &state->row;
+
+    if (opcode == DW_LNS_copy)
+        add_row(reader->table, state, program);
+    else if (opcode == DW_LNS_advance_pc)
+        row->address += bytes_uleb(program) * reader->instruction_size;
+    else if (opcode == DW_LNS_advance_line)
+        row->line += (uint32_t)bytes_sleb(program);
+    else if (opcode == DW_LNS_set_file)
+        row->file = read_up_to(program, LAST_FILE, LAST_FILE) & LAST_FILE;
+    else if (opcode == DW_LNS_set_column)
+        row->column = read_up_to(program, LAST_COLUMN, 0) & LAST_COLUMN;
+    else if (opcode == DW_LNS_const_add_pc)
+        row->address += (uint64_t)((255u - reader->opcode_base) / reader->line_range) *
+                        reader->instruction_size;
+    else if (opcode == DW_LNS_fixed_advance_pc)
+        row->address += bytes_u16(program);
+    else
+        for (unsigned i = 0; i < reader->operand_counts[opcode - 1]; i++)
+            bytes_uleb(program);
+}
+
+static void run_program(const struct line_reader *reader, struct bytes program)
+{
+    struct line_state state = {{.file = 1, .line = 1}};
+
+    while (bytes_left(&program)) {
+        unsigned opcode = bytes_u8(&program), special = opcode - reader->opcode_base;
+        if (opcode >= reader->opcode_base) {
+            state.row.address +=
+                (uint64_t)(special / reader->line_range) * reader->instruction_size;
+            state.row.line += (uint32_t)reader->line_base + special % reader->line_range;
+            add_row(reader->table, &state, &program);
+        } else if (opcode) {
+            run_standard(reader, opcode, &program, &state);
+        } else {
+            run_extended(reader, &program, &state);
+        }
+    }
+}
+
+void line_table_init(struct line_table *table, const struct line_source *source)
+{
+    struct line_reader reader = {table, source};
+    struct bytes section = bytes_from(source->data->sections[DWARF_LINE], source->offset);
+    struct bytes unit = dwarf_take_unit(&section, &reader.offset_size);
+
+    *table = (struct line_table){.compilation_folder =
+                                     source->compilation_folder ? source->compilation_folder : ""};
+    if (read_header(&reader, &unit))
+        run_program(&reader, unit);
+    range_index_seal(&table->sequences);
+}
+
+void line_table_deinit(struct line_table *table)
+{
+    free(table->folders.items);
+    free(table->files.items);
+    free(table->rows.items);
+    range_index_deinit(&table->sequences);
+}
+
+static const struct line_row *first_row(const struct line_table *table,
+                                        const struct range *sequence)
+{
+    return table->rows.items + (sequence->value >> 32);
+}
+
+static const struct line_row *row_in(const struct line_table *table, const struct range *sequence,
+                                     uint64_t address)
+{
+    if (!sequence)
+        return NULL;
+    const struct line_row *rows = first_row(table, sequence);
+    /* The first row is where the sequence starts, so it counts. */
+    return &rows[COUNT_LEADING((uint32_t)sequence->value - 1, i, rows[i + 1].address <= address)];
+}
+
+const struct line_row *line_table_find(const struct line_table *table, uint64_t address)
+{
+    return row_in(table, range_index_find(&table->sequences, address), address);
+}
+
+static bool is_same_file(const struct line_table *table, uint64_t a, uint64_t b)
+{
+    return a < table->files.count && b < table->files.count &&
+           strcmp(basename(table->files.items[a].name), basename(table->files.items[b].name)) == 0;
+}
+
+const struct line_row *line_table_find_for(const struct line_table *table, uint64_t address,
+                                           uint64_t file, uint64_t line,
+                                           const struct line_row **opening)
+{
+    struct range_search search = range_index_search(&table->sequences, address);
+    const struct range *best = NULL;
+
+    for (const struct range *sequence; (sequence = range_search_next(&search));) {
+        const struct line_row *first = first_row(table, sequence);
+        if (first->line >= line && (file == UINT64_MAX || is_same_file(table, file, first->file)) &&
+            (!best || first->line < (*opening)->line)) {
+            best = sequence;
+            *opening = first;
+        }
+    }
+    return row_in(table, best, address);
+}
+
+size_t line_table_count_sequences(const struct line_table *table, uint64_t address)
+{
+    struct range_search search = range_index_search(&table->sequences, address);
+    size_t count = 0;
+
+    while (range_search_next(&search))
+        count++;
+    return count;
+}
+
+const char *line_table_path(struct line_table *table, uint64_t index, struct arena *arena)
+{
+    struct line_file *file = index < table->files.count ? &table->files.items[index] : NULL;
+
+    if (!file || file->path || !*file->name)
+        return file ? file->path : NULL;
+    const char *folder =
+        file->folder < table->folders.count ? table->folders.items[file->folder] : "";
+    if (strlen(table->compilation_folder) >= PATH_MAX || strlen(folder) >= PATH_MAX ||
+        strlen(file->name) >= PATH_MAX)
+        return NULL;
+    /* Folder 0 is the compilation folder itself, relative or not. */
+    bool is_base = strcmp(folder, table->compilation_folder) == 0;
+    char *path = path_join(
+        arena, path_join(arena, is_base ? "" : table->compilation_folder, folder), file->name);
+    return file->path = path ? path_simplify(path) : NULL;
+}

@@ -1,0 +1,228 @@
+/* What a function is called: by its own DIE, or by those that it refers to and lies within. */
+#include "lib/dwarf/scopes.h"
+#include "lib/elf/demangle.h"
+
+enum { MAX_REFERENCES = 16 };
+
+/* libdw gives a reference's offset only by going there. */
+static uint64_t offset_in(const Dwarf_Attribute *reference, size_t size)
+{
+    Dwarf_Attribute number = *reference;
+    Dwarf_Word offset;
+
+    number.form = size == 4 ? DW_FORM_data4 : DW_FORM_data8;
+    return dwarf_formudata(&number, &offset) == 0 ? offset : UINT64_MAX;
+}
+
+/* Has the unit that a reference leads to inflated, if that can be another. */
+static bool reach_target(struct debug_info *info, const Dwarf_Attribute *reference)
+{
+    uint8_t address_size, offset_size;
+    Dwarf_Half version;
+
+    if (dwarf_cu_getdwarf(reference->cu) != info->data.handle)
+        return true;
+    if (reference->form == DW_FORM_ref_sig8)
+        return debug_info_reach(info, UINT64_MAX);
+    return reference->form != DW_FORM_ref_addr ||
+           (!dwarf_cu_info(reference->cu, &version, NULL, NULL, NULL, NULL, &address_size,
+                           &offset_size) &&
+            debug_info_reach(info,
+                             offset_in(reference, version == 2 ? address_size : offset_size)));
+}
+
+static bool follow(struct debug_info *info, Dwarf_Attribute *reference, Dwarf_Die *target)
+{
+    /* libdw looks for the target of DWARF 5's supplementary forms in the wrong file. */
+    if (reference->form == DW_FORM_ref_sup4 || reference->form == DW_FORM_ref_sup8)
+        return dwarf_offdie(info->supplement.handle,
+                            offset_in(reference, reference->form == DW_FORM_ref_sup4 ? 4 : 8),
+                            target);
+    return reach_target(info, reference) && dwarf_formref_die(reference, target);
+}
+
+/* Moves to the DIE that this one is an instance or the definition of. */
+static bool follow_reference(struct debug_info *info, Dwarf_Die *die)
+{
+    Dwarf_Attribute reference;
+
+    return (dwarf_attr(die, DW_AT_abstract_origin, &reference) ||
+            dwarf_attr(die, DW_AT_specification, &reference)) &&
+           follow(info, &reference, die);
+}
+
+/* Moves from `parent` to its child that is, or holds, the DIE at `address`. */
+static bool step_toward(Dwarf_Die *parent, const void *address)
+{
+    Dwarf_Die child, best = {0};
+
+    FOR_EACH_CHILD (child, parent) {
+        if (child.addr > address)
+            break;
+        best = child;
+    }
+    *parent = best;
+    return best.addr;
+}
+
+static bool has_namespaces(Dwarf_Die *die)
+{
+    uint64_t language = 0;
+    Dwarf_Die root;
+
+    /* A unit that dwz has made may name no language. */
+    return dwarf_diecu(die, &root, NULL, NULL) &&
+           (!die_number(&root, DW_AT_language, &language) || language == DW_LANG_C_plus_plus ||
+            language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14 ||
+            language == DW_LANG_Rust);
+}
+
+/* Its place among the DIEs need not be where it was declared. */
+static bool has_own_prefix(Dwarf_Die *scope)
+{
+    return dwarf_tag(scope) == DW_TAG_subprogram || dwarf_hasattr(scope, DW_AT_specification) ||
+           dwarf_hasattr(scope, DW_AT_abstract_origin);
+}
+
+/* NULL if it does have a name, in a supplement that is missing. */
+static const char *name_for_unnamed(Dwarf_Die *scope, const char *member)
+{
+    return dwarf_hasattr(scope, DW_AT_name)         ? NULL
+           : dwarf_tag(scope) == DW_TAG_namespace   ? "(anonymous namespace)"
+           : strncmp(member, "operator()", 10) == 0 ? "{lambda}"
+                                                    : "{unnamed}";
+}
+
+static const char *join(struct arena *arena, const char *outer, const char *inner)
+{
+    return !outer || !inner ? NULL
+           : !*outer        ? inner
+           : !*inner        ? outer
+                            : bounded_name(arena_format(arena, "%s::%s", outer, inner), arena);
+}
+
+static struct scope_name name_of(struct debug_info *info, Dwarf_Die scope, const char *unnamed,
+                                 int depth);
+
+/* Puts first the namespaces, classes and functions that the declaration lies within. */
+static const char *qualify(struct debug_info *info, Dwarf_Die *declaration, const char *name,
+                           int depth)
+{
+    struct arena *arena = &info->image->arena;
+    const char *prefix = "";
+    Dwarf_Die scope, outer = {0};
+
+    if (!dwarf_diecu(declaration, &scope, NULL, NULL))
+        return name;
+    for (int i = 0; i < MAX_DIE_NESTING && step_toward(&scope, declaration->addr) &&
+                    scope.addr != declaration->addr;
+         i++) {
+        if (tag_is_block(dwarf_tag(&scope)))
+            continue;
+        const char *part = bounded_name(die_string(&scope, DW_AT_name), arena);
+        if (has_own_prefix(&scope)) {
+            outer = scope;
+            prefix = "";
+        } else {
+            prefix = join(arena, prefix, part ? part : name_for_unnamed(&scope, name));
+        }
+    }
+    if (outer.addr)
+        prefix = join(arena, name_of(info, outer, name_for_unnamed(&outer, name), depth + 1).text,
+                      prefix);
+    return join(arena, prefix, name);
+}
+
+/* Where a function has a result or a parameter, its namespaces have not been left out either. */
+static bool shows_types(Dwarf_Die *function)
+{
+    Dwarf_Die first;
+
+    return dwarf_hasattr(function, DW_AT_type) ||
+           (dwarf_child(function, &first) == 0 && dwarf_tag(&first) == DW_TAG_formal_parameter);
+}
+
+static const char *linkage_name(Dwarf_Die *die)
+{
+    const char *name = die_string(die, DW_AT_linkage_name);
+    return name ? name : die_string(die, DW_AT_MIPS_linkage_name);
+}
+
+/* gcc gives no mangled name to what has no linkage, and libiberty cannot read every one. */
+static struct scope_name name_of(struct debug_info *info, Dwarf_Die scope, const char *unnamed,
+                                 int depth)
+{
+    const char *name = NULL, *mangled = NULL;
+    Dwarf_Die declaration;
+    bool is_external = false;
+    int references = 0;
+
+    do {
+        /* A C function's linkage name is an internal alias, such as glibc's __GI_raise. */
+        const char *linkage = linkage_name(&scope);
+        if (linkage && is_mangled(linkage)) {
+            const char *text = readable_name(linkage, &info->image->arena);
+            if (!is_mangled(text))
+                return (struct scope_name){text};
+            mangled = text;
+        }
+        name = name ? name : bounded_name(die_string(&scope, DW_AT_name), &info->image->arena);
+        is_external |= dwarf_hasattr(&scope, DW_AT_external);
+        declaration = scope;
+    } while (references++ < MAX_REFERENCES && follow_reference(info, &scope));
+
+    if (!name && (mangled || !(name = unnamed)))
+        return (struct scope_name){mangled};
+    if ((is_external && !mangled) || !has_namespaces(&declaration) || depth == MAX_DIE_NESTING)
+        return (struct scope_name){name};
+    const char *text = qualify(info, &declaration, name, depth);
+    return (struct scope_name){text, text == name && !shows_types(&declaration)};
+}
+
+struct scope_name scope_name(struct debug_info *info, Dwarf_Die scope)
+{
+    return name_of(info, scope, NULL, 0);
+}
+
+struct scope_declaration scope_declaration(struct debug_info *info, Dwarf_Die scope)
+{
+    struct scope_declaration found = {.file = UINT64_MAX};
+    const Dwarf_CU *unit = scope.cu;
+    int references = 0;
+
+    do {
+        found.name = found.name ? found.name : die_string(&scope, DW_AT_name);
+        found.linkage_name = found.linkage_name ? found.linkage_name : linkage_name(&scope);
+        if (!found.line)
+            die_number(&scope, DW_AT_decl_line, &found.line);
+        if (found.file == UINT64_MAX && scope.cu == unit)
+            die_number(&scope, DW_AT_decl_file, &found.file);
+    } while (references++ < MAX_REFERENCES && follow_reference(info, &scope));
+    return found;
+}
+
+bool scope_is_symbol(struct debug_info *info, Dwarf_Die scope, const char *symbol)
+{
+    struct scope_declaration declared = scope_declaration(info, scope);
+    const char *name = declared.linkage_name ? declared.linkage_name : declared.name;
+
+    if (!name)
+        return false;
+    /* A clone's suffix, or a version, may follow. */
+    if (strncmp(symbol, name, strlen(name)) == 0 && strchr(".@", symbol[strlen(name)]))
+        return true;
+    if (declared.linkage_name || !is_mangled(symbol) ||
+        !memmem(symbol, strlen(symbol), name, strcspn(name, "<")))
+        return false;
+    name = scope_name(info, scope).text;
+    return name && name_matches(symbol, name);
+}
+
+bool call_site_callee(struct debug_info *info, Dwarf_Die site, Dwarf_Die *callee)
+{
+    Dwarf_Attribute reference;
+
+    *callee = site;
+    return dwarf_attr(&site, DW_AT_call_origin, &reference) ? follow(info, &reference, callee)
+                                                            : follow_reference(info, callee);
+}

@@ -1,0 +1,174 @@
+#include "lib/dwarf/scopes.h"
+
+#include "lib/dwarf/split_unit.h"
+
+static bool is_type(int tag)
+{
+    return tag == DW_TAG_class_type || tag == DW_TAG_structure_type || tag == DW_TAG_union_type ||
+           tag == DW_TAG_enumeration_type;
+}
+
+/* A definition with no address, which is not merely there to be inlined. */
+static bool is_codeless(Dwarf_Die *function)
+{
+    return !dwarf_hasattr(function, DW_AT_low_pc) && !dwarf_hasattr(function, DW_AT_declaration) &&
+           !dwarf_hasattr(function, DW_AT_ranges) && !dwarf_hasattr(function, DW_AT_inline);
+}
+
+static void index_functions(struct unit *unit, bool all, Dwarf_Die *parent, int depth)
+{
+    uint64_t code_start = unit->info->image->debug->code_start;
+    Dwarf_Addr base, start, end;
+    Dwarf_Die die;
+
+    FOR_EACH_CHILD (die, parent) {
+        int tag = dwarf_tag(&die);
+        bool is_function = tag == DW_TAG_subprogram;
+        unit->has_codeless_function |= is_function && is_codeless(&die);
+        for (ptrdiff_t next = 0;
+             is_function && (next = unit_die_ranges(unit, &die, next, &base, &start, &end)) > 0;)
+            if (start && start >= code_start)
+                range_index_add(&unit->functions[all], start, end, dwarf_dieoffset(&die));
+        if (depth < MAX_DIE_NESTING &&
+            (tag == DW_TAG_namespace || tag == DW_TAG_module ||
+             (all && (is_function || is_type(tag) || tag_is_block(tag)))))
+            index_functions(unit, all, &die, depth + 1);
+    }
+}
+
+size_t unit_functions_at(struct unit *unit, uint64_t address, Dwarf_Die *functions, size_t room)
+{
+    const struct range *best = NULL;
+    size_t level = 0, count = 0;
+
+    finder_blame(unit->info->image->finder, unit->file);
+    for (; !unit->lacking && !best && level < LENGTH(unit->functions); level++) {
+        if (level == unit->index_count) {
+            index_functions(unit, level, &unit->root, 0);
+            range_index_seal(&unit->functions[unit->index_count++]);
+        }
+        best = range_index_find(&unit->functions[level], address);
+    }
+    if (!best)
+        return 0;
+    struct range_search search = range_index_search(&unit->functions[level - 1], address);
+    for (const struct range *range; count < room && (range = range_search_next(&search));)
+        count += range->start == best->start && range->end == best->end &&
+                 dwarf_offdie(dwarf_cu_getdwarf(unit->root.cu), range->value, &functions[count]);
+    return count;
+}
+
+static bool has_own_code(const struct unit *unit, Dwarf_Die *function)
+{
+    Dwarf_Addr base, start, end;
+
+    return unit_die_ranges(unit, function, 0, &base, &start, &end) > 0 && start &&
+           start >= unit->info->image->debug->code_start && start < end;
+}
+
+/* An instance that the linker has folded is better than the abstract function that it is of. */
+static void find_folded(struct unit *unit, Dwarf_Die *parent, const char *symbol, int depth,
+                        Dwarf_Die *found)
+{
+    Dwarf_Die die;
+
+    FOR_EACH_CHILD (die, parent) {
+        int tag = dwarf_tag(&die);
+        if (tag == DW_TAG_subprogram && !dwarf_hasattr(&die, DW_AT_declaration) &&
+            (!found->addr || dwarf_hasattr(&die, DW_AT_low_pc)) && !has_own_code(unit, &die) &&
+            scope_is_symbol(unit->info, die, symbol))
+            *found = die;
+        if (depth < MAX_DIE_NESTING && (tag == DW_TAG_namespace || tag == DW_TAG_module))
+            find_folded(unit, &die, symbol, depth + 1, found);
+    }
+}
+
+bool unit_find_folded(struct unit *unit, const char *symbol, Dwarf_Die *function)
+{
+    *function = (Dwarf_Die){0};
+    find_folded(unit, &unit->root, symbol, 0, function);
+    return function->addr;
+}
+
+static bool find_call_site(Dwarf_Die *parent, uint64_t return_address, int depth, Dwarf_Die *site)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Addr address;
+    Dwarf_Die die;
+
+    FOR_EACH_CHILD (die, parent) {
+        int tag = dwarf_tag(&die);
+        if ((tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site) &&
+            (dwarf_attr(&die, DW_AT_call_return_pc, &attribute) ||
+             dwarf_attr(&die, DW_AT_low_pc, &attribute)) &&
+            dwarf_formaddr(&attribute, &address) == 0 && address == return_address) {
+            *site = die;
+            return true;
+        }
+        if ((tag_is_block(tag) || tag == DW_TAG_inlined_subroutine) && depth < MAX_DIE_NESTING &&
+            find_call_site(&die, return_address, depth + 1, site))
+            return true;
+    }
+    return false;
+}
+
+bool function_callee(struct unit *unit, Dwarf_Die function, uint64_t return_address,
+                     Dwarf_Die *callee)
+{
+    Dwarf_Die site;
+    return find_call_site(&function, return_address, 0, &site) &&
+           call_site_callee(unit->info, site, callee);
+}
+
+enum coverage { NO_CODE, ELSEWHERE, HERE };
+
+static enum coverage coverage_of(const struct unit *unit, Dwarf_Die *die, uint64_t address)
+{
+    enum coverage coverage = NO_CODE;
+    Dwarf_Addr base, start, end;
+
+    for (ptrdiff_t next = 0; (next = unit_die_ranges(unit, die, next, &base, &start, &end)) > 0;
+         coverage = ELSEWHERE)
+        if (start <= address && address < end)
+            return HERE;
+    return coverage;
+}
+
+/* Looks through blocks, which may or may not state their ranges. */
+static bool find_inlined_call(const struct unit *unit, Dwarf_Die *parent, uint64_t address,
+                              int depth, Dwarf_Die *call)
+{
+    Dwarf_Die die;
+
+    FOR_EACH_CHILD (die, parent) {
+        int tag = dwarf_tag(&die);
+        if (tag == DW_TAG_inlined_subroutine && coverage_of(unit, &die, address) == HERE) {
+            *call = die;
+            return true;
+        }
+        if (tag_is_block(tag) && depth < MAX_DIE_NESTING &&
+            coverage_of(unit, &die, address) != ELSEWHERE &&
+            find_inlined_call(unit, &die, address, depth + 1, call))
+            return true;
+    }
+    return false;
+}
+
+size_t function_scopes(struct unit *unit, Dwarf_Die function, uint64_t address,
+                       Dwarf_Die scopes[MAX_SCOPES])
+{
+    size_t count = 1;
+
+    scopes[0] = function;
+    while (count < MAX_SCOPES &&
+           find_inlined_call(unit, &scopes[count - 1], address, 0, &scopes[count]))
+        count++;
+    return count;
+}
+
+size_t unit_scopes(struct unit *unit, uint64_t address, Dwarf_Die scopes[MAX_SCOPES])
+{
+    return unit_functions_at(unit, address, scopes, 1)
+               ? function_scopes(unit, scopes[0], address, scopes)
+               : 0;
+}

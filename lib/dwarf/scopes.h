@@ -1,0 +1,42 @@
+/* The function at an address, and the calls inlined into it there. */
+#pragma once
+
+#include "lib/dwarf/debug_info.h"
+
+enum { MAX_SCOPES = 256 };
+
+/* Fills `scopes`, outermost first, and returns how many there are. */
+size_t unit_scopes(struct unit *unit, uint64_t address, Dwarf_Die scopes[MAX_SCOPES]);
+
+/* The same, for one of the functions that share the address. */
+size_t function_scopes(struct unit *unit, Dwarf_Die function, uint64_t address,
+                       Dwarf_Die scopes[MAX_SCOPES]);
+
+/* The functions that claim the very range that holds the address. Returns how many, up to `room`.
+ */
+size_t unit_functions_at(struct unit *unit, uint64_t address, Dwarf_Die *functions, size_t room);
+
+/* The definition of the function with this symbol, if it has no code of its own. */
+bool unit_find_folded(struct unit *unit, const char *symbol, Dwarf_Die *function);
+
+/* The function that the source calls, at the call in `function` that returns to this address. */
+bool function_callee(struct unit *unit, Dwarf_Die function, uint64_t return_address,
+                     Dwarf_Die *callee);
+
+struct scope_name {
+    const char *text; /* for people; NULL if there is none */
+    bool is_bare;     /* its namespace and class may have been left out, as -g1 does */
+};
+
+/* Of a function or an inlined call. */
+struct scope_name scope_name(struct debug_info *info, Dwarf_Die scope);
+
+/* What the source says of a function. Each part may be missing. */
+struct scope_declaration {
+    const char *name, *linkage_name; /* the first is unqualified */
+    uint64_t file, line;             /* UINT64_MAX and 0 if unknown */
+};
+
+struct scope_declaration scope_declaration(struct debug_info *info, Dwarf_Die scope);
+bool scope_is_symbol(struct debug_info *info, Dwarf_Die scope, const char *symbol);
+bool call_site_callee(struct debug_info *info, Dwarf_Die site, Dwarf_Die *callee);

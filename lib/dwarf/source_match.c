@@ -1,0 +1,197 @@
+/* DWARF 5 can hold a checksum of each file, and clang writes one. gcc does not, but its line table
+ * is a fingerprint too: each row has a line and a column, at which a token must start. */
+#include "lib/dwarf/source_match.h"
+
+#include "lib/base/cleanup.h"
+#include "lib/base/clock.h"
+#include "lib/base/io.h"
+#include "lib/dwarf/scopes.h"
+#include "lib/frames/folded.h"
+
+#include <ctype.h>
+#include <sys/stat.h>
+
+/* From libiberty, whose header for it is not installed everywhere. */
+void *md5_buffer(const char *buffer, size_t size, void *digest);
+
+enum { MAX_SOURCE_SIZE = 64 << 20 };
+/* Rows further below the line say nothing of what is shown. */
+enum { LINES_BELOW = 2 };
+/* So many columns do not all fit by chance. */
+enum { CONVINCING_COLUMNS = 12 };
+
+struct comparison {
+    struct code_place place;
+    const struct source_candidate *candidate;
+    char *text;
+    size_t size;
+    ARRAY(const char *) lines; /* where each starts, and where the last ends */
+    bool is_untouched;         /* at the exact path, and no newer than the binary */
+    enum source_match match;
+};
+
+static bool is_in_word(char character)
+{
+    return isalnum((unsigned char)character) || character == '_';
+}
+
+static bool has_line(const struct comparison *self, uint64_t line)
+{
+    return line && line < self->lines.count;
+}
+
+static bool starts_token(const struct comparison *self, const struct line_row *row)
+{
+    if (!has_line(self, row->line))
+        return false;
+    const char *start = self->lines.items[row->line - 1];
+    if (row->column > self->lines.items[row->line] - start + 1)
+        return false;
+    const char *at = start + row->column - 1;
+    /* Compilers differ in how they count wide characters, and rustc points just past a closing
+     * brace. */
+    for (const char *before = start; before < at; before++)
+        if (!isascii(*before) || (*before == '}' && before + 1 == at))
+            return true;
+    return at < self->lines.items[row->line] && !isspace((unsigned char)*at) &&
+           (at == start || !is_in_word(*at) || !is_in_word(at[-1]));
+}
+
+static bool line_has_word(const struct comparison *self, uint64_t line, const char *word,
+                          size_t length)
+{
+    if (!has_line(self, line))
+        return false;
+    const char *start = self->lines.items[line - 1], *end = self->lines.items[line];
+    for (const char *at = start; (at = memmem(at, (size_t)(end - at), word, length)); at++)
+        if ((at == start || !is_in_word(at[-1])) && !is_in_word(at[length]))
+            return true;
+    return false;
+}
+
+static bool is_this_file(const struct comparison *self, struct unit *unit, uint64_t file)
+{
+    const char *path = line_table_path(&unit->lines, file, &unit->info->image->arena);
+    return path && strcmp(path, self->candidate->path) == 0;
+}
+
+/* Is one of the functions at the place named on the line where DWARF says that it is declared? */
+static bool has_function(const struct comparison *self, struct unit *unit)
+{
+    Dwarf_Die scopes[MAX_SCOPES];
+
+    for (size_t i = unit_scopes(unit, self->place.address, scopes); i-- > 0;) {
+        struct scope_declaration declared = scope_declaration(unit->info, scopes[i]);
+        if (!declared.name ||
+            (declared.file != UINT64_MAX && !is_this_file(self, unit, declared.file)))
+            continue;
+        /* Go gives no line for a declaration, but a function's first instruction has it. */
+        Dwarf_Addr entry;
+        const struct line_row *row = !declared.line && dwarf_lowpc(&scopes[i], &entry) == 0
+                                         ? line_table_find(&unit->lines, entry)
+                                         : NULL;
+        /* Without template arguments, or Go's package and receiver. */
+        const char *end = declared.name + strcspn(declared.name, "<["), *start = end;
+        while (start > declared.name && is_in_word(start[-1]))
+            start--;
+        if (start < end &&
+            line_has_word(self, row ? row->line : declared.line, start, (size_t)(end - start)))
+            return true;
+    }
+    return false;
+}
+
+static enum source_match match_shape(const struct comparison *self, struct unit *unit)
+{
+    size_t fits = 0, misfits = 0;
+    uint64_t file = UINT64_MAX;
+    bool is_ours = false;
+
+    ARRAY_FOR_EACH (row, &unit->lines.rows) {
+        if (row->file != file)
+            is_ours = is_this_file(self, unit, file = row->file);
+        if (is_ours && row->line && row->column && row->line <= self->candidate->line + LINES_BELOW)
+            ++*(starts_token(self, row) ? &fits : &misfits);
+    }
+    /* Generated code can have rows that fit nothing. */
+    if (self->is_untouched)
+        return !misfits ? SOURCE_IS_SAME : misfits < fits / 4 ? SOURCE_FITS : SOURCE_DIFFERS;
+    return !misfits && (fits >= CONVINCING_COLUMNS || has_function(self, unit)) ? SOURCE_FITS
+                                                                                : SOURCE_DIFFERS;
+}
+
+static enum source_match match_unit(const struct comparison *self, struct unit *unit)
+{
+    _Alignas(uint32_t) uint8_t digest[MD5_SIZE];
+    bool is_listed = false;
+
+    for (size_t i = 0; i < unit->lines.files.count; i++) {
+        const uint8_t *md5 = unit->lines.files.items[i].md5;
+        if (!is_this_file(self, unit, i))
+            continue;
+        if (md5)
+            return memcmp(md5_buffer(self->text, self->size, digest), md5, MD5_SIZE) == 0
+                       ? SOURCE_IS_SAME
+                       : SOURCE_DIFFERS;
+        is_listed = true;
+    }
+    return is_listed ? match_shape(self, unit) : SOURCE_DIFFERS;
+}
+
+/* A folded function can be in another unit than the address is. */
+static void compare(void *context)
+{
+    struct comparison *self = context;
+    struct unit *unit = debug_info_unit(self->place.image, self->place.address);
+    const struct naming *naming = image_symbolize(self->place.image, self->place.address);
+
+    if (unit)
+        self->match = match_unit(self, unit);
+    for (; naming && self->match == SOURCE_DIFFERS; naming = naming->next_folded)
+        if (naming->function && naming->function->unit && naming->function->unit != unit)
+            self->match = match_unit(self, naming->function->unit);
+}
+
+static bool split_lines(struct comparison *self)
+{
+    const char *at = self->text, *end = at + self->size;
+
+    /* Columns are counted from after a byte order mark. */
+    at += strncmp(at, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    while (ARRAY_PUSH(&self->lines, at)) {
+        if (at == end || self->lines.count > self->candidate->line + LINES_BELOW)
+            return true;
+        const char *newline = memchr(at, '\n', (size_t)(end - at));
+        at = newline ? newline + 1 : end;
+    }
+    return false;
+}
+
+/* Stripping or copying a program makes it newer, so the older of its files counts. */
+static bool is_older_than_build(const struct stat *status, const struct image *image)
+{
+    uint64_t modified = nanoseconds(status->st_mtim);
+
+    return image->debug && modified <= image->debug->stamp.modified &&
+           (!image->binary || modified <= image->binary->stamp.modified);
+}
+
+enum source_match source_match(struct code_place place, const struct source_candidate *candidate)
+{
+    struct stat status;
+
+    if (fstat(candidate->fd, &status) != 0 || status.st_size > MAX_SOURCE_SIZE ||
+        !image_debug_file(place.image))
+        return SOURCE_DIFFERS;
+    AUTO_FREE char *text = calloc((size_t)status.st_size + 1, 1);
+    if (!text)
+        return SOURCE_DIFFERS;
+    struct comparison self = {
+        place, candidate, text, read_at(candidate->fd, text, (size_t)status.st_size, 0),
+        .is_untouched = candidate->is_at_exact_path && is_older_than_build(&status, place.image)};
+    bool is_done =
+        split_lines(&self) && has_line(&self, candidate->line) && dwarf_try(compare, &self);
+    finder_blame(place.image->finder, NULL);
+    free(self.lines.items);
+    return is_done ? self.match : SOURCE_DIFFERS;
+}

@@ -1,0 +1,137 @@
+#include "lib/elf/symbol_source.h"
+
+#include "lib/elf/inflation.h"
+
+#include <lzma.h>
+#include <sys/param.h>
+
+enum { XZ_MEMORY_LIMIT = 256 << 20 };
+
+static size_t entry_size(struct byte_format format)
+{
+    return format.word_size == 8 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
+}
+
+static bool from_section(const struct elf_file *file, const char *name,
+                         struct symbol_source *source)
+{
+    const struct elf_section *section = elf_file_section(file, name);
+
+    if (!section || section->compression || section->link >= file->section_count)
+        return false;
+    *source = (struct symbol_source){file, section->stored, file->sections[section->link].stored,
+                                     bytes_left(&section->stored) / entry_size(file->bytes.format),
+                                     section->type == SHT_SYMTAB};
+    return true;
+}
+
+/* The last symbol is at the end of the chain that starts last. */
+static size_t count_from_gnu_hash(struct bytes table)
+{
+    uint64_t bucket_count = bytes_u32(&table), first = bytes_u32(&table),
+             filter_size = bytes_u32(&table), last = 0;
+
+    bytes_skip(&table, 4 + filter_size * table.format.word_size);
+    for (uint64_t i = 0; i < bucket_count && !table.failed; i++) {
+        uint32_t start = bytes_u32(&table);
+        last = MAX(last, start);
+    }
+    if (last < first)
+        return 0;
+    bytes_skip(&table, 4 * (last - first));
+    while (!(bytes_u32(&table) & 1) && !table.failed)
+        last++;
+    return last + 1;
+}
+
+/* For a file without section headers. */
+static bool from_dynamic_segment(const struct elf_file *file, struct symbol_source *source)
+{
+    const struct elf_segment *dynamic = file ? elf_layout_find(&file->layout, PT_DYNAMIC) : NULL;
+
+    if (!dynamic)
+        return false;
+    struct bytes entries = elf_file_bytes_at(file, dynamic->address);
+    *source = (struct symbol_source){.file = file};
+    for (uint64_t tag; (tag = bytes_word(&entries)) != DT_NULL;) {
+        uint64_t address = bytes_word(&entries);
+        struct bytes table = elf_file_bytes_at(
+            file, address - (address >= file->relocated_by ? file->relocated_by : 0));
+        if (tag == DT_SYMTAB)
+            source->entries = table;
+        else if (tag == DT_STRTAB)
+            source->names = table;
+        else if (tag == DT_GNU_HASH)
+            source->count = count_from_gnu_hash(table);
+        else if (tag == DT_HASH && !source->count && bytes_u32(&table))
+            source->count = bytes_u32(&table);
+    }
+    source->count =
+        MIN(source->count, bytes_left(&source->entries) / entry_size(file->bytes.format));
+    return source->count && source->names.at;
+}
+
+/* MiniDebugInfo: an xz-compressed ELF file with the function symbols that .dynsym lacks. */
+static const struct elf_file *open_mini_debug_info(struct image *image)
+{
+    const struct elf_section *section = elf_file_section(image->binary, ".gnu_debugdata");
+    lzma_ret result = LZMA_BUF_ERROR;
+    uint8_t *bytes = NULL;
+    size_t size = 0;
+
+    if (!section)
+        return NULL;
+    size_t stored_size = bytes_left(&section->stored), limit = inflation_limit(stored_size),
+           room = 2 * stored_size;
+    while (result == LZMA_BUF_ERROR && room < limit) {
+        uint64_t memory_limit = XZ_MEMORY_LIMIT;
+        size_t used = 0;
+        free(bytes);
+        bytes = malloc(room = MIN(8 * room, limit));
+        result = bytes ? lzma_stream_buffer_decode(&memory_limit, 0, NULL, section->stored.at,
+                                                   &used, stored_size, bytes, &size, room)
+                       : LZMA_MEM_ERROR;
+    }
+    if (result == LZMA_OK)
+        return arena_defer(&image->arena, free, bytes)
+                   ? image_keep(image, elf_file_from_bytes(bytes, size))
+                   : NULL;
+    free(bytes);
+    image->names_impaired = true;
+    if (result == LZMA_BUF_ERROR)
+        warn_of_inflation_limit(&image->warnings, image->binary, section);
+    else
+        warnings_add(&image->warnings, "damaged-file",
+                     "the .gnu_debugdata in %s is damaged, and was not used",
+                     image->binary->shown_path);
+    return NULL;
+}
+
+bool symbol_source_is_old_version(const struct symbol_source *source, size_t index)
+{
+    enum { VERSION_IS_HIDDEN = 0x8000 };
+    const struct elf_section *versions = elf_file_section(source->file, ".gnu.version");
+
+    if (source->is_full) {
+        struct elf_symbol symbol = symbol_source_get(source, index);
+        const char *version = strchr(symbol_source_name(source, &symbol), '@');
+        return version && version[1] != '@';
+    }
+    struct bytes entry = versions ? bytes_from(versions->stored, 2 * index) : (struct bytes){0};
+    return bytes_left(&entry) && bytes_u16(&entry) & VERSION_IS_HIDDEN;
+}
+
+size_t symbol_sources_find(struct image *image, struct symbol_source sources[MAX_SYMBOL_SOURCES])
+{
+    size_t count = 0;
+
+    if (from_section(image_debug_file(image), ".symtab", sources) ||
+        from_section(image->binary, ".symtab", sources))
+        return 1;
+    count += from_section(image->binary, ".dynsym", sources) ||
+             from_dynamic_segment(image->binary, sources);
+    finder_blame(image->finder, image->binary);
+    count += from_section(open_mini_debug_info(image), ".symtab", sources + count);
+    finder_blame(image->finder, NULL);
+    return count;
+}

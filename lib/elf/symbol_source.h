@@ -1,0 +1,51 @@
+/* The raw ELF symbol tables that an image has. */
+#pragma once
+
+#include "lib/files/image.h"
+
+enum { MAX_SYMBOL_SOURCES = 2 };
+
+struct symbol_source {
+    const struct elf_file *file;
+    struct bytes entries, names;
+    size_t count;
+    bool is_full; /* it has local functions, and not only what is exported */
+};
+
+struct elf_symbol {
+    uint64_t value, size;
+    uint32_t name;
+    uint16_t section;
+    uint8_t type, binding;
+};
+
+/* A full table if there is one; else the dynamic one, and MiniDebugInfo's. Returns the count. */
+size_t symbol_sources_find(struct image *image, struct symbol_source sources[MAX_SYMBOL_SOURCES]);
+
+/* Is it kept only for programs that were linked against an earlier version of the library? */
+bool symbol_source_is_old_version(const struct symbol_source *source, size_t index);
+
+static inline struct elf_symbol symbol_source_get(const struct symbol_source *source, size_t index)
+{
+    struct byte_format format = source->entries.format;
+    bool wide = format.word_size == 8;
+    const uint8_t *entry =
+        source->entries.at + index * (wide ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym));
+    const uint8_t *kind = entry + (wide ? 4 : 12), *value = entry + format.word_size;
+
+    return (struct elf_symbol){
+        .value = bytes_decode(value, format.word_size, format),
+        .size = bytes_decode(value + format.word_size, format.word_size, format),
+        .name = (uint32_t)bytes_decode(entry, 4, format),
+        .section = (uint16_t)bytes_decode(kind + 2, 2, format),
+        .type = ELF64_ST_TYPE(*kind),
+        .binding = ELF64_ST_BIND(*kind),
+    };
+}
+
+static inline const char *symbol_source_name(const struct symbol_source *source,
+                                             const struct elf_symbol *symbol)
+{
+    struct bytes name = bytes_from(source->names, symbol->name);
+    return bytes_string(&name);
+}

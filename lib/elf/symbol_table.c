@@ -1,0 +1,317 @@
+#include "lib/elf/symbol_table.h"
+
+#include "lib/base/cleanup.h"
+#include "lib/base/range_index.h"
+#include "lib/elf/demangle.h"
+#include "lib/elf/symbol_source.h"
+
+#include <sys/param.h>
+
+enum { MAX_UNSIZED_EXTENT = 64 << 10 };
+
+struct symbol_table {
+    const struct arch *arch;
+    struct symbol_source sources[MAX_SYMBOL_SOURCES];
+    size_t source_count;
+    /* A symbol without a size is in it as one byte. Values are index * MAX_SYMBOL_SOURCES + source.
+     */
+    struct range_index index;
+    bool indexed;
+};
+
+static bool is_function(const struct elf_symbol *symbol)
+{
+    return symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC;
+}
+
+/* Assembly often leaves its labels untyped. Those that start with $ or .L are the assembler's own.
+ */
+static bool is_wanted(const struct symbol_source *source, const struct elf_symbol *symbol)
+{
+    const struct elf_file *file = source->file;
+
+    if (symbol->section == SHN_UNDEF ||
+        (symbol->section >= SHN_LORESERVE && symbol->section != SHN_XINDEX))
+        return false;
+    if (symbol->type != STT_NOTYPE)
+        return is_function(symbol) || symbol->type == STT_OBJECT;
+    return symbol->section < file->section_count &&
+           file->sections[symbol->section].flags & SHF_EXECINSTR &&
+           !strchr("$.", *symbol_source_name(source, symbol));
+}
+
+static uint64_t address_of(const struct symbol_table *table, const struct elf_symbol *symbol)
+{
+    return symbol->type == STT_OBJECT ? symbol->value
+                                      : arch_code_address(table->arch, symbol->value);
+}
+
+static void table_release(void *table)
+{
+    range_index_deinit(&((struct symbol_table *)table)->index);
+}
+
+static struct symbol_table *table_of(struct image *image)
+{
+    const struct elf_file *file = image->binary ? image->binary : image->debug;
+    struct symbol_table *table = image->symbols;
+
+    if (table || !(table = ARENA_NEW(&image->arena, struct symbol_table)) ||
+        !arena_defer(&image->arena, table_release, table))
+        return image->symbols;
+    table->arch = arch_for(file->layout.header.machine, file->layout.header.format);
+    table->source_count = table->arch ? symbol_sources_find(image, table->sources) : 0;
+    return image->symbols = table;
+}
+
+static const struct symbol_table *indexed_table_of(struct image *image)
+{
+    struct symbol_table *table = table_of(image);
+
+    if (!table || table->indexed)
+        return table;
+    table->indexed = true;
+    range_index_reserve(&table->index, table->source_count ? table->sources->count : 0);
+    for (size_t s = 0; s < table->source_count; s++)
+        for (size_t i = 0; i < table->sources[s].count; i++) {
+            struct elf_symbol symbol = symbol_source_get(&table->sources[s], i);
+            uint64_t address = address_of(table, &symbol);
+            if (is_wanted(&table->sources[s], &symbol))
+                range_index_add(&table->index, address, address + MAX(symbol.size, 1),
+                                i * MAX_SYMBOL_SOURCES + s);
+        }
+    range_index_seal(&table->index);
+    return table;
+}
+
+struct entry {
+    struct elf_symbol symbol;
+    const char *name;
+};
+
+static struct entry entry_of(const struct symbol_table *table, const struct range *range)
+{
+    const struct symbol_source *source = &table->sources[range->value % MAX_SYMBOL_SOURCES];
+    struct elf_symbol symbol = symbol_source_get(source, range->value / MAX_SYMBOL_SOURCES);
+
+    return (struct entry){symbol, symbol_source_name(source, &symbol)};
+}
+
+/* The innermost; and of aliases, the one that a programmer would have written. */
+static bool is_better(const struct entry *a, const struct entry *b)
+{
+    static const uint8_t binding_rank[16] = {[STB_WEAK] = 1, [STB_LOCAL] = 2};
+    int order = COMPARE(a->symbol.size - 1, b->symbol.size - 1);
+
+    order = order ? order : COMPARE(strspn(a->name, "_"), strspn(b->name, "_"));
+    order =
+        order ? order : COMPARE(binding_rank[a->symbol.binding], binding_rank[b->symbol.binding]);
+    order = order ? order : COMPARE(strcspn(a->name, "@"), strcspn(b->name, "@"));
+    return (order ? order : strcmp(a->name, b->name)) < 0;
+}
+
+static bool find_holding(const struct symbol_table *table, uint64_t address, struct entry *best)
+{
+    struct range_search search = range_index_search(&table->index, address);
+    bool found = false;
+
+    for (const struct range *range; (range = range_search_next(&search));) {
+        struct entry entry = entry_of(table, range);
+        if (*entry.name && (!found || is_better(&entry, best))) {
+            *best = entry;
+            found = true;
+        }
+    }
+    return found;
+}
+
+/* A function with no size ends at the first jump or return that none of its branches leads past. */
+static uint64_t measure(const struct image *image, const struct arch *arch, uint64_t start)
+{
+    struct code_reader reader = {elf_file_read, (void *)image->binary};
+    uint64_t address = start, furthest = start;
+
+    while (image->binary && address - start < MAX_UNSIZED_EXTENT) {
+        struct instruction instruction = {0};
+        if (!arch->decode(&reader, address, &instruction))
+            break;
+        address += instruction.size;
+        if (instruction.otherwise && instruction.target - start < MAX_UNSIZED_EXTENT)
+            furthest = MAX(furthest, MAX(instruction.target, instruction.otherwise));
+        else if (address > furthest && !instruction.otherwise &&
+                 (instruction.flow == FLOW_JUMP || instruction.flow == FLOW_RETURN ||
+                  instruction.flow == FLOW_STOP))
+            break;
+    }
+    return address - start;
+}
+
+static bool find_entry(struct image *image, uint64_t address, struct entry *entry)
+{
+    const struct symbol_table *table = indexed_table_of(image);
+
+    if (!table)
+        return false;
+    if (find_holding(table, address, entry) && entry->symbol.size)
+        return true;
+    const struct range *before = range_index_before(&table->index, address);
+    if (!before || !find_holding(table, before->start, entry) || entry->symbol.size ||
+        entry->symbol.type == STT_OBJECT)
+        return false;
+    entry->symbol.size = measure(image, table->arch, entry->symbol.value);
+    return address == before->start || address - before->start < entry->symbol.size;
+}
+
+bool symbol_table_find(struct image *image, uint64_t address, struct symbol *symbol)
+{
+    struct entry entry;
+
+    if (!find_entry(image, address, &entry))
+        return false;
+    *symbol =
+        (struct symbol){entry.name, address_of(image->symbols, &entry.symbol), entry.symbol.size};
+    return true;
+}
+
+/* C libraries give a function weak, internal and outdated names besides its own. */
+static bool looks_like_alias(const struct symbol_table *table, const struct range *range,
+                             const struct entry *entry, const struct entry *best)
+{
+    return strstr(entry->name, ".localalias") ||
+           (!is_mangled(entry->name) &&
+            (entry->symbol.binding == STB_WEAK || best->symbol.binding == STB_WEAK ||
+             *entry->name == '_' ||
+             symbol_source_is_old_version(&table->sources[range->value % MAX_SYMBOL_SOURCES],
+                                          range->value / MAX_SYMBOL_SOURCES)));
+}
+
+size_t symbol_table_twins(struct image *image, uint64_t address, struct twin_symbol *twins,
+                          size_t room)
+{
+    const struct symbol_table *table = indexed_table_of(image);
+    struct entry best;
+    size_t count = 0;
+
+    if (!table || !find_holding(table, address, &best) || !is_function(&best.symbol))
+        return 0;
+    twins[count++] = (struct twin_symbol){best.name, best.symbol.binding == STB_WEAK};
+    struct range_search search = range_index_search(&table->index, address);
+    for (const struct range *range; count < room && (range = range_search_next(&search));) {
+        struct entry entry = entry_of(table, range);
+        if (is_function(&entry.symbol) && entry.symbol.value == best.symbol.value &&
+            entry.symbol.size == best.symbol.size && *entry.name &&
+            strcmp(entry.name, best.name) != 0)
+            twins[count++] = (struct twin_symbol){entry.name, entry.symbol.binding == STB_WEAK,
+                                                  looks_like_alias(table, range, &entry, &best)};
+    }
+    return count;
+}
+
+bool symbol_table_find_stub(struct image *image, uint64_t address, const char **name,
+                            uint64_t *target)
+{
+    enum { LONGEST_STUB = 16 }; /* a landing pad may come before the jump */
+    struct code_reader reader = {elf_file_read, (void *)image->binary};
+    struct entry entry;
+
+    if (!image->binary || !find_entry(image, address, &entry) || entry.symbol.size > LONGEST_STUB ||
+        address_of(image->symbols, &entry.symbol) != address)
+        return false;
+    *name = entry.name;
+    for (uint64_t at = entry.symbol.value; at < entry.symbol.value + entry.symbol.size;) {
+        struct instruction instruction = {0};
+        if (!image->symbols->arch->decode(&reader, at, &instruction))
+            break;
+        *target = arch_code_address(image->symbols->arch, instruction.target);
+        if (instruction.flow == FLOW_JUMP)
+            return instruction.target && !instruction.otherwise;
+        at += instruction.size;
+    }
+    return false;
+}
+
+/* The offsets at which a name with the key in it can start. One search through all the names is far
+ * quicker than one in each. */
+static struct range_index names_holding(struct bytes names, const char *key, size_t length)
+{
+    struct range_index starts = {0};
+
+    for (const uint8_t *at = names.at, *found;
+         at < names.end && (found = memmem(at, (size_t)(names.end - at), key, length));
+         at = found + 1) {
+        const uint8_t *earlier_end = memrchr(at, '\0', (size_t)(found - at));
+        range_index_add(&starts, (uint64_t)((earlier_end ? earlier_end + 1 : at) - names.at),
+                        (uint64_t)(found + 1 - names.at), 0);
+    }
+    range_index_seal(&starts);
+    return starts;
+}
+
+void symbol_table_each_named(struct image *image, const char *name,
+                             void (*visit)(void *context, const struct symbol *symbol),
+                             void *context)
+{
+    const struct symbol_table *table = table_of(image);
+    size_t length;
+    const char *key = name_key(name, &length);
+
+    for (size_t s = 0; table && s < table->source_count; s++) {
+        const struct symbol_source *source = &table->sources[s];
+        CLEANUP(range_index_deinit)
+        struct range_index starts =
+            length ? names_holding(source->names, key, length) : (struct range_index){0};
+        for (size_t i = 0; i < source->count && (!length || starts.ranges.count); i++) {
+            struct elf_symbol symbol = symbol_source_get(source, i);
+            if ((length && !range_index_find(&starts, symbol.name)) || !is_wanted(source, &symbol))
+                continue;
+            const char *its_name = symbol_source_name(source, &symbol);
+            if (name_matches(its_name, name))
+                visit(context, &(struct symbol){its_name, address_of(table, &symbol), symbol.size});
+        }
+    }
+}
+
+struct only_match {
+    size_t count;
+    uint64_t address;
+};
+
+static void count_match(void *context, const struct symbol *symbol)
+{
+    struct only_match *match = context;
+
+    match->count += !match->count || symbol->address != match->address;
+    match->address = symbol->address;
+}
+
+struct function_bounds symbol_table_function(struct image *image, uint64_t address, uint64_t bias)
+{
+    struct entry entry;
+
+    if (!find_entry(image, address, &entry) || entry.symbol.type == STT_OBJECT) {
+        const struct range *before =
+            image->symbols ? range_index_before(&image->symbols->index, address) : NULL;
+        uint64_t floor = image->binary ? image->binary->code_start : 0;
+        return (struct function_bounds){
+            .start = bias + (before && before->end <= address ? MAX(floor, before->end) : floor)};
+    }
+    uint64_t start = bias + address_of(image->symbols, &entry.symbol);
+    struct function_bounds bounds = {true, start, start + entry.symbol.size, start};
+
+    /* NAME.cold is entered by a jump from NAME, with that one's frame in place. */
+    const char *suffix = strstr(entry.name, ".cold");
+    if (suffix) {
+        AUTO_FREE char *parent = strndup(entry.name, (size_t)(suffix - entry.name));
+        struct only_match match = {0};
+        if (parent)
+            symbol_table_each_named(image, parent, count_match, &match);
+        bounds.entry = match.count == 1 ? bias + match.address : 0;
+    }
+    return bounds;
+}
+
+bool symbol_table_is_full(struct image *image)
+{
+    const struct symbol_table *table = table_of(image);
+    return table && table->source_count && table->sources[table->source_count - 1].is_full;
+}

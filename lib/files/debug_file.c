@@ -1,0 +1,142 @@
+/* Finds an image's separate debug file, and the supplement that dwz has made of part of it. */
+#include "lib/elf/inflation.h"
+#include "lib/files/image.h"
+#include "lib/input/deflate.h"
+
+struct debug_link {
+    const char *name; /* NULL if there is no link */
+    uint32_t checksum;
+};
+
+static struct debug_link read_debug_link(struct image *image)
+{
+    struct bytes bytes = section_contents(image->binary, ".gnu_debuglink", &image->arena);
+    const char *name = bytes_string(&bytes);
+
+    bytes_skip(&bytes, -(strlen(name) + 1) & 3);
+    uint32_t checksum = bytes_u32(&bytes);
+    return (struct debug_link){bytes.failed ? NULL : name, checksum};
+}
+
+static bool is_linked(struct debug_link link, const struct elf_file *file)
+{
+    return link.name && gzip_checksum(file->bytes.at, bytes_left(&file->bytes)) == link.checksum;
+}
+
+/* What a debug file must have to belong to the image. */
+struct debug_wish {
+    struct debug_link link;
+    const char *section;
+};
+
+static bool accept_debug_file(struct file_query *query, const struct elf_file *file)
+{
+    const struct debug_wish *wish = query->context;
+
+    if (!elf_file_section(file, wish->section))
+        return false;
+    /* The checksum means reading the whole file, so it counts only where there is no build-id. */
+    if (query->build_id ? query_accept_build_id(query, file) : is_linked(wish->link, file))
+        return true;
+    warnings_add(query->warnings, "debug-file-mismatch",
+                 "%s is the debug file of another build, and was not used", file->shown_path);
+    return false;
+}
+
+static void query_debug_link(struct file_query *query, const struct image *image)
+{
+    const struct root *sysroot = &query->finder->sysroot;
+    int folder = folder_length(image->path);
+    const char *name = query->path;
+
+    if (!name)
+        return;
+    query_path(query, sysroot, "%.*s%s", folder, image->path, name);
+    query_path(query, sysroot, "%.*s.debug/%s", folder, image->path, name);
+    query_path(query, sysroot, "/usr/lib/debug/%.*s%s", folder, image->path, name);
+    query_beside(query, image->binary, name);
+}
+
+static struct elf_file *find_debug_file(struct image *image, const char *section, bool may_fetch)
+{
+    struct debug_wish wish = {read_debug_link(image), section};
+    struct file_query query = {image->finder,     image->build_id, wish.link.name,
+                               accept_debug_file, &wish,           &image->warnings};
+
+    query_debug_link(&query, image);
+    query_folders(&query, ".debug");
+    if (may_fetch)
+        query_fetch(&query, INQUEST_ARTIFACT_DEBUG_INFO);
+    return query.found;
+}
+
+const struct elf_file *image_debug_file(struct image *image)
+{
+    if (image->debug_sought)
+        return image->debug;
+    image->debug_sought = true;
+    if (elf_file_section(image->binary, ".debug_info"))
+        return image->debug = image->binary;
+
+    image->debug = image_keep(image, find_debug_file(image, ".debug_info", true));
+    /* An unstripped copy of a program built without -g still has its names. */
+    if (!image->debug && !elf_file_section(image->binary, ".symtab"))
+        image->debug = image_keep(image, find_debug_file(image, ".symtab", false));
+    return image->debug;
+}
+
+bool image_debug_file_is_intact(struct image *image)
+{
+    return image->debug != image->binary && is_linked(read_debug_link(image), image->debug);
+}
+
+/* DWARF 5's .debug_sup: a version, a flag, a path and a checksum. */
+static const char *read_debug_sup(const struct elf_file *file, struct arena *arena,
+                                  const char **path)
+{
+    struct bytes bytes = bytes_from(section_contents(file, ".debug_sup", arena), 3);
+
+    *path = bytes_string(&bytes);
+    uint64_t size = bytes_uleb(&bytes);
+    return build_id_text(bytes_take(&bytes, size), arena);
+}
+
+static bool accept_supplement(struct file_query *query, const struct elf_file *file)
+{
+    struct image *image = query->context;
+    const char *path, *checksum = read_debug_sup(file, &image->arena, &path);
+
+    return query_accept_build_id(query, file) ||
+           (checksum && !*path && strcmp(checksum, query->build_id) == 0);
+}
+
+static struct elf_file *find_supplement(struct image *image, const char *id, const char *path)
+{
+    struct file_query query = {image->finder, id, path, accept_supplement, image, &image->warnings};
+
+    if (*path == '/')
+        query_path(&query, &image->finder->sysroot, "%s", path);
+    else
+        query_beside(&query, image->debug, path);
+    query_folders(&query, ".debug");
+    query_fetch(&query, INQUEST_ARTIFACT_DEBUG_INFO);
+    return query.found;
+}
+
+const struct elf_file *image_supplement(struct image *image)
+{
+    if (image->supplement_sought || !elf_file_section(image_debug_file(image), ".debug_info"))
+        return image->supplement;
+    image->supplement_sought = true;
+
+    struct bytes link = section_contents(image->debug, ".gnu_debugaltlink", &image->arena);
+    const char *path = bytes_string(&link), *id = build_id_text(link, &image->arena);
+    if (!id)
+        id = read_debug_sup(image->debug, &image->arena, &path);
+    if (id && !(image->supplement = image_keep(image, find_supplement(image, id, path))))
+        warnings_add(&image->warnings, "missing-debug-file",
+                     "%s, which holds debug information shared with %s, was not found; supply it "
+                     "through --search",
+                     path, image->path);
+    return image->supplement;
+}

@@ -1,0 +1,49 @@
+/* The places where binaries and debug files may be. Whoever asks decides what is a match. */
+#pragma once
+
+#include "lib/base/path.h"
+#include "lib/elf/elf_file.h"
+#include "lib/files/root.h"
+
+struct finder {
+    struct arena arena;
+    struct inquest_options options;
+    struct root host, sysroot;
+    struct root *search;
+    size_t search_count;
+    struct search_index *index;
+};
+
+struct file_query {
+    struct finder *finder;
+    const char *build_id; /* may be NULL */
+    const char *path;     /* its last part is looked for in the search folders; may be NULL */
+    bool (*accept)(struct file_query *query, const struct elf_file *file);
+    void *context;
+    struct warnings *warnings;
+
+    /* The caller destroys it. Once it is set, the functions below do nothing. */
+    struct elf_file *found;
+
+    uint64_t offset_in_archive; /* where in a file to look first, if not at its start */
+    struct warnings *refusals;  /* if not NULL, it is told of files that are not ELF */
+    bool found_unreadable; /* `warnings` has named a file that is there, but could not be read */
+};
+
+bool finder_init(struct finder *finder, const struct inquest_options *options,
+                 struct inquest_error *error);
+void finder_deinit(struct finder *finder);
+
+/* Tells a supervisor which file to blame for a crash or hang from now on; NULL for none. */
+void finder_blame(const struct finder *finder, const struct elf_file *file);
+
+void query_path(struct file_query *query, const struct root *root, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+/* Tries a path relative to the folder of a file that was found before. */
+void query_beside(struct file_query *query, const struct elf_file *neighbour, const char *path);
+/* Tries the sysroot's build-id tree, then the search folders. `suffix` is ".debug" or "". */
+void query_folders(struct file_query *query, const char *suffix);
+/* Asks the application, which may ask a debuginfod server. */
+void query_fetch(struct file_query *query, enum inquest_artifact artifact);
+
+bool query_accept_build_id(struct file_query *query, const struct elf_file *file);

@@ -1,0 +1,58 @@
+/* One build of a program or library: its files, and the tables that later stages make from them.
+ * Addresses here are link-time ones, so every core that loaded the build can share it. */
+#pragma once
+
+#include "lib/base/table.h"
+#include "lib/files/finder.h"
+
+struct image {
+    struct image *next,
+        *next_alike; /* in the store; and of those, with the same hash of the path */
+    struct arena arena;
+    struct finder *finder;
+    const char *path; /* as the process knew it */
+    const char *build_id;
+    const struct elf_file *binary; /* NULL if only the debug file was found */
+    const struct elf_file *debug;  /* may be the binary itself; see image_debug_file() */
+    const struct elf_file *supplement;
+    bool debug_sought, supplement_sought;
+    /* Of the search for its files; each process that uses the image repeats them. */
+    struct warnings warnings;
+
+    /* Made on first use, in the arena. */
+    struct cfi_table *eh_frame, *debug_frame;
+    struct symbol_table *symbols;
+    struct debug_info *debug_info;
+    struct name_cache *name_cache;
+    struct table namings; /* by address */
+    bool names_opened;
+    /* By damage or a lack of memory. A later run would not know of it, so they are not cached. */
+    bool names_impaired;
+};
+
+/* The images of a session. */
+struct image_set {
+    struct image *first;
+    struct table by_path;
+};
+
+/* The first of a chain, through `next_alike`, that has all the images with this path. */
+struct image *image_set_candidates(const struct image_set *store, const char *path);
+
+/* Takes over `binary`, which may be NULL. NULL when out of memory. */
+struct image *image_set_get(struct image_set *store, struct finder *finder, const char *path,
+                            const char *build_id, struct elf_file *binary);
+void image_set_deinit(struct image_set *store);
+
+struct image *image_create(struct finder *finder, const char *path, const char *build_id,
+                           struct elf_file *binary);
+void image_destroy(void *object);
+
+/* The file with the DWARF or the full symbol table, sought on first use; NULL if there is none. */
+const struct elf_file *image_debug_file(struct image *image);
+/* Does the binary's own checksum vouch for every byte of that file? This reads them all. */
+bool image_debug_file_is_intact(struct image *image);
+/* The file that dwz moved shared DWARF to, sought on first use; or NULL. */
+const struct elf_file *image_supplement(struct image *image);
+/* Makes the image the owner of a file. NULL if the file is NULL, or when out of memory. */
+const struct elf_file *image_keep(struct image *image, struct elf_file *file);

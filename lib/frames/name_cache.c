@@ -1,0 +1,154 @@
+#include "lib/frames/name_cache.h"
+
+#include "lib/base/cleanup.h"
+#include "lib/elf/own_build.h"
+#include "lib/frames/cache_folder.h"
+
+#include <elfutils/libdwfl.h>
+#include <stdio.h>
+#include <xxhash.h>
+
+/* Naming from a smaller file takes less time than keeping the names. */
+enum { WORTH_CACHING = 128 << 10 };
+enum { HAS_FUNCTION = 1, HAS_FILE = 2, IS_INLINED = 4 };
+
+struct name_cache {
+    const char *name;
+    uint64_t stamp;
+    ARRAY(const struct naming *) namings; /* oldest first */
+    bool has_news;
+};
+
+static struct file_stamp stamp_of(const struct elf_file *file)
+{
+    return file ? file->stamp : (struct file_stamp){0};
+}
+
+/* Of all that a naming depends on, but the program's own build, which is in the file's name. */
+static uint64_t stamp_for(struct image *image)
+{
+    const struct file_stamp files[] = {stamp_of(image->binary), stamp_of(image->debug),
+                                       stamp_of(image_supplement(image))};
+    const char *libdw = dwfl_version(NULL);
+
+    return XXH3_64bits_withSeed(files, sizeof files, XXH3_64bits(libdw, strlen(libdw)));
+}
+
+static bool is_cacheable(struct image *image)
+{
+    const struct elf_file *source = image_debug_file(image) ? image->debug : image->binary;
+
+    return image->finder->options.cache && image->build_id && source &&
+           source->stamp.size >= WORTH_CACHING && (!image->binary || image->binary->stamp.inode);
+}
+
+static const struct naming *read_naming(struct bytes *bytes, struct arena *arena)
+{
+    uint64_t address = bytes_unsigned(bytes, 8);
+    size_t count = bytes_u16(bytes);
+    struct inquest_location *locations = arena_allocate(arena, count, sizeof *locations);
+
+    for (size_t i = 0; locations && i < count; i++) {
+        unsigned flags = bytes_u8(bytes);
+        locations[i].line = bytes_u32(bytes);
+        locations[i].function = flags & HAS_FUNCTION ? bytes_string(bytes) : NULL;
+        locations[i].file = flags & HAS_FILE ? bytes_string(bytes) : NULL;
+        locations[i].inlined = flags & IS_INLINED;
+    }
+    struct naming naming = {address, locations, count};
+    return locations && count && !bytes->failed ? arena_copy(arena, &naming, sizeof naming) : NULL;
+}
+
+static void write_number(FILE *out, uint64_t number, size_t size)
+{
+    uint8_t bytes[8];
+
+    bytes_encode(bytes, size, (struct byte_format){0}, number);
+    fwrite(bytes, 1, size, out);
+}
+
+static void write_naming(FILE *out, const struct naming *naming)
+{
+    write_number(out, naming->address, 8);
+    write_number(out, naming->count, 2);
+    for (size_t i = 0; i < naming->count; i++) {
+        const struct inquest_location *location = &naming->locations[i];
+        fputc((location->function ? HAS_FUNCTION : 0) | (location->file ? HAS_FILE : 0) |
+                  (location->inlined ? IS_INLINED : 0),
+              out);
+        write_number(out, location->line, 4);
+        if (location->function)
+            fwrite(location->function, 1, strlen(location->function) + 1, out);
+        if (location->file)
+            fwrite(location->file, 1, strlen(location->file) + 1, out);
+    }
+}
+
+static void cache_release(void *cache)
+{
+    free(((struct name_cache *)cache)->namings.items);
+}
+
+struct name_cache *name_cache_open(struct image *image, struct table *namings)
+{
+    struct arena *arena = &image->arena;
+    const char *program = is_cacheable(image) ? own_build_id(arena) : NULL;
+    struct name_cache *cache = program ? ARENA_NEW(arena, struct name_cache) : NULL;
+
+    if (!cache || !arena_defer(arena, cache_release, cache) ||
+        !(cache->name = arena_format(arena, "%s-%.16s", image->build_id, program)))
+        return NULL;
+    cache->stamp = stamp_for(image);
+
+    struct bytes kept = cache_read(image->finder->options.cache, cache->name, cache->stamp, arena);
+    for (const struct naming *naming; bytes_left(&kept) && (naming = read_naming(&kept, arena));)
+        if (ARRAY_PUSH(&cache->namings, naming))
+            table_put(namings, naming->address, (void *)naming);
+    return cache;
+}
+
+void name_cache_add(struct name_cache *cache, const struct naming *naming)
+{
+    if (cache && !naming->is_split && !naming->rivals)
+        cache->has_news |= ARRAY_PUSH(&cache->namings, naming);
+}
+
+static void save(const struct name_cache *cache, const char *folder)
+{
+    AUTO_FREE char *data = NULL;
+    AUTO_FREE size_t *starts = calloc(cache->namings.count, sizeof *starts);
+    size_t size = 0, first = 0;
+    FILE *out = starts ? open_memstream(&data, &size) : NULL;
+
+    if (!out)
+        return;
+    for (size_t i = 0; i < cache->namings.count; i++) {
+        starts[i] = (size_t)ftell(out);
+        write_naming(out, cache->namings.items[i]);
+    }
+    bool failed = ferror(out);
+    if (fclose(out) != 0 || failed)
+        return;
+    while (first < cache->namings.count && size - starts[first] > CACHE_MAX_FILE_SIZE)
+        first++;
+    if (first < cache->namings.count)
+        cache_write(
+            folder, cache->name, cache->stamp,
+            bytes_over(data + starts[first], size - starts[first], (struct byte_format){0}));
+}
+
+void name_caches_save(const struct image_set *images, const struct finder *finder)
+{
+    bool saved = false;
+
+    for (const struct image *image = images->first; image; image = image->next) {
+        struct name_cache *cache = image->name_cache;
+        if (cache && cache->has_news && !image->names_impaired) {
+            save(cache, finder->options.cache);
+            cache->has_news = false;
+            saved = true;
+        }
+    }
+    if (saved)
+        cache_trim(finder->options.cache);
+}

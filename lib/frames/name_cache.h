@@ -1,0 +1,17 @@
+/* The names found for an image's addresses, kept between runs in a file for each build-id.
+ *
+ * The files are always sought first, as without it. What is kept is used only if the very same
+ * ones, unchanged, are found by the very same program. */
+#pragma once
+
+#include "lib/base/table.h"
+#include "lib/frames/symbolize.h"
+
+/* Adds the kept namings to the table, by address. NULL if the image is not one to be cached. */
+struct name_cache *name_cache_open(struct image *image, struct table *namings);
+
+/* Accepts NULL. A naming that depends on other files than the image's own is not added. */
+void name_cache_add(struct name_cache *cache, const struct naming *naming);
+
+/* Writes what has been added for any image of the session. */
+void name_caches_save(const struct image_set *images, const struct finder *finder);

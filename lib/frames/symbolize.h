@@ -1,0 +1,46 @@
+/* From a link-time address to functions, files and lines. Each address is worked out once. */
+#pragma once
+
+#include "lib/files/image.h"
+
+struct naming {
+    uint64_t address;
+    const struct inquest_location *locations; /* innermost first */
+    size_t count;
+    bool is_split;       /* its unit is in a .dwo or .dwp file, or should be */
+    const char *lacking; /* a .dwo file that would have added to it */
+
+    /* Only where the compiler or the linker has folded functions into one piece of code. Each has a
+     * naming of its own. */
+    const struct naming *next_folded;
+    const struct folded_function *function;
+    const char *const *rivals; /* on the first: the others' names, ending with NULL */
+};
+
+/* A format, for a naming's `lacking` and the module's path. */
+#define LACKING_SPLIT_FILE                                                                      \
+    "%s was not found or is of another build, so inlined calls in %s are not shown; supply it " \
+    "through --search"
+
+/* A link-time address. In a caller, it is the byte before the return address. */
+struct code_place {
+    struct image *image;
+    uint64_t address;
+};
+
+/* How many callers can be asked which of several folded functions they called. */
+enum { MAX_CODE_PLACES = 6 };
+
+/* Starts on the slow part of naming the address, on other threads, and returns whether there is
+ * any. They last until the next address of the image is named. */
+bool image_expect(struct image *image, uint64_t address);
+
+/* NULL when out of memory. */
+const struct naming *image_symbolize(struct image *image, uint64_t address);
+
+/* Names the first place. The others are its callers, innermost first. Sets `names`, and returns the
+ * naming that it is from; NULL when out of memory. */
+const struct naming *symbolize_call(const struct code_place *places, size_t count,
+                                    struct inquest_names *names);
+
+enum inquest_module_status image_status(struct image *image);

@@ -1,9 +1,0 @@
-#include "report/collector/embedded.h"
-
-#define EMBED(name, file)                                                 \
-    __asm__(".pushsection .rodata\n.globl " #name "\n" #name ": .incbin " \
-            "\"report/collector/" file "\"\n.byte 0\n.popsection")
-
-EMBED(collector_schema, "schema.sql");
-EMBED(collector_schema_2, "schema_2.sql");
-EMBED(collector_style, "style.css");

@@ -1,0 +1,58 @@
+#include "report/render/excerpt.h"
+
+#include "report/place.h"
+
+#include <string.h>
+
+enum { CONTEXT = 2, SHOWN_WIDTH = 160, TAB_WIDTH = 4 };
+
+/* Keeps the start of a line, with tabs as spaces. False at the end of the file. */
+static bool read_line(FILE *file, char text[SHOWN_WIDTH + TAB_WIDTH])
+{
+    size_t length = 0;
+    int character = getc_unlocked(file);
+
+    if (character == EOF)
+        return false;
+    for (; character != EOF && character != '\n'; character = getc_unlocked(file))
+        if (length < SHOWN_WIDTH && character != '\r')
+            do
+                text[length++] = (char)(character == '\t' ? ' ' : character);
+            while (character == '\t' && length % TAB_WIDTH);
+    text[length] = '\0';
+    return true;
+}
+
+bool excerpt_write(const struct terminal *terminal, struct inquest_session *session,
+                   json_object *report, json_object *frame)
+{
+    char lines[2 * CONTEXT + 1][SHOWN_WIDTH + TAB_WIDTH];
+    long line = (long)json_get_number(frame, "line");
+    struct inquest_place place = frame_place(frame, frame_module(report, frame));
+    bool is_certain = false;
+    int fd = place.path
+                 ? inquest_open_compiled_source(session, &place, json_get_text(frame, "file"),
+                                                (unsigned)line, &is_certain)
+                 : -1;
+    AUTO_FILE FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
+    long first = line > CONTEXT ? line - CONTEXT : 1, last = 0;
+
+    while (file && last < line + CONTEXT &&
+           read_line(file, lines[last < first ? 0 : last + 1 - first]))
+        last++;
+    if (last < line)
+        return false;
+    for (long number = first; number <= last; number++) {
+        const char *text = lines[number - first];
+        terminal_print(terminal, number == line ? STYLE_STRONG : STYLE_FAINT, "      %c %5ld |%s%s",
+                       number == line ? '>' : ' ', number, *text ? " " : "", text);
+        terminal_newline(terminal);
+    }
+    if (!is_certain) {
+        terminal_print(terminal, STYLE_CAUTION,
+                       "      ~ this file fits the program, but is newer or has moved, and may "
+                       "have been edited");
+        terminal_newline(terminal);
+    }
+    return true;
+}

@@ -1,0 +1,160 @@
+#include "report/frame_kind.h"
+#include "report/render/html.h"
+#include "report/render/phrases.h"
+
+#include <string.h>
+
+enum { MAX_STACKS = 200 };
+
+static long number_in(json_object *object, const char *key)
+{
+    return (long)json_get_number(object, key);
+}
+
+static void write_signal(FILE *out, const char *label, json_object *signal)
+{
+    if (!json_get_text(signal, "signal"))
+        return;
+    markup(out, "<dt>%s<dd>%s", label, json_get_text(signal, "signal"));
+    if (json_get_text(signal, "code"))
+        markup(out, " (%s)", json_get_text(signal, "code"));
+    if (json_get_text(signal, "address"))
+        markup(out, " at address <code>%s</code>", json_get_text(signal, "address"));
+}
+
+static void write_verdict(FILE *out, json_object *report)
+{
+    json_object *crash = json_get(report, "crash"), *process = json_get(report, "process");
+    json_object *waits = json_get(crash, "deadlock"), *warnings = json_get(report, "warnings");
+
+    markup(out, "<p>%s\n", json_get_text(crash, "summary"));
+    if (json_get_text(crash, "message"))
+        markup(out, "<pre class=\"message\">%s</pre>\n", json_get_text(crash, "message"));
+    markup(out, "<dl class=\"facts\">");
+    write_signal(out, "First fault", json_get(crash, "first_fault"));
+    write_signal(out, "Signal", crash);
+    JSON_FOR_EACH (wait, waits)
+        markup(out,
+               "<dt>Deadlock<dd>Thread %ld waits for mutex <code>%s</code>, held by thread %ld",
+               number_in(wait, "tid"),
+               json_get_text_or(wait, "variable", json_get_text(wait, "mutex")),
+               number_in(wait, "owner"));
+    markup(out, "<dt>Process<dd><code>%s</code>%s on %s", phrase_command(report),
+           phrase_command_end(report), json_get_text(process, "arch"));
+    if (number_in(process, "pid"))
+        markup(out, ", pid %ld", number_in(process, "pid"));
+    struct sentence setting = phrase_context(report);
+    if (*setting.text)
+        markup(out, "<dt>Host<dd>%s", setting.text);
+    markup(out, "<dt>Signature<dd><code>%s</code></dl>\n",
+           json_get_text(json_get(report, "signature"), "hash"));
+    JSON_FOR_EACH (warning, warnings)
+        markup(out, "<p class=\"warning\">%s\n", json_get_text(warning, "message"));
+}
+
+static void write_frame(FILE *out, json_object *frame, long number)
+{
+    const char *doubt = phrase_doubt(frame), *module = json_get_text(frame, "module"),
+               *file = json_get_text(frame, "file");
+
+    markup(out, "<tr class=\"%s %s\"><td class=\"number faint\">%ld<td class=\"function\">%s",
+           frame_is_runtime(frame) ? "runtime" : "own", doubt ? "doubtful" : "sure", number,
+           phrase_function(frame));
+    if (json_get_flag(frame, "inlined"))
+        markup(out, " <span class=\"badge\">inlined</span>");
+    if (doubt)
+        markup(out, " <span class=\"badge doubt\">%s</span>", doubt);
+    markup(out, "<td>");
+    if (file)
+        markup(out, "%s:%ld", file, number_in(frame, "line"));
+    if (module)
+        markup(out, "<td class=\"faint tight\">%s+%s\n", basename(module),
+               json_get_text(frame, "offset"));
+    else
+        markup(out, "<td class=\"faint tight\">%s\n", json_get_text(frame, "pc"));
+}
+
+static void write_stack(FILE *out, json_object *thread)
+{
+    json_object *frames = json_get(thread, "frames");
+    unsigned long number = 0;
+
+    markup(out, "<table class=\"stack\">\n");
+    JSON_FOR_EACH (frame, frames) {
+        if (json_get(frame, "folded"))
+            markup(out, "<tr><td><td class=\"note\" colspan=\"3\">%s\n", phrase_fold(frame).text);
+        else
+            write_frame(out, frame, (long)number++);
+        number += (unsigned long)number_in(frame, "folded");
+    }
+    if (phrase_end(thread))
+        markup(out, "<tr><td><td class=\"note\" colspan=\"3\">%s\n", phrase_end(thread));
+    markup(out, "</table>\n");
+}
+
+static void write_threads(FILE *out, json_object *report)
+{
+    AUTO_JSON json_object *groups = report_group_threads(report);
+    size_t count = json_count(groups);
+
+    for (size_t i = 0; i < count && i < MAX_STACKS; i++) {
+        json_object *group = json_object_array_get_idx(groups, i),
+                    *first = json_object_array_get_idx(group, 0);
+        if (i == 1)
+            markup(out, "<details><summary>Other threads (%ld)</summary>\n",
+                   (long)(json_count(json_get(report, "threads")) -
+                          json_count(json_object_array_get_idx(groups, 0))));
+        markup(out, "<h3>%s", phrase_threads(group).text);
+        if (json_get_flag(first, "crashed"))
+            markup(out, " <span class=\"badge crashed\">crashed</span>");
+        markup(out, "</h3>\n");
+        write_stack(out, first);
+    }
+    if (count > MAX_STACKS)
+        markup(out, "<p class=\"note\">The JSON report has %ld more stacks.\n",
+               (long)(count - MAX_STACKS));
+    if (count > 1)
+        markup(out, "</details>\n");
+}
+
+static void write_registers(FILE *out, json_object *thread)
+{
+    json_object *registers = json_get(thread, "registers");
+
+    if (!json_object_is_type(registers, json_type_object))
+        return;
+    markup(out, "<details><summary>Registers of thread %ld</summary><div class=\"registers\">\n",
+           number_in(thread, "tid"));
+    json_object_object_foreach (registers, name, value)
+        markup(out, "<div><span>%s</span>%s</div>\n", name, json_object_get_string(value));
+    markup(out, "</div></details>\n");
+}
+
+static void write_modules(FILE *out, json_object *modules)
+{
+    markup(out,
+           "<details><summary>Modules (%ld)</summary><table "
+           "class=\"list\"><tr><th>Path<th>Files<th>Build-id<th>Start\n",
+           (long)json_count(modules));
+    JSON_FOR_EACH (module, modules) {
+        json_object *package = json_get(module, "package");
+        markup(out,
+               "<tr><td>%s <span class=\"faint\">%s "
+               "%s</span><td>%s<td><code>%s</code><td><code>%s</code>\n",
+               json_get_text(module, "path"), json_get_text(package, "name"),
+               json_get_text(package, "version"), json_get_text(module, "status"),
+               json_get_text(module, "build_id"), json_get_text(module, "start"));
+    }
+    markup(out, "</table></details>\n");
+}
+
+void html_write_report(FILE *out, json_object *report)
+{
+    json_object *threads = json_get(report, "threads");
+
+    write_verdict(out, report);
+    write_threads(out, report);
+    if (json_count(threads))
+        write_registers(out, json_object_array_get_idx(threads, 0));
+    write_modules(out, json_get(report, "modules"));
+}

@@ -1,0 +1,38 @@
+/* What every rendering of a report says of its frames and threads, in the same words. */
+#pragma once
+
+#include "report/render/survey.h"
+
+/* The program's name. */
+const char *phrase_program(json_object *report);
+
+/* The command line, and what follows it: "..." if the kernel has cut it short. */
+const char *phrase_command(json_object *report);
+const char *phrase_command_end(json_object *report);
+
+/* The function, or what stands for it. */
+const char *phrase_function(json_object *frame);
+
+/* How a frame that is no plain fact was found; NULL for one that is. */
+const char *phrase_doubt(json_object *frame);
+
+struct sentence {
+    char text[256];
+};
+
+/* "52310 more frames, in a cycle of 2" */
+struct sentence phrase_fold(json_object *fold);
+
+/* "Thread 73", or "3 threads with the same stack: 74, 75, 76", for one of report_group_threads().
+ */
+struct sentence phrase_threads(json_object *group);
+
+/* What tells a bug from others of the same title: "zero > 0; called from run, main". It may be
+ * empty. */
+struct sentence phrase_distinction(json_object *report);
+
+/* "web-1, Debian GNU/Linux 12, shop.service", as far as the report tells. It may be empty. */
+struct sentence phrase_context(json_object *report);
+
+/* Why a stack stops short; NULL if it does not. */
+const char *phrase_end(json_object *thread);

@@ -1,0 +1,159 @@
+#include "report/render/text.h"
+
+#include "report/render/phrases.h"
+#include "report/render/text_stack.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { REGISTERS_WIDTH = 100 };
+
+static void write_signal(const struct terminal *terminal, json_object *signal)
+{
+    if (json_get_text(signal, "code"))
+        terminal_print(terminal, STYLE_PLAIN, " (%s)", json_get_text(signal, "code"));
+    if (json_get_text(signal, "address"))
+        terminal_print(terminal, STYLE_PLAIN, " at address %s", json_get_text(signal, "address"));
+}
+
+static void write_verdict(const struct terminal *terminal, json_object *crash)
+{
+    json_object *first = json_get(crash, "first_fault"), *waits = json_get(crash, "deadlock");
+
+    terminal_print(terminal, STYLE_PLAIN, "%s", json_get_text_or(crash, "summary", ""));
+    terminal_newline(terminal);
+    for (const char *line = json_get_text_or(crash, "message", ""); *line; line += *line == '\n') {
+        int length = (int)strcspn(line, "\n");
+        terminal_print(terminal, STYLE_CAUTION, "  | %.*s", length, line);
+        terminal_newline(terminal);
+        line += length;
+    }
+    if (first) {
+        terminal_print(terminal, STYLE_PLAIN, "That raised %s",
+                       json_get_text_or(first, "signal", "a signal"));
+        write_signal(terminal, first);
+        terminal_print(terminal, STYLE_PLAIN, ", and a handler then ended the process.");
+        terminal_newline(terminal);
+    }
+    JSON_FOR_EACH (wait, waits) {
+        terminal_print(terminal, STYLE_CAUTION,
+                       "Deadlock: thread %" PRId64 " waits for mutex %s, held by thread %" PRId64
+                       ".",
+                       json_get_number(wait, "tid"),
+                       json_get_text_or(wait, "variable", json_get_text_or(wait, "mutex", "")),
+                       json_get_number(wait, "owner"));
+        terminal_newline(terminal);
+    }
+}
+
+static void write_setting(const struct terminal *terminal, json_object *report)
+{
+    struct sentence setting = phrase_context(report);
+
+    if (!*setting.text)
+        return;
+    terminal_print(terminal, STYLE_FAINT, "  Host       ");
+    terminal_print(terminal, STYLE_PLAIN, "%s", setting.text);
+    terminal_newline(terminal);
+}
+
+static void write_heading(const struct terminal *terminal, json_object *report)
+{
+    json_object *process = json_get(report, "process"), *crash = json_get(report, "crash"),
+                *signature = json_get(report, "signature");
+    const char *name = phrase_program(report), *signal = json_get_text(crash, "signal");
+    bool is_healthy = strcmp(json_get_text_or(crash, "cause", ""), "none") == 0;
+    size_t thread_count = json_count(json_get(report, "threads"));
+
+    terminal_print(terminal, is_healthy ? STYLE_STRONG : STYLE_ALARM, "%s: %s", name,
+                   json_get_text_or(signature, "title", ""));
+    terminal_newline(terminal);
+    write_verdict(terminal, crash);
+    terminal_newline(terminal);
+
+    if (signal) {
+        terminal_print(terminal, STYLE_FAINT, "  Signal     ");
+        terminal_print(terminal, STYLE_PLAIN, "%s", signal);
+        write_signal(terminal, crash);
+        terminal_newline(terminal);
+    }
+    terminal_print(terminal, STYLE_FAINT, "  Process    ");
+    terminal_print(terminal, STYLE_PLAIN, "%s%s (", phrase_command(report),
+                   phrase_command_end(report));
+    if (json_get_number(process, "pid"))
+        terminal_print(terminal, STYLE_PLAIN, "pid %" PRId64 ", ", json_get_number(process, "pid"));
+    terminal_print(terminal, STYLE_PLAIN, "%s, %zu thread%s)",
+                   json_get_text_or(process, "arch", "?"), thread_count,
+                   thread_count == 1 ? "" : "s");
+    terminal_newline(terminal);
+    write_setting(terminal, report);
+    terminal_print(terminal, STYLE_FAINT, "  Signature  ");
+    terminal_print(terminal, STYLE_PLAIN, "%s", json_get_text_or(signature, "hash", ""));
+    terminal_newline(terminal);
+}
+
+static void write_registers(const struct terminal *terminal, json_object *thread)
+{
+    json_object *registers = json_get(thread, "registers");
+    int column = 0;
+
+    if (!json_object_is_type(registers, json_type_object))
+        return;
+    terminal_print(terminal, STYLE_STRONG, "  Registers of thread %" PRId64,
+                   json_get_number(thread, "tid"));
+    json_object_object_foreach (registers, name, value) {
+        const char *text =
+            json_object_is_type(value, json_type_string) ? json_object_get_string(value) : "";
+        if (!column || column + 12 + (int)strlen(text) > REGISTERS_WIDTH) {
+            terminal_newline(terminal);
+            column = 0;
+        }
+        column += terminal_print(terminal, STYLE_FAINT, "  %9s ", name);
+        column += terminal_print(terminal, STYLE_PLAIN, "%-18s", text);
+    }
+    terminal_newline(terminal);
+}
+
+static void write_group(const struct terminal *terminal, json_object *report, json_object *group,
+                        const struct text_options *options)
+{
+    json_object *first = json_object_array_get_idx(group, 0);
+
+    terminal_newline(terminal);
+    terminal_print(terminal, STYLE_STRONG, "%s", phrase_threads(group).text);
+    if (json_get_flag(first, "crashed"))
+        terminal_print(terminal, STYLE_ALARM, " (crashed)");
+    terminal_newline(terminal);
+    stack_write_text(terminal, report, first, options);
+    if (options->all_registers)
+        JSON_FOR_EACH (thread, group)
+            write_registers(terminal, thread);
+}
+
+void report_write_text(const struct terminal *terminal, json_object *report,
+                       const struct text_options *options)
+{
+    AUTO_JSON json_object *groups = report_group_threads(report);
+    json_object *warnings = json_get(report, "warnings");
+    const char *bare = report_module_without(report, LACK_DEBUG_INFO);
+
+    write_heading(terminal, report);
+    JSON_FOR_EACH (group, groups)
+        if (!group_index || !options->first_thread_only)
+            write_group(terminal, report, group, options);
+    if (json_count(warnings) || bare)
+        terminal_newline(terminal);
+    JSON_FOR_EACH (warning, warnings) {
+        terminal_print(terminal, STYLE_CAUTION, "warning: ");
+        terminal_print(terminal, STYLE_PLAIN, "%s", json_get_text_or(warning, "message", ""));
+        terminal_newline(terminal);
+    }
+    if (bare) {
+        terminal_print(terminal, STYLE_FAINT, "note: ");
+        terminal_print(terminal, STYLE_PLAIN,
+                       "%s has no debug information; build it with -g, or supply its debug file "
+                       "through --search",
+                       bare);
+        terminal_newline(terminal);
+    }
+}

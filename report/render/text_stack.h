@@ -1,0 +1,7 @@
+/* One thread's frames, in columns. */
+#pragma once
+
+#include "report/render/text.h"
+
+void stack_write_text(const struct terminal *terminal, json_object *report, json_object *thread,
+                      const struct text_options *options);

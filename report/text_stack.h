@@ -1,7 +1,0 @@
-/* One thread's frames, in columns. */
-#pragma once
-
-#include "report/text.h"
-
-void stack_write_text(const struct terminal *terminal, json_object *report, json_object *thread,
-                      const struct text_options *options);

@@ -1,9 +1,0 @@
-/* A report as it may leave the host. */
-#pragma once
-
-#include "report/json_value.h"
-#include "report/upload/buffer.h"
-
-/* What report_shareable() allows, with this host's name if it names none. False when out of
- * memory. */
-bool outgoing_serialize(json_object *report, bool with_arguments, struct buffer *json);
