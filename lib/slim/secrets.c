@@ -102,6 +102,7 @@ struct masking {
     const uint8_t *from;
     uint8_t *to;
     size_t size;
+    bool is_narrowed; /* each byte stands for a wide character */
 };
 
 static void mask_range(const struct masking *masking, size_t start, size_t end)
@@ -116,8 +117,11 @@ static void mask_range(const struct masking *masking, size_t start, size_t end)
  * continue the text by chance. So a byte that is alone in its word is left. */
 static void mask_copy(const struct masking *masking, size_t start, size_t end)
 {
-    mask_range(masking, start + (start % SMALLEST_WORD == SMALLEST_WORD - 1),
-               end - (end % SMALLEST_WORD == 1));
+    if (!masking->is_narrowed) {
+        start += start % SMALLEST_WORD == SMALLEST_WORD - 1;
+        end -= end % SMALLEST_WORD == 1;
+    }
+    mask_range(masking, start, end);
 }
 
 static void mask_known_copies(const struct masking *masking)
@@ -152,13 +156,49 @@ static void mask_all_text(const struct masking *masking)
     }
 }
 
+static void mask_text(const struct masking *masking)
+{
+    memcpy(masking->to, masking->from, masking->size);
+    mask_known_copies(masking);
+    if (masking->secrets->hides_all_text)
+        mask_all_text(masking);
+}
+
+/* The byte that a wide character stands for, in either byte order; 0xff if there is none. */
+static uint8_t narrowed(uint32_t character, size_t width)
+{
+    uint32_t shift = 8 * (uint32_t)(width - 1);
+
+    return character <= UINT8_MAX      ? (uint8_t)character
+           : character % (1u << shift) ? UINT8_MAX
+                                       : (uint8_t)(character >> shift);
+}
+
+/* Python, Java and others hold text in 2 or 4 bytes for each character. */
+static inline void mask_wide_text(const struct masking *wide, size_t width)
+{
+    uint8_t from[MAX_MASKED_SIZE / 2], to[sizeof from];
+    size_t count = wide->size / width;
+
+    for (size_t i = 0; i < count; i++) {
+        uint32_t character = 0;
+        for (size_t j = 0; j < width; j++)
+            character |= (uint32_t)wide->from[i * width + j] << 8 * j;
+        from[i] = narrowed(character, width);
+    }
+    mask_text(&(struct masking){wide->secrets, from, to, count, true});
+    for (size_t i = 0; i < count; i++)
+        if (to[i] != from[i])
+            wide->to[i * width + (wide->from[i * width] ? 0 : width - 1)] = '*';
+}
+
 void secrets_mask(const struct secrets *secrets, const uint8_t *from, uint8_t *to, size_t size)
 {
-    struct masking masking = {secrets, from, memcpy(to, from, size), size};
+    struct masking masking = {secrets, from, to, size};
 
-    mask_known_copies(&masking);
-    if (secrets->hides_all_text)
-        mask_all_text(&masking);
+    mask_text(&masking);
+    mask_wide_text(&masking, 2);
+    mask_wide_text(&masking, 4);
 }
 
 void secrets_deinit(struct secrets *secrets)

@@ -8,7 +8,8 @@
  */
 enum { PIECE_SIZE = 8 };
 /* Whether a byte is masked depends on no byte further from it than this. */
-enum { MASK_REACH = 32 };
+enum { MASK_REACH = 128 };
+enum { MAX_MASKED_SIZE = 128 << 10 }; /* in one call */
 
 /* A zeroed one is empty. */
 struct secrets {

@@ -65,10 +65,30 @@ TEST(knows_a_short_value_only_whole_and_spares_needed_text)
     secrets_deinit(&secrets);
 }
 
+TEST(hides_wide_copies_in_either_byte_order)
+{
+    static const char variable[] = "TOKEN=ghp_Zq8Xw3Kv9";
+    struct secrets secrets = {0};
+
+    secrets_add_variables(&secrets, variable, sizeof variable);
+    for (size_t width = 2; width <= 4; width += 2)
+        for (size_t place = 0; place < width; place += width - 1) {
+            uint8_t memory[128] = {0}, expected[sizeof memory] = {0}, masked[sizeof memory];
+            for (size_t i = 0; variable[6 + i]; i++) {
+                memory[12 + i * width + place] = (uint8_t)variable[6 + i];
+                expected[12 + i * width + place] = '*';
+            }
+            secrets_mask(&secrets, memory, masked, sizeof memory);
+            assert_memory_equal(masked, expected, sizeof memory);
+        }
+    secrets_deinit(&secrets);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(hides_a_copy_and_spares_the_words_around_it),
+        cmocka_unit_test(hides_wide_copies_in_either_byte_order),
         cmocka_unit_test(knows_a_short_value_only_whole_and_spares_needed_text)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
