@@ -1,4 +1,4 @@
-/* Small questions to a DIE. They look at it alone: libdw's "integrating" calls would open a
+/* Attributes of one DIE, without those that it inherits: libdw's "integrating" calls would open a
  * skeleton's .dwo file. */
 #pragma once
 
@@ -11,6 +11,16 @@ enum { MAX_DIE_NESTING = 64 };
 #define FOR_EACH_CHILD(child, parent)                           \
     for (int more_ = dwarf_child(parent, &(child)); more_ == 0; \
          more_ = dwarf_siblingof(&(child), &(child)))
+
+static inline bool die_has(Dwarf_Die *die, unsigned attribute)
+{
+    return dwarf_hasattr(die, attribute);
+}
+
+static inline bool die_low_pc(Dwarf_Die *die, uint64_t *address)
+{
+    return dwarf_lowpc(die, address) == 0;
+}
 
 static inline const char *die_string(Dwarf_Die *die, unsigned attribute)
 {

@@ -1,55 +1,9 @@
 /* What a function is called: by its own DIE, or by those that it refers to and lies within. */
+#include "lib/dwarf/reference.h"
 #include "lib/dwarf/scopes.h"
 #include "lib/elf/demangle.h"
 
 enum { MAX_REFERENCES = 16 };
-
-/* libdw gives a reference's offset only by going there. */
-static uint64_t offset_in(const Dwarf_Attribute *reference, size_t size)
-{
-    Dwarf_Attribute number = *reference;
-    Dwarf_Word offset;
-
-    number.form = size == 4 ? DW_FORM_data4 : DW_FORM_data8;
-    return dwarf_formudata(&number, &offset) == 0 ? offset : UINT64_MAX;
-}
-
-/* Has the unit that a reference leads to inflated, if that can be another. */
-static bool reach_target(struct debug_info *info, const Dwarf_Attribute *reference)
-{
-    uint8_t address_size, offset_size;
-    Dwarf_Half version;
-
-    if (dwarf_cu_getdwarf(reference->cu) != info->data.handle)
-        return true;
-    if (reference->form == DW_FORM_ref_sig8)
-        return debug_info_reach(info, UINT64_MAX);
-    return reference->form != DW_FORM_ref_addr ||
-           (!dwarf_cu_info(reference->cu, &version, NULL, NULL, NULL, NULL, &address_size,
-                           &offset_size) &&
-            debug_info_reach(info,
-                             offset_in(reference, version == 2 ? address_size : offset_size)));
-}
-
-static bool follow(struct debug_info *info, Dwarf_Attribute *reference, Dwarf_Die *target)
-{
-    /* libdw looks for the target of DWARF 5's supplementary forms in the wrong file. */
-    if (reference->form == DW_FORM_ref_sup4 || reference->form == DW_FORM_ref_sup8)
-        return dwarf_offdie(info->supplement.handle,
-                            offset_in(reference, reference->form == DW_FORM_ref_sup4 ? 4 : 8),
-                            target);
-    return reach_target(info, reference) && dwarf_formref_die(reference, target);
-}
-
-/* Moves to the DIE that this one is an instance or the definition of. */
-static bool follow_reference(struct debug_info *info, Dwarf_Die *die)
-{
-    Dwarf_Attribute reference;
-
-    return (dwarf_attr(die, DW_AT_abstract_origin, &reference) ||
-            dwarf_attr(die, DW_AT_specification, &reference)) &&
-           follow(info, &reference, die);
-}
 
 /* Moves from `parent` to its child that is, or holds, the DIE at `address`. */
 static bool step_toward(Dwarf_Die *parent, const void *address)
@@ -80,14 +34,14 @@ static bool has_namespaces(Dwarf_Die *die)
 /* Its place among the DIEs need not be where it was declared. */
 static bool has_own_prefix(Dwarf_Die *scope)
 {
-    return dwarf_tag(scope) == DW_TAG_subprogram || dwarf_hasattr(scope, DW_AT_specification) ||
-           dwarf_hasattr(scope, DW_AT_abstract_origin);
+    return dwarf_tag(scope) == DW_TAG_subprogram || die_has(scope, DW_AT_specification) ||
+           die_has(scope, DW_AT_abstract_origin);
 }
 
 /* NULL if it does have a name, in a supplement that is missing. */
 static const char *name_for_unnamed(Dwarf_Die *scope, const char *member)
 {
-    return dwarf_hasattr(scope, DW_AT_name)         ? NULL
+    return die_has(scope, DW_AT_name)               ? NULL
            : dwarf_tag(scope) == DW_TAG_namespace   ? "(anonymous namespace)"
            : strncmp(member, "operator()", 10) == 0 ? "{lambda}"
                                                     : "{unnamed}";
@@ -138,7 +92,7 @@ static bool shows_types(Dwarf_Die *function)
 {
     Dwarf_Die first;
 
-    return dwarf_hasattr(function, DW_AT_type) ||
+    return die_has(function, DW_AT_type) ||
            (dwarf_child(function, &first) == 0 && dwarf_tag(&first) == DW_TAG_formal_parameter);
 }
 
@@ -167,9 +121,9 @@ static struct scope_name name_of(struct debug_info *info, Dwarf_Die scope, const
             mangled = text;
         }
         name = name ? name : bounded_name(die_string(&scope, DW_AT_name), &info->image->arena);
-        is_external |= dwarf_hasattr(&scope, DW_AT_external);
+        is_external |= die_has(&scope, DW_AT_external);
         declaration = scope;
-    } while (references++ < MAX_REFERENCES && follow_reference(info, &scope));
+    } while (references++ < MAX_REFERENCES && die_follow_origin(info, &scope));
 
     if (!name && (mangled || !(name = unnamed)))
         return (struct scope_name){mangled};
@@ -197,7 +151,7 @@ struct scope_declaration scope_declaration(struct debug_info *info, Dwarf_Die sc
             die_number(&scope, DW_AT_decl_line, &found.line);
         if (found.file == UINT64_MAX && scope.cu == unit)
             die_number(&scope, DW_AT_decl_file, &found.file);
-    } while (references++ < MAX_REFERENCES && follow_reference(info, &scope));
+    } while (references++ < MAX_REFERENCES && die_follow_origin(info, &scope));
     return found;
 }
 
@@ -216,13 +170,4 @@ bool scope_is_symbol(struct debug_info *info, Dwarf_Die scope, const char *symbo
         return false;
     name = scope_name(info, scope).text;
     return name && name_matches(symbol, name);
-}
-
-bool call_site_callee(struct debug_info *info, Dwarf_Die site, Dwarf_Die *callee)
-{
-    Dwarf_Attribute reference;
-
-    *callee = site;
-    return dwarf_attr(&site, DW_AT_call_origin, &reference) ? follow(info, &reference, callee)
-                                                            : follow_reference(info, callee);
 }

@@ -1,5 +1,6 @@
 #include "lib/dwarf/scopes.h"
 
+#include "lib/dwarf/reference.h"
 #include "lib/dwarf/split_unit.h"
 
 static bool is_type(int tag)
@@ -11,8 +12,8 @@ static bool is_type(int tag)
 /* A definition with no address, which is not merely there to be inlined. */
 static bool is_codeless(Dwarf_Die *function)
 {
-    return !dwarf_hasattr(function, DW_AT_low_pc) && !dwarf_hasattr(function, DW_AT_declaration) &&
-           !dwarf_hasattr(function, DW_AT_ranges) && !dwarf_hasattr(function, DW_AT_inline);
+    return !die_has(function, DW_AT_low_pc) && !die_has(function, DW_AT_declaration) &&
+           !die_has(function, DW_AT_ranges) && !die_has(function, DW_AT_inline);
 }
 
 static void index_functions(struct unit *unit, bool all, Dwarf_Die *parent, int depth)
@@ -74,8 +75,8 @@ static void find_folded(struct unit *unit, Dwarf_Die *parent, const char *symbol
 
     FOR_EACH_CHILD (die, parent) {
         int tag = dwarf_tag(&die);
-        if (tag == DW_TAG_subprogram && !dwarf_hasattr(&die, DW_AT_declaration) &&
-            (!found->addr || dwarf_hasattr(&die, DW_AT_low_pc)) && !has_own_code(unit, &die) &&
+        if (tag == DW_TAG_subprogram && !die_has(&die, DW_AT_declaration) &&
+            (!found->addr || die_has(&die, DW_AT_low_pc)) && !has_own_code(unit, &die) &&
             scope_is_symbol(unit->info, die, symbol))
             *found = die;
         if (depth < MAX_DIE_NESTING && (tag == DW_TAG_namespace || tag == DW_TAG_module))
@@ -115,9 +116,9 @@ static bool find_call_site(Dwarf_Die *parent, uint64_t return_address, int depth
 bool function_callee(struct unit *unit, Dwarf_Die function, uint64_t return_address,
                      Dwarf_Die *callee)
 {
-    Dwarf_Die site;
-    return find_call_site(&function, return_address, 0, &site) &&
-           call_site_callee(unit->info, site, callee);
+    return find_call_site(&function, return_address, 0, callee) &&
+           (die_follow(unit->info, callee, DW_AT_call_origin, callee) ||
+            die_follow_origin(unit->info, callee));
 }
 
 enum coverage { NO_CODE, ELSEWHERE, HERE };
@@ -134,36 +135,54 @@ static enum coverage coverage_of(const struct unit *unit, Dwarf_Die *die, uint64
     return coverage;
 }
 
+static bool tag_is_inlined_call(int tag)
+{
+    return tag == DW_TAG_inlined_subroutine;
+}
+
 /* Looks through blocks, which may or may not state their ranges. */
-static bool find_inlined_call(const struct unit *unit, Dwarf_Die *parent, uint64_t address,
-                              int depth, Dwarf_Die *call)
+static bool find_inner_scope(const struct unit *unit, Dwarf_Die *parent, uint64_t address,
+                             bool (*is_wanted)(int tag), int depth, Dwarf_Die *found)
 {
     Dwarf_Die die;
 
     FOR_EACH_CHILD (die, parent) {
         int tag = dwarf_tag(&die);
-        if (tag == DW_TAG_inlined_subroutine && coverage_of(unit, &die, address) == HERE) {
-            *call = die;
+        enum coverage coverage =
+            is_wanted(tag) || tag_is_block(tag) ? coverage_of(unit, &die, address) : ELSEWHERE;
+        if (coverage == HERE && is_wanted(tag)) {
+            *found = die;
             return true;
         }
-        if (tag_is_block(tag) && depth < MAX_DIE_NESTING &&
-            coverage_of(unit, &die, address) != ELSEWHERE &&
-            find_inlined_call(unit, &die, address, depth + 1, call))
+        if (coverage != ELSEWHERE && tag_is_block(tag) && depth < MAX_DIE_NESTING &&
+            find_inner_scope(unit, &die, address, is_wanted, depth + 1, found))
             return true;
     }
     return false;
 }
 
-size_t function_scopes(struct unit *unit, Dwarf_Die function, uint64_t address,
-                       Dwarf_Die scopes[MAX_SCOPES])
+static size_t list_nested_scopes(const struct unit *unit, Dwarf_Die outermost, uint64_t address,
+                                 bool (*is_wanted)(int tag), Dwarf_Die scopes[MAX_SCOPES])
 {
     size_t count = 1;
 
-    scopes[0] = function;
+    scopes[0] = outermost;
     while (count < MAX_SCOPES &&
-           find_inlined_call(unit, &scopes[count - 1], address, 0, &scopes[count]))
+           find_inner_scope(unit, &scopes[count - 1], address, is_wanted, 0, &scopes[count]))
         count++;
     return count;
+}
+
+size_t function_scopes(struct unit *unit, Dwarf_Die function, uint64_t address,
+                       Dwarf_Die scopes[MAX_SCOPES])
+{
+    return list_nested_scopes(unit, function, address, tag_is_inlined_call, scopes);
+}
+
+size_t scope_blocks(struct unit *unit, Dwarf_Die scope, uint64_t address,
+                    Dwarf_Die blocks[MAX_SCOPES])
+{
+    return list_nested_scopes(unit, scope, address, tag_is_block, blocks);
 }
 
 size_t unit_scopes(struct unit *unit, uint64_t address, Dwarf_Die scopes[MAX_SCOPES])

@@ -12,6 +12,11 @@ size_t unit_scopes(struct unit *unit, uint64_t address, Dwarf_Die scopes[MAX_SCO
 size_t function_scopes(struct unit *unit, Dwarf_Die function, uint64_t address,
                        Dwarf_Die scopes[MAX_SCOPES]);
 
+/* A function or inlined call, then those of its own blocks that hold the address, outermost first.
+ */
+size_t scope_blocks(struct unit *unit, Dwarf_Die scope, uint64_t address,
+                    Dwarf_Die blocks[MAX_SCOPES]);
+
 /* The functions that claim the very range that holds the address. Returns how many, up to `room`.
  */
 size_t unit_functions_at(struct unit *unit, uint64_t address, Dwarf_Die *functions, size_t room);
@@ -39,4 +44,3 @@ struct scope_declaration {
 
 struct scope_declaration scope_declaration(struct debug_info *info, Dwarf_Die scope);
 bool scope_is_symbol(struct debug_info *info, Dwarf_Die scope, const char *symbol);
-bool call_site_callee(struct debug_info *info, Dwarf_Die site, Dwarf_Die *callee);

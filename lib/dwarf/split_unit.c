@@ -99,7 +99,7 @@ void unit_follow_skeleton(struct unit *unit)
         name = die_string(&unit->root, DW_AT_GNU_dwo_name);
     if (!name || dwarf_cu_info(unit->root.cu, NULL, NULL, NULL, NULL, &search.id, NULL, NULL) != 0)
         return;
-    dwarf_lowpc(&unit->root, &unit->base_address);
+    die_low_pc(&unit->root, &unit->base_address);
 
     const char *path = path_join(&image->arena, folder ? folder : "", name);
     const struct elf_file *file = dwarf_package_slice(unit->info, search.id, parts);

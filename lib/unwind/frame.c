@@ -102,16 +102,20 @@ static bool read_memory(void *context, uint64_t address, size_t size, uint64_t *
 static bool evaluate_expression(struct evaluation *evaluation, const struct rule *rule,
                                 uint64_t *value)
 {
-    struct expression_context context = {evaluation, read_dwarf_register, read_memory,
+    struct expression_context context = {evaluation,
+                                         read_dwarf_register,
+                                         read_memory,
                                          evaluation->frame->site->module->bias,
-                                         evaluation->has_cfa ? &evaluation->cfa : NULL};
+                                         evaluation->has_cfa ? &evaluation->cfa : NULL,
+                                         .pushes_cfa = evaluation->has_cfa};
 
     return expression_evaluate(
         bytes_over(rule->expression, rule->expression_size, evaluation->unwinder->space->format),
         &context, value);
 }
 
-static inline bool evaluate(struct evaluation *evaluation, const struct rule *rule, uint64_t *value)
+static inline __attribute__((always_inline)) bool evaluate(struct evaluation *evaluation,
+                                                           const struct rule *rule, uint64_t *value)
 {
     struct unwinder *unwinder = evaluation->unwinder;
 
@@ -174,6 +178,65 @@ static void restore_registers(struct evaluation *evaluation, const struct row *r
     caller->usable |= REGISTER_BIT(arch->sp);
 }
 
+static inline __attribute__((always_inline)) bool evaluate_cfa(struct evaluation *evaluation,
+                                                               const struct row *row)
+{
+    const struct unwinder *unwinder = evaluation->unwinder;
+    const struct frame *frame = evaluation->frame;
+
+    evaluation->sp =
+        frame->sp_estimated ? recover_sp(unwinder, frame, row) : frame_sp(unwinder, frame);
+    if (!evaluate(evaluation, &row->cfa, &evaluation->cfa))
+        return false;
+    evaluation->cfa = (evaluation->cfa + (uint64_t)row->cfa_addend) & unwinder->address_mask;
+    return evaluation->has_cfa = true;
+}
+
+bool frame_cfa(struct unwinder *unwinder, const struct frame *frame, uint64_t *cfa)
+{
+    struct evaluation evaluation = {unwinder, frame};
+
+    for (enum row_source source = 0; source < ROW_SOURCE_COUNT; source++) {
+        const struct row *row = site_row(unwinder, frame->site, source)->row;
+        /* .ARM.exidx does not describe prologues and epilogues. */
+        if (!row || (source == ROW_EXIDX && frame->interrupted))
+            continue;
+        /* A register that is merely usable, or an estimated stack pointer, would give a guess. */
+        if ((row->cfa.kind <= RULE_AT && row->cfa.base < REGISTER_COUNT &&
+             !(frame->known & REGISTER_BIT(row->cfa.base))) ||
+            !evaluate_cfa(&evaluation, row))
+            return false;
+        *cfa = evaluation.cfa;
+        return true;
+    }
+    return false;
+}
+
+enum saved_place frame_find_saved(struct unwinder *unwinder, const struct frame *frame,
+                                  unsigned dwarf_number, uint64_t *address)
+{
+    struct evaluation evaluation = {unwinder, frame, .sp = frame_sp(unwinder, frame),
+                                    .has_cfa = true};
+    /* Rows have no room for these registers, so the CFI is run again with this one as the special.
+     */
+    struct arch arch = *unwinder->arch;
+    struct row row;
+
+    arch.special_number = (uint8_t)dwarf_number;
+    if (frame->signal || arch_register(&arch, dwarf_number) != REGISTER_SPECIAL ||
+        site_read_row(unwinder, frame->site, &arch, ROW_CFI, &row) <= 0 || row.signal_frame)
+        return SAVED_UNKNOWN;
+    struct rule rule = row.registers[REGISTER_SPECIAL];
+    if (rule.kind == RULE_DEFAULT || rule.kind == RULE_SAME)
+        return SAVED_UNTOUCHED;
+    if (rule.kind != RULE_AT && rule.kind != RULE_AT_EXPRESSION)
+        return SAVED_UNKNOWN;
+    rule.kind = rule.kind == RULE_AT ? RULE_VALUE : RULE_VALUE_EXPRESSION;
+    return frame_cfa(unwinder, frame, &evaluation.cfa) && evaluate(&evaluation, &rule, address)
+               ? SAVED_IN_MEMORY
+               : SAVED_UNKNOWN;
+}
+
 enum inquest_step frame_apply_row(struct unwinder *unwinder, const struct frame *frame,
                                   const struct row *row, struct frame *caller)
 {
@@ -183,13 +246,7 @@ enum inquest_step frame_apply_row(struct unwinder *unwinder, const struct frame 
 
     if (row->return_address.kind == RULE_UNDEFINED)
         return INQUEST_STEP_OUTERMOST;
-    evaluation.sp =
-        frame->sp_estimated ? recover_sp(unwinder, frame, row) : frame_sp(unwinder, frame);
-    if (!evaluate(&evaluation, &row->cfa, &evaluation.cfa))
-        return evaluation.failure;
-    evaluation.cfa = (evaluation.cfa + (uint64_t)row->cfa_addend) & unwinder->address_mask;
-    evaluation.has_cfa = true;
-    if (!evaluate(&evaluation, &row->return_address, &pc))
+    if (!evaluate_cfa(&evaluation, row) || !evaluate(&evaluation, &row->return_address, &pc))
         return evaluation.failure;
 
     restore_registers(&evaluation, row, caller);

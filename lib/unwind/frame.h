@@ -60,6 +60,9 @@ bool unwinder_init(struct unwinder *unwinder, struct module_map *map);
 void unwinder_deinit(struct unwinder *unwinder);
 
 struct site *site_at(struct unwinder *unwinder, uint64_t pc, bool interrupted);
+/* Makes a row afresh, with the registers that `arch` follows. site_row() keeps the usual ones. */
+enum inquest_step site_read_row(struct unwinder *unwinder, const struct site *site,
+                                const struct arch *arch, enum row_source source, struct row *row);
 const struct site_row *site_find_row(struct unwinder *unwinder, struct site *site,
                                      enum row_source source);
 
@@ -91,6 +94,15 @@ const struct signal_layout *trampoline_at(struct unwinder *unwinder, uint64_t pc
 /* Leaves `caller->trust` to the method. */
 enum inquest_step frame_apply_row(struct unwinder *unwinder, const struct frame *frame,
                                   const struct row *row, struct frame *caller);
+
+/* The canonical frame address. False if nothing but a guess would give it. */
+bool frame_cfa(struct unwinder *unwinder, const struct frame *frame, uint64_t *cfa);
+
+/* Where a frame keeps its caller's value of a floating-point or vector register, by its CFI. The
+ * value of an untouched one is the caller's only if calls preserve that register. */
+enum saved_place { SAVED_UNKNOWN, SAVED_UNTOUCHED, SAVED_IN_MEMORY };
+enum saved_place frame_find_saved(struct unwinder *unwinder, const struct frame *frame,
+                                  unsigned dwarf_number, uint64_t *address);
 
 /* Why a word of the stack could not be read. */
 enum inquest_step unreadable_stack(const struct unwinder *unwinder, uint64_t address);

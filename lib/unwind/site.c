@@ -111,8 +111,8 @@ struct site *site_at(struct unwinder *unwinder, uint64_t pc, bool interrupted)
     return site;
 }
 
-static enum inquest_step find_row(struct unwinder *unwinder, const struct site *site,
-                                  enum row_source source, struct row *row)
+enum inquest_step site_read_row(struct unwinder *unwinder, const struct site *site,
+                                const struct arch *arch, enum row_source source, struct row *row)
 {
     struct image *image = site->module ? module_image(unwinder->map, site->module) : NULL;
     uint64_t address =
@@ -120,7 +120,7 @@ static enum inquest_step find_row(struct unwinder *unwinder, const struct site *
     bool found;
 
     if (source == ROW_CFI && image)
-        return cfi_row(image, unwinder->arch, address, row);
+        return cfi_row(image, arch, address, row);
     if (source == ROW_EXIDX)
         found = image && image->binary && exidx_row(image->binary, address, row);
     else
@@ -136,7 +136,7 @@ const struct site_row *site_find_row(struct unwinder *unwinder, struct site *sit
     struct row row;
 
     result->sought = true;
-    result->status = find_row(unwinder, site, source, &row);
+    result->status = site_read_row(unwinder, site, unwinder->arch, source, &row);
     if (result->status > 0 && !(result->row = arena_copy(&unwinder->arena, &row, sizeof row)))
         result->status = INQUEST_STEP_LIMIT;
     return result;

@@ -94,7 +94,8 @@ static bool read_memory(void *context, uint64_t address, size_t size, uint64_t *
 static uint64_t evaluate(struct imaginary_thread *thread, const struct rule *rule)
 {
     struct byte_format format = thread->arch->notes->format;
-    struct expression_context context = {thread, read_register, read_memory, .cfa = &thread->cfa};
+    struct expression_context context = {thread, read_register, read_memory, .cfa = &thread->cfa,
+                                         .pushes_cfa = true};
     uint64_t value =
         (register_value(thread, rule->base) + (uint64_t)rule->offset) & word_mask(format);
 

@@ -1,4 +1,5 @@
 /* The public cursor, on small x86-64 cores that are made here. */
+#include "lib/unwind/cursor.h"
 #include "lib/base/cleanup.h"
 #include "lib/inquest.h"
 #include "tests/support/unit.h"
@@ -190,6 +191,29 @@ static void frames_and_their_registers(void **walk)
     assert_int_equal(register_of(cursor, R12), LOST);
 }
 
+static void the_cfa_and_saved_vector_registers(void **walk)
+{
+    uint8_t *instructions = ((struct walk *)*walk)->core.program.fdes[MIDDLE].instructions;
+    uint64_t address;
+
+    memcpy(instructions + 4, (uint8_t[]){DW_CFA_offset | XMM0, 4, DW_CFA_undefined, XMM0 + 1}, 4);
+    struct inquest_cursor *cursor = open_cursor(*walk);
+    struct unwinder *unwinder = cursor->unwinder;
+    assert_int_equal(frame_find_saved(unwinder, cursor->frame, XMM0, &address), SAVED_UNTOUCHED);
+
+    assert_int_equal(inquest_step(cursor), INQUEST_STEP_FRAME);
+    assert_true(frame_cfa(unwinder, cursor->frame, &address));
+    assert_int_equal(address, STACK + 24);
+    assert_int_equal(frame_find_saved(unwinder, cursor->frame, XMM0, &address), SAVED_IN_MEMORY);
+    assert_int_equal(address, STACK + 24 - 32);
+    assert_int_equal(frame_find_saved(unwinder, cursor->frame, XMM0 + 1, &address), SAVED_UNKNOWN);
+    assert_int_equal(frame_find_saved(unwinder, cursor->frame, XMM0 + 2, &address),
+                     SAVED_UNTOUCHED);
+
+    cursor->frame->known &= ~REGISTER_BIT(RSP);
+    assert_false(frame_cfa(unwinder, cursor->frame, &address));
+}
+
 static struct core *core_with_empty_stack(void **walk)
 {
     struct core *core = &((struct walk *)*walk)->core;
@@ -252,6 +276,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         WALK_TEST(frames_and_their_registers),
+        WALK_TEST(the_cfa_and_saved_vector_registers),
         WALK_TEST(no_unwind_info),
         WALK_TEST(bad_version),
         WALK_TEST(invalid_pc),

@@ -63,16 +63,29 @@ TEST(registers_and_memory)
     assert_fails(NUMBER(READABLE), DW_OP_deref_size, 16);
 }
 
-TEST(the_cfa_is_pushed_first)
+TEST(the_cfa_is_pushed_first_on_request)
 {
     struct expression_context context = without_cfa;
     uint64_t result;
 
     context.cfa = &(uint64_t){300};
+    assert_false(expression_evaluate(BYTES(LITTLE_64, DW_OP_nop), &context, &result));
+    context.pushes_cfa = true;
     assert_true(
         expression_evaluate(BYTES(LITTLE_64, DW_OP_call_frame_cfa, DW_OP_plus), &context, &result));
     assert_int_equal(result, 600);
     assert_fails(DW_OP_call_frame_cfa);
+}
+
+TEST(the_frame_base)
+{
+    struct expression_context context = without_cfa;
+    uint64_t result;
+
+    context.frame_base = &(uint64_t){300};
+    assert_true(expression_evaluate(BYTES(LITTLE_64, DW_OP_fbreg, 0x7e), &context, &result));
+    assert_int_equal(result, 298);
+    assert_fails(DW_OP_fbreg, 0);
 }
 
 TEST(the_stack)
@@ -161,7 +174,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(constants),
         cmocka_unit_test(registers_and_memory),
-        cmocka_unit_test(the_cfa_is_pushed_first),
+        cmocka_unit_test(the_cfa_is_pushed_first_on_request),
+        cmocka_unit_test(the_frame_base),
         cmocka_unit_test(the_stack),
         cmocka_unit_test(arithmetic),
         cmocka_unit_test(comparisons_are_signed),

@@ -1,0 +1,43 @@
+#include "lib/dwarf/reference.h"
+
+/* libdw gives a reference's offset only by reading its target, which may not be inflated yet. */
+static uint64_t offset_in(const Dwarf_Attribute *reference, size_t size)
+{
+    Dwarf_Attribute number = *reference;
+    Dwarf_Word offset;
+
+    number.form = size == 4 ? DW_FORM_data4 : DW_FORM_data8;
+    return dwarf_formudata(&number, &offset) == 0 ? offset : UINT64_MAX;
+}
+
+/* Inflates the unit that a reference leads to. Only two forms can leave their own unit, and
+ * supplements and split units are inflated whole when they are opened. */
+static bool reach_target(struct debug_info *info, const Dwarf_Attribute *reference)
+{
+    uint8_t address_size, offset_size;
+    Dwarf_Half version;
+
+    if (dwarf_cu_getdwarf(reference->cu) != info->data.handle)
+        return true;
+    if (reference->form == DW_FORM_ref_sig8)
+        return debug_info_reach(info, UINT64_MAX);
+    return reference->form != DW_FORM_ref_addr ||
+           (!dwarf_cu_info(reference->cu, &version, NULL, NULL, NULL, NULL, &address_size,
+                           &offset_size) &&
+            debug_info_reach(info,
+                             offset_in(reference, version == 2 ? address_size : offset_size)));
+}
+
+bool die_follow(struct debug_info *info, Dwarf_Die *die, unsigned attribute, Dwarf_Die *target)
+{
+    Dwarf_Attribute reference;
+
+    if (!dwarf_attr(die, attribute, &reference))
+        return false;
+    /* libdw looks for the target of DWARF 5's supplementary forms in the wrong file. */
+    if (reference.form == DW_FORM_ref_sup4 || reference.form == DW_FORM_ref_sup8)
+        return dwarf_offdie(info->supplement.handle,
+                            offset_in(&reference, reference.form == DW_FORM_ref_sup4 ? 4 : 8),
+                            target);
+    return reach_target(info, &reference) && dwarf_formref_die(&reference, target);
+}

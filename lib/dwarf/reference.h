@@ -1,0 +1,15 @@
+/* References between DIEs. libdw's own calls must not be used to follow one: the target may lie in
+ * a part of .debug_info that is not inflated yet. */
+#pragma once
+
+#include "lib/dwarf/debug_info.h"
+
+/* Finds the DIE that an attribute of any form refers to. `target` may be `die` itself. */
+bool die_follow(struct debug_info *info, Dwarf_Die *die, unsigned attribute, Dwarf_Die *target);
+
+/* Moves to the DIE that this one is an instance or the definition of. */
+static inline bool die_follow_origin(struct debug_info *info, Dwarf_Die *die)
+{
+    return die_follow(info, die, DW_AT_abstract_origin, die) ||
+           die_follow(info, die, DW_AT_specification, die);
+}
