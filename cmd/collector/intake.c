@@ -1,7 +1,7 @@
 #include "cmd/collector/intake.h"
 
 #include "cmd/upload/gzip.h"
-#include "cmd/upload/provenance.h"
+#include "cmd/upload/protocol.h"
 
 #include <string.h>
 #include <sys/param.h>

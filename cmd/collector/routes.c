@@ -4,7 +4,7 @@
 #include "cmd/collector/intake.h"
 #include "cmd/collector/monitoring.h"
 #include "cmd/collector/pages/layout.h"
-#include "cmd/upload/provenance.h"
+#include "cmd/upload/protocol.h"
 #include "lib/base/array.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "cmd/upload/connection.h"
 
-#include "cmd/upload/answer.h"
 #include "cmd/upload/gzip.h"
-#include "cmd/upload/provenance.h"
+#include "cmd/upload/protocol.h"
+#include "cmd/upload/response.h"
 #include "cmd/upload/sentry_envelope.h"
 #include "lib/base/clock.h"
 #include "lib/base/error.h"
@@ -22,12 +22,12 @@ enum {
     MAX_UNSENT = 64 << 10,
 };
 
-static size_t keep_reply(char *data, size_t size, size_t count, void *context)
+static size_t keep_response(char *data, size_t size, size_t count, void *context)
 {
     struct connection *connection = context;
-    size_t room = sizeof connection->reply - 1 - strlen(connection->reply);
+    size_t room = sizeof connection->response - 1 - strlen(connection->response);
 
-    strncat(connection->reply, data, MIN(size * count, room));
+    strncat(connection->response, data, MIN(size * count, room));
     return size * count;
 }
 
@@ -56,8 +56,7 @@ static size_t keep_header(char *line, size_t size, size_t count, void *context)
     return length;
 }
 
-/* libcurl's low-speed limit averages over seconds, and lets a server dribble its answer for ever.
- */
+/* libcurl's own low-speed limit would let a server send its response slowly for ever. */
 static int check_stall(void *context, curl_off_t to_receive, curl_off_t received,
                        curl_off_t to_send, curl_off_t sent)
 {
@@ -88,7 +87,7 @@ static bool check_file(const char *what, const char *path, struct inquest_error 
            error_set(error, INQUEST_ERROR_SYSTEM, "cannot read the %s %s: %m", what, path);
 }
 
-static bool list_secrets(struct connection *connection, const char *url)
+static bool add_secrets_to_mask(struct connection *connection, const char *url)
 {
     static const char *const proxies[] = {"http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy",
                                           "ALL_PROXY"};
@@ -125,7 +124,7 @@ bool connection_init(struct connection *connection, const char *url,
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, check_stall);
     curl_easy_setopt(curl, CURLOPT_XFERINFODATA, connection);
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, connection->failure);
-    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep_reply);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep_response);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, connection);
     curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, keep_header);
     curl_easy_setopt(curl, CURLOPT_HEADERDATA, connection);
@@ -136,7 +135,7 @@ bool connection_init(struct connection *connection, const char *url,
     curl_easy_setopt(curl, CURLOPT_SSLCERT, credentials->client_cert);
     curl_easy_setopt(curl, CURLOPT_SSLKEY, credentials->client_key);
     return token_read(&connection->token, credentials->token_file, TOKEN_VARIABLE, error) &&
-           (list_secrets(connection, url) || error_no_memory(error)) &&
+           (add_secrets_to_mask(connection, url) || error_no_memory(error)) &&
            check_file("CA file", credentials->ca_file, error) &&
            check_file("certificate", credentials->client_cert, error) &&
            check_file("key", credentials->client_key, error);
@@ -200,7 +199,7 @@ static struct attempt post(struct connection *connection, const struct buffer *b
     curl_easy_setopt(connection->curl, CURLOPT_HTTPHEADER, headers);
     curl_easy_setopt(connection->curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)sent->size);
     curl_easy_setopt(connection->curl, CURLOPT_POSTFIELDS, sent->data);
-    *connection->reply = *connection->failure = '\0';
+    *connection->response = *connection->failure = '\0';
     connection->stall.allowed = connection->timeout + (long)(body->size / STORED_PER_SECOND);
     connection->stall.sent = -1;
 
@@ -208,16 +207,16 @@ static struct attempt post(struct connection *connection, const struct buffer *b
     if (result == CURLE_ABORTED_BY_CALLBACK)
         snprintf(connection->failure, sizeof connection->failure, "no answer for %ld s",
                  connection->stall.allowed);
-    return answer_judge(connection, result);
+    return response_judge(connection, result);
 }
 
-static struct attempt exchange(struct connection *connection, const struct buffer *body,
-                               time_t spooled)
+static struct attempt post_gzipped_or_plain(struct connection *connection,
+                                            const struct buffer *body, time_t spooled)
 {
     bool gzip = body->size >= GZIP_FROM && !connection->gzip_refused;
     struct attempt attempt = post(connection, body, gzip, spooled);
 
-    if (!gzip || attempt.outcome != OUTCOME_REFUSED || answer_status(connection) != 415)
+    if (!gzip || attempt.outcome != OUTCOME_REFUSED || response_status(connection) != 415)
         return attempt;
     connection->gzip_refused = true;
     return post(connection, body, false, spooled);
@@ -230,12 +229,12 @@ struct attempt connection_post(struct connection *connection, const struct buffe
 
     connection->report_id = id;
     if (!connection->destination.sentry_key)
-        return exchange(connection, report, spooled);
+        return post_gzipped_or_plain(connection, report, spooled);
 
     AUTO_BUFFER struct buffer envelope = {0};
     AUTO_JSON json_object *parsed = json_parse(report->data, report->size, &failed.error);
     if (parsed && sentry_envelope(parsed, spooled, &envelope, &failed.error))
-        return exchange(connection, &envelope, spooled);
+        return post_gzipped_or_plain(connection, &envelope, spooled);
     failed.outcome =
         failed.error.kind == INQUEST_ERROR_SYSTEM ? OUTCOME_TRY_AGAIN : OUTCOME_REFUSED;
     return failed;

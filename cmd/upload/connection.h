@@ -1,5 +1,4 @@
-/* One attempt to POST one report, over a connection that is kept. Only helper programs link this.
- */
+/* POSTs one report at a time, over a connection that is kept. Only helper programs link this. */
 #pragma once
 
 #include "cmd/upload/credential_mask.h"
@@ -27,14 +26,14 @@ struct connection {
     } stall;
     bool gzip_refused;
     char failure[CURL_ERROR_SIZE];
-    char reply[2 * MAX_TOKEN]; /* the start of the last one */
-    char rate_limits[1024]; /* its X-Sentry-Rate-Limits, from the colon on; empty if it had none */
+    char response[2 * MAX_TOKEN]; /* the start of the last body */
+    char rate_limits[1024];       /* X-Sentry-Rate-Limits, from the colon on; empty if absent */
     bool has_retry_after;
     const char *report_id; /* of the one being sent */
 };
 
 enum outcome {
-    OUTCOME_DELIVERED,
+    OUTCOME_SENT,
     OUTCOME_REFUSED,   /* this report, for good */
     OUTCOME_TRY_AGAIN, /* the trouble may pass */
     OUTCOME_BLOCKED,   /* no report will get through until someone mends the set-up */
@@ -43,7 +42,7 @@ enum outcome {
 struct attempt {
     enum outcome outcome;
     double hold; /* seconds that the server wants to be left alone, even on success */
-    struct inquest_error error; /* unless delivered */
+    struct inquest_error error; /* unless sent */
 };
 
 /* `timeout` is for how many seconds the server may be silent. */

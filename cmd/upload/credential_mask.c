@@ -7,21 +7,20 @@
 #include <resolv.h>
 #include <string.h>
 
-/* A shorter one, such as the 1 of "?v=1", is blotted out only where it is a whole word. */
+/* A shorter one, such as the 1 of "?v=1", is masked only where it is a whole word. */
 enum { SHORTEST_ANYWHERE = 4 };
 
-bool credential_mask_add(struct credential_mask *credential_mask, const char *text)
+bool credential_mask_add(struct credential_mask *mask, const char *text)
 {
     char *copy = text && *text ? strdup(text) : NULL;
 
-    if (copy && ARRAY_PUSH(&credential_mask->secrets, copy))
+    if (copy && ARRAY_PUSH(&mask->secrets, copy))
         return true;
     free(copy);
     return !text || !*text;
 }
 
-static bool add_basic(struct credential_mask *credential_mask, const char *user,
-                      const char *password)
+static bool add_basic(struct credential_mask *mask, const char *user, const char *password)
 {
     char *pair;
     int length = asprintf(&pair, "%s:%s", user, password);
@@ -34,22 +33,22 @@ static bool add_basic(struct credential_mask *credential_mask, const char *user,
     free(pair);
     if (is_encoded)
         encoded[strcspn(encoded, "=")] = '\0';
-    return is_encoded && credential_mask_add(credential_mask, encoded);
+    return is_encoded && credential_mask_add(mask, encoded);
 }
 
-static bool add_query(struct credential_mask *credential_mask, char *query)
+static bool add_query(struct credential_mask *mask, char *query)
 {
     bool added = true;
 
     for (char *pair; (pair = strsep(&query, "&"));) {
         AUTO_CURL_TEXT char *value =
             curl_easy_unescape(NULL, strchr(pair, '=') ? strchr(pair, '=') + 1 : pair, 0, NULL);
-        added &= value && credential_mask_add(credential_mask, value);
+        added &= value && credential_mask_add(mask, value);
     }
     return added;
 }
 
-bool credential_mask_add_url(struct credential_mask *credential_mask, const char *url)
+bool credential_mask_add_url(struct credential_mask *mask, const char *url)
 {
     CLEANUP(cleanup_url) CURLU *parsed = curl_url();
 
@@ -62,18 +61,16 @@ bool credential_mask_add_url(struct credential_mask *credential_mask, const char
     AUTO_CURL_TEXT char *user = url_part(parsed, CURLUPART_USER, CURLU_URLDECODE);
     AUTO_CURL_TEXT char *password = url_part(parsed, CURLUPART_PASSWORD, CURLU_URLDECODE);
     AUTO_CURL_TEXT char *query = url_part(parsed, CURLUPART_QUERY, 0);
-    return credential_mask_add(credential_mask, user) &&
-           credential_mask_add(credential_mask, password) &&
-           (!(user || password) ||
-            add_basic(credential_mask, user ? user : "", password ? password : "")) &&
-           add_query(credential_mask, query);
+    return credential_mask_add(mask, user) && credential_mask_add(mask, password) &&
+           (!(user || password) || add_basic(mask, user ? user : "", password ? password : "")) &&
+           add_query(mask, query);
 }
 
-void credential_mask_deinit(struct credential_mask *credential_mask)
+void credential_mask_deinit(struct credential_mask *mask)
 {
-    ARRAY_FOR_EACH (secret, &credential_mask->secrets)
+    ARRAY_FOR_EACH (secret, &mask->secrets)
         free(*secret);
-    free(credential_mask->secrets.items);
+    free(mask->secrets.items);
 }
 
 /* How many bytes at `text` spell the character; 0 if they do not. */
@@ -94,7 +91,7 @@ static size_t spelling_length(const char *text, char character)
     return *text == character || (*text && strchr("+ ", *text) && strchr("+ ", character));
 }
 
-/* Of a character beyond ASCII. */
+/* Does it start with the JSON escape of a character beyond ASCII? */
 static bool starts_with_escape(const char *text)
 {
     return strncmp(text, "\\u", 2) == 0 && strnlen(text, 6) == 6 &&
@@ -123,14 +120,14 @@ static size_t match_length(const char *text, const char *secret)
     return (size_t)(end - text);
 }
 
-void credential_mask_apply(const struct credential_mask *credential_mask, char *text)
+void credential_mask_apply(const struct credential_mask *mask, char *text)
 {
-    /* Bytes are blotted only once they are behind, since one secret may overlap another. */
+    /* Bytes are masked only after they have been searched, since secrets may overlap. */
     size_t hidden_until = 0;
     bool is_in_word = false;
 
     for (size_t i = 0; text[i]; i++) {
-        ARRAY_FOR_EACH (secret, &credential_mask->secrets) {
+        ARRAY_FOR_EACH (secret, &mask->secrets) {
             size_t end = i + match_length(text + i, *secret);
             bool is_word = !is_in_word && !isalnum((unsigned char)text[end]);
             if (end > hidden_until && (is_word || strlen(*secret) >= SHORTEST_ANYWHERE))

@@ -9,10 +9,10 @@ struct credential_mask {
 };
 
 /* These are false when out of memory. */
-bool credential_mask_add(struct credential_mask *credential_mask, const char *text);
+bool credential_mask_add(struct credential_mask *mask, const char *text);
 /* Its user, its password, both as Basic authentication sends them, and its query's values. */
-bool credential_mask_add_url(struct credential_mask *credential_mask, const char *url);
-void credential_mask_deinit(struct credential_mask *credential_mask);
+bool credential_mask_add_url(struct credential_mask *mask, const char *url);
+void credential_mask_deinit(struct credential_mask *mask);
 
 /* Puts asterisks over each, whether plain, percent-encoded or in JSON's escapes. */
-void credential_mask_apply(const struct credential_mask *credential_mask, char *text);
+void credential_mask_apply(const struct credential_mask *mask, char *text);

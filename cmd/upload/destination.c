@@ -1,6 +1,6 @@
 #include "cmd/upload/destination.h"
 
-#include "cmd/upload/provenance.h"
+#include "cmd/upload/protocol.h"
 #include "lib/base/error.h"
 
 #include <string.h>

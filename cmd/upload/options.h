@@ -1,8 +1,7 @@
-/* The options of the commands that upload, and the hand-over to the program that does. */
+/* The options of the commands that upload. */
 #pragma once
 
-#include "lib/inquest.h"
-#include "report/json_value.h"
+#include "cmd/upload/upload.h"
 
 #include <argp.h>
 
@@ -19,23 +18,11 @@ struct upload_options {
     const char *token_file, *ca_file, *client_cert, *client_key;
 };
 
-/* Its input is a zeroed struct delivery_options. */
+/* Its input is a zeroed struct upload_options. */
 extern const struct argp upload_argp;
 
-/* A usage error unless the URL is an http or https one. */
+/* NULL if the URL has the scheme http or https, and a host; else words such as "names no host".
+ * The uploader has libcurl parse the rest. */
+const char *upload_url_problem(const char *url);
+/* Gives a usage error if the URL has such a problem. */
 void upload_set_url(struct argp_state *state, struct upload_options *options, const char *url);
-
-/* Puts the report on the disk, to be sent later. If that fills the spool, some are sent now. Only
- * if none can be are reports dropped, which is an INQUEST_ERROR_LIMIT. */
-bool upload_add_to_spool(const struct upload_options *options, json_object *report,
-                         struct inquest_error *error);
-/* The same, and says what went wrong. A lack of room is no reason to stop analysing, so that is
- * left for upload_flush() to fail on. */
-bool upload_spool_report(const struct upload_options *options, json_object *report);
-/* Sends all that waits, with no one waiting for it. */
-void upload_run_uploader(const struct upload_options *options);
-/* Tries for a few seconds to send all that waits, and says what is left. False if
- * upload_spool_report() lost a report for want of room. */
-bool upload_flush(const struct upload_options *options);
-/* Both. False if a report was lost. */
-bool upload_report(const struct upload_options *options, json_object *report);

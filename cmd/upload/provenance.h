@@ -1,12 +1,8 @@
-/* Where and when a report's crash happened, and to which build, as both protocols tell it. */
+/* Where and when a report's crash happened, and to which build, for the collector and for Sentry.
+ */
 #pragma once
 
 #include "report/json_value.h"
-
-/* A request's header: for how many seconds the report has waited in the spool. An age, unlike a
- * date, is right even if the host's clock is not. */
-#define AGE_HEADER "Inquest-Age"
-#define REPORTS_PATH "/api/v1/reports"
 
 /* These give NULL for what is unknown. */
 const char *provenance_host(json_object *report);

@@ -2,7 +2,7 @@
 
 #include "cmd/common/state_folder.h"
 #include "cmd/upload/body.h"
-#include "cmd/upload/provenance.h"
+#include "cmd/upload/protocol.h"
 #include "cmd/upload/spool_quota.h"
 #include "lib/base/clock.h"
 #include "lib/base/error.h"
@@ -144,7 +144,7 @@ bool spool_add(struct spool *spool, json_object *report, bool with_arguments,
         return error_set(error, INQUEST_ERROR_SYSTEM, "cannot write to the spool %s: %m",
                          spool->folder);
     spool->added = entry;
-    spool->is_over_limit = quota_charge(spool);
+    spool->is_over_limit = spool_quota_charge(spool);
     return true;
 }
 
@@ -260,7 +260,7 @@ bool spool_set_aside(const struct spool *spool, const struct spool_entry *entry,
     char line[sizeof(struct inquest_error)];
     size_t length = 0;
 
-    /* The words are a server's, and the file is for a terminal. */
+    /* The reason comes from a server, and the file will be shown in a terminal. */
     for (; reason[length] && length < sizeof line - 1; length++)
         line[length] = isprint((unsigned char)reason[length]) ? reason[length] : '?';
     line[length++] = '\n';
@@ -286,6 +286,6 @@ double spool_seconds_held(const struct spool *spool)
     if (fd >= 0)
         read_at(fd, text, sizeof text - 1, 0);
     double left = strtod(text, NULL) - seconds_on(CLOCK_REALTIME);
-    /* Any longer, and the clock has been set back since. */
+    /* A longer hold than can be written means that the clock has been set back. */
     return left > 0 && left < MAX_HOLD_SECONDS + 1 ? left : 0;
 }

@@ -2,7 +2,7 @@
  * leaves only when the collector has taken it. Any number of processes may use it at once.
  *
  * SPOOL/VERSION-DESTINATION/ holds:
- *   [UID.]NAME                   a waiting report; it never changes, and its sender locks it
+ *   [UID.]NAME                   a waiting report; it never changes, and its uploader locks it
  *   refused/NAME, NAME.reason    a report that the collector will never take, and why
  *   .usage, .not-before          one number each; losing them loses no report
  * where NAME is SIGNATURE-ID-CHECKSUM.json, and UID is the crashed process's user.
@@ -31,18 +31,18 @@ struct spool {
     char *folder;
     uint64_t limit;           /* in bytes */
     struct spool_entry added; /* the last, by this process */
-    bool is_over_limit;       /* with that one */
+    bool is_over_limit;       /* since `added` was */
 };
 
 typedef ARRAY(struct spool_entry) spool_entries;
 
-/* `spool` may be NULL, for the user's own, and `limit_mib` 0, for the default. */
+/* `spool_folder` may be NULL, for the user's own, and `limit_mib` 0, for the default. */
 bool spool_init(struct spool *spool, const char *spool_folder, const char *url, unsigned limit_mib,
                 struct inquest_error *error);
 void spool_deinit(struct spool *spool);
 
 /* Spools the report as upload_body_serialize() gives it, and drops nothing. If the spool is then
- * over its limit, the caller sends what it can and calls quota_enforce(). */
+ * over its limit, the caller sends what it can and calls spool_quota_enforce(). */
 bool spool_add(struct spool *spool, json_object *report, bool with_arguments,
                struct inquest_error *error);
 
@@ -65,7 +65,7 @@ void claim_deinit(struct claim *claim);
 /* Least recently tried first: a report that always fails is not first in every run. */
 void spool_sort_for_sending(spool_entries *entries);
 
-/* Also any copy that was refused earlier. These set errno on failure. */
+/* These set errno on failure. Removing a report also removes any copy that was refused earlier. */
 bool spool_remove(const struct spool *spool, const struct spool_entry *entry);
 bool spool_set_aside(const struct spool *spool, const struct spool_entry *entry,
                      const char *reason);

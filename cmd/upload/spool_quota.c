@@ -15,7 +15,7 @@
 enum { BLOCK = 4096, OWNER_LEVELS = 2 };
 
 /* The file .usage, locked, and all the spool's reports once they are listed. The file only grows
- * between listings: senders need not take its lock, and it errs on the high side. */
+ * between listings: uploaders need not take its lock, and it errs on the high side. */
 struct usage {
     const struct spool *spool;
     int fd;
@@ -68,7 +68,7 @@ static bool usage_measure(struct usage *usage, struct inquest_error *error)
     return true;
 }
 
-bool quota_charge(const struct spool *spool)
+bool spool_quota_charge(const struct spool *spool)
 {
     CLEANUP(usage_close) struct usage usage;
     struct inquest_error ignored;
@@ -113,7 +113,7 @@ static void drop_waiting(struct usage *usage, uint64_t room)
         drop(usage, shares[i].file);
 }
 
-bool quota_enforce(const struct spool *spool, bool keeps_waiting, struct inquest_error *error)
+bool spool_quota_enforce(const struct spool *spool, bool keeps_waiting, struct inquest_error *error)
 {
     /* A twentieth is freed at once, so that a full spool is not listed for every report. */
     uint64_t room = spool->limit / 20 * 19;

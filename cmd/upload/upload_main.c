@@ -8,7 +8,7 @@
 #include <string.h>
 
 struct upload {
-    struct upload_options upload;
+    struct upload_options options;
     unsigned retry_for, timeout;
     bool quiet, makes_room;
     char **files;
@@ -33,10 +33,10 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 
     switch (key) {
     case ARGP_KEY_INIT:
-        state->child_inputs[0] = &self->upload;
+        state->child_inputs[0] = &self->options;
         break;
     case TO:
-        upload_set_url(state, &self->upload, value);
+        upload_set_url(state, &self->options, value);
         break;
     case RETRY_FOR:
         self->retry_for = parse_number(state, "--retry-for", value, 0, 365 * 86400);
@@ -55,10 +55,10 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         self->file_count = state->argc - state->next;
         break;
     case ARGP_KEY_END:
-        if (!self->upload.url && !url)
+        if (!self->options.url && !url)
             argp_error(state, "name the collector with --to URL");
-        else if (!self->upload.url)
-            upload_set_url(state, &self->upload, url);
+        else if (!self->options.url)
+            upload_set_url(state, &self->options, url);
         break;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -94,7 +94,7 @@ static bool spool_report(void *context, json_object *report, struct inquest_erro
     if (!self->spool->is_over_limit)
         return true;
     self->is_collector_down = self->is_collector_down || !uploader_make_room(self->uploader);
-    if (!quota_enforce(self->spool, !self->is_collector_down, &loss)) {
+    if (!spool_quota_enforce(self->spool, !self->is_collector_down, &loss)) {
         complain("%s", loss.message);
         self->has_dropped = true;
     }
@@ -117,7 +117,7 @@ static bool spool_file(struct spooling *spooling, const char *path)
 static bool upload(const struct upload *self, struct spool *spool, struct connection *connection)
 {
     struct uploader uploader = {spool, connection, self->retry_for};
-    struct spooling spooling = {spool, &uploader, self->upload.with_arguments};
+    struct spooling spooling = {spool, &uploader, self->options.with_arguments};
     bool all_spooled = true;
 
     if (self->makes_room)
@@ -126,9 +126,9 @@ static bool upload(const struct upload *self, struct spool *spool, struct connec
         all_spooled &= spool_file(&spooling, self->files[i]);
 
     bool drained = uploader_drain(&uploader);
-    if (!self->quiet && uploader.delivered)
-        complain("sent %zu %s to %s", uploader.delivered,
-                 uploader.delivered == 1 ? "report" : "reports", connection->destination.shown);
+    if (!self->quiet && uploader.sent)
+        complain("sent %zu %s to %s", uploader.sent, uploader.sent == 1 ? "report" : "reports",
+                 connection->destination.shown);
     else if (!self->quiet && drained && !uploader.refused && !self->file_count)
         complain("no report waits for %s", connection->destination.shown);
     return all_spooled && !spooling.has_dropped && drained && !uploader.refused;
@@ -139,7 +139,7 @@ int main(int argc, char **argv)
     CLEANUP(connection_deinit) struct connection connection = {0};
     CLEANUP(spool_deinit) struct spool spool = {0};
     struct upload self = {.retry_for = 10, .timeout = 15};
-    const struct upload_options *options = &self.upload;
+    const struct upload_options *options = &self.options;
     struct inquest_error error;
 
     if (!parse_arguments(&argp, argc, argv, 0, &self))

@@ -11,12 +11,14 @@
 
 static const double first_pause = 0.1, longest_pause = 30, seconds_to_make_room = 5;
 
+/* One effort to empty the spool. */
 struct round {
     struct uploader *uploader;
-    double end; /* after this, no further report is started */
-    double deadline, pause;
+    double end;      /* after this, no further report is started */
+    double deadline; /* for retries; it moves on whenever a report leaves the spool */
+    double pause;
     bool has_given_up;
-    struct inquest_error trouble; /* the latest, if it has a kind */
+    struct inquest_error last_error; /* its kind is 0 if there was none */
 };
 
 /* From 0 to 1. It keeps a fleet from coming back all at once. */
@@ -45,20 +47,20 @@ static void back_off(struct round *round)
     round->pause = MIN(2 * round->pause, longest_pause);
 }
 
-static void note_progress(struct round *round)
+static void restart_retry_time(struct round *round)
 {
-    round->deadline = seconds_on(CLOCK_MONOTONIC) + round->uploader->patience;
+    round->deadline = seconds_on(CLOCK_MONOTONIC) + round->uploader->retry_for;
     round->pause = first_pause;
 }
 
 static bool wait_out_hold(struct round *round)
 {
     double held = spool_seconds_held(round->uploader->spool);
-    struct inquest_error cause = round->trouble;
+    struct inquest_error cause = round->last_error;
 
     if (held <= 0 || wait_for(round, held + MIN(held / 10, 1) * jitter()))
         return true;
-    return error_set(&round->trouble, INQUEST_ERROR_LIMIT,
+    return error_set(&round->last_error, INQUEST_ERROR_LIMIT,
                      "%s%sthe collector wants no reports for another %.0f s",
                      cause.kind ? cause.message : "", cause.kind ? "; " : "", MAX(held, 1));
 }
@@ -68,7 +70,7 @@ static void set_aside(struct round *round, const struct spool_entry *entry, cons
     struct uploader *uploader = round->uploader;
 
     if (!spool_set_aside(uploader->spool, entry, reason)) {
-        error_set(&round->trouble, INQUEST_ERROR_SYSTEM, "%s; cannot set the report aside: %m",
+        error_set(&round->last_error, INQUEST_ERROR_SYSTEM, "%s; cannot set the report aside: %m",
                   reason);
         back_off(round);
         return;
@@ -76,7 +78,7 @@ static void set_aside(struct round *round, const struct spool_entry *entry, cons
     complain("report %s was refused: %s; it is set aside in %s/" REFUSED_FOLDER, entry->id, reason,
              uploader->spool->folder);
     uploader->refused++;
-    note_progress(round);
+    restart_retry_time(round);
 }
 
 /* The claim ends with the attempt, so that an uploader that is pausing holds nothing up. */
@@ -94,10 +96,10 @@ static enum claim_result try_entry(struct round *round, const struct spool_entry
         attempt->outcome = result == CLAIM_DAMAGED ? OUTCOME_REFUSED : OUTCOME_TRY_AGAIN;
     if (attempt->hold > 0)
         spool_hold(uploader->spool, attempt->hold);
-    if (attempt->outcome == OUTCOME_DELIVERED) {
-        uploader->delivered++;
-        note_progress(round);
-        /* Else it would be sent again and again. */
+    if (attempt->outcome == OUTCOME_SENT) {
+        uploader->sent++;
+        restart_retry_time(round);
+        /* Stop, or the same report would be sent again and again. */
         if (!spool_remove(uploader->spool, entry)) {
             error_set(&attempt->error, INQUEST_ERROR_SYSTEM, "cannot remove a sent report: %m");
             attempt->outcome = OUTCOME_BLOCKED;
@@ -120,10 +122,10 @@ static void try_each(struct round *round, const spool_entries *entries)
             return;
         enum claim_result claim = try_entry(round, entry, &attempt);
         busy += claim == CLAIM_BUSY;
-        if (claim == CLAIM_BUSY || claim == CLAIM_GONE || attempt.outcome == OUTCOME_DELIVERED ||
+        if (claim == CLAIM_BUSY || claim == CLAIM_GONE || attempt.outcome == OUTCOME_SENT ||
             attempt.outcome == OUTCOME_REFUSED)
             continue;
-        round->trouble = attempt.error;
+        round->last_error = attempt.error;
         if (attempt.outcome == OUTCOME_BLOCKED)
             round->has_given_up = true;
         else
@@ -133,17 +135,17 @@ static void try_each(struct round *round, const spool_entries *entries)
         back_off(round);
 }
 
-static void say_what_is_left(const struct round *round, size_t count)
+static void complain_of_waiting_reports(const struct round *round, size_t count)
 {
     const struct uploader *uploader = round->uploader;
 
-    if (round->trouble.kind)
+    if (round->last_error.kind)
         complain("upload to %s failed: %s", uploader->connection->destination.shown,
-                 round->trouble.message);
+                 round->last_error.message);
     complain("%zu %s in %s; %s", count, count == 1 ? "report waits" : "reports wait",
              uploader->spool->folder,
-             round->trouble.kind ? "'inquest upload --to URL' tries again"
-                                 : "another uploader is at work there");
+             round->last_error.kind ? "'inquest upload --to URL' tries again"
+                                    : "another uploader is at work there");
 }
 
 /* False if the spool cannot be read. */
@@ -153,7 +155,7 @@ static bool run_round(struct round *round, size_t *left)
     struct inquest_error error;
     bool listed;
 
-    note_progress(round);
+    restart_retry_time(round);
     while ((listed = spool_list(round->uploader->spool, false, &entries, &error)) &&
            entries.count && !round->has_given_up) {
         spool_sort_for_sending(&entries);
@@ -175,20 +177,20 @@ bool uploader_drain(struct uploader *uploader)
     if (!run_round(&round, &left))
         return false;
     if (left)
-        say_what_is_left(&round, left);
+        complain_of_waiting_reports(&round, left);
     return !left;
 }
 
 bool uploader_make_room(struct uploader *uploader)
 {
     struct round round = {uploader, seconds_on(CLOCK_MONOTONIC) + seconds_to_make_room};
-    size_t left, delivered_before = uploader->delivered;
+    size_t left, sent_before = uploader->sent;
 
     if (!run_round(&round, &left))
         return false;
-    /* With no trouble, what is left is in other uploaders' hands. */
-    if (!left || !round.trouble.kind || uploader->delivered > delivered_before)
+    /* With no error, what is left is in other uploaders' hands. */
+    if (!left || !round.last_error.kind || uploader->sent > sent_before)
         return true;
-    say_what_is_left(&round, left);
+    complain_of_waiting_reports(&round, left);
     return false;
 }

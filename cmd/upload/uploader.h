@@ -7,8 +7,8 @@
 struct uploader {
     const struct spool *spool;
     struct connection *connection;
-    double patience; /* for how many seconds to go on with no report getting through */
-    size_t delivered, refused;
+    double retry_for; /* for how many seconds to go on with no report getting through */
+    size_t sent, refused;
 };
 
 /* True if nothing is left waiting. Says on standard error what was refused, what is left and why.

@@ -1,6 +1,6 @@
 #include "cmd/collector/pages/layout.h"
 #include "cmd/collector/pages/pages.h"
-#include "cmd/upload/provenance.h"
+#include "cmd/upload/protocol.h"
 
 void page_write_report(FILE *out, json_object *occurrence, const struct document *report)
 {

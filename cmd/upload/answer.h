@@ -1,9 +1,0 @@
-/* What the server's answer, or the lack of one, means for the report that was just POSTed. */
-#pragma once
-
-#include "cmd/upload/connection.h"
-
-/* 0 if none came. */
-long answer_status(const struct connection *connection);
-/* No secret is in the attempt's message, even if the server quoted one. */
-struct attempt answer_judge(struct connection *connection, CURLcode result);
