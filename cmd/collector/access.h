@@ -1,9 +1,9 @@
 /* Who may do what. */
 #pragma once
 
-#include "cmd/collector/exchange.h"
+#include "cmd/collector/request.h"
 
 enum right { RIGHT_NONE, RIGHT_READ_COUNTS, RIGHT_READ, RIGHT_SUBMIT };
 
-/* Fails the exchange if the request lacks the right, or another site may be behind it. */
-bool access_check(struct exchange *exchange, enum right right);
+/* Fails the request if the request lacks the right, or another site may be behind it. */
+bool access_check(struct request *request, enum right right);

@@ -151,7 +151,7 @@ static bool read_tokens(const struct collect *self, struct collector *collector,
 }
 
 /* Old reports go a few at a time, so that new ones are not kept waiting. */
-static void tend_until_stopped(struct server *server, const sigset_t *stopping)
+static void maintain_until_stopped(struct server *server, const sigset_t *stopping)
 {
     double next_expiry = 0;
     bool has_more = false;
@@ -183,7 +183,7 @@ static bool serve(struct collect *self, struct collector *collector, int listene
     printf("Collecting at %s://%s\n", self->server.tls_cert ? "https" : "http",
            address_format(&self->address).text);
     fflush(stdout);
-    tend_until_stopped(&server, &stopping);
+    maintain_until_stopped(&server, &stopping);
     return true;
 }
 
@@ -222,7 +222,7 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     umask(0077);
     signal(SIGPIPE, SIG_IGN);
-    /* Fixed, since glibc would raise it after one large report and then keep the memory. */
+    /* Left alone, glibc would raise these after one large report and then keep the memory. */
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
     mallopt(M_TRIM_THRESHOLD, 2 << 20);
     if (collect(&self, &error))

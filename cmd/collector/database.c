@@ -1,7 +1,6 @@
 #include "cmd/collector/database.h"
 
-#include "cmd/collector/embedded.h"
-#include "lib/base/array.h"
+#include "cmd/collector/migrations.h"
 #include "lib/base/error.h"
 #include "report/json_read.h"
 
@@ -10,11 +9,6 @@
 #include <string.h>
 
 enum { APPLICATION_ID = 0x696e7173 /* "inqs" */, BUSY_MILLISECONDS = 5000 };
-
-/* A file of version N has had the first N of these. A step that has been released never changes:
- * add another. */
-static const char *const migrations[] = {collector_schema, collector_schema_2};
-enum { DATABASE_VERSION = LENGTH(migrations) };
 
 static const char *const settings[] = {
     [DATABASE_WRITER] = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
@@ -38,7 +32,7 @@ static bool succeeded(struct database *database, int result)
                      cause ? ": " : "", cause ? strerror(cause) : "");
 }
 
-static void run_script(struct database *database, const char *script)
+void database_run_script(struct database *database, const char *script)
 {
     if (!database->failure.kind)
         succeeded(database, sqlite3_exec(database->handle, script, NULL, NULL, NULL));
@@ -50,16 +44,15 @@ static void migrate(struct database *database, int64_t version)
     char stamp[96];
 
     snprintf(stamp, sizeof stamp, "PRAGMA application_id = %d; PRAGMA user_version = %d",
-             APPLICATION_ID, DATABASE_VERSION);
-    run_script(database, "BEGIN IMMEDIATE");
-    for (; version < DATABASE_VERSION; version++)
-        run_script(database, migrations[version]);
-    run_script(database, stamp);
-    run_script(database, "COMMIT");
+             APPLICATION_ID, database_version);
+    database_run_script(database, "BEGIN IMMEDIATE");
+    migrations_apply(database, version);
+    database_run_script(database, stamp);
+    database_run_script(database, "COMMIT");
 }
 
 /* Nothing is written to a file before it is known to be ours. */
-static void prepare_file(struct database *database)
+static void check_and_migrate(struct database *database)
 {
     int64_t version = database_number(database, "PRAGMA user_version", NULL);
     bool is_ours = database_number(database, "PRAGMA application_id", NULL) == APPLICATION_ID;
@@ -67,12 +60,12 @@ static void prepare_file(struct database *database)
 
     if (!is_empty && (!is_ours || version < 1))
         error_set(&database->failure, INQUEST_ERROR_UNSUPPORTED, "it is not inquest's database");
-    else if (version > DATABASE_VERSION)
+    else if (version > database_version)
         error_set(&database->failure, INQUEST_ERROR_UNSUPPORTED,
                   "it has version %" PRId64 ", from a newer inquest; this one reads up to %d",
-                  version, DATABASE_VERSION);
-    run_script(database, settings[database->role]);
-    if (!database->failure.kind && (is_empty || version < DATABASE_VERSION))
+                  version, database_version);
+    database_run_script(database, settings[database->role]);
+    if (!database->failure.kind && (is_empty || version < database_version))
         migrate(database, is_empty ? 0 : version);
 }
 
@@ -89,7 +82,7 @@ bool database_open(struct database *database, const char *folder, enum database_
                                   SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
                                   NULL))) {
         sqlite3_busy_timeout(database->handle, BUSY_MILLISECONDS);
-        prepare_file(database);
+        check_and_migrate(database);
     }
     return !database->failure.kind || error_set(error, database->failure.kind, "cannot use %s: %s",
                                                 path, database->failure.message);
@@ -113,7 +106,7 @@ static int bind_id(sqlite3_stmt *statement, int place, const char *hex)
     return sqlite3_bind_blob(statement, place, bytes, sizeof bytes, SQLITE_TRANSIENT);
 }
 
-static int bind_value(sqlite3_stmt *statement, int place, const struct value *value)
+static int bind_value(sqlite3_stmt *statement, int place, const struct sql_value *value)
 {
     switch (value->kind) {
     case VALUE_TEXT:
@@ -127,7 +120,8 @@ static int bind_value(sqlite3_stmt *statement, int place, const struct value *va
     }
 }
 
-static sqlite3_stmt *start(struct database *database, const char *sql, const struct value *values)
+static sqlite3_stmt *prepare(struct database *database, const char *sql,
+                             const struct sql_value *values)
 {
     sqlite3_stmt *statement = table_get(&database->statements, (uintptr_t)sql);
 
@@ -161,24 +155,25 @@ static bool next_row(struct database *database, sqlite3_stmt *statement)
     return succeeded(database, result) && result == SQLITE_ROW;
 }
 
-int database_run(struct database *database, const char *sql, const struct value *values)
+int database_run(struct database *database, const char *sql, const struct sql_value *values)
 {
-    CLEANUP(cleanup_statement) sqlite3_stmt *statement = start(database, sql, values);
+    CLEANUP(cleanup_statement) sqlite3_stmt *statement = prepare(database, sql, values);
 
     next_row(database, statement);
     return database->failure.kind ? 0 : sqlite3_changes(database->handle);
 }
 
-int64_t database_number(struct database *database, const char *sql, const struct value *values)
+int64_t database_number(struct database *database, const char *sql, const struct sql_value *values)
 {
-    CLEANUP(cleanup_statement) sqlite3_stmt *statement = start(database, sql, values);
+    CLEANUP(cleanup_statement) sqlite3_stmt *statement = prepare(database, sql, values);
 
     return next_row(database, statement) ? sqlite3_column_int64(statement, 0) : 0;
 }
 
-struct buffer database_blob(struct database *database, const char *sql, const struct value *values)
+struct buffer database_blob(struct database *database, const char *sql,
+                            const struct sql_value *values)
 {
-    CLEANUP(cleanup_statement) sqlite3_stmt *statement = start(database, sql, values);
+    CLEANUP(cleanup_statement) sqlite3_stmt *statement = prepare(database, sql, values);
 
     if (!next_row(database, statement))
         return (struct buffer){0};
@@ -205,9 +200,10 @@ static json_object *build_row(sqlite3_stmt *statement)
     return row;
 }
 
-json_object *database_row(struct database *database, const char *sql, const struct value *values)
+json_object *database_row(struct database *database, const char *sql,
+                          const struct sql_value *values)
 {
-    CLEANUP(cleanup_statement) sqlite3_stmt *statement = start(database, sql, values);
+    CLEANUP(cleanup_statement) sqlite3_stmt *statement = prepare(database, sql, values);
     json_object *row = NULL;
 
     if (next_row(database, statement) && !(row = build_row(statement)))
@@ -215,9 +211,10 @@ json_object *database_row(struct database *database, const char *sql, const stru
     return row;
 }
 
-json_object *database_rows(struct database *database, const char *sql, const struct value *values)
+json_object *database_rows(struct database *database, const char *sql,
+                           const struct sql_value *values)
 {
-    CLEANUP(cleanup_statement) sqlite3_stmt *statement = start(database, sql, values);
+    CLEANUP(cleanup_statement) sqlite3_stmt *statement = prepare(database, sql, values);
     json_object *rows = json_object_new_array();
 
     while (next_row(database, statement))

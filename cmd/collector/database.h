@@ -24,29 +24,34 @@ bool database_open(struct database *database, const char *folder, enum database_
                    struct inquest_error *error);
 void database_close(struct database *database);
 
-struct value {
+struct sql_value {
     enum { VALUE_END, VALUE_NUMBER, VALUE_TEXT, VALUE_BLOB, VALUE_ID } kind;
     int64_t number; /* or a blob's size */
     const char *data;
 };
 
-#define VALUES(...) ((const struct value[]){__VA_ARGS__, {VALUE_END}})
-#define NUMBER(number) ((struct value){VALUE_NUMBER, (number)})
-#define TEXT(text) ((struct value){VALUE_TEXT, 0, (text)}) /* may be NULL */
-#define BLOB(buffer) ((struct value){VALUE_BLOB, (int64_t)(buffer).size, (buffer).data})
-#define REPORT_ID(hex) ((struct value){VALUE_ID, 0, (hex)})
+#define VALUES(...) ((const struct sql_value[]){__VA_ARGS__, {VALUE_END}})
+#define NUMBER(number) ((struct sql_value){VALUE_NUMBER, (number)})
+#define TEXT(text) ((struct sql_value){VALUE_TEXT, 0, (text)}) /* may be NULL */
+#define BLOB(buffer) ((struct sql_value){VALUE_BLOB, (int64_t)(buffer).size, (buffer).data})
+#define REPORT_ID(hex) ((struct sql_value){VALUE_ID, 0, (hex)})
 
 void database_begin(struct database *database);
 /* True once all is on the disk; otherwise none of it is. */
 bool database_end(struct database *database, struct inquest_error *error);
 
+/* Any number of statements, with no values. */
+void database_run_script(struct database *database, const char *script);
 /* `values` may be NULL. Returns how many rows an INSERT, UPDATE or DELETE changed. */
-int database_run(struct database *database, const char *sql, const struct value *values);
+int database_run(struct database *database, const char *sql, const struct sql_value *values);
 /* The first column of the first row, or 0. */
-int64_t database_number(struct database *database, const char *sql, const struct value *values);
+int64_t database_number(struct database *database, const char *sql, const struct sql_value *values);
 /* Likewise, or an empty buffer. */
-struct buffer database_blob(struct database *database, const char *sql, const struct value *values);
+struct buffer database_blob(struct database *database, const char *sql,
+                            const struct sql_value *values);
 /* An object with a member for each column that is not NULL; NULL if there is no row. */
-json_object *database_row(struct database *database, const char *sql, const struct value *values);
+json_object *database_row(struct database *database, const char *sql,
+                          const struct sql_value *values);
 /* An array of those. */
-json_object *database_rows(struct database *database, const char *sql, const struct value *values);
+json_object *database_rows(struct database *database, const char *sql,
+                           const struct sql_value *values);

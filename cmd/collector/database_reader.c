@@ -57,7 +57,8 @@ static json_object *end(struct database_reader *reader, json_object *result,
 }
 
 /* Crashes in each of the last `length` spans of so many hours, oldest first. */
-static json_object *series(struct database *database, int64_t group, int64_t hours, int64_t length)
+static json_object *crash_counts(struct database *database, int64_t group, int64_t hours,
+                                 int64_t length)
 {
     int64_t first = time(NULL) / 3600 / hours - length + 1;
     json_object *counts = json_object_new_array();
@@ -85,7 +86,7 @@ json_object *database_reader_totals(struct database_reader *reader, struct inque
                                        " FROM totals, pragma_page_count, pragma_page_size",
                                        NULL);
 
-    json_set(totals, "daily", series(database, 0, 24, PLOTTED_DAYS));
+    json_set(totals, "daily", crash_counts(database, 0, 24, PLOTTED_DAYS));
     return end(reader, totals, error);
 }
 
@@ -96,14 +97,14 @@ static int64_t complete_group(struct database *database, json_object *group)
 
     json_object_object_del(group, "number");
     json_set(group, "signature", json_tokener_parse(json_get_text_or(group, "signature", "")));
-    json_set(group, "daily", series(database, number, 24, PLOTTED_DAYS));
+    json_set(group, "daily", crash_counts(database, number, 24, PLOTTED_DAYS));
     return number;
 }
 
-static void set_next_offset(json_object *page, const struct selection *selection, int64_t total)
+static void set_next_offset(json_object *page, const struct list_query *query, int64_t total)
 {
-    if (selection->offset + selection->limit < total)
-        json_set_number(page, "next_offset", selection->offset + selection->limit);
+    if (query->offset + query->limit < total)
+        json_set_number(page, "next_offset", query->offset + query->limit);
 }
 
 static json_object *split_words(const char *search)
@@ -117,10 +118,10 @@ static json_object *split_words(const char *search)
     return words;
 }
 
-json_object *database_reader_groups(struct database_reader *reader,
-                                    const struct selection *selection, struct inquest_error *error)
+json_object *database_reader_groups(struct database_reader *reader, const struct list_query *query,
+                                    struct inquest_error *error)
 {
-    AUTO_JSON json_object *words = split_words(selection->search);
+    AUTO_JSON json_object *words = split_words(query->search);
     const char *wanted = json_serialize(words, NULL);
     json_object *page = json_object_new_object();
     struct database *database = begin(reader);
@@ -132,19 +133,18 @@ json_object *database_reader_groups(struct database_reader *reader,
 
     json_set_number(page, "schema", REPORT_SCHEMA);
     json_set_number(page, "total", total);
-    set_next_offset(page, selection, total);
+    set_next_offset(page, query, total);
 
     json_object *groups = json_set(
         page, "groups",
-        database_rows(database,
-                      selection->by_last_seen ? GROUPS_BY("last_seen") : GROUPS_BY("count"),
-                      VALUES(TEXT(wanted), NUMBER(selection->limit), NUMBER(selection->offset))));
+        database_rows(database, query->by_last_seen ? GROUPS_BY("last_seen") : GROUPS_BY("count"),
+                      VALUES(TEXT(wanted), NUMBER(query->limit), NUMBER(query->offset))));
     JSON_FOR_EACH (group, groups)
         complete_group(database, group);
     return end(reader, page, error);
 }
 
-static json_object *commonest(struct database *database, int64_t group, const char *kind)
+static json_object *commonest_hits(struct database *database, int64_t group, const char *kind)
 {
     return database_rows(database,
                          "SELECT name, count FROM hits WHERE group_number = ? AND kind = ?"
@@ -153,7 +153,7 @@ static json_object *commonest(struct database *database, int64_t group, const ch
 }
 
 json_object *database_reader_group(struct database_reader *reader, const char *hash,
-                                   const struct selection *selection, struct inquest_error *error)
+                                   const struct list_query *query, struct inquest_error *error)
 {
     struct database *database = begin(reader);
     json_object *group = database_row(
@@ -163,9 +163,9 @@ json_object *database_reader_group(struct database_reader *reader, const char *h
         return end(reader, NULL, error);
 
     int64_t number = complete_group(database, group);
-    json_set(group, "hourly", series(database, number, 1, PLOTTED_HOURS));
-    json_set(group, "hosts", commonest(database, number, "host"));
-    json_set(group, "versions", commonest(database, number, "version"));
+    json_set(group, "hourly", crash_counts(database, number, 1, PLOTTED_HOURS));
+    json_set(group, "hosts", commonest_hits(database, number, "host"));
+    json_set(group, "versions", commonest_hits(database, number, "version"));
     json_set(
         group, "reports",
         database_rows(database,
@@ -173,8 +173,8 @@ json_object *database_reader_group(struct database_reader *reader, const char *h
                       " WHERE number IN (SELECT occurrence FROM report_order WHERE group_number = ?"
                       " ORDER BY time DESC, occurrence DESC LIMIT ? OFFSET ?)"
                       " ORDER BY time DESC, number DESC",
-                      VALUES(NUMBER(number), NUMBER(selection->limit), NUMBER(selection->offset))));
-    set_next_offset(group, selection, json_get_number(group, "stored"));
+                      VALUES(NUMBER(number), NUMBER(query->limit), NUMBER(query->offset))));
+    set_next_offset(group, query, json_get_number(group, "stored"));
     return end(reader, group, error);
 }
 

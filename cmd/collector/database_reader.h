@@ -15,7 +15,7 @@ struct database_reader {
     pthread_mutex_t lock;
 };
 
-struct selection {
+struct list_query {
     const char *search; /* words that must all be found; may be empty */
     bool by_last_seen;
     int64_t limit, offset;
@@ -28,11 +28,11 @@ void database_reader_close(struct database_reader *reader);
 /* {crashes, groups, stored, bytes, daily} */
 json_object *database_reader_totals(struct database_reader *reader, struct inquest_error *error);
 
-json_object *database_reader_groups(struct database_reader *reader,
-                                    const struct selection *selection, struct inquest_error *error);
-/* The selection pages through its reports. */
+json_object *database_reader_groups(struct database_reader *reader, const struct list_query *query,
+                                    struct inquest_error *error);
+/* The query's limit and offset choose among the group's reports. */
 json_object *database_reader_group(struct database_reader *reader, const char *hash,
-                                   const struct selection *selection, struct inquest_error *error);
+                                   const struct list_query *query, struct inquest_error *error);
 
 /* {id, time, host, version, count, hash, title}. `body` stays empty if the report has expired. */
 json_object *database_reader_report(struct database_reader *reader, const char *id,

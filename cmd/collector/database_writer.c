@@ -151,7 +151,7 @@ static enum write_result apply(struct database_writer *writer, const struct subm
     return WRITE_DUPLICATE;
 }
 
-/* Called with the lock, which it lets go of meanwhile, so that the next batch can gather. */
+/* Called with the lock held. It is released while writing, so that the next batch can gather. */
 static void write_queue(struct database_writer *writer)
 {
     struct pending *batch = writer->queue;

@@ -1,8 +1,8 @@
 /* POST /api/v1/reports */
 #pragma once
 
-#include "cmd/collector/exchange.h"
+#include "cmd/collector/request.h"
 
-/* What the headers alone can show. Fails the exchange if they rule the report out. */
-bool intake_admit(struct exchange *exchange);
-void intake_receive(struct exchange *exchange);
+/* What the headers alone can show. Fails the request if they rule the report out. */
+bool intake_admit(struct request *request);
+void intake_receive(struct request *request);

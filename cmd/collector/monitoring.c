@@ -2,13 +2,13 @@
 
 #include <inttypes.h>
 
-void monitoring_health(struct exchange *exchange)
+void monitoring_health(struct request *request)
 {
-    if (database_writer_is_failing(&exchange->collector->writer))
+    if (database_writer_is_failing(&request->collector->writer))
         fputs("cannot store reports\n",
-              exchange_reply(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, TYPE_TEXT));
+              request_reply(request, MHD_HTTP_SERVICE_UNAVAILABLE, TYPE_TEXT));
     else
-        fputs("ok\n", exchange_reply(exchange, MHD_HTTP_OK, TYPE_TEXT));
+        fputs("ok\n", request_reply(request, MHD_HTTP_OK, TYPE_TEXT));
 }
 
 static void write_metric(FILE *out, const char *name, const char *type, const char *help,
@@ -23,18 +23,18 @@ static void write_outcome(FILE *out, const char *outcome, unsigned long count)
     fprintf(out, "inquest_submissions_total{outcome=\"%s\"} %lu\n", outcome, count);
 }
 
-void monitoring_metrics(struct exchange *exchange)
+void monitoring_metrics(struct request *request)
 {
-    struct counters *counters = &exchange->collector->counters;
+    struct counters *counters = &request->collector->counters;
     struct inquest_error error;
-    AUTO_JSON json_object *totals = database_reader_totals(&exchange->collector->reader, &error);
+    AUTO_JSON json_object *totals = database_reader_totals(&request->collector->reader, &error);
 
     if (!totals) {
-        exchange_fail(exchange, MHD_HTTP_INTERNAL_SERVER_ERROR, "cannot read the database");
+        request_fail(request, MHD_HTTP_INTERNAL_SERVER_ERROR, "cannot read the database");
         return;
     }
 
-    FILE *out = exchange_reply(exchange, MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8");
+    FILE *out = request_reply(request, MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8");
     write_metric(out, "inquest_crashes_total", "counter", "Crashes counted, ever.",
                  json_get_number(totals, "crashes"));
     write_metric(out, "inquest_groups", "gauge", "Distinct signatures.",

@@ -1,7 +1,7 @@
 /* /healthz, and /metrics in Prometheus's text format. */
 #pragma once
 
-#include "cmd/collector/exchange.h"
+#include "cmd/collector/request.h"
 
-void monitoring_health(struct exchange *exchange);
-void monitoring_metrics(struct exchange *exchange);
+void monitoring_health(struct request *request);
+void monitoring_metrics(struct request *request);

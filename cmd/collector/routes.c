@@ -1,32 +1,32 @@
 #include "cmd/collector/routes.h"
 
-#include "cmd/collector/browse.h"
 #include "cmd/collector/intake.h"
 #include "cmd/collector/monitoring.h"
 #include "cmd/collector/pages/layout.h"
+#include "cmd/collector/read_requests.h"
 #include "cmd/upload/protocol.h"
 #include "lib/base/array.h"
 
 #include <string.h>
 
-static void serve_style(struct exchange *exchange)
+static void serve_style(struct request *request)
 {
-    layout_write_style(exchange_reply(exchange, MHD_HTTP_OK, "text/css; charset=utf-8"));
+    layout_write_style(request_reply(request, MHD_HTTP_OK, "text/css; charset=utf-8"));
 }
 
-static void serve_icon(struct exchange *exchange)
+static void serve_icon(struct request *request)
 {
-    layout_write_icon(exchange_reply(exchange, MHD_HTTP_OK, "image/svg+xml"));
+    layout_write_icon(request_reply(request, MHD_HTTP_OK, "image/svg+xml"));
 }
 
 static const struct route routes[] = {
     {REPORTS_PATH, 0, RIGHT_SUBMIT, false, intake_receive},
-    {REPORTS_PATH "/", ID_LENGTH, RIGHT_READ, false, browse_report},
-    {"/api/v1/groups", 0, RIGHT_READ, false, browse_groups},
-    {"/api/v1/groups/", HASH_LENGTH, RIGHT_READ, false, browse_group},
-    {"/", 0, RIGHT_READ, true, browse_groups},
-    {"/groups/", HASH_LENGTH, RIGHT_READ, true, browse_group},
-    {"/reports/", ID_LENGTH, RIGHT_READ, true, browse_report},
+    {REPORTS_PATH "/", ID_LENGTH, RIGHT_READ, false, serve_report},
+    {"/api/v1/groups", 0, RIGHT_READ, false, serve_group_list},
+    {"/api/v1/groups/", HASH_LENGTH, RIGHT_READ, false, serve_group},
+    {"/", 0, RIGHT_READ, true, serve_group_list},
+    {"/groups/", HASH_LENGTH, RIGHT_READ, true, serve_group},
+    {"/reports/", ID_LENGTH, RIGHT_READ, true, serve_report},
     {STYLE_URL, 0, RIGHT_NONE, false, serve_style},
     {"/favicon.ico", 0, RIGHT_NONE, false, serve_icon},
     {"/healthz", 0, RIGHT_NONE, false, monitoring_health},
@@ -42,24 +42,24 @@ static const struct route *find(const char *path)
     return NULL;
 }
 
-bool route_choose(struct exchange *exchange, const char *method, const char *path)
+bool route_choose(struct request *request, const char *method, const char *path)
 {
     const struct route *route = find(path);
     bool is_get = strcmp(method, "GET") == 0 || strcmp(method, "HEAD") == 0;
 
-    exchange->route = route;
-    exchange->wants_page = is_get && (route ? route->is_page : strncmp(path, "/api/", 5) != 0);
-    if (!access_check(exchange, route ? route->right : RIGHT_NONE))
+    request->route = route;
+    request->wants_page = is_get && (route ? route->is_page : strncmp(path, "/api/", 5) != 0);
+    if (!access_check(request, route ? route->right : RIGHT_NONE))
         return false;
     if (!route)
-        return exchange_fail(exchange, MHD_HTTP_NOT_FOUND, "there is nothing at this address");
+        return request_fail(request, MHD_HTTP_NOT_FOUND, "there is nothing at this address");
 
     bool submits = route->right == RIGHT_SUBMIT;
     if (submits ? strcmp(method, "POST") != 0 : !is_get) {
-        exchange_set_header(exchange, "Allow", submits ? "POST" : "GET, HEAD");
-        return exchange_fail(exchange, MHD_HTTP_METHOD_NOT_ALLOWED, "this address takes %s",
-                             submits ? "POST" : "GET; reports are POSTed to " REPORTS_PATH);
+        request_set_header(request, "Allow", submits ? "POST" : "GET, HEAD");
+        return request_fail(request, MHD_HTTP_METHOD_NOT_ALLOWED, "this address takes %s",
+                            submits ? "POST" : "GET; reports are POSTed to " REPORTS_PATH);
     }
-    memcpy(exchange->operand, path + strlen(route->path), route->hex_digits);
-    return !submits || intake_admit(exchange);
+    memcpy(request->hash_or_id, path + strlen(route->path), route->hex_digits);
+    return !submits || intake_admit(request);
 }

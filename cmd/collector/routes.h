@@ -8,8 +8,8 @@ struct route {
     size_t hex_digits; /* that follow the path */
     enum right right;
     bool is_page;
-    void (*serve)(struct exchange *exchange);
+    void (*serve)(struct request *request);
 };
 
-/* Sets the exchange's route, or fails it. No body has been read yet. */
-bool route_choose(struct exchange *exchange, const char *method, const char *path);
+/* Sets the request's route, or fails it. No body has been read yet. */
+bool route_choose(struct request *request, const char *method, const char *path);

@@ -8,29 +8,29 @@
 /* The connections stay well within the usual limit of 1,024 descriptors. */
 enum { MAX_CONNECTIONS = 480, STACK_BYTES = 512 << 10, MAX_DRAINED = 8 << 20 };
 
-static struct watch *watch_of(struct MHD_Connection *connection)
+static struct deadline *deadline_of(struct MHD_Connection *connection)
 {
     return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
 }
 
 /* Closing on a body that is still coming resets the connection, and the client may never see why.
  * So a refused body is read to its end, unless it is long or has not been started on. */
-static bool is_worth_draining(const struct exchange *exchange)
+static bool is_worth_draining(const struct request *request)
 {
-    const char *length = exchange_header(exchange, "Content-Length");
+    const char *length = request_header(request, "Content-Length");
 
-    return !exchange_header(exchange, "Expect") &&
+    return !request_header(request, "Expect") &&
            (!length || strtoull(length, NULL, 10) <= MAX_DRAINED);
 }
 
-static enum MHD_Result finish(struct exchange *exchange, struct watch *watch)
+static enum MHD_Result finish(struct request *request, struct deadline *deadline)
 {
-    watch_pause(watch);
-    if (!exchange->status)
-        exchange->route->serve(exchange);
+    deadline_pause(deadline);
+    if (!request->status)
+        request->route->serve(request);
 
-    enum MHD_Result result = exchange_send(exchange);
-    watch_restart(watch, exchange->reply.size);
+    enum MHD_Result result = request_send(request);
+    deadline_restart(deadline, request->reply.size);
     return result;
 }
 
@@ -40,25 +40,25 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
                                   const char *data, size_t *size, void **state)
 {
     struct server *server = context;
-    struct exchange *exchange = *state;
-    struct watch *watch = watch_of(connection);
+    struct request *request = *state;
+    struct deadline *deadline = deadline_of(connection);
 
     (void)version;
-    if (!exchange) {
-        *state = exchange = exchange_create(server->collector, connection);
-        if (!exchange)
+    if (!request) {
+        *state = request = request_create(server->collector, connection);
+        if (!request)
             return MHD_NO;
-        if (!route_choose(exchange, method, path) && !is_worth_draining(exchange))
-            return finish(exchange, watch);
-        watch_restart(watch, 0);
+        if (!route_choose(request, method, path) && !is_worth_draining(request))
+            return finish(request, deadline);
+        deadline_restart(deadline, 0);
         return MHD_YES;
     }
     if (!*size)
-        return finish(exchange, watch);
+        return finish(request, deadline);
     /* Bytes that are thrown away earn no time. */
-    if (!exchange->status && exchange->route->right == RIGHT_SUBMIT &&
-        exchange_append(exchange, data, *size))
-        watch_credit(watch, *size);
+    if (!request->status && request->route->right == RIGHT_SUBMIT &&
+        request_append(request, data, *size))
+        deadline_credit(deadline, *size);
     *size = 0;
     return MHD_YES;
 }
@@ -67,22 +67,22 @@ static void on_request_end(void *context, struct MHD_Connection *connection, voi
                            enum MHD_RequestTerminationCode reason)
 {
     (void)context, (void)reason;
-    exchange_destroy(*state);
+    request_destroy(*state);
     *state = NULL;
-    watch_restart(watch_of(connection), 0);
+    deadline_restart(deadline_of(connection), 0);
 }
 
-static void on_connection(void *context, struct MHD_Connection *connection, void **watch,
+static void on_connection(void *context, struct MHD_Connection *connection, void **deadline,
                           enum MHD_ConnectionNotificationCode event)
 {
     struct server *server = context;
 
     if (event == MHD_CONNECTION_NOTIFY_STARTED)
-        *watch = watch_create(
+        *deadline = deadline_create(
             &server->watchdog,
             MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
     else
-        watch_destroy(*watch);
+        deadline_destroy(*deadline);
 }
 
 static bool read_pem(const char *path, char **text, struct inquest_error *error)

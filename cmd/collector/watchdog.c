@@ -18,63 +18,63 @@ void watchdog_sweep(struct watchdog *watchdog)
     double now = seconds_on(CLOCK_MONOTONIC);
 
     pthread_mutex_lock(&watchdog->lock);
-    for (struct watch *watch = LIST_FIRST(&watchdog->watches); watch;
-         watch = LIST_NEXT(watch, link))
-        if (watch->deadline > 0 && watch->deadline < now)
-            shutdown(watch->fd, SHUT_RDWR);
+    for (struct deadline *deadline = LIST_FIRST(&watchdog->deadlines); deadline;
+         deadline = LIST_NEXT(deadline, link))
+        if (deadline->time > 0 && deadline->time < now)
+            shutdown(deadline->fd, SHUT_RDWR);
     pthread_mutex_unlock(&watchdog->lock);
 }
 
-struct watch *watch_create(struct watchdog *watchdog, int fd)
+struct deadline *deadline_create(struct watchdog *watchdog, int fd)
 {
-    struct watch *watch = malloc(sizeof *watch);
+    struct deadline *deadline = malloc(sizeof *deadline);
 
-    if (!watch)
+    if (!deadline)
         return NULL;
-    *watch = (struct watch){watchdog, fd, seconds_on(CLOCK_MONOTONIC) + watchdog->seconds};
+    *deadline = (struct deadline){watchdog, fd, seconds_on(CLOCK_MONOTONIC) + watchdog->seconds};
     pthread_mutex_lock(&watchdog->lock);
-    LIST_INSERT_HEAD(&watchdog->watches, watch, link);
+    LIST_INSERT_HEAD(&watchdog->deadlines, deadline, link);
     pthread_mutex_unlock(&watchdog->lock);
-    return watch;
+    return deadline;
 }
 
-void watch_destroy(struct watch *watch)
+void deadline_destroy(struct deadline *deadline)
 {
-    if (!watch)
+    if (!deadline)
         return;
-    pthread_mutex_lock(&watch->watchdog->lock);
-    LIST_REMOVE(watch, link);
-    pthread_mutex_unlock(&watch->watchdog->lock);
-    free(watch);
+    pthread_mutex_lock(&deadline->watchdog->lock);
+    LIST_REMOVE(deadline, link);
+    pthread_mutex_unlock(&deadline->watchdog->lock);
+    free(deadline);
 }
 
-static void set_deadline(struct watch *watch, double deadline)
+static void set_time(struct deadline *deadline, double time)
 {
-    pthread_mutex_lock(&watch->watchdog->lock);
-    watch->deadline = deadline;
-    pthread_mutex_unlock(&watch->watchdog->lock);
+    pthread_mutex_lock(&deadline->watchdog->lock);
+    deadline->time = time;
+    pthread_mutex_unlock(&deadline->watchdog->lock);
 }
 
-static double fresh_deadline(const struct watch *watch)
+static double full_timeout(const struct deadline *deadline)
 {
-    return seconds_on(CLOCK_MONOTONIC) + watch->watchdog->seconds;
+    return seconds_on(CLOCK_MONOTONIC) + deadline->watchdog->seconds;
 }
 
-void watch_restart(struct watch *watch, size_t reply_bytes)
+void deadline_restart(struct deadline *deadline, size_t reply_bytes)
 {
-    if (watch)
-        set_deadline(watch, fresh_deadline(watch) + (double)reply_bytes / slowest_bytes_per_second);
+    if (deadline)
+        set_time(deadline, full_timeout(deadline) + (double)reply_bytes / slowest_bytes_per_second);
 }
 
-void watch_credit(struct watch *watch, size_t bytes)
+void deadline_credit(struct deadline *deadline, size_t bytes)
 {
-    if (watch)
-        set_deadline(watch, MIN(fresh_deadline(watch),
-                                watch->deadline + (double)bytes / slowest_bytes_per_second));
+    if (deadline)
+        set_time(deadline, MIN(full_timeout(deadline),
+                               deadline->time + (double)bytes / slowest_bytes_per_second));
 }
 
-void watch_pause(struct watch *watch)
+void deadline_pause(struct deadline *deadline)
 {
-    if (watch)
-        set_deadline(watch, 0);
+    if (deadline)
+        set_time(deadline, 0);
 }

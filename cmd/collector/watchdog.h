@@ -6,17 +6,17 @@
 #include <stddef.h>
 #include <sys/queue.h>
 
-struct watch {
+struct deadline {
     struct watchdog *watchdog;
     int fd;
-    double deadline; /* 0 while it is the client that waits */
-    LIST_ENTRY(watch) link;
+    double time; /* 0 while the collector is working on a reply */
+    LIST_ENTRY(deadline) link;
 };
 
 struct watchdog {
     pthread_mutex_t lock;
     unsigned seconds;
-    LIST_HEAD(, watch) watches;
+    LIST_HEAD(, deadline) deadlines;
 };
 
 void watchdog_init(struct watchdog *watchdog, unsigned seconds);
@@ -24,12 +24,12 @@ void watchdog_init(struct watchdog *watchdog, unsigned seconds);
 void watchdog_sweep(struct watchdog *watchdog);
 
 /* NULL when out of memory, which the functions below allow. */
-struct watch *watch_create(struct watchdog *watchdog, int fd);
-/* Before the descriptor is closed. */
-void watch_destroy(struct watch *watch);
+struct deadline *deadline_create(struct watchdog *watchdog, int fd);
+/* Call it before the descriptor is closed. */
+void deadline_destroy(struct deadline *deadline);
 
 /* Gives the time-out, and the time that `reply_bytes` take on the slowest link. */
-void watch_restart(struct watch *watch, size_t reply_bytes);
+void deadline_restart(struct deadline *deadline, size_t reply_bytes);
 /* Bytes received earn the time that they take on the slowest link. It cannot be saved up. */
-void watch_credit(struct watch *watch, size_t bytes);
-void watch_pause(struct watch *watch);
+void deadline_credit(struct deadline *deadline, size_t bytes);
+void deadline_pause(struct deadline *deadline);

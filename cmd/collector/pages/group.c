@@ -7,7 +7,7 @@ enum { SHOWN_HITS = 6 };
 static void write_overview(FILE *out, json_object *group)
 {
     markup(out, "<section class=\"card\"><dl class=\"figures\"><div><dt>Crashes<dd>%s</div>",
-           words_number(json_get_number(group, "count")).text);
+           format_number(json_get_number(group, "count")).text);
     markup(out, "<div><dt>Program<dd>%s</div><div><dt>First seen<dd>",
            json_get_text(group, "program"));
     layout_write_age(out, json_get_number(group, "first_seen"));
@@ -28,7 +28,7 @@ static void write_hit(FILE *out, json_object *hit, int64_t crashes, bool is_vers
         markup(out, "%s", json_get_text(hit, "name"));
     markup(out, "</span><meter value=\"%ld\" max=\"%ld\"></meter><span>%s</span></div>\n",
            (long)json_get_number(hit, "count"), (long)crashes,
-           words_number(json_get_number(hit, "count")).text);
+           format_number(json_get_number(hit, "count")).text);
 }
 
 static void write_hits(FILE *out, json_object *group, bool of_versions)
@@ -38,8 +38,8 @@ static void write_hits(FILE *out, json_object *group, bool of_versions)
     size_t listed = json_count(hits);
 
     markup(out, "<section class=\"card\"><h2>%s</h2>\n",
-           of_versions ? words_count(total, "version", "versions").text
-                       : words_count(total, "host", "hosts").text);
+           of_versions ? format_count(total, "version", "versions").text
+                       : format_count(total, "host", "hosts").text);
     for (size_t i = 0; i < listed; i++) {
         if (i == SHOWN_HITS)
             markup(out, "<details><summary>%s%ld%s</summary>",
@@ -64,7 +64,7 @@ static void write_reports(FILE *out, json_object *reports)
                json_get_text(report, "id"), json_get_text(report, "id"));
         if (repeats)
             markup(out, " <span class=\"badge\">and %s</span>",
-                   words_count(repeats, "repeat", "repeats").text);
+                   format_count(repeats, "repeat", "repeats").text);
         markup(out, "<td>");
         layout_write_age(out, json_get_number(report, "time"));
         markup(out, "<td>%s<td>", json_get_text(report, "host"));
@@ -75,7 +75,7 @@ static void write_reports(FILE *out, json_object *reports)
 }
 
 void page_write_group(FILE *out, json_object *group, const struct document *example,
-                      const struct selection *selection)
+                      const struct list_query *query)
 {
     const char *title = json_get_text(json_get(group, "signature"), "title");
     json_object *reports = json_get(group, "reports");
@@ -84,7 +84,7 @@ void page_write_group(FILE *out, json_object *group, const struct document *exam
     layout_begin(out, title, NULL);
     markup(out, "<nav class=\"trail\"><a href=\"/\">All groups</a></nav><h1>%s</h1>\n", title);
     /* Whoever pages through the reports has seen the rest. */
-    if (!selection->offset) {
+    if (!query->offset) {
         write_overview(out, group);
         if (example->root) {
             markup(out, "<section class=\"card\"><h2>Latest report</h2>\n");
@@ -100,6 +100,6 @@ void page_write_group(FILE *out, json_object *group, const struct document *exam
         write_reports(out, reports);
     if (!stored)
         markup(out, "<p class=\"faint\">This group's reports have all expired. Its counts remain.");
-    layout_write_pager(out, selection, stored);
+    layout_write_pager(out, query, stored);
     html_end_page(out);
 }

@@ -7,7 +7,7 @@ enum { NEW_FOR_SECONDS = 86400 };
 static void write_hits(FILE *out, int64_t count, const char *one, const char *many)
 {
     if (count)
-        markup(out, "%s", words_count(count, one, many).text);
+        markup(out, "%s", format_count(count, one, many).text);
     else
         markup(out, "<span class=\"faint\">unknown</span>");
 }
@@ -17,7 +17,7 @@ static void write_row(FILE *out, json_object *group)
     json_object *signature = json_get(group, "signature");
 
     markup(out, "<tr><td class=\"number count\">%s<td class=\"bug\"><a href=\"/groups/%s\">%s</a>",
-           words_number(json_get_number(group, "count")).text, json_get_text(signature, "hash"),
+           format_number(json_get_number(group, "count")).text, json_get_text(signature, "hash"),
            json_get_text(signature, "title"));
     if (json_get_number(group, "first_seen") > time(NULL) - NEW_FOR_SECONDS)
         markup(out, " <span class=\"badge new\" title=\"First seen in the last day\">new</span>");
@@ -39,15 +39,15 @@ static void write_row(FILE *out, json_object *group)
     markup(out, "\n");
 }
 
-static void write_sort_link(FILE *out, struct selection selection, bool by_last_seen,
+static void write_sort_link(FILE *out, struct list_query query, bool by_last_seen,
                             const char *label)
 {
     markup(out, "<a");
-    if (selection.by_last_seen == by_last_seen)
+    if (query.by_last_seen == by_last_seen)
         markup(out, " aria-current=\"true\"");
-    selection.by_last_seen = by_last_seen;
-    selection.offset = 0;
-    layout_write_href(out, &selection);
+    query.by_last_seen = by_last_seen;
+    query.offset = 0;
+    layout_write_href(out, &query);
     markup(out, ">%s</a>", label);
 }
 
@@ -66,39 +66,39 @@ static void write_table(FILE *out, json_object *groups)
 }
 
 static void write_list(FILE *out, json_object *list, json_object *totals,
-                       const struct selection *selection)
+                       const struct list_query *query)
 {
     int64_t total = json_get_number(list, "total");
 
     markup(out, "<div class=\"heading\"><h1>");
-    if (*selection->search)
+    if (*query->search)
         markup(out, "%s <q>%s</q>",
-               total ? words_count(total, "group matches", "groups match").text
+               total ? format_count(total, "group matches", "groups match").text
                      : "No group matches",
-               selection->search);
+               query->search);
     else
         markup(out, "%s in %s",
-               words_count(json_get_number(totals, "crashes"), "crash", "crashes").text,
-               words_count(total, "group", "groups").text);
+               format_count(json_get_number(totals, "crashes"), "crash", "crashes").text,
+               format_count(total, "group", "groups").text);
     markup(out, "</h1><nav class=\"tabs\" aria-label=\"Order\">");
-    write_sort_link(out, *selection, false, "Most crashes");
-    write_sort_link(out, *selection, true, "Last seen");
+    write_sort_link(out, *query, false, "Most crashes");
+    write_sort_link(out, *query, true, "Last seen");
     markup(out, "</nav></div>\n");
-    if (!*selection->search) {
+    if (!*query->search) {
         markup(out, "<section class=\"card\">");
         plot_write_figure(out, json_get(totals, "daily"), PLOT_DAYS);
         markup(out, "</section>\n");
     }
     write_table(out, json_get(list, "groups"));
-    layout_write_pager(out, selection, total);
+    layout_write_pager(out, query, total);
 }
 
 void page_write_groups(FILE *out, json_object *list, json_object *totals,
-                       const struct selection *selection)
+                       const struct list_query *query)
 {
-    layout_begin(out, "Crashes", selection);
+    layout_begin(out, "Crashes", query);
     if (json_get_number(totals, "groups"))
-        write_list(out, list, totals, selection);
+        write_list(out, list, totals, query);
     else
         markup(out, "<section class=\"card empty\"><h1>No crashes yet</h1>"
                     "<p>Send the first with this collector's address as the URL:"

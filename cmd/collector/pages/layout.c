@@ -8,15 +8,15 @@
 #include <string.h>
 #include <sys/param.h>
 
-void layout_begin(FILE *out, const char *title, const struct selection *selection)
+void layout_begin(FILE *out, const char *title, const struct list_query *query)
 {
     html_begin_page(out, title, STYLE_URL);
     markup(out,
            "<header><a class=\"brand\" href=\"/\">inquest</a><form action=\"/\" role=\"search\">"
            "<input type=\"search\" name=\"q\" value=\"%s\" aria-label=\"Search\" "
            "placeholder=\"Function, program, host, version or id\">",
-           selection ? selection->search : "");
-    if (selection && selection->by_last_seen)
+           query ? query->search : "");
+    if (query && query->by_last_seen)
         markup(out, "<input type=\"hidden\" name=\"sort\" value=\"last_seen\">");
     markup(out, "<button>Search</button></form></header>\n");
 }
@@ -36,7 +36,7 @@ void layout_write_report(FILE *out, const struct document *report)
     html_write_report(out, report->root);
     if (report->threads_left_out)
         markup(out, "<p class=\"note\">The JSON report has %s, which would not fit on this page.\n",
-               words_count((int64_t)report->threads_left_out, "more thread", "more threads").text);
+               format_count((int64_t)report->threads_left_out, "more thread", "more threads").text);
 }
 
 void layout_write_style(FILE *out)
@@ -52,53 +52,53 @@ void layout_write_icon(FILE *out)
           out);
 }
 
-struct words words_number(int64_t number)
+struct short_text format_number(int64_t number)
 {
     char digits[24];
     int length = snprintf(digits, sizeof digits, "%" PRIu64, (uint64_t)number);
-    struct words words = {0};
+    struct short_text formatted = {0};
 
     for (int from = 0, to = 0; from < length; from++) {
         if (from && (length - from) % 3 == 0)
-            words.text[to++] = ',';
-        words.text[to++] = digits[from];
+            formatted.text[to++] = ',';
+        formatted.text[to++] = digits[from];
     }
-    return words;
+    return formatted;
 }
 
-struct words words_count(int64_t number, const char *one, const char *many)
+struct short_text format_count(int64_t number, const char *one, const char *many)
 {
-    struct words words;
+    struct short_text formatted;
 
-    snprintf(words.text, sizeof words.text, "%.31s %.31s", words_number(number).text,
+    snprintf(formatted.text, sizeof formatted.text, "%.31s %.31s", format_number(number).text,
              number == 1 ? one : many);
-    return words;
+    return formatted;
 }
 
-struct words words_time(int64_t time, enum time_style style)
+struct short_text format_time(int64_t time, enum time_style style)
 {
-    struct words words = {0};
+    struct short_text formatted = {0};
     struct tm parts;
 
     if (gmtime_r(&(time_t){time}, &parts))
-        strftime(words.text, sizeof words.text,
+        strftime(formatted.text, sizeof formatted.text,
                  style == TIME_DAY    ? "%d %b"
                  : style == TIME_HOUR ? "%d %b %H:00 UTC"
                  : style == TIME_FULL ? "%F %T UTC"
                                       : "%FT%TZ",
                  &parts);
-    return words;
+    return formatted;
 }
 
 void layout_write_age(FILE *out, int64_t when)
 {
     int64_t minutes = (time(NULL) - when) / 60, hours = minutes / 60, days = hours / 24;
-    struct words span = days > 1    ? words_count(days, "day", "days")
-                        : hours > 0 ? words_count(hours, "hour", "hours")
-                                    : words_count(minutes, "minute", "minutes");
+    struct short_text span = days > 1    ? format_count(days, "day", "days")
+                             : hours > 0 ? format_count(hours, "hour", "hours")
+                                         : format_count(minutes, "minute", "minutes");
 
-    markup(out, "<time datetime=\"%s\" title=\"%s\">%s %s</time>", words_time(when, TIME_ISO).text,
-           words_time(when, TIME_FULL).text, minutes > 0 ? span.text : "just",
+    markup(out, "<time datetime=\"%s\" title=\"%s\">%s %s</time>", format_time(when, TIME_ISO).text,
+           format_time(when, TIME_FULL).text, minutes > 0 ? span.text : "just",
            minutes > 0 ? "ago" : "now");
 }
 
@@ -115,40 +115,39 @@ void layout_write_version(FILE *out, const char *version)
     markup(out, "<code title=\"build-id %s\">%s</code>", version, start);
 }
 
-void layout_write_href(FILE *out, const struct selection *selection)
+void layout_write_href(FILE *out, const struct list_query *query)
 {
     markup(out, " href=\"?sort=%s&amp;offset=%ld&amp;limit=%ld&amp;q=",
-           selection->by_last_seen ? "last_seen" : "count", (long)selection->offset,
-           (long)selection->limit);
-    for (const unsigned char *at = (const unsigned char *)selection->search; *at; at++)
+           query->by_last_seen ? "last_seen" : "count", (long)query->offset, (long)query->limit);
+    for (const unsigned char *at = (const unsigned char *)query->search; *at; at++)
         fprintf(out, isalnum(*at) ? "%c" : "%%%02X", *at);
     fputc('"', out);
 }
 
-static void write_step(FILE *out, struct selection selection, int64_t offset, const char *relation,
+static void write_step(FILE *out, struct list_query query, int64_t offset, const char *relation,
                        const char *label)
 {
-    selection.offset = offset;
+    query.offset = offset;
     markup(out, "<a rel=\"%s\"", relation);
-    layout_write_href(out, &selection);
+    layout_write_href(out, &query);
     markup(out, ">%s</a>", label);
 }
 
-void layout_write_pager(FILE *out, const struct selection *selection, int64_t total)
+void layout_write_pager(FILE *out, const struct list_query *query, int64_t total)
 {
-    int64_t end = MIN(selection->offset + selection->limit, total);
+    int64_t end = MIN(query->offset + query->limit, total);
 
-    if (!selection->offset && end == total)
+    if (!query->offset && end == total)
         return;
     markup(out, "<nav class=\"pager\">");
-    if (selection->offset)
-        write_step(out, *selection, MAX(MIN(selection->offset, total) - selection->limit, 0),
-                   "prev", "Previous");
-    if (selection->offset < total)
+    if (query->offset)
+        write_step(out, *query, MAX(MIN(query->offset, total) - query->limit, 0), "prev",
+                   "Previous");
+    if (query->offset < total)
         markup(out, "<span class=\"faint\">%s to %s of %s</span>",
-               words_number(selection->offset + 1).text, words_number(end).text,
-               words_number(total).text);
+               format_number(query->offset + 1).text, format_number(end).text,
+               format_number(total).text);
     if (end < total)
-        write_step(out, *selection, end, "next", "Next");
+        write_step(out, *query, end, "next", "Next");
     markup(out, "</nav>\n");
 }

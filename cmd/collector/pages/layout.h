@@ -1,4 +1,4 @@
-/* What the pages share: their frame, and the way they put numbers, times and versions. */
+/* What the pages share: their header, and the way they write numbers, times and versions. */
 #pragma once
 
 #include "cmd/collector/database_reader.h"
@@ -7,32 +7,32 @@
 
 #define STYLE_URL "/style.css"
 
-/* End with html_end_page(). `selection` fills the search box, and may be NULL. */
-void layout_begin(FILE *out, const char *title, const struct selection *selection);
+/* End with html_end_page(). `query` fills the search box, and may be NULL. */
+void layout_begin(FILE *out, const char *title, const struct list_query *query);
 void layout_write_error(FILE *out, const char *title, const char *message);
 void layout_write_report(FILE *out, const struct document *report);
 void layout_write_style(FILE *out);
 void layout_write_icon(FILE *out);
 
-struct words {
+struct short_text {
     char text[64];
 };
 
 /* "1,234" */
-struct words words_number(int64_t number);
+struct short_text format_number(int64_t number);
 /* "1 crash", "1,234 crashes" */
-struct words words_count(int64_t number, const char *one, const char *many);
+struct short_text format_count(int64_t number, const char *one, const char *many);
 
 enum time_style { TIME_DAY, TIME_HOUR, TIME_FULL, TIME_ISO };
 
 /* In UTC. */
-struct words words_time(int64_t time, enum time_style style);
+struct short_text format_time(int64_t time, enum time_style style);
 
 /* "3 hours ago", with the date on hovering. */
 void layout_write_age(FILE *out, int64_t when);
 /* A build-id is cut short. */
 void layout_write_version(FILE *out, const char *version);
 
-/* An href for this same page with another selection. */
-void layout_write_href(FILE *out, const struct selection *selection);
-void layout_write_pager(FILE *out, const struct selection *selection, int64_t total);
+/* An href for this same page with another query. */
+void layout_write_href(FILE *out, const struct list_query *query);
+void layout_write_pager(FILE *out, const struct list_query *query, int64_t total);

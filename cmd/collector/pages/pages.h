@@ -1,12 +1,12 @@
-/* The three pages, each from what the catalog gives. */
+/* The three pages, each from what the database reader gives. */
 #pragma once
 
 #include "cmd/collector/database_reader.h"
 #include "cmd/collector/document.h"
 
 void page_write_groups(FILE *out, json_object *list, json_object *totals,
-                       const struct selection *selection);
+                       const struct list_query *query);
 /* `example` is the first of the group's listed reports, or has no root. */
 void page_write_group(FILE *out, json_object *group, const struct document *example,
-                      const struct selection *selection);
+                      const struct list_query *query);
 void page_write_report(FILE *out, json_object *occurrence, const struct document *report);

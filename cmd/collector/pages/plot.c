@@ -15,11 +15,11 @@ static int64_t peak_of(json_object *counts)
     return peak;
 }
 
-static struct words label_of(json_object *counts, size_t place, enum plot_span span)
+static struct short_text label_of(json_object *counts, size_t place, enum plot_span span)
 {
     int64_t start = (time(NULL) / span - (int64_t)(json_count(counts) - 1 - place)) * span;
 
-    return words_time(start, span == PLOT_DAYS ? TIME_DAY : TIME_HOUR);
+    return format_time(start, span == PLOT_DAYS ? TIME_DAY : TIME_HOUR);
 }
 
 void plot_write_bars(FILE *out, json_object *counts, enum plot_span span)
@@ -39,7 +39,7 @@ void plot_write_bars(FILE *out, json_object *counts, enum plot_span span)
                HEIGHT - height, (long)WIDTH, height);
         if (count)
             markup(out, "><title>%s: %s</title></rect>", label_of(counts, i, span).text,
-                   words_count(count, "crash", "crashes").text);
+                   format_count(count, "crash", "crashes").text);
         else
             markup(out, " class=\"none\"/>");
     }
@@ -51,7 +51,7 @@ void plot_write_figure(FILE *out, json_object *counts, enum plot_span span)
     bool by_day = span == PLOT_DAYS;
 
     markup(out, "<figure><figcaption><b>Crashes %s</b><span>peak %s</span></figcaption>",
-           by_day ? "a day" : "an hour", words_number(peak_of(counts)).text);
+           by_day ? "a day" : "an hour", format_number(peak_of(counts)).text);
     plot_write_bars(out, counts, span);
     markup(out, "<div class=\"axis\"><span>%s</span><span>%s</span></div></figure>\n",
            label_of(counts, 0, span).text, by_day ? "today" : "now");

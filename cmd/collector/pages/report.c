@@ -14,14 +14,14 @@ void page_write_report(FILE *out, json_object *occurrence, const struct document
            "<a href=\"" REPORTS_PATH "/%s\" download=\"%s.json\">Download JSON</a></div>\n",
            json_get_text(occurrence, "hash"), title, id, id, id);
     markup(out, "<section class=\"card\"><dl class=\"figures\"><div><dt>When<dd>%s</div>",
-           words_time(json_get_number(occurrence, "time"), TIME_FULL).text);
+           format_time(json_get_number(occurrence, "time"), TIME_FULL).text);
     markup(out, "<div><dt>Host<dd>%s</div><div><dt>Version<dd>",
            json_get_text_or(occurrence, "host", "unknown"));
     layout_write_version(out, json_get_text_or(occurrence, "version", "unknown"));
     markup(out, "</div>");
     if (repeats)
         markup(out, "<div><dt>Also stands for<dd>%s</div>",
-               words_count(repeats, "repeat", "repeats").text);
+               format_count(repeats, "repeat", "repeats").text);
     markup(out, "</dl>\n");
     layout_write_report(out, report);
     markup(out, "</section>\n");

@@ -1,0 +1,27 @@
+#include "cmd/collector/migrations.h"
+
+#include "cmd/collector/embedded.h"
+#include "lib/base/array.h"
+
+static void create_tables(struct database *database)
+{
+    database_run_script(database, collector_schema);
+}
+
+static void order_reports_by_crash_time(struct database *database)
+{
+    database_run_script(database, collector_schema_2);
+}
+
+/* A file of version N has had the first N steps. A step that has been released never changes: add
+ * another. A step may run SQL, or read and rewrite rows in C; to fail, it sets database->failure.
+ */
+static void (*const steps[])(struct database *) = {create_tables, order_reports_by_crash_time};
+
+const int database_version = LENGTH(steps);
+
+void migrations_apply(struct database *database, int64_t version)
+{
+    for (; version < database_version && !database->failure.kind; version++)
+        steps[version](database);
+}

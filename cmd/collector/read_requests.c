@@ -1,0 +1,168 @@
+#include "cmd/collector/read_requests.h"
+
+#include "cmd/collector/pages/pages.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+enum { DEFAULT_LIMIT = 100, GROUPS_PER_PAGE = 50, REPORTS_PER_PAGE = 15, MAX_LIMIT = 1000 };
+enum { MAX_SEARCH_WORDS = 32 };
+/* The memory for the threads on a page: some 60,000 frames. */
+enum { THREAD_ROOM = 128 << 20 };
+
+static bool read_number(struct request *request, const char *name, int64_t least, int64_t most,
+                        int64_t *number)
+{
+    const char *text = request_parameter(request, name);
+    char *end;
+
+    if (!text)
+        return true;
+    *number = strtoll(text, &end, 10);
+    return (isdigit((unsigned char)*text) && !*end && *number >= least && *number <= most) ||
+           request_fail(request, MHD_HTTP_BAD_REQUEST,
+                        "%s takes a whole number from %" PRId64 " to %" PRId64, name, least, most);
+}
+
+static size_t count_words(const char *text)
+{
+    size_t count = 0;
+
+    for (; *(text += strspn(text, SEARCH_SPACES)); text += strcspn(text, SEARCH_SPACES))
+        count++;
+    return count;
+}
+
+static bool read_list_query(struct request *request, int64_t per_page, struct list_query *query)
+{
+    const char *search = request_parameter(request, "q");
+    const char *sort = request_parameter(request, "sort");
+
+    *query = (struct list_query){search ? search : "", sort && strcmp(sort, "last_seen") == 0,
+                                 request->wants_page ? per_page : DEFAULT_LIMIT};
+    if (sort && !query->by_last_seen && strcmp(sort, "count") != 0)
+        return request_fail(request, MHD_HTTP_BAD_REQUEST, "sort takes count or last_seen");
+    if (count_words(query->search) > MAX_SEARCH_WORDS)
+        return request_fail(request, MHD_HTTP_BAD_REQUEST, "a search takes at most %d words",
+                            MAX_SEARCH_WORDS);
+    return read_number(request, "limit", 1, MAX_LIMIT, &query->limit) &&
+           read_number(request, "offset", 0, INT32_MAX, &query->offset);
+}
+
+static void fail_to_find(struct request *request, const char *what,
+                         const struct inquest_error *error)
+{
+    if (error->kind)
+        request_fail(request, MHD_HTTP_INTERNAL_SERVER_ERROR, "cannot read the database: %s",
+                     error->message);
+    else
+        request_fail(request, MHD_HTTP_NOT_FOUND, "there is no %s %s", what, request->hash_or_id);
+}
+
+static void redirect_to_report(struct request *request, const char *id)
+{
+    char path[ID_LENGTH + 16];
+
+    snprintf(path, sizeof path, "/reports/%s", id);
+    request_set_header(request, "Location", path);
+    request_reply(request, MHD_HTTP_SEE_OTHER, TYPE_TEXT);
+}
+
+void serve_group_list(struct request *request)
+{
+    struct database_reader *reader = &request->collector->reader;
+    struct list_query query;
+    struct inquest_error error;
+
+    if (!read_list_query(request, GROUPS_PER_PAGE, &query))
+        return;
+
+    AUTO_JSON json_object *list = database_reader_groups(reader, &query, &error);
+    AUTO_JSON json_object *totals =
+        list && request->wants_page ? database_reader_totals(reader, &error) : NULL;
+    if (!list || (request->wants_page && !totals))
+        fail_to_find(request, "list of groups", &error);
+    else if (!request->wants_page)
+        request_reply_json(request, MHD_HTTP_OK, list);
+    else if (!json_get_number(list, "total") && is_hex(query.search, ID_LENGTH))
+        redirect_to_report(request, query.search);
+    else
+        page_write_groups(request_reply(request, MHD_HTTP_OK, TYPE_HTML), list, totals, &query);
+}
+
+/* Fails the request if the collector is too busy. */
+static bool unpack(struct request *request, const struct buffer *body, struct buffer *json,
+                   struct inquest_error *error)
+{
+    return request_reserve(request, body_unpacked_size(body)) && body_unpack(body, json, error);
+}
+
+static void show_group(struct request *request, json_object *group, const struct list_query *query)
+{
+    json_object *reports = json_get(group, "reports");
+    AUTO_BUFFER struct buffer body = {0}, json = {0};
+    CLEANUP(document_deinit) struct document example = {0};
+    struct inquest_error error;
+
+    if (json_count(reports)) {
+        const char *id = json_get_text(json_object_array_get_idx(reports, 0), "id");
+        AUTO_JSON json_object *occurrence =
+            database_reader_report(&request->collector->reader, id, &body, &error);
+        /* The rest of the page is worth showing even if the report cannot be read. */
+        if (occurrence && body.size && unpack(request, &body, &json, &error))
+            document_parse(&example, &json, THREAD_ROOM, &error);
+    }
+    if (!request->status)
+        page_write_group(request_reply(request, MHD_HTTP_OK, TYPE_HTML), group, &example, query);
+}
+
+void serve_group(struct request *request)
+{
+    struct list_query query;
+    struct inquest_error error;
+
+    if (!read_list_query(request, REPORTS_PER_PAGE, &query))
+        return;
+
+    AUTO_JSON json_object *group =
+        database_reader_group(&request->collector->reader, request->hash_or_id, &query, &error);
+    if (!group)
+        fail_to_find(request, "group", &error);
+    else if (request->wants_page)
+        show_group(request, group, &query);
+    else
+        request_reply_json(request, MHD_HTTP_OK, group);
+}
+
+/* Leaves the request with no reply if the report cannot be read. */
+static void show_report(struct request *request, json_object *occurrence, const struct buffer *body,
+                        struct inquest_error *error)
+{
+    AUTO_BUFFER struct buffer json = {0};
+    CLEANUP(document_deinit) struct document report = {0};
+
+    if (!unpack(request, body, &json, error))
+        return;
+    if (!request->wants_page)
+        request_reply_buffer(request, MHD_HTTP_OK, TYPE_JSON, &json);
+    else if (document_parse(&report, &json, THREAD_ROOM, error))
+        page_write_report(request_reply(request, MHD_HTTP_OK, TYPE_HTML), occurrence, &report);
+}
+
+void serve_report(struct request *request)
+{
+    AUTO_BUFFER struct buffer body = {0};
+    struct inquest_error error;
+    AUTO_JSON json_object *occurrence =
+        database_reader_report(&request->collector->reader, request->hash_or_id, &body, &error);
+
+    if (occurrence && !body.size)
+        request_fail(request, MHD_HTTP_GONE,
+                     "report %s is no longer kept; it still counts in group %s",
+                     request->hash_or_id, json_get_text(occurrence, "hash"));
+    else if (occurrence)
+        show_report(request, occurrence, &body, &error);
+    if (!request->status)
+        fail_to_find(request, "report", &error);
+}

@@ -1,0 +1,58 @@
+/* One request and its reply. */
+#pragma once
+
+#include "cmd/collector/collector.h"
+
+#include <microhttpd.h>
+
+#define TYPE_HTML "text/html; charset=utf-8"
+#define TYPE_JSON "application/json"
+#define TYPE_TEXT "text/plain; charset=utf-8"
+
+/* libmicrohttpd's name for this status differs between its versions. */
+enum { HTTP_TOO_LARGE = 413 };
+
+struct request {
+    struct collector *collector;
+    struct MHD_Connection *connection;
+    const struct route *route;
+    char hash_or_id[ID_LENGTH + 1]; /* from the path */
+    bool wants_page;                /* errors are then HTML, not JSON */
+
+    struct buffer body;
+    size_t body_room, reserved;
+
+    unsigned status; /* 0 until there is a reply */
+    const char *content_type;
+    struct buffer reply;
+    FILE *out;
+    const char *header_name; /* of an extra header for this reply */
+    char header_value[96];
+};
+
+struct request *request_create(struct collector *collector, struct MHD_Connection *connection);
+void request_destroy(struct request *request);
+
+/* NULL if the request has none. */
+const char *request_header(const struct request *request, const char *name);
+const char *request_parameter(const struct request *request, const char *name);
+
+/* These fail the request if the request is too large, or the collector too busy. What is reserved
+ * stays so until the reply has been sent. */
+bool request_check_size(struct request *request, uint64_t size);
+bool request_reserve(struct request *request, size_t bytes);
+bool request_append(struct request *request, const char *data, size_t size);
+
+/* Returns where to write the reply. */
+FILE *request_reply(struct request *request, unsigned status, const char *content_type);
+void request_reply_json(struct request *request, unsigned status, json_object *object);
+/* Takes over the buffer. */
+void request_reply_buffer(struct request *request, unsigned status, const char *content_type,
+                          struct buffer *reply);
+/* Returns false. */
+bool request_fail(struct request *request, unsigned status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+/* Nothing that the client sent may go into `value`. */
+void request_set_header(struct request *request, const char *name, const char *value);
+
+enum MHD_Result request_send(struct request *request);
