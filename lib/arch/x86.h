@@ -1,7 +1,8 @@
 /* What x86-64 and i386 have in common. */
 #pragma once
 
-#include "lib/process/signals.h"
+#include "lib/arch/signal_numbers.h"
+#include "notes/notes.h"
 
 /* The trap number is the thread's latest, however old. Only a fault sets the resume flag. */
 static inline struct signal_note x86_trap(uint64_t flags, uint64_t trap, uint64_t cr2, uint64_t pc)

@@ -4,6 +4,7 @@
 #include "lib/arch/arch.h"
 #include "lib/process/address_space.h"
 #include "lib/process/elf_header.h"
+#include "lib/process/signals.h"
 #include "notes/notes.h"
 
 /* A slim core is whole even if its original was not. An empty segment of this type, from the range
