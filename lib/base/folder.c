@@ -1,8 +1,7 @@
 #include "lib/base/folder.h"
 
-#include "lib/base/cleanup.h"
-
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -16,4 +15,22 @@ bool make_private_folder(const char *path)
         *slash = '/';
     }
     return mkdir(path, 0700) == 0 || errno == EEXIST;
+}
+
+DIR *folder_open_at(int parent, const char *path)
+{
+    AUTO_CLOSE int fd = openat(parent, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+
+    if (listing)
+        take_fd(&fd);
+    return listing;
+}
+
+const char *folder_next(DIR *listing)
+{
+    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            return entry->d_name;
+    return NULL;
 }

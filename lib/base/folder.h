@@ -1,6 +1,24 @@
+/* Making and listing folders. */
 #pragma once
 
+#include "lib/base/cleanup.h"
+
+#include <dirent.h>
 #include <stdbool.h>
 
 /* As mkdir -p, with access for the owner alone. */
 bool make_private_folder(const char *path);
+
+#define AUTO_DIR CLEANUP(cleanup_dir)
+
+static inline void cleanup_dir(DIR **listing)
+{
+    if (*listing)
+        closedir(*listing);
+}
+
+/* As opendir(), with a path as for openat(). */
+DIR *folder_open_at(int parent, const char *path);
+
+/* The next name other than "." and "..". NULL at the end, or if `listing` is NULL. */
+const char *folder_next(DIR *listing);

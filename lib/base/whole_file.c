@@ -9,6 +9,9 @@
 #include <string.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <time.h>
+
+#define TEMPORARY_PREFIX ".inquest-"
 
 static mode_t shared_mode(void)
 {
@@ -30,8 +33,7 @@ static struct descriptor_path descriptor_path(int fd)
     return path;
 }
 
-/* A file with no name leaves nothing behind when its writer is killed. Naming it later takes /proc.
- */
+/* A file with no name leaves nothing behind if its writer is killed. Naming it needs /proc. */
 static int create_unnamed(const char *folder)
 {
     AUTO_CLOSE int fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
@@ -45,7 +47,8 @@ static char *temporary_name(const struct whole_file *file)
 
     /* Early in a boot there is no randomness yet, and the pid will do. */
     (void)!getrandom(&unique, sizeof unique, GRND_NONBLOCK);
-    return asprintf(&name, "%s/.inquest-%" PRIx64, file->folder, unique) < 0 ? NULL : name;
+    return asprintf(&name, "%s/" TEMPORARY_PREFIX "%" PRIx64, file->folder, unique) < 0 ? NULL
+                                                                                        : name;
 }
 
 static int create_named(struct whole_file *file)
@@ -63,9 +66,9 @@ static int create_named(struct whole_file *file)
 bool whole_file_open(struct whole_file *file, const char *path, enum file_access access)
 {
     struct stat status;
-    bool exists = stat(path, &status) == 0;
+    bool exists = access != FILE_DISPOSABLE && stat(path, &status) == 0;
 
-    *file = (struct whole_file){0};
+    *file = (struct whole_file){.access = access};
     if (exists && !S_ISREG(status.st_mode))
         return (file->stream = fopen(path, "we"));
     /* Through a link, as a shell's ">" would go. */
@@ -105,6 +108,8 @@ bool whole_file_commit(struct whole_file *file)
         return false;
     if (!file->path)
         return true;
+    if (file->access == FILE_DISPOSABLE)
+        return put_in_place(file);
     if (fsync(fileno(file->stream)) != 0 || !put_in_place(file))
         return false;
 
@@ -125,4 +130,24 @@ void whole_file_deinit(struct whole_file *file)
     free(file->path);
     *file = (struct whole_file){0};
     errno = saved;
+}
+
+bool whole_file_write(const char *path, enum file_access access, const void *data, size_t size)
+{
+    CLEANUP(whole_file_deinit) struct whole_file file = {0};
+
+    return whole_file_open(&file, path, access) && fwrite(data, 1, size, file.stream) == size &&
+           whole_file_commit(&file);
+}
+
+void whole_file_sweep(const char *folder, unsigned seconds)
+{
+    AUTO_DIR DIR *listing = opendir(folder);
+    struct stat status;
+
+    for (const char *name; (name = folder_next(listing));)
+        if (strncmp(name, TEMPORARY_PREFIX, strlen(TEMPORARY_PREFIX)) == 0 &&
+            (!seconds || (fstatat(dirfd(listing), name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+                          status.st_mtime < time(NULL) - (time_t)seconds)))
+            unlinkat(dirfd(listing), name, 0);
 }
