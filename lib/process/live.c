@@ -104,7 +104,7 @@ static void add_process(struct snapshot *snapshot, pid_t pid, pid_t tid,
     read_proc(pid, "comm", process->name, sizeof process->name - 1);
     process->name[strcspn(process->name, "\n")] = '\0';
     process->pid = status->own_tgid;
-    process->uid = status->uid;
+    process->uid = status->uids[ID_REAL];
     process->present = status->tgid;
 }
 

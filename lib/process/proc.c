@@ -1,6 +1,7 @@
 #include "lib/process/proc.h"
 
-#include <dirent.h>
+#include "lib/base/folder.h"
+
 #include <string.h>
 
 struct proc_path proc_path(pid_t pid, const char *name)
@@ -23,13 +24,27 @@ static pid_t innermost(const char *ids)
     return last ? (pid_t)strtol(last, NULL, 10) : 0;
 }
 
-struct proc_status proc_status(pid_t tid)
+/* Returns how many of the numbers in the text were stored. */
+static size_t parse_ids(const char *text, unsigned *ids, size_t room)
 {
-    FILE *file = proc_open(tid, "status");
-    struct proc_status status = {0};
-    char line[256], *value;
+    size_t count = 0;
 
-    while (file && fgets(line, sizeof line, file)) {
+    for (char *end; count < room; text = end) {
+        unsigned id = (unsigned)strtoul(text, &end, 10);
+        if (end == text)
+            break;
+        ids[count++] = id;
+    }
+    return count;
+}
+
+struct proc_status proc_status_read(FILE *file, gid_t *groups, size_t room)
+{
+    struct proc_status status = {0};
+    AUTO_FREE char *line = NULL;
+    size_t capacity = 0;
+
+    for (char *value; file && getline(&line, &capacity, file) > 0;) {
         const char *key = strtok_r(line, ":", &value);
         if (!key)
             continue;
@@ -42,7 +57,13 @@ struct proc_status proc_status(pid_t tid)
         else if (strcmp(key, "Pid") == 0 || strcmp(key, "NSpid") == 0)
             status.own_tid = innermost(value);
         else if (strcmp(key, "Uid") == 0)
-            status.uid = (uid_t)strtoul(value, NULL, 10);
+            parse_ids(value, status.uids, ID_KINDS);
+        else if (strcmp(key, "Gid") == 0)
+            parse_ids(value, status.gids, ID_KINDS);
+        else if (strcmp(key, "Groups") == 0)
+            status.group_count = parse_ids(value, groups, room);
+        else if (strcmp(key, "NoNewPrivs") == 0)
+            status.no_new_privileges = strtol(value, NULL, 10);
         else if (strcmp(key, "TracerPid") == 0)
             status.tracer = (pid_t)strtol(value, NULL, 10);
         else if (strcmp(key, "Threads") == 0)
@@ -50,20 +71,22 @@ struct proc_status proc_status(pid_t tid)
         else if (strcmp(key, "SigIgn") == 0 || strcmp(key, "SigCgt") == 0)
             status.handled |= strtoull(value, NULL, 16);
     }
-    if (file)
-        fclose(file);
     return status;
+}
+
+struct proc_status proc_status(pid_t tid)
+{
+    AUTO_FILE FILE *file = proc_open(tid, "status");
+
+    return proc_status_read(file, NULL, 0);
 }
 
 void proc_threads(pid_t pid, pid_list *threads)
 {
-    DIR *folder = opendir(proc_path(pid, "task").text);
+    AUTO_DIR DIR *listing = opendir(proc_path(pid, "task").text);
 
-    for (const struct dirent *entry; folder && (entry = readdir(folder));)
-        if (*entry->d_name != '.')
-            ARRAY_PUSH(threads, (pid_t)strtol(entry->d_name, NULL, 10));
-    if (folder)
-        closedir(folder);
+    for (const char *name; (name = folder_next(listing));)
+        ARRAY_PUSH(threads, (pid_t)strtol(name, NULL, 10));
 }
 
 /* A child is listed under the thread that started it. */
@@ -75,11 +98,9 @@ void proc_children(pid_t pid, pid_list *children)
     proc_threads(pid, &threads);
     ARRAY_FOR_EACH (tid, &threads) {
         snprintf(text, sizeof text, "task/%d/children", *tid);
-        FILE *file = proc_open(pid, text);
+        AUTO_FILE FILE *file = proc_open(pid, text);
         while (file && fscanf(file, "%31s", text) == 1)
             ARRAY_PUSH(children, (pid_t)strtol(text, NULL, 10));
-        if (file)
-            fclose(file);
     }
     free(threads.items);
 }

@@ -14,17 +14,25 @@ struct proc_path {
 struct proc_path proc_path(pid_t pid, const char *name);
 FILE *proc_open(pid_t pid, const char *name);
 
+enum { ID_REAL, ID_EFFECTIVE, ID_SAVED, ID_FILE_SYSTEM, ID_KINDS };
+
 /* Zeroed if the thread is gone. */
 struct proc_status {
     char state;
     pid_t tgid, tracer;
     pid_t own_tid, own_tgid; /* in its own namespace, as its memory and its core have them */
-    uid_t uid;               /* the real one */
+    uid_t uids[ID_KINDS];
+    gid_t gids[ID_KINDS];
+    size_t group_count; /* see proc_status_read() */
+    bool no_new_privileges;
     unsigned threads;
     uint64_t handled; /* signals that are caught or ignored; bit 0 is signal 1 */
 };
 
 struct proc_status proc_status(pid_t tid);
+/* The same from an open status file or a copy of one, which may be NULL. It also stores up to
+ * `room` of the supplementary groups. */
+struct proc_status proc_status_read(FILE *file, gid_t *groups, size_t room);
 
 typedef ARRAY(pid_t) pid_list;
 
