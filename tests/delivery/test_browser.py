@@ -40,7 +40,7 @@ def filled_collector(tmp_path_factory):
         {"pc": "0x7f00", "module": "/lib/libc.so.6", "offset": "0x100", "function": "start_thread", "trust": "cfi"},
         {"pc": "0x4000", "module": "/opt/fixtures/threads", "offset": "0x10", "function": "maybe", "trust": "scan"}]
     with Collector(tmp_path_factory.mktemp("data")) as collector:
-        collector.add(*(sample(number, host=f"web-{number % 9}", time=now - chance.randrange(20 * 86400))
+        collector.add(*(sample(number, host=f"web-{number % 9}", time=now - chance.randrange(86400, 20 * 86400))
                         for number in range(10, 50)))
         collector.add(doubtful | {"time": now - 7200}, hostile(2, group=2))
         yield collector
