@@ -102,7 +102,7 @@ static void show_group(struct request *request, json_object *group, const struct
 {
     json_object *reports = json_get(group, "reports");
     AUTO_BUFFER struct buffer body = {0}, json = {0};
-    CLEANUP(document_deinit) struct document example = {0};
+    CLEANUP(partial_report_deinit) struct partial_report example = {THREAD_ROOM};
     struct inquest_error error;
 
     if (json_count(reports)) {
@@ -111,7 +111,7 @@ static void show_group(struct request *request, json_object *group, const struct
             database_reader_report(&request->collector->reader, id, &body, &error);
         /* The rest of the page is worth showing even if the report cannot be read. */
         if (occurrence && body.size && unpack(request, &body, &json, &error))
-            document_parse(&example, &json, THREAD_ROOM, &error);
+            partial_report_parse(&example, &json, &error);
     }
     if (!request->status)
         page_write_group(request_reply(request, MHD_HTTP_OK, TYPE_HTML), group, &example, query);
@@ -140,13 +140,13 @@ static void show_report(struct request *request, json_object *occurrence, const 
                         struct inquest_error *error)
 {
     AUTO_BUFFER struct buffer json = {0};
-    CLEANUP(document_deinit) struct document report = {0};
+    CLEANUP(partial_report_deinit) struct partial_report report = {THREAD_ROOM};
 
     if (!unpack(request, body, &json, error))
         return;
     if (!request->wants_page)
         request_reply_buffer(request, MHD_HTTP_OK, TYPE_JSON, &json);
-    else if (document_parse(&report, &json, THREAD_ROOM, error))
+    else if (partial_report_parse(&report, &json, error))
         page_write_report(request_reply(request, MHD_HTTP_OK, TYPE_HTML), occurrence, &report);
 }
 

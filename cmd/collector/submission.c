@@ -1,6 +1,6 @@
 #include "cmd/collector/submission.h"
 
-#include "cmd/collector/document.h"
+#include "cmd/collector/partial_report.h"
 #include "cmd/upload/provenance.h"
 #include "lib/base/error.h"
 #include "report/clip.h"
@@ -118,32 +118,30 @@ static void summarize(struct submission *self, json_object *report, int64_t sent
     self->count = 1 + json_get_number(report, "repeats");
 }
 
-static bool count_threads(struct submission *self, json_object *report, struct inquest_error *error)
+struct thread_tally {
+    int64_t richness;
+    bool lacks_frames, lacks_memory;
+};
+
+static void tally_threads(struct thread_tally *tally, json_object *report)
 {
     json_object *threads = json_get(report, "threads");
 
     for (size_t i = 0; i < json_count(threads); i++)
-        if (!has(json_object_array_get_idx(threads, i), "frames", json_type_array))
-            return lacks(error, "the frames of a thread");
-    self->richness += report_richness(report);
-    return true;
+        tally->lacks_frames |=
+            !has(json_object_array_get_idx(threads, i), "frames", json_type_array);
+    tally->richness += report_richness(report);
 }
 
-/* Each of the others takes the first one's place in turn. */
-static bool count_all_threads(struct submission *self, struct document *document,
-                              struct inquest_error *error)
+static void tally_left_out(void *context, json_object *thread)
 {
-    while (count_threads(self, document->root, error)) {
-        if (!document->threads_left_out)
-            return true;
-        json_object *thread = document_take_thread(document, error);
-        if (!thread)
-            return false;
-        json_object *threads = json_set(document->root, "threads", json_object_new_array_ext(1));
-        if (!json_append(threads, thread))
-            return error_no_memory(error);
-    }
-    return false;
+    struct thread_tally *tally = context;
+    AUTO_JSON json_object *report = json_object_new_object();
+    json_object *threads = json_set(report, "threads", json_object_new_array_ext(1));
+
+    tally->lacks_frames |= !thread;
+    tally->lacks_memory |= thread && !json_append(threads, json_object_get(thread));
+    tally_threads(tally, report);
 }
 
 static bool pack(const struct buffer *json, struct buffer *body)
@@ -159,17 +157,21 @@ static bool pack(const struct buffer *json, struct buffer *body)
 bool submission_init(struct submission *submission, struct buffer json, int64_t sent,
                      struct inquest_error *error)
 {
-    CLEANUP(document_deinit) struct document document = {0};
+    struct thread_tally tally = {0};
+    CLEANUP(partial_report_deinit) struct partial_report report = {0, tally_left_out, &tally};
 
     *submission = (struct submission){0};
     if (json.size >= 3 && memcmp(json.data, "\xef\xbb\xbf", 3) == 0)
         json = (struct buffer){json.data + 3, json.size - 3};
-    if (!document_parse(&document, &json, 0, error) || !report_check(document.root, error) ||
-        !check_parts(document.root, error))
+    if (!partial_report_parse(&report, &json, error) || !report_check(report.root, error) ||
+        !check_parts(report.root, error))
         return false;
-    summarize(submission, document.root, sent);
-    return count_all_threads(submission, &document, error) &&
-           (pack(&json, &submission->body) || error_no_memory(error));
+    summarize(submission, report.root, sent);
+    tally_threads(&tally, report.root);
+    if (tally.lacks_frames)
+        return lacks(error, "the frames of a thread");
+    submission->richness = tally.richness;
+    return (!tally.lacks_memory && pack(&json, &submission->body)) || error_no_memory(error);
 }
 
 void submission_deinit(struct submission *submission)

@@ -250,6 +250,17 @@ def crowded(number, threads):
     return report
 
 
+def test_only_the_report_s_own_threads_need_frames(collector):
+    lookalikes = {"extra": {"threads": [1, 2, 3]}, "others": [{}, {}, {}], "text": '"threads":[{},{},\\'}
+    collector.add(lookalikes | crowded(1, 4), crowded(2, 4) | lookalikes)
+
+    for place in range(4):
+        for thread in {}, None:
+            report = crowded(3, 4)
+            report["threads"][place] = thread
+            assert "frames" in collector.post(report).json["error"]
+
+
 def test_every_thread_of_a_large_report_is_checked_and_counted(collector):
     report = crowded(1, 300)
     good = json.dumps(report, indent=1).encode()

@@ -18,20 +18,20 @@ static size_t count_threads(json_object *report)
 static void check_stored(const struct submission *submission)
 {
     AUTO_BUFFER struct buffer json = {0}, page = {0}, envelope = {0};
-    CLEANUP(document_deinit) struct document document = {0};
+    CLEANUP(partial_report_deinit) struct partial_report report = {THREAD_ROOM};
     AUTO_FILE FILE *out = open_memstream(&page.data, &page.size);
     struct inquest_error error;
     bool parsed = body_unpack(&submission->body, &json, &error) &&
-                  document_parse(&document, &json, THREAD_ROOM, &error);
+                  partial_report_parse(&report, &json, &error);
 
     assert(parsed);
-    layout_write_report(out, &document);
+    layout_write_report(out, &report);
 
     AUTO_JSON json_object *whole = json_parse(json.data, json.size, &error);
     assert(whole);
     /* With a key repeated, the threads of both arrays are counted. */
     assert(report_richness(whole) <= submission->richness);
-    assert(count_threads(whole) <= count_threads(document.root) + document.threads_left_out);
+    assert(count_threads(whole) <= count_threads(report.root) + report.threads_left_out);
     sentry_envelope(whole, NOW, &envelope, &error);
 }
 

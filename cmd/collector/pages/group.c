@@ -74,7 +74,7 @@ static void write_reports(FILE *out, json_object *reports)
     markup(out, "</table>\n");
 }
 
-void page_write_group(FILE *out, json_object *group, const struct document *example,
+void page_write_group(FILE *out, json_object *group, const struct partial_report *example,
                       const struct list_query *query)
 {
     const char *title = json_get_text(json_get(group, "signature"), "title");

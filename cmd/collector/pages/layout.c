@@ -31,7 +31,7 @@ void layout_write_error(FILE *out, const char *title, const char *message)
     html_end_page(out);
 }
 
-void layout_write_report(FILE *out, const struct document *report)
+void layout_write_report(FILE *out, const struct partial_report *report)
 {
     html_write_report(out, report->root);
     if (report->threads_left_out)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cmd/collector/database_reader.h"
-#include "cmd/collector/document.h"
+#include "cmd/collector/partial_report.h"
 #include "report/render/html.h"
 
 #define STYLE_URL "/style.css"
@@ -10,7 +10,7 @@
 /* End with html_end_page(). `query` fills the search box, and may be NULL. */
 void layout_begin(FILE *out, const char *title, const struct list_query *query);
 void layout_write_error(FILE *out, const char *title, const char *message);
-void layout_write_report(FILE *out, const struct document *report);
+void layout_write_report(FILE *out, const struct partial_report *report);
 void layout_write_style(FILE *out);
 void layout_write_icon(FILE *out);
 

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "cmd/collector/database_reader.h"
-#include "cmd/collector/document.h"
+#include "cmd/collector/partial_report.h"
 
 void page_write_groups(FILE *out, json_object *list, json_object *totals,
                        const struct list_query *query);
 /* `example` is the first of the group's listed reports, or has no root. */
-void page_write_group(FILE *out, json_object *group, const struct document *example,
+void page_write_group(FILE *out, json_object *group, const struct partial_report *example,
                       const struct list_query *query);
-void page_write_report(FILE *out, json_object *occurrence, const struct document *report);
+void page_write_report(FILE *out, json_object *occurrence, const struct partial_report *report);

@@ -2,7 +2,7 @@
 #include "cmd/collector/pages/pages.h"
 #include "cmd/upload/protocol.h"
 
-void page_write_report(FILE *out, json_object *occurrence, const struct document *report)
+void page_write_report(FILE *out, json_object *occurrence, const struct partial_report *report)
 {
     const char *id = json_get_text(occurrence, "id"), *title = json_get_text(occurrence, "title");
     int64_t repeats = json_get_number(occurrence, "count") - 1;
