@@ -10,7 +10,6 @@
 #include "lib/base/whole_file.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -43,12 +42,6 @@ static struct path waiting_path(const struct spool *spool, const struct spool_en
     return path_in(spool, false, user, entry->name);
 }
 
-static void cleanup_folder(DIR **folder)
-{
-    if (*folder)
-        closedir(*folder);
-}
-
 /* A URL can hold a secret, so its folder is named by a hash: the same for the ways of spelling one
  * collector's address. */
 static uint64_t destination_hash(const char *url)
@@ -62,7 +55,7 @@ static uint64_t destination_hash(const char *url)
 
 static bool check_version(const char *spool_folder, struct inquest_error *error)
 {
-    CLEANUP(cleanup_folder) DIR *folder = opendir(spool_folder);
+    AUTO_DIR DIR *folder = opendir(spool_folder);
 
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
         char *rest;
@@ -103,14 +96,6 @@ void spool_deinit(struct spool *spool)
     free(spool->folder);
 }
 
-static bool write_whole(const char *path, const void *data, size_t size)
-{
-    CLEANUP(whole_file_deinit) struct whole_file file = {0};
-
-    return whole_file_open(&file, path, FILE_PRIVATE) &&
-           fwrite(data, 1, size, file.stream) == size && whole_file_commit(&file);
-}
-
 static void set_name(struct spool_entry *entry, const struct buffer *json)
 {
     snprintf(entry->name, sizeof entry->name, "%s-%s-%016" PRIx64 ".json", entry->signature,
@@ -140,7 +125,7 @@ bool spool_add(struct spool *spool, json_object *report, bool with_arguments,
                  (uint32_t)json_get_number(process, "uid"));
     set_name(&entry, &json);
     entry.size = json.size;
-    if (!write_whole(waiting_path(spool, &entry).text, json.data, json.size))
+    if (!whole_file_write(waiting_path(spool, &entry).text, FILE_PRIVATE, json.data, json.size))
         return error_set(error, INQUEST_ERROR_SYSTEM, "cannot write to the spool %s: %m",
                          spool->folder);
     spool->added = entry;
@@ -148,7 +133,7 @@ bool spool_add(struct spool *spool, json_object *report, bool with_arguments,
     return true;
 }
 
-static bool parse_name(struct spool_entry *entry, const char *name)
+bool spool_parse_name(struct spool_entry *entry, const char *name)
 {
     size_t digits = strspn(name, "0123456789");
     int end = 0;
@@ -189,7 +174,7 @@ void spool_sort_for_sending(spool_entries *entries)
 bool spool_list(const struct spool *spool, bool refused, spool_entries *entries,
                 struct inquest_error *error)
 {
-    CLEANUP(cleanup_folder) DIR *folder = opendir(path_in(spool, refused, "", "").text);
+    AUTO_DIR DIR *folder = opendir(path_in(spool, refused, "", "").text);
     struct stat status;
 
     if (!folder)
@@ -203,13 +188,10 @@ bool spool_list(const struct spool *spool, bool refused, spool_entries *entries,
                                     .last_tried = status.st_ctim,
                                     .size = (uint64_t)status.st_size,
                                     .refused = refused};
-        if (parse_name(&entry, file->d_name) && !ARRAY_PUSH(entries, entry))
+        if (spool_parse_name(&entry, file->d_name) && !ARRAY_PUSH(entries, entry))
             return error_no_memory(error);
-        /* What a killed writer left half done. */
-        if (strncmp(file->d_name, ".inquest-", 9) == 0 &&
-            status.st_mtime < time(NULL) - ABANDONED_SECONDS)
-            unlinkat(dirfd(folder), file->d_name, 0);
     }
+    whole_file_sweep(path_in(spool, refused, "", "").text, ABANDONED_SECONDS);
     ARRAY_SORT(entries, compare_ages);
     return true;
 }
@@ -265,7 +247,8 @@ bool spool_set_aside(const struct spool *spool, const struct spool_entry *entry,
         line[length] = isprint((unsigned char)reason[length]) ? reason[length] : '?';
     line[length++] = '\n';
     return make_private_folder(path_in(spool, true, "", "").text) &&
-           write_whole(path_in(spool, true, entry->name, ".reason").text, line, length) &&
+           whole_file_write(path_in(spool, true, entry->name, ".reason").text, FILE_PRIVATE, line,
+                            length) &&
            rename(waiting_path(spool, entry).text, path_in(spool, true, entry->name, "").text) == 0;
 }
 
@@ -275,7 +258,8 @@ void spool_hold(const struct spool *spool, double seconds)
     int length = snprintf(text, sizeof text, "%.3f\n",
                           seconds_on(CLOCK_REALTIME) + MIN(seconds, MAX_HOLD_SECONDS));
 
-    write_whole(path_in(spool, false, ".not-before", "").text, text, (size_t)length);
+    whole_file_write(path_in(spool, false, ".not-before", "").text, FILE_PRIVATE, text,
+                     (size_t)length);
 }
 
 double spool_seconds_held(const struct spool *spool)

@@ -46,6 +46,9 @@ void spool_deinit(struct spool *spool);
 bool spool_add(struct spool *spool, json_object *report, bool with_arguments,
                struct inquest_error *error);
 
+/* Sets what a file's name tells of its entry. False if it is not a report's name. */
+bool spool_parse_name(struct spool_entry *entry, const char *name);
+
 /* Appends the waiting or the refused reports, oldest first. */
 bool spool_list(const struct spool *spool, bool refused, spool_entries *entries,
                 struct inquest_error *error);

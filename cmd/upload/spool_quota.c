@@ -2,9 +2,10 @@
 
 #include "cmd/common/messages.h"
 #include "lib/base/error.h"
-#include "lib/base/fair_share.h"
+#include "lib/base/folder_quota.h"
 #include "lib/base/io.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -12,15 +13,15 @@
 #include <sys/file.h>
 #include <sys/param.h>
 
-enum { BLOCK = 4096, OWNER_LEVELS = 2 };
+enum { BLOCK = 4096 };
 
-/* The file .usage, locked, and all the spool's reports once they are listed. The file only grows
+/* The file .usage, locked, and the refused reports once they are listed. Its number only grows
  * between listings: uploaders need not take its lock, and it errs on the high side. */
 struct usage {
     const struct spool *spool;
     int fd;
     uint64_t bytes;
-    spool_entries refused, waiting;
+    spool_entries refused;
     size_t dropped;
 };
 
@@ -52,19 +53,22 @@ static void usage_close(struct usage *usage)
                  (size_t)snprintf(text, sizeof text, "%20" PRIu64 "\n", usage->bytes), 0);
     cleanup_close(&usage->fd);
     free(usage->refused.items);
-    free(usage->waiting.items);
 }
 
 static bool usage_measure(struct usage *usage, struct inquest_error *error)
 {
-    if (!spool_list(usage->spool, true, &usage->refused, error) ||
-        !spool_list(usage->spool, false, &usage->waiting, error))
+    spool_entries waiting = {0};
+    bool listed = spool_list(usage->spool, true, &usage->refused, error) &&
+                  spool_list(usage->spool, false, &waiting, error);
+    AUTO_FREE struct spool_entry *items = waiting.items;
+
+    if (!listed)
         return false;
     usage->bytes = 0;
     ARRAY_FOR_EACH (entry, &usage->refused)
         usage->bytes += room_for(entry);
-    ARRAY_FOR_EACH (entry, &usage->waiting)
-        usage->bytes += room_for(entry);
+    for (size_t i = 0; i < waiting.count; i++)
+        usage->bytes += room_for(&items[i]);
     return true;
 }
 
@@ -80,37 +84,48 @@ bool spool_quota_charge(const struct spool *spool)
     return usage.bytes > spool->limit;
 }
 
-static void drop(struct usage *usage, const struct spool_entry *entry)
+static bool drop(struct usage *usage, const struct spool_entry *entry)
 {
     if (!spool_remove(usage->spool, entry))
-        return;
+        return false;
     usage->bytes -= room_for(entry);
     usage->dropped++;
     complain("the spool is full (%" PRIu64 " MiB): dropped %sreport %s, of signature %s",
              usage->spool->limit >> 20, entry->refused ? "refused " : "", entry->id,
              entry->signature);
+    return true;
+}
+
+static bool describe_file(void *context, struct quota_file *file, const struct stat *status)
+{
+    const struct usage *usage = context;
+    struct spool_entry entry = {.size = (uint64_t)status->st_size};
+
+    if (!spool_parse_name(&entry, file->name))
+        return false;
+    file->size = room_for(&entry);
+    file->is_new = strcmp(entry.name, usage->spool->added.name) == 0;
+    snprintf(file->owners, sizeof file->owners, "%s.%s.", entry.user, entry.signature);
+    return true;
+}
+
+static bool drop_file(void *usage, const struct quota_file *file)
+{
+    /* The largest size that room_for() rounds to the file's. */
+    struct spool_entry entry = {.size = file->size - 1};
+
+    return spool_parse_name(&entry, file->name) && drop(usage, &entry);
 }
 
 static void drop_waiting(struct usage *usage, uint64_t room)
 {
-    AUTO_FREE struct share *shares = calloc(usage->waiting.count + 1, sizeof *shares);
-    uint64_t left;
+    const struct spool *spool = usage->spool;
+    struct folder_quota quota = {spool->limit, spool->limit - room, describe_file, drop_file,
+                                 usage};
+    AUTO_CLOSE int folder = open(spool->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-    if (!shares)
-        return;
-    for (size_t i = 0; i < usage->waiting.count; i++) {
-        const struct spool_entry *entry = &usage->waiting.items[i];
-        shares[i] = (struct share){.size = room_for(entry),
-                                   .file = entry,
-                                   .is_coming = strcmp(entry->name, usage->spool->added.name) == 0};
-        snprintf(shares[i].owners, sizeof shares[i].owners, "%s.%s.", entry->user,
-                 entry->signature);
-    }
-    size_t going = fair_share_choose(shares, usage->waiting.count, OWNER_LEVELS, room, &left);
-    if (left > usage->spool->limit)
-        return drop(usage, shares[going].file);
-    for (size_t i = 0; i < going; i++)
-        drop(usage, shares[i].file);
+    if (!folder_quota_enforce(&quota, folder) && errno == EDQUOT)
+        drop(usage, &spool->added);
 }
 
 bool spool_quota_enforce(const struct spool *spool, bool keeps_waiting, struct inquest_error *error)
