@@ -1,5 +1,7 @@
 #include "lib/dwarf/dwarf_data.h"
 
+#include "lib/base/shortage.h"
+
 #include <errno.h>
 #include <setjmp.h>
 #include <stdlib.h>
@@ -161,6 +163,23 @@ static void release_dwarf(void *dwarf)
     dwarf_end(dwarf);
 }
 
+/* Only the pages around the mapped sections are made writable, since RLIMIT_DATA counts every
+ * writable page, used or not. */
+static bool make_unmapped_writable(const struct builder *builder, uint8_t *image)
+{
+    size_t start = 0, page = builder->page_size;
+
+    for (size_t i = 0; i < DWARF_SECTION_COUNT; i++) {
+        if (!is_mapped(&builder->parts[i]))
+            continue;
+        if (mprotect(image + start, builder->offsets[i] / page * page - start,
+                     PROT_READ | PROT_WRITE))
+            return false;
+        start = roundup(builder->offsets[i] + builder->sizes[i] + 1, page);
+    }
+    return mprotect(image + start, builder->size - start, PROT_READ | PROT_WRITE) == 0;
+}
+
 static uint8_t *allocate_image(struct builder *builder, struct arena *arena)
 {
     if (builder->size < WORTH_MAPPING)
@@ -168,7 +187,14 @@ static uint8_t *allocate_image(struct builder *builder, struct arena *arena)
     /* Whole huge pages, which the kernel then aligns. */
     if (builder->size > WORTH_HUGE_PAGES)
         builder->size = roundup(builder->size, HUGE_PAGE_SIZE);
-    return arena_reserve(arena, builder->size);
+
+    uint8_t *image =
+        mmap(NULL, builder->size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (image != MAP_FAILED && arena_adopt_mapping(arena, image, builder->size) &&
+        make_unmapped_writable(builder, image))
+        return image;
+    shortage_note();
+    return NULL;
 }
 
 bool dwarf_data_init(struct dwarf_data *data, const struct dwarf_part parts[DWARF_SECTION_COUNT],
