@@ -16,9 +16,9 @@ static bool warn_of_damage(struct debug_info *info, const struct elf_file *file)
     return false;
 }
 
-/* The damage may have begun earlier than where it showed, so names found so far are withdrawn,
- * those from the cache too. */
-static bool give_up(struct debug_info *info)
+/* Damage to a compressed section may have begun earlier than where it showed, so the names found so
+ * far are withdrawn, those from the cache too. */
+static bool discard_damaged_dwarf(struct debug_info *info)
 {
     table_deinit(&info->image->namings);
     info->stage = INFO_UNUSABLE;
@@ -27,7 +27,7 @@ static bool give_up(struct debug_info *info)
 
 bool debug_info_reach(struct debug_info *info, uint64_t offset)
 {
-    return dwarf_data_reach_die(&info->data, offset) || give_up(info);
+    return dwarf_data_reach_die(&info->data, offset) || discard_damaged_dwarf(info);
 }
 
 static void add_range(const struct debug_info *info, struct range_index *index, uint64_t start,
@@ -88,7 +88,7 @@ static void info_release(void *object)
     table_deinit(&info->units);
 }
 
-/* With its units listed, but no more inflated than that takes. NULL when out of memory. */
+/* Inflates and reads only .debug_aranges. NULL when out of memory. */
 static struct debug_info *info_create(struct image *image)
 {
     struct debug_info *info = ARENA_NEW(&image->arena, struct debug_info);
@@ -102,7 +102,7 @@ static struct debug_info *info_create(struct image *image)
         index_listed_units(info);
         info->stage = INFO_LISTED;
     } else {
-        give_up(info);
+        discard_damaged_dwarf(info);
     }
     return info;
 }
@@ -145,7 +145,7 @@ static bool info_open(struct debug_info *info)
     finder_blame(image->finder, image->debug);
     bool lazily = info->data.inflations[DWARF_INFO] && image_debug_file_is_intact(image);
     if (!dwarf_data_open(&info->data, lazily, &image->arena))
-        return give_up(info);
+        return discard_damaged_dwarf(info);
     if (!info->data.handle)
         return false;
     info->stage = INFO_OPEN;
@@ -195,7 +195,7 @@ static struct unit *unit_open(struct debug_info *info, uint64_t offset)
                                  die_string(&unit->root, DW_AT_comp_dir)};
     if (die_number(&unit->root, DW_AT_stmt_list, &source.offset)) {
         if (!dwarf_data_reach_lines(&info->data, source.offset)) {
-            give_up(info);
+            discard_damaged_dwarf(info);
             return NULL;
         }
         line_table_init(&unit->lines, &source);

@@ -40,7 +40,7 @@ struct unit {
     const char *lacking;         /* the path of a .dwo file that was not found */
 };
 
-/* Starts on the slow part of finding the address's unit. True if there is any. */
+/* Starts inflating the address's unit on other threads. False if nothing needs inflating. */
 bool debug_info_expect(struct image *image, uint64_t address);
 
 /* NULL if the image has no usable DWARF, or no unit holds the address. */
@@ -57,5 +57,5 @@ struct unit *debug_info_next_holder(struct debug_info *info, struct holder_searc
 /* Yields every unit, from an `offset` of 0, then NULL. */
 struct unit *debug_info_next_unit(struct debug_info *info, uint64_t *offset);
 
-/* Inflates as far as the DIE at this offset. If that shows damage, none of it is used again. */
+/* Inflates as far as the DIE at this offset. If that shows damage, the DWARF is discarded. */
 bool debug_info_reach(struct debug_info *info, uint64_t offset);

@@ -19,7 +19,7 @@ static const char names[DWARF_SECTION_COUNT][NAME_SIZE] = {
 };
 
 /* The start of the image. Section 0 is the null one, and section 1 holds the names. */
-struct front {
+struct image_headers {
     Elf64_Ehdr header;
     Elf64_Shdr sections[2 + DWARF_SECTION_COUNT];
     char names[1 + DWARF_SECTION_COUNT][NAME_SIZE];
@@ -61,11 +61,10 @@ static size_t file_offset(const struct dwarf_part *part)
     return (size_t)(part->bytes.at - part->file->bytes.at);
 }
 
-/* A mapped section needs pages of its own. Any other is followed by a zero, to end a last string.
- */
+/* A mapped section needs pages of its own. Any other gets a zero after it, to end its strings. */
 static void lay_out(struct builder *builder)
 {
-    builder->size = sizeof(struct front);
+    builder->size = sizeof(struct image_headers);
     for (size_t i = 0; i < DWARF_SECTION_COUNT; i++) {
         const struct dwarf_part *part = &builder->parts[i];
         size_t alignment = is_mapped(part) ? builder->page_size : sizeof(uint64_t);
@@ -98,58 +97,60 @@ static bool to_file_order(void *data, size_t size, Elf_Type type, unsigned char 
     return elf64_xlatetof(&buffer, &buffer, encoding);
 }
 
-static bool write_front(const struct builder *builder, struct byte_format format)
+static bool write_headers(const struct builder *builder, struct byte_format format)
 {
     unsigned char encoding = format.big_endian ? ELFDATA2MSB : ELFDATA2LSB;
-    struct front *front = (struct front *)builder->image;
+    struct image_headers *image_headers = (struct image_headers *)builder->image;
     uint16_t count = 2;
 
-    memcpy(front->names[1], names, sizeof names);
-    front->sections[1] = (Elf64_Shdr){.sh_type = SHT_STRTAB,
-                                      .sh_offset = offsetof(struct front, names),
-                                      .sh_size = sizeof front->names};
+    memcpy(image_headers->names[1], names, sizeof names);
+    image_headers->sections[1] = (Elf64_Shdr){.sh_type = SHT_STRTAB,
+                                              .sh_offset = offsetof(struct image_headers, names),
+                                              .sh_size = sizeof image_headers->names};
     for (uint32_t i = 0; i < DWARF_SECTION_COUNT; i++)
         if (builder->sizes[i])
-            front->sections[count++] = (Elf64_Shdr){.sh_name = (i + 1) * NAME_SIZE,
-                                                    .sh_type = SHT_PROGBITS,
-                                                    .sh_offset = builder->offsets[i],
-                                                    .sh_size = builder->sizes[i]};
-    front->header = (Elf64_Ehdr){
+            image_headers->sections[count++] = (Elf64_Shdr){.sh_name = (i + 1) * NAME_SIZE,
+                                                            .sh_type = SHT_PROGBITS,
+                                                            .sh_offset = builder->offsets[i],
+                                                            .sh_size = builder->sizes[i]};
+    image_headers->header = (Elf64_Ehdr){
         .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, encoding, EV_CURRENT},
         .e_type = ET_DYN,
         .e_version = EV_CURRENT,
-        .e_shoff = offsetof(struct front, sections),
+        .e_shoff = offsetof(struct image_headers, sections),
         .e_ehsize = sizeof(Elf64_Ehdr),
         .e_shentsize = sizeof(Elf64_Shdr),
         .e_shnum = count,
         .e_shstrndx = 1,
     };
-    return to_file_order(&front->header, sizeof front->header, ELF_T_EHDR, encoding) &&
-           to_file_order(front->sections, sizeof front->sections, ELF_T_SHDR, encoding);
+    return to_file_order(&image_headers->header, sizeof image_headers->header, ELF_T_EHDR,
+                         encoding) &&
+           to_file_order(image_headers->sections, sizeof image_headers->sections, ELF_T_SHDR,
+                         encoding);
 }
 
-static _Thread_local jmp_buf *escape;
+static _Thread_local jmp_buf *out_of_memory_jump;
 
-/* Left to itself, libdw would print a message and exit. */
+/* Without this handler, libdw would print a message and exit. */
 static __attribute__((noreturn)) void on_no_memory(void)
 {
-    if (!escape)
+    if (!out_of_memory_jump)
         abort();
-    longjmp(*escape, 1);
+    longjmp(*out_of_memory_jump, 1);
 }
 
 bool dwarf_try(void (*work)(void *context), void *context)
 {
-    jmp_buf here, *outer = escape;
+    jmp_buf here, *outer = out_of_memory_jump;
 
     if (setjmp(here)) {
-        escape = outer;
+        out_of_memory_jump = outer;
         errno = ENOMEM;
         return false;
     }
-    escape = &here;
+    out_of_memory_jump = &here;
     work(context);
-    escape = outer;
+    out_of_memory_jump = outer;
     return true;
 }
 
@@ -209,7 +210,7 @@ bool dwarf_data_init(struct dwarf_data *data, const struct dwarf_part parts[DWAR
     lay_out(&builder);
     builder.image = allocate_image(&builder, arena);
     *data = (struct dwarf_data){.image = bytes_over(builder.image, builder.size, format)};
-    if (!builder.image || !write_front(&builder, format))
+    if (!builder.image || !write_headers(&builder, format))
         return false;
     if (parts[DWARF_INFO].compressed && builder.size > WORTH_HUGE_PAGES)
         madvise(builder.image, builder.size, MADV_HUGEPAGE);
@@ -242,8 +243,8 @@ static bool is_read_by_unit(enum dwarf_section which)
     return which == DWARF_INFO || which == DWARF_LINE;
 }
 
-/* Line programs are in the order of their units, so one is about as far into its section. Going too
- * far on another thread costs less than falling short. */
+/* Line programs are in the order of their units, so a unit's is about as far into .debug_line as
+ * the unit is into .debug_info. Inflating too much on another thread costs less than too little. */
 void dwarf_data_expect(struct dwarf_data *data, uint64_t offset)
 {
     size_t info_size = bytes_left(&data->sections[DWARF_INFO]);

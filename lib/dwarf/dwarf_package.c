@@ -37,19 +37,14 @@ static void open_package(struct image *image, struct dwarf_package *package)
     }
 }
 
-static uint64_t table_entry(struct bytes table, uint64_t index, size_t size)
-{
-    return bytes_at(table, index * size, size);
-}
-
 /* The unit's row, counted from 1; 0 if it is absent. */
 static uint64_t find_row(struct bytes ids, struct bytes rows, uint64_t slot_count, uint64_t id)
 {
-    uint64_t slot = id, stride = id >> 32 | 1, row;
+    uint64_t slot = id, stride = id >> 32 | 1, mask = slot_count - 1, row;
 
-    for (uint64_t i = 0; i < slot_count && (row = table_entry(rows, slot & (slot_count - 1), 4));
+    for (uint64_t i = 0; i < slot_count && (row = bytes_at(rows, 4 * (slot & mask), 4));
          i++, slot += stride)
-        if (table_entry(ids, slot & (slot_count - 1), 8) == id)
+        if (bytes_at(ids, 8 * (slot & mask), 8) == id)
             return row;
     return 0;
 }
@@ -92,9 +87,9 @@ const struct elf_file *dwarf_package_slice(struct debug_info *info, uint64_t uni
         if (which == DWARF_SECTION_COUNT || !package->whole[which].bytes.at)
             continue;
         parts[which] = package->whole[which];
-        struct bytes rest = bytes_from(parts[which].bytes, table_entry(index, cell, 4));
+        struct bytes rest = bytes_from(parts[which].bytes, bytes_at(index, 4 * cell, 4));
         parts[which].bytes =
-            bytes_take(&rest, table_entry(index, unit_count * column_count + cell, 4));
+            bytes_take(&rest, bytes_at(index, 4 * (unit_count * column_count + cell), 4));
     }
     return package->file;
 }

@@ -285,7 +285,7 @@ static bool is_same_file(const struct line_table *table, uint64_t a, uint64_t b)
 
 const struct line_row *line_table_find_for(const struct line_table *table, uint64_t address,
                                            uint64_t file, uint64_t line,
-                                           const struct line_row **opening)
+                                           const struct line_row **first_of_sequence)
 {
     struct range_search search = range_index_search(&table->sequences, address);
     const struct range *best = NULL;
@@ -293,9 +293,9 @@ const struct line_row *line_table_find_for(const struct line_table *table, uint6
     for (const struct range *sequence; (sequence = range_search_next(&search));) {
         const struct line_row *first = first_row(table, sequence);
         if (first->line >= line && (file == UINT64_MAX || is_same_file(table, file, first->file)) &&
-            (!best || first->line < (*opening)->line)) {
+            (!best || first->line < (*first_of_sequence)->line)) {
             best = sequence;
-            *opening = first;
+            *first_of_sequence = first;
         }
     }
     return row_in(table, best, address);

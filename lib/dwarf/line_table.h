@@ -42,11 +42,11 @@ void line_table_deinit(struct line_table *table);
 const struct line_row *line_table_find(const struct line_table *table, uint64_t address);
 
 /* Where folded functions have a sequence each for one address: the row in the sequence that opens
- * soonest after a function's declaration, and in `opening` that sequence's first. `file` may be
- * UINT64_MAX for unknown. NULL if there is none. */
+ * soonest after a function's declaration, and in `first_of_sequence` that sequence's first. `file`
+ * may be UINT64_MAX for unknown. NULL if there is none. */
 const struct line_row *line_table_find_for(const struct line_table *table, uint64_t address,
                                            uint64_t file, uint64_t line,
-                                           const struct line_row **opening);
+                                           const struct line_row **first_of_sequence);
 size_t line_table_count_sequences(const struct line_table *table, uint64_t address);
 
 /* A file's whole path, without "." and ".." where they can go; NULL if there is no such file. */

@@ -31,14 +31,14 @@ static bool has_namespaces(Dwarf_Die *die)
             language == DW_LANG_Rust);
 }
 
-/* Its place among the DIEs need not be where it was declared. */
-static bool has_own_prefix(Dwarf_Die *scope)
+/* Such a DIE need not lie where it was declared, so its parents say nothing of its name. */
+static bool is_named_apart_from_parents(Dwarf_Die *scope)
 {
     return dwarf_tag(scope) == DW_TAG_subprogram || die_has(scope, DW_AT_specification) ||
            die_has(scope, DW_AT_abstract_origin);
 }
 
-/* NULL if it does have a name, in a supplement that is missing. */
+/* A stand-in for a scope's name. NULL if the scope has a name, but in a missing supplement. */
 static const char *name_for_unnamed(Dwarf_Die *scope, const char *member)
 {
     return die_has(scope, DW_AT_name)               ? NULL
@@ -58,7 +58,7 @@ static const char *join(struct arena *arena, const char *outer, const char *inne
 static struct scope_name name_of(struct debug_info *info, Dwarf_Die scope, const char *unnamed,
                                  int depth);
 
-/* Puts first the namespaces, classes and functions that the declaration lies within. */
+/* Prefixes the name with the namespaces, classes and functions around the declaration. */
 static const char *qualify(struct debug_info *info, Dwarf_Die *declaration, const char *name,
                            int depth)
 {
@@ -74,7 +74,7 @@ static const char *qualify(struct debug_info *info, Dwarf_Die *declaration, cons
         if (tag_is_block(dwarf_tag(&scope)))
             continue;
         const char *part = bounded_name(die_string(&scope, DW_AT_name), arena);
-        if (has_own_prefix(&scope)) {
+        if (is_named_apart_from_parents(&scope)) {
             outer = scope;
             prefix = "";
         } else {
@@ -87,7 +87,7 @@ static const char *qualify(struct debug_info *info, Dwarf_Die *declaration, cons
     return join(arena, prefix, name);
 }
 
-/* Where a function has a result or a parameter, its namespaces have not been left out either. */
+/* -g1 leaves out both types and namespaces, so a result or a parameter shows that neither is. */
 static bool shows_types(Dwarf_Die *function)
 {
     Dwarf_Die first;

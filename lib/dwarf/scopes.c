@@ -135,40 +135,36 @@ static enum coverage coverage_of(const struct unit *unit, Dwarf_Die *die, uint64
     return coverage;
 }
 
-static bool tag_is_inlined_call(int tag)
-{
-    return tag == DW_TAG_inlined_subroutine;
-}
-
 /* Looks through blocks, which may or may not state their ranges. */
 static bool find_inner_scope(const struct unit *unit, Dwarf_Die *parent, uint64_t address,
-                             bool (*is_wanted)(int tag), int depth, Dwarf_Die *found)
+                             bool wants_block, int depth, Dwarf_Die *found)
 {
     Dwarf_Die die;
 
     FOR_EACH_CHILD (die, parent) {
         int tag = dwarf_tag(&die);
+        bool is_wanted = wants_block ? tag_is_block(tag) : tag == DW_TAG_inlined_subroutine;
         enum coverage coverage =
-            is_wanted(tag) || tag_is_block(tag) ? coverage_of(unit, &die, address) : ELSEWHERE;
-        if (coverage == HERE && is_wanted(tag)) {
+            is_wanted || tag_is_block(tag) ? coverage_of(unit, &die, address) : ELSEWHERE;
+        if (coverage == HERE && is_wanted) {
             *found = die;
             return true;
         }
         if (coverage != ELSEWHERE && tag_is_block(tag) && depth < MAX_DIE_NESTING &&
-            find_inner_scope(unit, &die, address, is_wanted, depth + 1, found))
+            find_inner_scope(unit, &die, address, wants_block, depth + 1, found))
             return true;
     }
     return false;
 }
 
 static size_t list_nested_scopes(const struct unit *unit, Dwarf_Die outermost, uint64_t address,
-                                 bool (*is_wanted)(int tag), Dwarf_Die scopes[MAX_SCOPES])
+                                 bool wants_block, Dwarf_Die scopes[MAX_SCOPES])
 {
     size_t count = 1;
 
     scopes[0] = outermost;
     while (count < MAX_SCOPES &&
-           find_inner_scope(unit, &scopes[count - 1], address, is_wanted, 0, &scopes[count]))
+           find_inner_scope(unit, &scopes[count - 1], address, wants_block, 0, &scopes[count]))
         count++;
     return count;
 }
@@ -176,13 +172,13 @@ static size_t list_nested_scopes(const struct unit *unit, Dwarf_Die outermost, u
 size_t function_scopes(struct unit *unit, Dwarf_Die function, uint64_t address,
                        Dwarf_Die scopes[MAX_SCOPES])
 {
-    return list_nested_scopes(unit, function, address, tag_is_inlined_call, scopes);
+    return list_nested_scopes(unit, function, address, false, scopes);
 }
 
 size_t scope_blocks(struct unit *unit, Dwarf_Die scope, uint64_t address,
                     Dwarf_Die blocks[MAX_SCOPES])
 {
-    return list_nested_scopes(unit, scope, address, tag_is_block, blocks);
+    return list_nested_scopes(unit, scope, address, true, blocks);
 }
 
 size_t unit_scopes(struct unit *unit, uint64_t address, Dwarf_Die scopes[MAX_SCOPES])

@@ -17,8 +17,7 @@ size_t function_scopes(struct unit *unit, Dwarf_Die function, uint64_t address,
 size_t scope_blocks(struct unit *unit, Dwarf_Die scope, uint64_t address,
                     Dwarf_Die blocks[MAX_SCOPES]);
 
-/* The functions that claim the very range that holds the address. Returns how many, up to `room`.
- */
+/* The functions that claim the very range that holds the address. Returns at most `room`. */
 size_t unit_functions_at(struct unit *unit, uint64_t address, Dwarf_Die *functions, size_t room);
 
 /* The definition of the function with this symbol, if it has no code of its own. */

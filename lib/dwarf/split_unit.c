@@ -2,8 +2,6 @@
 
 #include "lib/dwarf/dwarf_package.h"
 
-#include <dwarf.h>
-
 /* dwarf_ranges() takes offsets 0 and 1 for "start over", so old range lists are moved up a bit. */
 enum { RANGES_LEAD = 8 };
 

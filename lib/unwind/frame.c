@@ -3,7 +3,7 @@
 
 #include "lib/dwarf/expression.h"
 
-inline void frame_arrive(struct unwinder *unwinder, struct frame *frame, uint64_t pc,
+inline void frame_set_pc(struct unwinder *unwinder, struct frame *frame, uint64_t pc,
                          bool interrupted)
 {
     frame->pc = interrupted ? pc : pc & unwinder->return_address_mask;
@@ -42,7 +42,7 @@ void frame_from_thread(struct unwinder *unwinder, const struct thread_note *thre
     if (arch->more_registers)
         frame->known |= arch->more_registers(thread, frame->values);
     frame->usable = frame->known;
-    frame_arrive(unwinder, frame, pc, true);
+    frame_set_pc(unwinder, frame, pc, true);
     if (!frame->site->executable && pc_is_in_unlisted_code(unwinder, thread, pc))
         frame->site = unwinder->unlisted_code;
 }
@@ -256,6 +256,6 @@ enum inquest_step frame_apply_row(struct unwinder *unwinder, const struct frame 
         caller->usable &= ~REGISTER_BIT(arch->link);
     }
     caller->sp_estimated = false;
-    frame_arrive(unwinder, caller, pc, row->signal_frame);
+    frame_set_pc(unwinder, caller, pc, row->signal_frame);
     return INQUEST_STEP_FRAME;
 }

@@ -13,7 +13,7 @@ struct unwinder {
     struct code code;
     struct arena arena;
     struct table sites[2];          /* by pc: those in a call, and the interrupted */
-    struct site *nowhere;           /* for a pc at no code; also stands in when out of memory */
+    struct site *no_code;           /* for a pc at no code; also stands in when out of memory */
     struct site *unlisted_code;     /* for a pc that ran, in a mapping that the core leaves out */
     bool lacks_mappings;            /* the core does not even list the first stack */
     uint64_t steps_left;            /* for the whole process */
@@ -23,7 +23,7 @@ struct unwinder {
 
 enum row_source { ROW_CFI, ROW_EXIDX, ROW_LOCATOR, ROW_SOURCE_COUNT };
 
-/* All that depends on the pc alone, worked out once for all frames at it. */
+/* A site is all that depends on the pc alone, worked out once for all frames at it. */
 struct site {
     struct position position;
     struct module *module;
@@ -42,15 +42,15 @@ struct site {
 struct frame {
     uint64_t values[REGISTER_COUNT];
     uint64_t known; /* the registers whose values are sure */
-    /* Those, and registers that a callee was free to change but may not have. Hand-written code can
-     * rely on that, so rules may use them; no one else sees them. */
+    /* The known ones, and those that a callee was free to change but may not have. The CFI of
+     * hand-written code can rely on those, so rules may use them; nothing else may. */
     uint64_t usable;
     uint64_t pc; /* a code pointer */
     struct site *site;
     const struct signal_layout *signal; /* if this is a signal trampoline */
     enum inquest_trust trust;
     bool interrupted;  /* at the pc itself, rather than in a call that returns there */
-    bool planted;      /* the same, because no call precedes what served as a return address */
+    bool planted;      /* counts as interrupted, because no call precedes its return address */
     bool ends_stack;   /* planted for the first function on a stack to return to */
     bool sp_estimated; /* a lower bound only */
     bool after_guess;
@@ -84,7 +84,7 @@ void frame_from_thread(struct unwinder *unwinder, const struct thread_note *thre
                        struct frame *frame);
 
 /* Gives a frame, whose registers are set, its pc. */
-void frame_arrive(struct unwinder *unwinder, struct frame *frame, uint64_t pc, bool interrupted);
+void frame_set_pc(struct unwinder *unwinder, struct frame *frame, uint64_t pc, bool interrupted);
 
 /* The layout of the signal frame at a trampoline's stack pointer, or NULL for any other frame. */
 const struct signal_layout *frame_signal_layout(struct unwinder *unwinder,

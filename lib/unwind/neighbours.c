@@ -19,7 +19,7 @@ static uint64_t *sort_stack_pointers(struct unwinder *unwinder, const struct not
     return sorted;
 }
 
-uint64_t neighbour_above(struct unwinder *unwinder, const struct frame *frame)
+uint64_t next_thread_sp_above(struct unwinder *unwinder, const struct frame *frame)
 {
     const struct notes *notes = &unwinder->map->snapshot->notes;
 

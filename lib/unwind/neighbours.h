@@ -4,4 +4,4 @@
 #include "lib/unwind/frame.h"
 
 /* The lowest stack pointer above this frame's of any other thread; UINT64_MAX if there is none. */
-uint64_t neighbour_above(struct unwinder *unwinder, const struct frame *frame);
+uint64_t next_thread_sp_above(struct unwinder *unwinder, const struct frame *frame);

@@ -27,11 +27,11 @@ static bool is_named(struct unwinder *unwinder, const struct frame *frame,
     return *prefixes;
 }
 
-bool frame_rearrive_if_planted(struct unwinder *unwinder, struct frame *frame)
+bool frame_mark_if_planted(struct unwinder *unwinder, struct frame *frame)
 {
     if (frame->interrupted || frame->signal || !frame->site->readable || frame->site->call)
         return false;
-    frame_arrive(unwinder, frame, frame->pc, true);
+    frame_set_pc(unwinder, frame, frame->pc, true);
     return frame->planted = true;
 }
 
@@ -94,15 +94,15 @@ static bool stack_goes_on(struct unwinder *unwinder, const struct frame *frame)
            any_code_pointer_above(unwinder, frame, returns_to_exit);
 }
 
-void judge_uncalled_return(struct unwinder *unwinder, struct frame *caller)
+void classify_uncalled_return(struct unwinder *unwinder, struct frame *caller)
 {
     struct frame damaged = *caller;
 
     /* Generated code pushes return addresses of its own choosing, and has no name to be wrong. */
-    if (!frame_rearrive_if_planted(unwinder, caller) || !caller->site->module ||
+    if (!frame_mark_if_planted(unwinder, caller) || !caller->site->module ||
         recognise_trampoline(unwinder, caller))
         return;
-    damaged.site = unwinder->nowhere;
+    damaged.site = unwinder->no_code;
     if (is_named(unwinder, caller, exit_stubs) || is_exit_stub(unwinder, caller->site) ||
         !stack_goes_on(unwinder, &damaged))
         caller->ends_stack = true;

@@ -15,7 +15,7 @@ static inline bool is_return_site(const struct frame *frame)
            (site->call || frame->signal || !site->readable || chained_in_generated_code);
 }
 
-/* CFI knows of functions that switch stacks. Other rows are believed in that if the caller
+/* CFI can describe a switch of stacks. From any other row, a switch is believed only if the caller
  * is in another mapping, where no stale frame of this stack can be. */
 static __attribute__((noinline)) bool may_switch_stacks(const struct unwinder *unwinder,
                                                         const struct frame *frame,
@@ -56,15 +56,13 @@ static enum reach trace_call(struct unwinder *unwinder, const struct instruction
                              const struct site *callee)
 {
     uint64_t target = locator_call_target(&unwinder->code, call);
-    struct row row;
-    bool has_row;
 
     if (!target)
         return REACH_UNKNOWN;
     /* With no code to read, the module is all there is to go by. */
     if (!callee->readable && module_map_find(unwinder->map, target) == callee->module)
         return REACH_YES;
-    return locator_reach(&unwinder->code, target, callee->position, &row, &has_row);
+    return locator_reach(&unwinder->code, target, callee->position);
 }
 
 enum reach call_leads_to(struct unwinder *unwinder, const struct frame *caller,
@@ -83,18 +81,18 @@ enum reach call_leads_to(struct unwinder *unwinder, const struct frame *caller,
 
 /* Stale frames can chain among themselves, but they cannot join the live ones: the live caller has
  * made another call since, and that overwrote the link. */
-bool guess_holds_up(struct unwinder *unwinder, const struct frame *frame,
-                    const struct frame *caller)
+bool guess_is_confirmed(struct unwinder *unwinder, const struct frame *frame,
+                        const struct frame *caller)
 {
     struct frame inner = *caller, outer;
-    uint64_t neighbour = neighbour_above(unwinder, frame);
+    uint64_t neighbour = next_thread_sp_above(unwinder, frame);
     enum reach reach = call_leads_to(unwinder, caller, frame);
 
     if (reach == REACH_NO || !(caller->site->call || caller->signal))
         return false;
     for (int steps = 0; steps < LOOK_AHEAD; steps++, inner = outer) {
         /* Only a signal leads to another stack. */
-        neighbour = inner.interrupted ? neighbour_above(unwinder, &inner) : neighbour;
+        neighbour = inner.interrupted ? next_thread_sp_above(unwinder, &inner) : neighbour;
         if (frame_sp(unwinder, &inner) >= neighbour)
             return false;
         enum inquest_step result = frame_step_surely(unwinder, &inner, &outer);

@@ -3,8 +3,8 @@
 
 #include "lib/unwind/frame.h"
 
-/* Code that a call or a signal returns to, on a stack that has not grown. With `look_further`, the
- * caller of an interrupted frame must have a plausible caller in turn. */
+/* Is the caller at code that a call or a signal returns to, and no lower on the stack? With
+ * `look_further`, the caller of an interrupted frame must have a plausible caller in turn. */
 bool caller_is_plausible(struct unwinder *unwinder, const struct frame *frame,
                          const struct frame *caller, bool look_further);
 
@@ -12,6 +12,6 @@ bool caller_is_plausible(struct unwinder *unwinder, const struct frame *frame,
 enum reach call_leads_to(struct unwinder *unwinder, const struct frame *caller,
                          const struct frame *frame);
 
-/* Walks on from a guessed caller, and looks for what a stale return address would lead to. */
-bool guess_holds_up(struct unwinder *unwinder, const struct frame *frame,
-                    const struct frame *caller);
+/* Walks on from a guessed caller. False if the walk goes wrong, as it does from a stale address. */
+bool guess_is_confirmed(struct unwinder *unwinder, const struct frame *frame,
+                        const struct frame *caller);

@@ -1,5 +1,4 @@
-/* How to recover the caller's registers at one pc. CFI, .ARM.exidx and the locator all give rows.
- */
+/* A row: how to recover the caller's registers at one pc: by CFI, .ARM.exidx or the locator. */
 #pragma once
 
 #include "lib/arch/arch.h"

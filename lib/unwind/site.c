@@ -51,10 +51,10 @@ bool unwinder_init(struct unwinder *unwinder, struct module_map *map)
     if (arch->signature_bits && space->segments.count)
         unwinder->return_address_mask &= ~arch->signature_bits(
             snapshot->notes.threads, space->segments.items[space->segments.count - 1].end - 1);
-    unwinder->nowhere = ARENA_NEW(&unwinder->arena, struct site);
+    unwinder->no_code = ARENA_NEW(&unwinder->arena, struct site);
     unwinder->unlisted_code =
         arena_copy(&unwinder->arena, &(struct site){.executable = true}, sizeof(struct site));
-    return unwinder->nowhere && unwinder->unlisted_code;
+    return unwinder->no_code && unwinder->unlisted_code;
 }
 
 void unwinder_deinit(struct unwinder *unwinder)
@@ -105,7 +105,7 @@ struct site *site_at(struct unwinder *unwinder, uint64_t pc, bool interrupted)
         return site;
     site = ARENA_NEW(&unwinder->arena, struct site);
     if (!site || !table_put(&unwinder->sites[interrupted], pc, site))
-        return unwinder->nowhere;
+        return unwinder->no_code;
     site->position = (struct position){pc, !interrupted};
     site_init(unwinder, site);
     return site;

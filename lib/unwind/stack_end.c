@@ -22,7 +22,7 @@ struct scan_bounds scan_bounds_of(struct unwinder *unwinder, const struct frame 
     if (!stack)
         return (struct scan_bounds){0};
     uint64_t start = MAX(sp - sp % arch_word_size(unwinder->arch), stack->start);
-    uint64_t end = MIN(stack->end, neighbour_above(unwinder, frame));
+    uint64_t end = MIN(stack->end, next_thread_sp_above(unwinder, frame));
     return (struct scan_bounds){start, end > start ? start + MIN(end - start, MAX_SCAN) : start};
 }
 
@@ -60,9 +60,8 @@ bool is_on_first_stack(const struct unwinder *unwinder, const struct frame *fram
            address_space_segment(unwinder->space, unwinder->map->snapshot->notes.auxv[AT_RANDOM]);
 }
 
-/* Coroutines and some thread libraries end their stacks so. The first stack does only where the ABI
- * ends it with a null back chain. An overflow with zeros looks the same, but for what lies above.
- */
+/* Coroutines and some thread libraries end stacks with a zero; the first stack has one only with a
+ * null back chain. An overflow with zeros looks the same, but leaves the real bottom above it. */
 bool ends_with_null_return(struct unwinder *unwinder, const struct frame *frame,
                            const struct frame *caller)
 {

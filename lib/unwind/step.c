@@ -4,15 +4,15 @@
 #include "lib/unwind/plausible.h"
 #include "lib/unwind/stack_end.h"
 
-enum standing {
-    TABLE,    /* the toolchain's or the kernel's word: believed if nothing does better */
+enum reliability {
+    TABLE,    /* from the toolchain or the kernel: believed if nothing does better */
     ANALYSIS, /* believed if the result is plausible */
     GUESS,    /* the same, but never preferred to what a table says */
 };
 
 static const struct method {
     step_method *step;
-    enum standing standing;
+    enum reliability reliability;
 } methods[] = {
     {step_by_signal_frame, TABLE},
     {step_by_cfi, TABLE},
@@ -34,11 +34,13 @@ static bool is_guessed(const struct frame *frame)
 }
 
 /* A smashed return address is worth showing, and the walk may find its way on from there. */
-static enum inquest_step step_in_doubt(struct unwinder *unwinder, const struct frame *frame,
-                                       const struct method *method, struct frame *caller)
+static enum inquest_step step_to_implausible_caller(struct unwinder *unwinder,
+                                                    const struct frame *frame,
+                                                    const struct method *method,
+                                                    struct frame *caller)
 {
     method->step(unwinder, frame, caller);
-    judge_uncalled_return(unwinder, caller);
+    classify_uncalled_return(unwinder, caller);
     /* A runtime that injects a call may shift the stack, so what follows is no sign of damage. */
     if (frame->planted && !caller->ends_stack)
         return INQUEST_STEP_BAD_FRAME;
@@ -47,13 +49,13 @@ static enum inquest_step step_in_doubt(struct unwinder *unwinder, const struct f
 }
 
 static enum inquest_step step(struct unwinder *unwinder, const struct frame *frame,
-                              struct frame *caller, enum standing lowest)
+                              struct frame *caller, enum reliability lowest)
 {
     enum inquest_step failure = INQUEST_STEP_NO_UNWIND_INFO;
     const struct method *doubted = NULL;
 
     for (const struct method *method = methods; method < methods + LENGTH(methods); method++) {
-        if (method->standing == GUESS &&
+        if (method->reliability == GUESS &&
             (lowest != GUESS || doubted || failure == INQUEST_STEP_MEMORY_MISSING))
             break;
         enum inquest_step result = method->step(unwinder, frame, caller);
@@ -61,7 +63,7 @@ static enum inquest_step step(struct unwinder *unwinder, const struct frame *fra
             (result > 0 && caller_is_plausible(unwinder, frame, caller, lowest == GUESS)))
             return result;
         if (result > 0 && !doubted &&
-            ((method->standing == TABLE && !is_guessed(frame)) ||
+            ((method->reliability == TABLE && !is_guessed(frame)) ||
              ends_with_null_return(unwinder, frame, caller) ||
              frame_pointers_pass_bad_return(unwinder, frame, caller)))
             doubted = method;
@@ -69,7 +71,7 @@ static enum inquest_step step(struct unwinder *unwinder, const struct frame *fra
             failure = result;
     }
     if (doubted)
-        return step_in_doubt(unwinder, frame, doubted, caller);
+        return step_to_implausible_caller(unwinder, frame, doubted, caller);
     if (frame->site == unwinder->unlisted_code)
         return INQUEST_STEP_MEMORY_MISSING;
     return frame->site->executable ? failure : INQUEST_STEP_INVALID_PC;

@@ -10,8 +10,7 @@ enum inquest_step frame_step(struct unwinder *unwinder, const struct frame *fram
 enum inquest_step frame_step_surely(struct unwinder *unwinder, const struct frame *frame,
                                     struct frame *caller);
 
-/* A method returns INQUEST_STEP_NO_UNWIND_INFO where it does not apply, and sets `caller->trust`.
- */
+/* A method sets `caller->trust`, or gives INQUEST_STEP_NO_UNWIND_INFO if it does not apply. */
 typedef enum inquest_step step_method(struct unwinder *unwinder, const struct frame *frame,
                                       struct frame *caller);
 

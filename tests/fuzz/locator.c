@@ -60,7 +60,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct program program = {input, {flags & HAS_SYMBOL, start, end, start}};
     struct code code = {arch, {read_code, &program}, function_at, read_pointer};
     struct row row;
-    bool has_row;
 
     for (uint64_t address = start; address < end;) {
         const struct instruction *instruction = code_at(&code, address);
@@ -70,7 +69,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     if (locator_row(&code, position, &row))
         assert(row.cfa.kind && row.cfa.kind <= RULE_AT && row.return_address.kind <= RULE_AT);
-    locator_reach(&code, start, position, &row, &has_row);
+    locator_reach(&code, start, position);
+    locator_row_from_entry(&code, start, position, &row);
     locator_calls_directly(&code, start, position.pc);
     trace_to_thread_exit(&code, position.pc);
     code_deinit(&code);

@@ -36,7 +36,7 @@ struct exit_search {
     size_t branch_count, call_count;
 };
 
-static struct callee examine(struct code *code, uint64_t target, int depth);
+static struct callee analyze_callee(struct code *code, uint64_t target, int depth);
 
 static bool defer(uint64_t *list, size_t *count, uint64_t address)
 {
@@ -76,7 +76,7 @@ static bool follow_past_call(struct exit_search *search, uint64_t address)
     const struct instruction *call = code_at(search->code, address);
     uint64_t next = address + call->size;
     struct callee callee =
-        examine(search->code, call->target == next ? 0 : call->target, search->depth + 1);
+        analyze_callee(search->code, call->target == next ? 0 : call->target, search->depth + 1);
 
     return !callee.diverts && (callee.never_returns || follow(search, next));
 }
@@ -105,7 +105,7 @@ static enum flow diversion_to(const struct arch *arch, struct value destination)
                : FLOW_NEXT;
 }
 
-static void examine_straight(struct code *code, uint64_t target, struct callee *callee)
+static void analyze_straight_callee(struct code *code, uint64_t target, struct callee *callee)
 {
     struct machine machine;
 
@@ -128,7 +128,7 @@ static void examine_straight(struct code *code, uint64_t target, struct callee *
     }
 }
 
-static struct callee examine(struct code *code, uint64_t target, int depth)
+static struct callee analyze_callee(struct code *code, uint64_t target, int depth)
 {
     struct callee *callee = table_get(&code->callees, target);
 
@@ -138,9 +138,9 @@ static struct callee examine(struct code *code, uint64_t target, int depth)
     callee = ARENA_NEW(&code->arena, struct callee);
     if (!callee || !table_put(&code->callees, target, callee))
         return (struct callee){0};
-    examine_straight(code, target, callee);
+    analyze_straight_callee(code, target, callee);
     if (callee->forwards_to) {
-        struct callee real = examine(code, callee->forwards_to, depth + 1);
+        struct callee real = analyze_callee(code, callee->forwards_to, depth + 1);
         callee->never_returns = real.never_returns;
         callee->pops = real.pops;
     } else {
@@ -151,5 +151,5 @@ static struct callee examine(struct code *code, uint64_t target, int depth)
 
 struct callee callee_of(struct code *code, uint64_t target)
 {
-    return examine(code, target, 0);
+    return analyze_callee(code, target, 0);
 }

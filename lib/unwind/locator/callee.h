@@ -10,9 +10,8 @@ struct callee {
     /* A few instructions with no branch, such as a shared prologue or a thunk that reads the pc.
      * These keep no calling convention, so a caller must run them as its own. */
     bool is_helper;
-    /* A helper that does not come back. It replaces its return address, as a retpoline does to
-     * jump (FLOW_JUMP), or drops it to return in its caller's stead (FLOW_RETURN). Else FLOW_NEXT.
-     */
+    /* FLOW_JUMP for a helper that replaces its return address, as a retpoline does; FLOW_RETURN for
+     * one that drops it, and so returns for its caller; else FLOW_NEXT. */
     uint8_t diverts;
     bool is_stub;         /* it does nothing but jump on, as a PLT entry does */
     uint64_t forwards_to; /* where to, if that can be read; else 0 */

@@ -35,6 +35,5 @@ const struct instruction *code_call_before(struct code *code, uint64_t return_ad
 /* The first instruction from `address` on that is not padding. */
 uint64_t code_skip_padding(struct code *code, uint64_t address);
 
-/* Is this the return by which a retpoline jumps, having stored its destination on top of the stack?
- */
+/* Is this the return by which a retpoline jumps to the address that it has just stored? */
 bool code_is_retpoline_jump(struct code *code, uint64_t address);

@@ -35,8 +35,11 @@ static bool lowers_sp(const struct arch *arch, const struct instruction *instruc
 /* A sweep from an arbitrary byte finds the instruction boundaries within a few steps. A function
  * starts after a jump, a return or a call, and any padding. Data between functions can hide that
  * place, so the first growth of the stack since then counts too. */
-static void find_starts(struct code *code, uint64_t from, uint64_t to, struct starts *starts)
+static void find_starts(struct code *code, uint64_t floor, uint64_t distance,
+                        struct position position, struct starts *starts)
 {
+    const struct instruction *call = position.in_call ? code_call_before(code, position.pc) : NULL;
+    uint64_t to = position.pc - (call ? call->size : 0), from = MAX(floor, to - MIN(to, distance));
     const struct arch *arch = code->arch;
     bool after_break = true, cut_off = true, grown = false;
 
@@ -65,11 +68,10 @@ static void find_starts(struct code *code, uint64_t from, uint64_t to, struct st
     }
 }
 
-/* The instruction that the position is in. */
-static uint64_t instruction_start(struct code *code, struct position position)
+static bool row_from_trace(struct code *code, const struct entry_trace *trace, struct row *row)
 {
-    const struct instruction *call = position.in_call ? code_call_before(code, position.pc) : NULL;
-    return call ? position.pc - call->size : position.pc;
+    return trace->reached && !trace->impossible &&
+           machine_row_from_entry(&trace->machine, code->arch, row);
 }
 
 static bool row_from_symbol(struct code *code, const struct function_bounds *bounds,
@@ -81,29 +83,12 @@ static bool row_from_symbol(struct code *code, const struct function_bounds *bou
         return false;
     trace_from_entry(code, bounds->entry, bounds, position, 0, &trace);
     if (!trace.reached) {
-        uint64_t to = instruction_start(code, position);
         struct starts starts = {0};
-        find_starts(code, MAX(bounds->start, to - MIN(to, NEAR)), to, &starts);
+        find_starts(code, bounds->start, NEAR, position, &starts);
         free(starts.list.items);
         trace_from_entry(code, bounds->entry, bounds, position, starts.block, &trace);
     }
-    return trace.reached && !trace.impossible &&
-           machine_row_from_entry(&trace.machine, code->arch, row);
-}
-
-enum verdict { NOT_AN_ENTRY, ANOTHER_FUNCTION, FOUND };
-
-static enum verdict try_entry(struct code *code, uint64_t entry, struct position position,
-                              uint64_t block, struct row *row)
-{
-    struct entry_trace trace;
-
-    trace_from_entry(code, entry, &UNBOUNDED, position, block, &trace);
-    if (trace.impossible || !trace.convincing)
-        return NOT_AN_ENTRY;
-    if (!trace.reached)
-        return ANOTHER_FUNCTION;
-    return machine_row_from_entry(&trace.machine, code->arch, row) ? FOUND : NOT_AN_ENTRY;
+    return row_from_trace(code, &trace, row);
 }
 
 /* Tries the places before the position, nearest first. From the middle of a function, a run soon
@@ -112,14 +97,16 @@ static enum verdict try_entry(struct code *code, uint64_t entry, struct position
 static bool row_from_likely_entry(struct code *code, uint64_t floor, uint64_t distance,
                                   struct position position, struct row *row)
 {
-    uint64_t to = instruction_start(code, position);
     struct starts starts = {0};
+    struct entry_trace trace;
     bool found = false;
 
-    find_starts(code, MAX(floor, to - MIN(to, distance)), to, &starts);
+    find_starts(code, floor, distance, position, &starts);
     for (size_t i = starts.list.count, tries = 0; i-- > 0 && !found && tries < MAX_REJECTED_ENTRIES;
-         tries++)
-        found = try_entry(code, starts.list.items[i], position, starts.block, row) == FOUND;
+         tries++) {
+        trace_from_entry(code, starts.list.items[i], &UNBOUNDED, position, starts.block, &trace);
+        found = trace.convincing && row_from_trace(code, &trace, row);
+    }
     free(starts.list.items);
     return found;
 }
@@ -129,14 +116,10 @@ static struct function_bounds bounds_at(struct code *code, struct position posit
     return code->function_at(code->reader.context, position.pc - (position.in_call ? 2 : 0));
 }
 
-bool locator_proven_row(struct code *code, struct position position, struct row *row)
-{
-    return trace_to_return(code, &UNBOUNDED, position, false, row);
-}
-
 bool locator_row(struct code *code, struct position position, struct row *row)
 {
-    if (locator_proven_row(code, position, row))
+    /* A path to a return with no call on it is a proof, so it is tried first. */
+    if (trace_to_return(code, &UNBOUNDED, position, false, row))
         return true;
 
     struct function_bounds bounds = bounds_at(code, position);
@@ -165,15 +148,21 @@ uint64_t locator_call_target(struct code *code, const struct instruction *call)
     return target;
 }
 
-enum reach locator_reach(struct code *code, uint64_t target, struct position position,
-                         struct row *row, bool *has_row)
+bool locator_row_from_entry(struct code *code, uint64_t entry, struct position position,
+                            struct row *row)
+{
+    struct entry_trace trace;
+
+    trace_from_entry(code, entry, &UNBOUNDED, position, 0, &trace);
+    return row_from_trace(code, &trace, row);
+}
+
+enum reach locator_reach(struct code *code, uint64_t target, struct position position)
 {
     struct function_bounds bounds = bounds_at(code, position);
     struct entry_trace trace;
 
     trace_from_entry(code, target, &UNBOUNDED, position, 0, &trace);
-    *has_row = trace.reached && !trace.impossible &&
-               machine_row_from_entry(&trace.machine, code->arch, row);
     if (trace.reached || (bounds.known && target >= bounds.start && target < bounds.end))
         return REACH_YES;
     return trace.incomplete ? REACH_UNKNOWN : REACH_NO;

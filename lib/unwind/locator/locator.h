@@ -6,15 +6,13 @@
 
 bool locator_row(struct code *code, struct position position, struct row *row);
 
-/* Only what can be proved from the position itself to a return, with no call between. */
-bool locator_proven_row(struct code *code, struct position position, struct row *row);
+/* The same, where the function's entry is known. */
+bool locator_row_from_entry(struct code *code, uint64_t entry, struct position position,
+                            struct row *row);
 
+/* Can a call to `target` have led to the position, with no further call between? */
 enum reach { REACH_NO, REACH_UNKNOWN, REACH_YES };
-
-/* Can a call to `target` have led to the position, with no further call between? If so, `row` may
- * be filled in, and `has_row` says whether it is. */
-enum reach locator_reach(struct code *code, uint64_t target, struct position position,
-                         struct row *row, bool *has_row);
+enum reach locator_reach(struct code *code, uint64_t target, struct position position);
 
 /* Where a call really goes, past any PLT entry; 0 if that cannot be told. */
 uint64_t locator_call_target(struct code *code, const struct instruction *call);

@@ -20,17 +20,17 @@ static unsigned find_frame_pointer(const struct machine *machine, const struct a
     return machine->sp_was_computed ? arch->fp : arch->sp;
 }
 
-/* Says base + offset in terms of a register as it is now. A frame pointer is preferred: it stays
+/* Makes a rule for the sum, from a register as it is now. A frame pointer is preferred: it stays
  * right even if the stack pointer moved on some path that was not followed. */
-static bool express_sum(const struct machine *machine, const struct arch *arch, struct value sum,
-                        struct rule *rule)
+static bool make_rule_from_registers(const struct machine *machine, const struct arch *arch,
+                                     struct value sum, enum rule_kind kind, struct rule *rule)
 {
     unsigned preferred[] = {find_frame_pointer(machine, arch), arch->sp};
 
     for (unsigned i = 0; i < 2 + REGISTER_COUNT; i++) {
         unsigned number = i < 2 ? preferred[i] : i - 2;
         if (value_is_sum(machine->registers[number], sum.base)) {
-            *rule = (struct rule){RULE_VALUE, (uint8_t)number,
+            *rule = (struct rule){(uint8_t)kind, (uint8_t)number,
                                   .offset = (int64_t)((uint64_t)sum.offset -
                                                       (uint64_t)machine->registers[number].offset)};
             return true;
@@ -39,23 +39,17 @@ static bool express_sum(const struct machine *machine, const struct arch *arch, 
     return false;
 }
 
-static bool express_slot(const struct machine *machine, const struct arch *arch,
-                         const struct slot *slot, struct rule *rule)
-{
-    if (!express_sum(machine, arch, value_sum(slot->base, slot->offset), rule))
-        return false;
-    rule->kind = RULE_AT;
-    return true;
-}
-
 static bool find_cfa(const struct machine *machine, const struct arch *arch, struct row *row)
 {
-    if (express_sum(machine, arch, value_sum(arch->sp, entry_to_cfa(arch)), &row->cfa))
+    if (make_rule_from_registers(machine, arch, value_sum(arch->sp, entry_to_cfa(arch)), RULE_VALUE,
+                                 &row->cfa))
         return true;
     /* A realigned frame, or a back chain, keeps the old stack pointer in a slot. */
     for (const struct slot *slot = machine->slots; slot < machine->slots + machine->slot_count;
          slot++)
-        if (value_is_sum(slot->value, arch->sp) && express_slot(machine, arch, slot, &row->cfa)) {
+        if (value_is_sum(slot->value, arch->sp) &&
+            make_rule_from_registers(machine, arch, value_sum(slot->base, slot->offset), RULE_AT,
+                                     &row->cfa)) {
             row->cfa_addend =
                 (int64_t)((uint64_t)entry_to_cfa(arch) - (uint64_t)slot->value.offset);
             return true;
@@ -80,7 +74,8 @@ static struct rule find_saved(const struct machine *machine, const struct arch *
             continue;
         if (slot->base == arch->sp)
             return (struct rule){RULE_AT, BASE_CFA, .offset = slot->offset - entry_to_cfa(arch)};
-        if (express_slot(machine, arch, slot, &rule))
+        if (make_rule_from_registers(machine, arch, value_sum(slot->base, slot->offset), RULE_AT,
+                                     &rule))
             return rule;
     }
     for (unsigned number = 0; number < REGISTER_COUNT; number++)

@@ -62,10 +62,10 @@ static struct junction *junction_create(struct walk *walk, const struct path *pa
     return table_put(&pool->by_address, path->address, junction) ? junction : NULL;
 }
 
-static bool is_dead(const struct walk *walk, uint64_t return_address)
+static bool is_noreturn_call(const struct walk *walk, uint64_t return_address)
 {
-    for (size_t i = 0; i < walk->dead_call_count; i++)
-        if (walk->dead_calls[i] == return_address)
+    for (size_t i = 0; i < walk->noreturn_call_count; i++)
+        if (walk->noreturn_calls[i] == return_address)
             return true;
     return false;
 }
@@ -80,15 +80,15 @@ static void check_agreement(struct walk *walk, const struct junction *junction,
 
     if (!here.kind || !value_is_sum(other, here.base) || here.offset == other.offset)
         return;
-    if (junction->call_before && walk->dead_call_count < MAX_DEAD_CALLS) {
-        walk->dead_calls[walk->dead_call_count++] = junction->call_before;
+    if (junction->call_before && walk->noreturn_call_count < MAX_NORETURN_CALLS) {
+        walk->noreturn_calls[walk->noreturn_call_count++] = junction->call_before;
         walk->finished = walk->stale = true;
     } else {
         walk->sp_conflict = true;
     }
 }
 
-static void arrive(struct walk *walk, const struct path *path, uint64_t call_before)
+static void merge_at_junction(struct walk *walk, const struct path *path, uint64_t call_before)
 {
     struct trace_pool *pool = walk->code->pool;
     struct junction *junction = table_get(&pool->by_address, path->address);
@@ -157,7 +157,7 @@ static bool run_call(struct walk *walk, struct path *path, const struct instruct
         return ran && !callee.diverts;
     }
     inside.address = code_skip_padding(walk->code, next);
-    if (callee.never_returns || is_dead(walk, next) ||
+    if (callee.never_returns || is_noreturn_call(walk, next) ||
         (bounds_hold(walk->bounds, next - 1) && !bounds_hold(walk->bounds, inside.address)))
         return false;
     if (!inside.calls++)
@@ -170,7 +170,7 @@ static bool run_call(struct walk *walk, struct path *path, const struct instruct
         padding.address = next;
         walk->on_instruction(walk, &padding);
     }
-    arrive(walk, &inside, path->address);
+    merge_at_junction(walk, &inside, path->address);
     return false;
 }
 
@@ -181,7 +181,7 @@ static bool run_jump(struct walk *walk, struct path *path, const struct instruct
 
     if (walk->on_leave(walk, path, jump, destination) && jump->target) {
         path->address = jump->target;
-        arrive(walk, path, 0);
+        merge_at_junction(walk, path, 0);
     }
     return false;
 }
@@ -197,7 +197,7 @@ static bool run_instruction(struct walk *walk, struct path *path,
         machine_clobber(&path->machine, arch, instruction->clobbers & ~REGISTER_BIT(arch->sp),
                         address);
         path->address = instruction->otherwise;
-        arrive(walk, path, 0);
+        merge_at_junction(walk, path, 0);
     }
     machine_execute(&path->machine, arch, instruction, address);
     path->address = address + instruction->size;
@@ -233,7 +233,7 @@ static void run_path(struct walk *walk, struct path path)
         if (!run_instruction(walk, &path, instruction))
             return;
         if (table_get(&walk->code->pool->by_address, path.address))
-            return arrive(walk, &path, 0);
+            return merge_at_junction(walk, &path, 0);
     }
 }
 
@@ -242,7 +242,7 @@ void walk_from(struct walk *walk, const struct path *start)
     const struct junction *junction;
 
     if (!walk->finished)
-        arrive(walk, start, 0);
+        merge_at_junction(walk, start, 0);
     while (!walk->finished && (junction = take_next(walk->code->pool)))
         run_path(walk, junction->path);
 }

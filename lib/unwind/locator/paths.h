@@ -11,7 +11,7 @@ struct path {
     struct value sp_at_first_call;
 };
 
-enum { MAX_DEAD_CALLS = 32 };
+enum { MAX_NORETURN_CALLS = 32 };
 
 struct walk {
     struct code *code;
@@ -32,16 +32,21 @@ struct walk {
     bool sp_conflict; /* paths met with different stack pointers, and no call was to blame */
     /* Calls that cannot come back, since the code after them belongs to another path. When one is
      * found, the walk stops with `stale` set: all that it has learnt is suspect. */
-    uint64_t dead_calls[MAX_DEAD_CALLS];
-    size_t dead_call_count;
+    uint64_t noreturn_calls[MAX_NORETURN_CALLS];
+    size_t noreturn_call_count;
     bool stale;
     unsigned budget;
 };
 
-/* Forgets all paths, but not the dead calls. */
+/* Forgets all paths, but not the calls found not to return. */
 void walk_reset(struct walk *walk);
 /* Walks on from a new path, until no path has anything to add. */
 void walk_from(struct walk *walk, const struct path *start);
+
+static inline unsigned size_pushed_by_call(const struct arch *arch)
+{
+    return arch->link == REGISTER_NONE ? arch_word_size(arch) : 0;
+}
 
 static inline bool bounds_hold(const struct function_bounds *bounds, uint64_t address)
 {

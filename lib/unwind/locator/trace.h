@@ -19,7 +19,6 @@ struct entry_trace {
     bool impossible;        /* no function could start here */
     bool convincing;        /* it has returned or called as a function does */
     bool incomplete;        /* some path led where it could not be followed */
-    bool too_far;           /* nothing suggests that the position is within this function */
 };
 
 /* From a function's entry to the position. `block` is where the straight-line code that holds the
@@ -33,6 +32,5 @@ void trace_from_entry(struct code *code, uint64_t entry, const struct function_b
 bool trace_to_return(struct code *code, const struct function_bounds *bounds,
                      struct position position, bool through_calls, struct row *row);
 
-/* True if the code from an address on does nothing but end the thread, as at the bottom of clone.
- */
+/* True if the code from an address on does nothing but end the thread, as in clone. */
 bool trace_to_thread_exit(struct code *code, uint64_t address);

@@ -6,8 +6,8 @@
 /* Without symbols, nothing further from the entry than this is taken for the same function. */
 enum { MAX_FUNCTION_SIZE = 128 << 10 };
 
-/* What holds at all of a kind of place. */
-struct meeting {
+/* What holds at every place of one kind, such as at every call. */
+struct merged_state {
     bool any;
     struct machine machine;
 };
@@ -15,16 +15,16 @@ struct meeting {
 struct entry_walk {
     struct walk walk;
     uint64_t entry;
-    struct function_bounds home; /* of the entry, which a split-off part's bounds are not */
+    struct function_bounds entry_bounds; /* of the entry, which a split-off part's bounds are not */
     struct position position;
     struct entry_trace *result;
     bool called, returned;
     bool suspect;      /* of having started in the middle of a function */
     uint64_t furthest; /* that the walk has got with a frame in place */
-    struct meeting framed_jumps, frameless_jumps, calls;
+    struct merged_state framed_jumps, frameless_jumps, calls;
 };
 
-static void meet(bool *any, struct machine *into, const struct machine *machine)
+static void merge_state(bool *any, struct machine *into, const struct machine *machine)
 {
     if (*any)
         machine_merge(into, machine);
@@ -58,7 +58,7 @@ static void on_instruction(struct walk *walk, const struct path *path)
     bool known = frame_depth(walk->code->arch, &path->machine, &depth);
 
     if (path->address == self->position.pc && !self->position.in_call)
-        meet(&self->result->reached, &self->result->machine, &path->machine);
+        merge_state(&self->result->reached, &self->result->machine, &path->machine);
     if ((!known || depth > 0) && path->address - self->entry < MAX_FUNCTION_SIZE)
         self->furthest = MAX(self->furthest, path->address);
     self->result->impossible |= known && depth < 0;
@@ -75,7 +75,7 @@ static bool on_call(struct walk *walk, const struct path *path, const struct ins
     int64_t depth;
 
     if (path->address == self->position.pc && self->position.in_call)
-        meet(&self->result->reached, &self->result->machine, &path->machine);
+        merge_state(&self->result->reached, &self->result->machine, &path->machine);
     if (callee.is_helper || (!pushes && call->link != arch->link))
         return true;
     bool known = frame_depth(arch, &path->machine, &depth);
@@ -83,12 +83,12 @@ static bool on_call(struct walk *walk, const struct path *path, const struct ins
         self->result->impossible |= !path->calls;
         return false;
     }
-    /* gcc does misalign it for some local callees, but the middle of a function looks the same. */
-    if (known && (depth + (pushes ? arch_word_size(arch) : 0)) % arch->stack_alignment)
+    /* gcc misaligns the stack for some local callees, but so does a run from mid-function. */
+    if (known && (depth + size_pushed_by_call(arch)) % arch->stack_alignment)
         self->suspect |= !path->calls;
     else
         self->called = true;
-    meet(&self->calls.any, &self->calls.machine, &path->machine);
+    merge_state(&self->calls.any, &self->calls.machine, &path->machine);
     return true;
 }
 
@@ -98,16 +98,15 @@ static void check_return(struct entry_walk *self, const struct path *path, struc
 {
     const struct arch *arch = self->walk.code->arch;
     bool right_place = value_equal(destination, machine_entry_return_address(arch));
-    int64_t depth;
-
     struct value sp = path->machine.registers[arch->sp];
+    int64_t depth;
 
     /* A stack pointer taken from a frame pointer that this run never set is the real function's. */
     if (!frame_depth(arch, &path->machine, &depth)) {
         self->result->impossible |= sp.kind == VALUE_SUM && sp.base < REGISTER_COUNT;
         return;
     }
-    if (right_place && depth == -(int64_t)(arch->link == REGISTER_NONE ? arch_word_size(arch) : 0))
+    if (right_place && depth == -(int64_t)size_pushed_by_call(arch))
         self->returned = true;
     else
         self->result->impossible |= right_place || !path->calls;
@@ -123,15 +122,15 @@ static bool on_leave(struct walk *walk, const struct path *path,
 
     if (instruction->target && walk->bounds->known)
         return bounds_hold(walk->bounds, instruction->target) ||
-               bounds_hold(&self->home, instruction->target) || !frameless;
+               bounds_hold(&self->entry_bounds, instruction->target) || !frameless;
     if (instruction->target)
         return true;
     if (instruction->flow == FLOW_RETURN ||
         value_equal(destination, machine_entry_return_address(arch))) {
         check_return(self, path, destination);
     } else {
-        struct meeting *jumps = frameless ? &self->frameless_jumps : &self->framed_jumps;
-        meet(&jumps->any, &jumps->machine, &path->machine);
+        struct merged_state *jumps = frameless ? &self->frameless_jumps : &self->framed_jumps;
+        merge_state(&jumps->any, &jumps->machine, &path->machine);
         self->result->incomplete = true;
     }
     return false;
@@ -142,15 +141,14 @@ static bool on_leave(struct walk *walk, const struct path *path,
 static void enter_hidden_block(struct entry_walk *self, uint64_t block)
 {
     struct walk *walk = &self->walk;
-    const struct meeting *from = self->framed_jumps.any ? &self->framed_jumps
-                                 : self->frameless_jumps.any && !self->calls.any
-                                     ? &self->frameless_jumps
-                                     : &self->calls;
+    const struct merged_state *from = self->framed_jumps.any ? &self->framed_jumps
+                                      : self->frameless_jumps.any && !self->calls.any
+                                          ? &self->frameless_jumps
+                                          : &self->calls;
 
-    self->result->too_far = !walk->bounds->known && block > self->furthest;
-    if (!from->any || self->result->too_far)
-        return;
-    walk_from(walk, &(struct path){.machine = from->machine, .address = block, .calls = 1});
+    /* Without a symbol, nothing shows that a block past the furthest code is of this function. */
+    if (from->any && (walk->bounds->known || block <= self->furthest))
+        walk_from(walk, &(struct path){.machine = from->machine, .address = block, .calls = 1});
 }
 
 void trace_from_entry(struct code *code, uint64_t entry, const struct function_bounds *bounds,
@@ -159,9 +157,9 @@ void trace_from_entry(struct code *code, uint64_t entry, const struct function_b
     struct entry_walk self = {
         .walk = {code, bounds, on_instruction, on_call, on_leave},
         .entry = entry,
-        .home = bounds->known && !bounds_hold(bounds, entry)
-                    ? code->function_at(code->reader.context, entry)
-                    : *bounds,
+        .entry_bounds = bounds->known && !bounds_hold(bounds, entry)
+                            ? code->function_at(code->reader.context, entry)
+                            : *bounds,
         .position = position,
         .result = result,
     };

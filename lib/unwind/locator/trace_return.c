@@ -20,7 +20,7 @@ static bool restores_from_stack(const struct machine *machine, unsigned number)
            machine->registers[number].base != BASE_CONSTANT;
 }
 
-static bool spoils_preserved(const struct arch *arch, const struct machine *machine)
+static bool clobbers_preserved(const struct arch *arch, const struct machine *machine)
 {
     for (unsigned number = 0; number < REGISTER_COUNT; number++)
         if (arch->preserved & REGISTER_BIT(number) && !machine->registers[number].kind)
@@ -37,7 +37,7 @@ static bool is_tail_call(const struct arch *arch, const struct machine *machine,
 
     if (destination.kind == VALUE_LOADED && destination.base == BASE_CONSTANT)
         return true;
-    if ((value_is_sum(sp, arch->sp) && sp.offset <= 0) || spoils_preserved(arch, machine))
+    if ((value_is_sum(sp, arch->sp) && sp.offset <= 0) || clobbers_preserved(arch, machine))
         return false;
     if (arch->link != REGISTER_NONE)
         return restores_from_stack(machine, arch->link) &&
@@ -80,8 +80,7 @@ static bool on_leave(struct walk *walk, const struct path *path,
         struct value *sp = &machine.registers[arch->sp];
         destination = arch->link == REGISTER_NONE ? machine_load(&machine, *sp)
                                                   : machine.registers[arch->link];
-        sp->offset = (int64_t)((uint64_t)sp->offset +
-                               (arch->link == REGISTER_NONE ? arch_word_size(arch) : 0));
+        sp->offset = (int64_t)((uint64_t)sp->offset + size_pushed_by_call(arch));
     }
     self->found = frame_fits_calls(arch, path, &machine) &&
                   machine_row_from_return(&machine, arch, destination, self->row);

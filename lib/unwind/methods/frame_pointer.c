@@ -27,7 +27,7 @@ static bool follow_record(struct unwinder *unwinder, const struct frame *frame,
     caller->values[record->pointer] = previous;
     caller->known = REGISTER_BIT(record->pointer) | (record->floats ? 0 : REGISTER_BIT(arch->sp));
     caller->usable = caller->known | (frame->usable & arch->preserved);
-    frame_arrive(unwinder, caller, pc, false);
+    frame_set_pc(unwinder, caller, pc, false);
     return true;
 }
 
@@ -54,7 +54,7 @@ bool frame_pointers_pass_bad_return(struct unwinder *unwinder, const struct fram
          record++)
         if (follow_record(unwinder, frame, record, &damaged) && damaged.pc == caller->pc &&
             !damaged.site->call && !caller_is_plausible(unwinder, frame, &damaged, false)) {
-            damaged.site = unwinder->nowhere;
+            damaged.site = unwinder->no_code;
             return step_by_frame_pointer(unwinder, &damaged, &outer) > 0 && outer.site->call;
         }
     return false;

@@ -24,7 +24,7 @@ enum inquest_step step_by_injected_call(struct unwinder *unwinder, const struct 
 {
     struct frame outer, further;
 
-    if (!step_by_best_row(unwinder, frame, caller) || !frame_rearrive_if_planted(unwinder, caller))
+    if (!step_by_best_row(unwinder, frame, caller) || !frame_mark_if_planted(unwinder, caller))
         return INQUEST_STEP_NO_UNWIND_INFO;
     if (frame_is_injected(unwinder, frame))
         return INQUEST_STEP_FRAME;

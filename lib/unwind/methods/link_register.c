@@ -5,7 +5,7 @@
 
 enum { MAX_LIKELY_FUNCTION_SIZE = 16 << 10 };
 
-/* With no code at the return address either, there is no call to check. */
+/* For where the caller's code is missing too, so that there is no call instruction to check. */
 static bool looks_like_leaf(struct unwinder *unwinder, const struct frame *frame,
                             const struct frame *caller)
 {
@@ -35,7 +35,7 @@ enum inquest_step step_by_link_register(struct unwinder *unwinder, const struct 
     /* Once a function has made a call, the link register points back into that function itself.
      * Such a value leads nowhere, and fails the check like any other stale one. */
     if (frame_apply_row(unwinder, frame, &row, caller) > 0 &&
-        (guess_holds_up(unwinder, frame, caller) || looks_like_leaf(unwinder, frame, caller)))
+        (guess_is_confirmed(unwinder, frame, caller) || looks_like_leaf(unwinder, frame, caller)))
         return INQUEST_STEP_FRAME;
     return INQUEST_STEP_NO_UNWIND_INFO;
 }

@@ -1,4 +1,4 @@
-/* The last resort: a search up the stack for a return address that bears checking. */
+/* The last resort: a search up the stack for a return address that passes every check. */
 #include "lib/unwind/plausible.h"
 #include "lib/unwind/stack_end.h"
 #include "lib/unwind/step.h"
@@ -6,7 +6,7 @@
 enum { MAX_CANDIDATES = 256, MAX_SAVED_REGISTERS = 20, MAX_SPILL = 1024 };
 
 /* The frame as it would be if the word at `slot` were the return address in a frame record. */
-static void suppose_return(struct unwinder *unwinder, const struct frame *frame, uint64_t slot,
+static void make_candidate(struct unwinder *unwinder, const struct frame *frame, uint64_t slot,
                            uint64_t pc, struct frame *caller)
 {
     const struct arch *arch = unwinder->arch;
@@ -20,30 +20,29 @@ static void suppose_return(struct unwinder *unwinder, const struct frame *frame,
     if (record->floats)
         address_space_word(unwinder->space, pointer + (uint64_t)record->previous,
                            &caller->values[record->pointer]);
-    frame_arrive(unwinder, caller, pc, false);
+    frame_set_pc(unwinder, caller, pc, false);
 }
 
-/* A call that provably leads to the frame gives away its function's entry, whether that call is
+/* A call that provably leads to the frame shows its function's entry, whether that call is
  * live or stale. From there the locator finds the live one. */
 static bool step_from_entry(struct unwinder *unwinder, const struct frame *frame,
                             const struct frame *candidate, struct frame *caller)
 {
     uint64_t target =
         candidate->site->call ? locator_call_target(&unwinder->code, candidate->site->call) : 0;
-    bool has_row = false;
     struct row row;
 
-    if (target && frame->site->readable)
-        locator_reach(&unwinder->code, target, frame->site->position, &row, &has_row);
     caller->trust = INQUEST_TRUST_CODE_ANALYSIS;
-    return has_row && frame_apply_row(unwinder, frame, &row, caller) > 0 &&
+    return target && frame->site->readable &&
+           locator_row_from_entry(&unwinder->code, target, frame->site->position, &row) &&
+           frame_apply_row(unwinder, frame, &row, caller) > 0 &&
            caller_is_plausible(unwinder, frame, caller, false);
 }
 
 /* The frame that was scanned over may have saved the frame pointer, and then changed it. If the
  * guess fails as it is, each word near the return address is tried as that. */
-static bool holds_up_with_saved_fp(struct unwinder *unwinder, const struct frame *frame,
-                                   uint64_t slot, struct frame *caller)
+static bool is_confirmed_with_saved_fp(struct unwinder *unwinder, const struct frame *frame,
+                                       uint64_t slot, struct frame *caller)
 {
     const struct arch *arch = unwinder->arch;
     const struct site_row *found = site_row(unwinder, caller->site, ROW_CFI);
@@ -55,7 +54,7 @@ static bool holds_up_with_saved_fp(struct unwinder *unwinder, const struct frame
     uint64_t *fp = &caller->values[row->cfa.base], unchanged = *fp;
     for (uint64_t i = 1; i <= MAX_SAVED_REGISTERS; i++) {
         if (address_space_word(unwinder->space, slot - i * arch_word_size(arch), fp) &&
-            *fp >= frame_sp(unwinder, caller) && guess_holds_up(unwinder, frame, caller))
+            *fp >= frame_sp(unwinder, caller) && guess_is_confirmed(unwinder, frame, caller))
             return true;
     }
     *fp = unchanged;
@@ -64,8 +63,8 @@ static bool holds_up_with_saved_fp(struct unwinder *unwinder, const struct frame
 
 /* Where a function saves its own return address, it may keep more above it, such as the arguments
  * of a variadic one. That is tried only for a call that is known to lead to the frame. */
-static bool holds_up_with_spill(struct unwinder *unwinder, const struct frame *frame, uint64_t slot,
-                                struct frame *caller)
+static bool is_confirmed_with_spill(struct unwinder *unwinder, const struct frame *frame,
+                                    uint64_t slot, struct frame *caller)
 {
     const struct arch *arch = unwinder->arch;
     const struct frame supposed = *caller;
@@ -78,8 +77,8 @@ static bool holds_up_with_spill(struct unwinder *unwinder, const struct frame *f
         caller->values[arch->sp] = frame_sp(unwinder, &supposed) + spill;
         caller->sp_estimated = false;
         if (frame_sp(unwinder, caller) % arch->stack_alignment == 0 &&
-            (guess_holds_up(unwinder, frame, caller) ||
-             holds_up_with_saved_fp(unwinder, frame, slot, caller)))
+            (guess_is_confirmed(unwinder, frame, caller) ||
+             is_confirmed_with_saved_fp(unwinder, frame, slot, caller)))
             return true;
     }
     return false;
@@ -99,7 +98,7 @@ enum inquest_step step_by_scan(struct unwinder *unwinder, const struct frame *fr
             return INQUEST_STEP_MEMORY_MISSING;
         if (!memory_is_executable(unwinder->map, word & unwinder->return_address_mask))
             continue;
-        suppose_return(unwinder, frame, slot, word, &candidate);
+        make_candidate(unwinder, frame, slot, word, &candidate);
         if (!(candidate.site->call || candidate.signal) ||
             !caller_is_plausible(unwinder, frame, &candidate, false) ||
             call_leads_to(unwinder, &candidate, frame) == REACH_NO)
@@ -107,9 +106,9 @@ enum inquest_step step_by_scan(struct unwinder *unwinder, const struct frame *fr
         candidates++;
         if (step_from_entry(unwinder, frame, &candidate, caller))
             return INQUEST_STEP_FRAME;
-        if (guess_holds_up(unwinder, frame, &candidate) ||
-            holds_up_with_saved_fp(unwinder, frame, slot, &candidate) ||
-            holds_up_with_spill(unwinder, frame, slot, &candidate)) {
+        if (guess_is_confirmed(unwinder, frame, &candidate) ||
+            is_confirmed_with_saved_fp(unwinder, frame, slot, &candidate) ||
+            is_confirmed_with_spill(unwinder, frame, slot, &candidate)) {
             *caller = candidate;
             return INQUEST_STEP_FRAME;
         }

@@ -31,7 +31,7 @@ static bool read_context(struct unwinder *unwinder, const struct signal_layout *
     return true;
 }
 
-static bool marks_hold(struct unwinder *unwinder, const struct signal_layout *layout, uint64_t sp)
+static bool marks_match(struct unwinder *unwinder, const struct signal_layout *layout, uint64_t sp)
 {
     uint8_t bytes[8];
 
@@ -45,8 +45,9 @@ static bool marks_hold(struct unwinder *unwinder, const struct signal_layout *la
     return true;
 }
 
-/* Either the pc is in code, or it is wild and the call that led there is. */
-static bool ran_code(struct unwinder *unwinder, const struct frame *interrupted, uint64_t pc)
+/* In a real context the pc is in code, or else it is wild and the return address is in code. */
+static bool context_is_in_code(struct unwinder *unwinder, const struct frame *interrupted,
+                               uint64_t pc)
 {
     unsigned link = unwinder->arch->link;
     uint64_t return_address = link == REGISTER_NONE ? 0 : interrupted->values[link];
@@ -57,7 +58,7 @@ static bool ran_code(struct unwinder *unwinder, const struct frame *interrupted,
            memory_is_executable(unwinder->map, return_address & unwinder->return_address_mask);
 }
 
-/* qemu-user dumps no code, and the C library's file may be missing. The stack must tell, then. */
+/* qemu-user dumps no code, and the C library's file may be missing. Only the stack is left. */
 const struct signal_layout *frame_signal_layout(struct unwinder *unwinder,
                                                 const struct frame *frame)
 {
@@ -67,9 +68,9 @@ const struct signal_layout *frame_signal_layout(struct unwinder *unwinder,
     if (!frame->site->executable)
         return NULL;
     for (const struct signal_layout *layout = unwinder->arch->signal_layouts; layout->map; layout++)
-        if (marks_hold(unwinder, layout, sp) &&
+        if (marks_match(unwinder, layout, sp) &&
             read_context(unwinder, layout, sp, &interrupted, &pc) &&
-            ran_code(unwinder, &interrupted, pc) &&
+            context_is_in_code(unwinder, &interrupted, pc) &&
             snapshot_stack_segment(unwinder->map->snapshot, frame_sp(unwinder, &interrupted)))
             return layout;
     return NULL;
@@ -88,7 +89,7 @@ step_through_context(struct unwinder *unwinder, const struct frame *frame, struc
     if (inherited)
         caller->values[REGISTER_SPECIAL] = frame->values[REGISTER_SPECIAL];
     caller->usable |= inherited;
-    frame_arrive(unwinder, caller, pc, true);
+    frame_set_pc(unwinder, caller, pc, true);
     return INQUEST_STEP_FRAME;
 }
 

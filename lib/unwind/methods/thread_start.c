@@ -15,7 +15,7 @@ static bool is_in_entry_point(struct unwinder *unwinder, const struct frame *fra
            locator_calls_directly(code, entry, frame->pc);
 }
 
-/* A thread's own function may also end in an exit, but it has a caller to show for itself. */
+/* A thread's own function may also end in an exit, but its caller then ends in one too. */
 static bool is_in_clone(struct unwinder *unwinder, const struct frame *frame)
 {
     struct frame caller;
