@@ -14,8 +14,9 @@ enum { NAME_SIZE = 32, HUGE_PAGE_SIZE = 2 << 20, LONGEST_LENGTH = 12 };
 enum { WORTH_HUGE_PAGES = 64 << 20 };
 
 static const char names[DWARF_SECTION_COUNT][NAME_SIZE] = {
-    ".debug_info", ".debug_abbrev", ".debug_str",      ".debug_str_offsets", ".debug_line_str",
-    ".debug_addr", ".debug_ranges", ".debug_rnglists", ".debug_line",        ".debug_aranges",
+    ".debug_info",     ".debug_abbrev",  ".debug_str",    ".debug_str_offsets",
+    ".debug_line_str", ".debug_addr",    ".debug_ranges", ".debug_rnglists",
+    ".debug_line",     ".debug_aranges", ".debug_types",
 };
 
 /* The start of the image. Section 0 is the null one, and section 1 holds the names. */

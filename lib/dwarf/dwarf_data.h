@@ -17,6 +17,7 @@ enum dwarf_section {
     DWARF_RNGLISTS,
     DWARF_LINE,
     DWARF_ARANGES,
+    DWARF_TYPES,
     DWARF_SECTION_COUNT,
 };
 

@@ -31,13 +31,17 @@ static bool reach_target(struct debug_info *info, const Dwarf_Attribute *referen
 bool die_follow(struct debug_info *info, Dwarf_Die *die, unsigned attribute, Dwarf_Die *target)
 {
     Dwarf_Attribute reference;
+    Dwarf_Die found;
 
     if (!dwarf_attr(die, attribute, &reference))
         return false;
+    size_t sup_size = reference.form == DW_FORM_ref_sup4   ? 4
+                      : reference.form == DW_FORM_ref_sup8 ? 8
+                                                           : 0;
     /* libdw looks for the target of DWARF 5's supplementary forms in the wrong file. */
-    if (reference.form == DW_FORM_ref_sup4 || reference.form == DW_FORM_ref_sup8)
-        return dwarf_offdie(info->supplement.handle,
-                            offset_in(&reference, reference.form == DW_FORM_ref_sup4 ? 4 : 8),
-                            target);
-    return reach_target(info, &reference) && dwarf_formref_die(&reference, target);
+    if (sup_size ? !dwarf_offdie(info->supplement.handle, offset_in(&reference, sup_size), &found)
+                 : !reach_target(info, &reference) || !dwarf_formref_die(&reference, &found))
+        return false;
+    *target = found;
+    return true;
 }

@@ -4,7 +4,8 @@
 
 #include "lib/dwarf/debug_info.h"
 
-/* Finds the DIE that an attribute of any form refers to. `target` may be `die` itself. */
+/* Finds the DIE that an attribute of any form refers to. `target` may be `die` itself, and is
+ * left alone on failure. A split unit's type signatures lead only into its own section. */
 bool die_follow(struct debug_info *info, Dwarf_Die *die, unsigned attribute, Dwarf_Die *target);
 
 /* Moves to the DIE that this one is an instance or the definition of. */

@@ -1,7 +1,8 @@
-/* The ELF image that is made for libdw. */
+/* The ELF image that is made for libdw, and references within it. */
 #include "lib/dwarf/dwarf_data.h"
 
 #include "lib/base/cleanup.h"
+#include "lib/dwarf/reference.h"
 #include "tests/support/unit.h"
 
 #include <stdio.h>
@@ -56,9 +57,50 @@ TEST(mapped_sections_do_not_count_as_data)
     munmap(contents, size);
 }
 
+#define SIGNATURE 1, 2, 3, 4, 5, 6, 7, 8
+#define HEADER(length) length, 0, 0, 0, 4, 0, 0, 0, 0, 0, 8
+
+TEST(references_of_each_form_are_followed)
+{
+    enum { UNIT = 1, VARIABLE, NAMED, VARIABLE_AT = 12 };
+    /* clang-format off */
+    struct dwarf_part parts[DWARF_SECTION_COUNT] = {
+        [DWARF_ABBREV].bytes = BYTES(LITTLE_64,
+            UNIT, DW_TAG_compile_unit, 1, 0, 0,
+            VARIABLE, DW_TAG_variable, 0, DW_AT_sibling, DW_FORM_ref1, DW_AT_import,
+            DW_FORM_ref_addr, DW_AT_type, DW_FORM_ref_sig8, DW_AT_friend, DW_FORM_ref_addr, 0, 0,
+            NAMED, DW_TAG_base_type, 0, DW_AT_name, DW_FORM_string, 0, 0, 0),
+        [DWARF_INFO].bytes = BYTES(LITTLE_64,
+            HEADER(30), UNIT, VARIABLE, 30, 46, 0, 0, 0, SIGNATURE, 99, 0, 0, 0, NAMED, 'a', 0, 0,
+            HEADER(12), UNIT, NAMED, 'b', 0, 0),
+        [DWARF_TYPES].bytes = BYTES(LITTLE_64,
+            HEADER(24), SIGNATURE, 24, 0, 0, 0, UNIT, NAMED, 'c', 0, 0),
+    };
+    /* clang-format on */
+    struct debug_info info = {0};
+    struct arena arena = {0};
+    Dwarf_Die variable, target;
+
+    assert_true(dwarf_data_init(&info.data, parts, LITTLE_64, &arena));
+    assert_true(dwarf_data_open(&info.data, false, &arena));
+    assert_non_null(dwarf_offdie(info.data.handle, VARIABLE_AT, &variable));
+    assert_true(die_follow(&info, &variable, DW_AT_sibling, &target));
+    assert_string_equal(die_string(&target, DW_AT_name), "a");
+    assert_true(die_follow(&info, &variable, DW_AT_import, &target));
+    assert_string_equal(die_string(&target, DW_AT_name), "b");
+    assert_true(die_follow(&info, &variable, DW_AT_type, &target));
+    assert_string_equal(die_string(&target, DW_AT_name), "c");
+    assert_false(die_follow(&info, &variable, DW_AT_friend, &target));
+    assert_string_equal(die_string(&target, DW_AT_name), "c");
+    arena_deinit(&arena);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(mapped_sections_do_not_count_as_data)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(mapped_sections_do_not_count_as_data),
+        cmocka_unit_test(references_of_each_form_are_followed),
+    };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
