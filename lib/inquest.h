@@ -280,6 +280,26 @@ struct inquest_names {
 struct inquest_names inquest_name_frame(struct inquest_process *process,
                                         const struct inquest_frame *frames, size_t count);
 
+/* Later releases may add kinds. */
+enum inquest_frame_kind {
+    INQUEST_FRAME_MACHINE, /* a function with a frame of its own on the stack */
+    INQUEST_FRAME_INLINED, /* a call that was inlined into the next frame */
+};
+
+/* A frame as a person sees it. Later releases may add fields at the end. */
+struct inquest_named_frame {
+    enum inquest_frame_kind kind;
+    unsigned thread;
+    /* The frame of inquest_stack() that holds it, and gives it its pc and trust. */
+    const struct inquest_frame *machine;
+    const struct inquest_location *location; /* never NULL, but may be empty */
+    const char *const *same_code_as;         /* as in struct inquest_names */
+};
+
+/* Innermost first. NULL past the last, and when out of memory. */
+const struct inquest_named_frame *inquest_named_frame(struct inquest_process *process,
+                                                      size_t thread, size_t index);
+
 /* Unwinds every thread and names its frames. It changes no answer, but is quicker than asking for
  * them one by one: until it returns, other threads inflate compressed debug files. */
 void inquest_symbolize_stacks(struct inquest_process *process);

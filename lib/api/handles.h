@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/base/shortage.h"
-#include "lib/unwind/frame.h"
+#include "lib/frames/model.h"
 
 struct inquest_session {
     struct finder finder;
@@ -13,7 +13,6 @@ struct inquest_session {
 /* First in each public function that can allocate. */
 #define ENTER_SESSION(session) WATCH_FOR_SHORTAGE(&(session)->out_of_memory)
 
-struct code_place;
 /* False if the build's files are not to be found. */
 bool session_find_place(struct inquest_session *session, const struct inquest_place *place,
                         struct code_place *found);
@@ -23,7 +22,7 @@ struct inquest_process {
     struct snapshot snapshot;
     struct module_map modules;
     struct unwinder unwinder;
+    struct frame_model frames;
     struct inquest_info info;
     const struct inquest_verdict *verdict;
-    const struct inquest_stack **stacks; /* by thread, as they are asked for */
 };

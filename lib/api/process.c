@@ -49,10 +49,8 @@ static struct inquest_process *process_finish(struct inquest_process *process, b
     if (taken) {
         struct inquest_session *session = process->session;
         module_map_init(&process->modules, &process->snapshot, &session->finder, &session->images);
-        process->stacks =
-            calloc(process->snapshot.notes.thread_count, sizeof(struct inquest_stack *));
-        if (process->stacks && unwinder_init(&process->unwinder, &process->modules) &&
-            !shortage_check()) {
+        if (unwinder_init(&process->unwinder, &process->modules) &&
+            frame_model_init(&process->frames, &process->unwinder) && !shortage_check()) {
             describe(process);
             return process;
         }
@@ -118,7 +116,7 @@ void inquest_close(struct inquest_process *process)
 {
     if (!process)
         return;
-    free(process->stacks);
+    frame_model_deinit(&process->frames);
     unwinder_deinit(&process->unwinder);
     module_map_deinit(&process->modules);
     snapshot_deinit(&process->snapshot);

@@ -1,6 +1,6 @@
 /* Finding a source file under the working folder, the sysroot or a search folder. */
 #include "lib/api/handles.h"
-#include "lib/dwarf/source_match.h"
+#include "lib/frames/source_match.h"
 
 #include <sys/stat.h>
 

@@ -2,9 +2,6 @@
 #include "lib/api/handles.h"
 #include "lib/elf/demangle.h"
 #include "lib/elf/symbol_table.h"
-#include "lib/frames/symbolize.h"
-
-#include <sys/param.h>
 
 const struct inquest_module *inquest_module(struct inquest_process *process, size_t index)
 {
@@ -28,46 +25,11 @@ const char *inquest_module_status_name(enum inquest_module_status status)
     return names[status];
 }
 
-/* Names come from debug files too, so only now can the status be told. */
-static struct image *image_for_names(struct inquest_process *process, struct module *module)
-{
-    struct image *image = module ? module_image(&process->modules, module) : NULL;
-
-    if (image && module->info.status == INQUEST_MODULE_NOT_NEEDED)
-        module->info.status = image_status(image);
-    return image;
-}
-
 struct inquest_names inquest_name_frame(struct inquest_process *process,
                                         const struct inquest_frame *frames, size_t count)
 {
-    static const struct inquest_location nameless;
     ENTER_SESSION(process->session);
-    struct module *module = module_map_find(&process->modules, frames->lookup_address);
-    struct code_place places[MAX_CODE_PLACES];
-    struct inquest_names names;
-    size_t known = 0;
-
-    /* A frame that a signal interrupted made no call. */
-    for (; known < MIN(count, MAX_CODE_PLACES) && !frames[known].not_code &&
-           (!known || frames[known].lookup_address != frames[known].pc);
-         known++) {
-        struct module *its_module =
-            module_map_find(&process->modules, frames[known].lookup_address);
-        struct image *image = image_for_names(process, its_module);
-        if (!image)
-            break;
-        places[known] = (struct code_place){image, frames[known].lookup_address - its_module->bias};
-    }
-    const struct naming *naming = known ? symbolize_call(places, known, &names) : NULL;
-    if (!naming || shortage_check())
-        return (struct inquest_names){&nameless, 1};
-    if (naming->lacking) {
-        WARN_ABOUT(&process->snapshot.warnings, &module->info);
-        warnings_add(&process->snapshot.warnings, "missing-debug-file", LACKING_SPLIT_FILE,
-                     naming->lacking, module->info.path);
-    }
-    return names;
+    return frames_name_first(&process->modules, frames, count);
 }
 
 const struct inquest_location *inquest_symbolize(struct inquest_process *process, uint64_t address,
@@ -91,7 +53,7 @@ bool inquest_symbol_at(struct inquest_process *process, uint64_t address,
 {
     ENTER_SESSION(process->session);
     struct module *module = module_map_find(&process->modules, address);
-    struct image *image = image_for_names(process, module);
+    struct image *image = module_image_for_names(&process->modules, module);
     struct symbol found;
 
     if (!image || !symbol_table_find(image, address - module->bias, &found))
@@ -124,7 +86,7 @@ size_t inquest_each_symbol(struct inquest_process *process, const char *name,
     struct name_search search = {.visit = visit, .context = context};
 
     ARRAY_FOR_EACH (module, &process->modules.modules) {
-        struct image *image = image_for_names(process, *module);
+        struct image *image = module_image_for_names(&process->modules, *module);
         search.module = *module;
         if (image && *name && !(*module)->original)
             symbol_table_each_named(image, name, visit_match, &search);

@@ -1,7 +1,5 @@
 /* Threads: their registers and their stacks. */
 #include "lib/api/handles.h"
-#include "lib/unwind/cursor.h"
-#include "lib/unwind/stack.h"
 
 #include <stdio.h>
 
@@ -79,16 +77,22 @@ enum inquest_step inquest_step(struct inquest_cursor *cursor)
 const struct inquest_stack *inquest_stack(struct inquest_process *process, size_t thread)
 {
     ENTER_SESSION(process->session);
-    struct module_map *modules = &process->modules;
+    return frame_model_stack(&process->frames, thread);
+}
 
-    if (process->stacks[thread])
-        return shortage_check() ? NULL : process->stacks[thread];
-    const struct inquest_stack *stack =
-        stack_walk(&process->unwinder, &process->snapshot.notes.threads[thread]);
-    /* A walk that broke off was most likely heading for the program: say if that is missing too. */
-    if (stack && stack->end != INQUEST_STEP_OUTERMOST && modules->program)
-        module_image(modules, modules->program);
-    return process->stacks[thread] = shortage_check() ? NULL : stack;
+void inquest_symbolize_stacks(struct inquest_process *process)
+{
+    ENTER_SESSION(process->session);
+    frame_model_prefetch(&process->frames);
+}
+
+const struct inquest_named_frame *inquest_named_frame(struct inquest_process *process,
+                                                      size_t thread, size_t index)
+{
+    ENTER_SESSION(process->session);
+    const struct thread_frames *frames = frame_model_thread(&process->frames, thread);
+
+    return frames && index < frames->count ? &frames->named[index] : NULL;
 }
 
 const char *inquest_trust_name(enum inquest_trust trust)

@@ -1,4 +1,5 @@
 /* What a debugger reads to find a process's libraries and threads. */
+#include "lib/base/libc_names.h"
 #include "lib/modules/link_map.h"
 #include "lib/slim/runtime.h"
 #include "lib/slim/selection.h"
@@ -48,7 +49,8 @@ static void keep_module(struct selection *selection, struct module_map *map, str
     bool has_lists = module_is_loader(map, module) || strstr(module->info.path, "/libpthread");
 
     /* Where no header was dumped, only the file says where the data is. */
-    if (!module->layout.count && (has_lists || module->is_program || module_is_libc(module)))
+    if (!module->layout.count &&
+        (has_lists || module->is_program || path_is_libc(module->info.path)))
         module_image(map, module);
     if (module->is_vdso)
         selection_keep(selection, module->info.start, module->info.end);
@@ -58,7 +60,8 @@ static void keep_module(struct selection *selection, struct module_map *map, str
         uint64_t start = module->bias + segment->address;
         uint64_t end =
             start + MIN(has_lists ? segment->memory_size : segment->file_size, MAX_LIBRARY_DATA);
-        if (segment->type == PT_DYNAMIC || (is_data && (has_lists || module_is_libc(module))))
+        if (segment->type == PT_DYNAMIC ||
+            (is_data && (has_lists || path_is_libc(module->info.path))))
             selection_keep(selection, start, end);
         for (uint64_t at = start; is_data && has_lists && at < end; at += space->format.word_size)
             keep_pointed_at(selection, space, at, nodes_left);

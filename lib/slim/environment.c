@@ -4,6 +4,7 @@
 #include "lib/slim/environment.h"
 
 #include "lib/base/cleanup.h"
+#include "lib/base/libc_names.h"
 #include "lib/slim/runtime.h"
 
 #include <ctype.h>
@@ -193,10 +194,10 @@ static void add_needed_string(struct secrets *secrets, const char *text)
         secrets_add_needed(secrets, text, strlen(text));
 }
 
-static void add_needed_texts(struct text_reader *reader, struct inquest_process *process,
-                             const struct selection *selection)
+static void add_needed_texts(struct text_reader *reader, struct module_map *map,
+                             const char *last_words, const struct selection *selection)
 {
-    const struct notes *notes = &process->snapshot.notes;
+    const struct notes *notes = &map->snapshot->notes;
     struct span initial = reader->area.strings;
 
     if (initial.start) {
@@ -206,7 +207,7 @@ static void add_needed_texts(struct text_reader *reader, struct inquest_process 
     }
     add_needed_string(reader->secrets, notes->process.name);
     add_needed_string(reader->secrets, notes->process.arguments);
-    add_needed_string(reader->secrets, process->verdict ? process->verdict->message : NULL);
+    add_needed_string(reader->secrets, last_words);
     for (size_t i = 0; i < notes->file_count; i++)
         if (!i || strcmp(notes->files[i].path, notes->files[i - 1].path) != 0)
             add_needed_string(reader->secrets, notes->files[i].path);
@@ -214,22 +215,22 @@ static void add_needed_texts(struct text_reader *reader, struct inquest_process 
         add_needed_string(reader->secrets, *path);
 }
 
-bool environment_init(struct environment *environment, struct inquest_process *process,
-                      const struct selection *selection, struct inquest_error *error)
+bool environment_init(struct environment *environment, struct module_map *map,
+                      const char *last_words, const struct selection *selection,
+                      struct inquest_error *error)
 {
-    struct module_map *map = &process->modules;
-    struct address_space *space = &process->snapshot.space;
+    struct address_space *space = &map->snapshot->space;
     struct span initial = initial_strings(map);
     struct text_reader reader = {{space, space->format.word_size, initial}, &environment->secrets};
 
     *environment = (struct environment){initial};
-    add_needed_texts(&reader, process, selection);
+    add_needed_texts(&reader, map, last_words, selection);
     bool is_known = initial.start && add_text(&reader, initial, secrets_add_variables);
     /* A core that is slim already may have left the environment out, but was masked with it. */
-    environment->secrets.hides_all_text = !is_known && !process->snapshot.notes.has_original_id;
+    environment->secrets.hides_all_text = !is_known && !map->snapshot->notes.has_original_id;
     /* A program that names the variable has the live copy of it. */
     ARRAY_FOR_EACH (module, &map->modules)
-        if ((*module)->is_program || module_is_libc(*module))
+        if ((*module)->is_program || path_is_libc((*module)->info.path))
             add_listed_variables(&reader, module_variable(map, *module, "__environ"));
     ARRAY_FOR_EACH (span, &selection->spans)
         add_unlisted_variables(&reader, *span);

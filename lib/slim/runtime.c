@@ -8,16 +8,6 @@ bool module_is_loader(const struct module_map *map, const struct module *module)
     return loader && loader >= module->info.start && loader < module->info.end;
 }
 
-bool module_is_libc(const struct module *module)
-{
-    static const char *const prefixes[] = {"libc.so", "libc-", "libpthread", "ld-musl"};
-
-    for (size_t i = 0; i < LENGTH(prefixes); i++)
-        if (strncmp(basename(module->info.path), prefixes[i], strlen(prefixes[i])) == 0)
-            return true;
-    return false;
-}
-
 static void take_address(void *address, const struct symbol *symbol)
 {
     *(uint64_t *)address = symbol->address;

@@ -68,19 +68,19 @@ static void merge(struct selection *selection)
     selection->spans.count = count;
 }
 
-void selection_init(struct selection *selection, struct inquest_process *process)
+void selection_init(struct selection *selection, struct frame_model *model)
 {
-    struct snapshot *snapshot = &process->snapshot;
+    struct snapshot *snapshot = model->unwinder->map->snapshot;
     const struct table *read = &snapshot->space.chunks_read;
 
     *selection = (struct selection){0};
-    for (size_t i = 0; i < process->info.thread_count && !selection->failed; i++) {
-        const struct inquest_stack *stack = inquest_stack(process, i);
+    for (size_t i = 0; i < snapshot->notes.thread_count && !selection->failed; i++) {
+        const struct inquest_stack *stack = frame_model_stack(model, i);
         selection->failed = !stack;
         if (stack)
             keep_stack(selection, snapshot, stack);
     }
-    selection_add_for_debugger(selection, &process->modules);
+    selection_add_for_debugger(selection, model->unwinder->map);
     for (size_t i = 0; i < read->capacity; i++)
         if (read->slots[i].value)
             selection_keep(selection, read->slots[i].key, read->slots[i].key + 1);

@@ -1,7 +1,7 @@
 /* Which memory a slim core keeps. */
 #pragma once
 
-#include "lib/api/handles.h"
+#include "lib/frames/model.h"
 
 struct span {
     uint64_t start, end;
@@ -14,7 +14,7 @@ struct selection {
 };
 
 /* The spans are by address, and apart. */
-void selection_init(struct selection *selection, struct inquest_process *process);
+void selection_init(struct selection *selection, struct frame_model *model);
 void selection_deinit(struct selection *selection);
 
 /* For the parts of selection_init(). Whatever they read is kept too. */

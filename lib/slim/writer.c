@@ -1,4 +1,6 @@
-/* Writes a slim core. Every mapping stays listed, with its permissions; only contents go. */
+/* Every mapping stays listed in a slim core, with its permissions; only contents go. */
+#include "lib/slim/writer.h"
+
 #include "lib/slim/environment.h"
 
 #include <sys/param.h>
@@ -231,28 +233,28 @@ static void put_core(struct writer *writer)
         put_count_section(writer);
 }
 
-bool inquest_write_slim(struct inquest_process *process,
-                        bool (*write)(void *context, const void *data, size_t size), void *context,
-                        struct inquest_error *error)
+bool slim_write(struct frame_model *model, const char *last_words,
+                bool (*write)(void *context, const void *data, size_t size), void *context,
+                struct inquest_error *error)
 {
-    ENTER_SESSION(process->session);
-    struct writer writer = {&process->snapshot, write, context, error};
-    const struct truncation *truncation = &process->snapshot.truncation;
+    struct module_map *map = model->unwinder->map;
+    struct writer writer = {map->snapshot, write, context, error};
+    const struct truncation *truncation = &map->snapshot->truncation;
     struct selection selection;
     size_t next_span = 0;
 
-    selection_init(&selection, process);
-    writer.failed = selection.failed
-                        ? !error_no_memory(error)
-                        : !environment_init(&writer.environment, process, &selection, error);
-    ARRAY_FOR_EACH (notes, &process->snapshot.note_extents)
+    selection_init(&selection, model);
+    writer.failed = selection.failed ? !error_no_memory(error)
+                                     : !environment_init(&writer.environment, map, last_words,
+                                                         &selection, error);
+    ARRAY_FOR_EACH (notes, &map->snapshot->note_extents)
         add_header(&writer,
                    (struct elf_segment){PT_NOTE, .offset = notes->offset,
                                         .file_size = present(&writer, notes->offset, notes->size)});
-    if (!process->snapshot.notes.has_original_id)
+    if (!map->snapshot->notes.has_original_id)
         add_header(&writer, (struct elf_segment){PT_NOTE, .offset = ID_NOTE_OFFSET,
                                                  .file_size = ID_NOTE_SIZE});
-    ARRAY_FOR_EACH (segment, &process->snapshot.space.segments)
+    ARRAY_FOR_EACH (segment, &map->snapshot->space.segments)
         add_segment(&writer, segment, &selection, &next_span);
     if (truncation->expected_size)
         add_header(&writer, (struct elf_segment){PT_TRUNCATION, .address = truncation->size,

@@ -29,10 +29,8 @@ bool explain_by_function(struct triage *triage)
         triage->signal.number != LINUX_SIGTRAP)
         return false;
     for (size_t i = 0; i < LENGTH(functions); i++)
-        if (frames_find(triage->process, triage->frames, triage->frame_count, functions[i].depth,
-                        functions[i].words) >= 0) {
-            triage_conclude(triage, functions[i].cause, "%s", functions[i].summary);
-            return true;
-        }
+        if (frames_find(triage->crashed, triage->frames, functions[i].depth, functions[i].words) >=
+            0)
+            return triage_conclude(triage, functions[i].cause, "%s", functions[i].summary);
     return false;
 }

@@ -26,15 +26,14 @@ static bool is_in_system_call(struct code *code, uint64_t pc)
 static struct inquest_wait wait_of(struct triage *triage, size_t index)
 {
     const struct thread_note *thread = &triage->snapshot->notes.threads[index];
-    const struct inquest_stack *stack = inquest_stack(triage->process, index);
-    struct unwinder *unwinder = &triage->process->unwinder;
+    const struct thread_frames *frames = frame_model_thread(triage->model, index);
+    struct unwinder *unwinder = triage->unwinder;
     struct inquest_wait wait = {thread->tid};
     struct frame frame;
 
     /* A lock with a time-out is no deadlock, and has another name. */
-    if (!stack || frames_find(triage->process, stack->frames, stack->count, LOCK_DEPTH,
-                              (const char *const[]){"pthread_mutex_lock", "pthread_mutex_cond_lock",
-                                                    NULL}) < 0)
+    if (!frames || frames_find(frames, frames->stack->frames, LOCK_DEPTH,
+                               WORDS("pthread_mutex_lock", "pthread_mutex_cond_lock")) < 0)
         return wait;
     frame_from_thread(unwinder, thread, &frame);
     if (!is_in_system_call(&unwinder->code, frame.pc))

@@ -9,7 +9,7 @@
 
 enum { LEFT_BEHIND = 12 << 10, MAX_WINDOW_SIZE = 64 << 10 };
 
-void triage_conclude(struct triage *triage, const char *cause, const char *format, ...)
+bool triage_conclude(struct triage *triage, const char *cause, const char *format, ...)
 {
     char summary[512];
     va_list arguments;
@@ -19,22 +19,27 @@ void triage_conclude(struct triage *triage, const char *cause, const char *forma
     va_end(arguments);
     triage->verdict->cause = cause;
     triage->verdict->summary = arena_string(triage->arena, summary);
+    return true;
 }
 
-int frames_find(struct inquest_process *process, const struct inquest_frame *frames, size_t count,
-                size_t depth, const char *const *words)
+bool triage_code_is(const struct triage *triage, const char *name)
 {
-    for (size_t i = 0; i < MIN(count, depth) && frames[i].trust != INQUEST_TRUST_SCAN; i++) {
-        size_t location_count = 0;
-        const struct inquest_location *locations =
-            frames[i].not_code
-                ? NULL
-                : inquest_symbolize(process, frames[i].lookup_address, &location_count);
-        for (size_t j = 0; j < location_count; j++)
-            for (const char *const *word = words; locations[j].function && *word; word++)
-                if (**word == '=' ? strcmp(locations[j].function, *word + 1) == 0
-                                  : strstr(locations[j].function, *word) != NULL)
-                    return (int)i;
+    return triage->signal.code_name && strcmp(triage->signal.code_name, name) == 0;
+}
+
+int frames_find(const struct thread_frames *thread, const struct inquest_frame *first, size_t depth,
+                const char *const *words)
+{
+    for (size_t i = 0; i < thread->count; i++) {
+        const struct inquest_frame *machine = thread->named[i].machine;
+        const char *function = thread->named[i].location->function;
+        if (machine < first)
+            continue;
+        if ((size_t)(machine - first) >= depth || machine->trust == INQUEST_TRUST_SCAN)
+            break;
+        for (const char *const *word = words; function && *word; word++)
+            if (**word == '=' ? strcmp(function, *word + 1) == 0 : strstr(function, *word) != NULL)
+                return (int)(machine - first);
     }
     return -1;
 }
@@ -43,7 +48,7 @@ uint64_t triage_number(const struct triage *triage, uint64_t address, size_t siz
 {
     uint8_t bytes[8];
 
-    if (inquest_read_memory(triage->process, address, bytes, size) != size)
+    if (memory_read(triage->modules, address, bytes, size) != size)
         return 0;
     return bytes_decode(bytes, size, triage->snapshot->space.format);
 }
@@ -59,10 +64,10 @@ char *triage_text(const struct triage *triage, uint64_t address, size_t limit)
     size_t size = MIN(limit, sizeof text), length = 0;
 
     /* To the end of the page first, which is nearly always enough. */
-    size_t got = inquest_read_memory(triage->process, address, text,
-                                     MIN(size, CHUNK_SIZE - address % CHUNK_SIZE));
+    size_t got =
+        memory_read(triage->modules, address, text, MIN(size, CHUNK_SIZE - address % CHUNK_SIZE));
     if (got && !memchr(text, '\0', got))
-        got += inquest_read_memory(triage->process, address + got, text + got, size - got);
+        got += memory_read(triage->modules, address + got, text + got, size - got);
     for (; length < got && text[length]; length++)
         if (text[length] < ' ' && !isspace(text[length]) && text[length] != '\033' &&
             text[length] != '\a')
@@ -94,8 +99,7 @@ uint64_t triage_find_text(const struct triage *triage, struct stack_window windo
 {
     AUTO_FREE char *bytes = malloc(window.end - window.start + 1);
     size_t size =
-        bytes ? inquest_read_memory(triage->process, window.start, bytes, window.end - window.start)
-              : 0;
+        bytes ? memory_read(triage->modules, window.start, bytes, window.end - window.start) : 0;
     uint64_t found = 0;
 
     for (char *at = bytes;

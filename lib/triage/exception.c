@@ -31,7 +31,7 @@ static bool read_header(const struct triage *triage, const struct header_layout 
     uint8_t class[CLASS_SIZE];
 
     if (!triage_is_writable(triage, header) ||
-        inquest_read_memory(triage->process, header, class, CLASS_SIZE) != CLASS_SIZE)
+        memory_read(triage->modules, header, class, CLASS_SIZE) != CLASS_SIZE)
         return false;
     if (!layout->class_is_text)
         bytes_encode(class, CLASS_SIZE, (struct byte_format){.big_endian = true},
@@ -148,10 +148,8 @@ bool explain_exception(struct triage *triage)
     else if (TRIAGE_FIND(triage, DEPTH, "=__cxa_pure_virtual") >= 0)
         return false;
     else if (TRIAGE_FIND(triage, DEPTH, "__cxa_throw", "__cxa_rethrow", "rethrow_exception",
-                         "__gxx_personality", "call_terminate") < 0) {
-        triage_conclude(triage, "abort", "It called std::terminate().");
-        return true;
-    }
-    triage_conclude(triage, "uncaught-exception", "It threw a C++ exception that nothing caught.");
-    return true;
+                         "__gxx_personality", "call_terminate") < 0)
+        return triage_conclude(triage, "abort", "It called std::terminate().");
+    return triage_conclude(triage, "uncaught-exception",
+                           "It threw a C++ exception that nothing caught.");
 }

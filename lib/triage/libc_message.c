@@ -58,7 +58,7 @@ static bool has_any(const char *text, const char *const *words)
         words++;
     return *words;
 }
-#define HAS_ANY(text, ...) has_any(text, (const char *const[]){__VA_ARGS__, NULL})
+#define HAS_ANY(text, ...) has_any(text, WORDS(__VA_ARGS__))
 
 /* What follows "program: file:line:", or NULL. Some languages have another colon after the line. */
 static const char *after_line_number(const char *message)
@@ -122,9 +122,9 @@ bool explain_libc_message(struct triage *triage)
 {
     /* abort() is in the library that has the message, wherever that is linked. With the system call
      * made from the vDSO, it is a frame further out. */
-    const struct module *module = module_map_find(&triage->process->modules, triage->frames->pc);
+    const struct module *module = module_map_find(triage->modules, triage->frames->pc);
     if (module && module->is_vdso && triage->frame_count > 1)
-        module = module_map_find(&triage->process->modules, triage->frames[1].pc);
+        module = module_map_find(triage->modules, triage->frames[1].pc);
     const char *message =
         module && triage->signal.number == LINUX_SIGABRT ? search_module(triage, module) : NULL;
 

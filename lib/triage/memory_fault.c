@@ -9,15 +9,10 @@ enum {
     STACK_MARGIN = 4 << 10,
 };
 
-static bool code_is(const struct triage *triage, const char *name)
-{
-    return triage->signal.code_name && strcmp(triage->signal.code_name, name) == 0;
-}
-
 static bool explain_bad_jump(struct triage *triage)
 {
     const struct inquest_frame *frame = triage->frames;
-    struct code *code = &triage->process->unwinder.code;
+    struct code *code = &triage->unwinder->code;
 
     if (frame->not_code && signal_may_be_fetch_fault(&triage->signal, frame->pc)) {
         if (frame->pc < NULL_REGION && triage->frame_count > 1 &&
@@ -53,7 +48,7 @@ static bool is_past_stack(const struct triage *triage)
     const struct segment *stack = snapshot_stack_segment(triage->snapshot, sp);
 
     /* Where mappings are left out, the one above the stack pointer may not be its stack. */
-    if (!stack || (triage->process->unwinder.lacks_mappings && sp < stack->start))
+    if (!stack || (triage->unwinder->lacks_mappings && sp < stack->start))
         return false;
     /* A signal frame that does not fit gives no address either, and nor does qemu-user. */
     if (!triage->signal.has_address)
@@ -68,7 +63,7 @@ static bool explain_stack_overflow(struct triage *triage)
 {
     if (!is_past_stack(triage))
         return false;
-    if (inquest_stack(triage->process, 0)->folded)
+    if (triage->crashed->stack->folded)
         triage_conclude(triage, "stack-overflow", "It ran out of stack in a deep recursion.");
     else
         triage_conclude(triage, "stack-overflow", "It ran out of stack.");
@@ -78,16 +73,16 @@ static bool explain_stack_overflow(struct triage *triage)
 /* Only the first comes with an address. With the others, the pc may be well past the cause. */
 static bool explain_hardware_check(struct triage *triage)
 {
-    if (code_is(triage, "SEGV_MTESERR"))
+    if (triage_code_is(triage, "SEGV_MTESERR"))
         triage_conclude(triage, "bad-address",
                         "It used pointer 0x%" PRIx64 ", whose tag is not that of the memory: most "
                         "likely an overrun, or a use after free.",
                         triage->signal.address);
-    else if (code_is(triage, "SEGV_MTEAERR"))
+    else if (triage_code_is(triage, "SEGV_MTEAERR"))
         triage_conclude(
             triage, "bad-address",
             "Some time before, it used a pointer whose tag was not that of the memory.");
-    else if (code_is(triage, "SEGV_CPERR"))
+    else if (triage_code_is(triage, "SEGV_CPERR"))
         triage_conclude(triage, "bad-jump",
                         "The processor's control-flow protection refused a return or a jump.");
     return triage->verdict->cause;
@@ -99,12 +94,12 @@ static bool explain_bus_error(struct triage *triage)
     const struct file_mapping *file =
         signal->has_address ? snapshot_file_at(triage->snapshot, fault_address(triage)) : NULL;
 
-    if (code_is(triage, "BUS_ADRALN"))
+    if (triage_code_is(triage, "BUS_ADRALN"))
         triage_conclude(triage, "misaligned-access",
                         "It used an address that is not aligned as the instruction needs.");
-    else if (code_is(triage, "BUS_MCEERR_AR") || code_is(triage, "BUS_MCEERR_AO"))
+    else if (triage_code_is(triage, "BUS_MCEERR_AR") || triage_code_is(triage, "BUS_MCEERR_AO"))
         triage_conclude(triage, "hardware-error", "The machine reported a fault in its memory.");
-    else if (code_is(triage, "BUS_ADRERR") && file)
+    else if (triage_code_is(triage, "BUS_ADRERR") && file)
         triage_conclude(triage, "mapped-file-truncated",
                         "It touched a mapped part of %.300s that is past the file's end, or that "
                         "the disk could not supply.",
@@ -116,7 +111,7 @@ static bool explain_bus_error(struct triage *triage)
 static bool find_permissions(const struct triage *triage, uint64_t address, uint32_t *flags)
 {
     const struct segment *segment = address_space_segment(&triage->snapshot->space, address);
-    const struct module *module = module_map_find(&triage->process->modules, address);
+    const struct module *module = module_map_find(triage->modules, address);
     const struct elf_segment *load =
         module ? elf_layout_load_at(&module->layout, address - module->bias) : NULL;
 
@@ -129,12 +124,13 @@ static void explain_address(struct triage *triage)
     uint64_t address = fault_address(triage), highest = word_mask(triage->snapshot->space.format);
     uint32_t flags;
     /* The core may leave out a mapping, but the kernel has said whether there was one. */
-    bool is_mapped = find_permissions(triage, address, &flags) || code_is(triage, "SEGV_PKUERR") ||
-                     (code_is(triage, "SEGV_ACCERR") && address >= NULL_REGION);
+    bool is_mapped = find_permissions(triage, address, &flags) ||
+                     triage_code_is(triage, "SEGV_PKUERR") ||
+                     (triage_code_is(triage, "SEGV_ACCERR") && address >= NULL_REGION);
     bool is_unmapped =
         !is_mapped &&
-        (code_is(triage, "SEGV_MAPERR") ||
-         (triage->signal.number == LINUX_SIGSEGV && !triage->process->unwinder.lacks_mappings));
+        (triage_code_is(triage, "SEGV_MAPERR") ||
+         (triage->signal.number == LINUX_SIGSEGV && !triage->unwinder->lacks_mappings));
 
     if (!triage->signal.has_address)
         triage_conclude(triage, "bad-address",

@@ -46,11 +46,13 @@ static const char *hook_output(const struct triage *triage)
 
 static bool aborts_from_nameless_code(const struct triage *triage)
 {
-    size_t caller = (size_t)(TRIAGE_FIND(triage, NAMELESS_DEPTH, "=abort") + 1), count;
+    const struct inquest_frame *caller =
+        triage->frames + (TRIAGE_FIND(triage, NAMELESS_DEPTH, "=abort") + 1);
 
-    return caller < triage->frame_count &&
-           !inquest_symbolize(triage->process, triage->frames[caller].lookup_address, &count)
-                ->function;
+    for (size_t i = 0; i < triage->crashed->count; i++)
+        if (triage->crashed->named[i].machine == caller)
+            return !triage->crashed->named[i].location->function;
+    return false;
 }
 
 bool explain_rust_panic(struct triage *triage)
@@ -67,6 +69,5 @@ bool explain_rust_panic(struct triage *triage)
     if (hook < 0 && !message)
         return false;
     triage->verdict->message = message;
-    triage_conclude(triage, "panic", "The Rust program panicked.");
-    return true;
+    return triage_conclude(triage, "panic", "The Rust program panicked.");
 }

@@ -23,9 +23,8 @@ static uint64_t find_in_report(const struct triage *triage, struct stack_window 
 static bool is_in_runtime_library(const struct triage *triage)
 {
     for (size_t i = 0; i < triage->frame_count && i < DEPTH; i++) {
-        const struct inquest_module *module =
-            inquest_module_at(triage->process, triage->frames[i].pc);
-        if (module && strstr(basename(module->path), "san.so"))
+        const struct module *module = module_map_find(triage->modules, triage->frames[i].pc);
+        if (module && strstr(basename(module->info.path), "san.so"))
             return true;
     }
     return false;
@@ -36,9 +35,9 @@ bool explain_sanitizer(struct triage *triage)
 {
     if (triage->signal.number != LINUX_SIGABRT)
         return false;
-    bool is_dying = TRIAGE_FIND(triage, DEPTH, "__sanitizer::Die", "__sanitizer::Abort",
-                                "__asan_report_", "__ubsan_handle_") >= 0;
-    if (!is_dying && !is_in_runtime_library(triage))
+    bool is_reporting = TRIAGE_FIND(triage, DEPTH, "__sanitizer::Die", "__sanitizer::Abort",
+                                    "__asan_report_", "__ubsan_handle_") >= 0;
+    if (!is_reporting && !is_in_runtime_library(triage))
         return false;
 
     struct stack_window window = triage_window(triage, DEPTH);
@@ -46,20 +45,16 @@ bool explain_sanitizer(struct triage *triage)
     address = address ? address : triage_find_text(triage, window, SUMMARY);
     char *line = address ? triage_text(triage, address + strlen(SUMMARY), 512) : NULL,
          *kind = line ? strstr(line, "Sanitizer: ") : NULL;
-    if (!kind) {
-        /* The library's interceptors are on the stack of an ordinary abort too. */
-        if (is_dying)
-            triage_conclude(triage, "sanitizer-error",
-                            "A sanitizer found an error, and printed a report.");
-        return is_dying;
-    }
+    /* The library's interceptors are on the stack of an ordinary abort too. */
+    if (!kind)
+        return is_reporting && triage_conclude(triage, "sanitizer-error",
+                                               "A sanitizer found an error, and printed a report.");
     line[strcspn(line, "\n")] = '\0';
     kind += strlen("Sanitizer: ");
     triage->verdict->message = line;
     /* A leak's summary starts with a count of bytes instead. */
     triage->verdict->detail =
         *kind > '9' ? arena_copy(triage->arena, kind, strcspn(kind, " ")) : "leak";
-    triage_conclude(triage, "sanitizer-error", "%.*s found an error.", (int)strcspn(line, ":"),
-                    line);
-    return true;
+    return triage_conclude(triage, "sanitizer-error", "%.*s found an error.",
+                           (int)strcspn(line, ":"), line);
 }

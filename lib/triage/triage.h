@@ -1,18 +1,22 @@
 /* The parts of a verdict, and what they share. */
 #pragma once
 
-#include "lib/api/handles.h"
+#include "lib/frames/model.h"
 #include "lib/process/signals.h"
 
 enum { MAX_MESSAGE_SIZE = 4096 };
 
 struct triage {
-    struct inquest_process *process;
+    struct frame_model *model;
+    struct unwinder *unwinder;
+    struct module_map *modules;
+    const struct inquest_info *info;
     struct snapshot *snapshot;
     struct arena *arena;
     struct inquest_verdict *verdict;
+    const struct thread_frames *crashed;
 
-    /* The first fault, and the crashed thread's frames from the one that it struck. */
+    /* The first fault, and the crashed thread's machine frames from the one that it struck. */
     struct inquest_signal signal;
     const struct inquest_frame *frames;
     size_t frame_count;
@@ -21,17 +25,21 @@ struct triage {
 #define STACK_SMASH_SUMMARY \
     "A function found its stack canary overwritten, most likely by an overrun of a local array."
 
-void triage_conclude(struct triage *triage, const char *cause, const char *format, ...)
+/* Sets the cause and the summary. Returns true, for a rule to return. */
+bool triage_conclude(struct triage *triage, const char *cause, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-/* The index of the first of the innermost `depth` frames with a function whose name holds one of
- * the words, inlined or not; -1 if there is none. A word that starts with "=" must be the whole
- * name. The list ends with NULL. */
-int frames_find(struct inquest_process *process, const struct inquest_frame *frames, size_t count,
-                size_t depth, const char *const *words);
-#define TRIAGE_FIND(triage, depth, ...)                                            \
-    frames_find((triage)->process, (triage)->frames, (triage)->frame_count, depth, \
-                (const char *const[]){__VA_ARGS__, NULL})
+/* Is the first fault's code this one, such as "SEGV_MAPERR"? */
+bool triage_code_is(const struct triage *triage, const char *name);
+
+/* Searches `depth` of a thread's machine frames, from `first` outward, for a function whose name
+ * holds one of the words, inlined or not. Returns how far from `first` it is, or -1. A word that
+ * starts with "=" must be the whole name. */
+int frames_find(const struct thread_frames *thread, const struct inquest_frame *first, size_t depth,
+                const char *const *words);
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define TRIAGE_FIND(triage, depth, ...) \
+    frames_find((triage)->crashed, (triage)->frames, depth, WORDS(__VA_ARGS__))
 
 /* These return 0 or NULL for what cannot be read. */
 uint64_t triage_number(const struct triage *triage, uint64_t address, size_t size);

@@ -1,7 +1,5 @@
 /* Naming all stacks at once, so that debug files are inflated while other work goes on. */
-#include "lib/api/handles.h"
-#include "lib/frames/symbolize.h"
-#include "lib/unwind/cursor.h"
+#include "lib/frames/model.h"
 
 struct request {
     struct image *image;
@@ -24,29 +22,29 @@ static void request(struct requests *requests, struct module_map *modules,
         return;
     struct module *module = module_map_find(modules, address);
     struct image *image = module ? module_image(modules, module) : NULL;
-    /* Only once it is listed: the threads that this starts end when the address is named. */
+    /* Listed first, because the threads that image_expect() starts end only when it is named. */
     if (image && ARRAY_PUSH(&requests->list, (struct request){image, address - module->bias}))
         requests->list.items[requests->list.count - 1].is_slow =
             image_expect(image, address - module->bias);
 }
 
-void inquest_symbolize_stacks(struct inquest_process *process)
+void frame_model_prefetch(struct frame_model *model)
 {
-    ENTER_SESSION(process->session);
-    const struct notes *notes = &process->snapshot.notes;
+    struct module_map *modules = model->unwinder->map;
+    const struct notes *notes = &modules->snapshot->notes;
     struct requests requests = {0};
 
     /* Where the threads are is known before any is unwound, and is mostly the C library. */
     for (size_t i = 0; i < notes->thread_count; i++) {
         struct inquest_cursor cursor;
-        cursor_init(&cursor, &process->unwinder, &notes->threads[i]);
+        cursor_init(&cursor, model->unwinder, &notes->threads[i]);
         struct inquest_frame innermost = inquest_cursor_frame(&cursor);
-        request(&requests, &process->modules, &innermost);
+        request(&requests, modules, &innermost);
     }
     for (size_t i = 0; i < notes->thread_count; i++) {
-        const struct inquest_stack *stack = inquest_stack(process, i);
+        const struct inquest_stack *stack = frame_model_stack(model, i);
         for (size_t j = 0; stack && j < stack->count; j++)
-            request(&requests, &process->modules, &stack->frames[j]);
+            request(&requests, modules, &stack->frames[j]);
     }
     for (int slow = 0; slow < 2; slow++)
         ARRAY_FOR_EACH (each, &requests.list)

@@ -1,6 +1,6 @@
 /* DWARF 5 can hold a checksum of each file, and clang writes one. gcc does not, but its line table
  * is a fingerprint too: each row has a line and a column, at which a token must start. */
-#include "lib/dwarf/source_match.h"
+#include "lib/frames/source_match.h"
 
 #include "lib/base/cleanup.h"
 #include "lib/base/clock.h"

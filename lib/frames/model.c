@@ -1,0 +1,131 @@
+#include "lib/frames/model.h"
+
+#include "lib/unwind/stack.h"
+
+#include <sys/param.h>
+
+bool frame_model_init(struct frame_model *model, struct unwinder *unwinder)
+{
+    size_t count = unwinder->map->snapshot->notes.thread_count;
+
+    *model = (struct frame_model){unwinder,
+                                  arena_allocate(&unwinder->arena, count, sizeof *model->threads)};
+    return model->threads;
+}
+
+void frame_model_deinit(struct frame_model *model)
+{
+    table_deinit(&model->names);
+}
+
+const struct inquest_stack *frame_model_stack(struct frame_model *model, size_t thread)
+{
+    const struct inquest_stack **stack = &model->threads[thread].stack;
+    struct module_map *map = model->unwinder->map;
+
+    if (!*stack) {
+        *stack = stack_walk(model->unwinder, &map->snapshot->notes.threads[thread]);
+        /* A walk that broke off was most likely heading for the program, so its file is sought
+         * too: if that is missing, there will be a warning. */
+        if (*stack && (*stack)->end != INQUEST_STEP_OUTERMOST && map->program)
+            module_image(map, map->program);
+    }
+    return shortage_check() ? NULL : *stack;
+}
+
+struct image *module_image_for_names(struct module_map *map, struct module *module)
+{
+    struct image *image = module ? module_image(map, module) : NULL;
+
+    if (image && module->info.status == INQUEST_MODULE_NOT_NEEDED)
+        module->info.status = image_status(image);
+    return image;
+}
+
+size_t frames_to_places(struct module_map *map, const struct inquest_frame *frames, size_t count,
+                        struct code_place places[MAX_CODE_PLACES])
+{
+    size_t known = 0;
+
+    /* A frame that a signal interrupted made no call. */
+    for (; known < MIN(count, MAX_CODE_PLACES) && !frames[known].not_code &&
+           (!known || frames[known].lookup_address != frames[known].pc);
+         known++) {
+        struct module *module = module_map_find(map, frames[known].lookup_address);
+        struct image *image = module_image_for_names(map, module);
+        if (!image)
+            break;
+        places[known] = (struct code_place){image, frames[known].lookup_address - module->bias};
+    }
+    return known;
+}
+
+static const struct inquest_location nameless_location;
+static const struct inquest_names nameless = {&nameless_location, 1};
+
+struct inquest_names frames_name_first(struct module_map *map, const struct inquest_frame *frames,
+                                       size_t count)
+{
+    struct code_place places[MAX_CODE_PLACES];
+    struct inquest_names names;
+    size_t known = frames_to_places(map, frames, count, places);
+    const struct naming *naming = known ? symbolize_call(places, known, &names) : NULL;
+
+    if (!naming || shortage_check())
+        return nameless;
+    if (naming->lacking) {
+        const struct module *module = module_map_find(map, frames->lookup_address);
+        WARN_ABOUT(&map->snapshot->warnings, &module->info);
+        warnings_add(&map->snapshot->warnings, "missing-debug-file", LACKING_SPLIT_FILE,
+                     naming->lacking, module->info.path);
+    }
+    return names;
+}
+
+/* Threads and recursion repeat addresses, so each is named once. */
+static struct inquest_names names_of(struct frame_model *model, const struct inquest_stack *stack,
+                                     size_t index)
+{
+    const struct inquest_frame *frame = &stack->frames[index];
+    const struct inquest_names *known =
+        frame->not_code ? &nameless : table_get(&model->names, frame->lookup_address);
+
+    if (known)
+        return *known;
+    struct inquest_names names =
+        frames_name_first(model->unwinder->map, frame, stack_run_length(stack, index));
+    void *copy = names.is_folded ? NULL : arena_copy(&model->unwinder->arena, &names, sizeof names);
+    if (copy)
+        table_put(&model->names, frame->lookup_address, copy);
+    return names;
+}
+
+static void name_thread(struct frame_model *model, unsigned thread)
+{
+    struct thread_frames *frames = &model->threads[thread];
+    ARRAY(struct inquest_named_frame) named = {0};
+
+    for (size_t i = 0; i < frames->stack->count; i++) {
+        struct inquest_names names = names_of(model, frames->stack, i);
+        for (size_t j = 0; j < names.count; j++)
+            ARRAY_PUSH(
+                &named,
+                (struct inquest_named_frame){
+                    names.locations[j].inlined ? INQUEST_FRAME_INLINED : INQUEST_FRAME_MACHINE,
+                    thread, &frames->stack->frames[i], &names.locations[j], names.same_code_as});
+    }
+    if (named.items)
+        frames->named =
+            arena_copy(&model->unwinder->arena, named.items, named.count * sizeof *named.items);
+    frames->count = named.count;
+    free(named.items);
+}
+
+const struct thread_frames *frame_model_thread(struct frame_model *model, size_t thread)
+{
+    const struct thread_frames *frames = &model->threads[thread];
+
+    if (!frames->named && frame_model_stack(model, thread))
+        name_thread(model, (unsigned)thread);
+    return frames->named && !shortage_check() ? frames : NULL;
+}
