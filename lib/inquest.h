@@ -300,6 +300,21 @@ struct inquest_named_frame {
 const struct inquest_named_frame *inquest_named_frame(struct inquest_process *process,
                                                       size_t thread, size_t index);
 
+/* A register's contents, in the process's byte order. */
+struct inquest_value {
+    uint8_t size; /* less than the register's, if only its low part has survived */
+    uint8_t bytes[64];
+};
+
+/* A register as it was in the frame, by its DWARF number. False if a callee may have changed it, or
+ * the frame is a guess. Floating-point and vector registers need the option `all_registers`. */
+bool inquest_frame_register(struct inquest_process *process,
+                            const struct inquest_named_frame *frame, unsigned number,
+                            struct inquest_value *value);
+/* DWARF's canonical frame address. False if only a guess would give it. */
+bool inquest_frame_cfa(struct inquest_process *process, const struct inquest_named_frame *frame,
+                       uint64_t *cfa);
+
 /* Unwinds every thread and names its frames. It changes no answer, but is quicker than asking for
  * them one by one: until it returns, other threads inflate compressed debug files. */
 void inquest_symbolize_stacks(struct inquest_process *process);

@@ -1,5 +1,6 @@
 /* Threads: their registers and their stacks. */
 #include "lib/api/handles.h"
+#include "lib/frames/state.h"
 
 #include <stdio.h>
 
@@ -74,6 +75,21 @@ enum inquest_step inquest_step(struct inquest_cursor *cursor)
     return INQUEST_STEP_LIMIT;
 }
 
+struct inquest_frame inquest_cursor_frame(const struct inquest_cursor *cursor)
+{
+    return cursor_frame(cursor);
+}
+
+bool inquest_cursor_register(const struct inquest_cursor *cursor, unsigned number, uint64_t *value)
+{
+    return cursor_register(cursor, number, value);
+}
+
+void inquest_cursor_destroy(struct inquest_cursor *cursor)
+{
+    free(cursor);
+}
+
 const struct inquest_stack *inquest_stack(struct inquest_process *process, size_t thread)
 {
     ENTER_SESSION(process->session);
@@ -93,6 +109,21 @@ const struct inquest_named_frame *inquest_named_frame(struct inquest_process *pr
     const struct thread_frames *frames = frame_model_thread(&process->frames, thread);
 
     return frames && index < frames->count ? &frames->named[index] : NULL;
+}
+
+bool inquest_frame_register(struct inquest_process *process,
+                            const struct inquest_named_frame *frame, unsigned number,
+                            struct inquest_value *value)
+{
+    ENTER_SESSION(process->session);
+    return frame_state_register(&process->frames, frame, number, value) && !shortage_check();
+}
+
+bool inquest_frame_cfa(struct inquest_process *process, const struct inquest_named_frame *frame,
+                       uint64_t *cfa)
+{
+    ENTER_SESSION(process->session);
+    return frame_state_cfa(&process->frames, frame, cfa) && !shortage_check();
 }
 
 const char *inquest_trust_name(enum inquest_trust trust)

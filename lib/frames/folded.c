@@ -102,7 +102,7 @@ static bool add_definition(struct search *search, struct unit *unit, const char 
 
     if (!unit_find_folded(unit, symbol, &die))
         return false;
-    if (dwarf_hasattr(&die, DW_AT_low_pc) &&
+    if (die_has(&die, DW_AT_low_pc) &&
         function_scopes(first->unit, first->die, search->address, scopes) == 1)
         row = row_for(unit, die, search->address, &opening);
     if (row && (row->file != opening->file || row->line < opening->line))

@@ -38,7 +38,7 @@ void frame_model_prefetch(struct frame_model *model)
     for (size_t i = 0; i < notes->thread_count; i++) {
         struct inquest_cursor cursor;
         cursor_init(&cursor, model->unwinder, &notes->threads[i]);
-        struct inquest_frame innermost = inquest_cursor_frame(&cursor);
+        struct inquest_frame innermost = cursor_frame(&cursor);
         request(&requests, modules, &innermost);
     }
     for (size_t i = 0; i < notes->thread_count; i++) {

@@ -87,7 +87,7 @@ static bool has_function(const struct comparison *self, struct unit *unit)
             continue;
         /* Go gives no line for a declaration, but a function's first instruction has it. */
         Dwarf_Addr entry;
-        const struct line_row *row = !declared.line && dwarf_lowpc(&scopes[i], &entry) == 0
+        const struct line_row *row = !declared.line && die_low_pc(&scopes[i], &entry)
                                          ? line_table_find(&unit->lines, entry)
                                          : NULL;
         /* Without template arguments, or Go's package and receiver. */

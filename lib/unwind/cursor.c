@@ -81,7 +81,7 @@ enum inquest_step cursor_step(struct inquest_cursor *cursor)
     return result;
 }
 
-struct inquest_frame inquest_cursor_frame(const struct inquest_cursor *cursor)
+struct inquest_frame cursor_frame(const struct inquest_cursor *cursor)
 {
     const struct unwinder *unwinder = cursor->unwinder;
     const struct frame *frame = cursor->frame;
@@ -99,21 +99,16 @@ struct inquest_frame inquest_cursor_frame(const struct inquest_cursor *cursor)
     };
 }
 
-bool inquest_cursor_register(const struct inquest_cursor *cursor, unsigned number, uint64_t *value)
+bool cursor_register(const struct inquest_cursor *cursor, unsigned number, uint64_t *value)
 {
     const struct arch *arch = cursor->unwinder->arch;
     unsigned ours = arch_register(arch, number);
 
     if (number && number == arch->pc_number)
-        *value = inquest_cursor_frame(cursor).pc;
+        *value = cursor_frame(cursor).pc;
     else if (ours != REGISTER_NONE && cursor->frame->known & REGISTER_BIT(ours))
         *value = cursor->frame->values[ours];
     else
         return false;
     return true;
-}
-
-void inquest_cursor_destroy(struct inquest_cursor *cursor)
-{
-    free(cursor);
 }

@@ -23,3 +23,7 @@ struct inquest_cursor {
 void cursor_init(struct inquest_cursor *cursor, struct unwinder *unwinder,
                  const struct thread_note *thread);
 enum inquest_step cursor_step(struct inquest_cursor *cursor);
+
+struct inquest_frame cursor_frame(const struct inquest_cursor *cursor);
+/* By its DWARF number. False if the value is lost in this frame. */
+bool cursor_register(const struct inquest_cursor *cursor, unsigned number, uint64_t *value);

@@ -53,7 +53,7 @@ const struct inquest_stack *stack_walk(struct unwinder *unwinder, const struct t
     walked.count = walked.cycle = 0;
     cursor_init(&cursor, unwinder, thread);
     do
-        add_frame(&walked, inquest_cursor_frame(&cursor));
+        add_frame(&walked, cursor_frame(&cursor));
     while ((stack.end = cursor_step(&cursor)) > 0);
 
     stack.count = walked.count;

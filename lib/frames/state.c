@@ -1,0 +1,120 @@
+#include "lib/frames/state.h"
+
+#include "lib/frames/folded.h"
+
+static size_t machine_index(const struct frame_model *model,
+                            const struct inquest_named_frame *frame)
+{
+    return (size_t)(frame->machine - model->threads[frame->thread].stack->frames);
+}
+
+/* How many steps lead to the frame, counting those through the frames that were folded away. */
+static uint64_t depth_of(const struct frame_model *model, const struct inquest_named_frame *frame)
+{
+    const struct inquest_stack *stack = model->threads[frame->thread].stack;
+    size_t index = machine_index(model, frame);
+
+    return index + (index >= stack->fold_at ? stack->folded : 0);
+}
+
+static const struct thread_note *thread_of(const struct frame_model *model,
+                                           const struct inquest_named_frame *frame)
+{
+    return &model->unwinder->map->snapshot->notes.threads[frame->thread];
+}
+
+/* Repeats a step of the first walk, which has already counted against the process's limit. */
+static bool step_again(struct inquest_cursor *cursor)
+{
+    cursor->unwinder->steps_left++;
+    return cursor_step(cursor) > 0;
+}
+
+/* NULL for a frame that was found by scanning, or beyond one: its registers are guesses too. */
+static const struct inquest_cursor *cursor_at(struct frame_model *model,
+                                              const struct inquest_named_frame *frame)
+{
+    uint64_t depth = depth_of(model, frame);
+    bool is_on_the_way =
+        model->cursor && model->cursor_thread == frame->thread && model->cursor->depth <= depth;
+
+    if (frame->machine->trust == INQUEST_TRUST_SCAN || frame->machine->after_guess ||
+        (!model->cursor &&
+         !(model->cursor = ARENA_NEW(&model->unwinder->arena, struct inquest_cursor))))
+        return NULL;
+    if (!is_on_the_way)
+        cursor_init(model->cursor, model->unwinder, thread_of(model, frame));
+    model->cursor_thread = frame->thread;
+    while (model->cursor->depth < depth)
+        if (!step_again(model->cursor))
+            return NULL;
+    return model->cursor;
+}
+
+bool frame_state_cfa(struct frame_model *model, const struct inquest_named_frame *frame,
+                     uint64_t *cfa)
+{
+    const struct inquest_cursor *cursor = cursor_at(model, frame);
+    return cursor && frame_cfa(model->unwinder, cursor->frame, cfa);
+}
+
+bool frame_state_register(struct frame_model *model, const struct inquest_named_frame *frame,
+                          unsigned number, struct inquest_value *value)
+{
+    const struct inquest_cursor *cursor = cursor_at(model, frame);
+    struct byte_format format = model->unwinder->space->format;
+    uint64_t word;
+
+    if (!cursor || !cursor_register(cursor, number, &word))
+        return false;
+    *value = (struct inquest_value){format.word_size};
+    bytes_encode(value->bytes, value->size, format, word);
+    return true;
+}
+
+struct scope_search {
+    struct code_place place;
+    const struct folded_function *folded; /* NULL unless functions share the address */
+    size_t inlined_depth;                 /* 0 for the machine frame's own function */
+    struct frame_scopes *scopes;
+};
+
+static void find_scopes(void *context)
+{
+    const struct scope_search *search = context;
+    struct frame_scopes *scopes = search->scopes;
+    Dwarf_Die calls[MAX_SCOPES];
+
+    if (search->folded) {
+        scopes->unit = search->folded->unit;
+        scopes->function = search->folded->die;
+    } else if ((scopes->unit = debug_info_unit(search->place.image, scopes->address))) {
+        unit_functions_at(scopes->unit, scopes->address, &scopes->function, 1);
+    }
+    if (scopes->function.addr &&
+        search->inlined_depth <
+            function_scopes(scopes->unit, scopes->function, scopes->address, calls))
+        scopes->count =
+            scope_blocks(scopes->unit, calls[search->inlined_depth], scopes->address, scopes->dies);
+}
+
+bool frame_state_scopes(struct frame_model *model, const struct inquest_named_frame *frame,
+                        struct frame_scopes *scopes)
+{
+    struct code_place places[MAX_CODE_PLACES];
+    struct inquest_names names;
+    size_t known = frames_to_places(
+        model->unwinder->map, frame->machine,
+        stack_run_length(model->threads[frame->thread].stack, machine_index(model, frame)), places);
+    const struct naming *naming = known ? symbolize_call(places, known, &names) : NULL;
+
+    if (!naming || names.same_code_as)
+        return false;
+    struct scope_search search = {*places, naming->function, 0, scopes};
+    while (frame[search.inlined_depth].kind == INQUEST_FRAME_INLINED)
+        search.inlined_depth++;
+    *scopes = (struct frame_scopes){.address = places->address};
+    bool is_done = dwarf_try(find_scopes, &search);
+    finder_blame(places->image->finder, NULL);
+    return is_done && scopes->count;
+}
