@@ -61,6 +61,11 @@ struct inquest_session;
 
 struct inquest_session *inquest_session_create(const struct inquest_options *options,
                                                struct inquest_error *error);
+/* Has `trace` called, with the options' context, with a sentence for each place where a binary or
+ * debug file is sought, and what came of it. The text may come from a core, so escape it. NULL
+ * turns it off. */
+void inquest_session_trace_files(struct inquest_session *session,
+                                 void (*trace)(void *context, const char *message));
 /* Writes the cache, as destroying the session does: for a program that is about to exit. */
 void inquest_session_save(struct inquest_session *session);
 /* Close its processes first. */
