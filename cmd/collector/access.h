@@ -5,5 +5,5 @@
 
 enum right { RIGHT_NONE, RIGHT_READ_COUNTS, RIGHT_READ, RIGHT_SUBMIT };
 
-/* Fails the request if the request lacks the right, or another site may be behind it. */
+/* Fails the request if it lacks the right, or another site may be behind it. */
 bool access_check(struct request *request, enum right right);

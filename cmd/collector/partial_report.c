@@ -94,6 +94,11 @@ static bool parse_pieces(struct partial_report *report, json_tokener *tokener,
     do {
         if (!next_piece(&piece, text, error))
             return false;
+        if (report->threads_left_out && !report->visit_left_out && piece.depth == THREAD_DEPTH &&
+            unfinished_threads(tokener)) {
+            report->threads_left_out++;
+            continue;
+        }
         if (essential_cost + piece.cost > MAX_COST)
             return error_set(error, INQUEST_ERROR_LIMIT,
                              "even a thread at a time, it would take more than %d MiB to parse",

@@ -9,7 +9,7 @@
 
 struct partial_report {
     size_t thread_room; /* in bytes, for the threads after the first */
-    /* Unless NULL, it is lent each thread that is left out. */
+    /* It is lent each thread that is left out. If it is NULL, those need not be parsed at all. */
     void (*visit_left_out)(void *context, json_object *thread);
     void *context;
 

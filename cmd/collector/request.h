@@ -37,7 +37,7 @@ void request_destroy(struct request *request);
 const char *request_header(const struct request *request, const char *name);
 const char *request_parameter(const struct request *request, const char *name);
 
-/* These fail the request if the request is too large, or the collector too busy. What is reserved
+/* These fail the request if it is too large, or the collector too busy. What is reserved
  * stays so until the reply has been sent. */
 bool request_check_size(struct request *request, uint64_t size);
 bool request_reserve(struct request *request, size_t bytes);
