@@ -1,9 +1,9 @@
 #include "cmd/analyze/analysis.h"
-#include "cmd/analyze/overwrite.h"
 #include "cmd/common/arguments.h"
 #include "cmd/common/command.h"
 #include "cmd/common/messages.h"
 #include "cmd/common/output.h"
+#include "cmd/common/overwrite.h"
 #include "cmd/common/peek.h"
 #include "cmd/upload/options.h"
 #include "report/render/text.h"
@@ -201,23 +201,7 @@ static json_object *report_on_live(struct analyze *self)
 static struct planned_output plan_output(const struct analyze *self, enum file_kind json)
 {
     return (struct planned_output){output_path(&self->output),
-                                   self->output.json ? json : KIND_TEXT};
-}
-
-/* This waits for the reports, since it takes their number and the source files that they show. */
-static bool output_fits(const struct analyze *self, json_object *reports)
-{
-    struct planned_output output =
-        plan_output(self, json_count(reports) > 1 ? KIND_REPORTS : KIND_REPORT);
-    json_object *threads = json_get(json_object_array_get_idx(reports, 0), "threads"),
-                *frames = json_count(threads)
-                              ? json_get(json_object_array_get_idx(threads, 0), "frames")
-                              : NULL;
-
-    JSON_FOR_EACH (frame, frames)
-        if (self->output.path && !output_spares_input(output, json_get_text(frame, "file")))
-            return false;
-    return output_is_allowed(output, &self->analysis, &self->upload);
+                                   self->output.json ? json : KIND_REPORT_TEXT};
 }
 
 static bool analyze(struct analyze *self)
@@ -225,7 +209,9 @@ static bool analyze(struct analyze *self)
     json_object *reports = self->reports =
         as_list((self->pid ? report_on_live : report_on_core)(self));
 
-    if (!json_count(reports) || !output_fits(self, reports))
+    /* Only now is it known whether the output is one report or several. */
+    if (!json_count(reports) ||
+        !output_is_allowed(plan_output(self, json_count(reports) > 1 ? KIND_REPORTS : KIND_REPORT)))
         return false;
     bool ok = write_reports(self, reports);
     JSON_FOR_EACH (report, reports)

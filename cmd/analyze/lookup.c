@@ -1,10 +1,10 @@
 #include "report/lookup.h"
 #include "cmd/analyze/analysis.h"
-#include "cmd/analyze/overwrite.h"
 #include "cmd/common/arguments.h"
 #include "cmd/common/command.h"
 #include "cmd/common/messages.h"
 #include "cmd/common/output.h"
+#include "cmd/common/overwrite.h"
 
 struct lookup {
     struct analysis analysis;
@@ -83,10 +83,9 @@ static bool lookup(struct lookup *self)
 
 static bool check_output(const struct lookup *self)
 {
-    struct planned_output output = {output_path(&self->output), KIND_TEXT};
+    struct planned_output output = {output_path(&self->output), KIND_LOOKUP};
 
-    return output_spares_input(output, self->operands[0]) &&
-           output_is_allowed(output, &self->analysis, NULL);
+    return output_spares_input(output, self->operands[0]) && output_is_allowed(output);
 }
 
 int lookup_main(int argc, char **argv)

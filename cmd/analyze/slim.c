@@ -1,9 +1,9 @@
 #include "cmd/analyze/analysis.h"
-#include "cmd/analyze/overwrite.h"
 #include "cmd/common/arguments.h"
 #include "cmd/common/command.h"
 #include "cmd/common/messages.h"
 #include "cmd/common/output.h"
+#include "cmd/common/overwrite.h"
 
 struct slim {
     struct analysis analysis;
@@ -91,8 +91,7 @@ static bool check_output(const struct slim *self)
 {
     struct planned_output output = {self->output, KIND_SLIM_CORE};
 
-    return output_spares_input(output, self->core) &&
-           output_is_allowed(output, &self->analysis, NULL);
+    return output_spares_input(output, self->core) && output_is_allowed(output);
 }
 
 int slim_main(int argc, char **argv)

@@ -1,8 +1,8 @@
 #include "cmd/batch/findings.h"
 
-#include "cmd/analyze/overwrite.h"
 #include "cmd/common/arguments.h"
 #include "cmd/common/messages.h"
+#include "cmd/common/overwrite.h"
 #include "report/groups/gaps.h"
 #include "report/groups/render.h"
 #include "report/json_read.h"
@@ -77,7 +77,7 @@ bool findings_can_write(const struct findings *findings)
     return true;
 }
 
-bool findings_check_outputs(const struct findings *findings, const struct analysis *analysis,
+bool findings_check_outputs(struct findings *findings, const struct analysis *analysis,
                             char *const *operands)
 {
     struct output_plan plan = plan_outputs(findings);
@@ -93,8 +93,13 @@ bool findings_check_outputs(const struct findings *findings, const struct analys
                                            : output_spares_input)(output, *operand);
         for (size_t earlier = 0; earlier < i; earlier++)
             ok = ok && outputs_differ(plan.items[earlier].path, output.path);
-        ok = ok && output_is_allowed(output, analysis, &findings->upload);
+        if (!findings->has_output_versions)
+            findings->output_versions[i] = output_version(output.path);
+        ok = ok && output_is_unchanged(output.path, findings->output_versions[i]) &&
+             output_is_allowed(output);
     }
+    (void)analysis;
+    findings->has_output_versions = true;
     return ok;
 }
 

@@ -14,6 +14,8 @@ struct findings {
     struct upload_options upload;
     bool runs_a_command; /* which keeps standard output, so the table goes to standard error */
     bool is_shard;
+    bool has_output_versions;
+    uint64_t output_versions[4]; /* at the first check; a later check refuses any change */
     json_object *baseline;
     struct tally tally;
 };
@@ -22,7 +24,7 @@ struct findings {
 extern const struct argp findings_argp;
 
 /* These say what went wrong themselves. */
-bool findings_check_outputs(const struct findings *findings, const struct analysis *analysis,
+bool findings_check_outputs(struct findings *findings, const struct analysis *analysis,
                             char *const *operands);
 bool findings_start(struct findings *findings);
 /* Not for run, whose command may yet make the outputs' folders. */

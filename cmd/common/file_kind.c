@@ -42,11 +42,21 @@ static enum file_kind kind_of_json(const char *text)
 {
     const char *groups = strstr(text, "\"groups\":"), *crash = strstr(text, "\"crash\":");
 
+    if (strstr(text, "\"results\":[{\"query\":"))
+        return KIND_LOOKUP;
     if (groups && (!crash || groups < crash))
         return strstr(text, "\"shards\":") ? KIND_SHARD_SUMMARY : KIND_SUMMARY;
     if (!crash)
         return KIND_TEXT;
     return *text == '[' || strstr(text, "\n{") ? KIND_REPORTS : KIND_REPORT;
+}
+
+/* A text report has its table of facts after the first empty line, however long the verdict is. */
+static bool is_report_text(const char *text)
+{
+    const char *table = strstr(text, "\n\n");
+
+    return table && fnmatch("\n\n  [SP]*   *\n  Signature  *", table, 0) == 0;
 }
 
 static enum file_kind kind_of_text(char *text)
@@ -61,6 +71,7 @@ static enum file_kind kind_of_text(char *text)
         {"*\nCoreDump: base64*", KIND_APPORT_CRASH},
         {"-----BEGIN *", KIND_KEY},
         {"*\n-----BEGIN *", KIND_KEY},
+        {"0x[0-9a-f]*  *+0x[0-9a-f]*", KIND_LOOKUP},
         {"CRASHES  *", KIND_SUMMARY_TEXT},
         {"NOT LOOKED AT\n*", KIND_SUMMARY_TEXT},
         {" failed  *", KIND_SUMMARY_TEXT},
@@ -74,14 +85,16 @@ static enum file_kind kind_of_text(char *text)
         {"<!DOCTYPE html>* - inquest</title>*", KIND_SUMMARY_TEXT},
     };
     const char *start = text + strspn(text, "\xef\xbb\xbf \t\r\n");
+    /* Summaries have reports in them too, so their starts come first. */
+    bool has_report = is_report_text(text);
 
-    if (*start == '{' || *start == '[')
+    if (!has_report && (*start == '{' || *start == '['))
         return kind_of_json(start);
     text[MATCHED_SIZE] = '\0';
     for (size_t i = 0; i < LENGTH(starts); i++)
         if (fnmatch(starts[i].pattern, text, 0) == 0)
             return starts[i].kind;
-    return KIND_TEXT;
+    return has_report ? KIND_REPORT_TEXT : KIND_TEXT;
 }
 
 enum file_kind file_kind_of(const char *path)
@@ -103,7 +116,9 @@ const char *file_kind_name(enum file_kind kind)
 {
     static const char *const names[] = {
         [KIND_NOTHING] = "empty",
-        [KIND_TEXT] = "no earlier output",
+        [KIND_TEXT] = "no output of inquest",
+        [KIND_REPORT_TEXT] = "another kind of output",
+        [KIND_LOOKUP] = "another kind of output",
         [KIND_SUMMARY_TEXT] = "another kind of output",
         [KIND_SUMMARY] = "a JSON summary, such as a baseline",
         [KIND_SHARD_SUMMARY] = "a shard's summary",

@@ -3,8 +3,10 @@
 
 enum file_kind {
     KIND_NOTHING, /* no file, an empty one, a device or a pipe */
-    KIND_TEXT,    /* any that is none of the following */
-    KIND_SUMMARY_TEXT,
+    KIND_TEXT,    /* text that is none of the following */
+    KIND_REPORT_TEXT,
+    KIND_LOOKUP,       /* as text or JSON */
+    KIND_SUMMARY_TEXT, /* a table, JUnit XML, Markdown or HTML */
     KIND_SUMMARY,
     KIND_SHARD_SUMMARY,
     KIND_REPORT,

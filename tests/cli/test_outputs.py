@@ -26,7 +26,8 @@ def files(private_environment):
     Path("many.json").write_bytes(Path("report.json").read_bytes() * 2)
     for name, text in {"a.crash": "ProblemType: Crash\nCoreDump: base64\n", "token": "secret\n", "test.py": "pass\n",
                        "key.pem": "-----BEGIN PRIVATE KEY-----\n", "script": "#!/bin/sh\n",
-                       "cores/notes.txt": "notes\n"}.items():
+                       "cores/notes.txt": "notes\n", "Makefile": "all:\n\ttrue\n",
+                       "issue.md": "Seen today\n\nshop: crash\n\n  Process    shop\n  Signature  0\n"}.items():
         Path(name).write_text(text)
     os.symlink("token", "soft")
     os.link("token", "hard")
@@ -49,7 +50,9 @@ def contents():
     "a.core --json -o many.json", "a.core -o script", "lookup a.core main -o a.crash",
     "slim a.core -o shop", "slim a.core -o b.core", "slim a.core -o report.json",
     "run -o test.py python3 test.py", "run --junit known.json true", "run --json -o report.json true",
-    "run --baseline token --json -o token true",
+    "run --baseline token --json -o token true", "run -o Makefile touch ran", "a.core -o test.py",
+    "a.core -o issue.md", "lookup a.core main -o token", "batch a.core --junit test.py", "slim a.core -o token",
+    "run --junit new/r.xml touch ran --reference=./new/r.xml",
 ])
 def test_an_output_replaces_nothing_of_value(line):
     before = contents()
@@ -60,7 +63,7 @@ def test_an_output_replaces_nothing_of_value(line):
 @pytest.mark.parametrize("line", [
     "a.core -o new/deep/out", "a.core --json -o new/out", "many.json --json -o new/out", "lookup a.core 0x1 -o new/out",
     "slim a.core -o new/out", "batch cores -o cores/t --junit cores/j --markdown cores/m --html cores/new/h",
-    "batch cores --json -o cores/out", "batch cores --shard 1/2 --json -o cores/out", "a.core -o test.py",
+    "batch cores --json -o cores/out", "batch cores --shard 1/2 --json -o cores/out", "lookup a.core main -o out",
     "batch a.core --baseline known.json --json -o known.json", "run --html new/out --json -o known.json true",
     "lookup a.core crash groups --json -o out", "batch a.core --junit /dev/null --html /dev/null",
 ])
@@ -81,10 +84,26 @@ def test_a_program_that_the_command_makes_is_spared():
     assert Path("made").read_bytes() == Path("shop").read_bytes()
 
 
+@pytest.mark.parametrize("command, wrote", [("echo '<testsuites/>' >r.xml", "<testsuites/>"),
+                                            (f"{INQUEST} batch a.core --junit r.xml", "null-dereference")])
+def test_so_are_the_results_that_it_writes(command, wrote):
+    inquest("run", "--junit", "r.xml", "true")
+    assert b"would replace r.xml" in inquest("run", "--junit", "r.xml", "sh", "-c", command, status=1).stderr
+    assert wrote in Path("r.xml").read_text()
+
+
+def test_a_report_with_long_last_words_is_known_as_ours():
+    report = analyze("a.core")
+    report["crash"]["message"] = "words\n\n" * 2000
+    Path("report.json").write_text(json.dumps(report))
+    for _ in range(2):
+        inquest("report.json", "-o", "out")
+
+
 def test_the_source_that_a_report_shows_is_spared():
     Path("p.c").write_text("int main(void) { return *(volatile int *)0; }\n")
     core = live.crash(live.build("p.c", "p", "-g"))
-    assert b"the output is the input" in inquest(core, "-o", "p.c", status=1).stderr
+    assert b"no output of inquest" in inquest(core, "-o", "p.c", status=1).stderr
 
 
 def limit_files():
@@ -108,7 +127,7 @@ def test_the_command_of_run_still_dies_of_that_limit_and_is_reported():
 def test_being_killed_leaves_no_temporary_file():
     live.need("strace")
     before = contents()
-    done = subprocess.run(["strace", "-f", "-e", "inject=fsync:signal=KILL", INQUEST, "batch", "a.core", "-o", "token"],
+    done = subprocess.run(["strace", "-f", "-e", "inject=fsync:signal=KILL", INQUEST, "batch", "a.core", "-o", "out"],
                           capture_output=True, check=False)
     assert b"killed by SIGKILL" in done.stderr and contents() == before
 

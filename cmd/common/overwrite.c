@@ -1,9 +1,12 @@
-#include "cmd/analyze/overwrite.h"
+#include "cmd/common/overwrite.h"
 
 #include "cmd/common/messages.h"
 #include "cmd/common/output.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/clock.h"
 #include "lib/base/path.h"
 
+#include <limits.h>
 #include <string.h>
 
 enum { MAX_LINKS = 40 };
@@ -65,8 +68,9 @@ static bool check_kind(struct planned_output output, bool is_among_inputs)
     enum file_kind found = replaces_a_file(output.path) ? file_kind_of(output.path) : KIND_NOTHING;
 
     if (found == KIND_NOTHING || found == output.kind ||
-        (!is_among_inputs && (found == KIND_TEXT || found == KIND_SUMMARY_TEXT ||
-                              (is_summary(found) && is_summary(output.kind)))))
+        (!is_among_inputs &&
+         (found == KIND_REPORT_TEXT || found == KIND_SUMMARY_TEXT || found == KIND_LOOKUP ||
+          (is_summary(found) && is_summary(output.kind)))))
         return true;
     complain("the output would replace %s, which is %s%s; name another file, or remove it first",
              output.path, is_among_inputs ? "among the inputs and is " : "", file_kind_name(found));
@@ -85,35 +89,61 @@ bool output_spares_input(struct planned_output output, const char *input)
     return output_spares(output.path, input);
 }
 
-bool output_spares_possible_input(struct planned_output output, const char *word)
+/* Whether or not the file exists yet. */
+static bool is_same_path(const char *first, const char *second)
 {
     struct stat status;
 
-    return !output.path || stat(output.path, &status) != 0 || !is_file_at(&status, word) ||
-           check_kind(output, true);
+    if (stat(first, &status) == 0)
+        return is_file_at(&status, second);
+    AUTO_FREE char *one = real_path(first);
+    AUTO_FREE char *other = real_path(second);
+    return one && other && strcmp(one, other) == 0;
 }
 
-bool output_is_allowed(struct planned_output output, const struct analysis *analysis,
-                       const struct upload_options *upload)
+bool output_spares_possible_input(struct planned_output output, const char *word)
 {
-    if (upload && !(output_spares_input(output, upload->token_file) &&
-                    output_spares_input(output, upload->ca_file) &&
-                    output_spares_input(output, upload->client_cert) &&
-                    output_spares_input(output, upload->client_key)))
-        return false;
-    return output_spares_input(output, analysis->options.executable) && check_kind(output, false);
+    const char *equals = *word == '-' ? strchr(word, '=') : NULL;
+
+    if (!replaces_a_file(output.path) || !is_same_path(output.path, equals ? equals + 1 : word))
+        return true;
+    if (!equals)
+        return check_kind(output, true);
+    complain("the output %s is also the command's %.*s; name another file", output.path,
+             (int)(equals - word), word);
+    return false;
+}
+
+bool output_is_allowed(struct planned_output output)
+{
+    return check_kind(output, false);
+}
+
+uint64_t output_version(const char *path)
+{
+    struct stat status;
+
+    if (!replaces_a_file(path) || stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+        !status.st_size)
+        return 0;
+    return nanoseconds(status.st_mtim) + status.st_ino + ((uint64_t)status.st_size << 32);
+}
+
+bool output_is_unchanged(const char *path, uint64_t version)
+{
+    uint64_t now = output_version(path);
+
+    if (!now || now == version)
+        return true;
+    complain("the output would replace %s, which was written while the command ran; name another "
+             "file",
+             path);
+    return false;
 }
 
 bool outputs_differ(const char *first, const char *second)
 {
-    struct stat status;
-
-    if (!replaces_a_file(first) || !replaces_a_file(second))
-        return true;
-    AUTO_FREE char *one = real_path(first);
-    AUTO_FREE char *other = real_path(second);
-    if (stat(first, &status) == 0 ? !is_file_at(&status, second)
-                                  : !one || !other || strcmp(one, other) != 0)
+    if (!replaces_a_file(first) || !replaces_a_file(second) || !is_same_path(first, second))
         return true;
     complain("two outputs would be written to %s; give each a file of its own", second);
     return false;
