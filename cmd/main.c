@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* One without a function is a program of its own, which spares the rest its libraries. */
+/* A command without a function is a separate program, so that only it loads its libraries. */
 static const struct command {
     const char *name, *operands, *summary;
     int (*run)(int argc, char **argv);
@@ -50,8 +50,8 @@ static int run(const struct command *command, int argc, char **argv)
     return EXIT_FAILURE;
 }
 
-/* Is it the name with one letter added, dropped or changed, or with two swapped? */
-static bool is_slip_for(const char *word, const char *name)
+/* Is the word the name with one letter added, dropped or changed, or with two swapped? */
+static bool is_typo_of(const char *word, const char *name)
 {
     while (*word && *word == *name)
         word++, name++;
@@ -62,10 +62,10 @@ static bool is_slip_for(const char *word, const char *name)
            (word[0] == name[1] && word[1] == name[0] && strcmp(word + 2, name + 2) == 0);
 }
 
-static const struct command *find_command(const char *word, bool allows_slip)
+static const struct command *find_command(const char *word, bool allows_typo)
 {
     for (const struct command *command = commands; command < commands + LENGTH(commands); command++)
-        if (strcmp(word, command->name) == 0 || (allows_slip && is_slip_for(word, command->name)))
+        if (strcmp(word, command->name) == 0 || (allows_typo && is_typo_of(word, command->name)))
             return command;
     return NULL;
 }

@@ -1,14 +1,18 @@
 /* Opens what a command is given: a core or a stored report, in a file or a pipe. */
 #include "cmd/analyze/analysis.h"
+#include "cmd/common/file_kind.h"
 #include "cmd/common/messages.h"
 #include "lib/base/error.h"
 #include "lib/base/io.h"
+#include "lib/input/identify.h"
+#include "lib/input/source.h"
 #include "report/json_read.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 
 /* A pipe cannot be rewound, so what is read of it while it may yet be JSON is kept to replay. */
 struct replayed_pipe {
@@ -33,63 +37,86 @@ static ssize_t read_replayed(void *context, void *buffer, size_t size)
     return got;
 }
 
-static bool gather_report(void *reports, json_object *document, struct inquest_error *error)
+static bool append_document(void *documents, json_object *document, struct inquest_error *error)
 {
-    return report_check(document, error) &&
-           (json_append(reports, json_object_get(document)) || error_no_memory(error));
+    return json_append(documents, json_object_get(document)) ? report_check(document, error)
+                                                             : error_no_memory(error);
 }
 
-/* `reader` is NULL for a file. */
+/* For what is no core. `reader` is NULL for a file. If it is no JSON either, `error` is left to say
+ * what it is. */
 static json_object *read_reports(int fd, const struct inquest_reader *reader,
                                  struct inquest_error *error)
 {
-    AUTO_JSON json_object *reports = json_object_new_array();
+    AUTO_JSON json_object *documents = json_object_new_array();
+    struct inquest_error as_json;
 
-    if (reader ? !json_read_each(reader, gather_report, reports, error)
-               : !json_read_each_fd(fd, gather_report, reports, error))
-        return NULL;
-    return json_object_get(json_count(reports) > 1 ? reports
-                                                   : json_object_array_get_idx(reports, 0));
+    if (reader ? json_read_each(reader, append_document, documents, &as_json)
+               : json_read_each_fd(fd, append_document, documents, &as_json))
+        return json_object_get(documents);
+    if (as_json.kind != INQUEST_ERROR_NOT_A_CORE || json_count(documents))
+        *error = as_json;
+    return NULL;
+}
+
+static bool rewind_input(struct replayed_pipe *pipe, bool is_pipe)
+{
+    if (is_pipe ? pipe->position > pipe->kept : lseek(pipe->fd, 0, SEEK_SET) != 0)
+        return false;
+    pipe->position = 0;
+    return true;
+}
+
+static const char RUN_ADVICE[] =
+    "; with no core file, 'inquest run -- PROGRAM' reports a crash as it happens";
+static const char BATCH_ADVICE[] = "; 'inquest batch' reads the cores in one";
+
+static const char *advice_for_missing(const char *path)
+{
+    if (*path && !path[strspn(path, "0123456789")])
+        return "; a live process goes after --pid";
+    return strncmp(basename(path), "core", 4) == 0 ? RUN_ADVICE : "";
+}
+
+static const char *advice_for_content(const struct inquest_reader *reader)
+{
+    struct inquest_error ignored = {0};
+    struct source *source = source_open(reader, &ignored);
+    size_t size = source ? MIN(source_fill(source, IDENTIFY_HEAD_SIZE), IDENTIFY_HEAD_SIZE) : 0;
+    enum format_kind kind = size ? identify_format(source->at, size).kind : FORMAT_EMPTY;
+    bool is_program = size && is_program_header(source->at, size);
+
+    source_destroy(source);
+    if (kind == FORMAT_ARCHIVE || kind == FORMAT_INDEXED_ARCHIVE || kind == FORMAT_WRAPPER)
+        return BATCH_ADVICE;
+    return is_program ? RUN_ADVICE : "";
 }
 
 static struct inquest_process *open_fd(struct analysis *analysis, int fd, json_object **stored,
-                                       struct inquest_error *error)
+                                       const char **advice, struct inquest_error *error)
 {
     /* The process goes on using its reader, and a command opens one input. */
     static struct replayed_pipe pipe;
     struct inquest_reader reader = {&pipe, read_replayed, NULL};
     bool is_pipe = stored && lseek(fd, 0, SEEK_CUR) < 0;
-    struct inquest_error as_json;
+    struct stat status;
 
     pipe.fd = fd;
     widen_pipe(fd);
     struct inquest_process *process = is_pipe
                                           ? inquest_open_reader(analysis->session, &reader, error)
                                           : inquest_open_fd(analysis->session, fd, error);
-    if (!stored || process || error->kind != INQUEST_ERROR_NOT_A_CORE ||
-        (is_pipe ? pipe.position > pipe.kept : lseek(fd, 0, SEEK_SET) != 0))
+    if (process || error->kind != INQUEST_ERROR_NOT_A_CORE)
         return process;
-    pipe.position = 0;
-    *stored = read_reports(fd, is_pipe ? &reader : NULL, &as_json);
-    /* If it is no JSON either, what it is instead has been said best already. */
-    if (!*stored && !strstr(error->message, "folder") &&
-        (as_json.kind != INQUEST_ERROR_NOT_A_CORE || strstr(as_json.message, "is JSON")))
-        *error = as_json;
+    if (fstat(fd, &status) == 0 && S_ISDIR(status.st_mode)) {
+        *advice = BATCH_ADVICE;
+        return NULL;
+    }
+    if (stored && rewind_input(&pipe, is_pipe))
+        *stored = read_reports(fd, is_pipe ? &reader : NULL, error);
+    if (!(stored && *stored) && rewind_input(&pipe, is_pipe))
+        *advice = advice_for_content(&reader);
     return NULL;
-}
-
-/* What someone who named this may have wanted. */
-static const char *advice_for(const char *path, const struct inquest_error *error, bool is_missing)
-{
-    const char *message = error->kind == INQUEST_ERROR_NOT_A_CORE ? error->message : "";
-
-    if (is_missing && *path && !path[strspn(path, "0123456789")])
-        return "; a live process goes after --pid";
-    if ((is_missing && strncmp(basename(path), "core", 4) == 0) || strstr(message, "executable"))
-        return "; with no core file, 'inquest run -- PROGRAM' reports a crash as it happens";
-    if (strstr(message, "folder") || strstr(message, "archive"))
-        return "; 'inquest batch' reads the cores in one";
-    return "";
 }
 
 struct inquest_process *analysis_open_any(struct analysis *analysis, const char *path,
@@ -98,7 +125,7 @@ struct inquest_process *analysis_open_any(struct analysis *analysis, const char 
     bool is_standard_input = strcmp(path, "-") == 0;
     AUTO_CLOSE int fd =
         is_standard_input ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    bool is_missing = fd < 0 && errno == ENOENT;
+    const char *advice = fd < 0 && errno == ENOENT ? advice_for_missing(path) : "";
     struct inquest_error error = {.message = "it is a terminal; pipe a core into it"};
     struct inquest_process *process = NULL;
 
@@ -106,11 +133,10 @@ struct inquest_process *analysis_open_any(struct analysis *analysis, const char 
         snprintf(error.message, sizeof error.message, "cannot open it: %m");
     progress_start(&analysis->progress, "Reading the core", PROGRESS_BYTES);
     if (fd >= 0 && !isatty(fd))
-        process = open_fd(analysis, fd, stored, &error);
+        process = open_fd(analysis, fd, stored, &advice, &error);
     progress_clear(&analysis->progress);
     if (!process && !(stored && *stored))
-        complain("%s: %s%s", is_standard_input ? "standard input" : path, error.message,
-                 advice_for(path, &error, is_missing));
+        complain("%s: %s%s", is_standard_input ? "standard input" : path, error.message, advice);
     return process;
 }
 

@@ -6,11 +6,11 @@
 #include "cmd/common/overwrite.h"
 #include "cmd/common/peek.h"
 #include "cmd/upload/options.h"
+#include "cmd/upload/upload.h"
 #include "report/render/text.h"
 #include "report/report.h"
 
 #include <elf.h>
-#include <string.h>
 
 struct analyze {
     struct analysis analysis;
@@ -35,12 +35,9 @@ static const struct argp_option option_list[] = {
 
 static bool is_program(const char *path)
 {
-    unsigned char head[EI_NIDENT + sizeof(Elf32_Half)];
+    uint8_t head[sizeof(Elf64_Ehdr)];
 
-    if (peek_file(path, head, sizeof head) < sizeof head || memcmp(head, ELFMAG, SELFMAG) != 0)
-        return false;
-    int type = head[EI_NIDENT + (head[EI_DATA] == ELFDATA2MSB)];
-    return type == ET_EXEC || type == ET_DYN;
+    return is_program_header(head, peek_file(path, head, sizeof head));
 }
 
 static void refuse_operands(struct argp_state *state, const char *first)
@@ -52,8 +49,8 @@ static void refuse_operands(struct argp_state *state, const char *first)
     argp_error(state, "it takes one core, and perhaps its program; 'inquest batch' takes many");
 }
 
-/* gdb has the program before the core, and either order will do. */
-static void take_program(struct argp_state *state, struct analyze *self)
+/* The program may come before the core, as for gdb, or after it. */
+static void assign_core_and_program(struct argp_state *state, struct analyze *self)
 {
     const char *program = self->second_operand;
 
@@ -99,7 +96,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         if (!self->core == !self->pid)
             argp_error(state, "name either a core (- for standard input) or a --pid");
         if (self->core && self->second_operand)
-            take_program(state, self);
+            assign_core_and_program(state, self);
         break;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -153,46 +150,42 @@ static bool write_reports(const struct analyze *self, json_object *reports)
     return output_commit(&output);
 }
 
-static json_object *as_list(json_object *reports)
+static json_object *list_of_one(json_object *report)
 {
-    if (!reports || json_object_is_type(reports, json_type_array))
-        return reports;
-    json_object *list = json_object_new_array();
-    json_append(list, reports);
+    json_object *list = report ? json_object_new_array() : NULL;
+
+    json_append(list, report);
     return list;
 }
 
 static json_object *report_on_core(struct analyze *self)
 {
-    json_object *report = NULL;
+    json_object *stored = NULL;
     AUTO_PROCESS struct inquest_process *process =
-        analysis_open_any(&self->analysis, self->core, &report);
+        analysis_open_any(&self->analysis, self->core, &stored);
+    json_object *report = process ? analysis_report(&self->analysis, process) : NULL;
 
-    if (!process) {
-        json_object *stored = as_list(report);
-        JSON_FOR_EACH (each, stored)
-            analysis_refresh(&self->analysis, each);
-        return stored;
-    }
-    if (!(report = analysis_report(&self->analysis, process)))
+    if (process && !report)
         complain("out of memory");
-    return report;
+    JSON_FOR_EACH (each, stored)
+        analysis_refresh(&self->analysis, each);
+    return process ? list_of_one(report) : stored;
 }
 
-/* The process is let go before anything is written, which may block. */
+/* The process is resumed before the report is written, since writing may block. */
 static json_object *report_on_live(struct analyze *self)
 {
     struct inquest_error error = {.message = "out of memory"};
-    CLEANUP(stopped_threads_detach) struct stopped_threads held;
+    CLEANUP(stopped_threads_detach) struct stopped_threads stopped;
 
-    /* Only the process that attaches can detach. */
+    /* The guard forks first, since only the process that attached can detach. */
     analysis_start_guard(&self->analysis);
     AUTO_PROCESS struct inquest_process *process =
-        stopped_threads_attach(&held, self->pid, &error)
-            ? inquest_open_stopped(self->analysis.session, held.pid, held.threads.items,
-                                   held.threads.count, false, &error)
+        stopped_threads_attach(&stopped, self->pid, &error)
+            ? inquest_open_stopped(self->analysis.session, stopped.pid, stopped.threads.items,
+                                   stopped.threads.count, false, &error)
             : NULL;
-    json_object *report = process ? analysis_live_report(&self->analysis, process, &held) : NULL;
+    json_object *report = process ? analysis_live_report(&self->analysis, process, &stopped) : NULL;
     if (!report)
         complain("process %d: %s", self->pid, error.message);
     return report;
@@ -207,7 +200,7 @@ static struct planned_output plan_output(const struct analyze *self, enum file_k
 static bool analyze(struct analyze *self)
 {
     json_object *reports = self->reports =
-        as_list((self->pid ? report_on_live : report_on_core)(self));
+        self->pid ? list_of_one(report_on_live(self)) : report_on_core(self);
 
     /* Only now is it known whether the output is one report or several. */
     if (!json_count(reports) ||
@@ -221,11 +214,11 @@ static bool analyze(struct analyze *self)
 
 int analyze_main(int argc, char **argv)
 {
-    /* Left to the exit, since freeing it all can take a tenth of the time. */
+    /* This is never freed, since that can take a tenth of the time. */
     static struct analyze self;
 
     bool ok = parse_arguments(&argp, argc, argv, 0, &self) &&
-              output_spares_input(plan_output(&self, KIND_REPORT), self.core) &&
+              output_check_input(plan_output(&self, KIND_REPORT), self.core) &&
               analysis_start(&self.analysis) && analyze(&self);
     inquest_session_save(self.analysis.session);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;

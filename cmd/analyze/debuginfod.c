@@ -2,6 +2,7 @@
 
 #include "cmd/common/messages.h"
 #include "cmd/isolate/helper_program.h"
+#include "lib/base/array.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/clock.h"
 
@@ -9,10 +10,8 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <limits.h>
-#include <poll.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
@@ -24,14 +23,6 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     (void)status, (void)type, (void)place;
     remove(path);
     return 0;
-}
-
-/* True once the helper has written, or ended. */
-static bool await(int answer, double deadline)
-{
-    struct pollfd wait = {answer, POLLIN, 0};
-
-    return TEMP_FAILURE_RETRY(poll(&wait, 1, (int)(1000 * MAX(deadline - clock_seconds(), 0)))) > 0;
 }
 
 /* A file that no server has is nothing to complain of: the report says what is missing. */
@@ -61,11 +52,12 @@ static int run_helper(struct debuginfod *debuginfod, char *const *argv)
     close(ends[1]);
     if (helper < 0)
         return -1;
-    debuginfod->timed_out = !await(answer, start + debuginfod->seconds - debuginfod->spent);
+    debuginfod->timed_out =
+        !helper_await_output(answer, start + debuginfod->seconds - debuginfod->spent);
     bool answered = !debuginfod->timed_out && read(answer, path, sizeof path - 1) > 0;
     if (debuginfod->timed_out) {
         kill(helper, SIGTERM);
-        if (!await(answer, clock_seconds() + seconds_to_clean_up))
+        if (!helper_await_output(answer, clock_seconds() + seconds_to_clean_up))
             kill(helper, SIGKILL);
     }
     TEMP_FAILURE_RETRY(waitpid(helper, &status, 0));
@@ -75,8 +67,8 @@ static int run_helper(struct debuginfod *debuginfod, char *const *argv)
     return answered ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 }
 
-/* libdebuginfod cannot be asked for only what it has, so this looks where its manual says that it
- * keeps files. An empty one records a miss. */
+/* libdebuginfod has no call that searches only its cache, so this looks in the folders that its
+ * manual names. An empty file there means that no server had it. */
 static int open_downloaded(const char *kind, const char *build_id)
 {
     static const struct {
@@ -88,7 +80,7 @@ static int open_downloaded(const char *kind, const char *build_id)
     char path[PATH_MAX];
     struct stat status;
 
-    for (size_t i = 0; i < sizeof caches / sizeof *caches; i++) {
+    for (size_t i = 0; i < LENGTH(caches); i++) {
         const char *base = getenv(caches[i].variable);
         if (!base || !*base)
             continue;

@@ -18,9 +18,9 @@ static void on_signal(int number)
     is_stopping = 1;
 }
 
-/* Only a download that is cancelled this way is removed from the cache. Version 0.188 then creates
- * a file there to say that no server has it, and believes that for ten minutes: so it may open
- * none. */
+/* libdebuginfod removes a partial download only if this callback cancels it. Version 0.188 then
+ * creates a file in its cache to say that no server has it, and believes that for ten minutes. The
+ * limit of zero open files prevents that. */
 static int on_progress(debuginfod_client *client, long done, long total)
 {
     (void)client, (void)done, (void)total;

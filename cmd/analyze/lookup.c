@@ -85,7 +85,7 @@ static bool check_output(const struct lookup *self)
 {
     struct planned_output output = {output_path(&self->output), KIND_LOOKUP};
 
-    return output_spares_input(output, self->operands[0]) && output_is_allowed(output);
+    return output_check_input(output, self->operands[0]) && output_is_allowed(output);
 }
 
 int lookup_main(int argc, char **argv)

@@ -52,11 +52,6 @@ static const struct argp argp = {
     children,
 };
 
-static bool write_bytes(void *stream, const void *data, size_t size)
-{
-    return fwrite(data, 1, size, stream) == size;
-}
-
 static bool slim(struct slim *self)
 {
     AUTO_PROCESS struct inquest_process *process = analysis_open(&self->analysis, self->core);
@@ -65,7 +60,7 @@ static bool slim(struct slim *self)
 
     if (!process)
         return false;
-    /* Whatever this reads is kept, so the small core gives the same report. */
+    /* The small core keeps all memory that making the report reads, so it gives the same report. */
     AUTO_JSON json_object *report = analysis_report(&self->analysis, process);
     if (!report) {
         complain("out of memory");
@@ -80,7 +75,7 @@ static bool slim(struct slim *self)
         complain("a core is not for a terminal; redirect it");
         return false;
     }
-    if (!inquest_write_slim(process, write_bytes, output.stream, &error)) {
+    if (!inquest_write_slim(process, write_to_stream, output.stream, &error)) {
         complain("%s: %s", self->output, error.message);
         return false;
     }
@@ -91,7 +86,7 @@ static bool check_output(const struct slim *self)
 {
     struct planned_output output = {self->output, KIND_SLIM_CORE};
 
-    return output_spares_input(output, self->core) && output_is_allowed(output);
+    return output_check_input(output, self->core) && output_is_allowed(output);
 }
 
 int slim_main(int argc, char **argv)

@@ -11,14 +11,14 @@
 #include <sys/wait.h>
 
 enum { PAUSE_MICROSECONDS = 50 };
-static const double PATIENCE = 2;
+static const double STOP_TIMEOUT_SECONDS = 2;
 
 const char ptrace_advice[] =
     "in a container, allow it with --cap-add=SYS_PTRACE or a seccomp profile that permits ptrace; "
     "elsewhere see kernel.yama.ptrace_scope, and check that nothing else traces the process";
 
-struct sweep {
-    struct stopped_threads *held;
+struct stop_attempt {
+    struct stopped_threads *stopped;
     bool attach;
     struct table seen;
     pid_list stopping;
@@ -32,30 +32,30 @@ static bool has_exited(pid_t tid)
 }
 
 /* Returns whether there was any thread that had not been seen. */
-static bool interrupt_new_threads(struct sweep *sweep)
+static bool interrupt_new_threads(struct stop_attempt *attempt)
 {
-    size_t known = sweep->seen.count;
+    size_t known = attempt->seen.count;
     pid_list threads = {0};
 
-    proc_threads(sweep->held->pid, &threads);
+    proc_threads(attempt->stopped->pid, &threads);
     ARRAY_FOR_EACH (thread, &threads) {
         pid_t tid = *thread;
-        if (table_get(&sweep->seen, (uint64_t)tid) ||
-            !table_put(&sweep->seen, (uint64_t)tid, sweep))
+        if (table_get(&attempt->seen, (uint64_t)tid) ||
+            !table_put(&attempt->seen, (uint64_t)tid, attempt))
             continue;
-        if ((!sweep->attach || ptrace(PTRACE_SEIZE, tid, NULL, NULL) == 0) &&
+        if ((!attempt->attach || ptrace(PTRACE_SEIZE, tid, NULL, NULL) == 0) &&
             ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) == 0) {
-            ARRAY_PUSH(&sweep->stopping, tid);
+            ARRAY_PUSH(&attempt->stopping, tid);
         } else {
             int failure = errno;
-            sweep->failure = has_exited(tid) ? sweep->failure : failure;
+            attempt->failure = has_exited(tid) ? attempt->failure : failure;
         }
     }
     free(threads.items);
-    return sweep->seen.count > known;
+    return attempt->seen.count > known;
 }
 
-/* The code of the thread's stop, which stays to be reported; 0 if it is not stopped. */
+/* The code of the thread's stop, or 0 if it is not stopped. waitpid() will still report it. */
 static int peek_stop(pid_t tid)
 {
     siginfo_t info = {0};
@@ -65,66 +65,67 @@ static int peek_stop(pid_t tid)
                : 0;
 }
 
-static void await_stops(struct sweep *sweep, double deadline)
+static void await_stops(struct stop_attempt *attempt, double deadline)
 {
-    ARRAY_FOR_EACH (tid, &sweep->stopping) {
-        bool stopped, exited = false;
-        while (!(stopped = peek_stop(*tid)) && !(exited = has_exited(*tid)) &&
+    ARRAY_FOR_EACH (tid, &attempt->stopping) {
+        bool is_stopped, exited = false;
+        while (!(is_stopped = peek_stop(*tid)) && !(exited = has_exited(*tid)) &&
                clock_seconds() < deadline)
             usleep(PAUSE_MICROSECONDS);
-        if (!stopped || !ARRAY_PUSH(&sweep->held->threads, *tid))
-            sweep->held->missed += !exited;
+        if (!is_stopped || !ARRAY_PUSH(&attempt->stopped->threads, *tid))
+            attempt->stopped->missed += !exited;
     }
-    sweep->stopping.count = 0;
+    attempt->stopping.count = 0;
 }
 
 /* Returns errno's value for a thread that could not be reached, or 0. */
-static int stopped_threads_all(struct stopped_threads *held, pid_t pid, pid_t stopped, bool attach)
+static int stop_all_threads(struct stopped_threads *stopped, pid_t pid, pid_t stopped_tid,
+                            bool attach)
 {
-    struct sweep sweep = {held, attach};
-    double deadline = clock_seconds() + PATIENCE;
+    struct stop_attempt attempt = {stopped, attach};
+    double deadline = clock_seconds() + STOP_TIMEOUT_SECONDS;
 
-    *held = (struct stopped_threads){.pid = pid};
-    if (stopped && ARRAY_PUSH(&held->threads, stopped))
-        table_put(&sweep.seen, (uint64_t)stopped, &sweep);
+    *stopped = (struct stopped_threads){.pid = pid};
+    if (stopped_tid && ARRAY_PUSH(&stopped->threads, stopped_tid))
+        table_put(&attempt.seen, (uint64_t)stopped_tid, &attempt);
     /* A thread that is still running can start another. */
-    while (interrupt_new_threads(&sweep))
-        await_stops(&sweep, deadline);
-    table_deinit(&sweep.seen);
-    free(sweep.stopping.items);
-    return sweep.failure;
+    while (interrupt_new_threads(&attempt))
+        await_stops(&attempt, deadline);
+    table_deinit(&attempt.seen);
+    free(attempt.stopping.items);
+    return attempt.failure;
 }
 
-void stopped_threads_from_tracee(struct stopped_threads *held, pid_t pid, pid_t stopped)
+void stopped_threads_from_tracee(struct stopped_threads *stopped, pid_t pid, pid_t stopped_tid)
 {
-    stopped_threads_all(held, pid, stopped, false);
+    stop_all_threads(stopped, pid, stopped_tid, false);
 }
 
-bool stopped_threads_attach(struct stopped_threads *held, pid_t pid, struct inquest_error *error)
+bool stopped_threads_attach(struct stopped_threads *stopped, pid_t pid, struct inquest_error *error)
 {
     pid_t process = proc_status(pid).tgid;
 
-    *held = (struct stopped_threads){0};
+    *stopped = (struct stopped_threads){0};
     if (!process)
         return error_set(error, INQUEST_ERROR_SYSTEM, "there is no such process");
-    errno = stopped_threads_all(held, process, 0, true);
+    errno = stop_all_threads(stopped, process, 0, true);
     return !errno || error_set(error, INQUEST_ERROR_SYSTEM,
                                "cannot trace it: %m; it must be your own, and %s", ptrace_advice);
 }
 
-void stopped_threads_detach(struct stopped_threads *held)
+void stopped_threads_detach(struct stopped_threads *stopped)
 {
-    ARRAY_FOR_EACH (tid, &held->threads) {
+    ARRAY_FOR_EACH (tid, &stopped->threads) {
         /* One that stopped for a signal, rather than for an event or a system call, still gets
          * that signal. */
         int stop = peek_stop(*tid);
         ptrace(PTRACE_DETACH, *tid, NULL, (unsigned long)(stop >> 7 ? 0 : stop));
     }
-    stopped_threads_deinit(held);
+    stopped_threads_deinit(stopped);
 }
 
-void stopped_threads_deinit(struct stopped_threads *held)
+void stopped_threads_deinit(struct stopped_threads *stopped)
 {
-    free(held->threads.items);
-    *held = (struct stopped_threads){0};
+    free(stopped->threads.items);
+    *stopped = (struct stopped_threads){0};
 }

@@ -1,4 +1,4 @@
-/* Holds every thread of a process still, under ptrace. */
+/* Stops every thread of a process, with ptrace. */
 #pragma once
 
 #include "lib/base/array.h"
@@ -10,15 +10,17 @@ struct stopped_threads {
     size_t missed;        /* those that would not stop, in an uninterruptible wait */
 };
 
-/* For a process that we trace. `stopped` is a thread that is stopped already and comes first, or 0.
- * The new stops are left for waitpid() to report, so the tracer's loop resumes them as usual. */
-void stopped_threads_from_tracee(struct stopped_threads *held, pid_t pid, pid_t stopped);
+/* For a process that we trace. `stopped_tid` is a thread that is stopped already and comes first,
+ * or 0. The new stops are left for waitpid() to report, so the tracer's loop resumes them as usual.
+ */
+void stopped_threads_from_tracee(struct stopped_threads *stopped, pid_t pid, pid_t stopped_tid);
 
-/* For any other. Call stopped_threads_detach() whatever the result. */
-bool stopped_threads_attach(struct stopped_threads *held, pid_t pid, struct inquest_error *error);
-void stopped_threads_detach(struct stopped_threads *held);
+/* For a process that we do not trace yet. Call stopped_threads_detach() whatever the result. */
+bool stopped_threads_attach(struct stopped_threads *stopped, pid_t pid,
+                            struct inquest_error *error);
+void stopped_threads_detach(struct stopped_threads *stopped);
 
-void stopped_threads_deinit(struct stopped_threads *held);
+void stopped_threads_deinit(struct stopped_threads *stopped);
 
 /* What to tell a user whose ptrace is refused. */
 extern const char ptrace_advice[];

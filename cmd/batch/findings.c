@@ -87,10 +87,10 @@ bool findings_check_outputs(struct findings *findings, const struct analysis *an
         struct planned_output output = plan.items[i];
         /* Only a new summary may take the baseline's place: that is how one is updated. */
         if (output.kind == KIND_SUMMARY_TEXT)
-            ok = ok && output_spares_input(output, findings->baseline_path);
+            ok = ok && output_check_input(output, findings->baseline_path);
         for (char *const *operand = operands; ok && *operand; operand++)
-            ok = (findings->runs_a_command ? output_spares_possible_input
-                                           : output_spares_input)(output, *operand);
+            ok = (findings->runs_a_command ? output_check_command_word
+                                           : output_check_input)(output, *operand);
         for (size_t earlier = 0; earlier < i; earlier++)
             ok = ok && outputs_differ(plan.items[earlier].path, output.path);
         if (!findings->has_output_versions)
@@ -176,7 +176,7 @@ static enum file_access access_for(json_object *summary)
 static bool would_lose_baseline(const struct findings *findings)
 {
     return findings->baseline_path && !findings->baseline &&
-           !output_spares(findings->output.path, findings->baseline_path);
+           !output_differs_from_input(findings->output.path, findings->baseline_path);
 }
 
 /* A command that fails has said so itself. */

@@ -41,7 +41,7 @@ static void do_nothing(int number)
     (void)number;
 }
 
-/* A write past the limit then fails with EFBIG. Unlike SIG_IGN, a handler is not passed on to the
+/* A write past 'ulimit -f' then fails with EFBIG. Unlike SIG_IGN, a handler is not passed on to the
  * programs that this one starts. */
 static void survive_file_size_limit(void)
 {

@@ -1,4 +1,4 @@
-/* What is the same on every command's command line. A mistake in one ends the program. */
+/* Parsing that all commands share. The parse_* functions end the program on a usage error. */
 #pragma once
 
 #include <argp.h>
@@ -12,7 +12,7 @@ bool parse_arguments(const struct argp *argp, int argc, char **argv, unsigned fl
 double parse_seconds(struct argp_state *state, const char *text);
 unsigned parse_number(struct argp_state *state, const char *option, const char *text,
                       unsigned least, unsigned most);
-/* Refuses the next option, which would otherwise stand in for a path that was left out. */
+/* Refuses a "path" that starts with "--": the path was left out, and that is the next option. */
 const char *parse_path(struct argp_state *state, const char *text);
 
 /* For a number from elsewhere, such as the settings: false unless it is whole and within bounds. */

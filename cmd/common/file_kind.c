@@ -6,13 +6,19 @@
 #include "lib/process/address_space.h"
 #include "lib/process/elf_header.h"
 
-#include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 
-enum { HEAD_SIZE = 1 << 20, MATCHED_SIZE = 4096, ESCAPE = 0x1b };
+enum { HEAD_SIZE = 1 << 20, MATCHED_SIZE = 4096 };
+
+bool is_program_header(const uint8_t *head, size_t size)
+{
+    struct elf_header header;
+
+    return elf_header_parse(head, size, &header) &&
+           (header.type == ET_EXEC || header.type == ET_DYN);
+}
 
 static bool is_slim_core(const uint8_t *head, size_t size)
 {
@@ -29,15 +35,7 @@ static bool is_slim_core(const uint8_t *head, size_t size)
     return false;
 }
 
-static bool is_text(const uint8_t *head, size_t size)
-{
-    for (size_t i = 0; i < MIN(size, MATCHED_SIZE); i++)
-        if (head[i] < ' ' && !isspace(head[i]) && head[i] != ESCAPE)
-            return false;
-    return true;
-}
-
-/* By its keys, which outlast any reformatting. A summary has reports in it, but after "groups". */
+/* Goes by keys, which survive reformatting. A summary holds reports too, but after "groups". */
 static enum file_kind kind_of_json(const char *text)
 {
     const char *groups = strstr(text, "\"groups\":"), *crash = strstr(text, "\"crash\":");
@@ -65,12 +63,6 @@ static enum file_kind kind_of_text(char *text)
         const char *pattern;
         enum file_kind kind;
     } starts[] = {
-        {"#!*", KIND_SCRIPT},
-        {"ProblemType: *", KIND_APPORT_CRASH},
-        {"*\nProblemType: *", KIND_APPORT_CRASH},
-        {"*\nCoreDump: base64*", KIND_APPORT_CRASH},
-        {"-----BEGIN *", KIND_KEY},
-        {"*\n-----BEGIN *", KIND_KEY},
         {"0x[0-9a-f]*  *+0x[0-9a-f]*", KIND_LOOKUP},
         {"CRASHES  *", KIND_SUMMARY_TEXT},
         {"NOT LOOKED AT\n*", KIND_SUMMARY_TEXT},
@@ -85,7 +77,7 @@ static enum file_kind kind_of_text(char *text)
         {"<!DOCTYPE html>* - inquest</title>*", KIND_SUMMARY_TEXT},
     };
     const char *start = text + strspn(text, "\xef\xbb\xbf \t\r\n");
-    /* Summaries have reports in them too, so their starts come first. */
+    /* An HTML or Markdown summary can hold a text report, so the patterns take precedence. */
     bool has_report = is_report_text(text);
 
     if (!has_report && (*start == '{' || *start == '['))
@@ -107,7 +99,7 @@ enum file_kind file_kind_of(const char *path)
     size_t size = head ? peek_file(path, head, HEAD_SIZE) : 0;
     if (!size)
         return KIND_UNREADABLE;
-    if (is_text(head, size))
+    if (!memchr(head, 0, size))
         return kind_of_text((char *)head);
     return is_slim_core(head, size) ? KIND_SLIM_CORE : KIND_BINARY;
 }
@@ -125,9 +117,6 @@ const char *file_kind_name(enum file_kind kind)
         [KIND_REPORT] = "a stored report",
         [KIND_REPORTS] = "a file of stored reports",
         [KIND_SLIM_CORE] = "a small core",
-        [KIND_APPORT_CRASH] = "an Apport crash",
-        [KIND_KEY] = "a key or a certificate",
-        [KIND_SCRIPT] = "a script",
         [KIND_BINARY] = "not text",
         [KIND_UNREADABLE] = "not readable",
     };

@@ -1,5 +1,9 @@
-/* What an existing file holds, as far as that decides whether an output may replace it. */
+/* What an existing file holds, as far as the commands need to know. */
 #pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 enum file_kind {
     KIND_NOTHING, /* no file, an empty one, a device or a pipe */
@@ -12,14 +16,14 @@ enum file_kind {
     KIND_REPORT,
     KIND_REPORTS,
     KIND_SLIM_CORE,
-    KIND_APPORT_CRASH,
-    KIND_KEY,
-    KIND_SCRIPT,
     KIND_BINARY,
     KIND_UNREADABLE,
 };
 
 enum file_kind file_kind_of(const char *path);
 
-/* What follows "it is": "a stored report". */
+/* Is this the start of an ELF executable or shared library? */
+bool is_program_header(const uint8_t *head, size_t size);
+
+/* A phrase to follow "it is", such as "a stored report". */
 const char *file_kind_name(enum file_kind kind);

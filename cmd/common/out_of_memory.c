@@ -23,7 +23,7 @@ void out_of_memory_tolerate(bool tolerate)
     is_tolerated = tolerate;
 }
 
-static _Noreturn void give_up(void)
+static _Noreturn void exit_out_of_memory(void)
 {
     char line[128] = "inquest: out of memory\n";
     struct rlimit limit;
@@ -42,7 +42,7 @@ void out_of_memory_check(void)
     void *probe = mmap(NULL, PROBE_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
     if (probe == MAP_FAILED)
-        give_up();
+        exit_out_of_memory();
     munmap(probe, PROBE_SIZE);
 }
 
@@ -65,27 +65,27 @@ void out_of_memory_check(void)
         result_;                                                           \
     })
 
-static void *insist(void *memory)
+static void *exit_if_null(void *memory)
 {
     if (!memory && !is_tolerated)
-        give_up();
+        exit_out_of_memory();
     return memory;
 }
 
 void *malloc(size_t size)
 {
-    return insist(CALL_NEXT(malloc, size));
+    return exit_if_null(CALL_NEXT(malloc, size));
 }
 
 void *calloc(size_t nmemb, size_t size)
 {
-    return insist(CALL_NEXT(calloc, nmemb, size));
+    return exit_if_null(CALL_NEXT(calloc, nmemb, size));
 }
 
 void *realloc(void *ptr, size_t size)
 {
     void *memory = CALL_NEXT(realloc, ptr, size);
-    return size ? insist(memory) : memory;
+    return size ? exit_if_null(memory) : memory;
 }
 
 /* With 64-bit offsets, this is what a call of mmap() is compiled to. */
@@ -94,7 +94,7 @@ void *mmap64(void *addr, size_t len, int prot, int flags, int fd, off64_t offset
     void *start = CALL_NEXT(mmap64, addr, len, prot, flags, fd, offset);
 
     if (start == MAP_FAILED && errno == ENOMEM && !is_tolerated)
-        give_up();
+        exit_out_of_memory();
     return start;
 }
 #endif

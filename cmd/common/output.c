@@ -60,7 +60,7 @@ static bool cannot_write(const struct output *output)
     return false;
 }
 
-/* Opening the file will tell of any failure. */
+/* A failure here is reported when the file then fails to open. */
 static void make_folders_for(const char *path, enum file_access access)
 {
     AUTO_FREE char *prefix = *basename(path) ? strdup(path) : NULL;
@@ -101,7 +101,7 @@ void output_deinit(struct output *output)
     whole_file_deinit(&output->file);
 }
 
-bool output_spares(const char *path, const char *input)
+bool output_differs_from_input(const char *path, const char *input)
 {
     struct stat from, to;
 
@@ -118,7 +118,7 @@ bool output_is_writable(const char *path)
     CLEANUP(output_deinit) struct output output = {0};
     struct stat status;
 
-    /* Opening a pipe is no mere test: its reader would see the end. */
+    /* A pipe is not opened as a test, since its reader would see the end when it is closed. */
     if (output_standard_stream(path) ||
         (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)))
         return true;

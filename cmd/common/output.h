@@ -20,19 +20,25 @@ struct output {
     struct whole_file file;
 };
 
-/* These say what went wrong themselves. A `path` of NULL or "-" is standard output. A missing
+/* These print their own errors. A `path` of NULL or "-" is standard output. A missing
  * folder is made. */
 bool output_open(struct output *output, const char *path, enum file_access access);
 bool output_commit(struct output *output);
 void output_deinit(struct output *output);
 
 /* Refuses an output that is the input under any name. */
-bool output_spares(const char *path, const char *input);
+bool output_differs_from_input(const char *path, const char *input);
 bool output_is_writable(const char *path);
 
 /* stdout or stderr if the path leads there, else NULL. Such an output is added to the stream, since
  * replacing the file behind it would lose what else is written to it. */
 FILE *output_standard_stream(const char *path);
+
+/* A writer for inquest_write_slim(), whose context is a FILE. */
+static inline bool write_to_stream(void *stream, const void *data, size_t size)
+{
+    return fwrite(data, 1, size, stream) == size;
+}
 
 static inline const char *output_path(const struct output_options *options)
 {

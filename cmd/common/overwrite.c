@@ -77,7 +77,7 @@ static bool check_kind(struct planned_output output, bool is_among_inputs)
     return false;
 }
 
-bool output_spares_input(struct planned_output output, const char *input)
+bool output_check_input(struct planned_output output, const char *input)
 {
     struct stat status;
 
@@ -86,7 +86,7 @@ bool output_spares_input(struct planned_output output, const char *input)
     if (stat(input, &status) == 0 && S_ISDIR(status.st_mode) && is_in_folder(output.path, input) &&
         !check_kind(output, true))
         return false;
-    return output_spares(output.path, input);
+    return output_differs_from_input(output.path, input);
 }
 
 /* Whether or not the file exists yet. */
@@ -101,7 +101,7 @@ static bool is_same_path(const char *first, const char *second)
     return one && other && strcmp(one, other) == 0;
 }
 
-bool output_spares_possible_input(struct planned_output output, const char *word)
+bool output_check_command_word(struct planned_output output, const char *word)
 {
     const char *equals = *word == '-' ? strchr(word, '=') : NULL;
 

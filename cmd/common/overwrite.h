@@ -1,7 +1,8 @@
 /* The rule for every command: an output replaces only an earlier output of inquest, and never a
  * file that the command reads or another of its outputs. docs/outputs.md has the table.
  *
- * Each check says itself why it refuses. A NULL path is no file, and "-" is a standard stream. */
+ * Each check prints its reason when it refuses. A NULL path is no file, and "-" is a standard
+ * stream. */
 #pragma once
 
 #include "cmd/common/file_kind.h"
@@ -24,10 +25,10 @@ bool output_is_unchanged(const char *path, uint64_t version);
 
 /* Refuses an output that is the input under any name. In an input that is a folder, it refuses to
  * replace anything but an earlier output. */
-bool output_spares_input(struct planned_output output, const char *input);
+bool output_check_input(struct planned_output output, const char *input);
 
 /* For a word of run's command, which may name a file, also as --option=FILE. */
-bool output_spares_possible_input(struct planned_output output, const char *word);
+bool output_check_command_word(struct planned_output output, const char *word);
 
-/* Whether or not the files exist yet. */
+/* Refuses two paths that lead to one file, whether or not it exists yet. */
 bool outputs_differ(const char *first, const char *second);

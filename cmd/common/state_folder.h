@@ -1,6 +1,5 @@
 /* Where a user's spool and collector live when no folder is named. */
 #pragma once
 
-/* `name` under $XDG_STATE_HOME/inquest or its default, for the caller to free. NULL with no home.
- */
+/* $XDG_STATE_HOME/inquest/NAME or its default, to be freed. NULL if HOME is not set either. */
 char *state_folder(const char *name);

@@ -23,7 +23,7 @@ bool cgroup_container(const char *cgroup, struct container *container)
         if (!id)
             continue;
         id += strlen(kinds[i].prefix);
-        /* Docker's kin have ids of 64 hex digits; their own services have like names, but no id. */
+        /* Other ids are 64 hex digits. A runtime's own services have the prefix but no id. */
         bool is_named = strpbrk(kinds[i].prefix, "@.");
         if (!is_named && strspn(id, "0123456789abcdef") != 64)
             continue;

@@ -1,4 +1,4 @@
-/* What the path of a control group gives away. */
+/* The container and the systemd unit that a control group's path names. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,6 +1,7 @@
 #include "cmd/hook/config.h"
 
 #include "cmd/common/arguments.h"
+#include "cmd/upload/options.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/error.h"
 
@@ -19,7 +20,7 @@ static const struct setting {
     const char *name;
     size_t offset;
     enum kind kind;
-    unsigned fallback, least, most;
+    unsigned default_value, least, most;
 } settings[] = {
     {FIELD(url), KIND_URL},
     {FIELD(token_file), KIND_PATH},
@@ -37,7 +38,7 @@ static const struct setting {
     {FIELD(analysis_mib), KIND_NUMBER, 4096, 1, MOST},
 };
 
-struct reading {
+struct config_parser {
     struct config *config;
     const char *path;
     FILE *file;
@@ -45,49 +46,49 @@ struct reading {
     struct inquest_error *error;
 };
 
-__attribute__((format(printf, 2, 3))) static bool refuse(struct reading *reading,
-                                                         const char *format, ...)
+__attribute__((format(printf, 2, 3))) static bool refuse_line(struct config_parser *parser,
+                                                              const char *format, ...)
 {
-    char why[sizeof reading->error->message];
+    char why[sizeof parser->error->message];
     va_list arguments;
 
-    if (reading->wrong_line && reading->wrong_line <= reading->line)
+    if (parser->wrong_line && parser->wrong_line <= parser->line)
         return false;
-    reading->wrong_line = reading->line;
+    parser->wrong_line = parser->line;
     va_start(arguments, format);
     vsnprintf(why, sizeof why, format, arguments);
     va_end(arguments);
-    return error_set(reading->error, INQUEST_ERROR_DAMAGED, "%s, line %d: %s", reading->path,
-                     reading->line, why);
+    return error_set(parser->error, INQUEST_ERROR_DAMAGED, "%s, line %d: %s", parser->path,
+                     parser->line, why);
 }
 
 /* libinih would split a long line, and join an indented one to the line before. */
 static char *read_line(char *line, int size, void *context)
 {
-    struct reading *reading = context;
+    struct config_parser *parser = context;
     AUTO_FREE char *whole = NULL;
     size_t capacity = 0;
-    ssize_t length = getline(&whole, &capacity, reading->file);
+    ssize_t length = getline(&whole, &capacity, parser->file);
 
     if (length < 0)
         return NULL;
-    reading->line++;
+    parser->line++;
     const char *text = whole + strspn(whole, " \t");
     size_t used = strcspn(text, "\r\n");
     *line = '\0';
     if (strlen(whole) != (size_t)length)
-        refuse(reading, "it has zero bytes, as UTF-16 does; save the file as UTF-8");
+        refuse_line(parser, "it has zero bytes, as UTF-16 does; save the file as UTF-8");
     else if (text[used + strspn(text + used, "\r\n")])
-        refuse(reading, "it has a carriage return inside; end lines with LF or CRLF");
+        refuse_line(parser, "it has a carriage return inside; end lines with LF or CRLF");
     else if (used < (size_t)size && used < CONFIG_LINE_SIZE)
         *stpncpy(line, text, used) = '\0';
     else if (!strchr("#;", *text))
-        refuse(reading, "it is longer than %d bytes", CONFIG_LINE_SIZE - 1);
+        refuse_line(parser, "it is longer than %d bytes", CONFIG_LINE_SIZE - 1);
     return line;
 }
 
-/* Without its quotes, and without a comment after it. False if the quotes do not pair. */
-static bool bare_value(const char *value, config_text bare)
+/* Copies the value without its quotes or a comment after it. False if the quotes do not pair. */
+static bool unquote_value(const char *value, config_text bare)
 {
     const char *end = value;
 
@@ -110,8 +111,7 @@ static bool is_url(const char *text)
     for (const char *at = text; *at; at++)
         if (!isgraph((unsigned char)*at) || *at == '"')
             return false;
-    return (strncasecmp(text, "http://", 7) == 0 || strncasecmp(text, "https://", 8) == 0) &&
-           strcspn(strstr(text, "//") + 2, ":/?#");
+    return !upload_url_problem(text);
 }
 
 static bool set_flag(bool *flag, const char *value)
@@ -126,23 +126,24 @@ static bool set_flag(bool *flag, const char *value)
     return false;
 }
 
-static bool set(struct reading *reading, const struct setting *setting, const char *value)
+static bool apply_setting(struct config_parser *parser, const struct setting *setting,
+                          const char *value)
 {
-    void *field = (char *)reading->config + setting->offset;
+    void *field = (char *)parser->config + setting->offset;
 
     if (setting->kind == KIND_FLAG)
         return set_flag(field, value) ||
-               refuse(reading, "%s is yes or no, not '%s'", setting->name, value);
+               refuse_line(parser, "%s is yes or no, not '%s'", setting->name, value);
     if (setting->kind == KIND_NUMBER)
         return read_number(value, setting->least, setting->most, field) ||
-               refuse(reading, "%s is a whole number from %u to %u, not '%s'", setting->name,
-                      setting->least, setting->most, value);
+               refuse_line(parser, "%s is a whole number from %u to %u, not '%s'", setting->name,
+                           setting->least, setting->most, value);
     /* A URL can hold a key, so it is not repeated in the log. */
     if (*value && setting->kind == KIND_URL && !is_url(value))
-        return refuse(reading,
-                      "url must be http:// or https:// and a host, in ASCII with no spaces");
+        return refuse_line(parser,
+                           "url must be http:// or https:// and a host, in ASCII with no spaces");
     if (*value && setting->kind == KIND_PATH && *value != '/')
-        return refuse(reading, "%s is an absolute path, not '%s'", setting->name, value);
+        return refuse_line(parser, "%s is an absolute path, not '%s'", setting->name, value);
     snprintf(field, CONFIG_LINE_SIZE, "%s", value);
     return true;
 }
@@ -157,42 +158,42 @@ static bool is_spelling_of(const char *key, const char *name)
 
 static int on_pair(void *context, const char *section, const char *key, const char *value)
 {
-    struct reading *reading = context;
+    struct config_parser *parser = context;
     config_text bare;
     size_t i = 0;
 
     while (i < LENGTH(settings) && !is_spelling_of(key, settings[i].name))
         i++;
     if (*section)
-        return refuse(reading, "the file has no sections; remove [%s] above", section);
+        return refuse_line(parser, "the file has no sections; remove [%s] above", section);
     if (i == LENGTH(settings))
-        return refuse(reading, "there is no setting '%s'; 'man inquest.conf' lists them", key);
-    if (reading->set_at[i])
-        return refuse(reading, "%s is set on line %d already", settings[i].name,
-                      reading->set_at[i]);
-    reading->set_at[i] = reading->line;
-    return bare_value(value, bare) ? set(reading, &settings[i], bare)
-                                   : refuse(reading, "the quotes do not enclose the value");
+        return refuse_line(parser, "there is no setting '%s'; 'man inquest.conf' lists them", key);
+    if (parser->set_at[i])
+        return refuse_line(parser, "%s is set on line %d already", settings[i].name,
+                           parser->set_at[i]);
+    parser->set_at[i] = parser->line;
+    return unquote_value(value, bare) ? apply_setting(parser, &settings[i], bare)
+                                      : refuse_line(parser, "the quotes do not enclose the value");
 }
 
 bool config_read(struct config *config, const char *path, struct inquest_error *error)
 {
-    struct reading reading = {config, path ? path : DEFAULT_CONFIG_PATH, .error = error};
-    AUTO_FILE FILE *file = reading.file = fopen(reading.path, "re");
+    struct config_parser parser = {config, path ? path : DEFAULT_CONFIG_PATH, .error = error};
+    AUTO_FILE FILE *file = parser.file = fopen(parser.path, "re");
 
     *config = (struct config){0};
     for (const struct setting *setting = settings; setting < settings + LENGTH(settings); setting++)
         if (setting->kind == KIND_NUMBER)
-            memcpy((char *)config + setting->offset, &setting->fallback, sizeof(unsigned));
+            memcpy((char *)config + setting->offset, &setting->default_value, sizeof(unsigned));
     /* The system's settings are not for an ordinary user, who may watch a journal too. */
     if (!file && !path && (errno == ENOENT || (errno == EACCES && geteuid() != 0)))
         return true;
-    reading.line = file ? ini_parse_stream(read_line, &reading, on_pair, &reading) : -1;
-    if (reading.line < 0 || ferror(file))
-        return error_set(error, INQUEST_ERROR_SYSTEM, "cannot read %s: %m", reading.path);
-    if (reading.line)
-        refuse(&reading, "it is neither 'key = value' nor a comment");
-    return !reading.wrong_line;
+    parser.line = file ? ini_parse_stream(read_line, &parser, on_pair, &parser) : -1;
+    if (parser.line < 0 || ferror(file))
+        return error_set(error, INQUEST_ERROR_SYSTEM, "cannot read %s: %m", parser.path);
+    if (parser.line)
+        refuse_line(&parser, "it is neither 'key = value' nor a comment");
+    return !parser.wrong_line;
 }
 
 void config_write(const struct config *config, FILE *out)

@@ -7,7 +7,7 @@
 
 #define DEFAULT_CONFIG_PATH "/etc/inquest/inquest.conf"
 
-/* The longest that libinih reads, with its end. */
+/* The longest line that libinih reads, with its final zero. */
 enum { CONFIG_LINE_SIZE = 200 };
 
 typedef char config_text[CONFIG_LINE_SIZE]; /* empty if not set */

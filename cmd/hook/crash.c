@@ -1,6 +1,7 @@
 #include "cmd/hook/crash.h"
 
 #include "lib/base/cleanup.h"
+#include "lib/process/proc.h"
 
 #include <elf.h>
 #include <string.h>
@@ -21,39 +22,15 @@ void crash_deinit(struct crash *crash)
     free(crash->deleted_files.items);
 }
 
-/* The numbers on the line that `label`, with its newline, starts. */
-static size_t numbers_after(const char *status, const char *label, unsigned *numbers, size_t most)
+void crash_read_status(struct crash *crash, char *text)
 {
-    const char *at = strstr(status, label);
-    size_t count = 0;
+    AUTO_FILE FILE *file = text ? fmemopen(text, strlen(text), "r") : NULL;
+    struct proc_status status = proc_status_read(file, crash->reader.groups, MAX_GROUPS);
 
-    for (at = at ? at + strlen(label) : NULL; at && count < most; count++) {
-        at += strspn(at, " \t");
-        if (*at < '0' || *at > '9')
-            break;
-        char *end;
-        numbers[count] = (unsigned)strtoul(at, &end, 10);
-        at = end;
-    }
-    return count;
-}
-
-static bool has_mixed_ids(const char *status, const char *label)
-{
-    unsigned ids[4];
-    size_t count = numbers_after(status, label, ids, LENGTH(ids));
-
-    for (size_t i = 1; i < count; i++)
-        if (ids[i] != ids[0])
-            return true;
-    return false;
-}
-
-void crash_read_status(struct crash *crash, const char *status)
-{
-    crash->privileged |= has_mixed_ids(status, "\nUid:") || has_mixed_ids(status, "\nGid:");
-    crash->reader.group_count =
-        numbers_after(status, "\nGroups:", crash->reader.groups, MAX_GROUPS);
+    crash->reader.group_count = status.group_count;
+    for (int kind = 0; kind < ID_KINDS; kind++)
+        crash->privileged |=
+            status.uids[kind] != status.uids[ID_REAL] || status.gids[kind] != status.gids[ID_REAL];
 }
 
 static uint64_t word_at(const void *words, size_t index, bool is_wide)
@@ -70,7 +47,8 @@ static uint64_t word_at(const void *words, size_t index, bool is_wide)
 
 static uint64_t auxv_value(const void *auxv, size_t size, uint64_t type, uint64_t fallback)
 {
-    /* A type is a small number. A 32-bit process's first, read together with its value, is not. */
+    /* Types are small, so the first 8 bytes are a large number only in a 32-bit vector, where they
+     * include a value. */
     bool is_wide = size >= 8 && word_at(auxv, 0, true) <= UINT8_MAX;
 
     for (size_t i = 0; i + 1 < size / (is_wide ? 8 : 4); i += 2)

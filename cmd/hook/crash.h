@@ -1,4 +1,4 @@
-/* What the system tells of a crash besides its core, through the journal or through /proc. */
+/* What is known of a crash besides its core, from the journal or from /proc. */
 #pragma once
 
 #include "cmd/isolate/sandbox.h"
@@ -13,7 +13,7 @@ struct crash {
     bool elsewhere;         /* on another machine, whose journal this is */
     bool contained;         /* in a container */
     bool privileged;        /* it could hold what its own user may not see */
-    struct identity reader; /* as whom its files are read */
+    struct identity reader; /* the user as whom its files are read */
 
     /* Each is owned, and NULL if unknown. */
     char *name, *executable, *command_line;
@@ -31,8 +31,8 @@ struct crash {
 
 void crash_deinit(struct crash *crash);
 
-/* From the text of /proc/PID/status: the reader's groups, and whether the ids are mixed. */
-void crash_read_status(struct crash *crash, const char *status);
+/* From /proc/PID/status, which may be NULL: the reader's groups, and whether the ids are mixed. */
+void crash_read_status(struct crash *crash, char *text);
 /* From /proc/PID/auxv: whether it was started with more rights than its user's. */
 void crash_read_auxv(struct crash *crash, const void *auxv, size_t size);
 /* Was it started as another user, as a server that gives up root is? */

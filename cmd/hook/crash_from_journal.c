@@ -12,8 +12,8 @@
 #include <sys/mman.h>
 
 /* Only journald can set fields that start with an underscore. systemd-coredump sends as root, as
- * its own user or as the one who crashed; only its unit tells the last from that user's own doing.
- * An entry with no sender was imported by the journal's owner. */
+ * its own user or as the one who crashed; in the last case, only the sender's unit shows that the
+ * user did not forge the entry. An entry with no sender was imported by the journal's owner. */
 static bool is_from_systemd(struct journal *journal)
 {
     AUTO_FREE char *unit = journal_text(journal, "_SYSTEMD_UNIT");
@@ -34,7 +34,7 @@ static uint32_t id_or_nobody(int64_t id)
     return id >= 0 && id < UINT32_MAX ? (uint32_t)id : NOBODY;
 }
 
-static void read_place(struct journal *journal, struct crash *crash)
+static void read_host_and_unit(struct journal *journal, struct crash *crash)
 {
     AUTO_FREE char *machine = journal_text(journal, "_MACHINE_ID");
     struct container container;
@@ -54,7 +54,7 @@ static void read_place(struct journal *journal, struct crash *crash)
                        cgroup_container(crash->cgroup, &container);
 }
 
-static void read_rights(struct journal *journal, struct crash *crash, bool trusted)
+static void read_privileges(struct journal *journal, struct crash *crash, bool trusted)
 {
     AUTO_FREE char *status = journal_text(journal, "COREDUMP_PROC_STATUS");
     int64_t dumpable = journal_number(journal, "COREDUMP_DUMPABLE");
@@ -62,8 +62,9 @@ static void read_rights(struct journal *journal, struct crash *crash, bool trust
     const void *auxv = journal_bytes(journal, "COREDUMP_PROC_AUXV", &size);
 
     crash_read_auxv(crash, auxv, size);
-    crash_read_status(crash, status ? status : "");
-    /* Not every systemd logs it. A change of user is the usual way to stop being dumpable. */
+    crash_read_status(crash, status);
+    /* Not every systemd logs COREDUMP_DUMPABLE. A change of user is the usual way to stop being
+     * dumpable. */
     crash->privileged |= dumpable >= 0 ? dumpable != 1 : crash_has_changed_user(crash, auxv, size);
     crash->reader.uid = crash->uid;
     crash->reader.gid = id_or_nobody(journal_number(journal, trusted ? "COREDUMP_GID" : "_GID"));
@@ -74,14 +75,15 @@ static void read_rights(struct journal *journal, struct crash *crash, bool trust
         crash->reader = (struct identity){NOBODY, NOBODY};
 }
 
-static void open_core(struct journal *journal, const char *store, struct crash *crash, bool trusted)
+static void open_core(struct journal *journal, const char *folder, struct crash *crash,
+                      bool trusted)
 {
     AUTO_FREE char *path = journal_text(journal, "COREDUMP_FILENAME");
     size_t size;
     const void *bytes = path ? NULL : journal_bytes(journal, "COREDUMP", &size);
 
     if (path) {
-        crash->core = systemd_core_open(store, path, crash, trusted, &crash->no_core);
+        crash->core = systemd_core_open(folder, path, crash, trusted, &crash->no_core);
         /* The user could be passing off a setuid program's core as that of an ordinary one. */
         crash->privileged |=
             !trusted && crash->core >= 0 && !core_is_shared_with(crash->core, crash->uid);
@@ -123,8 +125,8 @@ bool crash_from_journal(struct journal *journal, const char *core_folder, struct
     crash->command_line = journal_text(journal, "COREDUMP_CMDLINE");
     crash->maps = journal_text(journal, "COREDUMP_PROC_MAPS");
     crash->trace = journal_text(journal, "MESSAGE");
-    read_place(journal, crash);
-    read_rights(journal, crash, trusted);
+    read_host_and_unit(journal, crash);
+    read_privileges(journal, crash, trusted);
     open_core(journal, core_folder, crash, trusted);
     return true;
 }

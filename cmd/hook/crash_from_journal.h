@@ -1,9 +1,9 @@
-/* A crash as systemd-coredump's journal entry tells it. */
+/* Fills in a crash from systemd-coredump's journal entry. */
 #pragma once
 
 #include "cmd/hook/crash.h"
 #include "cmd/hook/journal.h"
 
-/* Reads the journal's current entry. False if that is forged, or tells of no process. */
+/* Reads the journal's current entry. False if that is forged, or names no process. */
 bool crash_from_journal(struct journal *journal, const char *core_folder, struct crash *crash,
                         struct inquest_error *error);

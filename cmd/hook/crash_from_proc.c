@@ -20,7 +20,7 @@ enum { MAX_DELETED_FILES = 256 };
 
 /* An open /proc/PID stays with its process even if the pid is reused. So it is the right one if the
  * crashed process is still there afterwards: by its pidfd, or by its end of the pipe being open. */
-static bool is_still_there(const struct crash *crash, int pidfd)
+static bool is_process_alive(const struct crash *crash, int pidfd)
 {
     struct pollfd gone = {pidfd, POLLIN}, hang_up = {crash->core};
     struct stat status;
@@ -66,7 +66,7 @@ static char *read_cgroup(int process)
     return path ? strndup(path, strcspn(path, "\n")) : NULL;
 }
 
-static bool has_other_pids(int process)
+static bool has_own_pid_namespace(int process)
 {
     struct stat theirs, ours;
 
@@ -81,14 +81,14 @@ static int open_mapped_file(int process, const struct mapping *mapping)
     struct stat status;
 
     snprintf(path, sizeof path, "map_files/%" PRIx64 "-%" PRIx64, mapping->start, mapping->end);
-    AUTO_CLOSE int look = openat(process, path, O_PATH | O_CLOEXEC);
-    if (look < 0 || fstat(look, &status) != 0 || !S_ISREG(status.st_mode))
+    AUTO_CLOSE int path_only = openat(process, path, O_PATH | O_CLOEXEC);
+    if (path_only < 0 || fstat(path_only, &status) != 0 || !S_ISREG(status.st_mode))
         return -1;
-    snprintf(path, sizeof path, "/proc/self/fd/%d", look);
+    snprintf(path, sizeof path, "/proc/self/fd/%d", path_only);
     return open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 }
 
-static void hold_deleted_files(struct crash *crash, int process)
+static void open_deleted_files(struct crash *crash, int process)
 {
     struct mapping mapping;
 
@@ -134,7 +134,7 @@ static int open_live_thread(int process, pid_t pid)
     return found;
 }
 
-static void assume_the_worst(struct crash *crash)
+static void assume_privileged(struct crash *crash)
 {
     crash->privileged = true;
     crash->reader = (struct identity){NOBODY, NOBODY};
@@ -149,8 +149,8 @@ static void read_process(struct crash *crash, int pidfd)
     AUTO_FREE char *status = system_file_read(thread, "status", NULL);
     AUTO_FREE char *auxv = system_file_read(thread, "auxv", &auxv_size);
 
-    if (!status || !auxv_size || !is_still_there(crash, pidfd))
-        return assume_the_worst(crash);
+    if (!status || !auxv_size || !is_process_alive(crash, pidfd))
+        return assume_privileged(crash);
     crash_read_auxv(crash, auxv, auxv_size);
     crash_read_status(crash, status);
     if (crash->privileged)
@@ -162,25 +162,25 @@ static void read_process(struct crash *crash, int pidfd)
     crash->cgroup = read_cgroup(thread);
     crash->unit = cgroup_unit(crash->cgroup, false);
     crash->user_unit = cgroup_unit(crash->cgroup, true);
-    crash->contained = has_other_pids(thread) || cgroup_container(crash->cgroup, &container);
-    hold_deleted_files(crash, thread);
-    /* The namespace's mounts would be taken apart as its last process goes. */
+    crash->contained = has_own_pid_namespace(thread) || cgroup_container(crash->cgroup, &container);
+    open_deleted_files(crash, thread);
+    /* An open namespace keeps its mounts after its last process has exited. */
     crash->mounts = openat(thread, "ns/mnt", O_RDONLY | O_CLOEXEC);
     crash->root = openat(thread, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (crash->root < 0)
         crash->reader = (struct identity){NOBODY, NOBODY};
 }
 
-struct reading {
+struct proc_read {
     struct crash crash;
     int pidfd;
 };
 
-static void *read_apart(void *context)
+static void *read_in_thread(void *context)
 {
-    struct reading *reading = context;
+    struct proc_read *job = context;
 
-    read_process(&reading->crash, reading->pidfd);
+    read_process(&job->crash, job->pidfd);
     return NULL;
 }
 
@@ -188,22 +188,22 @@ static void *read_apart(void *context)
  * wait, so it is left to a thread, with a copy of the crash, that can be abandoned. */
 void crash_from_proc(struct crash *crash, int pidfd, unsigned seconds)
 {
-    static struct reading reading;
+    static struct proc_read job;
     struct timespec deadline;
     pthread_t reader;
 
-    reading = (struct reading){*crash, pidfd};
+    job = (struct proc_read){*crash, pidfd};
     clock_gettime(CLOCK_MONOTONIC, &deadline);
     deadline.tv_sec += seconds;
-    errno = pthread_create(&reader, NULL, read_apart, &reading);
+    errno = pthread_create(&reader, NULL, read_in_thread, &job);
     if (errno) {
         complain("cannot start a thread to read /proc/%d: %m", crash->pid);
-        assume_the_worst(crash);
+        assume_privileged(crash);
     } else if (pthread_clockjoin_np(reader, NULL, CLOCK_MONOTONIC, &deadline) != 0) {
         complain("/proc/%d did not answer in %u s, so the report has only what the core tells",
                  crash->pid, seconds);
-        assume_the_worst(crash);
+        assume_privileged(crash);
     } else {
-        *crash = reading.crash;
+        *crash = job.crash;
     }
 }

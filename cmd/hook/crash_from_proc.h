@@ -1,4 +1,4 @@
-/* A crash as /proc tells it, while the kernel writes the core into our pipe. */
+/* Fills in a crash from /proc, while the kernel writes the core into our pipe. */
 #pragma once
 
 #include "cmd/hook/crash.h"

@@ -1,6 +1,7 @@
 /* The only program of the hook that parses a core. cmd/hook/examiner.h says how it is called. */
 #include "cmd/common/command.h"
 #include "cmd/common/messages.h"
+#include "cmd/common/output.h"
 #include "cmd/hook/packages.h"
 #include "cmd/isolate/guard.h"
 #include "cmd/isolate/sandbox.h"
@@ -25,15 +26,15 @@ struct examine {
     bool rewound;
 };
 
-static int descriptor(json_object *request, const char *key)
+static int request_fd(json_object *request, const char *key)
 {
     return json_get(request, key) ? (int)json_get_number(request, key) : -1;
 }
 
-static bool confine(json_object *request, struct inquest_error *error)
+static bool enter_sandbox(json_object *request, struct inquest_error *error)
 {
     json_object *groups = json_get(request, "groups");
-    AUTO_CLOSE int root = descriptor(request, "root");
+    AUTO_CLOSE int root = request_fd(request, "root");
     struct sandbox sandbox = {
         {(uid_t)json_get_number(request, "uid"), (gid_t)json_get_number(request, "gid")},
         root,
@@ -48,8 +49,8 @@ static bool confine(json_object *request, struct inquest_error *error)
     return sandbox_enter(&sandbox, error);
 }
 
-/* Root chose these, but only what the crashed program's user may read is used. */
-static bool keep_what_is_readable(struct examine *self)
+/* Root chose these files and folders, but only what the crashed program's user may read is used. */
+static bool keep_readable_files(struct examine *self)
 {
     json_object *files = json_get(self->request, "files"),
                 *search = json_get(self->request, "search");
@@ -114,24 +115,19 @@ static struct inquest_process *open_core(struct examine *self, struct inquest_se
 {
     struct inquest_reader pipe = {self, read_pipe, rewind_pipe};
 
-    self->copy = (struct spill_file){descriptor(self->request, "scratch")};
+    self->copy = (struct spill_file){request_fd(self->request, "scratch")};
     if (self->copy.fd < 0)
         return inquest_open_fd(session, STDIN_FILENO, error);
     struct inquest_process *process = inquest_open_reader(session, &pipe, error);
-    /* Under core_pipe_limit the crashed process waits for this. */
+    /* Under core_pipe_limit, the crashed process stays until the pipe is closed. */
     close(STDIN_FILENO);
     return process;
-}
-
-static bool write_bytes(void *stream, const void *data, size_t size)
-{
-    return fwrite(data, 1, size, stream) == size;
 }
 
 static bool examine(struct examine *self, struct inquest_error *error)
 {
     widen_pipe(STDIN_FILENO);
-    if (!confine(self->request, error) || !keep_what_is_readable(self) ||
+    if (!enter_sandbox(self->request, error) || !keep_readable_files(self) ||
         !(self->guard = guard_create()))
         return false;
 
@@ -151,7 +147,7 @@ static bool examine(struct examine *self, struct inquest_error *error)
     json_write(stdout, report);
     return fflush(stdout) == 0 &&
            (!json_get_flag(self->request, "slim") ||
-            inquest_write_slim(process, write_bytes, stdout, error)) &&
+            inquest_write_slim(process, write_to_stream, stdout, error)) &&
            fflush(stdout) == 0;
 }
 
@@ -168,8 +164,6 @@ int main(int argc, char **argv)
         return EXIT_USAGE;
     }
     bool ok = write(STDOUT_FILENO, " ", 1) == 1 && examine(&self, &error);
-    if (!ok)
-        complain("%s", error.message);
     /* There is one core for each process, so nothing is worth freeing. */
-    _exit(ok ? EXIT_SUCCESS : EXIT_FAILURE);
+    _exit(complain_unless(ok, &error) ? EXIT_SUCCESS : EXIT_FAILURE);
 }

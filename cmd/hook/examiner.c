@@ -7,15 +7,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/wait.h>
 
-enum { MAX_ANSWER = 256 << 20 };
+enum { MAX_OUTPUT_SIZE = 256 << 20 };
 
 struct channel {
-    int ours, theirs;
+    int read_end, write_end;
 };
 
 static bool channel_open(struct channel *channel, int flags)
@@ -30,12 +29,12 @@ static bool channel_open(struct channel *channel, int flags)
 
 static void channel_close(struct channel *channel)
 {
-    cleanup_close(&channel->ours);
-    cleanup_close(&channel->theirs);
+    cleanup_close(&channel->read_end);
+    cleanup_close(&channel->write_end);
 }
 
-/* In the child. NULL for no descriptor. */
-static json_object *pass_on(int fd)
+/* In the child: keeps a descriptor open across exec. Returns its number, or NULL for -1. */
+static json_object *inherit_fd(int fd)
 {
     return fd >= 0 && fcntl(fd, F_SETFD, 0) == 0 ? json_object_new_int(fd) : NULL;
 }
@@ -57,17 +56,17 @@ static json_object *build_request(const struct examiner *examiner, const struct 
     for (size_t i = 0; i < examiner->search_count; i++)
         json_append(search, json_object_new_string(examiner->search[i]));
     json_set_flag(request, "slim", examiner->wants_slim);
-    json_set(request, "root", pass_on(examiner->sysroot ? -1 : crash->root));
+    json_set(request, "root", inherit_fd(examiner->sysroot ? -1 : crash->root));
     if (lseek(STDIN_FILENO, 0, SEEK_CUR) < 0)
         json_set(request, "scratch",
-                 pass_on(open(examiner->scratch_folder, O_TMPFILE | O_RDWR | O_EXCL, 0600)));
+                 inherit_fd(open(examiner->scratch_folder, O_TMPFILE | O_RDWR | O_EXCL, 0600)));
     ARRAY_FOR_EACH (file, &crash->deleted_files)
-        json_append(files, pass_on(*file));
+        json_append(files, inherit_fd(*file));
     return request;
 }
 
-static _Noreturn void become_examiner(const struct examiner *examiner, const struct crash *crash,
-                                      int answer, int complaints)
+static _Noreturn void execute_examiner(const struct examiner *examiner, const struct crash *crash,
+                                       int output, int messages)
 {
     sigset_t none;
     size_t length;
@@ -76,8 +75,8 @@ static _Noreturn void become_examiner(const struct examiner *examiner, const str
     sigprocmask(SIG_SETMASK, &none, NULL);
     clearenv();
     close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
-    if (setsid() >= 0 && dup2(crash->core, STDIN_FILENO) >= 0 && dup2(answer, STDOUT_FILENO) >= 0 &&
-        dup2(complaints, STDERR_FILENO) >= 0) {
+    if (setsid() >= 0 && dup2(crash->core, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
+        dup2(messages, STDERR_FILENO) >= 0) {
         const char *request = json_serialize(build_request(examiner, crash), &length);
         helper_execute("examine", (char *[]){"inquest-examine", (char *)request, NULL});
     }
@@ -85,16 +84,14 @@ static _Noreturn void become_examiner(const struct examiner *examiner, const str
 }
 
 /* False if the examiner is past a limit. */
-static bool collect(int fd, unsigned seconds, struct buffer *answer, struct inquest_error *why)
+static bool read_output(int fd, unsigned seconds, struct buffer *output, struct inquest_error *why)
 {
-    AUTO_FILE FILE *copy = open_memstream(&answer->data, &answer->size);
+    AUTO_FILE FILE *copy = open_memstream(&output->data, &output->size);
     double deadline = clock_seconds() + seconds;
-    struct pollfd wait = {fd, POLLIN};
     char piece[16 << 10];
 
-    for (size_t total = 0; copy && total <= MAX_ANSWER;) {
-        double left = deadline - clock_seconds();
-        if (left <= 0 || TEMP_FAILURE_RETRY(poll(&wait, 1, (int)(1000 * left) + 1)) == 0)
+    for (size_t total = 0; copy && total <= MAX_OUTPUT_SIZE;) {
+        if (clock_seconds() >= deadline || !helper_await_output(fd, deadline))
             return error_set(why, INQUEST_ERROR_LIMIT,
                              "the analysis was stopped after %u s; see analysis_seconds", seconds);
         ssize_t got = TEMP_FAILURE_RETRY(read(fd, piece, sizeof piece));
@@ -103,11 +100,11 @@ static bool collect(int fd, unsigned seconds, struct buffer *answer, struct inqu
         total += fwrite(piece, 1, (size_t)got, copy);
     }
     return error_set(why, INQUEST_ERROR_LIMIT, "the analysis wrote more than %d MiB",
-                     MAX_ANSWER >> 20);
+                     MAX_OUTPUT_SIZE >> 20);
 }
 
-/* The examiner has read a hostile file, so it is believed only in what it alone can know. */
-static json_object *vetted(json_object *claimed)
+/* The examiner has read an untrusted file, so only the fields that come from a core are kept. */
+static json_object *copy_core_fields(json_object *claimed)
 {
     static const char *const keys[] = {"schema",    "id",      "process", "crash",
                                        "signature", "threads", "modules", "warnings"};
@@ -122,27 +119,27 @@ static json_object *vetted(json_object *claimed)
     return report;
 }
 
-static void take_answer(struct buffer *answer, bool is_whole, struct examination *examination)
+static void parse_output(struct buffer *output, bool is_whole, struct examiner_result *result)
 {
-    const char *end = answer->size ? memchr(answer->data, '\n', answer->size) : NULL;
-    size_t size = end ? (size_t)(end + 1 - answer->data) : 0;
+    const char *end = output->size ? memchr(output->data, '\n', output->size) : NULL;
+    size_t size = end ? (size_t)(end + 1 - output->data) : 0;
     struct inquest_error ignored;
-    AUTO_JSON json_object *claimed = end ? json_parse(answer->data, size - 1, &ignored) : NULL;
+    AUTO_JSON json_object *claimed = end ? json_parse(output->data, size - 1, &ignored) : NULL;
 
-    examination->report = vetted(claimed);
-    if (examination->report && is_whole && answer->size > size) {
-        memmove(answer->data, answer->data + size, answer->size -= size);
-        examination->slim = *answer;
-        *answer = (struct buffer){0};
+    result->report = copy_core_fields(claimed);
+    if (result->report && is_whole && output->size > size) {
+        memmove(output->data, output->data + size, output->size -= size);
+        result->slim = *output;
+        *output = (struct buffer){0};
     }
 }
 
-static void explain(int complaints, int status, struct inquest_error *why)
+static void describe_failure(int messages, int status, struct inquest_error *why)
 {
     static const char prefix[] = "inquest: ";
     char text[sizeof why->message] = "";
 
-    if (read(complaints, text, sizeof text - 1) > 0)
+    if (read(messages, text, sizeof text - 1) > 0)
         text[strcspn(text, "\n")] = '\0';
     error_set(why, INQUEST_ERROR_DAMAGED, "the core could not be analysed: %s",
               strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix)
@@ -151,37 +148,37 @@ static void explain(int complaints, int status, struct inquest_error *why)
 }
 
 bool examiner_run(const struct examiner *examiner, struct crash *crash,
-                  struct examination *examination)
+                  struct examiner_result *result)
 {
-    CLEANUP(channel_close) struct channel answers = {-1, -1};
-    CLEANUP(channel_close) struct channel complaints = {-1, -1};
-    AUTO_BUFFER struct buffer answer = {0};
+    CLEANUP(channel_close) struct channel outputs = {-1, -1};
+    CLEANUP(channel_close) struct channel messages = {-1, -1};
+    AUTO_BUFFER struct buffer output = {0};
     int status = 0;
 
-    pid_t child = channel_open(&answers, 0) && channel_open(&complaints, O_NONBLOCK) ? fork() : -1;
+    pid_t child = channel_open(&outputs, 0) && channel_open(&messages, O_NONBLOCK) ? fork() : -1;
     if (child == 0)
-        become_examiner(examiner, crash, answers.theirs, complaints.theirs);
+        execute_examiner(examiner, crash, outputs.write_end, messages.write_end);
     if (child < 0)
         return error_set(&crash->no_core, INQUEST_ERROR_SYSTEM, "cannot start the analysis: %m");
-    close(take_fd(&answers.theirs));
+    close(take_fd(&outputs.write_end));
     close(take_fd(&crash->core));
 
-    bool finished = collect(answers.ours, examiner->seconds, &answer, &crash->no_core);
-    /* The group first, while its number is still the child's. One that has closed its output by
-     * exiting keeps its status. */
+    bool finished = read_output(outputs.read_end, examiner->seconds, &output, &crash->no_core);
+    /* The group is killed before the wait, while its id is still the child's. A child that has
+     * exited already keeps its status. */
     kill(-child, SIGKILL);
     kill(child, SIGKILL);
     TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
-    /* Not by its exit status, which a hostile core could choose so as to be tried for ever. */
-    bool has_started = answer.size || !finished;
-    take_answer(&answer, finished && status == 0, examination);
-    if (finished && !examination->report)
-        explain(complaints.ours, status, &crash->no_core);
+    /* The exit status is not used: a hostile core could choose it, so as to be retried for ever. */
+    bool has_started = output.size || !finished;
+    parse_output(&output, finished && status == 0, result);
+    if (finished && !result->report)
+        describe_failure(messages.read_end, status, &crash->no_core);
     return has_started;
 }
 
-void examination_deinit(struct examination *examination)
+void examiner_result_deinit(struct examiner_result *result)
 {
-    json_object_put(examination->report);
-    buffer_deinit(&examination->slim);
+    json_object_put(result->report);
+    buffer_deinit(&result->slim);
 }

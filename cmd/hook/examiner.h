@@ -1,4 +1,4 @@
-/* Has a core analysed by inquest-examine, in a sandbox. That is a program and no mere fork, which
+/* Has a core analysed by inquest-examine, in a sandbox. It is a separate program because a fork
  * would inherit the mapped journal, the upload URL and other users' reports. */
 #pragma once
 
@@ -21,12 +21,12 @@ struct examiner {
     bool wants_slim;
 };
 
-struct examination {
+struct examiner_result {
     json_object *report; /* NULL if the core gave none; then the crash's `no_core` says why */
     struct buffer slim;
 };
 
-/* Closes the crash's core. False only for trouble of the host's, which another try may not meet. */
+/* Closes the crash's core. False only if the analysis could not start, which is worth a retry. */
 bool examiner_run(const struct examiner *examiner, struct crash *crash,
-                  struct examination *examination);
-void examination_deinit(struct examination *examination);
+                  struct examiner_result *result);
+void examiner_result_deinit(struct examiner_result *result);

@@ -1,10 +1,12 @@
-/* The hook's uploader. It needs the network and no privileges; watch and handle, the reverse. */
+/* The hook's uploader. It is separate from watch and handle, which need privileges but no network.
+ */
 #include "cmd/common/arguments.h"
 #include "cmd/common/messages.h"
 #include "cmd/hook/config.h"
 #include "cmd/hook/state.h"
 #include "cmd/upload/options.h"
 #include "cmd/upload/spool.h"
+#include "cmd/upload/upload.h"
 #include "lib/base/clock.h"
 
 #include <poll.h>
@@ -16,7 +18,7 @@ enum { SETTINGS_SECONDS = 5, FIRST_PAUSE = 2, LONGEST_PAUSE = 60 };
 
 struct forward {
     const char *config_path, *folder;
-    int arrivals; /* inotify */
+    int spool_events; /* inotify */
     double pause, next_try;
 };
 
@@ -58,8 +60,8 @@ static void upload(const struct config *config, const char *spool_folder)
                                                  .client_key = if_set(config->client_key)});
 }
 
-/* Sends what waits, if some of it is `fresh` or the last try was long enough ago. */
-static bool attend(struct forward *self, bool fresh, struct inquest_error *error)
+/* Sends the spool, if it has a new report or the last try was long enough ago. */
+static bool upload_if_due(struct forward *self, bool has_new_report, struct inquest_error *error)
 {
     struct state_path spool_folder = state_path(self->folder, "spool");
     CLEANUP(spool_deinit) struct spool spool = {0};
@@ -72,15 +74,16 @@ static bool attend(struct forward *self, bool fresh, struct inquest_error *error
         return true;
     if (!spool_init(&spool, spool_folder.text, config.url, config.spool_mib, error))
         return false;
-    inotify_add_watch(self->arrivals, spool.folder, IN_MOVED_TO);
-    if (!fresh && clock_seconds() < self->next_try)
+    inotify_add_watch(self->spool_events, spool.folder, IN_MOVED_TO);
+    if (!has_new_report && clock_seconds() < self->next_try)
         return true;
 
     bool ok = spool_list(&spool, false, &waiting, error);
     free(waiting.items);
     if (waiting.count)
         upload(&config, spool_folder.text);
-    self->pause = waiting.count && !fresh ? MIN(2 * self->pause, LONGEST_PAUSE) : FIRST_PAUSE;
+    self->pause =
+        waiting.count && !has_new_report ? MIN(2 * self->pause, LONGEST_PAUSE) : FIRST_PAUSE;
     self->next_try = clock_seconds() + self->pause;
     return ok;
 }
@@ -90,15 +93,15 @@ static bool wait_for_report(const struct forward *self)
 {
     _Alignas(struct inotify_event) char events[4096];
     const struct inotify_event *event;
-    bool has_come = false;
+    bool has_new_report = false;
 
-    poll(&(struct pollfd){self->arrivals, POLLIN}, 1, 1000 * SETTINGS_SECONDS);
-    for (ssize_t size; (size = read(self->arrivals, events, sizeof events)) > 0;)
+    poll(&(struct pollfd){self->spool_events, POLLIN}, 1, 1000 * SETTINGS_SECONDS);
+    for (ssize_t size; (size = read(self->spool_events, events, sizeof events)) > 0;)
         for (const char *at = events; at < events + size; at += sizeof *event + event->len) {
             event = (const void *)at;
-            has_come |= !event->len || *event->name != '.';
+            has_new_report |= !event->len || *event->name != '.';
         }
-    return has_come;
+    return has_new_report;
 }
 
 int main(int argc, char **argv)
@@ -108,9 +111,9 @@ int main(int argc, char **argv)
 
     if (!parse_arguments(&argp, argc, argv, 0, &self))
         return EXIT_FAILURE;
-    self.arrivals = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
-    for (bool fresh = true; attend(&self, fresh, &error);)
-        fresh = wait_for_report(&self);
+    self.spool_events = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    for (bool has_new_report = true; upload_if_due(&self, has_new_report, &error);)
+        has_new_report = wait_for_report(&self);
     complain("%s", error.message);
     return EXIT_FAILURE;
 }

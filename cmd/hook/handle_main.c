@@ -54,7 +54,7 @@ static const struct argp argp = {
     "|/usr/bin/inquest handle %P %u %g %s %t %d --pidfd=%F",
     children};
 
-/* The kernel starts a handler with neither, and the next files opened would take their place. */
+/* The kernel starts a handler with descriptors 1 and 2 closed, so other files would get them. */
 static void open_standard_outputs(void)
 {
     for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
@@ -80,25 +80,25 @@ static void read_crash(const struct handle *self, struct crash *crash)
     crash_from_proc(crash, self->pidfd, MIN(PROC_SECONDS, self->hook.config.analysis_seconds));
 }
 
-static bool take_crash(struct handle *self, bool *holds_count)
+static bool process_crash(struct handle *self, bool *started_count)
 {
     CLEANUP(crash_deinit) struct crash crash = CRASH_INIT;
-    CLEANUP(examination_deinit) struct examination examination = {0};
+    CLEANUP(examiner_result_deinit) struct examiner_result result = {0};
     CLEANUP(state_deinit) struct state state = STATE_INIT;
 
     /* This crash will not come again, so whatever fails, what there is of it is kept. */
     bool ok = hook_configure(&self->hook);
     read_crash(self, &crash);
     make_private_folder(self->hook.folder);
-    ok &= hook_examine(&self->hook, &crash, &examination);
-    if (!hook_load_state(&self->hook, &state) || !hook_record(&self->hook, &state, &examination))
+    ok &= hook_examine(&self->hook, &crash, &result);
+    if (!hook_load_state(&self->hook, &state) || !hook_record(&self->hook, &state, &result))
         return false;
-    *holds_count = storm_holds(&state, examination.report);
+    *started_count = storm_count_started_by(&state, result.report);
     return hook_release_counts(&self->hook, &state, false) && ok;
 }
 
 /* No daemon is there to publish a count, so the handler that starts one stays until it is due. */
-static bool see_count_out(struct hook *hook)
+static bool publish_count_when_due(struct hook *hook)
 {
     CLEANUP(state_deinit) struct state state = STATE_INIT;
 
@@ -109,7 +109,7 @@ static bool see_count_out(struct hook *hook)
 int main(int argc, char **argv)
 {
     struct handle self = {.pidfd = -1};
-    bool holds_count = false;
+    bool started_count = false;
 
     hook_forbid_own_core();
     open_standard_outputs();
@@ -120,9 +120,9 @@ int main(int argc, char **argv)
         hook_deinit(&self.hook);
         return EXIT_USAGE;
     }
-    bool ok = take_crash(&self, &holds_count);
-    if (holds_count)
-        ok &= see_count_out(&self.hook);
+    bool ok = process_crash(&self, &started_count);
+    if (started_count)
+        ok &= publish_count_when_due(&self.hook);
     hook_upload(&self.hook);
     hook_deinit(&self.hook);
     return ok && !self.hook.has_lost_uploads ? EXIT_SUCCESS : EXIT_FAILURE;

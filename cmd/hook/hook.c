@@ -6,6 +6,7 @@
 #include "cmd/hook/examiner.h"
 #include "cmd/hook/store.h"
 #include "cmd/hook/storm.h"
+#include "cmd/upload/upload.h"
 #include "lib/base/error.h"
 #include "report/render/phrases.h"
 #include "report/render/terminal.h"
@@ -23,29 +24,22 @@ void hook_forbid_own_core(void)
     prctl(PR_SET_DUMPABLE, 0);
 }
 
-static bool told(bool ok, const struct inquest_error *error)
-{
-    if (!ok)
-        complain("%s", error->message);
-    return ok;
-}
-
 bool hook_configure(struct hook *hook)
 {
     struct inquest_error error;
 
-    return told(config_read(&hook->config, hook->config_path, &error), &error);
+    return complain_unless(config_read(&hook->config, hook->config_path, &error), &error);
 }
 
 bool hook_load_state(const struct hook *hook, struct state *state)
 {
     struct inquest_error error;
 
-    return told(state_load(state, hook->folder, &error) && store_prepare(hook->folder, &error),
-                &error);
+    return complain_unless(
+        state_load(state, hook->folder, &error) && store_prepare(hook->folder, &error), &error);
 }
 
-bool hook_examine(const struct hook *hook, struct crash *crash, struct examination *examination)
+bool hook_examine(const struct hook *hook, struct crash *crash, struct examiner_result *result)
 {
     const struct config *config = &hook->config;
     /* The last search folder is the settings', which may be empty. */
@@ -56,15 +50,15 @@ bool hook_examine(const struct hook *hook, struct crash *crash, struct examinati
                                 config->analysis_mib,
                                 hook->folder,
                                 config->cores_mib};
-    bool ok = crash->core < 0 || examiner_run(&examiner, crash, examination);
+    bool ok = crash->core < 0 || examiner_run(&examiner, crash, result);
 
-    if (!examination->report)
-        examination->report = coreless_report_build(crash);
-    crash_context_add(examination->report, crash);
-    return told(ok, &crash->no_core);
+    if (!result->report)
+        result->report = coreless_report_build(crash);
+    crash_context_add(result->report, crash);
+    return complain_unless(ok, &crash->no_core);
 }
 
-static void announce(const struct hook *hook, json_object *report)
+static void print_report(const struct hook *hook, json_object *report)
 {
     struct terminal terminal = terminal_for(stdout);
     int64_t repeats = json_get_number(report, "repeats");
@@ -72,8 +66,8 @@ static void announce(const struct hook *hook, json_object *report)
     if (hook->json) {
         json_write(stdout, report);
     } else {
-        /* Both logs take a line that starts with "<0>" for an emergency, and the kernel's refuses
-         * one of 1 KiB. */
+        /* The journal and the kernel's log take a line that starts with "<0>" for an emergency, so
+         * no text from the core comes first. The kernel refuses a line of 1 KiB. */
         terminal_print(&terminal, STYLE_PLAIN, "process %" PRId64 " (%.100s): %.600s",
                        json_get_number(json_get(report, "process"), "host_pid"),
                        phrase_program(report),
@@ -86,7 +80,7 @@ static void announce(const struct hook *hook, json_object *report)
 }
 
 /* The spool is the uploader's, who is not root. Writing as that user makes the files readable to
- * it, and keeps a link in there from leading root astray. */
+ * it, and keeps a link in there from making root write elsewhere. */
 static bool add_to_own_spool(const struct hook *hook, json_object *report,
                              struct inquest_error *error)
 {
@@ -103,60 +97,60 @@ static bool add_to_own_spool(const struct hook *hook, json_object *report,
     bool ok = upload_add_to_spool(&options, report, error);
     setfsuid(geteuid());
     setfsgid(getegid());
-    /* A change of identity undoes it. */
+    /* Changing the file system ids made the process dumpable again. */
     hook_forbid_own_core();
     return ok;
 }
 
-/* What can never fit must not hold up the crashes after it. */
-static bool is_settled(bool ok, const struct inquest_error *error)
+/* A report that can never fit is dropped with a message, or it would hold up later crashes. */
+static bool needs_no_retry(bool ok, const struct inquest_error *error)
 {
-    return ok || (error->kind == INQUEST_ERROR_LIMIT && !told(false, error));
+    return ok || (error->kind == INQUEST_ERROR_LIMIT && !complain_unless(false, error));
 }
 
-/* Store and spool each have their chance, whatever the other says. */
+/* Stores the report and spools it. Each is tried even if the other fails. */
 static bool publish(void *context, json_object *report, struct inquest_error *error)
 {
     struct hook *hook = context;
-    struct shelf shelf = {"reports", "json", hook->config.reports_mib};
+    struct store_section section = {"reports", "json", hook->config.reports_mib};
     size_t size = 0;
     const char *text = json_serialize(report, &size);
-    bool ok = is_settled(store_add(hook->folder, &shelf, report, text, size, error), error);
+    bool ok = needs_no_retry(store_add(hook->folder, &section, report, text, size, error), error);
 
     if (hook->upload.url || *hook->config.url) {
-        bool is_safe = hook->upload.url ? upload_add_to_spool(&hook->upload, report, error)
-                                        : add_to_own_spool(hook, report, error);
-        hook->has_lost_uploads |= !is_safe;
-        ok &= is_settled(is_safe, error);
+        bool is_spooled = hook->upload.url ? upload_add_to_spool(&hook->upload, report, error)
+                                           : add_to_own_spool(hook, report, error);
+        hook->has_lost_uploads |= !is_spooled;
+        ok &= needs_no_retry(is_spooled, error);
     }
     hook->has_spooled = true;
     if (ok)
-        announce(hook, report);
+        print_report(hook, report);
     return ok;
 }
 
-static void keep_slim_core(const struct hook *hook, const struct examination *examination)
+static void keep_slim_core(const struct hook *hook, const struct examiner_result *result)
 {
-    struct shelf shelf = {"cores", "core", hook->config.cores_mib};
+    struct store_section section = {"cores", "core", hook->config.cores_mib};
     struct inquest_error error;
 
-    if (examination->slim.size)
-        told(store_add(hook->folder, &shelf, examination->report, examination->slim.data,
-                       examination->slim.size, &error),
-             &error);
+    if (result->slim.size)
+        complain_unless(store_add(hook->folder, &section, result->report, result->slim.data,
+                                  result->slim.size, &error),
+                        &error);
 }
 
-bool hook_record(struct hook *hook, struct state *state, struct examination *examination)
+bool hook_record(struct hook *hook, struct state *state, struct examiner_result *result)
 {
     struct inquest_error error;
     bool counted;
 
-    if (!storm_admit(state, examination->report, hook->config.reports_per_hour,
+    if (!storm_admit(state, result->report, hook->config.reports_per_hour,
                      hook->config.count_seconds, &counted, &error) ||
-        (!counted && !publish(hook, examination->report, &error)) || !state_save(state, &error))
-        return told(false, &error);
+        (!counted && !publish(hook, result->report, &error)) || !state_save(state, &error))
+        return complain_unless(false, &error);
     if (!counted)
-        keep_slim_core(hook, examination);
+        keep_slim_core(hook, result);
     return true;
 }
 
@@ -164,7 +158,7 @@ bool hook_release_counts(struct hook *hook, struct state *state, bool all)
 {
     struct inquest_error error;
 
-    return told(storm_release(state, all, publish, hook, &error), &error);
+    return complain_unless(storm_release(state, all, publish, hook, &error), &error);
 }
 
 void hook_upload(struct hook *hook)

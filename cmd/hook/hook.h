@@ -17,19 +17,19 @@ struct hook {
     bool has_lost_uploads; /* for want of room in the spool */
 };
 
-/* So that a crash of the hook's own is never brought back to it. */
+/* So that a crash of the hook never starts the hook again. */
 void hook_forbid_own_core(void);
 
-/* The rest say what went wrong themselves. */
+/* The functions below print their own errors. */
 bool hook_configure(struct hook *hook);
 bool hook_load_state(const struct hook *hook, struct state *state);
 
-/* A report with its setting, and perhaps a slim core. */
-struct examination;
-bool hook_examine(const struct hook *hook, struct crash *crash, struct examination *examination);
+/* Makes the report, with its time and host, and perhaps a slim core. */
+struct examiner_result;
+bool hook_examine(const struct hook *hook, struct crash *crash, struct examiner_result *result);
 
-/* Publishes or counts it, and saves the state. */
-bool hook_record(struct hook *hook, struct state *state, struct examination *examination);
+/* Publishes the report or adds it to a count, and saves the state. */
+bool hook_record(struct hook *hook, struct state *state, struct examiner_result *result);
 /* Publishes the counts that are due, or `all`. */
 bool hook_release_counts(struct hook *hook, struct state *state, bool all);
 

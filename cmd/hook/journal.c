@@ -101,7 +101,7 @@ static bool was_seen(struct journal *journal)
                                                 : monotonic < last_monotonic);
 }
 
-static void note_position(struct journal *journal)
+static void record_position(struct journal *journal)
 {
     json_object *boots = json_get(journal->position, "boots"), *last = json_object_new_object();
     AUTO_FREE char *cursor = NULL;
@@ -130,7 +130,7 @@ int journal_next(struct journal *journal, struct inquest_error *error)
             result = sd_journal_next(journal->handle);
     } while (result > 0 && was_seen(journal));
     if (result > 0)
-        note_position(journal);
+        record_position(journal);
     if (result < 0)
         error_set(error, INQUEST_ERROR_SYSTEM, "cannot read the journal: %s", strerror(-result));
     return result < 0 ? -1 : result;

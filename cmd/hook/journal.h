@@ -6,7 +6,7 @@
 
 struct journal {
     struct sd_journal *handle;
-    int fd; /* readable when there may be news */
+    int fd; /* readable when there may be new entries */
     /* {"cursor", "boots": {ID: {"monotonic", "realtime"}}}: the last entry, and each boot's */
     json_object *position;
     json_object *seen_boots; /* as they were at the start */

@@ -5,12 +5,10 @@
 #include "lib/base/whole_file.h"
 #include "report/json_read.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdarg.h>
-#include <string.h>
 #include <sys/file.h>
 
 struct state_path state_path(const char *folder, const char *format, ...)
@@ -27,22 +25,8 @@ struct state_path state_path(const char *folder, const char *format, ...)
 
 bool state_write(const char *path, const void *data, size_t size, struct inquest_error *error)
 {
-    CLEANUP(whole_file_deinit) struct whole_file file = {0};
-
-    return (whole_file_open(&file, path, FILE_PRIVATE) &&
-            fwrite(data, 1, size, file.stream) == size && whole_file_commit(&file)) ||
+    return whole_file_write(path, FILE_PRIVATE, data, size) ||
            error_set(error, INQUEST_ERROR_SYSTEM, "cannot write %s: %m", path);
-}
-
-void state_sweep(const char *folder)
-{
-    DIR *list = opendir(folder);
-
-    for (const struct dirent *entry; list && (entry = readdir(list));)
-        if (strncmp(entry->d_name, ".inquest-", 9) == 0)
-            unlinkat(dirfd(list), entry->d_name, 0);
-    if (list)
-        closedir(list);
 }
 
 static json_object *build_empty(void)
@@ -56,7 +40,7 @@ static json_object *build_empty(void)
     return document;
 }
 
-static bool check(json_object *document, const char *path, struct inquest_error *error)
+static bool check_document(json_object *document, const char *path, struct inquest_error *error)
 {
     int64_t version = json_get_number(document, "version");
 
@@ -84,13 +68,13 @@ bool state_load(struct state *state, const char *folder, struct inquest_error *e
             0 ||
         TEMP_FAILURE_RETRY(flock(state->lock, LOCK_EX)) != 0)
         return error_set(error, INQUEST_ERROR_SYSTEM, "cannot use the state folder %s: %m", folder);
-    state_sweep(folder);
+    whole_file_sweep(folder, 0);
 
     AUTO_FREE char *text = system_file_read(AT_FDCWD, path.text, &size);
     if (!text && errno != ENOENT)
         return error_set(error, INQUEST_ERROR_SYSTEM, "cannot read %s: %m", path.text);
     state->document = text ? json_parse(text, size, error) : build_empty();
-    return check(state->document, path.text, error);
+    return check_document(state->document, path.text, error);
 }
 
 bool state_save(const struct state *state, struct inquest_error *error)

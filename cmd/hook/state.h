@@ -25,7 +25,7 @@ struct state {
 
 #define STATE_INIT ((struct state){.lock = -1})
 
-/* Waits until no other process has it, and keeps them out until state_deinit(). */
+/* Waits for the folder's lock, and holds it until state_deinit(). */
 bool state_load(struct state *state, const char *folder, struct inquest_error *error);
 bool state_save(const struct state *state, struct inquest_error *error);
 void state_deinit(struct state *state);
@@ -37,8 +37,5 @@ struct state_path {
 struct state_path state_path(const char *folder, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* Whole or not at all, and private. */
+/* Writes a private file, whole or not at all. */
 bool state_write(const char *path, const void *data, size_t size, struct inquest_error *error);
-
-/* Removes what a killed writer left in a folder. Only for the holder of the lock. */
-void state_sweep(const char *folder);

@@ -7,7 +7,8 @@
 
 enum { STORE_VERSION = 1 };
 
-struct shelf {
+/* reports/ or cores/. */
+struct store_section {
     const char *name, *suffix;
     unsigned limit_mib;
 };
@@ -15,8 +16,7 @@ struct shelf {
 /* Refuses a store from a newer inquest. */
 bool store_prepare(const char *folder, struct inquest_error *error);
 
-/* Makes room first: of the user who would then take most, of their program and of its signature
- * that take most, the oldest goes. So a crash loop pushes out only itself. What could fit only at
- * the cost of users who take less is an INQUEST_ERROR_LIMIT. */
-bool store_add(const char *folder, const struct shelf *shelf, json_object *report, const void *data,
-               size_t size, struct inquest_error *error);
+/* Makes room first, as lib/base/folder_quota.h describes, so a crash loop pushes out only its own
+ * files. What could fit only at the cost of users who take less is an INQUEST_ERROR_LIMIT. */
+bool store_add(const char *folder, const struct store_section *section, json_object *report,
+               const void *data, size_t size, struct inquest_error *error);

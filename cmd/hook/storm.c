@@ -17,7 +17,8 @@ struct key {
     char text[48];
 };
 
-/* With the user, since a signature can be forged: nobody can use up another's allowance. */
+/* The key includes the user, since a signature can be forged: nobody can use up another's
+ * allowance. */
 static struct key key_of(json_object *report)
 {
     struct key key;
@@ -28,7 +29,7 @@ static struct key key_of(json_object *report)
     return key;
 }
 
-static struct state_path held_path(const struct state *state, json_object *with_id)
+static struct state_path first_report_path(const struct state *state, json_object *with_id)
 {
     const char *id = json_get_text(with_id, "id");
 
@@ -36,7 +37,7 @@ static struct state_path held_path(const struct state *state, json_object *with_
 }
 
 /* The hour is that of the crashes, not of their analysis, so catching up gives the same result. */
-static void end_old_hours(json_object *storms, int64_t time)
+static void reset_expired_allowances(json_object *storms, int64_t time)
 {
     json_object_object_foreach (storms, key, storm) {
         if (imaxabs(time - json_get_number(storm, "since")) < HOUR)
@@ -60,8 +61,8 @@ static bool start_count(struct state *state, json_object *storm, json_object *re
     json_set_number(count, "repeats", 0);
     json_set_number(count, "due", (int64_t)time(NULL) + seconds);
     make_private_folder(folder.text);
-    state_sweep(folder.text);
-    return state_write(held_path(state, report).text, text, size, error);
+    whole_file_sweep(folder.text, 0);
+    return state_write(first_report_path(state, report).text, text, size, error);
 }
 
 bool storm_admit(struct state *state, json_object *report, unsigned per_hour,
@@ -71,7 +72,7 @@ bool storm_admit(struct state *state, json_object *report, unsigned per_hour,
     int64_t time = json_get_number(report, "time");
     struct key key = key_of(report);
 
-    end_old_hours(storms, time);
+    reset_expired_allowances(storms, time);
     json_object *storm = json_get(storms, key.text);
     if (!storm) {
         if (!(storm = json_object_new_object()) || json_object_object_add(storms, key.text, storm))
@@ -95,7 +96,7 @@ static int seconds_left(json_object *count)
 {
     int64_t left = json_get_number(count, "due") - time(NULL);
 
-    /* Any longer, and the clock has been set back since. */
+    /* More than an hour is left only if the clock has been set back. */
     return left > 0 && left <= HOUR ? (int)left : 0;
 }
 
@@ -112,7 +113,7 @@ int storm_seconds_left(const struct state *state)
     return least;
 }
 
-bool storm_holds(const struct state *state, json_object *report)
+bool storm_count_started_by(const struct state *state, json_object *report)
 {
     json_object *storm = json_get(json_get(state->document, "storms"), key_of(report).text);
 
@@ -120,7 +121,7 @@ bool storm_holds(const struct state *state, json_object *report)
                   json_get_text_or(report, "id", "none")) == 0;
 }
 
-static void seal(struct state *state, bool all)
+static void finalize_counts(struct state *state, bool all)
 {
     json_object_object_foreach (json_get(state->document, "storms"), key, storm) {
         json_object *count = json_get(storm, "count");
@@ -135,7 +136,7 @@ bool storm_release(struct state *state, bool all,
                    bool (*publish)(void *context, json_object *report, struct inquest_error *error),
                    void *context, struct inquest_error *error)
 {
-    seal(state, all);
+    finalize_counts(state, all);
 
     AUTO_JSON json_object *sealed = json_object_get(json_get(state->document, "sealed"));
     if (!json_count(sealed))
@@ -143,13 +144,13 @@ bool storm_release(struct state *state, bool all,
     if (!state_save(state, error))
         return false;
     JSON_FOR_EACH (count, sealed) {
-        AUTO_JSON json_object *report = json_read_file(held_path(state, count).text, error);
+        AUTO_JSON json_object *report = json_read_file(first_report_path(state, count).text, error);
         int64_t repeats = json_get_number(count, "repeats");
         if (repeats)
             json_set_number(report, "repeats", repeats);
         if (!report || !report_check(report, error))
             complain("a count of %" PRId64 " crashes is lost: %s: %s", repeats + 1,
-                     held_path(state, count).text, error->message);
+                     first_report_path(state, count).text, error->message);
         else if (!publish(context, report, error))
             return false;
     }
@@ -157,6 +158,6 @@ bool storm_release(struct state *state, bool all,
     if (!state_save(state, error))
         return false;
     JSON_FOR_EACH (count, sealed)
-        unlink(held_path(state, count).text);
+        unlink(first_report_path(state, count).text);
     return true;
 }

@@ -1,9 +1,10 @@
 /* Crash storms. The first few crashes of a signature in an hour are published each by itself. Of
- * the rest, the first is held and the others are counted; after a while it is published with their
- * number as its `repeats`.
+ * the rest, the first is saved in held/ and the others are counted; after a while it is published
+ * with their number as its `repeats`.
  *
- * A count is sealed, and saved so, before it is published. Publishing it again after a kill then
- * gives the same id with the same number, which store and collector take as one. */
+ * Before a count is published, it is made final by saving it in the state's "sealed" list.
+ * Publishing it again after a kill then gives the same id with the same number, which store and
+ * collector take as one. */
 #pragma once
 
 #include "cmd/hook/state.h"
@@ -20,5 +21,5 @@ bool storm_release(struct state *state, bool all,
 /* Until the next count is due; -1 if there is none. */
 int storm_seconds_left(const struct state *state);
 
-/* Is this report the one that is held for a count? */
-bool storm_holds(const struct state *state, json_object *report);
+/* Is this report the first of a count that is not published yet? */
+bool storm_count_started_by(const struct state *state, json_object *report);

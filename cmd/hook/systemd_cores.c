@@ -16,8 +16,8 @@
 
 enum { UID_IN_NAME = 2, PID_IN_NAME = 4 };
 
-/* From an attribute, or where the file system has none from the name, core.COMM.UID.BOOT.PID.TIME.
- * -1 if neither tells. */
+/* Reads an extended attribute or, if there is none, a part of the name core.COMM.UID.BOOT.PID.TIME.
+ * Returns -1 if neither has the number. */
 static int64_t stated_number(int core, const char *attribute, const char *name, int place)
 {
     char value[24] = "";

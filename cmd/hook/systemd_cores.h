@@ -5,7 +5,7 @@
 
 #define SYSTEMD_CORE_FOLDER "/var/lib/systemd/coredump"
 
-/* Opens `path` only if it is a core that the store's owner put there for this very crash. Unless
+/* Opens `path` only if it is a core that the folder's owner put there for this very crash. Unless
  * the entry is `trusted`, the file must say so itself. Returns -1 on failure. */
 int systemd_core_open(const char *core_folder, const char *path, const struct crash *crash,
                       bool trusted, struct inquest_error *error);

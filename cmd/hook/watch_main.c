@@ -24,7 +24,7 @@ struct watch {
     const char *name; /* of the journal, in the state */
     struct journal journal;
     int stop_signals;
-    int count_due; /* in so many seconds, or -1 */
+    int count_due; /* seconds until the next count is to be published, or -1 */
 };
 
 enum { ONCE = 0x600, JOURNAL, CORE_FOLDER, SHOW_CONFIG };
@@ -66,7 +66,7 @@ static const struct argp argp = {
 
 /* Two watchers of one journal would count each crash twice. Returns the lock, or -1. It is of the
  * kind that a child does not inherit, so it ends with this process. */
-static int claim_journal(const struct watch *self)
+static int lock_journal(const struct watch *self)
 {
     struct state_path path = state_path(self->hook.folder, "lock-%016" PRIx64,
                                         (uint64_t)XXH3_64bits(self->name, strlen(self->name)));
@@ -81,25 +81,22 @@ static int claim_journal(const struct watch *self)
     return -1;
 }
 
-static bool start(struct watch *self, int *claim)
+static bool start(struct watch *self, int *journal_lock)
 {
     CLEANUP(state_deinit) struct state state = STATE_INIT;
     struct inquest_error error;
 
-    if (!hook_load_state(&self->hook, &state) || (*claim = claim_journal(self)) < 0)
+    if (!hook_load_state(&self->hook, &state) || (*journal_lock = lock_journal(self)) < 0)
         return false;
-    if (journal_open(&self->journal, self->folder,
-                     json_get(json_get(state.document, "journals"), self->name), &error))
-        return true;
-    complain("%s", error.message);
-    return false;
+    json_object *position = json_get(json_get(state.document, "journals"), self->name);
+    return complain_unless(journal_open(&self->journal, self->folder, position, &error), &error);
 }
 
 /* On failure the position is not saved, so the next run starts with this entry. */
-static bool take_entry(struct watch *self)
+static bool process_entry(struct watch *self)
 {
     CLEANUP(crash_deinit) struct crash crash = CRASH_INIT;
-    CLEANUP(examination_deinit) struct examination examination = {0};
+    CLEANUP(examiner_result_deinit) struct examiner_result result = {0};
     CLEANUP(state_deinit) struct state state = STATE_INIT;
     struct inquest_error error;
 
@@ -109,21 +106,18 @@ static bool take_entry(struct watch *self)
     bool is_crash = crash_from_journal(&self->journal, self->core_folder, &crash, &error);
     if (!is_crash)
         complain("a journal entry was passed over: %s", error.message);
-    if ((is_crash && !hook_examine(&self->hook, &crash, &examination)) ||
+    if ((is_crash && !hook_examine(&self->hook, &crash, &result)) ||
         !hook_load_state(&self->hook, &state))
         return false;
     json_object_object_add(json_get(state.document, "journals"), self->name,
                            json_object_get(self->journal.position));
     if (is_crash)
-        return hook_record(&self->hook, &state, &examination) &&
+        return hook_record(&self->hook, &state, &result) &&
                hook_release_counts(&self->hook, &state, false);
-    if (state_save(&state, &error))
-        return true;
-    complain("%s", error.message);
-    return false;
+    return complain_unless(state_save(&state, &error), &error);
 }
 
-static bool is_told_to_stop(const struct watch *self)
+static bool has_stop_signal(const struct watch *self)
 {
     return poll(&(struct pollfd){self->stop_signals, POLLIN}, 1, 0) > 0;
 }
@@ -133,12 +127,10 @@ static bool catch_up(struct watch *self)
     struct inquest_error error;
     int found = 0;
 
-    while (!is_told_to_stop(self) && (found = journal_next(&self->journal, &error)) > 0)
-        if (!take_entry(self))
+    while (!has_stop_signal(self) && (found = journal_next(&self->journal, &error)) > 0)
+        if (!process_entry(self))
             return false;
-    if (found < 0)
-        complain("%s", error.message);
-    return found >= 0;
+    return complain_unless(found >= 0, &error);
 }
 
 static bool release_counts(struct watch *self, bool all)
@@ -151,7 +143,7 @@ static bool release_counts(struct watch *self, bool all)
     return true;
 }
 
-static void wait_for_news(struct watch *self)
+static void wait_for_entries(struct watch *self)
 {
     struct pollfd waits[] = {{self->journal.fd, POLLIN}, {self->stop_signals, POLLIN}};
     int seconds = journal_timeout(&self->journal);
@@ -167,7 +159,7 @@ static bool follow(struct watch *self)
     self->hook.has_spooled = true;
     for (;;) {
         uint64_t before = self->journal.entries_read;
-        bool ok = catch_up(self), is_last = self->once || is_told_to_stop(self);
+        bool ok = catch_up(self), is_last = self->once || has_stop_signal(self);
         /* Every line that anything logs wakes us, and most are no crash. */
         if (ok && (is_last || self->count_due >= 0 || self->journal.entries_read != before)) {
             ok = release_counts(self, is_last);
@@ -176,14 +168,14 @@ static bool follow(struct watch *self)
         hook_upload(&self->hook);
         if (!ok || is_last)
             return ok && !(self->once && self->hook.has_lost_uploads);
-        wait_for_news(self);
+        wait_for_entries(self);
     }
 }
 
 static bool watch(struct watch *self)
 {
     AUTO_FREE char *real_folder = self->folder ? realpath(self->folder, NULL) : NULL;
-    AUTO_CLOSE int claim = -1;
+    AUTO_CLOSE int journal_lock = -1;
     sigset_t stops;
 
     if (self->folder && !real_folder) {
@@ -197,7 +189,7 @@ static bool watch(struct watch *self)
     AUTO_CLOSE int stop_signals = self->stop_signals = signalfd(-1, &stops, SFD_CLOEXEC);
     if (stop_signals >= 0)
         sigprocmask(SIG_BLOCK, &stops, NULL);
-    return start(self, &claim) && follow(self);
+    return start(self, &journal_lock) && follow(self);
 }
 
 static bool show_config(struct hook *hook)

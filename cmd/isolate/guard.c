@@ -2,18 +2,19 @@
 
 #include "cmd/common/messages.h"
 #include "cmd/common/out_of_memory.h"
+#include "cmd/isolate/shared_memory.h"
+#include "lib/base/array.h"
+#include "lib/base/clock.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/time.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -26,40 +27,37 @@ enum {
 
 struct guard {
     bool forked;
-    volatile sig_atomic_t parsing, still_seconds;
+    volatile sig_atomic_t parsing, seconds_in_file;
     size_t ruled_out_count;
-    char suspect[PATH_MAX];
+    char parsed_path[PATH_MAX];
     char ruled_out[MAX_RULED_OUT][PATH_MAX];
     struct timespec started; /* of this attempt, by the clock that files are stamped by */
     size_t opened_size;
     char opened[OPENED_SIZE]; /* paths, one after another */
 };
 
-static struct guard *watched; /* for the signal handlers */
+static struct guard *active_guard; /* for the signal handlers */
 
 struct guard *guard_create(void)
 {
-    struct guard *guard =
-        mmap(NULL, sizeof *guard, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    return guard == MAP_FAILED ? NULL : guard;
+    return shared_allocate(sizeof(struct guard));
 }
 
 void guard_destroy(struct guard *guard)
 {
-    watched = NULL;
-    if (guard)
-        munmap(guard, sizeof *guard);
+    active_guard = NULL;
+    shared_free(guard, sizeof *guard);
 }
 
 void guard_blame(struct guard *guard, const char *path)
 {
-    if (path && strcmp(path, guard->suspect) != 0)
-        *stpncpy(guard->suspect, path, PATH_MAX - 1) = '\0';
+    if (path && strcmp(path, guard->parsed_path) != 0)
+        *stpncpy(guard->parsed_path, path, PATH_MAX - 1) = '\0';
     guard->parsing = path != NULL;
-    guard->still_seconds = 0;
+    guard->seconds_in_file = 0;
 }
 
-static void note_opened(struct guard *guard, const char *path)
+static void record_opened(struct guard *guard, const char *path)
 {
     size_t size = strnlen(path, PATH_MAX - 1) + 1;
 
@@ -76,19 +74,17 @@ static void blame_changed_file(struct guard *guard)
 
     for (const char *path = guard->opened; path < guard->opened + guard->opened_size;
          path += strlen(path) + 1)
-        if (stat(path, &status) == 0 && (status.st_ctim.tv_sec == guard->started.tv_sec
-                                             ? status.st_ctim.tv_nsec >= guard->started.tv_nsec
-                                             : status.st_ctim.tv_sec > guard->started.tv_sec))
+        if (stat(path, &status) == 0 && nanoseconds(status.st_ctim) >= nanoseconds(guard->started))
             guard_blame(guard, path);
 }
 
-/* Exiting, rather than dying, leaves no core for a crash reporter to bring back to us. */
+/* Exits instead of dying of the signal: a core dump could start the crash hook on inquest. */
 static void on_crash(int number)
 {
     out_of_memory_check();
-    if (watched && number == SIGBUS)
-        blame_changed_file(watched);
-    if (watched && watched->parsing)
+    if (active_guard && number == SIGBUS)
+        blame_changed_file(active_guard);
+    if (active_guard && active_guard->parsing)
         _exit(EXIT_FILE_TO_BLAME);
     raise(number);
 }
@@ -96,25 +92,25 @@ static void on_crash(int number)
 static void on_tick(int number)
 {
     (void)number;
-    if (watched && watched->parsing && ++watched->still_seconds > HANG_CPU_SECONDS)
+    if (active_guard && active_guard->parsing && ++active_guard->seconds_in_file > HANG_CPU_SECONDS)
         _exit(EXIT_FILE_TO_BLAME);
 }
 
-static void watch_self(struct guard *guard)
+static void install_handlers(struct guard *guard)
 {
     static const int crashes[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL};
     static char stack[SIGNAL_STACK_SIZE];
     struct timeval interval = {.tv_sec = 1};
 
-    watched = guard;
+    active_guard = guard;
     guard->opened_size = 0;
     clock_gettime(CLOCK_REALTIME_COARSE, &guard->started);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    /* AddressSanitizer brings its own, and unmaps whichever is set at a thread's end. */
+    /* AddressSanitizer sets its own signal stack, and unmaps whichever is set at a thread's end. */
     stack_t current;
     if (sigaltstack(NULL, &current) == 0 && current.ss_flags & SS_DISABLE)
         sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
-    for (size_t i = 0; i < sizeof crashes / sizeof *crashes; i++)
+    for (size_t i = 0; i < LENGTH(crashes); i++)
         sigaction(crashes[i],
                   &(struct sigaction){.sa_handler = on_crash,
                                       .sa_flags = (int)(SA_ONSTACK | SA_RESETHAND)},
@@ -142,7 +138,7 @@ static void supervise(struct guard *guard)
         pid_t child = fork();
         int status = 0;
         if (child == 0)
-            watch_self(guard);
+            install_handlers(guard);
         if (child <= 0)
             return;
         TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
@@ -150,10 +146,10 @@ static void supervise(struct guard *guard)
             exit_like(status);
         if (guard->ruled_out_count == MAX_RULED_OUT) {
             complain("gave up after %d damaged files; the last was %s", MAX_RULED_OUT,
-                     guard->suspect);
+                     guard->parsed_path);
             _exit(EXIT_FAILURE);
         }
-        memcpy(guard->ruled_out[guard->ruled_out_count++], guard->suspect, PATH_MAX);
+        memcpy(guard->ruled_out[guard->ruled_out_count++], guard->parsed_path, PATH_MAX);
         guard->parsing = false;
     }
 }
@@ -167,6 +163,6 @@ bool guard_allows(struct guard *guard, const char *path)
     for (size_t i = 0; i < guard->ruled_out_count; i++)
         if (strncmp(guard->ruled_out[i], path, PATH_MAX - 1) == 0)
             return false;
-    note_opened(guard, path);
+    record_opened(guard, path);
     return true;
 }

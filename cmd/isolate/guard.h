@@ -13,8 +13,8 @@
 struct guard *guard_create(void);
 void guard_destroy(struct guard *guard);
 
-/* The first call forks, and returns in the child. */
+/* False for a file that has been ruled out. The first call forks, and returns in the child. */
 bool guard_allows(struct guard *guard, const char *path);
 
-/* NULL when no file is being parsed. */
+/* Names the file to rule out if the process now crashes or hangs; NULL if none is being parsed. */
 void guard_blame(struct guard *guard, const char *path);

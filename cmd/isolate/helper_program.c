@@ -2,9 +2,11 @@
 
 #include "cmd/common/messages.h"
 #include "lib/base/cleanup.h"
+#include "lib/base/clock.h"
 
 #include <errno.h>
 #include <limits.h>
+#include <poll.h>
 #include <spawn.h>
 #include <string.h>
 
@@ -41,4 +43,12 @@ pid_t helper_spawn(const char *name, char *const *argv, int output)
     if (failure)
         complain("cannot run %s: %s", path, strerror(failure));
     return failure ? -1 : child;
+}
+
+bool helper_await_output(int fd, double deadline)
+{
+    double left = deadline - clock_seconds();
+    struct pollfd output = {fd, POLLIN};
+
+    return TEMP_FAILURE_RETRY(poll(&output, 1, left > 0 ? (int)(1000 * left) + 1 : 0)) > 0;
 }

@@ -18,8 +18,9 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
-/* By name, with spaces between: not every architecture has every one. */
-static const char harmless_calls[] =
+/* System calls that are allowed with any arguments. They are listed by name, since not every
+ * architecture has every one. */
+static const char allowed_calls[] =
     "read pread64 readv write pwrite64 writev lseek _llseek close dup dup3 poll ppoll ppoll_time64 "
     "fstat fstat64 stat stat64 lstat lstat64 newfstatat fstatat64 statx fstatfs fstatfs64 "
     "faccessat faccessat2 readlink readlinkat getdents64 getcwd "
@@ -29,7 +30,7 @@ static const char harmless_calls[] =
     "clock_gettime clock_gettime64 gettimeofday getrandom getrlimit ugetrlimit "
     "getpid gettid getuid getuid32 geteuid geteuid32 getgid getgid32 getegid getegid32";
 
-static bool fix_limit(int resource, uint64_t value)
+static bool set_hard_limit(int resource, uint64_t value)
 {
     struct rlimit limit;
 
@@ -54,14 +55,15 @@ static uint64_t data_in_use(void)
 /* Memory is limited by RLIMIT_DATA: RLIMIT_AS would count the files that are mapped to be read. */
 static bool set_limits(const struct sandbox *sandbox)
 {
-    /* Each debug file in use stays open, so the first goes up as far as it may. */
-    return fix_limit(RLIMIT_NOFILE, UINT64_MAX) && fix_limit(RLIMIT_CPU, sandbox->cpu_seconds) &&
-           fix_limit(RLIMIT_DATA, data_in_use() + ((uint64_t)sandbox->memory_mib << 20));
+    /* Each debug file in use stays open, so the limit on open files goes up to its maximum. */
+    return set_hard_limit(RLIMIT_NOFILE, UINT64_MAX) &&
+           set_hard_limit(RLIMIT_CPU, sandbox->cpu_seconds) &&
+           set_hard_limit(RLIMIT_DATA, data_in_use() + ((uint64_t)sandbox->memory_mib << 20));
 }
 
-/* Only the effective ids are the reader's. They decide what can be read; the others decide who may
- * stop this process, and with it every crash that waits. */
-static bool become(const struct identity *reader)
+/* Only the effective ids, which decide what can be read, become the reader's. With the real or
+ * saved ones, that user could stop this process, and so hold up every later crash. */
+static bool change_identity(const struct identity *reader)
 {
     return setgroups(reader->group_count, reader->groups) == 0 &&
            setresgid(NOBODY, reader->gid, NOBODY) == 0 &&
@@ -84,7 +86,7 @@ static bool allow_if(scmp_filter_ctx filter, int call, unsigned argument, uint64
     return seccomp_rule_add_array(filter, SCMP_ACT_ALLOW, call, 1, &test) == 0;
 }
 
-static bool allow_with_care(scmp_filter_ctx filter)
+static bool allow_by_arguments(scmp_filter_ctx filter)
 {
     const uint64_t writing = O_ACCMODE | O_CREAT | O_TRUNC;
     const uint64_t namespaces = CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC |
@@ -104,12 +106,12 @@ static bool allow_with_care(scmp_filter_ctx filter)
                             SCMP_A2(SCMP_CMP_EQ, 0)) == 0;
 }
 
-static bool allow_harmless(scmp_filter_ctx filter)
+static bool allow_listed_calls(scmp_filter_ctx filter)
 {
-    char names[sizeof harmless_calls], *rest = names;
+    char names[sizeof allowed_calls], *rest = names;
     bool ok = true;
 
-    memcpy(names, harmless_calls, sizeof names);
+    memcpy(names, allowed_calls, sizeof names);
     for (const char *name; (name = strsep(&rest, " "));) {
         int call = seccomp_syscall_resolve_name(name);
         ok &= call == __NR_SCMP_ERROR || seccomp_rule_add(filter, SCMP_ACT_ALLOW, call, 0) == 0;
@@ -117,8 +119,7 @@ static bool allow_harmless(scmp_filter_ctx filter)
     return ok;
 }
 
-/* A filter cannot see openat2's flags. Landlock, where the kernel has it, forbids writing instead.
- */
+/* seccomp cannot see openat2's flags, so Landlock forbids writing, if the kernel has it. */
 static void forbid_writing(void)
 {
     enum { TRUNCATE = 1 << 14, VERSION_WITH_TRUNCATE = 3 };
@@ -139,7 +140,7 @@ static bool filter_calls(bool with_openat2)
 
     forbid_writing();
     bool ok =
-        filter && allow_harmless(filter) && allow_with_care(filter) &&
+        filter && allow_listed_calls(filter) && allow_by_arguments(filter) &&
         (!with_openat2 || seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(openat2), 0) == 0) &&
         seccomp_load(filter) == 0;
     seccomp_release(filter);
@@ -155,9 +156,9 @@ bool sandbox_enter(const struct sandbox *sandbox, struct inquest_error *error)
         step = "set limits";
     else if (is_root && sandbox->root >= 0 && (fchdir(sandbox->root) != 0 || chroot(".") != 0))
         step = "enter the process's root";
-    else if ((is_root && !become(&sandbox->reader)) || !drop_capabilities())
+    else if ((is_root && !change_identity(&sandbox->reader)) || !drop_capabilities())
         step = "give up privileges";
-    /* A change of identity resets both. */
+    /* These come after the change of identity, which resets both. */
     else if (prctl(PR_SET_DUMPABLE, 0) != 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) != 0)
         step = "forbid its own core dump";
     else if (!filter_calls(sandbox->with_openat2))

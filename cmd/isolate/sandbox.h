@@ -13,10 +13,10 @@ struct identity {
 };
 
 struct sandbox {
-    struct identity reader; /* whose view of the files it has */
+    struct identity reader; /* the user as whom it reads files */
     int root;               /* a folder that becomes "/", or -1 */
     unsigned cpu_seconds, memory_mib;
-    bool with_openat2; /* which a sysroot or a search folder needs */
+    bool with_openat2; /* allows that call, which a sysroot or a search folder needs */
 };
 
 /* Only root can take another identity or root; anyone else keeps their own. */

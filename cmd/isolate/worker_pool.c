@@ -10,7 +10,6 @@
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -19,14 +18,14 @@ enum { POLL_MILLISECONDS = 250 };
 struct worker {
     pid_t pid; /* 0 if there is none */
     uint64_t heartbeat;
-    double heard;
+    double heartbeat_time;
     bool hung;
     /* The message that is arriving: first its size, then itself. */
     size_t size, received;
     char *message;
 };
 
-struct crew {
+struct pool_state {
     const struct pool *pool;
     struct pool_slot *slots;
     struct worker *workers;
@@ -34,18 +33,6 @@ struct crew {
     size_t running;
     bool failed;
 };
-
-void *shared_allocate(size_t size)
-{
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    return memory == MAP_FAILED ? NULL : memory;
-}
-
-void shared_free(void *memory, size_t size)
-{
-    if (memory)
-        munmap(memory, size);
-}
 
 size_t processor_count(void)
 {
@@ -55,79 +42,73 @@ size_t processor_count(void)
                         : sysconf(_SC_NPROCESSORS_ONLN));
 }
 
-static bool write_all(int fd, const char *data, size_t size)
-{
-    for (ssize_t put; size; data += put, size -= (size_t)put)
-        if ((put = TEMP_FAILURE_RETRY(write(fd, data, size))) <= 0)
-            return false;
-    return true;
-}
-
 bool pool_send(struct pool_slot *slot, const struct iovec *parts, size_t count)
 {
     size_t size = 0;
 
     for (size_t i = 0; i < count; i++)
         size += parts[i].iov_len;
-    bool sent = write_all(slot->fd, (char *)&size, sizeof size);
-    for (size_t i = 0; i < count && sent; i++)
-        sent = write_all(slot->fd, parts[i].iov_base, parts[i].iov_len);
-    return sent;
+    fwrite(&size, sizeof size, 1, slot->to_parent);
+    for (size_t i = 0; i < count; i++)
+        if (parts[i].iov_len)
+            fwrite(parts[i].iov_base, parts[i].iov_len, 1, slot->to_parent);
+    return fflush(slot->to_parent) == 0 && !ferror(slot->to_parent);
 }
 
-static void hire(struct crew *crew, size_t index)
+static void start_worker(struct pool_state *state, size_t index)
 {
-    struct pool_slot *slot = &crew->slots[index];
+    struct pool_slot *slot = &state->slots[index];
     int ends[2] = {-1, -1};
 
     slot->busy = slot->retiring = false;
     pid_t pid = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
     if (pid == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
-        slot->fd = ends[1];
-        exit(crew->pool->work(crew->pool->context, slot) ? EXIT_SUCCESS : EXIT_FAILURE);
+        slot->to_parent = fdopen(ends[1], "w");
+        exit(slot->to_parent && state->pool->work(state->pool->context, slot) ? EXIT_SUCCESS
+                                                                              : EXIT_FAILURE);
     }
     cleanup_close(&ends[1]);
     if (pid < 0) {
         complain("cannot start a worker: %m");
         cleanup_close(&ends[0]);
-        crew->failed = true;
+        state->failed = true;
         return;
     }
-    crew->workers[index] = (struct worker){.pid = pid, .heard = clock_seconds()};
-    crew->pipes[index] = (struct pollfd){ends[0], POLLIN, 0};
-    crew->running++;
+    state->workers[index] = (struct worker){.pid = pid, .heartbeat_time = clock_seconds()};
+    state->pipes[index] = (struct pollfd){ends[0], POLLIN, 0};
+    state->running++;
 }
 
-static void replace(struct crew *crew, size_t index)
+static void reap_worker(struct pool_state *state, size_t index)
 {
-    struct worker *worker = &crew->workers[index];
-    const struct pool_slot *slot = &crew->slots[index];
+    struct worker *worker = &state->workers[index];
+    const struct pool_slot *slot = &state->slots[index];
     int status = 0;
 
-    close(take_fd(&crew->pipes[index].fd));
+    close(take_fd(&state->pipes[index].fd));
     TEMP_FAILURE_RETRY(waitpid(worker->pid, &status, 0));
     free(worker->message);
     bool hung = worker->hung;
     *worker = (struct worker){0};
-    crew->running--;
+    state->running--;
     if (slot->busy)
-        crew->pool->lose(crew->pool->context, slot,
-                         hung ? "the analysis hung, and was stopped" : "the analysis died");
+        state->pool->lose(state->pool->context, slot,
+                          hung ? "the analysis hung, and was stopped" : "the analysis died");
     else
-        crew->failed |= status != 0;
+        state->failed |= status != 0;
     if (slot->busy || slot->retiring)
-        hire(crew, index);
+        start_worker(state, index);
 }
 
 /* False at the end of the pipe. */
-static bool listen_to(const struct crew *crew, size_t index)
+static bool read_from_worker(const struct pool_state *state, size_t index)
 {
-    struct worker *worker = &crew->workers[index];
+    struct worker *worker = &state->workers[index];
     char *into = worker->message ? worker->message : (char *)&worker->size;
     size_t wanted = worker->message ? worker->size : sizeof worker->size;
     ssize_t got = TEMP_FAILURE_RETRY(
-        read(crew->pipes[index].fd, into + worker->received, wanted - worker->received));
+        read(state->pipes[index].fd, into + worker->received, wanted - worker->received));
 
     if (got <= 0)
         return false;
@@ -137,21 +118,21 @@ static bool listen_to(const struct crew *crew, size_t index)
     worker->received = 0;
     if (!worker->message)
         return (worker->message = calloc(worker->size + 1, 1));
-    crew->pool->receive(crew->pool->context, worker->message, worker->size);
+    state->pool->receive(state->pool->context, worker->message, worker->size);
     free(worker->message);
     worker->message = NULL;
     return true;
 }
 
-static void check_pulse(const struct crew *crew, size_t index)
+static void kill_worker_if_hung(const struct pool_state *state, size_t index)
 {
-    struct worker *worker = &crew->workers[index];
-    const struct pool_slot *slot = &crew->slots[index];
+    struct worker *worker = &state->workers[index];
+    const struct pool_slot *slot = &state->slots[index];
 
     if (worker->heartbeat != slot->heartbeat || !slot->busy) {
         worker->heartbeat = slot->heartbeat;
-        worker->heard = clock_seconds();
-    } else if (clock_seconds() - worker->heard > crew->pool->patience) {
+        worker->heartbeat_time = clock_seconds();
+    } else if (clock_seconds() - worker->heartbeat_time > state->pool->patience) {
         worker->hung = true;
         kill(worker->pid, SIGKILL);
     }
@@ -161,22 +142,23 @@ bool pool_run(const struct pool *pool)
 {
     AUTO_FREE struct worker *workers = calloc(pool->size, sizeof *workers);
     AUTO_FREE struct pollfd *pipes = calloc(pool->size, sizeof *pipes);
-    struct crew crew = {pool, shared_allocate(pool->size * sizeof *crew.slots), workers, pipes};
+    struct pool_state state = {pool, shared_allocate(pool->size * sizeof *state.slots), workers,
+                               pipes};
 
-    crew.failed = !crew.slots || !workers || !pipes;
+    state.failed = !state.slots || !workers || !pipes;
     signal(SIGCHLD, SIG_DFL);
     for (size_t i = 0; pipes && i < pool->size; i++)
         pipes[i].fd = -1;
-    for (size_t i = 0; i < pool->size && !crew.failed; i++)
-        hire(&crew, i);
-    while (crew.running) {
+    for (size_t i = 0; i < pool->size && !state.failed; i++)
+        start_worker(&state, i);
+    while (state.running) {
         poll(pipes, pool->size, POLL_MILLISECONDS);
         for (size_t i = 0; i < pool->size; i++)
-            if (workers[i].pid && pipes[i].revents && !listen_to(&crew, i))
-                replace(&crew, i);
+            if (workers[i].pid && pipes[i].revents && !read_from_worker(&state, i))
+                reap_worker(&state, i);
             else if (workers[i].pid)
-                check_pulse(&crew, i);
+                kill_worker_if_hung(&state, i);
     }
-    shared_free(crew.slots, pool->size * sizeof *crew.slots);
-    return !crew.failed;
+    shared_free(state.slots, pool->size * sizeof *state.slots);
+    return !state.failed;
 }

@@ -3,25 +3,28 @@
  * memory. */
 #pragma once
 
+#include "cmd/isolate/shared_memory.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <sys/uio.h>
 
 enum { POOL_NOTE_SIZE = 16 << 10 };
 
 /* Shared between one worker and the parent. */
 struct pool_slot {
-    _Atomic uint64_t heartbeat; /* a busy worker must keep it moving */
+    _Atomic uint64_t heartbeat; /* a busy worker must keep increasing it */
     _Atomic bool busy;
-    bool retiring; /* it leaves with work left over, and wants a successor */
-    int fd;
+    bool retiring;   /* the worker exits with work left over, and is to be replaced */
+    FILE *to_parent; /* valid only in the worker */
     _Alignas(max_align_t) char note[POOL_NOTE_SIZE]; /* the worker's own: what it is busy with */
 };
 
 struct pool {
     size_t size;
-    double patience; /* in seconds */
+    double patience; /* a busy worker with no heartbeat for so many seconds is killed */
     void *context;
     /* In a worker. False is a failure of the whole run. */
     bool (*work)(void *context, struct pool_slot *slot);
@@ -35,9 +38,5 @@ bool pool_run(const struct pool *pool);
 
 /* In a worker: sends the parts as one message. */
 bool pool_send(struct pool_slot *slot, const struct iovec *parts, size_t count);
-
-/* Zeroed, and shared with workers started later. NULL on failure. */
-void *shared_allocate(size_t size);
-void shared_free(void *memory, size_t size);
 
 size_t processor_count(void);
