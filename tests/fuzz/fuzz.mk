@@ -9,11 +9,7 @@ FUZZ_RUNS := $(addprefix fuzz-,$(FUZZ_TARGETS))
 
 .PHONY: fuzz fuzz-programs $(FUZZ_RUNS)
 
-$(BUILD)/obj/report.a: $(call objects,$(call sources,report))
-	rm -f $@
-	$(AR) qcs $@ $^
-
-$(BUILD)/fuzzer-%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/obj/report.a $(BUILD)/libinquest.a
+$(BUILD)/fuzzer-%: $(BUILD)/obj/tests/fuzz/%.o $(ARCHIVES)
 	$(link) -fsanitize=fuzzer
 
 fuzz-programs: $(BUILD)/inquest
