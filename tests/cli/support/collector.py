@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from .program import INQUEST
+from .program import INQUEST, check_report
 
 
 @dataclass
@@ -26,7 +26,8 @@ class Reply:
 
     @property
     def json(self):
-        return json.loads(self.text)
+        document = json.loads(self.text)
+        return check_report(document) if "threads" in document else document
 
 
 class Collector:

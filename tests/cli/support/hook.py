@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from . import live, recorded
-from .program import inquest
+from .program import check_report, inquest
 
 BOOT = "b0" * 16
 START = 1_700_000_000
@@ -87,10 +87,10 @@ class Host:
 
     def catch_up(self, *arguments):
         """The reports that one more run publishes."""
-        return [json.loads(line) for line in self.watch("--json", *arguments).stdout.splitlines()]
+        return [check_report(json.loads(line)) for line in self.watch("--json", *arguments).stdout.splitlines()]
 
     def _read(self, pattern):
-        return sorted((json.loads(path.read_text()) for path in self.state.glob(pattern)),
+        return sorted((check_report(json.loads(path.read_text())) for path in self.state.glob(pattern)),
                       key=lambda report: report["process"]["host_pid"])
 
     def stored(self):

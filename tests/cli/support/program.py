@@ -12,7 +12,14 @@ BUILD = Path(os.environ.get("BUILD", ROOT / "build")).resolve()
 INQUEST = BUILD / "inquest"
 SANITIZED = bool(os.environ.get("SANITIZED"))
 
-_validator = jsonschema.Draft202012Validator(json.loads((ROOT / "docs/report.schema.json").read_text()))
+
+def _close(schema):
+    """The published schema allows unknown fields, for later versions. What this version writes must have none."""
+    return {"additionalProperties": False} | schema if "properties" in schema else schema
+
+
+_validator = jsonschema.Draft202012Validator(
+    json.loads((ROOT / "docs/report.schema.json").read_text(), object_hook=_close))
 
 
 def inquest(*arguments, status=0, timeout=60, **options):
@@ -22,6 +29,8 @@ def inquest(*arguments, status=0, timeout=60, **options):
     done = subprocess.run([INQUEST, *map(str, arguments)], capture_output=True, timeout=timeout, check=False, **options)
     assert not re.search(rb"==\d+==.*Sanitizer|runtime error", done.stderr), done.stderr.decode(errors="replace")
     assert status is None or done.returncode == status, done.stderr.decode(errors="replace")
+    if arguments[:1] in [("batch",), ("run",)] and re.match(rb'{\s*"schema"', done.stdout):
+        check_examples(json.loads(done.stdout))
     return done
 
 
@@ -30,8 +39,16 @@ def check_report(report):
     return report
 
 
+def check_examples(summary):
+    """Checks each report in the JSON output of batch or run."""
+    for group in summary.get("groups", []):
+        if "example" in group:
+            check_report(group["example"])
+    return summary
+
+
 def analyze(core, *arguments, **options):
-    """The JSON report, checked against the published schema."""
+    """The JSON report, checked against the closed schema."""
     return check_report(json.loads(inquest("analyze", "--json", core, *arguments, **options).stdout.decode("utf-8")))
 
 
