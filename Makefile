@@ -95,7 +95,7 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(TEST_SUPPORT) $(ARCHIVES)
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
 
 check: test-programs
-	set -e; for test in $(UNIT_TESTS); do $$test; done
+	tests/run-unit-tests $(UNIT_TESTS)
 	BUILD=$(BUILD) $(PYTHON) -B -m pytest -q -n auto -p no:cacheprovider tests/cli $(PYTEST_FLAGS)
 
 clean:

@@ -9,13 +9,14 @@ import shutil
 import socket
 import subprocess
 import tarfile
+import tempfile
 import zipfile
 from pathlib import Path
 
 import pytest
 from support import live, recorded
 from support.packing import compress
-from support.program import SANITIZED, analyze, inquest
+from support.program import BUILD, SANITIZED, analyze, inquest
 
 SEARCH = ["--search", recorded.FIXTURES / "cores"]
 FIXTURE = recorded.Recorded("x86_64", "threads")
@@ -231,10 +232,19 @@ def test_other_names_of_a_core_in_an_archive(command):
     assert list(found(batch("made")).values()) == [TITLE]
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root reads any folder")
 def test_a_folder_that_cannot_be_read():
-    Path("in/shut").mkdir(0, parents=True)
-    assert failures(batch("in", status=1)) == {"in/shut": "Permission denied"}
+    """Root reads any folder, so it runs copies of the programs as another user."""
+    user = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
+        os.chmod(folder, 0o755)
+        for program in "inquest", "inquest-batch":
+            shutil.copy(BUILD / program, folder)
+        Path(folder, "in/shut").mkdir(0, parents=True)
+        Path(folder, "in").chmod(0o755)
+        done = subprocess.run(["./inquest", "batch", "--json", "in"], cwd=folder, capture_output=True, check=False,
+                              **user)
+
+    assert (done.returncode, failures(json.loads(done.stdout))) == (1, {"in/shut": "Permission denied"})
 
 
 def test_exclusions_are_listed_and_match_whole_names():

@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 import pytest
 from support import live, recorded
 from support.bugs import SOURCES
-from support.program import BUILD, SANITIZED, inquest
+from support.program import BUILD, SANITIZED, check_examples, inquest
 
 OUTPUTS = ["--json", "-o", "s.json", "--junit", "s.xml", "--markdown", "s.md", "--html", "s.html"]
 CORE = recorded.Recorded("x86_64", "threads").packed
@@ -21,7 +21,7 @@ TELLS_OF_ENDS = tuple(map(int, re.findall(r"\d+", platform.release())[:2])) >= (
 
 def summarise(command, *arguments, **options):
     done = inquest(command, *OUTPUTS, *arguments, **options)
-    return json.loads(Path("s.json").read_text()), done
+    return check_examples(json.loads(Path("s.json").read_text())), done
 
 
 def titles(summary):
@@ -156,7 +156,7 @@ def run_plainly(*arguments):
     environment = {name: value for name, value in os.environ.items() if not name.endswith("SAN_OPTIONS")}
     done = subprocess.run([BUILD / "inquest", "run", *OUTPUTS, *arguments], env=environment, capture_output=True,
                           check=False)
-    return json.loads(Path("s.json").read_text()), done
+    return check_examples(json.loads(Path("s.json").read_text())), done
 
 
 def test_a_sanitized_build_is_watched_until_its_leak_check():
