@@ -23,8 +23,8 @@ def crashed():
     return [core, "--sysroot", "root", "--executable", program]
 
 
-def each_failure(command, most):
-    """Runs the command with one allocation failing, for each of them or a sample, from an empty cache."""
+def each_failure(command, most=None):
+    """Runs the command with one allocation failing, for each of them or a sample of `most`, from an empty cache."""
     live.run("gcc", "-shared", "-fPIC", "-O1", PROGRAMS / "failing_allocator.c", "-o", "failing.so")
 
     def run(number, **more):
@@ -36,12 +36,12 @@ def each_failure(command, most):
     right = run(0, COUNT_FILE="count")
     numbers = range(1, memoryview(Path("count").read_bytes()).cast("l")[0] + 1)
     assert len(numbers) > 50
-    for number in random.Random(1).sample(numbers, min(len(numbers), most)):
+    for number in random.Random(1).sample(numbers, min(len(numbers), most)) if most else numbers:
         yield number, run(number), right
 
 
 @pytest.mark.parametrize("command, most", [
-    (["analyze", "--json"], 1000), (["analyze"], 1000), (["lookup", "CORE", "cart_total"], 100), (["batch"], 60),
+    (["analyze", "--json"], None), (["analyze"], None), (["lookup", "CORE", "cart_total"], None), (["batch"], 60),
 ], ids=["json", "text", "lookup", "batch"])
 def test_each_allocation_of_a_command_fails(crashed, command, most):
     core, *options = crashed
@@ -77,7 +77,7 @@ def test_each_allocation_of_the_library_fails(client):
     """libdw's hash tables crash when they cannot grow, which the manual owns up to."""
     outcomes = []
 
-    for number, done, right in each_failure(client, 1000):
+    for number, done, right in each_failure(client):
         outcomes.append(done.returncode)
         assert done.returncode != 0 or done.stdout == right.stdout, number
         if done.returncode > 0:
