@@ -1,14 +1,12 @@
 """What differs with the kernel, the processor, the core's writer or the language. Mostly edited recorded cores."""
-import resource
 import struct
-import subprocess
 from pathlib import Path
 
 import pytest
 from support import editing, recorded
 from support.elf import NT_FILE, NT_PRSTATUS, Elf, Note
-from support.live import build, crash, lacking, need, run
-from support.program import analyze, names
+from support.live import build, crash, crash_under_qemu, lacking, need, run
+from support.program import analyze, inquest, names
 from support.tampering import Crash, pcs
 
 NT_SIGINFO, NT_ARM_SVE, NT_ARM_SSVE = 0x53494749, 0x405, 0x40B
@@ -131,20 +129,19 @@ __asm__(".type switches, @function; switches: .cfi_startproc; mov x9, #8; stp x9
     ("switches", [(NT_ARM_SVE, 16, 1)]),
 ], ids=["sve", "not-streaming", "streaming", "saved"])
 def test_frames_whose_size_depends_on_the_vector_length(callee, notes):
-    need("qemu-aarch64", "ld.lld")
+    need("ld.lld")
     Path("sve.c").write_text("int switches(void *);" + SVE_PROGRAM.replace("leaf(&", f"{callee}(&"))
     program = build("sve.c", "sve", "--target=aarch64-linux-gnu", "-march=armv8-a+sve", "-O1", "-fomit-frame-pointer",
                     "-fasynchronous-unwind-tables", "-nostdlib", "-static", "-fuse-ld=lld", compiler="clang")
-    # The limit leaves room for the program's core, but not for all of the emulator's own.
-    subprocess.run(["qemu-aarch64", "-s", "65536", "-cpu", "max,sve-default-vector-length=64", program], env={},
-                   capture_output=True, check=False,
-                   preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CORE, (16 << 20, 16 << 20)))
-    (path,) = Path().glob("qemu_sve_*.core")
+    path = crash_under_qemu("aarch64", program, options=["-cpu", "max,sve-default-vector-length=64"])
     core = Elf(path.read_bytes())
     core.notes += [Note(b"LINUX", kind, core.pack("IIHHHH", 16, 16, length, 256, flags, 0))
                    for kind, length, flags in notes]
-    thread = analyze(core.write(path), "--executable", program)["threads"][0]
+    report = analyze(core.write(path), "--executable", program)
+    thread = report["threads"][0]
+    inquest("slim", path, "--executable", program, "-o", "slim")
 
+    assert analyze("slim", "--executable", program) == report
     assert names(thread)[-4:-1] == [callee, "inner", "outer"] and thread["end"] == "outermost"
     assert {frame["trust"] for frame in thread["frames"][1:]} == {"cfi"}
 

@@ -1,6 +1,7 @@
 """A compressed debug file is inflated only as far as it is needed, and that changes no answer."""
 import json
 import random
+import shutil
 import zlib
 from pathlib import Path
 
@@ -99,3 +100,22 @@ def test_damage_that_the_debug_link_vouches_for(listed, section):
 
     assert expected["results"][0]["locations"]
     assert (warning_codes(answer), answer["results"][0]["locations"]) == (["damaged-file"], [])
+
+
+@pytest.mark.parametrize("section", [".debug_info", ".debug_line", ".debug_str"])
+def test_a_damaged_file_gives_the_same_names_with_a_warm_cache(section):
+    program = build_among_fillers([])
+    core = crash(program)
+    debug_file = package(program, "zlib")
+    header, whole = Elf(debug_file).section(section), debug_file.read_bytes()
+    noticed = 0
+
+    for percent in 5, 50, 95:
+        damaged = bytearray(whole)
+        damaged[header["sh_offset"] + header["sh_size"] * percent // 100] ^= 0xFF
+        debug_file.write_bytes(damaged)
+        shutil.rmtree("xdg-cache", ignore_errors=True)
+        uncached, cold, warm = analyze(core, "--no-cache"), analyze(core), analyze(core)
+        noticed += "damaged-file" in warning_codes(uncached)
+        assert uncached["threads"] == cold["threads"] == warm["threads"], percent
+    assert noticed

@@ -3,8 +3,10 @@ import json
 from pathlib import Path
 
 import pytest
+from support.elf import NT_AUXV
 from support.mock_server import MockServer
 from support.program import ROOT, check_report, inquest
+from support.sample import Sample
 from support.samples import sample, save
 
 SCHEMA = json.loads((ROOT / "docs/report.schema.json").read_text())
@@ -100,3 +102,25 @@ def test_a_privileged_process_s_data_reaches_neither_a_collector_nor_sentry(dsn)
     assert SECRET.encode() not in request.body and address.encode() not in request.body
     assert report["threads"][0]["frames"][0]["pc"].encode() in request.body
     assert dsn or sent(check_report(request.json)).json == request.json
+
+
+@pytest.mark.parametrize("arch", ["x86_64", "arm", "s390x"])
+@pytest.mark.parametrize("secure", [0, 1])
+def test_a_core_says_whether_its_process_was_privileged(tmp_path, arch, secure):
+    at_secure, crashed = 23, Sample.recorded(tmp_path, arch)
+    core = crashed.elf()
+    note = core.note(NT_AUXV)
+    entry = core.pack("WW", at_secure, 0)
+    assert note.body.count(entry) == 1
+    edited = note.body.replace(entry, core.pack("WW", at_secure, secure))
+    core.notes[core.notes.index(note)] = note._replace(body=edited)
+    core.write(crashed.core)
+    with MockServer() as server:
+        report = check_report(json.loads(inquest(
+            "analyze", "--json", crashed.core, *crashed.options, "--upload", server.url, "--with-arguments").stdout))
+    uploaded = check_report(server.requests[0].json)
+    private = {"process.command_line", "crash.address", "threads.registers.pc"} & paths(report)
+
+    assert report["process"].get("privileged", False) == uploaded["process"].get("privileged", False) == secure
+    assert len(private) >= 2 and private - paths(uploaded) == (private if secure else set())
+    assert uploaded["signature"] == report["signature"]

@@ -47,22 +47,12 @@ def test_a_recorded_core_gives_the_same_report(fixture, tmp_path):
     check_with_readelf(small)
 
 
-def gdb_view(program, core):
-    """Threads, libraries and backtraces, without arguments: those can point into the heap."""
-    commands = ["set print frame-arguments none", f"core-file {core}", "info threads", "info sharedlibrary",
-                "thread apply all backtrace"]
-    output = live.run("gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off",
-                      "-iex", "set debug-file-directory /nonexistent", program,
-                      *(word for command in commands for word in ("-ex", command)))
-    return re.findall(r"^(?:#|0x|Thread |[* ] \d+ ).*", output, re.MULTILINE)
-
-
 @pytest.mark.parametrize("flags, by_gdb", [("-pie", False), ("-pie", True), ("-static", False)])
 def test_a_live_core(tmp_path, flags, by_gdb):
     program = live.build(PROGRAMS / "secrets.c", tmp_path / "secrets", "-g", "-fpie", "-pthread", "-ldl", flags)
     sample = Sample(live.crash(program, *ARGUMENTS, environment=ENVIRONMENT, by_gdb=by_gdb))
     small = write("slim", slim(sample))
-    report, view = sample.report(), gdb_view(program, sample.core)
+    report, view = sample.report(), live.gdb_view(program, sample.core)
 
     assert {"on_alarm", "<signal>", "...", "main"} <= set(names(report["threads"][0]))
     assert sample.quick_report(small) == report
@@ -72,7 +62,7 @@ def test_a_live_core(tmp_path, flags, by_gdb):
 
     assert sum(" recurse " in line for line in view) == 1501 and sum(" park " in line for line in view) == 3
     assert any("libm.so.6" in line for line in view)
-    assert gdb_view(program, small) == view
+    assert live.gdb_view(program, small) == view
 
     def secrets(core):
         memory = b"".join(segment.data for segment in elf.Elf(core.read_bytes()).segments)

@@ -8,7 +8,6 @@ import pytest
 from support import elf, live
 from support.program import inquest, names
 from support.sample import PROGRAMS, Sample, write
-from test_slim import gdb_view
 
 NAMES = ["TOKEN", "SEED", "DB_PASSWORD", "NEVER_ASKED_FOR"]
 
@@ -65,12 +64,12 @@ def test_what_only_looks_like_a_copy_stays(tmp_path):
                       STATE="connected to the database", SHORT="copies", LIBC="/lib/x86_64-linux-gnu/libc.so.6")
 
     inquest("slim", sample.core, "-o", "slim")
-    report, view = sample.report("slim"), gdb_view(tmp_path / "copies", "slim")
+    report, view = sample.report("slim"), live.gdb_view(tmp_path / "copies", "slim")
 
     assert without_registers(report) == without_registers(sample.report())
     assert "connected to the database" in report["crash"]["message"]
     assert any("plugins/libplugin.so" in line for line in view)
-    assert view == gdb_view(tmp_path / "copies", sample.core)
+    assert view == live.gdb_view(tmp_path / "copies", sample.core)
     assert b"\0--region=north-atlantic\0" in Path("slim").read_bytes()
     assert b"an ordinary string on the stack" in Path("slim").read_bytes()
 

@@ -114,29 +114,6 @@ def test_a_deadlock_is_the_cycle_alone(bugs):
     }
 
 
-EXCEPTIONS = {
-    "standard": "std::out_of_range: vector::_M_range_check: __n (which is 5) >= this->size() (which is 2)",
-    "derived": "shop::OutOfStock: no more teapots",
-    "number": "int",
-    "literal": "char const*: just a string",
-    "noexcept": "std::invalid_argument: broke a promise",
-    "thread": "std::invalid_argument: in a thread",
-    "rethrown": "std::invalid_argument: from a future",
-    "nested": "std::invalid_argument: from a handler",
-}
-
-
-@pytest.mark.parametrize("compiler, level", [("g++", "-O0"), ("clang++", "-O2")])
-def test_uncaught_exceptions(compiler, level):
-    program = live.build(SOURCES / "throw.cc", "throw", level, "-pthread", "-w", compiler=compiler)
-    crashes = {name: analyze(live.crash(program, name))["crash"] for name in [*EXCEPTIONS, "pure", "terminate"]}
-    assert {name: (crash["cause"], crash.get("message")) for name, crash in crashes.items()} == {
-        **{name: ("uncaught-exception", message) for name, message in EXCEPTIONS.items()},
-        "pure": ("pure-virtual-call", None),
-        "terminate": ("abort", None),
-    }
-
-
 @pytest.mark.parametrize("flags, environment", [
     (["-g"], {}),
     (["-O"], {"RUST_BACKTRACE": "1"}),

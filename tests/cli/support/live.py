@@ -1,5 +1,6 @@
 """Builds programs on this machine and gets real cores from them, whatever its core_pattern is."""
 import os
+import re
 import resource
 import shutil
 import subprocess
@@ -73,3 +74,25 @@ def crash(*command, core="core", environment=None, by_gdb=False, handled=()):
         assert len(written) == 1, f"{command[0]} left no core"
         written[0].rename(core)
     return core
+
+
+def crash_under_qemu(machine, program, *arguments, options=()):
+    """Returns the core that qemu-user writes."""
+    need(f"qemu-{machine}")
+    with tempfile.TemporaryDirectory(dir=".") as folder:
+        # The limit leaves room for the program's core, but not for all of the emulator's own.
+        subprocess.run([shutil.which(f"qemu-{machine}"), "-s", "65536", *options, program, *arguments],
+                       cwd=folder, env={}, capture_output=True, timeout=60, check=False,
+                       preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CORE, (16 << 20, 16 << 20)))
+        (written,) = Path(folder).glob("qemu_*.core")
+        return written.rename("core").resolve()
+
+
+def gdb_view(program, core):
+    """Threads, libraries and backtraces, without arguments: those can point into the heap."""
+    commands = ["set print frame-arguments none", f"core-file {core}", "info threads", "info sharedlibrary",
+                "thread apply all backtrace"]
+    output = run("gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off",
+                 "-iex", "set debug-file-directory /nonexistent", program,
+                 *(word for command in commands for word in ("-ex", command)))
+    return re.findall(r"^(?:#|0x|Thread |[* ] \d+ ).*", output, re.MULTILINE)
