@@ -21,16 +21,19 @@ json_object *json_text(const char *text)
     return json_object_new_string_len((char *)valid, (int)size);
 }
 
+struct hex_address address_to_hex(struct optional_address address)
+{
+    struct hex_address out = {"0x"};
+    int digits = (67 - __builtin_clzll(address.value | 1)) / 4;
+
+    for (; digits; address.value /= 16)
+        out.text[1 + digits--] = "0123456789abcdef"[address.value % 16];
+    return address.is_known ? out : (struct hex_address){""};
+}
+
 json_object *json_address(uint64_t address)
 {
-    char text[18], *end = text + sizeof text, *start = end;
-
-    do
-        *--start = "0123456789abcdef"[address % 16];
-    while (address /= 16);
-    *--start = 'x';
-    *--start = '0';
-    return json_object_new_string_len(start, (int)(end - start));
+    return json_object_new_string(address_to_hex((struct optional_address){address, true}).text);
 }
 
 static char packed_mark;

@@ -20,6 +20,16 @@ static inline void cleanup_json(json_object **object)
     json_object_put(*object);
 }
 
+struct optional_address {
+    uint64_t value;
+    bool is_known;
+};
+
+/* As a report writes it; empty if it is unknown. */
+struct hex_address {
+    char text[sizeof "0x" + 16];
+} address_to_hex(struct optional_address address);
+
 /* Invalid UTF-8 becomes U+FFFD. */
 json_object *json_text(const char *text);
 json_object *json_address(uint64_t address);

@@ -1,10 +1,9 @@
 #include "report/lookup.h"
 
+#include "report/frame.h"
 #include "report/report.h"
-#include "report/threads.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <string.h>
 #include <strings.h>
 
@@ -42,11 +41,14 @@ static void answer_address(const struct question *question, uint64_t address,
     struct inquest_names names = inquest_name_frame(
         question->process, &(struct inquest_frame){.lookup_address = address}, 1);
     json_object *list = json_set(result, "locations", json_object_new_array());
-    for (const struct inquest_location *at = names.locations; at < names.locations + names.count;
-         at++)
-        if (at->file || at->inlined || names.same_code_as)
-            report_set_location(json_append(list, json_object_new_object()), at);
-    report_set_rivals(result, &names);
+    struct frame location = {0};
+    for (size_t i = 0; i < names.count; i++) {
+        frame_set_names(&location, &names.locations[i], NULL);
+        if (location.file || location.inlined || names.same_code_as)
+            json_append(list, frame_write(&location));
+    }
+    json_set(result, "same_code_as",
+             frame_set_names(&location, names.locations, names.same_code_as));
 }
 
 static void answer_symbol(void *question, const struct inquest_symbol *symbol)
@@ -85,44 +87,4 @@ json_object *lookup_build(struct inquest_process *process, char *const *queries,
         answer(&(struct question){process, results, queries[i]});
     report_set_warnings(answers, process);
     return answers;
-}
-
-static void write_result(const struct terminal *terminal, json_object *result)
-{
-    json_object *locations = json_get(result, "locations");
-    const char *offset = json_get_text_or(result, "symbol_offset", "0x0");
-
-    terminal_print(terminal, STYLE_STRONG, "%s", json_get_text_or(result, "address", ""));
-    terminal_print(terminal, STYLE_FAINT, "  %s+%s", json_get_text_or(result, "module", ""),
-                   json_get_text_or(result, "offset", ""));
-    if (json_get(result, "symbol"))
-        terminal_print(terminal, STYLE_STRONG, "  %s", json_get_text_or(result, "symbol", ""));
-    if (strcmp(offset, "0x0") != 0)
-        terminal_print(terminal, STYLE_PLAIN, "+%s", offset);
-    terminal_newline(terminal);
-    JSON_FOR_EACH (location, locations) {
-        terminal_print(terminal, STYLE_PLAIN, "    %s",
-                       json_get_text_or(location, "function", "??"));
-        if (json_get(location, "file"))
-            terminal_print(terminal, STYLE_PATH, "  %s:%" PRId64,
-                           json_get_text_or(location, "file", ""),
-                           json_get_number(location, "line"));
-        if (json_get_flag(location, "inlined"))
-            terminal_print(terminal, STYLE_FAINT, "  (inlined)");
-        terminal_newline(terminal);
-    }
-    JSON_FOR_EACH (rival, json_get(result, "same_code_as")) {
-        terminal_print(terminal, STYLE_CAUTION, "    or %s, which shares this code",
-                       json_object_get_string(rival));
-        terminal_newline(terminal);
-    }
-}
-
-void lookup_write_text(const struct terminal *terminal, json_object *answers)
-{
-    json_object *results = json_get(answers, "results");
-
-    JSON_FOR_EACH (result, results)
-        if (!json_get(result, "error"))
-            write_result(terminal, result);
 }

@@ -3,10 +3,7 @@
 
 #include "lib/inquest.h"
 #include "report/json_value.h"
-#include "report/render/terminal.h"
 
 /* {"schema", "results", "warnings"}. A query gives one result for each match, or one with "error".
  */
 json_object *lookup_build(struct inquest_process *process, char *const *queries, size_t count);
-
-void lookup_write_text(const struct terminal *terminal, json_object *answers);

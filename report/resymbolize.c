@@ -1,9 +1,8 @@
 #include "report/resymbolize.h"
 
-#include "report/place.h"
+#include "report/frame.h"
 #include "report/report.h"
 #include "report/signature.h"
-#include "report/threads.h"
 
 #include <string.h>
 
@@ -11,7 +10,7 @@ enum { MAX_CALLERS = 5 };
 
 struct refresh {
     struct inquest_session *session;
-    json_object *report;
+    json_object *report, *thread;
     /* By start, the modules that could gain. Each has the "module" itself; and once its files are
      * found, their "status", the warnings of what is still "lacking", and whether it "needs_core".
      */
@@ -21,8 +20,8 @@ struct refresh {
 
 /* One machine frame: its inlined calls, then the function that holds them. */
 struct group {
-    json_object *frames;
-    size_t start, end;
+    size_t start;
+    struct frame holder;
 };
 
 static enum inquest_module_status status_of(json_object *module)
@@ -35,122 +34,79 @@ static enum inquest_module_status status_of(json_object *module)
     return status;
 }
 
-static json_object *frame_at(json_object *frames, size_t index)
+static struct group group_at(json_object *thread, size_t start)
 {
-    return index < json_count(frames) ? json_object_array_get_idx(frames, index) : NULL;
+    struct frame last = thread_frame(thread, start);
+
+    while (last.inlined && last.index + 1 < thread_frame_count(thread))
+        last = thread_frame(thread, last.index + 1);
+    return (struct group){start, last};
 }
 
-static struct group group_at(json_object *frames, size_t start)
+static int64_t richness(const char *function, int64_t line)
 {
-    size_t last = start;
-
-    while (json_get_flag(frame_at(frames, last), "inlined") && last + 1 < json_count(frames))
-        last++;
-    return (struct group){frames, start, last + 1};
-}
-
-static json_object *holder_of(struct group group)
-{
-    return frame_at(group.frames, group.end - 1);
-}
-
-static int64_t frame_richness(json_object *frame)
-{
-    return 1 + !!json_get(frame, "function") + !!json_get(frame, "line");
+    return 1 + !!function + !!line;
 }
 
 /* Positive if the new names say more than the old. */
-static int64_t gain(struct group group, const struct inquest_names *names)
+static int64_t gain(json_object *thread, const struct group *group,
+                    const struct inquest_names *names)
 {
     int64_t sum = 0;
 
     for (size_t i = 0; i < names->count; i++)
-        sum += 1 + !!names->locations[i].function + !!names->locations[i].line;
-    for (size_t i = group.start; i < group.end; i++)
-        sum -= frame_richness(frame_at(group.frames, i));
+        sum += richness(names->locations[i].function, names->locations[i].line);
+    for (size_t i = group->start; i <= group->holder.index; i++) {
+        struct frame old = thread_frame(thread, i);
+        sum -= richness(old.function, old.line);
+    }
     return sum;
 }
 
-static struct inquest_build_names name_group(const struct refresh *refresh, struct group group,
+static struct inquest_build_names name_frame(const struct refresh *refresh, struct frame frame,
                                              json_object *module)
 {
-    struct inquest_place places[1 + MAX_CALLERS] = {frame_place(holder_of(group), module)};
+    struct inquest_place places[1 + MAX_CALLERS] = {frame_place(&frame, module)};
     struct inquest_build_names found = inquest_name_place(refresh->session, places, 1);
     size_t count = 1;
 
     if (!found.names.is_folded)
         return found;
     for (; count <= MAX_CALLERS; count++) {
-        group = group_at(group.frames, group.end);
-        json_object *caller = holder_of(group);
-        places[count] = frame_place(caller, frame_module(refresh->report, caller));
-        if (!places[count].path || !frame_is_at_call(caller))
+        frame = group_at(refresh->thread, frame.index + 1).holder;
+        places[count] = frame_place(&frame, frame_module(&frame, refresh->report));
+        if (!places[count].path || !frame_has_return_address(&frame))
             break;
     }
     return inquest_name_place(refresh->session, places, count);
 }
 
-static bool is_part_of_name(const char *key)
-{
-    static const char *const keys[] = {"function", "file", "line", "inlined", "same_code_as"};
-
-    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
-        if (strcmp(key, keys[i]) == 0)
-            return true;
-    return false;
-}
-
-/* Every other member is kept, known or not. An inlined call that is new takes only the simple ones
- * from the frame that holds it, since a list or an object there would describe that function. */
-static json_object *renamed(json_object *old, bool is_new_call, const struct inquest_names *names,
-                            size_t index)
-{
-    json_object *entry = json_object_new_object();
-    bool is_named = false;
-
-    json_object_object_foreach (old, key, value) {
-        /* The names go where a report from the core has them. */
-        if (!is_named && strcmp(key, "trust") == 0) {
-            report_set_location(entry, &names->locations[index]);
-            report_set_rivals(entry, names);
-            is_named = true;
-        }
-        bool is_simple = !json_object_is_type(value, json_type_array) &&
-                         !json_object_is_type(value, json_type_object);
-        if (!is_part_of_name(key) && (is_simple || !is_new_call))
-            json_object_object_add(entry, key, json_object_get(value));
-    }
-    return entry;
-}
-
 /* Was its caller found by its unwind tables, as it would be with every file at hand? */
-static bool is_walked_by_tables(json_object *thread, struct group group)
+static bool is_walked_by_tables(json_object *thread, const struct frame *frame)
 {
-    json_object *caller = frame_at(group.frames, group.end);
-    const char *trust = json_get_text_or(caller, "trust", "cfi");
+    struct frame caller = thread_frame(thread, frame->index + 1);
 
-    if (!caller)
+    if (!caller.exists)
         return strcmp(json_get_text_or(thread, "end", ""), "no-unwind-info") != 0;
-    return strcmp(trust, "scan") != 0 && strcmp(trust, "frame-pointer") != 0;
+    return caller.trust != TRUST_SCAN && caller.trust != TRUST_FRAME_POINTER;
 }
 
 /* False if the frame stays as it is. */
-static bool add_renamed(struct refresh *refresh, json_object *thread, struct group group,
-                        json_object *frames)
+static bool add_renamed(struct refresh *refresh, const struct group *group, json_object *frames)
 {
-    json_object *holder = holder_of(group);
-    json_object *candidate = json_get(refresh->candidates, frame_module_start(holder).text),
-                *module = json_get(candidate, "module");
+    const struct frame *holder = &group->holder;
+    json_object *candidate =
+                    json_get(refresh->candidates, address_to_hex(frame_module_start(holder)).text),
+                *module = json_get(candidate, "module"), *thread = refresh->thread;
 
-    if (!module || !json_get_text(holder, "module") || !json_get(holder, "trust") ||
-        json_get_flag(holder, "not_code"))
+    if (!module || !frame_is_in_code(holder))
         return false;
-    struct inquest_build_names found = name_group(refresh, group, module);
+    struct inquest_build_names found = name_frame(refresh, *holder, module);
     enum inquest_module_status before = status_of(module);
     if (found.status == INQUEST_MODULE_MISSING || found.status < before)
         return false;
     json_set_text(candidate, "status", inquest_module_status_name(found.status));
-    int64_t gained = gain(group, &found.names);
+    int64_t gained = gain(thread, group, &found.names);
     if (found.lacking && gained >= 0)
         json_object_object_add(json_get(candidate, "lacking"), found.lacking, NULL);
     if (found.status == before &&
@@ -158,27 +114,29 @@ static bool add_renamed(struct refresh *refresh, json_object *thread, struct gro
         return false;
     json_set_flag(candidate, "needs_core",
                   before <= INQUEST_MODULE_MISMATCH ||
-                      (found.status > before && !is_walked_by_tables(thread, group)));
+                      (found.status > before && !is_walked_by_tables(thread, holder)));
     for (size_t i = 0; i < found.names.count; i++) {
-        size_t from_end = found.names.count - i;
-        bool is_new_call = from_end > group.end - group.start;
-        json_append(frames,
-                    renamed(is_new_call ? holder : frame_at(group.frames, group.end - from_end),
-                            is_new_call, &found.names, i));
+        size_t depth = found.names.count - 1 - i;
+        bool is_new_call = depth > holder->index - group->start;
+        struct frame frame = is_new_call ? *holder : thread_frame(thread, holder->index - depth);
+        frame.is_new_call = is_new_call;
+        AUTO_JSON json_object *others =
+            frame_set_names(&frame, &found.names.locations[i], found.names.same_code_as);
+        json_append(frames, frame_write(&frame));
     }
     return refresh->has_changed = true;
 }
 
 static void refresh_thread(struct refresh *refresh, json_object *thread)
 {
-    json_object *old = json_get(thread, "frames"),
-                *frames = json_count(old) ? json_object_new_array() : NULL;
+    json_object *frames = thread_frame_count(thread) ? json_object_new_array() : NULL;
 
-    for (struct group group = group_at(old, 0); group.start < json_count(old);
-         group = group_at(old, group.end))
-        if (!add_renamed(refresh, thread, group, frames))
-            for (size_t i = group.start; i < group.end; i++)
-                json_append(frames, json_object_get(frame_at(old, i)));
+    refresh->thread = thread;
+    for (struct group group = group_at(thread, 0); group.holder.exists;
+         group = group_at(thread, group.holder.index + 1))
+        if (!add_renamed(refresh, &group, frames))
+            for (size_t i = group.start; i <= group.holder.index; i++)
+                json_append(frames, json_object_get(thread_frame(thread, i).stored));
     json_set(thread, "frames", frames);
 }
 
@@ -255,7 +213,7 @@ void report_resymbolize(json_object *report, struct inquest_session *session)
 {
     AUTO_JSON json_object *candidates = json_object_new_object();
     json_object *modules = json_get(report, "modules"), *threads = json_get(report, "threads");
-    struct refresh refresh = {session, report, candidates};
+    struct refresh refresh = {session, report, .candidates = candidates};
 
     JSON_FOR_EACH (module, modules)
         if (could_gain(report, module)) {
@@ -276,15 +234,21 @@ void report_resymbolize(json_object *report, struct inquest_session *session)
     report_sign(report);
 }
 
+int64_t thread_richness(json_object *thread)
+{
+    int64_t sum = 0;
+
+    FOR_EACH_FRAME (frame, thread)
+        sum += richness(frame.function, frame.line);
+    return sum;
+}
+
 int64_t report_richness(json_object *report)
 {
     json_object *threads = json_get(report, "threads");
-    int64_t richness = 0;
+    int64_t sum = 0;
 
-    JSON_FOR_EACH (thread, threads) {
-        json_object *frames = json_get(thread, "frames");
-        JSON_FOR_EACH (frame, frames)
-            richness += frame_richness(frame);
-    }
-    return richness;
+    JSON_FOR_EACH (thread, threads)
+        sum += thread_richness(thread);
+    return sum;
 }

@@ -9,3 +9,4 @@ void report_resymbolize(json_object *report, struct inquest_session *session);
 
 /* How much of a report is named: of two with the same id, the one with more is the better. */
 int64_t report_richness(json_object *report);
+int64_t thread_richness(json_object *thread);

@@ -1,5 +1,6 @@
 #include "report/shareable.h"
 
+#include "report/frame.h"
 #include "report/report.h"
 
 #include <string.h>
@@ -14,9 +15,10 @@ struct field {
 };
 
 /* A pc outside the code is a wild call's fault address, or data that overran a return address. */
-static bool is_in_code(json_object *frame)
+static bool is_in_code(json_object *stored)
 {
-    return json_get(frame, "module") && !json_get_flag(frame, "not_code");
+    struct frame frame = frame_read(stored);
+    return frame_is_in_code(&frame);
 }
 
 #define ALWAYS SHARE_PRIVILEGED

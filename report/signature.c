@@ -1,8 +1,7 @@
 #include "report/signature.h"
 
-#include "report/frame_kind.h"
 #include "report/function_name.h"
-#include "report/render/survey.h"
+#include "report/runtime_code.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -15,28 +14,24 @@ enum { SIGNED_FRAMES = 3, MAX_NAMES = 24, MAX_DEADLOCKED = 16, SEEN_IN_RECURSION
 struct chain {
     struct link {
         char token[MAX_PLAIN_NAME]; /* a plain name, or a build-id and an offset */
-        json_object *frame;
+        struct frame frame;
         unsigned seen;
     } links[MAX_NAMES];
     size_t count;
 };
 
-static const char *build_id_of(json_object *report, json_object *frame)
+static void add_frame(struct chain *chain, json_object *report, const struct frame *frame,
+                      bool by_name)
 {
-    return json_get_text_or(report_module_of(report, frame), "build_id",
-                            basename(json_get_text_or(frame, "module", "")));
-}
-
-static void add_frame(struct chain *chain, json_object *report, json_object *frame, bool by_name)
-{
-    const char *function = by_name ? json_get_text(frame, "function") : NULL;
-    struct link link = {.frame = frame, .seen = 1};
+    const char *function = by_name ? frame->function : NULL;
+    struct link link = {.frame = *frame, .seen = 1};
 
     if (function)
         plain_name(function, link.token);
     else
-        snprintf(link.token, sizeof link.token, "%s+%s", build_id_of(report, frame),
-                 json_get_text_or(frame, "offset", ""));
+        snprintf(link.token, sizeof link.token, "%s+%s",
+                 json_get_text_or(frame_module(frame, report), "build_id", basename(frame->module)),
+                 address_to_hex(frame->offset).text);
     for (size_t i = 0; i < chain->count; i++)
         if (strcmp(chain->links[i].token, link.token) == 0) {
             chain->links[i].seen++;
@@ -48,27 +43,20 @@ static void add_frame(struct chain *chain, json_object *report, json_object *fra
 
 /* The program's own frames, from the first fault outward. Failing any, the runtime's, by offset:
  * their names would depend on what debug information is installed. */
-static void read_chain(struct chain *chain, json_object *report, json_object *thread,
-                       int64_t handlers, bool whole)
+static void read_chain(struct chain *chain, json_object *report, json_object *thread, size_t first,
+                       bool whole)
 {
-    json_object *frames = json_get(thread, "frames");
-
     chain->count = 0;
-    for (int pass = 0; pass < 2 && !chain->count; pass++) {
-        int64_t left = handlers;
-        for (size_t i = 0; i < json_count(frames) && (whole || chain->count < SIGNED_FRAMES); i++) {
-            json_object *frame = json_object_array_get_idx(frames, i);
-            if (left > 0)
-                left -=
-                    json_get_flag(frame, "signal_trampoline") && !json_get_flag(frame, "inlined");
-            else if ((frame_is_guess(frame) && chain->count) ||
-                     (whole && json_get(frame, "folded")))
+    for (int pass = 0; pass < 2 && !chain->count; pass++)
+        FOR_EACH_FRAME (frame, thread) {
+            if (frame.index < first)
+                continue;
+            if ((frame_is_guess(&frame) && chain->count) ||
+                (whole ? frame.folded != 0 : chain->count == SIGNED_FRAMES))
                 break;
-            else if (json_get(frame, "module") && !json_get_flag(frame, "not_code") &&
-                     (pass || !frame_is_runtime(frame)))
-                add_frame(chain, report, frame, !pass);
+            if (frame_is_in_code(&frame) && (pass || !frame_is_runtime(&frame)))
+                add_frame(chain, report, &frame, !pass);
         }
-    }
 }
 
 static int compare_links(const void *left, const void *right)
@@ -109,8 +97,8 @@ static uint64_t hash_chain(uint64_t hash, const struct chain *chain)
  * source file, and one with no name of the program's own but main, by the program. */
 static const char *tie_breaker(json_object *report, const struct chain *chain, bool is_cut)
 {
-    json_object *outermost = chain->count ? chain->links[chain->count - 1].frame : NULL;
-    const char *file = is_cut ? NULL : json_get_text(outermost, "file");
+    const struct frame *outermost = chain->count ? &chain->links[chain->count - 1].frame : NULL;
+    const char *file = is_cut || !outermost ? NULL : outermost->file;
     bool is_own = outermost && !frame_is_runtime(outermost);
 
     if (is_own &&
@@ -144,30 +132,28 @@ static uint64_t hash_deadlock(json_object *report, json_object *waits, struct ch
 
 static void set_title(json_object *signature, const char *cause, const struct chain *chain)
 {
-    json_object *frame = chain->count ? chain->links[0].frame : NULL;
+    const struct frame *frame = chain->count ? &chain->links[0].frame : &(struct frame){0};
     /* Before the name, where cutting a long title cannot lose it. */
-    const char *link = frame_is_guess(frame)             ? ", at a guess in"
-                       : json_get(frame, "same_code_as") ? ", perhaps in"
-                                                         : " in";
+    const char *link = frame_is_guess(frame) ? ", at a guess in"
+                       : frame->same_code_as ? ", perhaps in"
+                                             : " in";
     char title[2 * MAX_PLAIN_NAME];
 
     if (strcmp(cause, "none") == 0)
         snprintf(title, sizeof title, "no crash");
-    else if (!frame)
+    else if (!chain->count)
         snprintf(title, sizeof title, "%s", cause);
-    else if (json_get(frame, "function") && !frame_is_runtime(frame))
+    else if (frame->function && !frame_is_runtime(frame))
         snprintf(title, sizeof title, "%s%s %s", cause, link, chain->links[0].token);
     else
-        snprintf(title, sizeof title, "%s%s %s+%s", cause, link,
-                 basename(json_get_text_or(frame, "module", "")),
-                 json_get_text_or(frame, "offset", ""));
+        snprintf(title, sizeof title, "%s%s %s+%s", cause, link, basename(frame->module ?: ""),
+                 address_to_hex(frame->offset).text);
     json_set_text(signature, "title", title);
 }
 
 void report_sign(json_object *report)
 {
-    json_object *crash = json_get(report, "crash"), *threads = json_get(report, "threads"),
-                *waits = json_get(crash, "deadlock");
+    json_object *crash = json_get(report, "crash"), *waits = json_get(crash, "deadlock");
     const char *cause = json_get_text_or(crash, "cause", "");
     bool is_overflow = strcmp(cause, "stack-overflow") == 0;
     /* With a deadlock, an abort or a signal from outside is only the watchdog's doing. */
@@ -180,9 +166,8 @@ void report_sign(json_object *report)
         cause = "deadlock";
         hash = hash_on(hash_deadlock(report, waits, &chain), cause);
     } else {
-        read_chain(&chain, report,
-                   json_count(threads) ? json_object_array_get_idx(threads, 0) : NULL,
-                   json_get_number(crash, "handler_depth"), is_overflow);
+        read_chain(&chain, report, report_first_thread(report), report_first_fault_index(report),
+                   is_overflow);
         hash = hash_on(hash_on(SIGNATURE_VERSION, cause), json_get_text_or(crash, "detail", ""));
         if (is_overflow)
             keep_recursion(&chain);

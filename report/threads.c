@@ -1,122 +1,92 @@
 #include "report/threads.h"
 
 #include "notes/bytes.h"
+#include "report/frame.h"
 
 #include <endian.h>
 #include <linkhash.h>
 #include <printbuf.h>
 #include <string.h>
 
-enum { MAX_RIVALS = 8 };
-
 struct builder {
     struct inquest_process *process;
     /* Threads and recursion repeat frames, so each distinct one is made and serialised once. This
-     * maps a struct inquest_frame to its entries, one for each inlined call. */
+     * maps a struct frame to its JSON. */
     struct lh_table *frames;
     struct printbuf *scratch;
 };
 
-void report_set_location(json_object *frame, const struct inquest_location *location)
-{
-    json_set_text(frame, "function", location->function);
-    json_set_text(frame, "file", location->file);
-    if (location->line)
-        json_set_number(frame, "line", location->line);
-    json_set_flag(frame, "inlined", location->inlined);
-}
-
-void report_set_rivals(json_object *frame, const struct inquest_names *names)
-{
-    json_object *list =
-        names->same_code_as ? json_set(frame, "same_code_as", json_object_new_array()) : NULL;
-
-    for (size_t i = 0; list && names->same_code_as[i] && i < MAX_RIVALS; i++)
-        json_append(list, json_text(names->same_code_as[i]));
-}
-
-static json_object *build_entries(struct inquest_process *process,
-                                  const struct inquest_frame *frame,
-                                  const struct inquest_names *names)
-{
-    const struct inquest_module *module = inquest_module_at(process, frame->lookup_address);
-    json_object *entries = json_object_new_array_ext(1);
-    bool is_interrupted =
-        frame->trust == INQUEST_TRUST_CONTEXT || frame->trust == INQUEST_TRUST_SIGNAL_FRAME;
-
-    for (size_t i = 0; i < names->count; i++) {
-        json_object *entry = json_append(entries, json_object_new_object());
-        json_set(entry, "pc", json_address(frame->pc));
-        if (module) {
-            json_set_text(entry, "module", module->path);
-            json_set(entry, "offset", json_address(frame->pc - module->start));
-        }
-        report_set_location(entry, &names->locations[i]);
-        report_set_rivals(entry, names);
-        json_set_text(entry, "trust", inquest_trust_name(frame->trust));
-        json_set_flag(entry, "signal_trampoline", frame->signal_trampoline);
-        json_set_flag(entry, "planted",
-                      frame->lookup_address == frame->pc && !is_interrupted &&
-                          !frame->signal_trampoline && !frame->not_code);
-        json_set_flag(entry, "not_code", frame->not_code);
-        json_set_flag(entry, "after_guess", frame->after_guess);
-        if (entry)
-            json_freeze(entry);
-    }
-    return entries;
-}
-
 static unsigned long frame_hash(const void *key)
 {
-    return ((const struct inquest_frame *)key)->pc * 0x9e3779b97f4a7c15 >> 32;
+    return ((const struct frame *)key)->pc.value * 0x9e3779b97f4a7c15 >> 32;
 }
 
+/* Every byte counts, so a field that is added later does too. Texts and lists are compared by their
+ * address: a frame with a list of its own equals no other. */
 static int frame_equal(const void *left, const void *right)
 {
-    const struct inquest_frame *a = left, *b = right;
-
-    return a->pc == b->pc && a->lookup_address == b->lookup_address && a->trust == b->trust &&
-           a->signal_trampoline == b->signal_trampoline && a->after_guess == b->after_guess &&
-           a->not_code == b->not_code;
+    return memcmp(left, right, sizeof(struct frame)) == 0;
 }
 
 static void frame_release(struct lh_entry *entry)
 {
+    free(lh_entry_k(entry));
     json_object_put(lh_entry_v(entry));
 }
 
-/* `count` frames follow on from each other, this one first. */
-static void add_frame(struct builder *builder, json_object *frames,
-                      const struct inquest_frame *frame, size_t count)
+static json_object *write_shared(struct builder *builder, const struct frame *frame)
 {
-    AUTO_JSON json_object *unshared = NULL;
-    json_object *entries;
+    json_object *object;
 
-    if (!lh_table_lookup_ex(builder->frames, frame, (void **)&entries)) {
-        struct inquest_names names = inquest_name_frame(builder->process, frame, count);
-        entries = build_entries(builder->process, frame, &names);
-        if (names.is_folded)
-            unshared = entries;
-        else
-            lh_table_insert(builder->frames, frame, entries);
-    }
-    JSON_FOR_EACH (entry, entries)
-        json_append(frames, json_object_get(entry));
+    if (lh_table_lookup_ex(builder->frames, frame, (void **)&object))
+        return json_object_get(object);
+    struct frame *key = (object = frame_write(frame)) ? malloc(sizeof *key) : NULL;
+    if (key && lh_table_insert(builder->frames, memcpy(key, frame, sizeof *key), object) == 0)
+        json_freeze(json_object_get(object));
+    else
+        free(key);
+    return object;
 }
 
-static json_object *build_frames(struct builder *builder, const struct inquest_stack *stack)
+static json_object *build_frame(struct builder *builder, const struct inquest_named_frame *named)
+{
+    const struct inquest_frame *machine = named->machine;
+    const struct inquest_module *module =
+        inquest_module_at(builder->process, machine->lookup_address);
+    struct frame frame;
+
+    memset(&frame, 0, sizeof frame); /* the padding too, for frame_equal() */
+    frame.pc.value = machine->pc;
+    frame.pc.is_known = true;
+    if (module) {
+        frame.module = module->path;
+        frame.offset.value = machine->pc - module->start;
+        frame.offset.is_known = true;
+    }
+    frame.trust = frame_trust_of(machine->trust);
+    frame.signal_trampoline = machine->signal_trampoline;
+    frame.not_code = machine->not_code;
+    frame.after_guess = machine->after_guess;
+    frame.planted = machine->lookup_address == machine->pc && frame_has_return_address(&frame) &&
+                    !frame.not_code;
+    AUTO_JSON json_object *others = frame_set_names(&frame, named->location, named->same_code_as);
+    return write_shared(builder, &frame);
+}
+
+static json_object *build_frames(struct builder *builder, size_t thread,
+                                 const struct inquest_stack *stack)
 {
     json_object *frames = json_object_new_array_ext((int)stack->count + 1);
+    const struct inquest_frame *after_fold = stack->folded ? &stack->frames[stack->fold_at] : NULL;
+    const struct inquest_named_frame *named;
 
-    for (size_t i = 0; i < stack->count; i++) {
-        if (stack->folded && i == stack->fold_at) {
-            json_object *fold = json_append(frames, json_object_new_object());
-            json_set_number(fold, "folded", (int64_t)stack->folded);
-            if (stack->cycle)
-                json_set_number(fold, "cycle", stack->cycle);
+    for (size_t i = 0; (named = inquest_named_frame(builder->process, thread, i)); i++) {
+        if (after_fold && named->machine == after_fold) {
+            json_append(frames, frame_write(&(struct frame){.folded = (int64_t)stack->folded,
+                                                            .cycle = stack->cycle}));
+            after_fold = NULL;
         }
-        add_frame(builder, frames, &stack->frames[i],
-                  (stack->folded && i < stack->fold_at ? stack->fold_at : stack->count) - i);
+        json_append(frames, build_frame(builder, named));
     }
     return frames;
 }
@@ -173,7 +143,7 @@ static json_object *build_thread(struct builder *builder, size_t index)
                   inquest_step_name(stack->end == INQUEST_STEP_BAD_VERSION
                                         ? INQUEST_STEP_NO_UNWIND_INFO
                                         : stack->end));
-    json_set(object, "frames", build_frames(builder, stack));
+    json_set(object, "frames", build_frames(builder, index, stack));
     return object;
 }
 

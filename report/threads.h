@@ -6,7 +6,3 @@
 
 /* NULL when out of memory. */
 json_object *report_build_threads(struct inquest_process *process);
-
-/* Adds `function`, `file`, `line` and `inlined`. */
-void report_set_location(json_object *frame, const struct inquest_location *location);
-void report_set_rivals(json_object *frame, const struct inquest_names *names);

@@ -5,6 +5,7 @@
 #include "cmd/common/messages.h"
 #include "cmd/common/output.h"
 #include "cmd/common/overwrite.h"
+#include "report/render/text.h"
 
 struct lookup {
     struct analysis analysis;

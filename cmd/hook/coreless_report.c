@@ -2,6 +2,7 @@
 
 #include "lib/process/maps.h"
 #include "lib/process/signals.h"
+#include "report/frame.h"
 #include "report/report.h"
 #include "report/signature.h"
 
@@ -9,17 +10,17 @@
 
 enum { MAX_FRAMES = 64, MAX_LINE = 1024 };
 
-static void set_module(json_object *frame, const struct crash *crash, uint64_t pc, const char *name)
+/* Its path is empty if no file is mapped there. */
+static struct mapping file_mapping_at(const struct crash *crash, uint64_t pc)
 {
     struct mapping mapping;
 
     for (const char *text = crash->maps; maps_next(&text, &mapping);)
         if (pc >= mapping.start && pc < mapping.end && *mapping.path) {
             path_strip_deleted(mapping.path);
-            name = mapping.path;
-            break;
+            return mapping;
         }
-    json_set_text(frame, "module", name);
+    return (struct mapping){0};
 }
 
 /* "#0  0x000055d0c0a01139 cart_total (shop + 0x1139)", with "n/a" for what is unknown. Older
@@ -30,24 +31,24 @@ static json_object *build_frame(const struct crash *crash, char *line, bool is_f
 
     if (*line != '#' || !address)
         return NULL;
-    json_object *frame = json_object_new_object();
-    uint64_t pc = strtoull(address, &function, 16);
+    struct frame frame = {.pc = {strtoull(address, &function, 16), true},
+                          .trust = is_first ? TRUST_CONTEXT : TRUST_JOURNAL};
+    struct mapping mapping = file_mapping_at(crash, frame.pc.value);
     char *module = strstr(function, " ("), *end = module ? strrchr(module, ')') : NULL;
 
-    json_set(frame, "pc", json_address(pc));
     if (end) {
         char *offset = strstr(module, " + 0x");
         *module = *(offset ? offset : end) = '\0';
         function += strspn(function, " ");
         if (strcmp(module + 2, "n/a") != 0) {
-            set_module(frame, crash, pc, module + 2);
-            json_set(frame, "offset", offset ? json_address(strtoull(offset + 3, NULL, 16)) : NULL);
+            frame.module = *mapping.path ? mapping.path : module + 2;
+            frame.offset = (struct optional_address){offset ? strtoull(offset + 3, NULL, 16) : 0,
+                                                     offset != NULL};
         }
         if (*function && strcmp(function, "n/a") != 0)
-            json_set_text(frame, "function", function);
+            frame.function = function;
     }
-    json_set_text(frame, "trust", is_first ? "context" : "journal");
-    return frame;
+    return frame_write(&frame);
 }
 
 /* systemd-coredump lists the crashed thread first. */

@@ -3,8 +3,9 @@
 #include "cmd/upload/provenance.h"
 #include "lib/inquest.h"
 #include "report/clip.h"
-#include "report/frame_kind.h"
 #include "report/render/phrases.h"
+#include "report/render/thread_groups.h"
+#include "report/runtime_code.h"
 
 #include <ctype.h>
 #include <signal.h>
@@ -67,55 +68,51 @@ static json_object *add_values(json_object *event, const char *key)
 
 static json_object *build_note(const char *text)
 {
-    json_object *frame = json_object_new_object();
+    json_object *entry = json_object_new_object();
 
-    json_set(frame, "function", formatted(MAX_NAME, "<%s>", text));
-    json_set(frame, "in_app", json_object_new_boolean(false));
-    return frame;
+    json_set(entry, "function", formatted(MAX_NAME, "<%s>", text));
+    json_set(entry, "in_app", json_object_new_boolean(false));
+    return entry;
 }
 
 /* Where Sentry has the debug file, it replaces each frame that has an address by all the calls at
  * that address. That would repeat inlined calls, and take the mark off a guess. */
-static bool may_be_symbolicated(json_object *frames, size_t index)
+static bool may_be_symbolicated(json_object *thread, const struct frame *frame)
 {
-    json_object *frame = json_object_array_get_idx(frames, index);
-
-    return !frame_is_guess(frame) && !json_get_flag(frame, "inlined") &&
-           !(index && json_get_flag(json_object_array_get_idx(frames, index - 1), "inlined"));
+    return !frame_is_guess(frame) && !frame->inlined &&
+           !(frame->index && thread_frame(thread, frame->index - 1).inlined);
 }
 
-static json_object *build_frame(const struct builder *builder, json_object *frames, size_t index)
+static json_object *build_frame(const struct builder *builder, json_object *thread,
+                                const struct frame *ours)
 {
-    json_object *ours = json_object_array_get_idx(frames, index);
-
-    if (json_get(ours, "folded"))
+    if (ours->folded)
         return build_note(phrase_fold(ours).text);
 
-    json_object *frame = json_object_new_object();
-    const char *module = json_get_text(ours, "module"), *file = json_get_text(ours, "file");
-    const char *function = json_get_text(ours, "function"), *doubt = phrase_doubt(ours);
-    bool has_address = may_be_symbolicated(frames, index);
-    json_object *vars = doubt || !has_address ? add_object(frame, "vars") : NULL;
+    json_object *entry = json_object_new_object();
+    const char *module = ours->module, *file = ours->file;
+    const char *function = ours->function, *doubt = phrase_doubt(ours);
+    bool has_address = may_be_symbolicated(thread, ours);
+    json_object *vars = doubt || !has_address ? add_object(entry, "vars") : NULL;
 
-    copy_text(has_address ? frame : vars, has_address ? "instruction_addr" : "pc", ours, "pc");
+    json_set(has_address ? entry : vars, has_address ? "instruction_addr" : "pc",
+             ours->pc.is_known ? json_address(ours->pc.value) : NULL);
     /* Sentry has no mark of its own that every view shows. */
     if (frame_is_guess(ours))
-        json_set(frame, "function", formatted(MAX_NAME, "[guess] %s", phrase_function(ours)));
-    else if (function || json_get_flag(ours, "signal_trampoline"))
-        json_set(frame, "function", clipped(phrase_function(ours), MAX_NAME));
+        json_set(entry, "function", formatted(MAX_NAME, "[guess] %s", phrase_function(ours)));
+    else if (function || ours->signal_trampoline)
+        json_set(entry, "function", clipped(phrase_function(ours), MAX_NAME));
     json_set_text(vars, "frame", doubt);
-    copy_text(frame, "package", ours, "module");
-    copy_text(frame, "abs_path", ours, "file");
-    json_set(frame, "filename", clipped(file ? basename(file) : NULL, MAX_NAME));
-    if (json_get_number(ours, "line") > 0)
-        json_set_number(frame, "lineno", json_get_number(ours, "line"));
-    json_set(frame, "in_app", json_object_new_boolean(module && !frame_is_runtime(ours)));
-    if (module) {
-        AUTO_JSON json_object *start =
-            json_address(json_get_address(ours, "pc") - json_get_address(ours, "offset"));
-        json_object_object_add(builder->used_modules, json_object_get_string(start) ?: "", NULL);
-    }
-    return frame;
+    json_set(entry, "package", clipped(module, MAX_NAME));
+    json_set(entry, "abs_path", clipped(file, MAX_NAME));
+    json_set(entry, "filename", clipped(file ? basename(file) : NULL, MAX_NAME));
+    if (ours->line > 0)
+        json_set_number(entry, "lineno", ours->line);
+    json_set(entry, "in_app", json_object_new_boolean(module && !frame_is_runtime(ours)));
+    if (module)
+        json_object_object_add(builder->used_modules, address_to_hex(frame_module_start(ours)).text,
+                               NULL);
+    return entry;
 }
 
 static void add_registers(json_object *stack, json_object *ours)
@@ -136,8 +133,8 @@ static void add_registers(json_object *stack, json_object *ours)
 /* Outermost first. NULL for a thread with no frames, since Sentry refuses an empty stack. */
 static json_object *build_stack(const struct builder *builder, json_object *thread)
 {
-    json_object *ours = json_get(thread, "frames");
-    size_t count = json_count(ours), allowed = builder->allowance->frames;
+    struct frame ours = {0};
+    size_t count = thread_frame_count(thread), allowed = builder->allowance->frames;
     json_object *stack = count ? json_object_new_object() : NULL;
     json_object *frames = json_set(stack, "frames", json_object_new_array());
     size_t outer = allowed / 4, inner = allowed - outer - 1;
@@ -147,10 +144,11 @@ static json_object *build_stack(const struct builder *builder, json_object *thre
             json_append(frames, build_note("frames left out"));
             i = inner - 1;
         }
-        json_append(frames, build_frame(builder, ours, i));
+        ours = thread_frame(thread, i);
+        json_append(frames, build_frame(builder, thread, &ours));
     }
     /* Sentry would take the first address for the thread's own pc, and not for a return address. */
-    if (count && !may_be_symbolicated(ours, 0))
+    if (count && !may_be_symbolicated(thread, &ours))
         json_set_text(stack, "instruction_addr_adjustment", "all");
     return stack;
 }

@@ -74,7 +74,7 @@ static bool write_row(const struct terminal *terminal, json_object *group, bool 
     json_object *example = json_get(group, "example");
     const char *status = json_get_text_or(group, "status", ""), *program = phrase_program(example),
                *source = json_get_text_or(example, "source", ""),
-               *missing = report_module_without(example, LACK_FILE);
+               *missing = phrase_module_without(example, LACK_FILE);
     struct sentence distinction = phrase_distinction(example);
     int margin =
         terminal_print(terminal, STYLE_STRONG, "%7" PRId64 "  ", json_get_number(group, "count"));

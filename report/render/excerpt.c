@@ -1,7 +1,5 @@
 #include "report/render/excerpt.h"
 
-#include "report/place.h"
-
 #include <string.h>
 
 enum { CONTEXT = 2, SHOWN_WIDTH = 160, TAB_WIDTH = 4 };
@@ -24,16 +22,15 @@ static bool read_line(FILE *file, char text[SHOWN_WIDTH + TAB_WIDTH])
 }
 
 bool excerpt_write(const struct terminal *terminal, struct inquest_session *session,
-                   json_object *report, json_object *frame)
+                   json_object *report, const struct frame *frame)
 {
     char lines[2 * CONTEXT + 1][SHOWN_WIDTH + TAB_WIDTH];
-    long line = (long)json_get_number(frame, "line");
-    struct inquest_place place = frame_place(frame, frame_module(report, frame));
+    long line = (long)frame->line;
+    struct inquest_place place = frame_place(frame, frame_module(frame, report));
     bool is_certain = false;
-    int fd = place.path
-                 ? inquest_open_compiled_source(session, &place, json_get_text(frame, "file"),
-                                                (unsigned)line, &is_certain)
-                 : -1;
+    int fd = place.path ? inquest_open_compiled_source(session, &place, frame->file, (unsigned)line,
+                                                       &is_certain)
+                        : -1;
     AUTO_FILE FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
     long first = line > CONTEXT ? line - CONTEXT : 1, last = 0;
 

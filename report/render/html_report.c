@@ -1,6 +1,7 @@
-#include "report/frame_kind.h"
 #include "report/render/html.h"
 #include "report/render/phrases.h"
+#include "report/render/thread_groups.h"
+#include "report/runtime_code.h"
 
 #include <string.h>
 
@@ -43,49 +44,47 @@ static void write_verdict(FILE *out, json_object *report)
            phrase_command_end(report), json_get_text(process, "arch"));
     if (number_in(process, "pid"))
         markup(out, ", pid %ld", number_in(process, "pid"));
-    struct sentence setting = phrase_context(report);
-    if (*setting.text)
-        markup(out, "<dt>Host<dd>%s", setting.text);
+    struct sentence host = phrase_context(report);
+    if (*host.text)
+        markup(out, "<dt>Host<dd>%s", host.text);
     markup(out, "<dt>Signature<dd><code>%s</code></dl>\n",
            json_get_text(json_get(report, "signature"), "hash"));
     JSON_FOR_EACH (warning, warnings)
         markup(out, "<p class=\"warning\">%s\n", json_get_text(warning, "message"));
 }
 
-static void write_frame(FILE *out, json_object *frame, long number)
+static void write_frame(FILE *out, const struct frame *frame, long number)
 {
-    const char *doubt = phrase_doubt(frame), *module = json_get_text(frame, "module"),
-               *file = json_get_text(frame, "file");
+    const char *doubt = phrase_doubt(frame), *module = frame->module, *file = frame->file;
 
     markup(out, "<tr class=\"%s %s\"><td class=\"number faint\">%ld<td class=\"function\">%s",
            frame_is_runtime(frame) ? "runtime" : "own", doubt ? "doubtful" : "sure", number,
            phrase_function(frame));
-    if (json_get_flag(frame, "inlined"))
+    if (frame->inlined)
         markup(out, " <span class=\"badge\">inlined</span>");
     if (doubt)
         markup(out, " <span class=\"badge doubt\">%s</span>", doubt);
     markup(out, "<td>");
     if (file)
-        markup(out, "%s:%ld", file, number_in(frame, "line"));
+        markup(out, "%s:%ld", file, (long)frame->line);
     if (module)
         markup(out, "<td class=\"faint tight\">%s+%s\n", basename(module),
-               json_get_text(frame, "offset"));
+               address_to_hex(frame->offset).text);
     else
-        markup(out, "<td class=\"faint tight\">%s\n", json_get_text(frame, "pc"));
+        markup(out, "<td class=\"faint tight\">%s\n", address_to_hex(frame->pc).text);
 }
 
 static void write_stack(FILE *out, json_object *thread)
 {
-    json_object *frames = json_get(thread, "frames");
     unsigned long number = 0;
 
     markup(out, "<table class=\"stack\">\n");
-    JSON_FOR_EACH (frame, frames) {
-        if (json_get(frame, "folded"))
-            markup(out, "<tr><td><td class=\"note\" colspan=\"3\">%s\n", phrase_fold(frame).text);
+    FOR_EACH_FRAME (frame, thread) {
+        if (frame.folded)
+            markup(out, "<tr><td><td class=\"note\" colspan=\"3\">%s\n", phrase_fold(&frame).text);
         else
-            write_frame(out, frame, (long)number++);
-        number += (unsigned long)number_in(frame, "folded");
+            write_frame(out, &frame, (long)number++);
+        number += (unsigned long)frame.folded;
     }
     if (phrase_end(thread))
         markup(out, "<tr><td><td class=\"note\" colspan=\"3\">%s\n", phrase_end(thread));
@@ -150,11 +149,8 @@ static void write_modules(FILE *out, json_object *modules)
 
 void html_write_report(FILE *out, json_object *report)
 {
-    json_object *threads = json_get(report, "threads");
-
     write_verdict(out, report);
     write_threads(out, report);
-    if (json_count(threads))
-        write_registers(out, json_object_array_get_idx(threads, 0));
+    write_registers(out, report_first_thread(report));
     write_modules(out, json_get(report, "modules"));
 }

@@ -1,20 +1,9 @@
 #include "report/render/phrases.h"
 
-#include "report/place.h"
+#include "report/runtime_code.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-struct phrase {
-    const char *key, *text;
-};
-
-static const char *look_up(const struct phrase *phrase, const char *key)
-{
-    while (phrase->key && strcmp(phrase->key, key) != 0)
-        phrase++;
-    return phrase->text;
-}
 
 const char *phrase_program(json_object *report)
 {
@@ -40,48 +29,60 @@ const char *phrase_command_end(json_object *report)
     return strlen(line) == KEPT_BY_THE_KERNEL ? "..." : "";
 }
 
-const char *phrase_function(json_object *frame)
+const char *phrase_module_without(json_object *report, enum lack lack)
 {
-    if (json_get_flag(frame, "signal_trampoline"))
+    static const char *const statuses[][2] = {
+        [LACK_FILE] = {"missing", "mismatch"}, [LACK_DEBUG_INFO] = {"stripped", "symbols"}};
+    json_object *thread = report_first_thread(report);
+    struct optional_address checked = {0};
+
+    FOR_EACH_FRAME (frame, thread) {
+        if (frame.file || !frame.module ||
+            (checked.is_known && frame_module_start(&frame).value == checked.value) ||
+            (lack == LACK_DEBUG_INFO && frame_is_runtime(&frame)))
+            continue;
+        checked = frame_module_start(&frame);
+        const char *status = json_get_text_or(frame_module(&frame, report), "status", "");
+        if (strcmp(status, statuses[lack][0]) == 0 || strcmp(status, statuses[lack][1]) == 0)
+            return basename(frame.module);
+    }
+    return NULL;
+}
+
+const char *phrase_function(const struct frame *frame)
+{
+    if (frame->signal_trampoline)
         return "<signal handler called>";
-    if (json_get_flag(frame, "not_code"))
-        return frame_is_at_call(frame) ? "<bad return address>" : "<not code>";
-    return json_get_text_or(frame, "function", "??");
+    if (frame->not_code)
+        return frame_has_return_address(frame) ? "<bad return address>" : "<not code>";
+    return frame->function ?: "??";
 }
 
-const char *phrase_doubt(json_object *frame)
+const char *phrase_doubt(const struct frame *frame)
 {
-    static const struct phrase doubts[] = {
-        {"context", NULL},
-        {"cfi", NULL},
-        {"exidx", NULL},
-        {"signal-frame", NULL},
-        {"link-register", "inferred from the return address"},
-        {"code-analysis", "inferred from the code"},
-        {"frame-pointer", "inferred from the frame pointer"},
-        {"journal", "as systemd-coredump logged it"},
-        {NULL, "guessed by scanning the stack"},
+    static const char *const doubts[] = {
+        [TRUST_UNKNOWN] = "found in a way that is unknown to this version",
+        [TRUST_LINK_REGISTER] = "inferred from the return address",
+        [TRUST_CODE_ANALYSIS] = "inferred from the code",
+        [TRUST_FRAME_POINTER] = "inferred from the frame pointer",
+        [TRUST_SCAN] = "guessed by scanning the stack",
+        [TRUST_JOURNAL] = "as systemd-coredump logged it",
     };
-    const char *trust = json_get_text_or(frame, "trust", "");
+    const char *doubt =
+        frame->after_guess && frame->trust != TRUST_SCAN ? "follows a guess" : doubts[frame->trust];
 
-    const char *doubt = json_get_flag(frame, "after_guess") && strcmp(trust, "scan") != 0
-                            ? "follows a guess"
-                            : look_up(doubts, trust);
-
-    return !doubt && json_get(frame, "same_code_as")
-               ? "one of several functions that share this code"
-               : doubt;
+    return !doubt && frame->same_code_as ? "one of several functions that share this code" : doubt;
 }
 
-struct sentence phrase_fold(json_object *fold)
+struct sentence phrase_fold(const struct frame *fold)
 {
     struct sentence sentence;
-    int length = snprintf(sentence.text, sizeof sentence.text, "%" PRId64 " more frames",
-                          json_get_number(fold, "folded"));
+    int length =
+        snprintf(sentence.text, sizeof sentence.text, "%" PRId64 " more frames", fold->folded);
 
-    if (json_get_number(fold, "cycle"))
+    if (fold->cycle)
         snprintf(sentence.text + length, sizeof sentence.text - length, ", in a cycle of %" PRId64,
-                 json_get_number(fold, "cycle"));
+                 fold->cycle);
     return sentence;
 }
 
@@ -115,10 +116,10 @@ struct sentence phrase_distinction(json_object *report)
                             : length     ? "; called from "
                                          : "called from ";
 
-    JSON_FOR_EACH (frame, frames) {
-        const char *name = json_object_get_string(frame);
+    JSON_FOR_EACH (token, frames) {
+        const char *name = json_object_get_string(token);
         /* A build-id and an offset say nothing to a reader. */
-        if (frame_index == 0 || frame_index > 2 || strstr(name, "+0x"))
+        if (token_index == 0 || token_index > 2 || strstr(name, "+0x"))
             continue;
         length += snprintf(sentence.text + length, sizeof sentence.text - length, "%s%.60s",
                            separator, name);
@@ -144,13 +145,16 @@ struct sentence phrase_context(json_object *report)
 
 const char *phrase_end(json_object *thread)
 {
-    static const struct phrase ends[] = {
+    static const char *const ends[][2] = {
         {"outermost", NULL},
         {"memory-missing", "the rest of this stack is not in the core"},
         {"no-unwind-info", "nothing shows what called this"},
         {"bad-frame", "the stack is damaged from here on"},
         {"bad-pc", "no function can be at this address, and nothing shows what came before it"},
-        {NULL, "the walk stopped at a limit"},
     };
-    return look_up(ends, json_get_text_or(thread, "end", ""));
+
+    for (size_t i = 0; i < sizeof ends / sizeof *ends; i++)
+        if (strcmp(ends[i][0], json_get_text_or(thread, "end", "")) == 0)
+            return ends[i][1];
+    return "the walk stopped at a limit";
 }

@@ -1,7 +1,7 @@
 /* What every rendering of a report says of its frames and threads, in the same words. */
 #pragma once
 
-#include "report/render/survey.h"
+#include "report/frame.h"
 
 /* The program's name. */
 const char *phrase_program(json_object *report);
@@ -10,18 +10,24 @@ const char *phrase_program(json_object *report);
 const char *phrase_command(json_object *report);
 const char *phrase_command_end(json_object *report);
 
+enum lack { LACK_FILE, LACK_DEBUG_INFO };
+
+/* The name of a module in the first stack that is without something, or NULL. The system's own
+ * libraries are not expected to have debug information. */
+const char *phrase_module_without(json_object *report, enum lack lack);
+
 /* The function, or what stands for it. */
-const char *phrase_function(json_object *frame);
+const char *phrase_function(const struct frame *frame);
 
 /* How a frame that is no plain fact was found; NULL for one that is. */
-const char *phrase_doubt(json_object *frame);
+const char *phrase_doubt(const struct frame *frame);
 
 struct sentence {
     char text[256];
 };
 
 /* "52310 more frames, in a cycle of 2" */
-struct sentence phrase_fold(json_object *fold);
+struct sentence phrase_fold(const struct frame *fold);
 
 /* "Thread 73", or "3 threads with the same stack: 74, 75, 76", for one of report_group_threads().
  */

@@ -2,6 +2,7 @@
 
 #include "report/render/phrases.h"
 #include "report/render/text_stack.h"
+#include "report/render/thread_groups.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -46,14 +47,14 @@ static void write_verdict(const struct terminal *terminal, json_object *crash)
     }
 }
 
-static void write_setting(const struct terminal *terminal, json_object *report)
+static void write_host(const struct terminal *terminal, json_object *report)
 {
-    struct sentence setting = phrase_context(report);
+    struct sentence host = phrase_context(report);
 
-    if (!*setting.text)
+    if (!*host.text)
         return;
     terminal_print(terminal, STYLE_FAINT, "  Host       ");
-    terminal_print(terminal, STYLE_PLAIN, "%s", setting.text);
+    terminal_print(terminal, STYLE_PLAIN, "%s", host.text);
     terminal_newline(terminal);
 }
 
@@ -86,7 +87,7 @@ static void write_heading(const struct terminal *terminal, json_object *report)
                    json_get_text_or(process, "arch", "?"), thread_count,
                    thread_count == 1 ? "" : "s");
     terminal_newline(terminal);
-    write_setting(terminal, report);
+    write_host(terminal, report);
     terminal_print(terminal, STYLE_FAINT, "  Signature  ");
     terminal_print(terminal, STYLE_PLAIN, "%s", json_get_text_or(signature, "hash", ""));
     terminal_newline(terminal);
@@ -135,25 +136,25 @@ void report_write_text(const struct terminal *terminal, json_object *report,
 {
     AUTO_JSON json_object *groups = report_group_threads(report);
     json_object *warnings = json_get(report, "warnings");
-    const char *bare = report_module_without(report, LACK_DEBUG_INFO);
+    const char *without_debug_info = phrase_module_without(report, LACK_DEBUG_INFO);
 
     write_heading(terminal, report);
     JSON_FOR_EACH (group, groups)
         if (!group_index || !options->first_thread_only)
             write_group(terminal, report, group, options);
-    if (json_count(warnings) || bare)
+    if (json_count(warnings) || without_debug_info)
         terminal_newline(terminal);
     JSON_FOR_EACH (warning, warnings) {
         terminal_print(terminal, STYLE_CAUTION, "warning: ");
         terminal_print(terminal, STYLE_PLAIN, "%s", json_get_text_or(warning, "message", ""));
         terminal_newline(terminal);
     }
-    if (bare) {
+    if (without_debug_info) {
         terminal_print(terminal, STYLE_FAINT, "note: ");
         terminal_print(terminal, STYLE_PLAIN,
                        "%s has no debug information; build it with -g, or supply its debug file "
                        "through --search",
-                       bare);
+                       without_debug_info);
         terminal_newline(terminal);
     }
 }

@@ -14,3 +14,6 @@ struct text_options {
 
 void report_write_text(const struct terminal *terminal, json_object *report,
                        const struct text_options *options);
+
+/* For what lookup_build() gives. */
+void lookup_write_text(const struct terminal *terminal, json_object *answers);

@@ -1,9 +1,9 @@
 #include "report/render/text_stack.h"
 
-#include "report/frame_kind.h"
 #include "report/render/abridge.h"
 #include "report/render/excerpt.h"
 #include "report/render/phrases.h"
+#include "report/runtime_code.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -18,13 +18,13 @@ struct layout {
     size_t name_room, name_column;
 };
 
-static size_t name_column_of(json_object *frames, size_t room, size_t widest)
+static size_t name_column_of(json_object *thread, size_t room, size_t widest)
 {
     char buffer[MAX_ABRIDGED_NAME];
     size_t column = 0;
 
-    JSON_FOR_EACH (frame, frames) {
-        size_t length = strlen(abridge_name(phrase_function(frame), room, buffer));
+    FOR_EACH_FRAME (frame, thread) {
+        size_t length = strlen(abridge_name(phrase_function(&frame), room, buffer));
         if (length <= widest)
             column = MAX(column, length);
     }
@@ -32,10 +32,10 @@ static size_t name_column_of(json_object *frames, size_t room, size_t widest)
 }
 
 /* Returns how many characters were shown. */
-static size_t write_place(const struct layout *layout, json_object *frame, size_t column)
+static size_t write_place(const struct layout *layout, const struct frame *frame, size_t column)
 {
     const struct terminal *terminal = layout->terminal;
-    const char *file = json_get_text(frame, "file"), *module = json_get_text(frame, "module");
+    const char *file = frame->file, *module = frame->module;
     bool is_library = module && strcmp(module, layout->executable) != 0;
     size_t shown = 0;
 
@@ -45,19 +45,19 @@ static size_t write_place(const struct layout *layout, json_object *frame, size_
                        (is_library ? strlen("  in ") + strlen(basename(module)) : 0);
         const char *tail = abridge_path(file, layout->width - MIN(taken, layout->width));
         shown = terminal_print(terminal, STYLE_PATH, "  %s%s:%" PRId64, tail == file ? "" : "...",
-                               tail, json_get_number(frame, "line"));
+                               tail, frame->line);
     }
     if (!module)
-        shown += terminal_print(terminal, STYLE_FAINT, "  %s", json_get_text_or(frame, "pc", ""));
+        shown += terminal_print(terminal, STYLE_FAINT, "  %s", address_to_hex(frame->pc).text);
     else if (!file)
         shown += terminal_print(terminal, STYLE_FAINT, "  %s+%s", basename(module),
-                                json_get_text_or(frame, "offset", ""));
+                                address_to_hex(frame->offset).text);
     else if (is_library)
         shown += terminal_print(terminal, STYLE_FAINT, "  in %s", basename(module));
     return shown;
 }
 
-static void write_frame(const struct layout *layout, json_object *frame, int64_t number)
+static void write_frame(const struct layout *layout, const struct frame *frame, int64_t number)
 {
     const struct terminal *terminal = layout->terminal;
     char buffer[MAX_ABRIDGED_NAME];
@@ -69,7 +69,7 @@ static void write_frame(const struct layout *layout, json_object *frame, int64_t
     size_t column = margin + terminal_print(terminal, doubt ? STYLE_CAUTION : STYLE_STRONG, "%-*s",
                                             (int)layout->name_column, name);
     column += write_place(layout, frame, column);
-    if (json_get_flag(frame, "inlined"))
+    if (frame->inlined)
         column += terminal_print(terminal, STYLE_FAINT, "%s", INLINED);
     if (doubt && column + strlen("  []") + strlen(doubt) > layout->width) {
         terminal_newline(terminal);
@@ -80,14 +80,14 @@ static void write_frame(const struct layout *layout, json_object *frame, int64_t
     terminal_newline(terminal);
 }
 
-static void write_rivals(const struct layout *layout, json_object *frame)
+static void write_same_code(const struct layout *layout, const struct frame *frame)
 {
-    json_object *rivals = json_get_flag(frame, "inlined") ? NULL : json_get(frame, "same_code_as");
+    json_object *names = frame->inlined ? NULL : frame->same_code_as;
     char buffer[MAX_ABRIDGED_NAME];
 
-    JSON_FOR_EACH (rival, rivals) {
+    JSON_FOR_EACH (name, names) {
         terminal_print(layout->terminal, STYLE_CAUTION, "     or %s",
-                       abridge_name(json_object_get_string(rival), layout->name_room, buffer));
+                       abridge_name(json_object_get_string(name), layout->name_room, buffer));
         terminal_newline(layout->terminal);
     }
 }
@@ -101,31 +101,27 @@ static void write_note(const struct terminal *terminal, const char *note)
 void stack_write_text(const struct terminal *terminal, json_object *report, json_object *thread,
                       const struct text_options *options)
 {
-    json_object *frames = json_get(thread, "frames");
     size_t width = terminal_width(terminal), name_room = width * 2 / 5;
     struct layout layout = {terminal,
                             json_get_text_or(json_get(report, "process"), "executable", ""),
                             options->wide ? SIZE_MAX : width, options->wide ? SIZE_MAX : name_room};
     bool wants_excerpt = json_get_flag(thread, "crashed") && options->sources;
-    int64_t handlers = json_get_number(json_get(report, "crash"), "handler_depth");
+    size_t first_fault = wants_excerpt ? report_first_fault_index(report) : 0;
     uint64_t number = 0;
 
-    layout.name_column = name_column_of(frames, layout.name_room, name_room);
-    JSON_FOR_EACH (frame, frames) {
-        const char *file = json_get_text(frame, "file");
-        int64_t line = json_get_number(frame, "line");
-        if (json_get(frame, "folded")) {
-            write_note(terminal, phrase_fold(frame).text);
-            number += (uint64_t)json_get_number(frame, "folded");
+    layout.name_column = name_column_of(thread, layout.name_room, name_room);
+    FOR_EACH_FRAME (frame, thread) {
+        if (frame.folded) {
+            write_note(terminal, phrase_fold(&frame).text);
+            number += (uint64_t)frame.folded;
             continue;
         }
-        write_frame(&layout, frame, (int64_t)number++);
-        write_rivals(&layout, frame);
+        write_frame(&layout, &frame, (int64_t)number++);
+        write_same_code(&layout, &frame);
         /* The source shown is the program's own, where the first fault struck. */
-        handlers -= handlers > 0 && json_get_flag(frame, "signal_trampoline");
-        if (wants_excerpt && handlers <= 0 && file && line > 0 && line < INT32_MAX &&
-            !frame_is_runtime(frame))
-            wants_excerpt = !excerpt_write(terminal, options->sources, report, frame);
+        if (wants_excerpt && frame.index >= first_fault && frame.file && frame.line > 0 &&
+            frame.line < INT32_MAX && !frame_is_runtime(&frame))
+            wants_excerpt = !excerpt_write(terminal, options->sources, report, &frame);
     }
     if (phrase_end(thread))
         write_note(terminal, phrase_end(thread));

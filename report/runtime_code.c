@@ -1,4 +1,4 @@
-#include "report/frame_kind.h"
+#include "report/runtime_code.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -10,7 +10,7 @@ static bool matches_any(const char *text, const char *const *patterns)
     return *patterns;
 }
 
-bool frame_is_runtime(json_object *frame)
+bool frame_is_runtime(const struct frame *frame)
 {
     static const char *const modules[] = {
         "libc.so*",    "libc-[0-9]*",     "libc.musl*",    "ld-*.so*",    "ld64.so*",
@@ -84,14 +84,6 @@ bool frame_is_runtime(json_object *frame)
                                             "fclose",
                                             NULL};
 
-    return json_get_flag(frame, "signal_trampoline") ||
-           matches_any(basename(json_get_text_or(frame, "module", "")), modules) ||
-           matches_any(json_get_text_or(frame, "file", ""), files) ||
-           matches_any(json_get_text_or(frame, "function", ""), functions);
-}
-
-bool frame_is_guess(json_object *frame)
-{
-    return json_get_flag(frame, "after_guess") ||
-           strcmp(json_get_text_or(frame, "trust", ""), "scan") == 0;
+    return frame->signal_trampoline || matches_any(basename(frame->module ?: ""), modules) ||
+           matches_any(frame->file ?: "", files) || matches_any(frame->function ?: "", functions);
 }

@@ -1,0 +1,44 @@
+#include "report/frame.h"
+#include "report/render/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static void write_result(const struct terminal *terminal, json_object *result)
+{
+    json_object *locations = json_get(result, "locations");
+    const char *offset = json_get_text_or(result, "symbol_offset", "0x0");
+
+    terminal_print(terminal, STYLE_STRONG, "%s", json_get_text_or(result, "address", ""));
+    terminal_print(terminal, STYLE_FAINT, "  %s+%s", json_get_text_or(result, "module", ""),
+                   json_get_text_or(result, "offset", ""));
+    if (json_get(result, "symbol"))
+        terminal_print(terminal, STYLE_STRONG, "  %s", json_get_text_or(result, "symbol", ""));
+    if (strcmp(offset, "0x0") != 0)
+        terminal_print(terminal, STYLE_PLAIN, "+%s", offset);
+    terminal_newline(terminal);
+    JSON_FOR_EACH (stored, locations) {
+        struct frame location = frame_read(stored);
+        terminal_print(terminal, STYLE_PLAIN, "    %s", location.function ?: "??");
+        if (location.file)
+            terminal_print(terminal, STYLE_PATH, "  %s:%" PRId64, location.file ?: "",
+                           location.line);
+        if (location.inlined)
+            terminal_print(terminal, STYLE_FAINT, "  (inlined)");
+        terminal_newline(terminal);
+    }
+    JSON_FOR_EACH (other, json_get(result, "same_code_as")) {
+        terminal_print(terminal, STYLE_CAUTION, "    or %s, which shares this code",
+                       json_object_get_string(other));
+        terminal_newline(terminal);
+    }
+}
+
+void lookup_write_text(const struct terminal *terminal, json_object *answers)
+{
+    json_object *results = json_get(answers, "results");
+
+    JSON_FOR_EACH (result, results)
+        if (!json_get(result, "error"))
+            write_result(terminal, result);
+}
