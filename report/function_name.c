@@ -1,8 +1,9 @@
 #include "report/function_name.h"
 
+#include "report/name_scanner.h"
+
 #include <ctype.h>
 #include <inttypes.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <xxhash.h>
@@ -23,20 +24,8 @@ static void put(struct name_writer *out, const char *text, size_t length)
 /* Past the bracket that `text` is at, and all within it. */
 static const char *skip_brackets(const char *text)
 {
-    int depth = 0;
-
-    do {
-        if (text[0] == '-' && text[1] == '>')
-            text++;
-        else
-            depth += !!strchr("<([{", *text) - !!strchr(">)]}", *text);
-    } while (*++text && depth > 0);
-    return text;
-}
-
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
+    const char *end = name_list_end(text, text, BRACKETS_ALL);
+    return end ? end + 1 : text + strlen(text);
 }
 
 static bool at_part_start(const struct name_writer *out)
@@ -51,7 +40,7 @@ static bool is_clone_suffix(const char *text)
                                            ".__uniq.",    ".localalias", ".specialized."};
 
     for (size_t i = 0; i < sizeof suffixes / sizeof *suffixes; i++)
-        if (starts_with(text, suffixes[i]))
+        if (name_has_at(text, suffixes[i]))
             return true;
     return false;
 }
@@ -59,16 +48,16 @@ static bool is_clone_suffix(const char *text)
 /* Returns what is left of the name. */
 static const char *take_piece(const char *name, struct name_writer *out)
 {
-    if (at_part_start(out) && starts_with(name, "operator") && !isalnum((unsigned char)name[8]) &&
+    if (at_part_start(out) && name_has_at(name, "operator") && !isalnum((unsigned char)name[8]) &&
         name[8] != '_') {
-        size_t length = 8 + (starts_with(name + 8, "()") || starts_with(name + 8, "[]")
+        size_t length = 8 + (name_has_at(name + 8, "()") || name_has_at(name + 8, "[]")
                                  ? 2
                                  : strspn(name + 8, "<>=!+-*/%&|^~,"));
         put(out, name, length);
         return name + length;
     }
     if (at_part_start(out) &&
-        (*name == '{' || starts_with(name, "$_") || starts_with(name, "<lambda"))) {
+        (*name == '{' || name_has_at(name, "$_") || name_has_at(name, "<lambda"))) {
         put(out, "{}", 2);
         return *name == '$' ? name + 2 + strspn(name + 2, "0123456789") : skip_brackets(name);
     }
@@ -77,9 +66,9 @@ static const char *take_piece(const char *name, struct name_writer *out)
         return name + 1;
     if (strchr("<([", *name))
         return skip_brackets(name);
-    if (starts_with(name, " const") || starts_with(name, " volatile"))
+    if (name_has_at(name, " const") || name_has_at(name, " volatile"))
         return name + 1 + strcspn(name + 1, " :");
-    if (starts_with(name, "::")) {
+    if (name_has_at(name, "::")) {
         put(out, name, at_part_start(out) ? 0 : 2);
         return name + 2;
     }
@@ -92,7 +81,7 @@ void plain_name(const char *name, char plain[MAX_PLAIN_NAME])
     struct name_writer out = {plain, plain, plain + MAX_PLAIN_NAME - 1};
 
     while (*name && !is_clone_suffix(name))
-        if (starts_with(name, " as ")) {
+        if (name_has_at(name, " as ")) {
             put(&out, name, 4);
             name += 4;
         } else {

@@ -3,12 +3,10 @@
 #include "lib/base/error.h"
 #include "lib/base/io.h"
 #include "lib/input/source.h"
-#include "report/report.h"
 #include "report/strict_json.h"
 
 #include <ctype.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -267,33 +265,4 @@ json_object *json_read_file(const char *path, struct inquest_error *error)
     AUTO_JSON json_object *document = NULL;
     return json_read_each_file(path, keep_first, &document, error) ? json_object_get(document)
                                                                    : NULL;
-}
-
-bool schema_check(json_object *document, struct inquest_error *error)
-{
-    int64_t schema = json_get_number(document, "schema");
-
-    if (schema > REPORT_SCHEMA)
-        return error_set(error, INQUEST_ERROR_UNSUPPORTED,
-                         "it has schema %" PRId64 ", from a newer inquest; this one reads up to %d",
-                         schema, REPORT_SCHEMA);
-    return schema > 0 || error_set(error, INQUEST_ERROR_NOT_A_CORE,
-                                   "its \"schema\" is missing, or is not a whole number");
-}
-
-bool is_hex(const char *text, size_t length)
-{
-    return text && strspn(text, "0123456789abcdef") == length && !text[length];
-}
-
-bool report_check(json_object *report, struct inquest_error *error)
-{
-    if (!is_hex(json_get_text(report, "id"), ID_LENGTH) ||
-        !json_count(json_get(report, "threads")) ||
-        !is_hex(json_get_text(json_get(report, "signature"), "hash"), HASH_LENGTH))
-        return json_get_number(report, "schema") > REPORT_SCHEMA && json_get(report, "threads")
-                   ? schema_check(report, error)
-                   : error_set(error, INQUEST_ERROR_NOT_A_CORE,
-                               "it is JSON, but not an inquest report");
-    return schema_check(report, error);
 }

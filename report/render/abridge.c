@@ -1,9 +1,8 @@
 #include "report/render/abridge.h"
 
 #include "report/clip.h"
+#include "report/name_scanner.h"
 
-#include <ctype.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
@@ -11,54 +10,12 @@
 static const char GAP[] = "...";
 enum { GAP_LENGTH = sizeof GAP - 1 };
 
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
-/* The length of "operator<<" and its like, whose signs are no brackets; else 0. */
-static size_t operator_length(const char *name, const char *at)
-{
-    static const char *const signs[] = {"()", "<=>", "<<=", ">>=", "<<", ">>",
-                                        "<=", ">=",  "->",  "<",   ">"};
-    const size_t word = strlen("operator");
-
-    if (*at != 'o' || !starts_with(at, "operator") ||
-        (at > name && (isalnum((unsigned char)at[-1]) || at[-1] == '_')))
-        return 0;
-    for (size_t i = 0; i < sizeof signs / sizeof *signs; i++)
-        if (starts_with(at + word, signs[i]))
-            return word + strlen(signs[i]);
-    return 0;
-}
-
-/* The bracket that closes the list at `at`, or NULL. Inside parentheses, < and > may compare. */
-static const char *closing_bracket(const char *name, const char *at)
-{
-    bool is_round = *at++ == '(';
-
-    for (int parentheses = 0, angles = 0; *at; at++) {
-        size_t skipped = starts_with(at, "->") ? 2 : operator_length(name, at);
-        if (skipped)
-            at += skipped - 1;
-        else if (*at == '(')
-            parentheses++;
-        else if (*at == ')' && !parentheses--)
-            return is_round ? at : NULL;
-        else if (!is_round && !parentheses && *at == '<')
-            angles++;
-        else if (!is_round && !parentheses && *at == '>' && !angles--)
-            return at;
-    }
-    return NULL;
-}
-
 /* Some brackets hold the name itself: C++'s "(anonymous namespace)" and "<lambda()>", Go's
  * "main.(*Cart).Total", and Rust's "<Type as Trait>::method". */
 static bool opens_list(const char *name, const char *at, const char *brackets)
 {
     return at > name && strchr(brackets, *at) && at[-1] != '.' &&
-           !starts_with(at, "(anonymous namespace)") && !starts_with(at, "<lambda");
+           !name_has_at(at, "(anonymous namespace)") && !name_has_at(at, "<lambda");
 }
 
 /* Returns the length of the result. */
@@ -69,10 +26,10 @@ static size_t empty_lists(const char *name, const char *brackets, char out[MAX_A
     const char *at = name;
 
     while (*at && length < most) {
-        size_t kept = operator_length(name, at);
-        bool is_trait = *name == '<' && strchr(brackets, '<') && starts_with(at, " as ");
+        size_t kept = name_operator_length(name, at);
+        bool is_trait = *name == '<' && strchr(brackets, '<') && name_has_at(at, " as ");
         const char *end = !kept && (is_trait || opens_list(name, at, brackets))
-                              ? closing_bracket(name, at)
+                              ? name_list_end(name, at, BRACKETS_EXACT)
                               : NULL;
         if (!kept)
             kept = is_trait ? strlen(" as ") : 1;

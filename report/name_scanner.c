@@ -1,0 +1,43 @@
+#include "report/name_scanner.h"
+
+#include <ctype.h>
+#include <string.h>
+
+bool name_has_at(const char *at, const char *text)
+{
+    return *at == *text && strncmp(at, text, strlen(text)) == 0;
+}
+
+size_t name_operator_length(const char *name, const char *at)
+{
+    static const char *const signs[] = {"()", "<=>", "<<=", ">>=", "<<", ">>",
+                                        "<=", ">=",  "->",  "<",   ">"};
+    const size_t word = strlen("operator");
+
+    if (!name_has_at(at, "operator") ||
+        (at > name && (isalnum((unsigned char)at[-1]) || at[-1] == '_')))
+        return 0;
+    for (size_t i = 0; i < sizeof signs / sizeof *signs; i++)
+        if (name_has_at(at + word, signs[i]))
+            return word + strlen(signs[i]);
+    return 0;
+}
+
+const char *name_list_end(const char *name, const char *at, enum bracket_rule rule)
+{
+    bool is_exact = rule == BRACKETS_EXACT;
+
+    for (int depth = 1, parentheses = *at++ == '('; *at; at++) {
+        size_t skipped = name_has_at(at, "->") ? 2 : is_exact ? name_operator_length(name, at) : 0;
+        const char *brackets = !is_exact ? "<>()[]{}" : parentheses ? "()" : "<>()";
+        const char *found = strchr(brackets, *at);
+        parentheses += skipped ? 0 : (*at == '(') - (*at == ')');
+        if (skipped)
+            at += skipped - 1;
+        else if (is_exact && parentheses < 0)
+            return NULL;
+        else if (found && !(depth += (found - brackets) % 2 ? -1 : 1))
+            return at;
+    }
+    return NULL;
+}
