@@ -28,7 +28,7 @@ static enum inquest_module_status status_of(json_object *module)
 {
     enum inquest_module_status status = INQUEST_MODULE_DEBUG_INFO;
 
-    while (status > INQUEST_MODULE_MISSING &&
+    while (status > INQUEST_MODULE_NOT_NEEDED &&
            strcmp(inquest_module_status_name(status), json_get_text_or(module, "status", "")) != 0)
         status--;
     return status;
@@ -185,10 +185,23 @@ static void warn_once(json_object *report, const char *code, const char *message
     json_set_text(warning, "build_id", json_get_text(module, "build_id"));
 }
 
+/* Replaces the advice to supply the module's file, which does not help a stored report. */
+static void warn_core_needed(json_object *report, json_object *module, const char *before_path,
+                             const char *after_path)
+{
+    AUTO_FREE char *message = NULL;
+
+    if (asprintf(&message, "%s%s%s", before_path, json_get_text_or(module, "path", ""),
+                 after_path) < 0)
+        return;
+    drop_warnings(report, "missing-file", module);
+    drop_warnings(report, "build-mismatch", module);
+    warn_once(report, "core-needed", message, module);
+}
+
 static void update_module(json_object *report, json_object *candidate)
 {
     json_object *module = json_get(candidate, "module");
-    AUTO_FREE char *message = NULL;
 
     json_set_text(module, "status", json_get_text(candidate, "status"));
     json_set_text(module, "matched_by", "build-id");
@@ -197,16 +210,11 @@ static void update_module(json_object *report, json_object *candidate)
         (void)unused;
         warn_once(report, "missing-debug-file", lack, module);
     }
-    if (!json_get_flag(candidate, "needs_core") ||
-        asprintf(&message,
-                 "the frames in %s have been named since, but the stacks and the cause were worked "
-                 "out without "
-                 "its files, and may be wrong or incomplete; analyse the core again",
-                 json_get_text_or(module, "path", "")) < 0)
-        return;
-    drop_warnings(report, "missing-file", module);
-    drop_warnings(report, "build-mismatch", module);
-    warn_once(report, "core-needed", message, module);
+    if (json_get_flag(candidate, "needs_core"))
+        warn_core_needed(
+            report, module, "the frames in ",
+            " have been named since, but the stacks and the cause were worked out "
+            "without its files, and may be wrong or incomplete; analyse the core again");
 }
 
 void report_resymbolize(json_object *report, struct inquest_session *session)
@@ -221,6 +229,13 @@ void report_resymbolize(json_object *report, struct inquest_session *session)
             json_set(candidate, "module", json_object_get(module));
             json_set(candidate, "lacking", json_object_new_object());
             json_object_object_add(candidates, json_get_text(module, "start"), candidate);
+        } else if (!json_get(module, "build_id") &&
+                   (status_of(module) == INQUEST_MODULE_MISSING ||
+                    status_of(module) == INQUEST_MODULE_MISMATCH)) {
+            warn_core_needed(report, module, "",
+                             " has no build-id, so only the core can show which file ran, and a "
+                             "stored report cannot gain its names; analyse the core again with "
+                             "that file at hand");
         }
     JSON_FOR_EACH (thread, threads)
         refresh_thread(&refresh, thread);

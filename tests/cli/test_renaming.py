@@ -76,3 +76,16 @@ def test_unknown_fields_are_kept():
     assert named["later"] == named["threads"][0]["later"] == shop.module_of(named)["later"] == 1
     assert [(frame["function"], frame["later"]) for frame in named["threads"][0]["frames"] if "later" in frame] == \
         [("cart_total", [2])]
+
+
+def test_a_binary_with_no_build_id_needs_the_core():
+    program = shop.build("-Wl,--build-id=none")
+    core = live.crash(program)
+    assert "core-needed" not in warning_codes(analyze(store(analyze(core))))
+    hide(program)
+    named = analyze(store(analyze(core)), "--search", "files")
+
+    [warning] = named["warnings"]
+    assert (warning["code"], warning["module"]) == ("core-needed", str(program))
+    assert "no build-id" in warning["message"] and "--search" not in warning["message"]
+    assert analyze(store(named), "--search", "files") == named
