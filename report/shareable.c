@@ -12,6 +12,7 @@ struct field {
     const struct field *members; /* without these, only texts, numbers and flags leave */
     const char *stand_in;        /* takes the place of a withheld field that the schema requires */
     bool (*is_harmless_in)(json_object *parent); /* lets it leave at any level */
+    bool may_hold_title;                         /* it may contain the process's name */
 };
 
 /* A pc outside the code is a wild call's fault address, or data that overran a return address. */
@@ -31,7 +32,7 @@ static const struct field process_fields[] = {
     {"host_pid", ALWAYS},
     {"uid", ALWAYS},
     {"privileged", ALWAYS},
-    {"name", ALWAYS},
+    {"name", ALWAYS, .may_hold_title = true},
     {"executable", ALWAYS},
     {"command_line", SHARE_WITH_ARGUMENTS},
     {0},
@@ -109,7 +110,7 @@ static const struct field report_fields[] = {
     {"crash", ALWAYS, crash_fields},
     {"signature", ALWAYS,
      FIELDS({"version", ALWAYS}, {"hash", ALWAYS}, {"title", ALWAYS}, {"frames", ALWAYS})},
-    {"source", ALWAYS},
+    {"source", ALWAYS, .may_hold_title = true},
     {"time", ALWAYS},
     {"repeats", ALWAYS},
     {"host", ALWAYS, host_fields},
@@ -125,8 +126,32 @@ static const struct field report_fields[] = {
 
 struct filter {
     enum share_level level;
+    const char *title; /* the process's name, if that may hold arguments which must not leave */
     bool lacks_memory;
 };
+
+/* A program can set its name from its arguments, as Perl's $0 and Node's process.title do. */
+static const char *title_of(json_object *process)
+{
+    const char *name = json_get_text_or(process, "name", ""),
+               *file = basename(json_get_text_or(process, "executable", ""));
+
+    return strchr(name, ' ') && strncmp(file, name, strlen(name)) != 0 ? name : NULL;
+}
+
+/* Keeps only the first word of the title that is in the text. */
+static json_object *without_arguments(const char *text, const char *title)
+{
+    const char *found = strstr(text, title);
+    AUTO_FREE char *rest = NULL;
+
+    if (!found)
+        return json_text(text);
+    return asprintf(&rest, "%.*s%s", (int)(strchr(found, ' ') - text), text,
+                    found + strlen(title)) < 0
+               ? NULL
+               : json_text(rest);
+}
 
 static const struct field *find_field(const struct field *fields, const char *name)
 {
@@ -146,6 +171,8 @@ static json_object *filter_member(struct filter *filter, json_object *object, co
 
     if (!field)
         return NULL;
+    if (field->may_hold_title && filter->title)
+        return without_arguments(json_get_text_or(object, name, ""), filter->title);
     if (field->level <= filter->level || (field->is_harmless_in && field->is_harmless_in(object)))
         return filter_value(filter, json_get(object, name), field->members);
     return field->stand_in ? json_text(field->stand_in) : NULL;
@@ -223,7 +250,8 @@ enum share_level share_level_of(json_object *report, bool with_arguments)
 
 json_object *report_shareable(json_object *report, enum share_level level)
 {
-    struct filter filter = {level};
+    struct filter filter = {
+        level, level < SHARE_WITH_ARGUMENTS ? title_of(json_get(report, "process")) : NULL};
     AUTO_JSON json_object *copy = filter_object(&filter, report, report_fields, &(bool){false});
 
     if (filter.lacks_memory || (level == SHARE_PRIVILEGED && !add_redacted_warning(copy)))
