@@ -102,13 +102,11 @@ static bool write_row(const struct terminal *terminal, json_object *group, bool 
 
 static void write_gaps(const struct terminal *terminal, const gap_list *gaps)
 {
-    terminal_print(terminal, STYLE_FAINT, "NOT LOOKED AT");
-    terminal_newline(terminal);
+    terminal_print_line(terminal, STYLE_FAINT, "NOT LOOKED AT");
     ARRAY_FOR_EACH (gap, gaps) {
         terminal_print(terminal, gap->is_error ? STYLE_CAUTION : STYLE_FAINT, " %-10s  ",
                        gap->label);
-        terminal_print(terminal, STYLE_PLAIN, "%s: %s", gap->subject, gap->reason);
-        terminal_newline(terminal);
+        terminal_print_line(terminal, STYLE_PLAIN, "%s: %s", gap->subject, gap->reason);
     }
     terminal_newline(terminal);
 }
@@ -123,9 +121,8 @@ void summary_write_table(const struct terminal *terminal, json_object *summary)
         shows_status |= json_get(group, "status") != NULL;
     JSON_FOR_EACH (group, groups) {
         if (!group_index) {
-            terminal_print(terminal, STYLE_FAINT, "CRASHES  %s%-18sBUG, AND AN EXAMPLE",
-                           shows_status ? "STATUS     " : "", "SIGNATURE");
-            terminal_newline(terminal);
+            terminal_print_line(terminal, STYLE_FAINT, "CRASHES  %s%-18sBUG, AND AN EXAMPLE",
+                                shows_status ? "STATUS     " : "", "SIGNATURE");
         }
         lacks_binaries |= write_row(terminal, group, shows_status);
     }
@@ -134,11 +131,10 @@ void summary_write_table(const struct terminal *terminal, json_object *summary)
     if (gaps.count)
         write_gaps(terminal, &gaps);
     if (lacks_binaries) {
-        terminal_print(terminal, STYLE_CAUTION,
-                       "Without the binaries that ran, a bug may be in several groups; supply them "
-                       "through --search or --sysroot.");
-        terminal_newline(terminal);
+        terminal_print_line(
+            terminal, STYLE_CAUTION,
+            "Without the binaries that ran, a bug may be in several groups; supply them "
+            "through --search or --sysroot.");
     }
-    terminal_print(terminal, STYLE_PLAIN, "%s", summary_headline(summary).text);
-    terminal_newline(terminal);
+    terminal_print_line(terminal, STYLE_PLAIN, "%s", summary_headline(summary).text);
 }

@@ -41,15 +41,15 @@ bool excerpt_write(const struct terminal *terminal, struct inquest_session *sess
         return false;
     for (long number = first; number <= last; number++) {
         const char *text = lines[number - first];
-        terminal_print(terminal, number == line ? STYLE_STRONG : STYLE_FAINT, "      %c %5ld |%s%s",
-                       number == line ? '>' : ' ', number, *text ? " " : "", text);
-        terminal_newline(terminal);
+        terminal_print_line(terminal, number == line ? STYLE_STRONG : STYLE_FAINT,
+                            "      %c %5ld |%s%s", number == line ? '>' : ' ', number,
+                            *text ? " " : "", text);
     }
     if (!is_certain) {
-        terminal_print(terminal, STYLE_CAUTION,
-                       "      ~ this file fits the program, but is newer or has moved, and may "
-                       "have been edited");
-        terminal_newline(terminal);
+        terminal_print_line(
+            terminal, STYLE_CAUTION,
+            "      ~ this file fits the program, but is newer or has moved, and may "
+            "have been edited");
     }
     return true;
 }

@@ -28,9 +28,8 @@ static void write_result(const struct terminal *terminal, json_object *result)
         terminal_newline(terminal);
     }
     JSON_FOR_EACH (other, json_get(result, "same_code_as")) {
-        terminal_print(terminal, STYLE_CAUTION, "    or %s, which shares this code",
-                       json_object_get_string(other));
-        terminal_newline(terminal);
+        terminal_print_line(terminal, STYLE_CAUTION, "    or %s, which shares this code",
+                            json_object_get_string(other));
     }
 }
 

@@ -33,5 +33,8 @@ static inline void terminal_newline(const struct terminal *terminal)
     fputc('\n', terminal->out);
 }
 
+#define terminal_print_line(terminal, ...) \
+    (terminal_print(terminal, __VA_ARGS__), terminal_newline(terminal))
+
 /* Those that reorder text count too. */
 bool is_control_character(uint32_t character);

@@ -21,41 +21,26 @@ static void write_verdict(const struct terminal *terminal, json_object *crash)
 {
     json_object *first = json_get(crash, "first_fault"), *waits = json_get(crash, "deadlock");
 
-    terminal_print(terminal, STYLE_PLAIN, "%s", json_get_text_or(crash, "summary", ""));
-    terminal_newline(terminal);
+    terminal_print_line(terminal, STYLE_PLAIN, "%s", json_get_text_or(crash, "summary", ""));
     for (const char *line = json_get_text_or(crash, "message", ""); *line; line += *line == '\n') {
         int length = (int)strcspn(line, "\n");
-        terminal_print(terminal, STYLE_CAUTION, "  | %.*s", length, line);
-        terminal_newline(terminal);
+        terminal_print_line(terminal, STYLE_CAUTION, "  | %.*s", length, line);
         line += length;
     }
     if (first) {
         terminal_print(terminal, STYLE_PLAIN, "That raised %s",
                        json_get_text_or(first, "signal", "a signal"));
         write_signal(terminal, first);
-        terminal_print(terminal, STYLE_PLAIN, ", and a handler then ended the process.");
-        terminal_newline(terminal);
+        terminal_print_line(terminal, STYLE_PLAIN, ", and a handler then ended the process.");
     }
     JSON_FOR_EACH (wait, waits) {
-        terminal_print(terminal, STYLE_CAUTION,
-                       "Deadlock: thread %" PRId64 " waits for mutex %s, held by thread %" PRId64
-                       ".",
-                       json_get_number(wait, "tid"),
-                       json_get_text_or(wait, "variable", json_get_text_or(wait, "mutex", "")),
-                       json_get_number(wait, "owner"));
-        terminal_newline(terminal);
+        terminal_print_line(terminal, STYLE_CAUTION,
+                            "Deadlock: thread %" PRId64
+                            " waits for mutex %s, held by thread %" PRId64 ".",
+                            json_get_number(wait, "tid"),
+                            json_get_text_or(wait, "variable", json_get_text_or(wait, "mutex", "")),
+                            json_get_number(wait, "owner"));
     }
-}
-
-static void write_host(const struct terminal *terminal, json_object *report)
-{
-    struct sentence host = phrase_context(report);
-
-    if (!*host.text)
-        return;
-    terminal_print(terminal, STYLE_FAINT, "  Host       ");
-    terminal_print(terminal, STYLE_PLAIN, "%s", host.text);
-    terminal_newline(terminal);
 }
 
 static void write_heading(const struct terminal *terminal, json_object *report)
@@ -64,11 +49,11 @@ static void write_heading(const struct terminal *terminal, json_object *report)
                 *signature = json_get(report, "signature");
     const char *name = phrase_program(report), *signal = json_get_text(crash, "signal");
     bool is_healthy = strcmp(json_get_text_or(crash, "cause", ""), "none") == 0;
+    struct sentence host = phrase_context(report);
     size_t thread_count = json_count(json_get(report, "threads"));
 
-    terminal_print(terminal, is_healthy ? STYLE_STRONG : STYLE_ALARM, "%s: %s", name,
-                   json_get_text_or(signature, "title", ""));
-    terminal_newline(terminal);
+    terminal_print_line(terminal, is_healthy ? STYLE_STRONG : STYLE_ALARM, "%s: %s", name,
+                        json_get_text_or(signature, "title", ""));
     write_verdict(terminal, crash);
     terminal_newline(terminal);
 
@@ -83,14 +68,15 @@ static void write_heading(const struct terminal *terminal, json_object *report)
                    phrase_command_end(report));
     if (json_get_number(process, "pid"))
         terminal_print(terminal, STYLE_PLAIN, "pid %" PRId64 ", ", json_get_number(process, "pid"));
-    terminal_print(terminal, STYLE_PLAIN, "%s, %zu thread%s)",
-                   json_get_text_or(process, "arch", "?"), thread_count,
-                   thread_count == 1 ? "" : "s");
-    terminal_newline(terminal);
-    write_host(terminal, report);
+    terminal_print_line(terminal, STYLE_PLAIN, "%s, %zu thread%s)",
+                        json_get_text_or(process, "arch", "?"), thread_count,
+                        thread_count == 1 ? "" : "s");
+    if (*host.text) {
+        terminal_print(terminal, STYLE_FAINT, "  Host       ");
+        terminal_print_line(terminal, STYLE_PLAIN, "%s", host.text);
+    }
     terminal_print(terminal, STYLE_FAINT, "  Signature  ");
-    terminal_print(terminal, STYLE_PLAIN, "%s", json_get_text_or(signature, "hash", ""));
-    terminal_newline(terminal);
+    terminal_print_line(terminal, STYLE_PLAIN, "%s", json_get_text_or(signature, "hash", ""));
 }
 
 static void write_registers(const struct terminal *terminal, json_object *thread)
@@ -146,15 +132,14 @@ void report_write_text(const struct terminal *terminal, json_object *report,
         terminal_newline(terminal);
     JSON_FOR_EACH (warning, warnings) {
         terminal_print(terminal, STYLE_CAUTION, "warning: ");
-        terminal_print(terminal, STYLE_PLAIN, "%s", json_get_text_or(warning, "message", ""));
-        terminal_newline(terminal);
+        terminal_print_line(terminal, STYLE_PLAIN, "%s", json_get_text_or(warning, "message", ""));
     }
     if (without_debug_info) {
         terminal_print(terminal, STYLE_FAINT, "note: ");
-        terminal_print(terminal, STYLE_PLAIN,
-                       "%s has no debug information; build it with -g, or supply its debug file "
-                       "through --search",
-                       without_debug_info);
-        terminal_newline(terminal);
+        terminal_print_line(
+            terminal, STYLE_PLAIN,
+            "%s has no debug information; build it with -g, or supply its debug file "
+            "through --search",
+            without_debug_info);
     }
 }

@@ -86,16 +86,9 @@ static void write_same_code(const struct layout *layout, const struct frame *fra
     char buffer[MAX_ABRIDGED_NAME];
 
     JSON_FOR_EACH (name, names) {
-        terminal_print(layout->terminal, STYLE_CAUTION, "     or %s",
-                       abridge_name(json_object_get_string(name), layout->name_room, buffer));
-        terminal_newline(layout->terminal);
+        terminal_print_line(layout->terminal, STYLE_CAUTION, "     or %s",
+                            abridge_name(json_object_get_string(name), layout->name_room, buffer));
     }
-}
-
-static void write_note(const struct terminal *terminal, const char *note)
-{
-    terminal_print(terminal, STYLE_CAUTION, "  ...  %s", note);
-    terminal_newline(terminal);
 }
 
 void stack_write_text(const struct terminal *terminal, json_object *report, json_object *thread,
@@ -112,7 +105,7 @@ void stack_write_text(const struct terminal *terminal, json_object *report, json
     layout.name_column = name_column_of(thread, layout.name_room, name_room);
     FOR_EACH_FRAME (frame, thread) {
         if (frame.folded) {
-            write_note(terminal, phrase_fold(&frame).text);
+            terminal_print_line(terminal, STYLE_CAUTION, "  ...  %s", phrase_fold(&frame).text);
             number += (uint64_t)frame.folded;
             continue;
         }
@@ -124,5 +117,5 @@ void stack_write_text(const struct terminal *terminal, json_object *report, json
             wants_excerpt = !excerpt_write(terminal, options->sources, report, &frame);
     }
     if (phrase_end(thread))
-        write_note(terminal, phrase_end(thread));
+        terminal_print_line(terminal, STYLE_CAUTION, "  ...  %s", phrase_end(thread));
 }
