@@ -1,5 +1,7 @@
 #include "report/runtime_code.h"
 
+#include "lib/base/libc_names.h"
+
 #include <fnmatch.h>
 #include <string.h>
 
@@ -13,11 +15,9 @@ static bool matches_any(const char *text, const char *const *patterns)
 bool frame_is_runtime(const struct frame *frame)
 {
     static const char *const modules[] = {
-        "libc.so*",    "libc-[0-9]*",     "libc.musl*",    "ld-*.so*",    "ld64.so*",
-        "ld.so*",      "libpthread[.-]*", "libm.so*",      "libm-[0-9]*", "libdl[.-]*",
-        "librt[.-]*",  "libgcc_s.*",      "libstdc++.*",   "libc++.*",    "libc++abi.*",
-        "libunwind.*", "lib*san.so*",     "libclang_rt.*", "libstd-*.so", "\\[vdso\\]",
-        NULL};
+        "ld-*.so*",    "ld64.so*",      "ld.so*",      "libm.so*",   "libm-[0-9]*", "libdl[.-]*",
+        "librt[.-]*",  "libgcc_s.*",    "libstdc++.*", "libc++.*",   "libc++abi.*", "libunwind.*",
+        "lib*san.so*", "libclang_rt.*", "libstd-*.so", "\\[vdso\\]", NULL};
     /* Headers' inline functions, fortified wrappers among them, and Rust's own sources. */
     static const char *const files[] = {"/usr/include/*", "/usr/lib/gcc/*", "/usr/lib/llvm*",
                                         "/rustc/*",       "/rust/deps/*",   NULL};
@@ -84,6 +84,7 @@ bool frame_is_runtime(const struct frame *frame)
                                             "fclose",
                                             NULL};
 
-    return frame->signal_trampoline || matches_any(basename(frame->module ?: ""), modules) ||
+    return frame->signal_trampoline || path_is_libc(frame->module ?: "") ||
+           matches_any(basename(frame->module ?: ""), modules) ||
            matches_any(frame->file ?: "", files) || matches_any(frame->function ?: "", functions);
 }
