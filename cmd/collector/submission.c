@@ -4,6 +4,7 @@
 #include "cmd/upload/provenance.h"
 #include "lib/base/error.h"
 #include "report/clip.h"
+#include "report/frame.h"
 #include "report/render/phrases.h"
 #include "report/resymbolize.h"
 
@@ -70,8 +71,6 @@ static void add_keyword(struct submission *submission, const char *text)
 static void collect_keywords(struct submission *submission, json_object *report)
 {
     json_object *crash = json_get(report, "crash");
-    json_object *frames =
-        json_get(json_object_array_get_idx(json_get(report, "threads"), 0), "frames");
 
     add_keyword(submission, submission->hash);
     add_keyword(submission, submission->title);
@@ -79,11 +78,12 @@ static void collect_keywords(struct submission *submission, json_object *report)
     add_keyword(submission, submission->summary);
     add_keyword(submission, json_get_text(crash, "signal"));
     add_keyword(submission, json_get_text(crash, "message"));
-    for (size_t i = 0; i < json_count(frames) && i < SEARCHED_FRAMES; i++) {
-        json_object *frame = json_object_array_get_idx(frames, i);
-        add_keyword(submission, json_get_text(frame, "function"));
-        add_keyword(submission, basename(json_get_text_or(frame, "file", "")));
-        add_keyword(submission, basename(json_get_text_or(frame, "module", "")));
+    FOR_EACH_FRAME (frame, report_first_thread(report)) {
+        if (frame.index == SEARCHED_FRAMES)
+            break;
+        add_keyword(submission, frame.function);
+        add_keyword(submission, frame.file ? basename(frame.file) : NULL);
+        add_keyword(submission, frame.module ? basename(frame.module) : NULL);
     }
 }
 
@@ -120,28 +120,15 @@ static void summarize(struct submission *self, json_object *report, int64_t sent
 
 struct thread_tally {
     int64_t richness;
-    bool lacks_frames, lacks_memory;
+    bool lacks_frames;
 };
 
-static void tally_threads(struct thread_tally *tally, json_object *report)
-{
-    json_object *threads = json_get(report, "threads");
-
-    for (size_t i = 0; i < json_count(threads); i++)
-        tally->lacks_frames |=
-            !has(json_object_array_get_idx(threads, i), "frames", json_type_array);
-    tally->richness += report_richness(report);
-}
-
-static void tally_left_out(void *context, json_object *thread)
+static void tally_thread(void *context, json_object *thread)
 {
     struct thread_tally *tally = context;
-    AUTO_JSON json_object *report = json_object_new_object();
-    json_object *threads = json_set(report, "threads", json_object_new_array_ext(1));
 
-    tally->lacks_frames |= !thread;
-    tally->lacks_memory |= thread && !json_append(threads, json_object_get(thread));
-    tally_threads(tally, report);
+    tally->lacks_frames |= !has(thread, "frames", json_type_array);
+    tally->richness += thread_richness(thread);
 }
 
 static bool pack(const struct buffer *json, struct buffer *body)
@@ -158,7 +145,7 @@ bool submission_init(struct submission *submission, struct buffer json, int64_t 
                      struct inquest_error *error)
 {
     struct thread_tally tally = {0};
-    CLEANUP(partial_report_deinit) struct partial_report report = {0, tally_left_out, &tally};
+    CLEANUP(partial_report_deinit) struct partial_report report = {0, tally_thread, &tally};
 
     *submission = (struct submission){0};
     if (json.size >= 3 && memcmp(json.data, "\xef\xbb\xbf", 3) == 0)
@@ -167,11 +154,14 @@ bool submission_init(struct submission *submission, struct buffer json, int64_t 
         !check_parts(report.root, error))
         return false;
     summarize(submission, report.root, sent);
-    tally_threads(&tally, report.root);
+
+    json_object *threads = json_get(report.root, "threads");
+    for (size_t i = 0; i < json_count(threads); i++)
+        tally_thread(&tally, json_object_array_get_idx(threads, i));
     if (tally.lacks_frames)
         return lacks(error, "the frames of a thread");
     submission->richness = tally.richness;
-    return (!tally.lacks_memory && pack(&json, &submission->body)) || error_no_memory(error);
+    return pack(&json, &submission->body) || error_no_memory(error);
 }
 
 void submission_deinit(struct submission *submission)

@@ -272,7 +272,7 @@ def test_every_thread_of_a_large_report_is_checked_and_counted(collector):
     assert "not valid JSON" in collector.post(b'{"threads": [, {"frames": []}], ' + good[1:]).json["error"]
     assert "frames" in collector.post(report | {"threads": report["threads"] + [{}]}).json["error"]
     assert collector.post(report).json["status"] == "duplicate"
-    report["threads"][-1]["frames"] = report["threads"][-1]["frames"] + [{"pc": "0x1"}]
+    report["threads"][-1]["frames"] = report["threads"][-1]["frames"] + [{"pc": "0x1", "trust": "cfi"}]
     assert collector.post(report).json["status"] == "replaced"
     assert report_of(collector, 1).json == report
     assert "298 threads with the same" in collector.get(f"/reports/{report_id(1)}").text
