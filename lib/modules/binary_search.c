@@ -32,13 +32,17 @@ static bool accept_binary(struct file_query *query, const struct elf_file *file)
     if (is_debug_file(file) || table_get(&search->refused, key))
         return false;
     search->match = module_match(search->map->snapshot, search->module, file);
-    if (!search->match.evidence)
-        table_put(&search->refused, key, search);
-    else if (search->match.doubt && !build_id && is_rebuilt(search->map, file))
-        search->match = (struct match){.objection = "has no build-id and is newer than the core"};
-    else
+    if (search->match.evidence &&
+        !(search->match.doubt && !build_id && is_rebuilt(search->map, file)))
         return true;
     search->found_other_build = true;
+    if (search->match.evidence) {
+        /* It is not counted as refused, since a search folder may yet offer the same file. */
+        if (!search->newer_path)
+            search->newer_path = arena_string(&search->refusals.arena, file->shown_path);
+        return false;
+    }
+    table_put(&search->refused, key, search);
     warnings_add(&search->refusals, "build-mismatch", "%s%s%s%s %s", file->shown_path,
                  build_id ? " (build-id " : "", build_id ? build_id : "", build_id ? ")" : "",
                  search->match.objection);
@@ -128,10 +132,16 @@ void binary_search_warn(const struct binary_search *search, bool is_needed)
                        : module->is_program                         ? "the program"
                                                                     : "a nameless module";
 
+    if (search->newer_path)
+        warnings_add(warnings, "build-mismatch",
+                     "%s has no build-id and is newer than the core, and was not used; if it is "
+                     "the same build, %s--search accepts it",
+                     search->newer_path, module->is_program ? "--executable or " : "");
     ARRAY_FOR_EACH (refusal, &search->refusals.list)
         warnings_add(warnings, refusal->code, "%s, and was not used; supply %s%s%s through %s",
                      refusal->message, name, label, build_id, options);
-    if (is_needed && !search->refusals.list.count && !search->found_unreadable)
+    if (is_needed && !search->refusals.list.count && !search->newer_path &&
+        !search->found_unreadable)
         warnings_add(warnings, "missing-file", "%s%s%s was not found; supply it through %s", name,
                      label, build_id, options);
 }

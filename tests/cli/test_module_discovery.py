@@ -330,6 +330,19 @@ def test_a_build_that_cannot_be_told_is_refused_if_it_is_newer_than_the_core():
 
 
 @needs_kernel_cores
+def test_a_newer_file_is_refused_once_and_the_advice_works():
+    compiled("store", SAVE + "int main() { return save(0); }", NO_BUILD_ID)
+    Path("link").symlink_to("store")
+    core = crash(Path("link").absolute())
+    os.utime(core, (time.time() - 60,) * 2)
+    [warning] = analyze(core)["warnings"]
+
+    assert warning["message"].endswith("if it is the same build, --executable or --search accepts it")
+    for option in ("--executable", "store"), ("--search", "."):
+        assert innermost(analyze(core, *option), 1) == ["save"]
+
+
+@needs_kernel_cores
 @pytest.mark.parametrize("main", [
     "int (*const table[])(int *) = {save, load}; int main(int n) { return table[n - 1](0); }",
     'int main() { write(open("/proc/self/coredump_filter", 1), "0x37", 4); return save(0); }',
