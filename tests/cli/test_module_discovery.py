@@ -131,6 +131,21 @@ def test_a_script_is_not_its_interpreter(tmp_path):
     assert analyze(crash(script))["process"]["executable"] == str(tmp_path / "interpreter")
 
 
+@needs_kernel_cores
+@pytest.mark.parametrize("line", ["{host}", "{host} option", "/usr/bin/env -S PATH={host.parent} {host.name}"])
+def test_the_interpreter_of_a_script_is_found_on_an_overlay(tmp_path, line):
+    host = tmp_path / ("longer-than-the-command-line-in-a-core" * 2) / "interpreter"
+    host.parent.mkdir()
+    compiled("interpreter", "int main() { return *(volatile int *)0; }").rename(host)
+    script = tmp_path / "start"
+    script.write_text(f"#!{line.format(host=host)}\n")
+    script.chmod(0o755)
+    report = analyze_every_form(as_on_overlay(crash(script), tmp_path))
+
+    assert report["process"]["executable"] == str(host)
+    assert innermost(report, 1) == ["main"] and warning_codes(report) == []
+
+
 @pytest.mark.parametrize("compiler, flags", [("gcc", "-pie"), ("gcc", "-no-pie"), ("musl-gcc", "-pie")])
 def test_the_program_that_the_dynamic_linker_was_given(compiler, flags):
     program = shop.build(flags, compiler=compiler)
