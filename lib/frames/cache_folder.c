@@ -1,21 +1,15 @@
 #include "lib/frames/cache_folder.h"
 
-#include "lib/base/array.h"
-#include "lib/base/cleanup.h"
-#include "lib/base/folder.h"
+#include "lib/base/clock.h"
+#include "lib/base/folder_quota.h"
 #include "lib/base/io.h"
 #include "lib/base/shortage.h"
+#include "lib/base/whole_file.h"
 
-#include <dirent.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
 #include <sys/param.h>
-#include <sys/random.h>
-#include <sys/stat.h>
 #include <xxhash.h>
 
-enum { MAX_FILES = 1024, MAX_TOTAL_SIZE = 64 << 20 };
+enum { MAX_FILES = 1024, MAX_TOTAL_SIZE = 64 << 20, ABANDONED_SECONDS = 3600 };
 
 /* Only files so named are ever deleted, so it is one that no other program uses. */
 static const char suffix[] = ".inquest-names";
@@ -36,12 +30,6 @@ static int open_folder(const char *folder)
     return fd >= 0 && is_private(fd, &status) ? take_fd(&fd) : -1;
 }
 
-static const char *file_name(const char *name, char buffer[NAME_MAX + 1])
-{
-    snprintf(buffer, NAME_MAX + 1, "%s%s", name, suffix);
-    return buffer;
-}
-
 /* It comes first in the file. Seeded so, it shows staleness as well as damage. */
 static uint64_t checksum(uint64_t stamp, struct bytes contents)
 {
@@ -50,11 +38,12 @@ static uint64_t checksum(uint64_t stamp, struct bytes contents)
 
 struct bytes cache_read(const char *folder, const char *name, uint64_t stamp, struct arena *arena)
 {
-    char buffer[NAME_MAX + 1];
+    char file_name[NAME_MAX + 1];
+
+    snprintf(file_name, sizeof file_name, "%s%s", name, suffix);
     AUTO_CLOSE int parent = open_folder(folder);
-    AUTO_CLOSE int fd = parent < 0 ? -1
-                                   : openat(parent, file_name(name, buffer),
-                                            O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    AUTO_CLOSE int fd =
+        parent < 0 ? -1 : openat(parent, file_name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     struct stat status;
     uint64_t expected;
 
@@ -70,61 +59,38 @@ struct bytes cache_read(const char *folder, const char *name, uint64_t stamp, st
 
 void cache_write(const char *folder, const char *name, uint64_t stamp, struct bytes contents)
 {
-    uint64_t sum = checksum(stamp, contents), unique;
-    char temporary[NAME_MAX + 1], buffer[NAME_MAX + 1];
+    uint64_t sum = checksum(stamp, contents);
+    char path[PATH_MAX];
 
-    if (!is_within_file_limit(sizeof sum + bytes_left(&contents)) ||
-        getrandom(&unique, sizeof unique, GRND_NONBLOCK) != sizeof unique ||
-        !make_private_folder(folder))
+    if (!is_within_file_limit(sizeof sum + bytes_left(&contents)) || !make_private_folder(folder) ||
+        snprintf(path, sizeof path, "%s/%s%s", folder, name, suffix) >= PATH_MAX)
         return;
-    snprintf(temporary, sizeof temporary, "new-%llx%s", (unsigned long long)unique, suffix);
     AUTO_CLOSE int parent = open_folder(folder);
-    AUTO_CLOSE int fd = openat(parent, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (fd >= 0 && !(write_at(fd, &sum, sizeof sum, 0) &&
-                     write_at(fd, contents.at, bytes_left(&contents), sizeof sum) &&
-                     renameat(parent, temporary, parent, file_name(name, buffer)) == 0))
-        unlinkat(parent, temporary, 0);
+    CLEANUP(whole_file_deinit) struct whole_file file = {0};
+    if (parent < 0 || !whole_file_open(&file, path, FILE_DISPOSABLE))
+        return;
+    fwrite(&sum, sizeof sum, 1, file.stream);
+    fwrite(contents.at, 1, bytes_left(&contents), file.stream);
+    whole_file_commit(&file);
 }
 
-struct entry {
-    const char *name;
-    uint64_t size;
-    time_t used;
-};
-
-static int compare_latest_first(const void *left, const void *right)
+static bool describe_cached(void *context __attribute__((unused)), struct quota_file *file,
+                            const struct stat *status)
 {
-    return COMPARE(((const struct entry *)right)->used, ((const struct entry *)left)->used);
-}
+    const char *dot = strrchr(file->name, '.');
 
-static bool is_ours(const char *name)
-{
-    const char *dot = strrchr(name, '.');
+    /* A least size bounds the number of files too. */
+    file->size = MAX(file->size, MAX_TOTAL_SIZE / MAX_FILES);
+    file->time = MAX(file->time, nanoseconds(status->st_atim));
     return dot && strcmp(dot, suffix) == 0;
 }
 
 void cache_trim(const char *folder)
 {
     AUTO_CLOSE int fd = open_folder(folder);
-    DIR *listing = fd < 0 ? NULL : fdopendir(fd);
-    CLEANUP(arena_deinit) struct arena names = {0};
-    ARRAY(struct entry) entries = {0};
-    struct stat status;
-    uint64_t total = 0;
 
-    if (!listing)
+    if (fd < 0)
         return;
-    int parent = take_fd(&fd);
-    for (const struct dirent *found; (found = readdir(listing));)
-        if (is_ours(found->d_name) && !fstatat(parent, found->d_name, &status, AT_SYMLINK_NOFOLLOW))
-            ARRAY_PUSH(&entries,
-                       (struct entry){arena_string(&names, found->d_name), (uint64_t)status.st_size,
-                                      MAX(status.st_atime, status.st_mtime)});
-    ARRAY_SORT(&entries, compare_latest_first);
-    ARRAY_FOR_EACH (entry, &entries)
-        if (entry->name &&
-            ((total += entry->size) > MAX_TOTAL_SIZE || entry - entries.items >= MAX_FILES))
-            unlinkat(parent, entry->name, 0);
-    closedir(listing);
-    free(entries.items);
+    whole_file_sweep(folder, ABANDONED_SECONDS);
+    folder_quota_enforce(&(struct folder_quota){MAX_TOTAL_SIZE, .describe = describe_cached}, fd);
 }
