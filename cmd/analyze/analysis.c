@@ -2,15 +2,19 @@
 
 #include "cmd/common/arguments.h"
 #include "cmd/common/messages.h"
+#include "report/render/terminal.h"
 #include "report/report.h"
 #include "report/resymbolize.h"
 
+#include <stdatomic.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <xxhash.h>
 
-enum { SYSROOT = 0x100, EXECUTABLE, SEARCH, NO_CACHE, DEBUGINFOD_TIMEOUT };
-enum { DEFAULT_DEBUGINFOD_SECONDS = 10 };
+enum { SYSROOT = 0x100, EXECUTABLE, SEARCH, NO_CACHE, DEBUGINFOD_TIMEOUT, VERBOSE };
+enum { DEFAULT_DEBUGINFOD_SECONDS = 10, TRACED_SLOTS = 1 << 20, MAX_PROBES = 64 };
 
 static const struct argp_option option_list[] = {
     {"sysroot", SYSROOT, "DIR", 0,
@@ -21,6 +25,8 @@ static const struct argp_option option_list[] = {
     {"no-cache", NO_CACHE, NULL, 0, "Neither read nor write anything that is kept between runs"},
     {"debuginfod-timeout", DEBUGINFOD_TIMEOUT, "SECONDS", 0,
      "How long one report may wait for the servers in DEBUGINFOD_URLS (10)"},
+    {"verbose", VERBOSE, NULL, 0,
+     "Say on standard error where each file is sought, and why it is taken or refused"},
     {0},
 };
 
@@ -46,6 +52,11 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     case DEBUGINFOD_TIMEOUT:
         analysis->debuginfod.seconds = parse_seconds(state, value);
         return 0;
+    case VERBOSE:
+        /* Mapped now, before any worker or guard forks. */
+        analysis->traced = mmap(NULL, TRACED_SLOTS * sizeof *analysis->traced,
+                                PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        return analysis->traced == MAP_FAILED ? ENOMEM : 0;
     default:
         return ARGP_ERR_UNKNOWN;
     }
@@ -66,6 +77,37 @@ static bool on_allow_file(void *analysis, const char *path)
 static void on_parsing_file(void *analysis, const char *path)
 {
     guard_blame(((struct analysis *)analysis)->guard, path);
+}
+
+/* True the first time that any of our processes asks, and whenever the set is too full to tell. */
+static bool is_new_message(_Atomic uint64_t *traced, const char *message)
+{
+    uint64_t hash = XXH3_64bits(message, strlen(message)) | 1;
+
+    for (uint64_t i = 0; i < MAX_PROBES; i++) {
+        uint64_t held = 0;
+        atomic_compare_exchange_strong(&traced[((hash >> 1) + i) % TRACED_SLOTS], &held, hash);
+        if (!held || held == hash)
+            return !held;
+    }
+    return true;
+}
+
+/* Each line is one write, so that those of several workers do not mix. */
+static void on_trace(void *analysis, const char *message)
+{
+    AUTO_FREE char *line = NULL;
+    size_t size = 0;
+
+    if (!is_new_message(((struct analysis *)analysis)->traced, message))
+        return;
+    struct terminal terminal = {open_memstream(&line, &size)};
+    if (!terminal.out)
+        return;
+    terminal_print(&terminal, STYLE_PLAIN, "inquest: %s", message);
+    terminal_newline(&terminal);
+    if (fclose(terminal.out) == 0)
+        fwrite(line, 1, size, stderr);
 }
 
 static void on_progress(void *context, uint64_t done, uint64_t total)
@@ -126,6 +168,8 @@ bool analysis_start(struct analysis *analysis)
     }
     if (!analysis->session)
         complain("%s", error.message);
+    else if (analysis->traced)
+        inquest_session_trace_files(analysis->session, on_trace);
     return analysis->session;
 }
 

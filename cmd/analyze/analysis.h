@@ -21,6 +21,7 @@ struct analysis {
     struct progress progress;
     struct inquest_session *session;
     _Atomic uint64_t *heartbeat; /* counts up while there is progress; optional */
+    _Atomic uint64_t *traced;    /* with --verbose: hashes of the lines shown, in shared memory */
 };
 
 /* Its input is a zeroed struct analysis. */

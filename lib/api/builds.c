@@ -6,7 +6,8 @@
 
 static bool accept_binary(struct file_query *query, const struct elf_file *file)
 {
-    return query_accept_build_id(query, file) && elf_file_section(file, ".text");
+    return query_accept_build_id(query, file) &&
+           (elf_file_section(file, ".text") || query_refuse(query, "has no code"));
 }
 
 static struct image *find_image(struct inquest_session *session, const char *path,
@@ -14,7 +15,8 @@ static struct image *find_image(struct inquest_session *session, const char *pat
 {
     struct finder *finder = &session->finder;
     struct warnings ignored = {0};
-    struct file_query query = {finder, build_id, path, accept_binary, NULL, &ignored};
+    struct file_query query = {finder,   build_id,         path,         accept_binary, NULL,
+                               &ignored, .role = "binary", .owner = path};
 
     for (struct image *image = image_set_candidates(&session->images, path); image;
          image = image->next_alike)

@@ -16,6 +16,12 @@ struct inquest_session *inquest_session_create(const struct inquest_options *opt
     return session;
 }
 
+void inquest_session_trace_files(struct inquest_session *session,
+                                 void (*trace)(void *context, const char *message))
+{
+    session->finder.trace = trace;
+}
+
 void inquest_session_save(struct inquest_session *session)
 {
     if (session && !session->out_of_memory)

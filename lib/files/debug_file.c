@@ -24,23 +24,24 @@ static bool is_linked(struct debug_link link, const struct elf_file *file)
 }
 
 /* What a debug file must have to belong to the image. */
-struct debug_wish {
+struct debug_criteria {
     struct debug_link link;
     const char *section;
 };
 
 static bool accept_debug_file(struct file_query *query, const struct elf_file *file)
 {
-    const struct debug_wish *wish = query->context;
+    const struct debug_criteria *criteria = query->context;
 
-    if (!elf_file_section(file, wish->section))
-        return false;
+    if (!elf_file_section(file, criteria->section))
+        return query_refuse(query, strcmp(criteria->section, ".symtab") == 0 ? "has no symbol table"
+                                                                             : "has no DWARF");
     /* The checksum means reading the whole file, so it counts only where there is no build-id. */
-    if (query->build_id ? query_accept_build_id(query, file) : is_linked(wish->link, file))
+    if (query->build_id ? query_accept_build_id(query, file) : is_linked(criteria->link, file))
         return true;
     warnings_add(query->warnings, "debug-file-mismatch",
                  "%s is the debug file of another build, and was not used", file->shown_path);
-    return false;
+    return query->build_id ? false : query_refuse(query, "fails the checksum in .gnu_debuglink");
 }
 
 static void query_debug_link(struct file_query *query, const struct image *image)
@@ -59,9 +60,10 @@ static void query_debug_link(struct file_query *query, const struct image *image
 
 static struct elf_file *find_debug_file(struct image *image, const char *section, bool may_fetch)
 {
-    struct debug_wish wish = {read_debug_link(image), section};
-    struct file_query query = {image->finder,     image->build_id, wish.link.name,
-                               accept_debug_file, &wish,           &image->warnings};
+    struct debug_criteria criteria = {read_debug_link(image), section};
+    struct file_query query = {image->finder,        image->build_id,     criteria.link.name,
+                               accept_debug_file,    &criteria,           &image->warnings,
+                               .role = "debug file", .owner = image->path};
 
     query_debug_link(&query, image);
     query_folders(&query, ".debug");
@@ -75,8 +77,11 @@ const struct elf_file *image_debug_file(struct image *image)
     if (image->debug_sought)
         return image->debug;
     image->debug_sought = true;
-    if (elf_file_section(image->binary, ".debug_info"))
+    if (elf_file_section(image->binary, ".debug_info")) {
+        finder_trace(image->finder, "debug file of %s: not needed, as the binary has DWARF",
+                     image->path);
         return image->debug = image->binary;
+    }
 
     image->debug = image_keep(image, find_debug_file(image, ".debug_info", true));
     /* An unstripped copy of a program built without -g still has its names. */
@@ -112,7 +117,14 @@ static bool accept_supplement(struct file_query *query, const struct elf_file *f
 
 static struct elf_file *find_supplement(struct image *image, const char *id, const char *path)
 {
-    struct file_query query = {image->finder, id, path, accept_supplement, image, &image->warnings};
+    struct file_query query = {image->finder,
+                               id,
+                               path,
+                               accept_supplement,
+                               image,
+                               &image->warnings,
+                               .role = "dwz file",
+                               .owner = image->path};
 
     if (*path == '/')
         query_path(&query, &image->finder->sysroot, "%s", path);

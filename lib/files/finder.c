@@ -61,6 +61,37 @@ void finder_blame(const struct finder *finder, const struct elf_file *file)
     blame_path(finder, file ? file->shown_path : NULL);
 }
 
+void finder_trace(const struct finder *finder, const char *format, ...)
+{
+    va_list arguments;
+    char *message;
+
+    if (!finder->trace)
+        return;
+    shortage_check();
+    va_start(arguments, format);
+    int length = vasprintf(&message, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        return;
+    finder->trace(finder->options.context, message);
+    free(message);
+}
+
+void query_trace(const struct file_query *query, const char *place, const char *outcome)
+{
+    if (query->finder->trace && !query->is_untraced)
+        finder_trace(query->finder, "%s%s%s: %s: %s%s", query->role ? query->role : "",
+                     query->role ? " of " : "", query->role ? query->owner : query->path, place,
+                     outcome, query->objection ? query->objection : "");
+}
+
+bool query_refuse(struct file_query *query, const char *objection)
+{
+    query->objection = objection;
+    return false;
+}
+
 static void warn_of_unreadable(struct file_query *query, const char *action, const char *shown_path,
                                int failure)
 {
@@ -69,45 +100,60 @@ static void warn_of_unreadable(struct file_query *query, const char *action, con
                  strerror(failure));
 }
 
-static void consider(struct file_query *query, int given_fd, const struct root *root,
-                     const char *path, const char *shown_path)
+/* Takes over the descriptor. NULL, with an objection, if the file cannot be used as an ELF file. */
+static struct elf_file *open_candidate(struct file_query *query, int given_fd,
+                                       const char *shown_path)
 {
     const struct inquest_options *options = &query->finder->options;
+    uint64_t offset = query->offset_in_archive;
     AUTO_CLOSE int fd = given_fd;
 
     if (options->allow_file && !options->allow_file(options->context, shown_path)) {
         warnings_add(query->warnings, "damaged-file",
                      "%s is damaged: reading it crashed or hung, so it was left out", shown_path);
         query->found_unreadable = true;
-        return;
+        query->objection = "is damaged: reading it crashed or hung";
+        return NULL;
     }
     blame_path(query->finder, shown_path);
-    struct elf_file *file =
-        query->offset_in_archive
-            ? elf_file_open_at(fcntl(fd, F_DUPFD_CLOEXEC, 0), query->offset_in_archive)
-            : NULL;
-    if (!file && (!query->offset_in_archive || errno == ENOEXEC))
+    struct elf_file *file = offset ? elf_file_open_at(fcntl(fd, F_DUPFD_CLOEXEC, 0), offset) : NULL;
+    if (!file && (!offset || errno == ENOEXEC))
         file = elf_file_open(take_fd(&fd));
     if (!file && errno != ENOEXEC) {
         warn_of_unreadable(query, "map", shown_path, errno);
-    } else if (!file && query->refusals) {
-        warnings_add(query->refusals, "missing-file", "%s %s", shown_path,
-                     query->offset_in_archive
-                         ? "has no ELF file where the process mapped it"
-                         : "is no program or library, or its header is damaged");
-    } else if (file) {
+        query->objection = "cannot be mapped";
+    } else if (!file) {
+        query->objection = offset ? "has no ELF file where the process mapped it"
+                                  : "is no program or library, or its header is damaged";
+        if (query->refusals)
+            warnings_add(query->refusals, "missing-file", "%s %s", shown_path, query->objection);
+    }
+    return file;
+}
+
+static void offer_file(struct file_query *query, int fd, const struct root *root, const char *path,
+                       const char *shown_path)
+{
+    struct elf_file *file = open_candidate(query, fd, shown_path);
+
+    if (file) {
         file->root = root;
         file->path = arena_string(&file->arena, path);
         file->shown_path = arena_string(&file->arena, shown_path);
         /* The debuginfod client touches a download each time that it hands it out. */
         if (!root)
             file->stamp.changed = 0;
+        query->objection = "does not hold what is sought";
     }
-    if (file && file->path && file->shown_path && query->accept(query, file))
+    if (file && file->path && file->shown_path && query->accept(query, file)) {
         query->found = file;
-    else
+        query->objection = NULL;
+    } else {
         elf_file_destroy(file);
+    }
     blame_path(query->finder, NULL);
+    query_trace(query, shown_path, query->found ? "taken" : "refused, as it ");
+    query->objection = NULL;
 }
 
 void query_path(struct file_query *query, const struct root *root, const char *format, ...)
@@ -128,9 +174,14 @@ void query_path(struct file_query *query, const struct root *root, const char *f
     snprintf(shown_path, sizeof shown_path, "%s%s%s", root->path,
              *root->path && *path != '/' ? "/" : "", path);
     if (fd >= 0)
-        consider(query, fd, root, path, shown_path);
-    else if (failure == EACCES || failure == EPERM || failure == EMFILE || failure == ENFILE ||
-             failure == ENOMEM || failure == EIO)
+        return offer_file(query, fd, root, path, shown_path);
+    if (query->finder->trace)
+        query_trace(query, shown_path,
+                    failure == ENOENT   ? "not there"
+                    : failure == EINVAL ? "not a regular file"
+                                        : strerror(failure));
+    if (failure == EACCES || failure == EPERM || failure == EMFILE || failure == ENFILE ||
+        failure == ENOMEM || failure == EIO)
         warn_of_unreadable(query, "open", shown_path, failure);
 }
 
@@ -169,18 +220,26 @@ void query_fetch(struct file_query *query, enum inquest_artifact artifact)
     const struct inquest_options *options = &query->finder->options;
     char shown_path[256];
 
-    if (query->found || !query->build_id || !options->fetch)
+    if (query->found)
         return;
+    if (!query->build_id || !options->fetch)
+        return query_trace(query, "debuginfod",
+                           options->fetch ? "not asked, as there is no build-id"
+                                          : "not asked, as no server is set");
     shortage_check();
     int fd = options->fetch(options->context, artifact, query->build_id);
     snprintf(shown_path, sizeof shown_path, "the downloaded %s for build-id %s",
              artifact == INQUEST_ARTIFACT_EXECUTABLE ? "binary" : "debug file", query->build_id);
     if (fd >= 0)
-        consider(query, fd, NULL, "", shown_path);
+        offer_file(query, fd, NULL, "", shown_path);
+    else
+        query_trace(query, "debuginfod", "gave no file");
 }
 
 bool query_accept_build_id(struct file_query *query, const struct elf_file *file)
 {
-    return query->build_id && file->identity.build_id &&
-           strcmp(query->build_id, file->identity.build_id) == 0;
+    const char *id = file->identity.build_id;
+
+    return (query->build_id && id && strcmp(query->build_id, id) == 0) ||
+           query_refuse(query, id ? "has another build-id" : "has no build-id");
 }

@@ -12,6 +12,7 @@ struct finder {
     struct root *search;
     size_t search_count;
     struct search_index *index;
+    void (*trace)(void *context, const char *message); /* may be NULL */
 };
 
 struct file_query {
@@ -28,6 +29,11 @@ struct file_query {
     uint64_t offset_in_archive; /* where in a file to look first, if not at its start */
     struct warnings *refusals;  /* if not NULL, it is told of files that are not ELF */
     bool found_unreadable; /* `warnings` has named a file that is there, but could not be read */
+
+    /* For the trace, which names what is sought as "ROLE of OWNER", or else by `path`. */
+    const char *role, *owner;
+    const char *objection; /* see query_refuse() */
+    bool is_untraced;
 };
 
 bool finder_init(struct finder *finder, const struct inquest_options *options,
@@ -36,6 +42,12 @@ void finder_deinit(struct finder *finder);
 
 /* Tells a supervisor which file to blame for a crash or hang from now on; NULL for none. */
 void finder_blame(const struct finder *finder, const struct elf_file *file);
+
+/* Adds a line to the trace of where files are sought, if the application asked for one. */
+void finder_trace(const struct finder *finder, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+/* The same, for what came of looking in one place. */
+void query_trace(const struct file_query *query, const char *place, const char *outcome);
 
 void query_path(struct file_query *query, const struct root *root, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
@@ -46,4 +58,6 @@ void query_folders(struct file_query *query, const char *suffix);
 /* Asks the application, which may ask a debuginfod server. */
 void query_fetch(struct file_query *query, enum inquest_artifact artifact);
 
+/* For `accept`. Returns false, and notes why, in words to follow "it": "has no code". */
+bool query_refuse(struct file_query *query, const char *objection);
 bool query_accept_build_id(struct file_query *query, const struct elf_file *file);

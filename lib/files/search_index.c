@@ -11,7 +11,7 @@ struct search_index {
     ARRAY(struct indexed_file) files;
 };
 
-static bool remember(struct file_query *query, const struct elf_file *file)
+static bool add_to_index(struct file_query *query, const struct elf_file *file)
 {
     struct finder *finder = query->finder;
     const char *id = file->identity.build_id;
@@ -33,7 +33,8 @@ static void index_folder(struct finder *finder, const struct root *root)
 {
     /* Trouble with a file that nobody asked for is no concern of any report. */
     struct warnings ignored = {0};
-    struct file_query query = {.finder = finder, .accept = remember, .warnings = &ignored};
+    struct file_query query = {
+        .finder = finder, .accept = add_to_index, .warnings = &ignored, .is_untraced = true};
     char *paths[] = {(char *)root->path, NULL};
     FTS *walk = fts_open(paths, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, compare_names);
     size_t root_length = strlen(root->path);
@@ -76,4 +77,8 @@ void search_index_query(struct file_query *query)
         if (wanted)
             query_path(query, file->root, "%s", file->path);
     }
+    for (size_t i = 0; !query->found && i < finder->search_count; i++)
+        query_trace(query, finder->search[i].path,
+                    query->build_id ? "no usable file under it has the build-id"
+                                    : "no usable file under it has the name");
 }

@@ -101,6 +101,9 @@ struct name_cache *name_cache_open(struct image *image, struct table *namings)
     cache->stamp = stamp_for(image);
 
     struct bytes kept = cache_read(image->finder->options.cache, cache->name, cache->stamp, arena);
+    finder_trace(image->finder, "cached names of %s: %s: %s", image->path,
+                 image->finder->options.cache,
+                 bytes_left(&kept) ? "taken" : "none for these files");
     for (const struct naming *naming; bytes_left(&kept) && (naming = read_naming(&kept, arena));)
         if (ARRAY_PUSH(&cache->namings, naming))
             table_put(namings, naming->address, (void *)naming);

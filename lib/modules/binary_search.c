@@ -28,9 +28,12 @@ static bool accept_binary(struct file_query *query, const struct elf_file *file)
     struct binary_search *search = query->context;
     const char *build_id = file->identity.build_id;
     uint64_t key = file->stamp.inode ^ file->stamp.device << 32;
+    const char *earlier_objection = table_get(&search->refused, key);
 
-    if (is_debug_file(file) || table_get(&search->refused, key))
-        return false;
+    if (is_debug_file(file))
+        return query_refuse(query, "is a debug file, with no code");
+    if (earlier_objection)
+        return query_refuse(query, earlier_objection);
     search->match = module_match(search->map->snapshot, search->module, file);
     if (search->match.evidence &&
         !(search->match.doubt && !build_id && is_rebuilt(search->map, file)))
@@ -40,13 +43,13 @@ static bool accept_binary(struct file_query *query, const struct elf_file *file)
         /* It is not counted as refused, since a search folder may yet offer the same file. */
         if (!search->newer_path)
             search->newer_path = arena_string(&search->refusals.arena, file->shown_path);
-        return false;
+        return query_refuse(query, "has no build-id and is newer than the core");
     }
-    table_put(&search->refused, key, search);
+    table_put(&search->refused, key, (void *)search->match.objection);
     warnings_add(&search->refusals, "build-mismatch", "%s%s%s%s %s", file->shown_path,
                  build_id ? " (build-id " : "", build_id ? build_id : "", build_id ? ")" : "",
                  search->match.objection);
-    return false;
+    return query_refuse(query, search->match.objection);
 }
 
 static void query_given_executable(struct file_query *query, struct binary_search *search)
@@ -98,7 +101,9 @@ struct elf_file *binary_search_run(struct binary_search *search)
                                search,
                                &map->snapshot->warnings,
                                .offset_in_archive = module->first_offset,
-                               .refusals = &search->refusals};
+                               .refusals = &search->refusals,
+                               .role = "binary",
+                               .owner = shown};
 
     if (module->is_program && map->finder->options.executable)
         query_given_executable(&query, search);

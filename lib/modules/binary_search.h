@@ -8,7 +8,7 @@ struct binary_search {
     struct module *module;
     struct match match;       /* of the file that was found */
     struct warnings refusals; /* each file that was turned down, and why */
-    struct table refused;     /* by inode, since several names may lead to one file */
+    struct table refused;     /* objections by inode, as several names may lead to one file */
     const char *newer_path;   /* the first file that fits, but was written after the core */
     bool found_other_build, found_unreadable;
 };

@@ -125,7 +125,9 @@ struct image *module_image(struct module_map *map, struct module *module)
     if (binary) {
         use_binary(map, module, binary, search.match);
     } else {
-        module->image = image_from_memory(map, module);
+        if ((module->image = image_from_memory(map, module)))
+            finder_trace(map->finder, "binary of %s: the copy in the core: taken",
+                         module->info.path);
         binary_search_warn(&search, !module->image && !module->is_vdso);
         if (!module->image && !module->is_vdso &&
             (module->image = image_from_debug_file(map, module)))

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from support import live
 from support.packing import compress
-from support.program import check_report, names
+from support.program import check_report, inquest, names
 from support.sample import PROGRAMS, Sample, write
 
 
@@ -109,3 +109,16 @@ def test_no_file_is_blamed_when_the_kernel_runs_out_of_memory(tmp_path):
     _, process, output = analyze_with_stuck_parser(tmp_path, signal.SIGKILL)
 
     assert (process.returncode, b"out of memory" in output) == (1, True)
+
+
+def test_verbose_repeats_nothing_when_the_analysis_restarts(tmp_path, when_asked):
+    build_id = "5eed" * 10
+    program = live.build(PROGRAMS / "secrets.c", tmp_path / "secrets", "-pthread", "-ldl",
+                         f"-Wl,--build-id=0x{build_id}")
+    core = live.crash(program)
+    when_asked.append(lambda request: build_id in request and os.truncate(program, 0))
+    lines = inquest("analyze", core, "--verbose").stderr.decode().splitlines()
+
+    assert len(lines) == len(set(lines))
+    assert [line.split(": ", 3)[3] for line in lines if line.startswith(f"inquest: binary of {program}: {program}:")] \
+        == ["taken", "refused, as it is damaged: reading it crashed or hung"]
