@@ -1,6 +1,6 @@
 /* Finds an image's CFI, and the FDE for an address in it. */
 #include "lib/base/bisect.h"
-#include "lib/dwarf/dwarf_data.h"
+#include "lib/elf/inflation.h"
 #include "lib/unwind/tables/cfi.h"
 
 #include <dwarf.h>
@@ -94,10 +94,13 @@ static enum inquest_step read_sorted(const struct cfi_table *table, size_t entry
 static size_t count_fdes(const struct cfi_table *table)
 {
     struct bytes rest = table->bytes;
-    size_t count = 0, offset_size;
+    size_t count = 0;
 
-    while (bytes_at(rest, 0, 4))
-        count += bytes_at(dwarf_take_unit(&rest, &offset_size), 0, 4) != 0;
+    for (uint64_t length; (length = bytes_u32(&rest));) {
+        struct bytes entry =
+            bytes_take(&rest, length == UINT32_MAX ? bytes_unsigned(&rest, 8) : length);
+        count += bytes_u32(&entry) != 0;
+    }
     return count;
 }
 
