@@ -205,6 +205,11 @@ void elf_file_destroy(void *object)
     free(file);
 }
 
+const struct elf_file *elf_file_keep(struct elf_file *file, struct arena *arena)
+{
+    return file && arena_defer(arena, elf_file_destroy, file) ? file : NULL;
+}
+
 const struct elf_section *elf_file_section(const struct elf_file *file, const char *name)
 {
     for (size_t i = 0; file && i < file->section_count; i++)

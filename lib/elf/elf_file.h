@@ -56,6 +56,8 @@ struct elf_file *elf_file_open_at(int fd, uint64_t offset);
 /* The bytes must outlive it. */
 struct elf_file *elf_file_from_bytes(const uint8_t *data, size_t size);
 void elf_file_destroy(void *object);
+/* Makes the arena the owner of a file. NULL if the file is NULL, or when out of memory. */
+const struct elf_file *elf_file_keep(struct elf_file *file, struct arena *arena);
 
 /* NULL unless the file holds the section's contents. */
 const struct elf_section *elf_file_section(const struct elf_file *file, const char *name);

@@ -71,16 +71,14 @@ static bool from_dynamic_segment(const struct elf_file *file, struct symbol_sour
     return source->count && source->names.at;
 }
 
-/* MiniDebugInfo: an xz-compressed ELF file with the function symbols that .dynsym lacks. */
-static const struct elf_file *open_mini_debug_info(struct image *image)
+const struct elf_file *mini_debug_info_open(const struct elf_file *binary,
+                                            const struct elf_section *section, struct arena *arena,
+                                            struct warnings *warnings)
 {
-    const struct elf_section *section = elf_file_section(image->binary, ".gnu_debugdata");
     lzma_ret result = LZMA_BUF_ERROR;
     uint8_t *bytes = NULL;
     size_t size = 0;
 
-    if (!section)
-        return NULL;
     size_t stored_size = bytes_left(&section->stored), limit = inflation_limit(stored_size),
            room = 2 * stored_size;
     while (result == LZMA_BUF_ERROR && room < limit) {
@@ -93,17 +91,15 @@ static const struct elf_file *open_mini_debug_info(struct image *image)
                        : LZMA_MEM_ERROR;
     }
     if (result == LZMA_OK)
-        return arena_defer(&image->arena, free, bytes)
-                   ? image_keep(image, elf_file_from_bytes(bytes, size))
+        return arena_defer(arena, free, bytes)
+                   ? elf_file_keep(elf_file_from_bytes(bytes, size), arena)
                    : NULL;
     free(bytes);
-    image->names_impaired = true;
     if (result == LZMA_BUF_ERROR)
-        warn_of_inflation_limit(&image->warnings, image->binary, section);
+        warn_of_inflation_limit(warnings, binary, section);
     else
-        warnings_add(&image->warnings, "damaged-file",
-                     "the .gnu_debugdata in %s is damaged, and was not used",
-                     image->binary->shown_path);
+        warnings_add(warnings, "damaged-file",
+                     "the .gnu_debugdata in %s is damaged, and was not used", binary->shown_path);
     return NULL;
 }
 
@@ -121,17 +117,9 @@ bool symbol_source_is_old_version(const struct symbol_source *source, size_t ind
     return bytes_left(&entry) && bytes_u16(&entry) & VERSION_IS_HIDDEN;
 }
 
-size_t symbol_sources_find(struct image *image, struct symbol_source sources[MAX_SYMBOL_SOURCES])
+bool symbol_source_find(const struct elf_file *binary, const struct elf_file *debug,
+                        struct symbol_source *source)
 {
-    size_t count = 0;
-
-    if (from_section(image_debug_file(image), ".symtab", sources) ||
-        from_section(image->binary, ".symtab", sources))
-        return 1;
-    count += from_section(image->binary, ".dynsym", sources) ||
-             from_dynamic_segment(image->binary, sources);
-    finder_blame(image->finder, image->binary);
-    count += from_section(open_mini_debug_info(image), ".symtab", sources + count);
-    finder_blame(image->finder, NULL);
-    return count;
+    return from_section(debug, ".symtab", source) || from_section(binary, ".symtab", source) ||
+           from_section(binary, ".dynsym", source) || from_dynamic_segment(binary, source);
 }

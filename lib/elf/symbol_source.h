@@ -1,9 +1,8 @@
-/* The raw ELF symbol tables that an image has. */
+/* The raw ELF symbol tables of a program or library. */
 #pragma once
 
-#include "lib/files/image.h"
-
-enum { MAX_SYMBOL_SOURCES = 2 };
+#include "lib/base/error.h"
+#include "lib/elf/elf_file.h"
 
 struct symbol_source {
     const struct elf_file *file;
@@ -19,8 +18,16 @@ struct elf_symbol {
     uint8_t type, binding;
 };
 
-/* A full table if there is one; else the dynamic one, and MiniDebugInfo's. Returns the count. */
-size_t symbol_sources_find(struct image *image, struct symbol_source sources[MAX_SYMBOL_SOURCES]);
+/* A full table from either file if there is one, else the binary's dynamic one. Either may be NULL.
+ */
+bool symbol_source_find(const struct elf_file *binary, const struct elf_file *debug,
+                        struct symbol_source *source);
+
+/* MiniDebugInfo: an xz-compressed ELF file, in this section of the binary, with the function
+ * symbols that .dynsym lacks. NULL, with a warning, if it cannot be inflated. The arena owns it. */
+const struct elf_file *mini_debug_info_open(const struct elf_file *binary,
+                                            const struct elf_section *section, struct arena *arena,
+                                            struct warnings *warnings);
 
 /* Is it kept only for programs that were linked against an earlier version of the library? */
 bool symbol_source_is_old_version(const struct symbol_source *source, size_t index);

@@ -1,5 +1,7 @@
+#define SYMBOL_TABLE_DEFINITIONS
 #include "lib/elf/symbol_table.h"
 
+#include "lib/arch/arch.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/range_index.h"
 #include "lib/elf/demangle.h"
@@ -7,14 +9,14 @@
 
 #include <sys/param.h>
 
-enum { MAX_UNSIZED_EXTENT = 64 << 10 };
+enum { MAX_UNSIZED_EXTENT = 64 << 10, MAX_SYMBOL_SOURCES = 2 };
 
 struct symbol_table {
     const struct arch *arch;
+    const struct elf_file *binary; /* may be NULL */
     struct symbol_source sources[MAX_SYMBOL_SOURCES];
     size_t source_count;
-    /* A symbol without a size is in it as one byte. Values are index * MAX_SYMBOL_SOURCES + source.
-     */
+    /* A symbol with no size spans one byte. A value is index * MAX_SYMBOL_SOURCES + source. */
     struct range_index index;
     bool indexed;
 };
@@ -24,8 +26,7 @@ static bool is_function(const struct elf_symbol *symbol)
     return symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC;
 }
 
-/* Assembly often leaves its labels untyped. Those that start with $ or .L are the assembler's own.
- */
+/* Assembly often leaves labels untyped. Those that start with $ or .L are the assembler's own. */
 static bool is_wanted(const struct symbol_source *source, const struct elf_symbol *symbol)
 {
     const struct elf_file *file = source->file;
@@ -51,23 +52,29 @@ static void table_release(void *table)
     range_index_deinit(&((struct symbol_table *)table)->index);
 }
 
-static struct symbol_table *table_of(struct image *image)
+struct symbol_table *symbol_table_create(const struct elf_file *binary,
+                                         const struct elf_file *debug, struct arena *arena)
 {
-    const struct elf_file *file = image->binary ? image->binary : image->debug;
-    struct symbol_table *table = image->symbols;
+    const struct elf_header *header = &(binary ? binary : debug)->layout.header;
+    struct symbol_table *table = ARENA_NEW(arena, struct symbol_table);
 
-    if (table || !(table = ARENA_NEW(&image->arena, struct symbol_table)) ||
-        !arena_defer(&image->arena, table_release, table))
-        return image->symbols;
-    table->arch = arch_for(file->layout.header.machine, file->layout.header.format);
-    table->source_count = table->arch ? symbol_sources_find(image, table->sources) : 0;
-    return image->symbols = table;
+    if (!table || !arena_defer(arena, table_release, table))
+        return NULL;
+    table->arch = arch_for(header->machine, header->format);
+    table->binary = binary;
+    table->source_count = table->arch && symbol_source_find(binary, debug, table->sources);
+    return table;
 }
 
-static const struct symbol_table *indexed_table_of(struct image *image)
+void symbol_table_add_file(struct symbol_table *table, const struct elf_file *file)
 {
-    struct symbol_table *table = table_of(image);
+    if (table && table->arch && table->source_count < MAX_SYMBOL_SOURCES)
+        table->source_count += symbol_source_find(NULL, file, &table->sources[table->source_count]);
+}
 
+/* False if there is no table. */
+static bool build_index(struct symbol_table *table)
+{
     if (!table || table->indexed)
         return table;
     table->indexed = true;
@@ -126,14 +133,14 @@ static bool find_holding(const struct symbol_table *table, uint64_t address, str
 }
 
 /* A function with no size ends at the first jump or return that none of its branches leads past. */
-static uint64_t measure(const struct image *image, const struct arch *arch, uint64_t start)
+static uint64_t measure_unsized(const struct symbol_table *table, uint64_t start)
 {
-    struct code_reader reader = {elf_file_read, (void *)image->binary};
+    struct code_reader reader = {elf_file_read, (void *)table->binary};
     uint64_t address = start, furthest = start;
 
-    while (image->binary && address - start < MAX_UNSIZED_EXTENT) {
+    while (table->binary && address - start < MAX_UNSIZED_EXTENT) {
         struct instruction instruction = {0};
-        if (!arch->decode(&reader, address, &instruction))
+        if (!table->arch->decode(&reader, address, &instruction))
             break;
         address += instruction.size;
         if (instruction.otherwise && instruction.target - start < MAX_UNSIZED_EXTENT)
@@ -146,11 +153,9 @@ static uint64_t measure(const struct image *image, const struct arch *arch, uint
     return address - start;
 }
 
-static bool find_entry(struct image *image, uint64_t address, struct entry *entry)
+static bool find_entry(struct symbol_table *table, uint64_t address, struct entry *entry)
 {
-    const struct symbol_table *table = indexed_table_of(image);
-
-    if (!table)
+    if (!build_index(table))
         return false;
     if (find_holding(table, address, entry) && entry->symbol.size)
         return true;
@@ -158,18 +163,17 @@ static bool find_entry(struct image *image, uint64_t address, struct entry *entr
     if (!before || !find_holding(table, before->start, entry) || entry->symbol.size ||
         entry->symbol.type == STT_OBJECT)
         return false;
-    entry->symbol.size = measure(image, table->arch, entry->symbol.value);
+    entry->symbol.size = measure_unsized(table, entry->symbol.value);
     return address == before->start || address - before->start < entry->symbol.size;
 }
 
-bool symbol_table_find(struct image *image, uint64_t address, struct symbol *symbol)
+bool symbol_table_find(struct symbol_table *table, uint64_t address, struct symbol *symbol)
 {
     struct entry entry;
 
-    if (!find_entry(image, address, &entry))
+    if (!find_entry(table, address, &entry))
         return false;
-    *symbol =
-        (struct symbol){entry.name, address_of(image->symbols, &entry.symbol), entry.symbol.size};
+    *symbol = (struct symbol){entry.name, address_of(table, &entry.symbol), entry.symbol.size};
     return true;
 }
 
@@ -185,14 +189,13 @@ static bool looks_like_alias(const struct symbol_table *table, const struct rang
                                           range->value / MAX_SYMBOL_SOURCES)));
 }
 
-size_t symbol_table_twins(struct image *image, uint64_t address, struct twin_symbol *twins,
+size_t symbol_table_twins(struct symbol_table *table, uint64_t address, struct twin_symbol *twins,
                           size_t room)
 {
-    const struct symbol_table *table = indexed_table_of(image);
     struct entry best;
     size_t count = 0;
 
-    if (!table || !find_holding(table, address, &best) || !is_function(&best.symbol))
+    if (!build_index(table) || !find_holding(table, address, &best) || !is_function(&best.symbol))
         return 0;
     twins[count++] = (struct twin_symbol){best.name, best.symbol.binding == STB_WEAK};
     struct range_search search = range_index_search(&table->index, address);
@@ -207,22 +210,22 @@ size_t symbol_table_twins(struct image *image, uint64_t address, struct twin_sym
     return count;
 }
 
-bool symbol_table_find_stub(struct image *image, uint64_t address, const char **name,
+bool symbol_table_find_stub(struct symbol_table *table, uint64_t address, const char **name,
                             uint64_t *target)
 {
     enum { LONGEST_STUB = 16 }; /* a landing pad may come before the jump */
-    struct code_reader reader = {elf_file_read, (void *)image->binary};
     struct entry entry;
 
-    if (!image->binary || !find_entry(image, address, &entry) || entry.symbol.size > LONGEST_STUB ||
-        address_of(image->symbols, &entry.symbol) != address)
+    if (!find_entry(table, address, &entry) || !table->binary || entry.symbol.size > LONGEST_STUB ||
+        address_of(table, &entry.symbol) != address)
         return false;
+    struct code_reader reader = {elf_file_read, (void *)table->binary};
     *name = entry.name;
     for (uint64_t at = entry.symbol.value; at < entry.symbol.value + entry.symbol.size;) {
         struct instruction instruction = {0};
-        if (!image->symbols->arch->decode(&reader, at, &instruction))
+        if (!table->arch->decode(&reader, at, &instruction))
             break;
-        *target = arch_code_address(image->symbols->arch, instruction.target);
+        *target = arch_code_address(table->arch, instruction.target);
         if (instruction.flow == FLOW_JUMP)
             return instruction.target && !instruction.otherwise;
         at += instruction.size;
@@ -247,11 +250,10 @@ static struct range_index names_holding(struct bytes names, const char *key, siz
     return starts;
 }
 
-void symbol_table_each_named(struct image *image, const char *name,
+void symbol_table_each_named(struct symbol_table *table, const char *name,
                              void (*visit)(void *context, const struct symbol *symbol),
                              void *context)
 {
-    const struct symbol_table *table = table_of(image);
     size_t length;
     const char *key = name_key(name, &length);
 
@@ -284,18 +286,18 @@ static void count_match(void *context, const struct symbol *symbol)
     match->address = symbol->address;
 }
 
-struct function_bounds symbol_table_function(struct image *image, uint64_t address, uint64_t bias)
+struct function_bounds symbol_table_function(struct symbol_table *table, uint64_t address,
+                                             uint64_t bias)
 {
     struct entry entry;
 
-    if (!find_entry(image, address, &entry) || entry.symbol.type == STT_OBJECT) {
-        const struct range *before =
-            image->symbols ? range_index_before(&image->symbols->index, address) : NULL;
-        uint64_t floor = image->binary ? image->binary->code_start : 0;
+    if (!find_entry(table, address, &entry) || entry.symbol.type == STT_OBJECT) {
+        const struct range *before = table ? range_index_before(&table->index, address) : NULL;
+        uint64_t floor = table && table->binary ? table->binary->code_start : 0;
         return (struct function_bounds){
             .start = bias + (before && before->end <= address ? MAX(floor, before->end) : floor)};
     }
-    uint64_t start = bias + address_of(image->symbols, &entry.symbol);
+    uint64_t start = bias + address_of(table, &entry.symbol);
     struct function_bounds bounds = {true, start, start + entry.symbol.size, start};
 
     /* NAME.cold is entered by a jump from NAME, with that one's frame in place. */
@@ -304,14 +306,13 @@ struct function_bounds symbol_table_function(struct image *image, uint64_t addre
         AUTO_FREE char *parent = strndup(entry.name, (size_t)(suffix - entry.name));
         struct only_match match = {0};
         if (parent)
-            symbol_table_each_named(image, parent, count_match, &match);
+            symbol_table_each_named(table, parent, count_match, &match);
         bounds.entry = match.count == 1 ? bias + match.address : 0;
     }
     return bounds;
 }
 
-bool symbol_table_is_full(struct image *image)
+bool symbol_table_is_full(struct symbol_table *table)
 {
-    const struct symbol_table *table = table_of(image);
     return table && table->source_count && table->sources[table->source_count - 1].is_full;
 }

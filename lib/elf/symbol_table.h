@@ -2,15 +2,21 @@
  * named after a symbol that merely comes before it. */
 #pragma once
 
-#include "lib/files/image.h"
-#include "lib/unwind/locator/code.h"
+#include "lib/elf/elf_file.h"
+
+/* From a full table if either file has one, else from the binary's dynamic one. One file may be
+ * NULL. The arena owns the table. NULL when out of memory, which the functions below accept. */
+struct symbol_table *symbol_table_create(const struct elf_file *binary,
+                                         const struct elf_file *debug, struct arena *arena);
+/* Adds the symbols of one more file, such as MiniDebugInfo. Call it before any search. */
+void symbol_table_add_file(struct symbol_table *table, const struct elf_file *file);
 
 struct symbol {
     const char *name; /* as in the file */
     uint64_t address, size;
 };
 
-bool symbol_table_find(struct image *image, uint64_t address, struct symbol *symbol);
+bool symbol_table_find(struct symbol_table *table, uint64_t address, struct symbol *symbol);
 
 /* A function's symbol, among others for the same code. */
 struct twin_symbol {
@@ -21,19 +27,40 @@ struct twin_symbol {
 
 /* The symbols for the very code of the function at an address, symbol_table_find()'s first. Returns
  * how many there are, up to `room`. */
-size_t symbol_table_twins(struct image *image, uint64_t address, struct twin_symbol *twins,
+size_t symbol_table_twins(struct symbol_table *table, uint64_t address, struct twin_symbol *twins,
                           size_t room);
 
 /* Does a function start here that only jumps elsewhere? Sets its name, and where it goes. */
-bool symbol_table_find_stub(struct image *image, uint64_t address, const char **name,
+bool symbol_table_find_stub(struct symbol_table *table, uint64_t address, const char **name,
                             uint64_t *target);
 
-void symbol_table_each_named(struct image *image, const char *name,
+void symbol_table_each_named(struct symbol_table *table, const char *name,
                              void (*visit)(void *context, const struct symbol *symbol),
                              void *context);
 
-/* `bias` is added to the results. */
-struct function_bounds symbol_table_function(struct image *image, uint64_t address, uint64_t bias);
+/* What symbols say of the function at an address. */
+struct function_bounds {
+    bool known;
+    uint64_t start, end; /* if not known, `start` is where the previous function ends, or 0 */
+    uint64_t entry; /* `start`, but for a part that was split off; 0 if that one's is unknown */
+};
 
-/* Does the image name more than what it exports? */
-bool symbol_table_is_full(struct image *image);
+/* `bias` is added to the results. */
+struct function_bounds symbol_table_function(struct symbol_table *table, uint64_t address,
+                                             uint64_t bias);
+
+/* Does the table name more than what is exported? */
+bool symbol_table_is_full(struct symbol_table *table);
+
+/* For callers that still pass an image. */
+#ifndef SYMBOL_TABLE_DEFINITIONS
+struct image;
+struct symbol_table *image_symbols(struct image *image);
+#define SYMBOLS_OF(x) _Generic(x, struct image * : image_symbols((void *)(x)), default : (x))
+#define symbol_table_find(x, ...) symbol_table_find(SYMBOLS_OF(x), __VA_ARGS__)
+#define symbol_table_twins(x, ...) symbol_table_twins(SYMBOLS_OF(x), __VA_ARGS__)
+#define symbol_table_find_stub(x, ...) symbol_table_find_stub(SYMBOLS_OF(x), __VA_ARGS__)
+#define symbol_table_each_named(x, ...) symbol_table_each_named(SYMBOLS_OF(x), __VA_ARGS__)
+#define symbol_table_function(x, ...) symbol_table_function(SYMBOLS_OF(x), __VA_ARGS__)
+#define symbol_table_is_full(x) symbol_table_is_full(SYMBOLS_OF(x))
+#endif

@@ -1,10 +1,13 @@
 #include "lib/files/image.h"
 
+#include "lib/elf/symbol_source.h"
+#include "lib/elf/symbol_table.h"
+
 #include <xxhash.h>
 
 const struct elf_file *image_keep(struct image *image, struct elf_file *file)
 {
-    return file && arena_defer(&image->arena, elf_file_destroy, file) ? file : NULL;
+    return elf_file_keep(file, &image->arena);
 }
 
 struct image *image_create(struct finder *finder, const char *path, const char *build_id,
@@ -37,6 +40,23 @@ void image_destroy(void *object)
     free(image);
 }
 
+struct symbol_table *image_symbols(struct image *image)
+{
+    if (image->symbols)
+        return image->symbols;
+    const struct elf_section *section = elf_file_section(image->binary, ".gnu_debugdata");
+    image->symbols = symbol_table_create(image->binary, image_debug_file(image), &image->arena);
+    if (section && !symbol_table_is_full(image->symbols)) {
+        finder_blame(image->finder, image->binary);
+        const struct elf_file *mini =
+            mini_debug_info_open(image->binary, section, &image->arena, &image->warnings);
+        image->names_impaired |= !mini;
+        symbol_table_add_file(image->symbols, mini);
+        finder_blame(image->finder, NULL);
+    }
+    return image->symbols;
+}
+
 static bool image_is(const struct image *image, const char *path, const char *build_id,
                      const struct elf_file *binary)
 {
@@ -52,36 +72,36 @@ static uint64_t path_hash(const char *path)
     return XXH3_64bits(path, strlen(path));
 }
 
-struct image *image_set_candidates(const struct image_set *store, const char *path)
+struct image *image_set_candidates(const struct image_set *set, const char *path)
 {
-    return table_get(&store->by_path, path_hash(path));
+    return table_get(&set->by_path, path_hash(path));
 }
 
-struct image *image_set_get(struct image_set *store, struct finder *finder, const char *path,
+struct image *image_set_get(struct image_set *set, struct finder *finder, const char *path,
                             const char *build_id, struct elf_file *binary)
 {
-    struct image *alike = image_set_candidates(store, path), *image = alike;
+    struct image *alike = image_set_candidates(set, path), *image = alike;
 
     while (image && !image_is(image, path, build_id, binary))
         image = image->next_alike;
     if (image) {
         elf_file_destroy(binary);
     } else if ((image = image_create(finder, path, build_id, binary))) {
-        image->next = store->first;
+        image->next = set->first;
         image->next_alike = alike;
-        store->first = image;
-        table_put(&store->by_path, path_hash(path), image);
+        set->first = image;
+        table_put(&set->by_path, path_hash(path), image);
     }
     return image;
 }
 
-void image_set_deinit(struct image_set *store)
+void image_set_deinit(struct image_set *set)
 {
     struct image *next;
 
-    for (struct image *image = store->first; image; image = next) {
+    for (struct image *image = set->first; image; image = next) {
         next = image->next;
         image_destroy(image);
     }
-    table_deinit(&store->by_path);
+    table_deinit(&set->by_path);
 }

@@ -6,8 +6,8 @@
 #include "lib/files/finder.h"
 
 struct image {
-    struct image *next,
-        *next_alike; /* in the store; and of those, with the same hash of the path */
+    struct image *next;       /* in its image_set */
+    struct image *next_alike; /* the next there whose path has the same hash */
     struct arena arena;
     struct finder *finder;
     const char *path; /* as the process knew it */
@@ -37,12 +37,12 @@ struct image_set {
 };
 
 /* The first of a chain, through `next_alike`, that has all the images with this path. */
-struct image *image_set_candidates(const struct image_set *store, const char *path);
+struct image *image_set_candidates(const struct image_set *set, const char *path);
 
 /* Takes over `binary`, which may be NULL. NULL when out of memory. */
-struct image *image_set_get(struct image_set *store, struct finder *finder, const char *path,
+struct image *image_set_get(struct image_set *set, struct finder *finder, const char *path,
                             const char *build_id, struct elf_file *binary);
-void image_set_deinit(struct image_set *store);
+void image_set_deinit(struct image_set *set);
 
 struct image *image_create(struct finder *finder, const char *path, const char *build_id,
                            struct elf_file *binary);
@@ -54,5 +54,7 @@ const struct elf_file *image_debug_file(struct image *image);
 bool image_debug_file_is_intact(struct image *image);
 /* The file that dwz moved shared DWARF to, sought on first use; or NULL. */
 const struct elf_file *image_supplement(struct image *image);
+/* Its ELF symbols, read on first use. NULL when out of memory. */
+struct symbol_table *image_symbols(struct image *image);
 /* Makes the image the owner of a file. NULL if the file is NULL, or when out of memory. */
 const struct elf_file *image_keep(struct image *image, struct elf_file *file);

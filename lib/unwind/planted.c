@@ -19,8 +19,8 @@ static bool is_named(struct unwinder *unwinder, const struct frame *frame,
     struct image *image = module ? module_image(unwinder->map, module) : NULL;
     struct symbol symbol;
 
-    if (!image ||
-        !symbol_table_find(image, frame_lookup_address(unwinder, frame) - module->bias, &symbol))
+    if (!image || !symbol_table_find(image_symbols(image),
+                                     frame_lookup_address(unwinder, frame) - module->bias, &symbol))
         return false;
     while (*prefixes && strncmp(symbol.name, *prefixes, strlen(*prefixes)) != 0)
         prefixes++;

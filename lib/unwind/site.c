@@ -27,7 +27,8 @@ static struct function_bounds function_at(void *context, uint64_t pointer)
 
     if (!image)
         return (struct function_bounds){.start = segment ? segment->start : 0};
-    return symbol_table_function(image, address - module->bias, module->bias + (pointer - address));
+    return symbol_table_function(image_symbols(image), address - module->bias,
+                                 module->bias + (pointer - address));
 }
 
 bool unwinder_init(struct unwinder *unwinder, struct module_map *map)

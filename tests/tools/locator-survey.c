@@ -179,9 +179,11 @@ static void judge(struct survey *survey, struct function_bounds bounds, struct p
 
 static void index_mapping_symbols(struct survey *survey)
 {
-    struct symbol_source sources[MAX_SYMBOL_SOURCES];
+    struct symbol_source sources[1];
+    struct image *image = survey->oracle.image;
 
-    if (survey->arch->mode_flag && symbol_sources_find(survey->oracle.image, sources))
+    if (survey->arch->mode_flag &&
+        symbol_source_find(image->binary, image_debug_file(image), sources))
         for (size_t i = 0; i < sources->count; i++) {
             struct elf_symbol symbol = symbol_source_get(sources, i);
             const char *name = symbol_source_name(sources, &symbol);
@@ -251,7 +253,7 @@ static struct function_bounds function_at(void *image, uint64_t pointer)
     const struct elf_header *header = &((struct image *)image)->binary->layout.header;
     uint64_t address = arch_code_address(arch_for(header->machine, header->format), pointer);
 
-    return symbol_table_function(image, address, pointer - address);
+    return symbol_table_function(image_symbols(image), address, pointer - address);
 }
 
 /* With no process, no import is bound. */

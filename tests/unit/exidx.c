@@ -158,7 +158,7 @@ static void agrees_with_debug_frame(void **path)
     loose_image_init(&loose, *path, false);
     for (size_t i = 0; i < LENGTH(functions); i++) {
         struct symbol symbol = {0};
-        symbol_table_each_named(loose.image, functions[i], keep_symbol, &symbol);
+        symbol_table_each_named(image_symbols(loose.image), functions[i], keep_symbol, &symbol);
         uint64_t start = symbol.address | !strstr(*path, "a32");
         assert_true(compare_at_calls(loose.image, start, start + symbol.size) > 0);
     }

@@ -4,13 +4,7 @@
 #include "lib/arch/arch.h"
 #include "lib/base/arena.h"
 #include "lib/base/table.h"
-
-/* What symbols say of the function at an address. */
-struct function_bounds {
-    bool known;
-    uint64_t start, end; /* if not known, `start` is where the previous function ends, or 0 */
-    uint64_t entry; /* `start`, but for a part that was split off; 0 if that one's is unknown */
-};
+#include "lib/elf/symbol_table.h"
 
 struct code {
     const struct arch *arch;
