@@ -62,43 +62,29 @@ static void correct_auxv(uint64_t *auxv, const struct module *loader, const stru
     auxv[AT_PHNUM] = program->layout.count;
 }
 
-/* Where the kernel put the text of argv[0], or 0. Below AT_RANDOM it put the auxiliary vector,
- * envp, argv and argc, in that order. The command line in the notes would not do: it is cut at 80
- * bytes. */
-static uint64_t find_first_argument(struct address_space *space, const uint64_t *auxv)
-{
-    enum { MAX_WORDS = 4096 };
-    uint64_t size = space->format.word_size, at = auxv[AT_RANDOM] & -size;
-    uint64_t word, word_above = 0, pointer_count = 0;
-
-    for (int i = 0; i < MAX_WORDS && address_space_is_at_hand(space, at -= size) &&
-                    address_space_word(space, at, &word);
-         i++, word_above = word) {
-        if (word && word == pointer_count)
-            return word_above;
-        pointer_count = word > auxv[AT_RANDOM] && word < auxv[AT_EXECFN] ? pointer_count + 1 : 0;
-    }
-    return 0;
-}
-
 /* The kernel runs a "#!" script as INTERPRETER [OPTION] SCRIPT, and leaves the script in AT_EXECFN.
- * If `path` is such a script, this replaces it with the interpreter. */
+ * If `path` is such a script, this replaces it with the interpreter. The command line in the notes
+ * would not do, since it is cut at 80 bytes. */
 static void replace_script_path(struct module_map *map, char path[PATH_MAX])
 {
-    uint64_t first = find_first_argument(&map->snapshot->space, map->snapshot->notes.auxv);
+    struct address_space *space = &map->snapshot->space;
+    uint64_t argc = snapshot_find_argc(map->snapshot, map->snapshot->notes.auxv[AT_EXECFN], true);
+    uint64_t argv[3];
     char argument[PATH_MAX];
 
-    for (uint64_t at = first, i = 0;
-         first && i < 3 && address_space_is_at_hand(&map->snapshot->space, at) &&
-         memory_string(map, at, argument, PATH_MAX);
-         i++, at += strlen(argument) + 1)
+    for (size_t i = 0; argc && i < LENGTH(argv); i++) {
+        if (!address_space_word(space, argc + (i + 1) * space->format.word_size, &argv[i]) ||
+            !address_space_is_at_hand(space, argv[i]) ||
+            !memory_string(map, argv[i], argument, PATH_MAX))
+            return;
         if (strcmp(argument, path) == 0) {
-            memory_string(map, first, path, PATH_MAX);
+            memory_string(map, argv[0], path, PATH_MAX);
             return;
         }
+    }
 }
 
-/* The surest name first. It is empty if there is none. */
+/* From the most reliable source that has one. The path is empty if none does. */
 static void read_program_path(struct module_map *map, const struct module *program,
                               char path[PATH_MAX])
 {

@@ -69,3 +69,25 @@ struct segment snapshot_pages_below_pc(const struct snapshot *snapshot)
     return (struct segment){page_floor(snapshot, pc - MIN(pc, SEARCHED)),
                             page_ceiling(snapshot, pc + 1)};
 }
+
+/* Below AT_RANDOM are the auxiliary vector, envp, argv and argc, in that order. argc is a number
+ * that is followed by so many pointers to the strings, and then by a null. */
+uint64_t snapshot_find_argc(struct snapshot *snapshot, uint64_t strings_end, bool only_at_hand)
+{
+    enum { MAX_WORDS = 1 << 20, RANDOM_SIZE = 16 };
+    struct address_space *space = &snapshot->space;
+    uint64_t random = snapshot->notes.auxv[AT_RANDOM], size = space->format.word_size;
+    uint64_t pointer_count = 0, word;
+    bool ends_in_null = false;
+
+    for (uint64_t i = 0, at = (random & -size) - size; i < MAX_WORDS; i++, at -= size) {
+        if ((only_at_hand && !address_space_is_at_hand(space, at)) ||
+            !address_space_word(space, at, &word))
+            break;
+        if (ends_in_null && word && word == pointer_count)
+            return at;
+        pointer_count = word >= random + RANDOM_SIZE && word < strings_end ? pointer_count + 1 : 0;
+        ends_in_null = !word || (ends_in_null && pointer_count);
+    }
+    return 0;
+}

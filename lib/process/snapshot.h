@@ -57,3 +57,7 @@ bool snapshot_leads_to_code(const struct snapshot *snapshot, const struct segmen
 /* If the first thread runs code that no file holds, an ELF header may lie a little below its pc.
  * These are the pages to search, or none. */
 struct segment snapshot_pages_below_pc(const struct snapshot *snapshot);
+
+/* The address of argc on the first stack, with argv after it; 0 if they have been overwritten. The
+ * strings of the arguments lie between the AT_RANDOM bytes and `strings_end`. */
+uint64_t snapshot_find_argc(struct snapshot *snapshot, uint64_t strings_end, bool only_at_hand);
