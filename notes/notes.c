@@ -17,7 +17,7 @@ static const struct word_layout *word_layout_of(struct bytes body)
     return body.format.word_size == 8 ? &layout_64 : &layout_32;
 }
 
-static enum notes_status damaged(struct notes *notes)
+static enum notes_status count_as_damaged(struct notes *notes)
 {
     notes->damaged_count++;
     return NOTES_OK;
@@ -30,7 +30,7 @@ static enum notes_status add_thread(struct notes *notes, struct bytes body)
 
     notes->skipping_thread = bytes_left(&registers) < notes->layout->general_size;
     if (notes->skipping_thread)
-        return damaged(notes);
+        return count_as_damaged(notes);
     if (notes->thread_count == NOTES_MAX_THREADS)
         return NOTES_TOO_MANY_THREADS;
     if (notes->thread_count == notes->thread_capacity) {
@@ -71,7 +71,7 @@ static enum notes_status add_process(struct notes *notes, struct bytes body)
             process->arguments[length - 1] = '\0';
         return NOTES_OK;
     }
-    return damaged(notes);
+    return count_as_damaged(notes);
 }
 
 struct signal_note signal_note_parse(struct bytes body)
@@ -122,7 +122,7 @@ static enum notes_status add_files(struct notes *notes, struct bytes body)
     size_t entry_size = body.format.word_size == 8 ? 24 : 12;
 
     if (notes->files || body.failed || count > bytes_left(&body) / entry_size)
-        return damaged(notes);
+        return count_as_damaged(notes);
     struct bytes entries = bytes_take(&body, count * entry_size);
     uint64_t unit = offset_unit(entries, page_size);
     notes->files = calloc(count + 1, sizeof *notes->files);
@@ -141,7 +141,7 @@ static enum notes_status add_files(struct notes *notes, struct bytes body)
         notes->file_count += !paths.failed && file->start < file->end;
     }
     qsort(notes->files, notes->file_count, sizeof *notes->files, compare_mappings);
-    return notes->file_count == count ? NOTES_OK : damaged(notes);
+    return notes->file_count == count ? NOTES_OK : count_as_damaged(notes);
 }
 
 static enum notes_status add_register_set(struct notes *notes, struct thread_note *thread,
@@ -189,7 +189,7 @@ enum notes_status notes_add(struct notes *notes, const struct note *note)
     if (!note_is_of_core(note, NT_SIGINFO))
         return add_register_set(notes, thread, note);
     if (bytes_left(&note->body) < word_layout_of(note->body)->signal_details + 8u)
-        return damaged(notes);
+        return count_as_damaged(notes);
     thread->signal = signal_note_parse(note->body);
     return NOTES_OK;
 }

@@ -7,7 +7,7 @@
 
 #include <fcntl.h>
 
-static void describe(struct inquest_process *process)
+static void fill_info(struct inquest_process *process)
 {
     const struct snapshot *snapshot = &process->snapshot;
     const struct process_note *note = &snapshot->notes.process;
@@ -51,7 +51,7 @@ static struct inquest_process *process_finish(struct inquest_process *process, b
         module_map_init(&process->modules, &process->snapshot, &session->finder, &session->images);
         if (unwinder_init(&process->unwinder, &process->modules) &&
             frame_model_init(&process->frames, &process->unwinder) && !shortage_check()) {
-            describe(process);
+            fill_info(process);
             return process;
         }
     }

@@ -17,9 +17,9 @@
 
 /* Under AddressSanitizer each object gets a block of its own, so that overruns are seen. */
 #if defined __SANITIZE_ADDRESS__ || __has_feature(address_sanitizer)
-enum { LARGEST_SHARER = 0 };
+enum { MAX_POOLED_SIZE = 0 };
 #else
-enum { LARGEST_SHARER = 2 << 10 };
+enum { MAX_POOLED_SIZE = 2 << 10 };
 #endif
 
 /* Blocks start small, since a process with thousands of libraries has two arenas for each. */
@@ -60,7 +60,7 @@ void *arena_allocate(struct arena *arena, size_t count, size_t size)
     if (__builtin_mul_overflow(count, size, &size) || size > PTRDIFF_MAX)
         return NULL;
     size_t block_size = MIN(MAX(arena->total / 2, FIRST_BLOCK_SIZE), LARGEST_BLOCK_SIZE);
-    if (size + 1 > LARGEST_SHARER || (size > arena->room && size > block_size / 2))
+    if (size + 1 > MAX_POOLED_SIZE || (size > arena->room && size > block_size / 2))
         return add_block(arena, size);
 
     size = roundup(size + !size, alignof(max_align_t));

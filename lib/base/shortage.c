@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <sys/mman.h>
 
-enum { HEAP_STEP = 64 << 20, PLENTY = 256 << 20 };
+enum { HEAP_STEP = 64 << 20, AMPLE_MEMORY = 256 << 20 };
 
 static _Thread_local bool *watched;
 
@@ -27,7 +27,7 @@ static bool is_false_alarm(void)
     size_t page_size = (size_t)getpagesize();
 
     return !can_map(end + -(uintptr_t)end % page_size, HEAP_STEP, PROT_NONE) &&
-           can_map(NULL, PLENTY, PROT_READ | PROT_WRITE);
+           can_map(NULL, AMPLE_MEMORY, PROT_READ | PROT_WRITE);
 }
 
 void shortage_note(void)

@@ -37,7 +37,7 @@ void elf_identity_parse(struct bytes notes, uint64_t alignment, struct arena *ar
             identity->package = arena_copy(arena, note.body.at, bytes_left(&note.body));
 }
 
-static struct bytes slice(const struct elf_file *file, uint64_t offset, uint64_t size)
+static struct bytes file_slice(const struct elf_file *file, uint64_t offset, uint64_t size)
 {
     struct bytes rest = bytes_from(file->bytes, offset);
     return bytes_take(&rest, size);
@@ -78,8 +78,8 @@ static void read_section(struct elf_file *file, const GElf_Shdr *header, struct 
         .flags = header->sh_flags,
         .address = header->sh_addr,
         .size = header->sh_size,
-        .stored =
-            slice(file, header->sh_offset, header->sh_type == SHT_NOBITS ? 0 : header->sh_size),
+        .stored = file_slice(file, header->sh_offset,
+                             header->sh_type == SHT_NOBITS ? 0 : header->sh_size),
     };
     read_compression(file, section);
     if (section->flags & SHF_EXECINSTR &&
@@ -104,7 +104,7 @@ static void read_sections(struct elf_file *file)
     if (elf_getshdrnum(elf, &count) || elf_getshdrstrndx(elf, &names_index) ||
         !gelf_getshdr(elf_getscn(elf, names_index), &header))
         return;
-    struct bytes names = slice(file, header.sh_offset, header.sh_size);
+    struct bytes names = file_slice(file, header.sh_offset, header.sh_size);
     struct elf_section *sections = arena_allocate(&file->arena, count, sizeof *sections);
     file->sections = sections;
     while (sections && file->section_count < count &&
@@ -223,7 +223,7 @@ struct bytes elf_file_bytes_at(const struct elf_file *file, uint64_t address)
     const struct elf_segment *segment = elf_layout_load_at(&file->layout, address);
 
     if (!segment)
-        return slice(file, 0, 0);
+        return file_slice(file, 0, 0);
     struct bytes rest = bytes_from(file->bytes, segment->offset);
     return bytes_from(bytes_take(&rest, MIN(segment->file_size, bytes_left(&rest))),
                       address - segment->address);

@@ -50,9 +50,9 @@ bool warn_of_large_sections(struct warnings *warnings, const struct elf_file *fi
     return has_any;
 }
 
-static void step(struct inflation *self, size_t size)
+static void inflate_step(struct inflation *self, size_t size)
 {
-    /* A stream is known to be whole only when it ends, and for that it may want room. */
+    /* A codec may need room for one more byte before it reports the end of its stream. */
     uint8_t beyond;
     struct codec_buffers buffers = {self->stored.at, bytes_left(&self->stored),
                                     size ? self->out + self->done : &beyond, size ? size : 1};
@@ -78,7 +78,7 @@ static void *inflate_wanted(void *inflation)
         if (wanted <= self->done && wanted < self->size)
             break;
         size_t size = MIN(MAX(wanted - self->done, LEAST_STEP), LONGEST_STEP);
-        step(self, MIN(size, self->size - self->done));
+        inflate_step(self, MIN(size, self->size - self->done));
     }
     if (self->stage != INFLATING && self->state) {
         self->codec->destroy(self->state);
@@ -87,7 +87,7 @@ static void *inflate_wanted(void *inflation)
     return NULL;
 }
 
-static void join(struct inflation *self)
+static void join_thread(struct inflation *self)
 {
     if (self->has_thread)
         pthread_join(self->thread, NULL);
@@ -98,7 +98,7 @@ static void inflation_release(void *inflation)
 {
     struct inflation *self = inflation;
 
-    join(self);
+    join_thread(self);
     if (self->state)
         self->codec->destroy(self->state);
 }
@@ -121,7 +121,7 @@ struct inflation *inflation_create(const struct elf_section *section, uint8_t *o
     return self;
 }
 
-/* The application's signals are not for this thread. Its own faults are. */
+/* The thread blocks the application's signals, but not those for its own faults. */
 static bool start_thread(struct inflation *self)
 {
     pthread_attr_t attributes;
@@ -141,7 +141,7 @@ static bool start_thread(struct inflation *self)
     return started;
 }
 
-static void want(struct inflation *self, size_t size)
+static void raise_wanted_size(struct inflation *self, size_t size)
 {
     self->wanted = MIN(MAX(self->wanted, size), self->size);
 }
@@ -150,7 +150,7 @@ void inflation_expect(struct inflation *self, size_t size)
 {
     if (MIN(size, self->size) <= self->wanted)
         return;
-    want(self, size);
+    raise_wanted_size(self, size);
     if (self->has_thread && pthread_tryjoin_np(self->thread, NULL) != 0)
         return;
     self->has_thread = self->stage == INFLATING && self->wanted > self->done + WORTH_A_THREAD &&
@@ -159,8 +159,8 @@ void inflation_expect(struct inflation *self, size_t size)
 
 bool inflation_reach(struct inflation *self, size_t size)
 {
-    want(self, size);
-    join(self);
+    raise_wanted_size(self, size);
+    join_thread(self);
     inflate_wanted(self);
     if (self->stage == INFLATION_FAILED && self->out_of_memory)
         shortage_note();

@@ -104,7 +104,7 @@ static struct entry entry_of(const struct symbol_table *table, const struct rang
     return (struct entry){symbol, symbol_source_name(source, &symbol)};
 }
 
-/* The innermost; and of aliases, the one that a programmer would have written. */
+/* Prefers the innermost symbol, and among aliases the one that a programmer would have written. */
 static bool is_better(const struct entry *a, const struct entry *b)
 {
     static const uint8_t binding_rank[16] = {[STB_WEAK] = 1, [STB_LOCAL] = 2};

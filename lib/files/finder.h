@@ -1,4 +1,4 @@
-/* The places where binaries and debug files may be. Whoever asks decides what is a match. */
+/* The places where binaries and debug files may be. The caller decides what is a match. */
 #pragma once
 
 #include "lib/base/path.h"
@@ -23,7 +23,7 @@ struct file_query {
     void *context;
     struct warnings *warnings;
 
-    /* The caller destroys it. Once it is set, the functions below do nothing. */
+    /* The caller destroys this file. Once it is set, the query_ functions do nothing. */
     struct elf_file *found;
 
     uint64_t offset_in_archive; /* where in a file to look first, if not at its start */

@@ -16,7 +16,7 @@ struct image {
     const struct elf_file *debug;  /* may be the binary itself; see image_debug_file() */
     const struct elf_file *supplement;
     bool debug_sought, supplement_sought;
-    /* Of the search for its files; each process that uses the image repeats them. */
+    /* From the search for its files. Each process that uses the image repeats them. */
     struct warnings warnings;
 
     /* Made on first use, in the arena. */
@@ -26,7 +26,7 @@ struct image {
     struct name_cache *name_cache;
     struct table namings; /* by address */
     bool names_opened;
-    /* By damage or a lack of memory. A later run would not know of it, so they are not cached. */
+    /* Damage or a lack of memory has cost some names, so none of them may be cached. */
     bool names_impaired;
 };
 

@@ -49,7 +49,7 @@ static size_t decompressor_produce(struct source *source, uint8_t *buffer, size_
         if (result != CODEC_MORE && result != CODEC_FRAME_END)
             decompressor_stop(self, result);
         self->started |= buffers.out_size || self->between_frames;
-        /* Otherwise it would pass for an empty file. */
+        /* A stream that is cut before its first byte of output would pass for an empty file. */
         if (!self->started && !available)
             SOURCE_FAIL(source, INQUEST_ERROR_DAMAGED,
                         "it is truncated inside the first block of its %s stream",
@@ -68,7 +68,7 @@ static void decompressor_release(struct source *source)
     self->codec->destroy(self->state);
 }
 
-/* zstd and lz4 share these, so it is the frame after them that names the codec. */
+/* zstd and lz4 have the same skippable frames, so the frame after them names the codec. */
 static bool pass_skippable_frames(struct source *source)
 {
     enum { HEADER_SIZE = 8, SKIPPABLE = 0x184d2a50, VARIANTS = 0xf };

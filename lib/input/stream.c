@@ -10,8 +10,8 @@
 enum {
     HEAD_SIZE = 1 << 20,
     WINDOW_SIZE = 4 << 20,
-    /* Each costs a pass over the stream. The pass after these fills the spool, and is the last
-     * unless the spool cannot take it all. */
+    /* Each rewind costs a pass over the stream. The pass after so many fills the spill file, and is
+     * the last unless that file cannot take it all. */
     REWINDS_BEFORE_SPILL = 3,
     MAX_REWINDS = 16,
     /* Padding and section headers can follow the last segment. */
@@ -38,7 +38,7 @@ struct stream {
     ARRAY(struct kept) kept; /* by offset, and apart; the head is the first */
     struct kept window;      /* around the latest miss */
     unsigned rewinds;
-    bool spooling;
+    bool spilling;
     struct spill_file spill;
     const char *loss;
 };
@@ -51,7 +51,7 @@ struct stream *stream_create(const struct inquest_reader *reader)
         return NULL;
     stream->reader = *reader;
     stream->spill = SPILL_FILE_INIT;
-    stream->spooling = !reader->rewind;
+    stream->spilling = !reader->rewind;
     stream->source = source_open(reader, &stream->failure);
     uint8_t *head = arena_reserve(&stream->arena, HEAD_SIZE + WINDOW_SIZE);
     if (!stream->source || !head || !ARRAY_PUSH(&stream->kept, (struct kept){0, HEAD_SIZE, head})) {
@@ -99,7 +99,7 @@ static const struct kept *kept_from(const struct stream *stream, uint64_t offset
 bool stream_is_at_hand(const struct stream *stream, uint64_t offset)
 {
     const struct kept *kept = kept_from(stream, offset);
-    return (kept && kept->offset <= offset) || (stream->spooling && !stream->spill.stopped);
+    return (kept && kept->offset <= offset) || (stream->spilling && !stream->spill.stopped);
 }
 
 /* Pages of zeros are never touched, so they take no memory. */
@@ -112,8 +112,8 @@ static void copy_sparsely(uint8_t *to, const uint8_t *from, size_t size)
     }
 }
 
-/* Moves on by at most `limit` bytes, which it keeps, spools or drops, and returns in place. */
-static size_t stream_pass(struct stream *stream, uint64_t limit, const uint8_t **passed)
+/* Moves on by at most `limit` bytes, which it keeps, spills or drops, and returns in place. */
+static size_t stream_advance(struct stream *stream, uint64_t limit, const uint8_t **passed)
 {
     uint64_t offset = stream->position;
     const struct kept *kept = kept_from(stream, offset);
@@ -128,7 +128,7 @@ static size_t stream_pass(struct stream *stream, uint64_t limit, const uint8_t *
         copy_sparsely(kept->bytes + (offset - kept->offset), *passed, size);
     } else {
         size = kept ? MIN(size, kept->offset - offset) : size;
-        if (stream->spooling)
+        if (stream->spilling)
             spill_file_write(&stream->spill, offset, *passed, size);
     }
     stream->source->at += size;
@@ -143,20 +143,20 @@ static void stream_rewind(struct stream *stream)
     source_destroy(stream->source);
     stream->source = NULL;
     stream->position = 0;
-    stream->spooling = ++stream->rewinds > REWINDS_BEFORE_SPILL;
+    stream->spilling = ++stream->rewinds > REWINDS_BEFORE_SPILL;
     if (stream->reader.rewind(stream->reader.context))
         stream->source = source_open(&stream->reader, &stream->failure);
 }
 
-static size_t read_onward(struct stream *stream, uint64_t offset, uint8_t *buffer, size_t size)
+static size_t read_ahead(struct stream *stream, uint64_t offset, uint8_t *buffer, size_t size)
 {
     const uint8_t *passed;
     size_t done = 0, got;
 
     while (stream->position < offset)
-        if (!stream_pass(stream, offset - stream->position, &passed))
+        if (!stream_advance(stream, offset - stream->position, &passed))
             return 0;
-    for (; done < size && (got = stream_pass(stream, size - done, &passed)); done += got)
+    for (; done < size && (got = stream_advance(stream, size - done, &passed)); done += got)
         memcpy(buffer + done, passed, got);
     return done;
 }
@@ -173,7 +173,7 @@ static size_t read_kept(const struct kept *kept, uint64_t offset, void *buffer, 
 static bool is_worth_rewinding(const struct stream *stream, uint64_t offset)
 {
     return stream->reader.rewind && stream->rewinds < MAX_REWINDS &&
-           (!stream->spooling || (stream->spill.stopped && offset >= stream->spill.end));
+           (!stream->spilling || (stream->spill.stopped && offset >= stream->spill.end));
 }
 
 /* Reads bytes that went by and were not kept. */
@@ -191,7 +191,7 @@ static size_t read_dropped(struct stream *stream, uint64_t offset, uint8_t *buff
         /* What is wanted next is usually close by, and more often above than below. */
         stream->window.offset = offset - MIN(offset - stream->position, WINDOW_SIZE / 4);
         stream->window.size =
-            read_onward(stream, stream->window.offset, stream->window.bytes, WINDOW_SIZE);
+            read_ahead(stream, stream->window.offset, stream->window.bytes, WINDOW_SIZE);
         got = read_kept(&stream->window, offset, buffer, size);
         report_progress(stream, UINT64_MAX);
     }
@@ -203,7 +203,7 @@ static size_t read_dropped(struct stream *stream, uint64_t offset, uint8_t *buff
 static size_t read_part(struct stream *stream, uint64_t offset, uint8_t *buffer, size_t size)
 {
     if (offset >= stream->furthest)
-        return stream->loaded ? 0 : read_onward(stream, offset, buffer, size);
+        return stream->loaded ? 0 : read_ahead(stream, offset, buffer, size);
 
     const struct kept *kept = kept_from(stream, offset);
     size = MIN(size, stream->furthest - offset);
@@ -246,14 +246,14 @@ uint64_t stream_load(struct stream *stream, struct extent *extents, size_t count
     const uint8_t *passed;
 
     /* gdb writes the notes last, so the stacks have gone by already. */
-    for (size_t i = 0; i < count && !stream->spooling; i++)
+    for (size_t i = 0; i < count && !stream->spilling; i++)
         if (MAX(extents[i].offset, HEAD_SIZE) < stream->position)
             stream_rewind(stream);
     if (count)
         keep_extents(stream, extents, count);
     /* Reading to the very end has the checksums verified, and spares the writer a broken pipe. */
     while (stream->position < stream->expected_size + MAX_TRAILER &&
-           stream_pass(stream, UINT64_MAX, &passed))
+           stream_advance(stream, UINT64_MAX, &passed))
         ;
     report_progress(stream, UINT64_MAX);
     stream->loaded = true;

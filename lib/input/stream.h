@@ -1,6 +1,6 @@
 /* Random access to bytes that arrive in order, in bounded memory. The head of the stream and the
  * extents named to stream_load() stay in memory. Anything else is read again if the stream can be
- * rewound, and comes from a spool on disk if it cannot. */
+ * rewound, and comes from a temporary file if it cannot. */
 #pragma once
 
 #include "lib/input/input.h"

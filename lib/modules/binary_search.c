@@ -66,15 +66,16 @@ static void query_given_executable(struct file_query *query, struct binary_searc
     *search = (struct binary_search){search->map, search->module, search->match};
 }
 
-/* Such a path meant something to the process that crashed, and means something else to this one. */
-static bool is_of_own_process(const char *path)
+/* A path under /proc or /dev/fd would lead to our own files, not to those of the crashed process.
+ */
+static bool is_relative_to_process(const char *path)
 {
     return strncmp(path, "/proc/", 6) == 0 || strncmp(path, "/dev/fd/", 8) == 0;
 }
 
 static void query_name(struct file_query *query, const struct module_map *map, const char *path)
 {
-    if (!path || is_of_own_process(path))
+    if (!path || is_relative_to_process(path))
         return;
     query_path(query, &query->finder->sysroot, "%s", path);
     /* The link map has a path as dlopen got it. The program's folder is the likeliest base. */

@@ -88,7 +88,7 @@ static bool code_pointers_agree(const struct comparison *state)
             }
         }
     }
-    /* One may have been hooked. Functions that change places make at least two. */
+    /* One pointer may have been hooked. Functions that change places make at least two differ. */
     return different <= MAX(1, compared / PATCH_RATIO);
 }
 

@@ -11,7 +11,7 @@ static bool may_be_code(const struct snapshot *snapshot, const struct file_mappi
     return segment ? segment->flags & PF_X : !is_first;
 }
 
-/* The loader leaves these between segments. Their offsets mean nothing. */
+/* The loader leaves inaccessible mappings between segments. Their file offsets mean nothing. */
 static bool is_gap(const struct snapshot *snapshot, const struct file_mapping *file)
 {
     const struct segment *segment = address_space_segment(&snapshot->space, file->start);
@@ -19,10 +19,10 @@ static bool is_gap(const struct snapshot *snapshot, const struct file_mapping *f
 }
 
 /* Several segments can share a file's first page. Once past it, only another copy goes back. */
-static bool starts_over(const struct snapshot *snapshot, const struct file_mapping *last,
-                        const struct file_mapping *next)
+static bool starts_another_copy(const struct snapshot *snapshot, const struct file_mapping *last,
+                                const struct file_mapping *next)
 {
-    /* What gdb left out is no copy's last segment, which is writable. It may be a gap. */
+    /* A library's last segment is writable, so gdb dumps it. One that gdb left out may be a gap. */
     if (last->offset && !address_space_segment(&snapshot->space, last->start))
         return false;
     return !next->offset && last->offset + (last->end - last->start) > snapshot->page_size;
@@ -40,8 +40,8 @@ static bool starts_next_member(const struct snapshot *snapshot, const struct fil
 }
 
 /* With no header to go by, a module is a run of mappings of one file, with code among them. */
-static size_t take_run(const struct snapshot *snapshot, struct module *module,
-                       const struct file_mapping *files, size_t count)
+static size_t take_mappings_of_file(const struct snapshot *snapshot, struct module *module,
+                                    const struct file_mapping *files, size_t count)
 {
     bool has_code = may_be_code(snapshot, files, true);
     const struct file_mapping *last = files;
@@ -50,7 +50,7 @@ static size_t take_run(const struct snapshot *snapshot, struct module *module,
     for (; taken < count && strcmp(files[taken].path, files->path) == 0; taken++) {
         if (is_gap(snapshot, &files[taken]))
             continue;
-        if (starts_over(snapshot, last, &files[taken]) ||
+        if (starts_another_copy(snapshot, last, &files[taken]) ||
             (files->offset && starts_next_member(snapshot, last, &files[taken])))
             break;
         last = &files[taken];
@@ -75,7 +75,7 @@ static size_t add_module(struct module_map *map, const struct file_mapping *file
     struct module *module = module_create(map);
     if (!module)
         return 1;
-    size_t taken = take_run(snapshot, module, files, count);
+    size_t taken = take_mappings_of_file(snapshot, module, files, count);
     module_set_mapping(map, module, files);
     module_map_add(map, module);
     return taken;

@@ -40,8 +40,8 @@ static void find_origin(const struct snapshot *snapshot, struct candidate *image
 }
 
 /* Code that was copied into place has a mapping that starts with it, or with the whole image. */
-static bool starts_with(const struct snapshot *snapshot, const struct candidate *image,
-                        const struct segment *segment, const struct elf_segment *load)
+static bool mapping_starts_with_code(const struct snapshot *snapshot, const struct candidate *image,
+                                     const struct segment *segment, const struct elf_segment *load)
 {
     return segment->start <= image->address || image->module.bias + load->address - segment->start <
                                                    MAX(snapshot->page_size, load->alignment);
@@ -70,7 +70,7 @@ static bool is_loaded(struct module_map *map, const struct candidate *image)
             continue;
         bool is_flat = file && file == header_file && address - image->address != load->offset;
         if (is_flat || (file && !path_is_deleted(file->path)) || (!segment && !header_file) ||
-            (is_code && segment && !starts_with(snapshot, image, segment, load)))
+            (is_code && segment && !mapping_starts_with_code(snapshot, image, segment, load)))
             return false;
         is_copied |= segment || file;
     }
@@ -99,7 +99,7 @@ static bool add_if_loaded(struct module_map *map, uint64_t address)
     return module_map_add(map, module);
 }
 
-static bool probe(struct module_map *map, uint64_t address)
+static bool try_header_at(struct module_map *map, uint64_t address)
 {
     return !module_map_find(map, address) &&
            address_space_has_elf_magic(&map->snapshot->space, address) &&
@@ -116,13 +116,13 @@ void modules_from_headers(struct module_map *map)
             add_if_loaded(map, notes->files[i].start);
     ARRAY_FOR_EACH (segment, &snapshot->space.segments)
         if (snapshot_leads_to_code(snapshot, segment))
-            probe(map, segment->start);
+            try_header_at(map, segment->start);
 
     /* The kernel joins neighbouring anonymous mappings, so a header may be in the midst of one. */
-    probe(map, page_floor(snapshot, notes->auxv[AT_PHDR]));
+    try_header_at(map, page_floor(snapshot, notes->auxv[AT_PHDR]));
     struct segment pages = snapshot_pages_below_pc(snapshot);
     for (uint64_t end = pages.end; end > pages.start && !module_map_find(map, end - 1);
          end -= snapshot->page_size)
-        if (probe(map, end - snapshot->page_size))
+        if (try_header_at(map, end - snapshot->page_size))
             break;
 }

@@ -131,7 +131,7 @@ void link_map_name_the_rest(struct module_map *map)
     if (map->link_map_exhausted || !map->program)
         return;
     map->link_map_exhausted = true;
-    /* Without the program's file, this is not a system that has the libraries either. */
+    /* A system that lacks the program lacks its libraries too, so their names would not help. */
     if (module_image(map, map->program))
         link_map_each(map, describe_known, map);
 }

@@ -16,8 +16,7 @@ static bool has_dumped_unwind_tables(struct module_map *map, const struct module
            address_space_read(&map->snapshot->space, module->bias + tables->address, &byte, 1);
 }
 
-/* Rebuilds the file from its dumped segments. The vDSO is mapped whole, with its section headers.
- */
+/* Rebuilds the file from its dumped segments. The vDSO is mapped whole, sections and all. */
 static struct elf_file *copy_from_memory(struct module_map *map, const struct module *module)
 {
     struct address_space *space = &map->snapshot->space;
@@ -86,7 +85,7 @@ static void use_binary(struct module_map *map, struct module *module, struct elf
     struct inquest_module mapped = module->info;
     module->bias = match.bias;
     module_set_layout(map, module, &module->image->binary->layout);
-    /* One that is in the map already keeps its place there. */
+    /* The map is sorted by address, so a module that is in it already keeps its extent. */
     if (module_map_find(map, mapped.start) == module)
         module->info = mapped;
 }
@@ -133,7 +132,8 @@ struct image *module_image(struct module_map *map, struct module *module)
             (module->image = image_from_debug_file(map, module)))
             module->info.matched_by = "build-id";
     }
-    /* With no build-id, a copy of memory leads to no debug file: the refusal cost the names. */
+    /* A copy from memory that has no build-id leads to no debug file, so names are still lacking.
+     */
     if (search.found_other_build && !binary && (!module->image || !module->info.build_id))
         module->info.status = INQUEST_MODULE_MISMATCH;
     else if (!module->image)

@@ -22,8 +22,7 @@ static bool add_note(struct note_reader *reader, const struct note *note)
     }
 }
 
-/* Notes are read a piece at a time: with vector registers, those of many threads run to gigabytes.
- */
+/* Notes are read in pieces: with vector registers, those of many threads run to gigabytes. */
 struct note_buffer {
     struct extent unread;
     uint8_t *bytes;
@@ -45,7 +44,7 @@ static size_t read_note_bytes(struct note_reader *reader, struct note_buffer *bu
 }
 
 /* For a note that fills the buffer. Of those that are of use, only NT_FILE can be so large. */
-static bool make_room(struct note_reader *reader, struct note_buffer *buffer)
+static bool grow_buffer_or_skip_note(struct note_reader *reader, struct note_buffer *buffer)
 {
     uint32_t type;
     uint64_t size =
@@ -90,7 +89,7 @@ static bool read_notes(struct note_reader *reader, struct extent extent)
         }
         buffer.held = bytes_left(&bytes);
         memmove(buffer.bytes, bytes.at, buffer.held);
-        if (buffer.held == buffer.capacity && !make_room(reader, &buffer))
+        if (buffer.held == buffer.capacity && !grow_buffer_or_skip_note(reader, &buffer))
             return false;
     }
     reader->incomplete |= buffer.held || buffer.unread.size;

@@ -4,7 +4,7 @@
 
 enum {
     STACK_BUDGET = 32 << 20,
-    /* Where threads are many, each still gets the floor, up to the ceiling for them all. */
+    /* With many threads, each stack still gets STACK_FLOOR, until all reach STACK_CEILING. */
     STACK_FLOOR = 32 << 10,
     STACK_CEILING = 1 << 30,
     BELOW_STACK_POINTER = 4 << 10,
@@ -34,7 +34,7 @@ static int compare_sizes(const void *left, const void *right)
 }
 
 /* Small extents are kept whole, and the large ones share what is left. */
-static void plan_share(struct plan *plan, uint64_t budget, uint64_t floor)
+static void plan_divide_budget(struct plan *plan, uint64_t budget, uint64_t floor)
 {
     size_t count = plan->extents.count - plan->group;
 
@@ -64,7 +64,8 @@ static void plan_stacks(struct plan *plan, const struct snapshot *snapshot)
         if (segment && piece && piece->start < segment->end)
             plan_add(plan, piece, start);
     }
-    plan_share(plan, STACK_BUDGET, MIN(STACK_FLOOR, STACK_CEILING / (notes->thread_count + 1)));
+    plan_divide_budget(plan, STACK_BUDGET,
+                       MIN(STACK_FLOOR, STACK_CEILING / (notes->thread_count + 1)));
 }
 
 /* Headers, data, the zeroed data that follows it, and code that no file holds. */
@@ -96,7 +97,7 @@ struct extent *keep_plan(const struct snapshot *snapshot, size_t *count)
     ARRAY_FOR_EACH (piece, &snapshot->space.pieces)
         if (belongs_to_module(snapshot, piece))
             plan_add(&plan, piece, piece->start);
-    plan_share(&plan, MODULE_BUDGET, 0);
+    plan_divide_budget(&plan, MODULE_BUDGET, 0);
 
     ARRAY_FOR_EACH (piece, &snapshot->space.pieces) {
         if (belongs_to_module(snapshot, piece))
@@ -105,7 +106,7 @@ struct extent *keep_plan(const struct snapshot *snapshot, size_t *count)
         if (piece->end - piece->start > HEAP_TAIL)
             plan_add(&plan, piece, piece->end - HEAP_TAIL);
     }
-    plan_share(&plan, OTHER_BUDGET, 0);
+    plan_divide_budget(&plan, OTHER_BUDGET, 0);
     *count = plan.extents.count;
     return plan.extents.items;
 }

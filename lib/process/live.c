@@ -21,7 +21,7 @@ static size_t read_proc(pid_t pid, const char *name, void *buffer, size_t size)
     return fd < 0 ? 0 : read_at(fd, buffer, size, 0);
 }
 
-static bool unreadable(struct inquest_error *error)
+static bool fail_as_unreadable(struct inquest_error *error)
 {
     return error_set(error, INQUEST_ERROR_SYSTEM, "cannot read the process: %m");
 }
@@ -31,7 +31,7 @@ const struct arch *live_arch(pid_t pid, struct elf_header *header, struct inques
     uint8_t head[sizeof(Elf64_Ehdr)];
 
     if (!elf_header_parse(head, read_proc(pid, "exe", head, sizeof head), header)) {
-        unreadable(error);
+        fail_as_unreadable(error);
         return NULL;
     }
     const struct arch *arch = arch_for(header->machine, header->format);
@@ -66,7 +66,7 @@ static bool add_thread(struct snapshot *snapshot, pid_t tid, bool is_nested,
 
     /* One that has been killed meanwhile is left out. */
     if (!read_set(tid, NT_PRSTATUS, buffer))
-        return errno == ESRCH || unreadable(error);
+        return errno == ESRCH || fail_as_unreadable(error);
     if (!add_note(snapshot, "CORE", NT_PRSTATUS, blank, sizeof blank))
         return error_no_memory(error);
     notes->threads[notes->thread_count - 1].tid = is_nested ? proc_status(tid).own_tid : tid;
@@ -175,19 +175,16 @@ static bool add_mappings(struct snapshot *snapshot, FILE *maps)
 static bool add_memory(struct snapshot *snapshot, pid_t tid, struct inquest_error *error)
 {
     uint8_t auxv[MAX_SET_SIZE];
-    FILE *maps = proc_open(tid, "maps");
+    AUTO_FILE FILE *maps = proc_open(tid, "maps");
 
     if (!maps)
-        return unreadable(error);
-    bool ok =
-        add_note(snapshot, "CORE", NT_AUXV, auxv, read_proc(tid, "auxv", auxv, sizeof auxv)) &&
-        add_mappings(snapshot, maps);
-    fclose(maps);
-    if (!ok)
+        return fail_as_unreadable(error);
+    if (!add_note(snapshot, "CORE", NT_AUXV, auxv, read_proc(tid, "auxv", auxv, sizeof auxv)) ||
+        !add_mappings(snapshot, maps))
         return error_no_memory(error);
     snapshot->input.fd = open(proc_path(tid, "mem").text, O_RDONLY | O_CLOEXEC);
     snapshot->input.size = UINT64_MAX;
-    return snapshot->input.fd >= 0 || unreadable(error);
+    return snapshot->input.fd >= 0 || fail_as_unreadable(error);
 }
 
 bool snapshot_read_live(struct snapshot *snapshot, const struct stopped_process *process,
@@ -196,8 +193,7 @@ bool snapshot_read_live(struct snapshot *snapshot, const struct stopped_process 
     if (!process->thread_count)
         return error_set(error, INQUEST_ERROR_SYSTEM, "none of its threads would stop");
 
-    /* Through a thread that is stopped: if the leader has exited, its entries in /proc are empty.
-     */
+    /* /proc is read through a stopped thread, since an exited leader has empty entries. */
     pid_t tid = process->threads[0];
     struct proc_status status = proc_status(tid);
 
@@ -218,5 +214,5 @@ bool snapshot_read_live(struct snapshot *snapshot, const struct stopped_process 
     add_process(snapshot, process->pid, tid, &status);
     return add_memory(snapshot, tid, error) &&
            (getrandom(snapshot->id, sizeof snapshot->id, 0) == sizeof snapshot->id ||
-            unreadable(error));
+            fail_as_unreadable(error));
 }
