@@ -138,14 +138,30 @@ const char *json_serialize(json_object *value, size_t *length)
     return text ? text : "";
 }
 
+struct frozen_text {
+    int length;
+    char text[];
+};
+
+static int serialize_frozen(json_object *value, struct printbuf *out, int level, int flags)
+{
+    const struct frozen_text *frozen = json_object_get_userdata(value);
+
+    (void)level, (void)flags;
+    return printbuf_memappend(out, frozen->text, frozen->length);
+}
+
 void json_freeze(json_object *value)
 {
-    size_t length;
-    char *text = strdup(json_serialize(value, &length));
+    size_t length = 0;
+    const char *text = json_serialize(value, &length);
+    struct frozen_text *frozen = length ? malloc(sizeof *frozen + length) : NULL;
 
-    if (text)
-        json_object_set_serializer(value, json_object_userdata_to_json_string, text,
-                                   json_object_free_userdata);
+    if (!frozen)
+        return;
+    frozen->length = (int)length;
+    memcpy(frozen->text, text, length);
+    json_object_set_serializer(value, serialize_frozen, frozen, json_object_free_userdata);
 }
 
 /* json-c keeps a value's text with the value. Going through one holder reuses a single buffer. */

@@ -36,11 +36,13 @@ static void frame_release(struct lh_entry *entry)
 
 static json_object *write_shared(struct builder *builder, const struct frame *frame)
 {
-    json_object *object;
+    struct lh_entry *entry =
+        lh_table_lookup_entry_w_hash(builder->frames, frame, frame_hash(frame));
 
-    if (lh_table_lookup_ex(builder->frames, frame, (void **)&object))
-        return json_object_get(object);
-    struct frame *key = (object = frame_write(frame)) ? malloc(sizeof *key) : NULL;
+    if (entry)
+        return json_object_get(lh_entry_v(entry));
+    json_object *object = frame_write(frame);
+    struct frame *key = object ? malloc(sizeof *key) : NULL;
     if (key && lh_table_insert(builder->frames, memcpy(key, frame, sizeof *key), object) == 0)
         json_freeze(json_object_get(object));
     else
