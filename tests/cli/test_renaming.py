@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from support import live, shop
-from support.program import analyze, warning_codes
+from support.program import analyze, inquest, warning_codes
 
 
 def store(report):
@@ -70,7 +70,7 @@ def test_unknown_fields_are_kept():
     poor = analyze(core)
     poor["later"] = poor["threads"][0]["later"] = shop.module_of(poor)["later"] = 1
     poor["threads"][0]["frames"][0]["later"] = [2]
-    named = analyze(store(poor), "--search", "files")
+    named = json.loads(inquest(store(poor), "--json", "--search", "files").stdout)
 
     shop.assert_complete(named)
     assert named["later"] == named["threads"][0]["later"] == shop.module_of(named)["later"] == 1
