@@ -1,8 +1,9 @@
-/* When the tracer lets go of a process, which is as late and as seldom as it can.
+/* When the tracer detaches from a process, which is as late and as seldom as it can.
  *
- * A program that may need ptrace for itself is stopped at each system call, and only the process
- * that is about to get another tracer is let go. Those stops are slow, so a thread has a ration of
- * them. Each function is for a stopped thread, and may leave that thread TRACEE_GONE. */
+ * A process has only one tracer, so one that is about to get another must be detached first. A
+ * program that may need ptrace has breakpoints on the few functions that lead to it, and a thread
+ * stops at system calls only after it has hit one. Where those breakpoints cannot be set, it stops
+ * at every call. Each function is for a stopped thread, and may leave that thread TRACEE_GONE. */
 #pragma once
 
 #include "cmd/run/tracees.h"
@@ -10,10 +11,11 @@
 void detach_policy_on_new_thread(struct tracees *tracees, pid_t tid);
 void detach_policy_on_exec(struct tracees *tracees, pid_t pid);
 void detach_policy_on_system_call(struct tracees *tracees, pid_t tid);
+/* For a SIGTRAP. False if the signal is the program's own. */
+bool detach_policy_on_trap(struct tracees *tracees, pid_t tid);
 
-/* These are the moments at which a program is likeliest to start tracing. */
-void detach_policy_on_fork(struct tracee *tracee);
-void detach_policy_on_crash_signal(struct tracee *tracee);
+/* For a process that outlives the tracer, and need not be stopped. */
+void detach_policy_on_outliving(struct tracees *tracees, pid_t pid);
 
 /* Tells the hooks of those that have crashed since they were let go. */
 void detach_policy_collect(struct tracees *tracees);

@@ -7,11 +7,20 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
+#include <link.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/xattr.h>
 
-enum { MAY_TRACE = 1, SANITIZED = 2, CHECKS_LEAKS = 4 };
+enum { MAY_TRACE = 1, SANITIZED = 2, CHECKS_LEAKS = 4, WRITTEN_IN_GO = 8 };
+
+struct file_traits {
+    unsigned marks;
+    uint64_t function_offsets[BREAKPOINT_COUNT];
+};
+
+static const char *const function_names[BREAKPOINT_COUNT] = {
+    "ptrace", "exit", "__lsan_do_leak_check", "__lsan_do_recoverable_leak_check"};
 
 /* Whole names, with the zero that ends each. A linker may keep one as the tail of another. */
 #define NAME(text) text, sizeof(text)
@@ -30,9 +39,11 @@ static const struct {
     {NAME("__sanitizer_set_death_callback"), SANITIZED},
 };
 
-/* These reach ptrace through a library, or make the call themselves. */
-static const char *const tracers[] = {"gdb",    "gdb-*", "gdbserver", "lldb*",    "strace",
-                                      "ltrace", "rr",    "dlv",       "eu-stack", NULL};
+/* These reach ptrace through a library. */
+static const char *const tracers[] = {"lldb*", "eu-stack", NULL};
+static const char *const tracers_that_bypass_libc[] = {"rr", "dlv", NULL};
+static const char *const interpreters[] = {"python*", "pypy*", "ruby*", "luajit*", NULL};
+static const char *const c_libraries[] = {"libc.so*", "libc-[0-9]*.so*", "ld-musl-*", NULL};
 static const char *const leak_checkers[] = {"libasan.so*", "liblsan.so*", "libhwasan.so*",
                                             "libclang_rt.*asan*.so", NULL};
 
@@ -48,7 +59,32 @@ static bool section_has(const struct elf_section *section, const char *text, siz
     return section && memmem(section->stored.at, bytes_left(&section->stored), text, size);
 }
 
-static unsigned read_marks(const char *path)
+static void find_function_offsets(const struct elf_file *file, const char *table_name,
+                                  uint64_t offsets[BREAKPOINT_COUNT])
+{
+    const struct elf_section *table = elf_file_section(file, table_name);
+    ElfW(Sym) symbol;
+
+    if (!table || table->link >= file->section_count ||
+        table->stored.format.word_size != sizeof(long))
+        return;
+    struct bytes names = file->sections[table->link].stored;
+    for (size_t at = 0; at + sizeof symbol <= bytes_left(&table->stored); at += sizeof symbol) {
+        memcpy(&symbol, table->stored.at + at, sizeof symbol);
+        if (!symbol.st_shndx || ELF64_ST_TYPE(symbol.st_info) != STT_FUNC)
+            continue;
+        for (size_t i = 0; i < BREAKPOINT_COUNT; i++) {
+            size_t size = strlen(function_names[i]) + 1;
+            if (symbol.st_name + size > bytes_left(&names) ||
+                memcmp(names.at + symbol.st_name, function_names[i], size) != 0)
+                continue;
+            struct bytes code = elf_file_bytes_at(file, symbol.st_value);
+            offsets[i] = bytes_left(&code) ? (uint64_t)(code.at - file->bytes.at) : 0;
+        }
+    }
+}
+
+static struct file_traits read_file_traits(const char *path)
 {
     struct elf_file *file = elf_file_open(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK));
     const struct elf_section *names = elf_file_section(file, ".dynstr");
@@ -62,25 +98,31 @@ static unsigned read_marks(const char *path)
     /* gcc's -static-libasan exports only the functions that it wraps, ptrace among them. */
     if (marks == MAY_TRACE && section_has(elf_file_section(file, ".rodata"), NAME("ASAN_OPTIONS")))
         marks |= SANITIZED | CHECKS_LEAKS;
+    struct file_traits traits = {marks |
+                                 (elf_file_section(file, ".go.buildinfo") ? WRITTEN_IN_GO : 0)};
+    if (marks) {
+        find_function_offsets(file, ".dynsym", traits.function_offsets);
+        find_function_offsets(file, ".symtab", traits.function_offsets);
+    }
     elf_file_destroy(file);
-    return marks;
+    return traits;
 }
 
-static unsigned marks_of_file(const char *path, const struct stat *status)
+static struct file_traits file_traits_of(const char *path, const struct stat *status)
 {
     /* A build runs the same few programs over and over. */
     static struct {
         struct stat status;
-        unsigned marks;
+        struct file_traits traits;
     } known[64];
     __auto_type entry = &known[status->st_ino % LENGTH(known)];
 
     if (entry->status.st_ino != status->st_ino || entry->status.st_dev != status->st_dev ||
         memcmp(&entry->status.st_ctim, &status->st_ctim, sizeof status->st_ctim) != 0) {
         entry->status = *status;
-        entry->marks = read_marks(path);
+        entry->traits = read_file_traits(path);
     }
-    return entry->marks;
+    return entry->traits;
 }
 
 /* Only the loader knows where it will find a library that is given without a folder. */
@@ -94,7 +136,7 @@ static unsigned marks_of_preloads(pid_t pid, char *list)
         snprintf(path, sizeof path, "%s/%s", proc_path(pid, *name == '/' ? "root" : "cwd").text,
                  name);
         if (strchr(name, '/') && stat(path, &status) == 0 && S_ISREG(status.st_mode))
-            marks |= marks_of_file(path, &status);
+            marks |= file_traits_of(path, &status).marks;
         else if (matches_any(leak_checkers, basename(name)))
             marks |= SANITIZED | CHECKS_LEAKS;
     }
@@ -168,13 +210,77 @@ struct program_traits program_traits_of(pid_t pid, const char *path)
         return (struct program_traits){.is_unreadable = true};
     bool has_capabilities = getxattr(program.text, "security.capability", NULL, 0) > 0,
          is_privileged = has_capabilities || status.st_mode & (S_ISUID | S_ISGID);
-    unsigned marks = apply_environment(pid, marks_of_file(program.text, &status));
+    unsigned marks = apply_environment(pid, file_traits_of(program.text, &status).marks);
+    const char *name = basename(path);
+    bool traces_without_libc = matches_any(tracers_that_bypass_libc, name);
 
     return (struct program_traits){
         .is_privileged = is_privileged,
         .lost_privileges = is_privileged && lost_privileges(pid, &status, has_capabilities),
-        .may_trace = marks & MAY_TRACE || matches_any(tracers, basename(path)),
+        .may_trace = marks & MAY_TRACE || traces_without_libc || matches_any(tracers, name),
+        .is_interpreter = matches_any(interpreters, name),
+        .bypasses_libc = marks & WRITTEN_IN_GO || traces_without_libc,
         .is_sanitized = marks & SANITIZED,
         .checks_leaks = marks & CHECKS_LEAKS,
     };
+}
+
+struct code_mapping {
+    uint64_t start, end, offset;
+    const char *path;
+    char line[PATH_MAX + 128];
+};
+
+static bool read_code_mapping(FILE *maps, struct code_mapping *mapping)
+{
+    while (maps && fgets(mapping->line, sizeof mapping->line, maps)) {
+        char *at;
+        mapping->start = strtoull(mapping->line, &at, 16);
+        mapping->end = strtoull(at + 1, &at, 16);
+        *strchrnul(at, '\n') = '\0';
+        if ((mapping->path = strchr(at, '/')) && at[strlen(" rw")] == 'x') {
+            mapping->offset = strtoull(at + strlen(" rwxp"), NULL, 16);
+            return true;
+        }
+    }
+    return false;
+}
+
+void program_find_functions(pid_t pid, const char *path, uint64_t addresses[BREAKPOINT_COUNT])
+{
+    AUTO_FILE FILE *maps = proc_open(pid, "maps");
+    char file[PATH_MAX];
+    struct stat status;
+
+    memset(addresses, 0, BREAKPOINT_COUNT * sizeof *addresses);
+    for (struct code_mapping mapping; read_code_mapping(maps, &mapping);) {
+        bool is_libc = matches_any(c_libraries, basename(mapping.path));
+        snprintf(file, sizeof file, "%s%s", proc_path(pid, "root").text, mapping.path);
+        if ((!is_libc && strcmp(mapping.path, path) != 0 &&
+             !matches_any(leak_checkers, basename(mapping.path))) ||
+            stat(file, &status) != 0 || !S_ISREG(status.st_mode))
+            continue;
+        struct file_traits traits = file_traits_of(file, &status);
+        for (size_t i = 0; i < BREAKPOINT_COUNT; i++) {
+            uint64_t distance = traits.function_offsets[i] - mapping.offset;
+            /* A sanitizer's function of the same name only wraps libc's. */
+            if (traits.function_offsets[i] && distance < mapping.end - mapping.start &&
+                (is_libc || !addresses[i]))
+                addresses[i] = mapping.start + distance;
+        }
+    }
+}
+
+bool program_is_outside_libc(pid_t pid, uint64_t address)
+{
+    AUTO_FILE FILE *maps = proc_open(pid, "maps");
+    bool has_libc = false;
+
+    for (struct code_mapping mapping; read_code_mapping(maps, &mapping);)
+        if (matches_any(c_libraries, basename(mapping.path))) {
+            if (address >= mapping.start && address < mapping.end)
+                return false;
+            has_libc = true;
+        }
+    return has_libc;
 }

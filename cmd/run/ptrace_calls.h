@@ -5,17 +5,16 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-struct noted_call {
+struct system_call {
     enum {
         CALL_OTHER,
         CALL_UNKNOWN,        /* before Linux 5.3, the kernel does not say */
         CALL_TRACE_ME,       /* asks to be traced by its parent */
         CALL_ATTACH,         /* to `target` */
         CALL_UNTRACED_CLONE, /* makes a task that will attach to it, as LeakSanitizer does */
-        CALL_SANITIZER_ERROR /* writes the first line of a sanitizer's report */
     } kind;
     pid_t target; /* a thread's id, in the caller's namespace */
 };
 
 /* For a thread that is stopped at the start or the end of a system call. */
-struct noted_call note_call(pid_t tid, bool is_sanitized);
+struct system_call system_call_of(pid_t tid);

@@ -8,13 +8,20 @@
 #include "lib/base/table.h"
 
 #include <limits.h>
+#include <sys/ptrace.h>
+
+enum {
+    TRACE_OPTIONS = PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE |
+                    PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD
+};
 
 struct tracee {
     enum { TRACEE_GONE, TRACEE_PROCESS, TRACEE_THREAD, TRACEE_REPORTED } state;
     struct program_traits traits;
-    const char *program; /* kept only if it is sanitized */
-    unsigned stops_left; /* while there are any, it stops at each system call */
-    bool has_traced, has_sanitizer_error;
+    uint64_t entry_point; /* while its only breakpoint is there */
+    uint64_t breakpoints[BREAKPOINT_COUNT];
+    enum { STOP_AT_NO_CALL, STOP_AT_NEXT_CALL, STOP_AT_EVERY_CALL } call_stops;
+    bool has_breakpoints;
 };
 
 struct tracees {

@@ -16,6 +16,7 @@
 #include <sys/wait.h>
 
 enum { EXIT_NOT_RUNNABLE = 126, EXIT_NOT_FOUND = 127, EXIT_BY_SIGNAL = 128 };
+enum { EXIT_BY_THREAD_SANITIZER = 66 };
 enum { SYSTEM_CALL_STOP = SIGTRAP | 0x80 };
 
 /* What is still there when the command ends may be about to exit, or to crash. */
@@ -85,8 +86,6 @@ static void restore_signals(const struct tracer *tracer)
 /* The child waits at a gate until it is traced. Returns -1 on failure. */
 static pid_t launch(char *const *command)
 {
-    unsigned long options = PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE |
-                            PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD;
     int gate[2];
     char byte = 0;
     pid_t child = pipe2(gate, O_CLOEXEC) == 0 ? fork() : -1;
@@ -108,7 +107,8 @@ static pid_t launch(char *const *command)
                  is_shell_line ? "; leave out the quotes, or put sh -c before them" : "");
         _exit(failure == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_RUNNABLE);
     }
-    bool traced = ptrace(PTRACE_SEIZE, child, NULL, options) == 0 && write(gate[1], &byte, 1) == 1;
+    bool traced = ptrace(PTRACE_SEIZE, child, NULL, (unsigned long)TRACE_OPTIONS) == 0 &&
+                  write(gate[1], &byte, 1) == 1;
     if (!traced)
         complain("the command was not run, because ptrace is refused (%m); %s", ptrace_advice);
     close(gate[1]);
@@ -152,7 +152,6 @@ static void on_delivery(struct tracer *tracer, pid_t tid, int number)
 
     if (!signal_dumps_core(number) || tracee->state == TRACEE_REPORTED)
         return;
-    detach_policy_on_crash_signal(tracee);
     struct proc_status status = proc_status(tid);
     /* Process 1 of a namespace dies only of faults, and while it is traced not even of those. */
     bool is_init = status.own_tgid == 1;
@@ -174,6 +173,36 @@ static void on_exec(struct tracer *tracer, pid_t pid)
     detach_policy_on_exec(&tracer->tracees, pid);
 }
 
+/* The number of the call that a thread is in, or -1. `line` gets its arguments, sp and pc too. */
+static long read_system_call(pid_t tid, char *line, int size)
+{
+    AUTO_FILE FILE *file = proc_open(tid, "syscall");
+    return file && fgets(line, size, file) && strchr(line, ' ') ? strtol(line, NULL, 10) : -1;
+}
+
+/* A sanitizer ends a faulty program with an exit status, not with a signal. It makes that system
+ * call itself, whereas the program's own exit goes through libc. Only sanitized builds stop here.
+ */
+static void on_thread_exit(const struct tracer_hooks *hooks, struct tracee *tracee, pid_t tid)
+{
+    char line[256] = "", program[PATH_MAX];
+    unsigned long status = 0;
+
+    ptrace(PTRACE_GETEVENTMSG, tid, NULL, &status);
+    if (!WIFEXITED(status) || !WEXITSTATUS(status) || tracee->state == TRACEE_REPORTED ||
+        read_system_call(tid, line, sizeof line) != SYS_exit_group)
+        return;
+    if (WEXITSTATUS(status) == EXIT_BY_THREAD_SANITIZER ||
+        (!tracee->traits.bypasses_libc &&
+         program_is_outside_libc(tid, strtoull(strrchr(line, ' '), NULL, 16))))
+        hooks->missed(hooks->context, proc_status(tid).tgid, program_of(tid, program), 0,
+                      "that takes abort_on_error=1 among the sanitizer's options");
+    else if (!tracee->traits.checks_leaks)
+        hooks->unwatched(
+            hooks->context, program_of(tid, program), UNWATCHED_FOR_A_TRACER,
+            "it failed, and a finding that its sanitizer only printed would not have been seen");
+}
+
 static void on_stop(struct tracer *tracer, pid_t tid, int status)
 {
     struct tracee *tracee = tracee_for(&tracer->tracees, tid);
@@ -184,55 +213,40 @@ static void on_stop(struct tracer *tracer, pid_t tid, int status)
         *tracee = (struct tracee){tgkill(tid, tid, 0) == 0 ? TRACEE_PROCESS : TRACEE_THREAD};
         detach_policy_on_new_thread(&tracer->tracees, tid);
     }
-    if (is_delivery)
+    if (is_delivery && number == SIGTRAP && detach_policy_on_trap(&tracer->tracees, tid))
+        is_delivery = false;
+    else if (is_delivery)
         on_delivery(tracer, tid, number);
     else if (!event)
         detach_policy_on_system_call(&tracer->tracees, tid);
     else if (event == PTRACE_EVENT_EXEC)
         on_exec(tracer, tid);
-    else if (event == PTRACE_EVENT_FORK || event == PTRACE_EVENT_VFORK)
-        detach_policy_on_fork(tracee);
+    else if (event == PTRACE_EVENT_EXIT)
+        on_thread_exit(tracer->hooks, tracee, tid);
 
     if (event == PTRACE_EVENT_STOP && number != SIGTRAP)
         ptrace(PTRACE_LISTEN, tid, NULL, NULL); /* job control has stopped it */
     else if (tracee->state != TRACEE_GONE)
-        ptrace(tracee->stops_left ? PTRACE_SYSCALL : PTRACE_CONT, tid, NULL,
+        ptrace(tracee->call_stops ? PTRACE_SYSCALL : PTRACE_CONT, tid, NULL,
                (unsigned long)(is_delivery ? number : 0));
-}
-
-/* A sanitizer ends a program that crashes with an exit status, not with a signal. */
-static void on_process_death(const struct tracer_hooks *hooks, const struct tracee *tracee,
-                             pid_t pid, int status)
-{
-    bool has_failed = WIFEXITED(status) && WEXITSTATUS(status);
-
-    if (WIFSIGNALED(status) && signal_dumps_core(WTERMSIG(status)))
-        hooks->missed(hooks->context, pid, tracee->program, WTERMSIG(status),
-                      "the kernel ended it without a stop");
-    else if (has_failed && tracee->has_sanitizer_error)
-        hooks->missed(hooks->context, pid, tracee->program, 0,
-                      "that takes abort_on_error=1 among the sanitizer's options");
-    else if (has_failed && tracee->traits.is_sanitized && !tracee->stops_left && tracee->program)
-        hooks->unwatched(
-            hooks->context, tracee->program, UNWATCHED_FOR_A_TRACER,
-            "it failed, and its sanitizer's findings are seen only with abort_on_error=1");
 }
 
 static void on_death(struct tracer *tracer, pid_t tid, int status)
 {
     struct tracee *tracee = tracee_for(&tracer->tracees, tid);
 
-    if (tracee->state == TRACEE_PROCESS)
-        on_process_death(tracer->hooks, tracee, tid, status);
+    if (tracee->state == TRACEE_PROCESS && WIFSIGNALED(status) &&
+        signal_dumps_core(WTERMSIG(status)))
+        tracer->hooks->missed(tracer->hooks->context, tid, NULL, WTERMSIG(status),
+                              "the kernel ended it without a stop");
     tracee->state = TRACEE_GONE;
 }
 
 /* A shell or a make that waits for a hung child is not itself what hangs. */
 static bool only_waits_for_children(pid_t pid, struct proc_status status)
 {
-    AUTO_FILE FILE *file = proc_open(pid, "syscall");
-    char line[32] = "";
-    long number = file && fgets(line, sizeof line, file) ? strtol(line, NULL, 10) : -1;
+    char line[32];
+    long number = read_system_call(pid, line, sizeof line);
     pid_list children = {0};
 
     /* dash and timeout wait for SIGCHLD instead. */
@@ -316,10 +330,12 @@ static void follow_stragglers(struct tracer *tracer)
     /* This waits for every tracee, but for no child that was inherited from a shell. */
     follow(tracer, (int)__WCLONE, &status);
     pid_list processes = list_processes(tracer);
-    ARRAY_FOR_EACH (pid, &processes)
+    ARRAY_FOR_EACH (pid, &processes) {
         tracer->hooks->unwatched(tracer->hooks->context, program_of(*pid, program),
                                  UNWATCHED_AFTER_THE_END,
                                  "it was still running when the command had ended");
+        detach_policy_on_outliving(&tracer->tracees, *pid);
+    }
     free(processes.items);
 }
 
