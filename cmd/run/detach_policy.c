@@ -14,10 +14,13 @@
 static void on_detached_ended(void *context, const struct detached_process *process, int status)
 {
     const struct tracer_hooks *hooks = ((struct tracees *)context)->hooks;
+    char why[NAME_MAX + 64];
 
+    /* It may have gone on to run another program, as a debugger's child does. */
+    snprintf(why, sizeof why, "it had been let go, at a time when it ran %s",
+             basename(process->program));
     if (WIFSIGNALED(status) && signal_dumps_core(WTERMSIG(status)))
-        hooks->missed(hooks->context, process->pid, process->program, WTERMSIG(status),
-                      "it had been let go");
+        hooks->missed(hooks->context, process->pid, NULL, WTERMSIG(status), why);
 }
 
 void detach_policy_collect(struct tracees *tracees)

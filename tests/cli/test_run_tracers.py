@@ -1,5 +1,4 @@
 """Programs that need ptrace for themselves work beneath run, however busy, and their crashes still count."""
-import json
 import os
 import platform
 import signal
@@ -86,3 +85,10 @@ func main() {
     subprocess.run(["go", "build", "-ldflags=-s", "m.go"], check=True)
     summary, done = run_plainly("./m")
     assert (done.returncode, unwatched(summary)) == (0, ["m"])
+
+
+@pytest.mark.skipif(not TELLS_OF_ENDS, reason="this kernel does not tell how another's child ended")
+def test_a_debuggers_child_does_not_go_by_the_debuggers_name(bugs):
+    live.need("gdb")
+    summary, _ = run_plainly("gdb", "-nx", "-batch", "-ex", "run", "-ex", "continue", "--args", bugs, "null_read")
+    assert [failure["path"].split()[0] for failure in summary["failures"]] == ["process"]
