@@ -1,5 +1,6 @@
 #include "cmd/batch/saved_reports.h"
 
+#include "cmd/common/messages.h"
 #include "cmd/common/peek.h"
 #include "lib/elf/own_build.h"
 #include "lib/input/identify.h"
@@ -128,10 +129,13 @@ void saved_report_unstamp(json_object *report)
     json_object_object_del(report, STAMP_KEY);
 }
 
-/* The name is for people, and the hash keeps two paths apart. */
+/* The name is for people, and the hash keeps two paths apart. `id` is NULL for the latest crash at
+ * a path, and else that of an earlier one. */
 static const char *kept_path(const struct findings *findings, const char *path,
-                             const struct report_origin *origin, char buffer[PATH_MAX])
+                             const struct report_origin *origin, const char *id,
+                             char buffer[PATH_MAX])
 {
+    uint64_t place = add_text(origin ? origin->place : 0, path);
     char name[101];
 
     snprintf(name, sizeof name, "%s", basename(path));
@@ -139,7 +143,7 @@ static const char *kept_path(const struct findings *findings, const char *path,
         if (!isalnum((unsigned char)*at) && (at == name || !strchr(".-", *at)))
             *at = '_';
     snprintf(buffer, PATH_MAX, "%s/%s.%016" PRIx64 ".json", findings->out_folder, name,
-             add_text(origin ? origin->place : 0, path));
+             id ? add_text(place, id) : place);
     return buffer;
 }
 
@@ -152,7 +156,7 @@ json_object *findings_recall(const struct findings *findings, const char *path,
     if (!findings->out_folder)
         return NULL;
     AUTO_JSON json_object *report =
-        json_read_file(kept_path(findings, path, origin, kept), &ignored);
+        json_read_file(kept_path(findings, path, origin, NULL, kept), &ignored);
     if (!report_check(report, &ignored) || is_worth_another_try(report))
         return NULL;
     AUTO_JSON json_object *stamp = stamp_for(report, origin);
@@ -162,6 +166,23 @@ json_object *findings_recall(const struct findings *findings, const char *path,
     return json_object_get(report);
 }
 
+/* Another crash may have had this path before, as each does that is written to ./core. */
+static bool move_earlier_report_aside(const struct findings *findings, json_object *report,
+                                      const char *path, const struct report_origin *origin)
+{
+    struct inquest_error ignored;
+    char latest[PATH_MAX], aside[PATH_MAX];
+    AUTO_JSON json_object *earlier =
+        json_read_file(kept_path(findings, path, origin, NULL, latest), &ignored);
+    const char *id = json_get_text(earlier, "id");
+
+    if (!id || strcmp(id, json_get_text_or(report, "id", "")) == 0 ||
+        rename(latest, kept_path(findings, path, origin, id, aside)) == 0)
+        return true;
+    complain("cannot keep the earlier report %s: %m", latest);
+    return false;
+}
+
 bool findings_keep(const struct findings *findings, json_object *report, const char *path,
                    const struct report_origin *origin)
 {
@@ -169,7 +190,8 @@ bool findings_keep(const struct findings *findings, json_object *report, const c
     char kept[PATH_MAX];
 
     if (findings->out_folder) {
-        if (!output_open(&output, kept_path(findings, path, origin, kept), FILE_PRIVATE))
+        if (!move_earlier_report_aside(findings, report, path, origin) ||
+            !output_open(&output, kept_path(findings, path, origin, NULL, kept), FILE_PRIVATE))
             return false;
         if (origin && origin->digest)
             json_set(report, STAMP_KEY, stamp_for(report, origin));

@@ -1,0 +1,17 @@
+"""Inputs that look whole or harmless to batch and are not, and look-alikes that are."""
+import gzip
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import live
+from test_batch_inputs import CORE, NOISE, OTHER, batch, by_tool, failures, found, tar, write
+
+
+def test_each_crash_that_had_a_path_keeps_its_report():
+    for core, count in (CORE, 1), (CORE, 1), (OTHER, 2), (OTHER, 2):
+        batch(write("core", core), "--out=out")
+        assert len(os.listdir("out")) == count
+    batch(write("core", CORE), "--out=out")
+    assert [group["count"] for group in batch("out")["groups"]] == [1, 1]
