@@ -22,15 +22,21 @@ static const char A_CORE[] = "a core", AN_ARCHIVE[] = "an archive",
                   COMPRESSED_FILE[] = "a compressed file";
 
 static const struct promise {
-    const char *pattern, *what;
+    const char *pattern;
+    const char *what;   /* NULL for an exception to the patterns that follow it */
     unsigned broken_by; /* a bit for each kind of format */
 } promises[] = {
+    /* Java packages, and variants of a project's own files. */
+    {"^((org|com|net|io|edu)\\..*|README|Makefile|Dockerfile|Containerfile|Kconfig)\\.core$", NULL,
+     1 << FORMAT_TEXT},
     {"(^(vg)?core\\.[0-9]{2,}|.\\.core(dump)?)" PACKED, A_CORE, ANYTHING},
     {"^core(dump)?(([.-].*)?[.-][0-9]{2,})?" PACKED, A_CORE, NO_PROGRAM},
     /* core.5 is a manual page, and other systems' crash logs are text. */
     {"(^core\\.[0-9]|\\.crash|\\.dmp)" PACKED, A_CORE, NO_TEXT},
     {ARCHIVED PACKED, AN_ARCHIVE, NO_PROGRAM},
     {"\\.z[0-9]{2}$", AN_ARCHIVE, NO_TEXT},
+    /* A log that was rotated while it was empty. */
+    {"(log|\\.[0-9]{1,2}|-[0-9]{8})" COMPRESSED "$", NULL, 1 << FORMAT_EMPTY},
     {COMPRESSED ALTERED "?$", COMPRESSED_FILE, NO_TEXT},
 };
 
@@ -62,8 +68,8 @@ const char *name_broken_promise(const char *path, const struct content *content)
 
 bool name_is_like_core(const char *path)
 {
-    for (const struct promise *promise = promises; promise->what == A_CORE; promise++)
-        if (is_made_by(promise, path))
+    for (const struct promise *promise = promises; promise < promises + LENGTH(promises); promise++)
+        if (promise->what == A_CORE && is_made_by(promise, path))
             return true;
     return false;
 }
