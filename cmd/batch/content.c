@@ -1,5 +1,6 @@
 #include "cmd/batch/content.h"
 
+#include "cmd/batch/disk_images.h"
 #include "lib/base/io.h"
 
 #include <sys/param.h>
@@ -18,6 +19,8 @@ bool content_open(struct content *content)
 
     size_t size = source_fill(source, SOURCE_BUFFER_SIZE), head = MIN(size, IDENTIFY_HEAD_SIZE);
     content->format = identify_format(source->at, head);
+    if (content->format.kind == FORMAT_UNKNOWN)
+        disk_image_identify(source->at, size, &content->format);
     content->is_compressed = source->inner;
     content->starts_with_zeros = is_all_zero(source->at, head);
     content->is_empty_archive =

@@ -193,6 +193,10 @@ bool item_is_innocent(const struct item *item, struct content *content,
         *error = *as_archive;
     if (error->kind != INQUEST_ERROR_NOT_A_CORE)
         return false;
+    if (content->format.kind == FORMAT_UNREADABLE)
+        return error_set(error, INQUEST_ERROR_UNSUPPORTED,
+                         "this is %s, which inquest cannot open; copy the cores out of it",
+                         content->format.description);
     /* A log that is cut short is still a log. */
     if (has_checksum && content->format.kind != FORMAT_TEXT &&
         !content_verify(content, MAX_VERIFIED_SIZE, &stream)) {

@@ -24,3 +24,23 @@ def test_names_that_only_resemble_those_of_cores():
     for name, data in (innocent | suspect).items():
         write(f"in/{name}", data)
     assert set(failures(batch("in", status=1))) == {f"in/{name}" for name in suspect}
+
+
+def image_with(offset, mark):
+    return bytes(offset) + mark + bytes(200_000)
+
+
+@pytest.mark.parametrize("make", [
+    lambda: by_tool("mkfs.ext4 -q made 2M"), lambda: image_with(0, b"QFI\xfb"), lambda: image_with(510, b"\x55\xaa"),
+    lambda: image_with(0x10040, b"_BHRfS_M"),
+], ids=["ext4", "qcow2", "mbr", "btrfs"])
+def test_a_disk_image_is_a_failure_whatever_its_name(make, monkeypatch):
+    monkeypatch.setenv("PATH", os.environ["PATH"] + ":/usr/sbin")
+    data = make()
+    named = failures(batch(write("x", data), write("y", gzip.compress(tar(("in", data)))), status=1))
+    assert list(named) == ["x", "y:in"] and all("image, which inquest cannot open" in why for why in named.values())
+
+
+def test_data_that_has_a_short_mark_by_chance_is_no_image():
+    batch(write("x", NOISE[:1080] + b"\x53\xef" + NOISE), write("y", NOISE[:510] + b"\x55\xaa" + NOISE),
+          write("z", b"conectix made virtual machines\n"))
