@@ -15,8 +15,11 @@ static la_ssize_t read_block(struct archive *archive, void *context, const void 
     struct members *members = context;
 
     (void)archive;
-    if (!members->size)
-        return (la_ssize_t)content_next(members->content, bytes);
+    if (!members->size) {
+        size_t size = content_next(members->content, bytes);
+        members->offset += size;
+        return (la_ssize_t)size;
+    }
     size_t size =
         members->fd >= 0
             ? read_at(members->fd, members->block, BLOCK_SIZE, members->offset)
@@ -89,13 +92,29 @@ static const char *library_reason(const struct members *members)
     return reason ? reason : "it is damaged";
 }
 
+/* For an archive in which libarchive has found no more entries, and no fault. */
+static bool ends_too_soon(const struct members *members)
+{
+    enum { DEBIAN_PACKAGE_MEMBERS = 3 };
+    uint64_t used = (uint64_t)archive_filter_bytes(members->archive, 0),
+             tail = used - (uint64_t)archive_read_header_position(members->archive);
+
+    switch (format_of(members)) {
+    case ARCHIVE_FORMAT_TAR:
+        return !tail;
+    case ARCHIVE_FORMAT_AR:
+        /* The format has no end mark, and libarchive takes part of a header for the end. */
+        return members->offset > used ||
+               (members->content->is_debian_package && members->index + 1 < DEBIAN_PACKAGE_MEMBERS);
+    default:
+        return false;
+    }
+}
+
 /* Past the first entry, libarchive's words depend on which members this worker happened to read. */
 static bool end_entries(struct members *members, int result)
 {
     struct inquest_error stream;
-    bool lacks_end_mark =
-        format_of(members) == ARCHIVE_FORMAT_TAR &&
-        archive_read_header_position(members->archive) == archive_filter_bytes(members->archive, 0);
 
     if (!members->size &&
         !content_verify(members->content, result == ARCHIVE_EOF ? UINT64_MAX : 0, &stream))
@@ -105,7 +124,7 @@ static bool end_entries(struct members *members, int result)
         return error_set(&members->failure, INQUEST_ERROR_DAMAGED,
                          "this is %s that cannot be read: %s", members->content->format.description,
                          library_reason(members));
-    if (result != ARCHIVE_EOF || lacks_end_mark)
+    if (result != ARCHIVE_EOF || ends_too_soon(members))
         error_set(&members->failure, INQUEST_ERROR_DAMAGED,
                   "this archive is truncated, damaged or one part of several, so cores may be "
                   "missing");

@@ -7,6 +7,8 @@
 
 enum { TAR_END_SIZE = 1024, TAR_RECORD_SIZE = 10240, ZIP_END_SIZE = 22 };
 
+static const char DEBIAN_START[] = "!<arch>\ndebian-binary";
+
 bool content_open(struct content *content)
 {
     content_close(content);
@@ -23,6 +25,9 @@ bool content_open(struct content *content)
         disk_image_identify(source->at, size, &content->format);
     content->is_compressed = source->inner;
     content->starts_with_zeros = is_all_zero(source->at, head);
+    content->is_tiny = size < strlen("!<arch>\n");
+    content->is_debian_package =
+        size >= strlen(DEBIAN_START) && memcmp(source->at, DEBIAN_START, strlen(DEBIAN_START)) == 0;
     content->is_empty_archive =
         (size == ZIP_END_SIZE && memcmp(source->at, "PK\5\6", 4) == 0) ||
         ((size == TAR_END_SIZE || size == TAR_RECORD_SIZE) && is_all_zero(source->at, size));

@@ -10,7 +10,8 @@ struct content {
     struct inquest_error failure; /* of the reader or a decompressor, so far */
     struct format format;
     bool is_compressed;
-    bool starts_with_zeros, is_empty_archive;
+    bool starts_with_zeros, is_empty_archive, is_debian_package;
+    bool is_tiny; /* too short for a magic number */
 };
 
 /* Starts from the first byte, also when it is open already. Only `reader` need be set. */

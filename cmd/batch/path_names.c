@@ -16,6 +16,7 @@ enum {
     NO_TEXT = 1 << FORMAT_EMPTY | 1 << FORMAT_UNKNOWN,
     NO_PROGRAM = NO_TEXT | 1 << FORMAT_TEXT,
     ANYTHING = NO_PROGRAM | 1 << FORMAT_PROGRAM,
+    TINY = 1 << 30, /* besides its kind */
 };
 
 static const char A_CORE[] = "a core", AN_ARCHIVE[] = "an archive",
@@ -34,6 +35,8 @@ static const struct promise {
     /* core.5 is a manual page, and other systems' crash logs are text. */
     {"(^core\\.[0-9]|\\.crash|\\.dmp)" PACKED, A_CORE, NO_TEXT},
     {ARCHIVED PACKED, AN_ARCHIVE, NO_PROGRAM},
+    /* Text can be named for a kind of package, as README.deb is. */
+    {"\\.([ud]?deb|rpm|iso|cab|xar|lzh)" PACKED, AN_ARCHIVE, NO_TEXT | TINY},
     {"\\.z[0-9]{2}$", AN_ARCHIVE, NO_TEXT},
     /* A log that was rotated while it was empty. */
     {"(log|\\.[0-9]{1,2}|-[0-9]{8})" COMPRESSED "$", NULL, 1 << FORMAT_EMPTY},
@@ -57,8 +60,10 @@ static bool is_made_by(const struct promise *promise, const char *path)
 
 const char *name_broken_promise(const char *path, const struct content *content)
 {
+    unsigned kinds = 1u << content->format.kind | (content->is_tiny ? TINY : 0);
+
     for (const struct promise *promise = promises; promise < promises + LENGTH(promises); promise++)
-        if (promise->broken_by >> content->format.kind & 1 &&
+        if (promise->broken_by & kinds &&
             !(promise->what == AN_ARCHIVE && content->is_empty_archive) &&
             !(promise->what == COMPRESSED_FILE && content->is_compressed) &&
             is_made_by(promise, path))

@@ -44,3 +44,24 @@ def test_a_disk_image_is_a_failure_whatever_its_name(make, monkeypatch):
 def test_data_that_has_a_short_mark_by_chance_is_no_image():
     batch(write("x", NOISE[:1080] + b"\x53\xef" + NOISE), write("y", NOISE[:510] + b"\x55\xaa" + NOISE),
           write("z", b"conectix made virtual machines\n"))
+
+
+def iso():
+    return by_tool("xorriso -as mkisofs -no-pad -o made -graft-points dump=a.core")
+
+
+def deb():
+    write("debian-binary", b"2.0\n")
+    write("control.tar", tar(("control", b"Package: x\n")))
+    write("data.tar.gz", gzip.compress(tar(("dump", CORE))))
+    return by_tool("ar rc made debian-binary control.tar data.tar.gz")
+
+
+@pytest.mark.parametrize("make", [iso, deb])
+def test_an_archive_that_is_cut_anywhere_fails(make):
+    data = make()
+    write("README.deb", b"Use dpkg\n")
+    assert len(found(batch(write("whole", data), write("packed", gzip.compress(data)), "README.deb"))) == 2
+    sizes = [0, 1, 7, 30, 72, 100, 10372, 10400, 32768, 34816, 40960, 50000, 60000, len(data) // 2]
+    names = {write(f"in/{size}.{make.__name__}", data[:size]) for size in sizes if size < len(data)}
+    assert {path.split(":")[0] for path in failures(batch("in", status=1))} == names
