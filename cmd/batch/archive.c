@@ -92,6 +92,16 @@ static const char *library_reason(const struct members *members)
     return reason ? reason : "it is damaged";
 }
 
+/* A tar ends with two blocks of zeros, padded to a whole record. More zeros than that are space
+ * that a download set aside and never filled. */
+static bool is_tar_padding(uint64_t zeros, uint64_t total)
+{
+    enum { END_MARK = 1024, USUAL_RECORD = 10240, TAPE_RECORD = 126 * 512, MAX_RECORD = 1 << 20 };
+    uint64_t record = total % TAPE_RECORD ? MIN(total & -total, MAX_RECORD) : TAPE_RECORD;
+
+    return zeros && zeros < END_MARK + MAX(record, USUAL_RECORD);
+}
+
 /* For an archive in which libarchive has found no more entries, and no fault. */
 static bool ends_too_soon(const struct members *members)
 {
@@ -101,7 +111,9 @@ static bool ends_too_soon(const struct members *members)
 
     switch (format_of(members)) {
     case ARCHIVE_FORMAT_TAR:
-        return !tail;
+        return !is_tar_padding(tail, used);
+    case ARCHIVE_FORMAT_ISO9660:
+        return !members->index; /* its root folder is zeros */
     case ARCHIVE_FORMAT_AR:
         /* The format has no end mark, and libarchive takes part of a header for the end. */
         return members->offset > used ||
@@ -256,6 +268,11 @@ enum member_kind members_kind(const struct members *members)
     if (is_other_name)
         return MEMBER_OTHER;
     return archive_entry_is_data_encrypted(entry) ? MEMBER_ENCRYPTED : MEMBER_FILE;
+}
+
+bool members_hide_zeroed_end(const struct members *members)
+{
+    return format_of(members) == ARCHIVE_FORMAT_ISO9660;
 }
 
 bool members_have_checksums(const struct members *members)

@@ -41,6 +41,8 @@ const char *members_name(const struct members *members);
 enum member_kind members_kind(const struct members *members);
 /* As the archive states it; 0 if it does not. */
 uint64_t members_size(const struct members *members);
+/* Is every entry listed at the start, so that zeros in place of the rest break nothing? */
+bool members_hide_zeroed_end(const struct members *members);
 bool members_have_checksums(const struct members *members);
 /* Its bytes end early, without an error, where `damage` is set. */
 struct inquest_reader members_reader(struct members *members);

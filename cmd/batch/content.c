@@ -25,6 +25,7 @@ bool content_open(struct content *content)
         disk_image_identify(source->at, size, &content->format);
     content->is_compressed = source->inner;
     content->starts_with_zeros = is_all_zero(source->at, head);
+    content->seems_all_zeros = size && is_all_zero(source->at, size);
     content->is_tiny = size < strlen("!<arch>\n");
     content->is_debian_package =
         size >= strlen(DEBIAN_START) && memcmp(source->at, DEBIAN_START, strlen(DEBIAN_START)) == 0;

@@ -10,7 +10,9 @@ struct content {
     struct inquest_error failure; /* of the reader or a decompressor, so far */
     struct format format;
     bool is_compressed;
-    bool starts_with_zeros, is_empty_archive, is_debian_package;
+    bool starts_with_zeros;
+    bool seems_all_zeros; /* as far as one buffer shows */
+    bool is_empty_archive, is_debian_package;
     bool is_tiny; /* too short for a magic number */
 };
 

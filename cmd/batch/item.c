@@ -49,7 +49,8 @@ static const char *doubt_about(json_object *report)
 
     JSON_FOR_EACH (warning, warnings) {
         const char *code = json_get_text_or(warning, "code", "");
-        if (strcmp(code, "damaged-stream") == 0 || strcmp(code, "damaged-notes") == 0)
+        if (strcmp(code, "damaged-stream") == 0 || strcmp(code, "damaged-notes") == 0 ||
+            strcmp(code, "zeroed-end") == 0)
             return json_get_text_or(warning, "message", "it is damaged");
         if (strcmp(code, "truncated") == 0 && !has_whole_stack(report))
             return "this core is truncated within the crashed thread's stack, so its group is a "
@@ -197,6 +198,9 @@ bool item_is_innocent(const struct item *item, struct content *content,
         return error_set(error, INQUEST_ERROR_UNSUPPORTED,
                          "this is %s, which inquest cannot open; copy the cores out of it",
                          content->format.description);
+    if (content->seems_all_zeros && item->holder && members_hide_zeroed_end(item->holder))
+        return error_set(error, INQUEST_ERROR_DAMAGED,
+                         "it is only zeros, so its archive may be an unfinished download");
     /* A log that is cut short is still a log. */
     if (has_checksum && content->format.kind != FORMAT_TEXT &&
         !content_verify(content, MAX_VERIFIED_SIZE, &stream)) {

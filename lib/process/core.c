@@ -199,6 +199,22 @@ static bool read_contents(struct core_reader *reader)
     return true;
 }
 
+/* A copy that was given its full length first, and never finished, ends in zeros. The kernel puts
+ * random bytes and the program's name at the top of the first stack, which is near a core's end. */
+static void check_for_zeroed_end(struct snapshot *snapshot)
+{
+    const uint64_t places[] = {snapshot->notes.auxv[AT_RANDOM], snapshot->notes.auxv[AT_EXECFN]};
+    uint64_t word;
+
+    for (size_t i = 0; i < LENGTH(places); i++)
+        if (address_space_read(&snapshot->space, places[i], &word, sizeof word) != sizeof word ||
+            word)
+            return;
+    warnings_add(&snapshot->warnings, "zeroed-end",
+                 "the core ends in zeros where its stack should be, so stacks may be wrong; it may "
+                 "be an unfinished copy");
+}
+
 /* In a container two crashes can have the same notes; the bytes at AT_RANDOM tell them apart. */
 static void finish_id(struct core_reader *reader)
 {
@@ -226,8 +242,10 @@ bool snapshot_read_core(struct snapshot *snapshot, const struct inquest_options 
     snapshot->notes.keep_all_registers = options->all_registers;
     bool ok = read_header(&reader) && read_segments(&reader) && read_threads(&reader) &&
               read_contents(&reader);
-    if (ok)
+    if (ok) {
+        check_for_zeroed_end(snapshot);
         finish_id(&reader);
+    }
     XXH3_freeState(reader.hash);
     return ok;
 }

@@ -1,11 +1,8 @@
 """Inputs that look whole or harmless to batch and are not, and look-alikes that are."""
 import gzip
 import os
-import subprocess
-from pathlib import Path
 
 import pytest
-from support import live
 from test_batch_inputs import CORE, NOISE, OTHER, batch, by_tool, failures, found, tar, write
 
 
@@ -65,3 +62,18 @@ def test_an_archive_that_is_cut_anywhere_fails(make):
     sizes = [0, 1, 7, 30, 72, 100, 10372, 10400, 32768, 34816, 40960, 50000, 60000, len(data) // 2]
     names = {write(f"in/{size}.{make.__name__}", data[:size]) for size in sizes if size < len(data)}
     assert {path.split(":")[0] for path in failures(batch("in", status=1))} == names
+
+
+@pytest.mark.parametrize("make", [
+    lambda: CORE, lambda: tar(("dump", CORE)), lambda: tar(("log", b"line\n" * 99_999), ("dump", CORE)), iso,
+], ids=["core", "tar", "tar with a log first", "iso"])
+def test_a_download_that_ends_in_zeros_fails(make):
+    data = make()
+    names = {write(f"in/{tenths}", data[:len(data) * tenths // 10].ljust(len(data), b"\0")) for tenths in (1, 3, 5, 7)}
+    assert {path.split(":")[0] for path in failures(batch("in", status=1))} == names
+
+
+@pytest.mark.parametrize("blocks", [1, 20, 64, 126, 2048])
+def test_the_padding_of_a_tar_is_no_failure(blocks):
+    write("zeros", bytes(300_000))
+    assert list(found(batch(write("x", by_tool(f"tar -b {blocks} -cf made a.core zeros"))))) == ["x:a.core"]
