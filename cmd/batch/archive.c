@@ -41,7 +41,7 @@ static la_int64_t seek_to(struct archive *archive, void *context, la_int64_t off
     return (la_int64_t)(members->offset = base + (uint64_t)offset);
 }
 
-/* Never past the end, or a member that is cut short would seem whole. */
+/* This never skips past the end, or a member that is cut short would seem whole. */
 static la_int64_t skip_over(struct archive *archive, void *context, la_int64_t wanted)
 {
     struct members *members = context;
@@ -57,7 +57,8 @@ static int format_of(const struct members *members)
     return archive_format(members->archive) & ARCHIVE_FORMAT_BASE_MASK;
 }
 
-/* Each is named: some of the other filters run programs, and the mtree format opens files. */
+/* Formats are listed one by one: some of the other filters run programs, and the mtree format opens
+ * files. */
 static void choose_formats(struct archive *archive, const struct content *content)
 {
     archive_read_support_format_zip_seekable(archive);
@@ -150,7 +151,7 @@ static bool next_entry(struct members *members)
 
     members->consumed = members->position = 0;
     members->damage.kind = 0;
-    members->is_stuck = false;
+    members->has_read_failed = false;
     if (result != ARCHIVE_OK && result != ARCHIVE_WARN)
         return end_entries(members, result);
     members->entry = entry;
@@ -286,7 +287,7 @@ bool members_have_checksums(const struct members *members)
  * it starts afresh. A zip's members stand alone. */
 static void note_damage(struct members *members, ssize_t result)
 {
-    members->is_stuck = true;
+    members->has_read_failed = true;
     members->needs_restart = result == ARCHIVE_FATAL || format_of(members) != ARCHIVE_FORMAT_ZIP;
     if (!members->size && !content_verify(members->content, 0, &members->damage))
         return;
@@ -305,7 +306,7 @@ static ssize_t read_member(void *context, void *buffer, size_t size)
         members->position += size;
         return (ssize_t)size;
     }
-    ssize_t got = members->is_stuck ? 0 : archive_read_data(members->archive, buffer, size);
+    ssize_t got = members->has_read_failed ? 0 : archive_read_data(members->archive, buffer, size);
     if (got < 0) {
         note_damage(members, got);
         return 0;

@@ -15,8 +15,8 @@ struct members {
 
     struct archive *archive;
     struct archive_entry *entry;
-    uint64_t index; /* of the current member, counting every entry */
-    bool is_stuck;  /* this pass over the member can go no further */
+    uint64_t index;       /* of the current member, counting every entry */
+    bool has_read_failed; /* this pass over the member can go no further */
     bool needs_restart;
     struct inquest_error failure; /* of the whole archive */
     struct inquest_error damage;  /* of the current member, as far as it has been read */

@@ -1,4 +1,4 @@
-/* A batch: its files, and what its workers and their parent tell each other. */
+/* A batch: its files, and the messages from its workers to their parent. */
 #pragma once
 
 #include "cmd/analyze/analysis.h"
@@ -7,7 +7,8 @@
 
 #include <limits.h>
 
-/* Shared by all workers. Each file is taken by one; if it is an archive, idle ones then join in. */
+/* Shared by all workers. Each file is claimed by one; if it is an archive, idle ones then join in.
+ */
 struct claims {
     _Atomic size_t next_file, files_done;
     struct file_claim {
@@ -26,7 +27,7 @@ struct batch {
     struct claims *claims;
 };
 
-/* A worker's note in its slot. */
+/* What a worker is busy with. It is the note in the worker's slot, so the parent can read it. */
 struct assignment {
     size_t file;
     bool is_member;

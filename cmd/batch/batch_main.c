@@ -16,7 +16,7 @@ struct batch_command {
 };
 
 enum { SHARD = 0x300, TIMEOUT, EXCLUDE };
-enum { MAX_JOBS = 1024, DEFAULT_PATIENCE = 120 };
+enum { MAX_JOBS = 1024, DEFAULT_TIMEOUT_SECONDS = 120 };
 
 static const struct argp_option option_list[] = {
     {"exclude", EXCLUDE, "GLOB", 0,
@@ -67,7 +67,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     case EXCLUDE:
         return ARRAY_PUSH(&batch->exclusions, trim_glob(value)) ? 0 : ENOMEM;
     case TIMEOUT:
-        self->pool.patience = parse_seconds(state, value);
+        self->pool.timeout_seconds = parse_seconds(state, value);
         break;
     case ARGP_KEY_ARGS:
         self->paths = state->argv + state->next;
@@ -123,7 +123,7 @@ static void receive(void *context, char *message, size_t size)
     progress_show(&batch->analysis.progress, batch->claims->files_done, batch->files.count);
 }
 
-static void lose(void *context, const struct pool_slot *slot, const char *why)
+static void on_work_lost(void *context, const struct pool_slot *slot, const char *why)
 {
     struct batch *batch = context;
     const struct assignment *assignment = (const struct assignment *)slot->note;
@@ -133,7 +133,7 @@ static void lose(void *context, const struct pool_slot *slot, const char *why)
     if (outer && *outer && assignment->path[assignment->outer_length])
         tally_add_failure(&batch->findings.tally, outer,
                           "it was read only as far as a member that ended its worker");
-    /* If it was the archive itself that did it, it would do the same to the next worker. */
+    /* An archive that ended a worker between members would end the next one too. */
     if (!assignment->is_member) {
         batch->claims->files[assignment->file].is_open_archive = false;
         batch->claims->files_done++;
@@ -167,7 +167,7 @@ static int run_batch(struct batch_command *self)
     bool written;
 
     batch->findings.is_shard = batch->shard_count > 1;
-    if (!findings_check_outputs(&batch->findings, &batch->analysis, self->paths))
+    if (!findings_check_outputs(&batch->findings, self->paths))
         return EXIT_FAILURE;
     /* A bad option is refused once here, and not by every worker or after hours of work. */
     if (!findings_start(&batch->findings) || !findings_can_write(&batch->findings) ||
@@ -183,7 +183,7 @@ static int run_batch(struct batch_command *self)
     AUTO_JSON json_object *summary = findings_finish(&batch->findings, &written);
     CLEANUP(gap_list_deinit) gap_list gaps = summary_gaps(summary);
     bool failed = has_failed(&batch->findings, summary);
-    /* With no table in sight, nothing else would explain the exit status. */
+    /* When no table is printed, nothing else would explain the exit status. */
     if (failed && (batch->findings.output.json || batch->findings.output.path))
         ARRAY_FOR_EACH (gap, &gaps)
             complain("%s: %s", gap->subject, gap->reason);
@@ -197,8 +197,8 @@ int main(int argc, char **argv)
     static struct batch_command self;
 
     self.batch.shard_count = 1;
-    self.pool =
-        (struct pool){processor_count(), DEFAULT_PATIENCE, &self.batch, batch_work, receive, lose};
+    self.pool = (struct pool){
+        processor_count(), DEFAULT_TIMEOUT_SECONDS, &self.batch, batch_work, receive, on_work_lost};
     /* libarchive gives names in the locale's encoding. */
     setlocale(LC_CTYPE, "C.UTF-8");
 

@@ -33,21 +33,17 @@ struct listing {
     ARRAY(struct folder) folders, links;
 };
 
-static bool is_same_file(const struct stat *status, const char *path)
-{
-    struct stat other;
-    return path && stat(path, &other) == 0 && other.st_dev == status->st_dev &&
-           other.st_ino == status->st_ino;
-}
-
 /* What this run or an earlier one like it writes is no input, unless it is named as one. */
 static bool is_our_own(const struct findings *findings, const FTSENT *entry,
                        const struct stat *status)
 {
+    struct stat out;
+
     if (entry->fts_level == FTS_ROOTLEVEL)
         return false;
     if (S_ISDIR(status->st_mode))
-        return is_same_file(status, findings->out_folder);
+        return findings->out_folder && stat(findings->out_folder, &out) == 0 &&
+               out.st_dev == status->st_dev && out.st_ino == status->st_ino;
     return strncmp(entry->fts_name, ".inquest-", 9) == 0 || findings_writes(findings, status);
 }
 
@@ -117,7 +113,7 @@ static int compare_folders(const void *left, const void *right)
 
 /* A link to a folder could lead anywhere, so it is not followed. That loses nothing if the folder
  * was reached by another way. */
-static void judge_links(struct listing *listing)
+static void tally_folder_links(struct listing *listing)
 {
     ARRAY_SORT(&listing->folders, compare_folders);
     ARRAY_FOR_EACH (link, &listing->links) {
@@ -165,7 +161,7 @@ bool batch_list_files(struct batch *batch, char **paths)
         complain("cannot list the files: %m");
     if (listing.walk)
         fts_close(listing.walk);
-    judge_links(&listing);
+    tally_folder_links(&listing);
     free(listing.folders.items);
     free(listing.links.items);
     drop_repeats(batch);

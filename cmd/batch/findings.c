@@ -3,6 +3,7 @@
 #include "cmd/common/arguments.h"
 #include "cmd/common/messages.h"
 #include "cmd/common/overwrite.h"
+#include "cmd/upload/upload.h"
 #include "report/groups/gaps.h"
 #include "report/groups/render.h"
 #include "report/json_read.h"
@@ -51,8 +52,7 @@ static const char *main_output_path(const struct findings *findings)
 }
 
 struct output_plan {
-    struct planned_output items[4];
-    size_t count;
+    struct planned_output items[OUTPUT_COUNT];
 };
 
 static struct output_plan plan_outputs(const struct findings *findings)
@@ -63,27 +63,25 @@ static struct output_plan plan_outputs(const struct findings *findings)
         {{main_output_path(findings), findings->output.json ? json : KIND_SUMMARY_TEXT},
          {findings->junit, KIND_SUMMARY_TEXT},
          {findings->markdown, KIND_SUMMARY_TEXT},
-         {findings->html, KIND_SUMMARY_TEXT}},
-        4};
+         {findings->html, KIND_SUMMARY_TEXT}}};
 }
 
 bool findings_can_write(const struct findings *findings)
 {
     struct output_plan plan = plan_outputs(findings);
 
-    for (size_t i = 0; i < plan.count; i++)
+    for (size_t i = 0; i < OUTPUT_COUNT; i++)
         if (!output_is_writable(plan.items[i].path))
             return false;
     return true;
 }
 
-bool findings_check_outputs(struct findings *findings, const struct analysis *analysis,
-                            char *const *operands)
+bool findings_check_outputs(struct findings *findings, char *const *operands)
 {
     struct output_plan plan = plan_outputs(findings);
     bool ok = true;
 
-    for (size_t i = 0; i < plan.count; i++) {
+    for (size_t i = 0; i < OUTPUT_COUNT; i++) {
         struct planned_output output = plan.items[i];
         /* Only a new summary may take the baseline's place: that is how one is updated. */
         if (output.kind == KIND_SUMMARY_TEXT)
@@ -98,7 +96,6 @@ bool findings_check_outputs(struct findings *findings, const struct analysis *an
         ok = ok && output_is_unchanged(output.path, findings->output_versions[i]) &&
              output_is_allowed(output);
     }
-    (void)analysis;
     findings->has_output_versions = true;
     return ok;
 }
@@ -172,15 +169,15 @@ static enum file_access access_for(json_object *summary)
     return FILE_SHARED;
 }
 
-/* One that could not be read is not to be replaced by a summary that knows no bugs. */
+/* A baseline that could not be read is not to be replaced by a summary that knows no bugs. */
 static bool would_lose_baseline(const struct findings *findings)
 {
     return findings->baseline_path && !findings->baseline &&
            !output_differs_from_input(findings->output.path, findings->baseline_path);
 }
 
-/* A command that fails has said so itself. */
-static bool has_news(json_object *summary)
+/* Whether run prints its table. A failed command alone is no reason, having said so itself. */
+static bool has_more_than_command_failure(json_object *summary)
 {
     CLEANUP(gap_list_deinit) gap_list gaps = summary_gaps(summary);
 
@@ -199,7 +196,7 @@ json_object *findings_finish(struct findings *findings, bool *written)
     if (main_output_path(findings) && !would_lose_baseline(findings))
         *written &= write_file(findings->output.path,
                                findings->output.json ? json_write : write_table, summary, access);
-    if (findings->runs_a_command && has_news(summary))
+    if (findings->runs_a_command && has_more_than_command_failure(summary))
         write_table(stderr, summary);
     *written &=
         !findings->junit || write_file(findings->junit, summary_write_junit, summary, access);

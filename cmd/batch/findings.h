@@ -1,12 +1,13 @@
 /* What batch and run do with the crashes that they find: keep, group, compare, write and upload. */
 #pragma once
 
-#include "cmd/analyze/analysis.h"
 #include "cmd/common/output.h"
 #include "cmd/upload/options.h"
 #include "report/groups/tally.h"
 
 #include <argp.h>
+
+enum { OUTPUT_COUNT = 4 }; /* the table or JSON, JUnit, Markdown and HTML */
 
 struct findings {
     struct output_options output;
@@ -15,7 +16,8 @@ struct findings {
     bool runs_a_command; /* which keeps standard output, so the table goes to standard error */
     bool is_shard;
     bool has_output_versions;
-    uint64_t output_versions[4]; /* at the first check; a later check refuses any change */
+    uint64_t
+        output_versions[OUTPUT_COUNT]; /* at the first check; a later check refuses any change */
     json_object *baseline;
     struct tally tally;
 };
@@ -23,9 +25,8 @@ struct findings {
 /* Its input is a zeroed struct findings. */
 extern const struct argp findings_argp;
 
-/* These say what went wrong themselves. */
-bool findings_check_outputs(struct findings *findings, const struct analysis *analysis,
-                            char *const *operands);
+/* Each of these prints its own error. */
+bool findings_check_outputs(struct findings *findings, char *const *operands);
 bool findings_start(struct findings *findings);
 /* Not for run, whose command may yet make the outputs' folders. */
 bool findings_can_write(const struct findings *findings);

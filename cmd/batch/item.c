@@ -29,7 +29,7 @@ static void send_message(struct worker *worker, enum message_kind kind, const ch
     worker->failed |= !pool_send(worker->slot, parts, LENGTH(parts));
 }
 
-void worker_tell(struct worker *worker, enum message_kind kind, const char *text)
+void worker_send(struct worker *worker, enum message_kind kind, const char *text)
 {
     send_message(worker, kind, worker->assignment->path, NULL, text);
 }
@@ -43,7 +43,7 @@ static bool has_whole_stack(json_object *report)
 }
 
 /* Why the report may be in the wrong group, for a fault of the core itself; or NULL. */
-static const char *doubt_about(json_object *report)
+static const char *why_group_is_unsure(json_object *report)
 {
     json_object *warnings = json_get(report, "warnings");
 
@@ -59,23 +59,23 @@ static const char *doubt_about(json_object *report)
     return NULL;
 }
 
-static void tell_report(struct worker *worker, json_object *report)
+static void send_report(struct worker *worker, json_object *report)
 {
-    const char *doubt = doubt_about(report);
+    const char *why_unsure = why_group_is_unsure(report);
 
     if (!json_get_text(report, "source"))
         json_set_text(report, "source", worker->assignment->path);
     const char *source = json_get_text_or(report, "source", "");
     send_message(worker, MESSAGE_REPORT, source, report, NULL);
-    if (doubt)
-        send_message(worker, MESSAGE_FAILURE, source, NULL, doubt);
+    if (why_unsure)
+        send_message(worker, MESSAGE_FAILURE, source, NULL, why_unsure);
 }
 
-static void keep_report(struct worker *worker, json_object *report,
+static void save_report(struct worker *worker, json_object *report,
                         const struct report_origin *origin)
 {
     worker->failed |=
-        !findings_keep(&worker->batch->findings, report, worker->assignment->path, origin);
+        !saved_report_write(&worker->batch->findings, report, worker->assignment->path, origin);
 }
 
 static struct report_origin origin_of(const struct worker *worker, const struct item *item)
@@ -84,12 +84,12 @@ static struct report_origin origin_of(const struct worker *worker, const struct 
                                   worker->batch->analysis.options.sysroot};
 }
 
-static bool take_recalled(struct worker *worker, const struct item *item)
+static bool reuse_saved_report(struct worker *worker, const struct item *item)
 {
     struct batch *batch = worker->batch;
     struct report_origin origin = origin_of(worker, item);
     AUTO_JSON json_object *report =
-        findings_recall(&batch->findings, worker->assignment->path, &origin);
+        saved_report_read(&batch->findings, worker->assignment->path, &origin);
     AUTO_JSON json_object *renamed = NULL;
 
     if (!report || json_object_deep_copy(report, &renamed, NULL) != 0)
@@ -98,27 +98,28 @@ static bool take_recalled(struct worker *worker, const struct item *item)
     analysis_refresh(&batch->analysis, renamed);
     if (report_richness(renamed) != report_richness(report))
         return false;
-    tell_report(worker, report);
+    send_report(worker, report);
     if (batch->findings.upload.url)
-        keep_report(worker, report, &origin);
+        save_report(worker, report, &origin);
     return true;
 }
 
-static bool take_core(struct worker *worker, const struct item *item, struct inquest_error *error)
+static bool analyse_core(struct worker *worker, const struct item *item,
+                         struct inquest_error *error)
 {
     struct analysis *analysis = &worker->batch->analysis;
     struct report_origin origin = origin_of(worker, item);
     AUTO_PROCESS struct inquest_process *process =
-        item->holder ? inquest_open_reader(analysis->session, &item->reader, error)
-                     : inquest_open_fd(analysis->session, item->fd, error);
+        item->archive ? inquest_open_reader(analysis->session, &item->reader, error)
+                      : inquest_open_fd(analysis->session, item->fd, error);
     AUTO_JSON json_object *report = process ? analysis_report(analysis, process) : NULL;
 
     if (!report)
         return process && error_no_memory(error);
-    if (item->holder && item->holder->damage.kind)
-        report_add_warning(report, "damaged-stream", item->holder->damage.message);
-    tell_report(worker, report);
-    keep_report(worker, report, &origin);
+    if (item->archive && item->archive->damage.kind)
+        report_add_warning(report, "damaged-stream", item->archive->damage.message);
+    send_report(worker, report);
+    save_report(worker, report, &origin);
     return true;
 }
 
@@ -136,7 +137,7 @@ static bool is_summary(json_object *document)
                               : groups && json_get(document, "failures");
 }
 
-static bool take_document(void *context, json_object *document, struct inquest_error *error)
+static bool read_document(void *context, json_object *document, struct inquest_error *error)
 {
     struct documents *documents = context;
     struct worker *worker = documents->worker;
@@ -156,38 +157,38 @@ static bool take_document(void *context, json_object *document, struct inquest_e
     }
     saved_report_unstamp(document);
     analysis_refresh(&worker->batch->analysis, document);
-    tell_report(worker, document);
-    keep_report(worker, document, &documents->origin);
+    send_report(worker, document);
+    save_report(worker, document, &documents->origin);
     documents->origin.place++;
     worker->slot->heartbeat++;
     return true;
 }
 
-static bool take_json(struct worker *worker, const struct item *item, struct inquest_error *error)
+static bool read_json(struct worker *worker, const struct item *item, struct inquest_error *error)
 {
     struct documents documents = {worker, {item->place}};
     struct inquest_error as_json = *error;
 
-    if (item->holder ? item->reader.rewind(item->reader.context) &&
-                           json_read_each(&item->reader, take_document, &documents, &as_json)
-                     : json_read_each_fd(item->fd, take_document, &documents, &as_json))
+    if (item->archive ? item->reader.rewind(item->reader.context) &&
+                            json_read_each(&item->reader, read_document, &documents, &as_json)
+                      : json_read_each_fd(item->fd, read_document, &documents, &as_json))
         return true;
     if (as_json.kind != INQUEST_ERROR_NOT_A_CORE)
         *error = as_json;
     return false;
 }
 
-bool item_take(struct worker *worker, const struct item *item, struct inquest_error *error)
+bool item_read(struct worker *worker, const struct item *item, struct inquest_error *error)
 {
-    return take_recalled(worker, item) || take_core(worker, item, error) ||
-           (error->kind == INQUEST_ERROR_NOT_A_CORE && take_json(worker, item, error));
+    return reuse_saved_report(worker, item) || analyse_core(worker, item, error) ||
+           (error->kind == INQUEST_ERROR_NOT_A_CORE && read_json(worker, item, error));
 }
 
-bool item_is_innocent(const struct item *item, struct content *content,
-                      const struct inquest_error *as_archive, struct inquest_error *error)
+bool item_may_be_passed_over(const struct item *item, struct content *content,
+                             const struct inquest_error *as_archive, struct inquest_error *error)
 {
     bool has_checksum =
-        content->is_compressed || (item->holder && members_have_checksums(item->holder));
+        content->is_compressed || (item->archive && members_have_checksums(item->archive));
     struct inquest_error stream;
 
     if (as_archive->kind)
@@ -198,7 +199,7 @@ bool item_is_innocent(const struct item *item, struct content *content,
         return error_set(error, INQUEST_ERROR_UNSUPPORTED,
                          "this is %s, which inquest cannot open; copy the cores out of it",
                          content->format.description);
-    if (content->seems_all_zeros && item->holder && members_hide_zeroed_end(item->holder))
+    if (content->seems_all_zeros && item->archive && members_hide_zeroed_end(item->archive))
         return error_set(error, INQUEST_ERROR_DAMAGED,
                          "it is only zeros, so its archive may be an unfinished download");
     /* A log that is cut short is still a log. */
@@ -207,7 +208,7 @@ bool item_is_innocent(const struct item *item, struct content *content,
         *error = stream;
         return stream.kind == INQUEST_ERROR_NOT_A_CORE;
     }
-    const char *promise = name_broken_promise(item->name, content);
-    return !promise || error_set(error, INQUEST_ERROR_DAMAGED, "it is named like %s, but is %s",
-                                 promise, content->format.description);
+    const char *named_like = name_contradicted_by(item->name, content);
+    return !named_like || error_set(error, INQUEST_ERROR_DAMAGED, "it is named like %s, but is %s",
+                                    named_like, content->format.description);
 }

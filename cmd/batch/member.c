@@ -6,7 +6,8 @@
 #include <sys/param.h>
 #include <xxhash.h>
 
-/* Against bombs. Cores are not counted towards the expansion, since they are mostly zeros. */
+/* Limits against archive bombs. Cores are not counted towards the expansion, since they are mostly
+ * zeros. */
 enum {
     MAX_DEPTH = 4,
     FREE_EXPANSION = 256 << 20,
@@ -14,76 +15,76 @@ enum {
     LEAST_MEMBER_COST = 16 << 10,
 };
 
-struct descent {
+struct nesting {
     struct worker *worker;
-    size_t members_from; /* in the path */
-    unsigned depth;      /* how many archives hold the member in hand */
-    uint64_t allowance;  /* for what is inside the outermost member */
+    size_t members_from;     /* in the path */
+    unsigned depth;          /* how many archives hold the current member */
+    uint64_t expansion_left; /* for what is inside the outermost member */
     struct inquest_error refusal;
 };
 
-static void take_entry(struct descent *descent, const struct item *archive,
+static void read_entry(struct nesting *nesting, const struct item *archive,
                        struct members *members);
 
-static void spend(struct descent *descent, uint64_t size)
+static void count_expansion(struct nesting *nesting, uint64_t size)
 {
-    if (descent->depth > 1 && size > descent->allowance)
+    if (nesting->depth > 1 && size > nesting->expansion_left)
         error_set(
-            &descent->refusal, INQUEST_ERROR_LIMIT,
+            &nesting->refusal, INQUEST_ERROR_LIMIT,
             "it unpacks to more than the limit of %d MiB plus %d times its size, not counting "
             "cores",
             FREE_EXPANSION >> 20, MAX_EXPANSION_RATIO);
-    else if (descent->depth > 1)
-        descent->allowance -= size;
+    else if (nesting->depth > 1)
+        nesting->expansion_left -= size;
 }
 
-static void take_inner_entries(struct descent *descent, const struct item *archive,
+static void read_inner_entries(struct nesting *nesting, const struct item *archive,
                                struct members *members)
 {
-    struct assignment *assignment = descent->worker->assignment;
+    struct assignment *assignment = nesting->worker->assignment;
 
-    if (descent->depth == 1)
+    if (nesting->depth == 1)
         assignment->outer_length = strlen(assignment->path);
-    if (++descent->depth > MAX_DEPTH)
-        error_set(&descent->refusal, INQUEST_ERROR_LIMIT,
+    if (++nesting->depth > MAX_DEPTH)
+        error_set(&nesting->refusal, INQUEST_ERROR_LIMIT,
                   "its archives are nested deeper than the limit of %d", MAX_DEPTH);
     for (uint64_t index = 0;
-         !descent->refusal.kind && !descent->worker->failed && members_seek(members, index);
+         !nesting->refusal.kind && !nesting->worker->failed && members_seek(members, index);
          index++)
-        take_entry(descent, archive, members);
-    if (--descent->depth == 1)
+        read_entry(nesting, archive, members);
+    if (--nesting->depth == 1)
         assignment->outer_length = 0;
 }
 
 /* Sets `error` only for a failure. */
-static void take_bytes(struct descent *descent, const struct item *item,
-                       struct inquest_error *error)
+static void read_file_member(struct nesting *nesting, const struct item *item,
+                             struct inquest_error *error)
 {
     CLEANUP(content_close) struct content content = {item->reader};
     CLEANUP(members_close) struct members inner = {0};
     struct inquest_error reason;
 
-    if (item_take(descent->worker, item, &reason))
+    if (item_read(nesting->worker, item, &reason))
         return;
     if (!content_open(&content)) {
         *error = content.failure;
-    } else if (members_open(&inner, &content, -1, &descent->worker->slot->heartbeat)) {
-        take_inner_entries(descent, item, &inner);
+    } else if (members_open(&inner, &content, -1, &nesting->worker->slot->heartbeat)) {
+        read_inner_entries(nesting, item, &inner);
         *error = inner.failure;
     } else {
-        if (!item_is_innocent(item, &content, &inner.failure, &reason))
+        if (!item_may_be_passed_over(item, &content, &inner.failure, &reason))
             *error = reason;
         else
-            descent->worker->passed_over += !item->holder->damage.kind;
-        spend(descent, members_size(item->holder));
+            nesting->worker->passed_over += !item->archive->damage.kind;
+        count_expansion(nesting, members_size(item->archive));
     }
-    spend(descent, inner.copy.end);
+    count_expansion(nesting, inner.copy.end);
 }
 
-static void take_by_kind(struct descent *descent, const struct item *archive,
+static void read_by_kind(struct nesting *nesting, const struct item *archive,
                          struct members *members)
 {
-    struct worker *worker = descent->worker;
+    struct worker *worker = nesting->worker;
     /* The archive's own copy of the name goes if the member is rewound. */
     AUTO_FREE char *name = strdup(members_name(members));
     struct item item = {
@@ -99,7 +100,7 @@ static void take_by_kind(struct descent *descent, const struct item *archive,
     if (!name)
         error_no_memory(&error);
     else if (kind == MEMBER_FILE)
-        take_bytes(descent, &item, &error);
+        read_file_member(nesting, &item, &error);
     else if (kind == MEMBER_ENCRYPTED)
         error_set(&error, INQUEST_ERROR_UNSUPPORTED, "it is encrypted; unpack it first");
     else if (kind == MEMBER_LINK_OUT && name_is_like_core(name))
@@ -110,37 +111,37 @@ static void take_by_kind(struct descent *descent, const struct item *archive,
     /* What else went wrong with a damaged member follows from that. */
     if (members->damage.kind)
         error = members->damage;
-    if (descent->refusal.kind)
-        error = descent->depth == 1 ? descent->refusal : (struct inquest_error){0};
+    if (nesting->refusal.kind)
+        error = nesting->depth == 1 ? nesting->refusal : (struct inquest_error){0};
     if (error.kind)
-        worker_tell(worker, MESSAGE_FAILURE, error.message);
+        worker_send(worker, MESSAGE_FAILURE, error.message);
 }
 
-static void take_entry(struct descent *descent, const struct item *archive, struct members *members)
+static void read_entry(struct nesting *nesting, const struct item *archive, struct members *members)
 {
-    struct worker *worker = descent->worker;
+    struct worker *worker = nesting->worker;
     char *path = worker->assignment->path;
     size_t length = strlen(path);
 
     snprintf(path + length, sizeof worker->assignment->path - length, ":%s", members_name(members));
     worker->slot->heartbeat++;
-    spend(descent, LEAST_MEMBER_COST);
+    count_expansion(nesting, LEAST_MEMBER_COST);
     if (members_kind(members) != MEMBER_FOLDER &&
-        (descent->depth > 1 || batch_in_shard(worker->batch, path))) {
-        if (batch_excludes(worker->batch, path, descent->members_from))
-            worker_tell(worker, MESSAGE_EXCLUDED, NULL);
+        (nesting->depth > 1 || batch_in_shard(worker->batch, path))) {
+        if (batch_excludes(worker->batch, path, nesting->members_from))
+            worker_send(worker, MESSAGE_EXCLUDED, NULL);
         else
-            take_by_kind(descent, archive, members);
+            read_by_kind(nesting, archive, members);
     }
     path[length] = '\0';
 }
 
-void member_take(struct worker *worker, const struct item *archive, uint64_t size,
+void member_read(struct worker *worker, const struct item *archive, uint64_t size,
                  struct members *members)
 {
     uint64_t packed = members_size(members) ? MIN(members_size(members), size) : size;
-    struct descent descent = {worker, strlen(worker->assignment->path), 1,
+    struct nesting nesting = {worker, strlen(worker->assignment->path), 1,
                               FREE_EXPANSION + MAX_EXPANSION_RATIO * packed};
 
-    take_entry(&descent, archive, members);
+    read_entry(&nesting, archive, members);
 }

@@ -22,11 +22,11 @@ enum {
 static const char A_CORE[] = "a core", AN_ARCHIVE[] = "an archive",
                   COMPRESSED_FILE[] = "a compressed file";
 
-static const struct promise {
+static const struct name_rule {
     const char *pattern;
-    const char *what;   /* NULL for an exception to the patterns that follow it */
-    unsigned broken_by; /* a bit for each kind of format */
-} promises[] = {
+    const char *what;         /* NULL for an exception to the patterns that follow it */
+    unsigned contradicted_by; /* a bit for each kind of format */
+} name_rules[] = {
     /* Java packages, and variants of a project's own files. */
     {"^((org|com|net|io|edu)\\..*|README|Makefile|Dockerfile|Containerfile|Kconfig)\\.core$", NULL,
      1 << FORMAT_TEXT},
@@ -43,38 +43,38 @@ static const struct promise {
     {COMPRESSED ALTERED "?$", COMPRESSED_FILE, NO_TEXT},
 };
 
-static bool is_made_by(const struct promise *promise, const char *path)
+static bool name_matches_rule(const struct name_rule *rule, const char *path)
 {
-    static regex_t compiled[LENGTH(promises)];
-    static bool is_compiled[LENGTH(promises)];
+    static regex_t compiled[LENGTH(name_rules)];
+    static bool is_compiled[LENGTH(name_rules)];
     const char *name = basename(path);
-    size_t index = (size_t)(promise - promises);
+    size_t index = (size_t)(rule - name_rules);
 
     /* macOS keeps a file's attributes under its name, after this prefix. */
     if (strncmp(name, "._", 2) == 0)
         return false;
     if (!is_compiled[index])
-        is_compiled[index] = !regcomp(&compiled[index], promise->pattern, REG_EXTENDED | REG_NOSUB);
+        is_compiled[index] = !regcomp(&compiled[index], rule->pattern, REG_EXTENDED | REG_NOSUB);
     return !is_compiled[index] || regexec(&compiled[index], name, 0, NULL, 0) == 0;
 }
 
-const char *name_broken_promise(const char *path, const struct content *content)
+const char *name_contradicted_by(const char *path, const struct content *content)
 {
     unsigned kinds = 1u << content->format.kind | (content->is_tiny ? TINY : 0);
 
-    for (const struct promise *promise = promises; promise < promises + LENGTH(promises); promise++)
-        if (promise->broken_by & kinds &&
-            !(promise->what == AN_ARCHIVE && content->is_empty_archive) &&
-            !(promise->what == COMPRESSED_FILE && content->is_compressed) &&
-            is_made_by(promise, path))
-            return promise->what;
+    for (const struct name_rule *rule = name_rules; rule < name_rules + LENGTH(name_rules); rule++)
+        if (rule->contradicted_by & kinds &&
+            !(rule->what == AN_ARCHIVE && content->is_empty_archive) &&
+            !(rule->what == COMPRESSED_FILE && content->is_compressed) &&
+            name_matches_rule(rule, path))
+            return rule->what;
     return NULL;
 }
 
 bool name_is_like_core(const char *path)
 {
-    for (const struct promise *promise = promises; promise < promises + LENGTH(promises); promise++)
-        if (promise->what == A_CORE && is_made_by(promise, path))
+    for (const struct name_rule *rule = name_rules; rule < name_rules + LENGTH(name_rules); rule++)
+        if (rule->what == A_CORE && name_matches_rule(rule, path))
             return true;
     return false;
 }

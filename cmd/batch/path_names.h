@@ -3,8 +3,9 @@
 
 #include "cmd/batch/content.h"
 
-/* What a name promised that the content did not keep, such as "a core"; or NULL. */
-const char *name_broken_promise(const char *path, const struct content *content);
+/* What the name says that the file is, such as "a core", if its content is something else; or NULL.
+ */
+const char *name_contradicted_by(const char *path, const struct content *content);
 
 bool name_is_like_core(const char *path);
 

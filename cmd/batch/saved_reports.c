@@ -2,6 +2,7 @@
 
 #include "cmd/common/messages.h"
 #include "cmd/common/peek.h"
+#include "cmd/upload/upload.h"
 #include "lib/elf/own_build.h"
 #include "lib/input/identify.h"
 #include "report/json_read.h"
@@ -42,7 +43,7 @@ __attribute__((format(printf, 2, 3))) static uint64_t add_file(uint64_t digest, 
     return add_text(digest ^ (stat(path, &status) == 0 ? file_version_digest(&status) : 0), path);
 }
 
-/* With the places beside it where its debug information could appear. */
+/* Adds a binary, and the places beside it where its debug information could appear. */
 static uint64_t add_binary(uint64_t digest, const char *root, const char *path)
 {
     const char *name = basename(path);
@@ -109,7 +110,7 @@ static json_object *stamp_for(json_object *report, const struct report_origin *o
     return json_address(digest);
 }
 
-/* After these, another try can do better though none of the stamped files has changed. */
+/* After these warnings, another try can do better though none of the stamped files has changed. */
 static bool is_worth_another_try(json_object *report)
 {
     static const char *const codes[] = {"debuginfod-timeout", "missing-debug-file",
@@ -131,9 +132,9 @@ void saved_report_unstamp(json_object *report)
 
 /* The name is for people, and the hash keeps two paths apart. `id` is NULL for the latest crash at
  * a path, and else that of an earlier one. */
-static const char *kept_path(const struct findings *findings, const char *path,
-                             const struct report_origin *origin, const char *id,
-                             char buffer[PATH_MAX])
+static const char *saved_report_path(const struct findings *findings, const char *path,
+                                     const struct report_origin *origin, const char *id,
+                                     char buffer[PATH_MAX])
 {
     uint64_t place = add_text(origin ? origin->place : 0, path);
     char name[101];
@@ -147,16 +148,16 @@ static const char *kept_path(const struct findings *findings, const char *path,
     return buffer;
 }
 
-json_object *findings_recall(const struct findings *findings, const char *path,
-                             const struct report_origin *origin)
+json_object *saved_report_read(const struct findings *findings, const char *path,
+                               const struct report_origin *origin)
 {
     struct inquest_error ignored;
-    char kept[PATH_MAX];
+    char saved_path[PATH_MAX];
 
     if (!findings->out_folder)
         return NULL;
     AUTO_JSON json_object *report =
-        json_read_file(kept_path(findings, path, origin, NULL, kept), &ignored);
+        json_read_file(saved_report_path(findings, path, origin, NULL, saved_path), &ignored);
     if (!report_check(report, &ignored) || is_worth_another_try(report))
         return NULL;
     AUTO_JSON json_object *stamp = stamp_for(report, origin);
@@ -173,25 +174,26 @@ static bool move_earlier_report_aside(const struct findings *findings, json_obje
     struct inquest_error ignored;
     char latest[PATH_MAX], aside[PATH_MAX];
     AUTO_JSON json_object *earlier =
-        json_read_file(kept_path(findings, path, origin, NULL, latest), &ignored);
+        json_read_file(saved_report_path(findings, path, origin, NULL, latest), &ignored);
     const char *id = json_get_text(earlier, "id");
 
     if (!id || strcmp(id, json_get_text_or(report, "id", "")) == 0 ||
-        rename(latest, kept_path(findings, path, origin, id, aside)) == 0)
+        rename(latest, saved_report_path(findings, path, origin, id, aside)) == 0)
         return true;
     complain("cannot keep the earlier report %s: %m", latest);
     return false;
 }
 
-bool findings_keep(const struct findings *findings, json_object *report, const char *path,
-                   const struct report_origin *origin)
+bool saved_report_write(const struct findings *findings, json_object *report, const char *path,
+                        const struct report_origin *origin)
 {
     CLEANUP(output_deinit) struct output output = {0};
-    char kept[PATH_MAX];
+    char saved_path[PATH_MAX];
 
     if (findings->out_folder) {
         if (!move_earlier_report_aside(findings, report, path, origin) ||
-            !output_open(&output, kept_path(findings, path, origin, NULL, kept), FILE_PRIVATE))
+            !output_open(&output, saved_report_path(findings, path, origin, NULL, saved_path),
+                         FILE_PRIVATE))
             return false;
         if (origin && origin->digest)
             json_set(report, STAMP_KEY, stamp_for(report, origin));

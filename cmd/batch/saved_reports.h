@@ -17,12 +17,12 @@ uint64_t file_version_digest(const struct stat *status);
 /* Of this program, the options, and the binaries in the search folders. */
 uint64_t settings_digest(const struct inquest_options *options);
 
-/* Stores a report under --out, and spools it. `origin` may be NULL. */
-bool findings_keep(const struct findings *findings, json_object *report, const char *path,
-                   const struct report_origin *origin);
+/* Saves a report under --out, and spools it for --upload. `origin` may be NULL. */
+bool saved_report_write(const struct findings *findings, json_object *report, const char *path,
+                        const struct report_origin *origin);
 
 /* The report that an earlier run made of the very same files, or NULL. */
-json_object *findings_recall(const struct findings *findings, const char *path,
-                             const struct report_origin *origin);
+json_object *saved_report_read(const struct findings *findings, const char *path,
+                               const struct report_origin *origin);
 
 void saved_report_unstamp(json_object *report);

@@ -1,4 +1,4 @@
-/* A worker takes files, and members of archives, until there are none left. Its session lasts all
+/* A worker reads files, and members of archives, until there are none left. Its session lasts all
  * that time, so each build's tables are made once. */
 #include "cmd/batch/member.h"
 #include "cmd/batch/saved_reports.h"
@@ -11,7 +11,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-enum { RETIREMENT_KIB = 144 << 10, MAX_IDLE_MILLISECONDS = 2000 };
+enum { REPLACEMENT_KIB = 144 << 10, MAX_IDLE_MILLISECONDS = 2000 };
 
 struct open_file {
     struct worker *worker;
@@ -78,86 +78,92 @@ static void file_close(struct open_file *file)
     cleanup_close(&file->item.fd);
 }
 
-/* Told only when an assignment is done, so that one which is started again counts nothing twice. */
-static void tell_passed_over(struct worker *worker)
+/* The count is sent only when an assignment is done, so that one which is started again counts
+ * nothing twice. */
+static void send_passed_over(struct worker *worker)
 {
     char count[24];
 
     if (!worker->passed_over)
         return;
     snprintf(count, sizeof count, "%" PRIu64, worker->passed_over);
-    worker_tell(worker, MESSAGE_PASSED_OVER, count);
+    worker_send(worker, MESSAGE_PASSED_OVER, count);
     worker->passed_over = 0;
 }
 
-/* A session only grows. One that has doubled past a generous size makes way for a fresh one. */
-static bool may_go_on(struct worker *worker)
+/* A session's memory only grows, so a worker that is large and has doubled asks to be replaced. */
+static bool worker_may_continue(struct worker *worker)
 {
     struct rusage usage = {0};
 
     getrusage(RUSAGE_SELF, &usage);
     if (!worker->first_peak_kib)
         worker->first_peak_kib = usage.ru_maxrss;
-    worker->slot->retiring |=
-        usage.ru_maxrss > RETIREMENT_KIB && usage.ru_maxrss > 2 * worker->first_peak_kib;
-    return !worker->slot->retiring && !worker->failed;
+    worker->slot->wants_replacement |=
+        usage.ru_maxrss > REPLACEMENT_KIB && usage.ru_maxrss > 2 * worker->first_peak_kib;
+    return !worker->slot->wants_replacement && !worker->failed;
 }
 
-static void take_member(struct open_file *file)
+static void read_member(struct open_file *file)
 {
     struct worker *worker = file->worker;
 
     worker->assignment->member = file->members.index;
     worker->assignment->is_member = true;
-    member_take(worker, &file->item, file->size, &file->members);
-    tell_passed_over(worker);
+    member_read(worker, &file->item, file->size, &file->members);
+    send_passed_over(worker);
     worker->assignment->is_member = false;
 }
 
-static void take_members(struct open_file *file)
+/* True for the first of the archive's workers to call it. */
+static bool finish_archive(struct worker *worker)
+{
+    struct claims *claims = worker->batch->claims;
+    bool was_open =
+        atomic_exchange(&claims->files[worker->assignment->file].is_open_archive, false);
+
+    claims->files_done += was_open;
+    return was_open;
+}
+
+static void read_members(struct open_file *file)
 {
     struct worker *worker = file->worker;
     struct file_claim *claim = &worker->batch->claims->files[worker->assignment->file];
 
     while (members_seek(&file->members, claim->next_member++)) {
-        take_member(file);
-        if (!may_go_on(worker))
+        read_member(file);
+        if (!worker_may_continue(worker))
             return;
     }
-    if (atomic_exchange(&claim->is_open_archive, false))
-        worker->batch->claims->files_done++;
+    finish_archive(worker);
     if (file->members.failure.kind && batch_in_shard(worker->batch, file->item.name))
-        worker_tell(worker, MESSAGE_FAILURE, file->members.failure.message);
+        worker_send(worker, MESSAGE_FAILURE, file->members.failure.message);
 }
 
 /* Every shard looks into every archive, for the members that are its own. */
-static void take_file(struct worker *worker, size_t index)
+static void read_claimed_file(struct worker *worker, size_t index)
 {
     struct batch *batch = worker->batch;
     CLEANUP(file_close) struct open_file file;
     struct inquest_error error;
     bool is_open = file_open(&file, worker, index, &error);
     bool is_ours = batch_in_shard(batch, file.item.name);
-    bool is_taken = is_open && is_ours && item_take(worker, &file.item, &error);
+    bool was_read = is_open && is_ours && item_read(worker, &file.item, &error);
 
-    if (is_open && !is_taken && file_open_members(&file)) {
+    if (is_open && !was_read && file_open_members(&file)) {
         batch->claims->files[index].is_open_archive = true;
-        return take_members(&file);
+        return read_members(&file);
     }
-    if (is_ours && !is_taken) {
-        if (is_open && item_is_innocent(&file.item, &file.content, &file.members.failure, &error))
+    if (is_ours && !was_read) {
+        if (is_open &&
+            item_may_be_passed_over(&file.item, &file.content, &file.members.failure, &error))
             worker->passed_over++;
         else
-            worker_tell(worker, MESSAGE_FAILURE, error.message);
+            worker_send(worker, MESSAGE_FAILURE, error.message);
     }
-    tell_passed_over(worker);
+    send_passed_over(worker);
     batch->claims->files_done++;
-}
-
-static void give_up_archive(struct worker *worker)
-{
-    worker_tell(worker, MESSAGE_FAILURE, "it could not be read again");
-    worker->batch->claims->files_done++;
 }
 
 static void join_archive(struct worker *worker, size_t index)
@@ -166,13 +172,13 @@ static void join_archive(struct worker *worker, size_t index)
     struct inquest_error ignored;
 
     if (file_open(&file, worker, index, &ignored) && file_open_members(&file))
-        take_members(&file);
-    else if (atomic_exchange(&worker->batch->claims->files[index].is_open_archive, false))
-        give_up_archive(worker);
+        read_members(&file);
+    else if (finish_archive(worker))
+        worker_send(worker, MESSAGE_FAILURE, "it could not be read again");
     worker->slot->busy = false;
 }
 
-/* A file that another worker has only just taken may yet turn out to be an archive. */
+/* A file that another worker has only just claimed may yet turn out to be an archive. */
 static void help_with_archives(struct worker *worker)
 {
     const struct batch *batch = worker->batch;
@@ -180,33 +186,33 @@ static void help_with_archives(struct worker *worker)
     worker->slot->busy = false;
     for (int idle = 0; idle < MAX_IDLE_MILLISECONDS; idle++) {
         for (size_t file = 0; file < batch->files.count; file++)
-            if (batch->claims->files[file].is_open_archive && !worker->slot->retiring &&
+            if (batch->claims->files[file].is_open_archive && !worker->slot->wants_replacement &&
                 !worker->failed)
                 join_archive(worker, file);
-        if (worker->slot->retiring || worker->failed ||
+        if (worker->slot->wants_replacement || worker->failed ||
             batch->claims->files_done >= batch->files.count)
             return;
         usleep(1000);
     }
 }
 
-/* The guard has started us again, with a damaged file ruled out. Other cores may get along with
- * that file, and must do so whichever worker has them; so this one retires afterwards. */
-static void take_again(struct worker *worker)
+/* The guard has restarted this worker, with a damaged file ruled out. Other cores may get along
+ * with that file, and must do so whichever worker has them; so this one is replaced afterwards. */
+static void resume_assignment(struct worker *worker)
 {
     size_t index = worker->assignment->file;
     uint64_t member = worker->assignment->member;
     struct inquest_error ignored;
 
-    worker->slot->retiring = true;
+    worker->slot->wants_replacement = true;
     if (!worker->assignment->is_member)
-        return take_file(worker, index);
+        return read_claimed_file(worker, index);
     CLEANUP(file_close) struct open_file file;
     if (file_open(&file, worker, index, &ignored) && file_open_members(&file) &&
         members_seek(&file.members, member))
-        take_member(&file);
+        read_member(&file);
     else
-        worker_tell(worker, MESSAGE_FAILURE, "it could not be read again");
+        worker_send(worker, MESSAGE_FAILURE, "it could not be read again");
 }
 
 bool batch_work(void *context, struct pool_slot *slot)
@@ -223,11 +229,11 @@ bool batch_work(void *context, struct pool_slot *slot)
         return false;
     analysis_start_guard(&batch->analysis);
     if (slot->busy)
-        take_again(&worker);
-    for (bool first = !slot->busy;
-         (first || may_go_on(&worker)) && (file = batch->claims->next_file++) < batch->files.count;
+        resume_assignment(&worker);
+    for (bool first = !slot->busy; (first || worker_may_continue(&worker)) &&
+                                   (file = batch->claims->next_file++) < batch->files.count;
          first = false)
-        take_file(&worker, file);
+        read_claimed_file(&worker, file);
     help_with_archives(&worker);
     analysis_stop(&batch->analysis);
     return !worker.failed;

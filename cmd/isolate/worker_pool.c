@@ -60,7 +60,7 @@ static void start_worker(struct pool_state *state, size_t index)
     struct pool_slot *slot = &state->slots[index];
     int ends[2] = {-1, -1};
 
-    slot->busy = slot->retiring = false;
+    slot->busy = slot->wants_replacement = false;
     pid_t pid = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
     if (pid == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -93,11 +93,12 @@ static void reap_worker(struct pool_state *state, size_t index)
     *worker = (struct worker){0};
     state->running--;
     if (slot->busy)
-        state->pool->lose(state->pool->context, slot,
-                          hung ? "the analysis hung, and was stopped" : "the analysis died");
+        state->pool->on_work_lost(state->pool->context, slot,
+                                  hung ? "the analysis hung, and was stopped"
+                                       : "the analysis died");
     else
         state->failed |= status != 0;
-    if (slot->busy || slot->retiring)
+    if (slot->busy || slot->wants_replacement)
         start_worker(state, index);
 }
 
@@ -132,7 +133,7 @@ static void kill_worker_if_hung(const struct pool_state *state, size_t index)
     if (worker->heartbeat != slot->heartbeat || !slot->busy) {
         worker->heartbeat = slot->heartbeat;
         worker->heartbeat_time = clock_seconds();
-    } else if (clock_seconds() - worker->heartbeat_time > state->pool->patience) {
+    } else if (clock_seconds() - worker->heartbeat_time > state->pool->timeout_seconds) {
         worker->hung = true;
         kill(worker->pid, SIGKILL);
     }

@@ -17,20 +17,20 @@ enum { POOL_NOTE_SIZE = 16 << 10 };
 struct pool_slot {
     _Atomic uint64_t heartbeat; /* a busy worker must keep increasing it */
     _Atomic bool busy;
-    bool retiring;   /* the worker exits with work left over, and is to be replaced */
-    FILE *to_parent; /* valid only in the worker */
+    bool wants_replacement; /* the worker exits with work left over, and is to be replaced */
+    FILE *to_parent;        /* valid only in the worker */
     _Alignas(max_align_t) char note[POOL_NOTE_SIZE]; /* the worker's own: what it is busy with */
 };
 
 struct pool {
     size_t size;
-    double patience; /* a busy worker with no heartbeat for so many seconds is killed */
+    double timeout_seconds; /* a busy worker with no heartbeat for so many seconds is killed */
     void *context;
     /* In a worker. False is a failure of the whole run. */
     bool (*work)(void *context, struct pool_slot *slot);
     /* In the parent. The message is followed by a zero byte. */
     void (*receive)(void *context, char *message, size_t size);
-    void (*lose)(void *context, const struct pool_slot *slot, const char *why);
+    void (*on_work_lost)(void *context, const struct pool_slot *slot, const char *why);
 };
 
 /* Returns when all workers have finished. */

@@ -20,7 +20,7 @@ static void on_detached_ended(void *context, const struct detached_process *proc
     snprintf(why, sizeof why, "it had been let go, at a time when it ran %s",
              basename(process->program));
     if (WIFSIGNALED(status) && signal_dumps_core(WTERMSIG(status)))
-        hooks->missed(hooks->context, process->pid, NULL, WTERMSIG(status), why);
+        hooks->crash_without_report(hooks->context, process->pid, NULL, WTERMSIG(status), why);
 }
 
 void detach_policy_collect(struct tracees *tracees)

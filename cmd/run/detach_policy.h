@@ -17,5 +17,5 @@ bool detach_policy_on_trap(struct tracees *tracees, pid_t tid);
 /* For a process that outlives the tracer, and need not be stopped. */
 void detach_policy_on_outliving(struct tracees *tracees, pid_t pid);
 
-/* Tells the hooks of those that have crashed since they were let go. */
+/* Reports to the hooks each process that has crashed since it was detached. */
 void detach_policy_collect(struct tracees *tracees);

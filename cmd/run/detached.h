@@ -1,5 +1,4 @@
-/* Processes that the tracer has let go. Since Linux 6.15, how each one ended can still be learnt.
- */
+/* Processes that the tracer has detached from. Since Linux 6.15, a pidfd tells how one ended. */
 #pragma once
 
 #include "lib/base/array.h"
@@ -17,7 +16,7 @@ typedef ARRAY(struct detached_process) detached_list;
 
 void detached_add(detached_list *list, pid_t pid, const char *program);
 
-/* Tells of each that has ended, with its status as waitpid() gives it, and forgets it. */
+/* Calls `ended` for each that has ended, with its status as waitpid() gives it, and forgets it. */
 void detached_collect(detached_list *list,
                       void (*ended)(void *context, const struct detached_process *process,
                                     int status),

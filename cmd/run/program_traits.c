@@ -178,26 +178,16 @@ static unsigned apply_environment(pid_t pid, unsigned marks)
     return (is_set_by_lsan ? by_lsan : by_asan) ? marks : marks & ~(unsigned)CHECKS_LEAKS;
 }
 
-/* Alone, would it have had privileges that it lacks now? */
+/* With no tracer, would the process have had privileges that it lacks now? */
 static bool lost_privileges(pid_t pid, const struct stat *program, bool has_capabilities)
 {
-    AUTO_FILE FILE *status = proc_open(pid, "status");
+    struct proc_status status = proc_status(pid);
     struct statvfs mount;
-    char line[256];
-    bool lacks_any = has_capabilities && geteuid() != 0;
+    bool lacks_any = (has_capabilities && geteuid() != 0) ||
+                     (program->st_mode & S_ISUID && status.uids[ID_EFFECTIVE] != program->st_uid) ||
+                     (program->st_mode & S_ISGID && status.gids[ID_EFFECTIVE] != program->st_gid);
 
-    while (status && fgets(line, sizeof line, status)) {
-        char *second;
-        unsigned long first = strtoul(line + strcspn(line, "\t"), &second, 10),
-                      effective = strtoul(second, NULL, 10);
-        if (strncmp(line, "Uid:", 4) == 0)
-            lacks_any |= program->st_mode & S_ISUID && effective != program->st_uid;
-        else if (strncmp(line, "Gid:", 4) == 0)
-            lacks_any |= program->st_mode & S_ISGID && effective != program->st_gid;
-        else if (strncmp(line, "NoNewPrivs:", 11) == 0 && first)
-            return false;
-    }
-    return lacks_any &&
+    return lacks_any && !status.no_new_privileges &&
            !(statvfs(proc_path(pid, "exe").text, &mount) == 0 && mount.f_flag & ST_NOSUID);
 }
 

@@ -4,5 +4,5 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* For a process stopped just after execve: has it make the same call again when it is let go. */
+/* For a process stopped just after execve: has it make the same call again when it is detached. */
 bool arrange_to_execute_again(pid_t pid);

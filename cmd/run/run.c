@@ -75,7 +75,7 @@ static const struct argp argp = {
     children,
 };
 
-static void call_it_a_hang(json_object *report)
+static void report_mark_as_hang(json_object *report)
 {
     json_object *crash = json_get(report, "crash");
 
@@ -86,22 +86,22 @@ static void call_it_a_hang(json_object *report)
     report_sign(report);
 }
 
-/* In a child, so that the tracer outlives whatever the analysis meets. */
-static bool report_into(struct run *self, struct inquest_process *process,
-                        const struct stopped_threads *held, bool crashed, FILE *out)
+/* This runs in a child, so that the tracer outlives whatever the analysis meets. */
+static bool write_report(struct run *self, struct inquest_process *process,
+                         const struct stopped_threads *stopped, bool crashed, FILE *out)
 {
-    AUTO_JSON json_object *report = analysis_live_report(&self->analysis, process, held);
+    AUTO_JSON json_object *report = analysis_live_report(&self->analysis, process, stopped);
     struct terminal terminal = terminal_for(stderr);
     char source[256];
 
     if (!report)
         return false;
     if (!crashed)
-        call_it_a_hang(report);
-    snprintf(source, sizeof source, "%.200s (pid %d)", phrase_program(report), held->pid);
+        report_mark_as_hang(report);
+    snprintf(source, sizeof source, "%.200s (pid %d)", phrase_program(report), stopped->pid);
     json_set_text(report, "source", source);
     json_set_flag(json_get(report, "process"), "privileged",
-                  program_traits_of(held->pid, "").is_privileged);
+                  program_traits_of(stopped->pid, "").is_privileged);
     json_write(out, report);
 
     /* Standard error is a CI log, which many can read. */
@@ -114,14 +114,13 @@ static bool report_into(struct run *self, struct inquest_process *process,
 }
 
 /* The report comes through a pipe, since a limit on the size of files holds for those in memory
- * too.
- */
-static json_object *report_on(struct run *self, const struct stopped_threads *held, bool crashed,
-                              struct inquest_error *error)
+ * too. */
+static json_object *report_from_child(struct run *self, const struct stopped_threads *stopped,
+                                      bool crashed, struct inquest_error *error)
 {
     AUTO_PROCESS struct inquest_process *process =
-        inquest_open_stopped(self->analysis.session, held->pid, held->threads.items,
-                             held->threads.count, crashed, error);
+        inquest_open_stopped(self->analysis.session, stopped->pid, stopped->threads.items,
+                             stopped->threads.count, crashed, error);
     int channel[2] = {-1, -1};
 
     if (!process)
@@ -130,7 +129,7 @@ static json_object *report_on(struct run *self, const struct stopped_threads *he
     close(channel[child != 0]);
     if (child == 0) {
         FILE *out = fdopen(channel[1], "w");
-        bool reported = out && report_into(self, process, held, crashed, out);
+        bool reported = out && write_report(self, process, stopped, crashed, out);
         inquest_session_save(self->analysis.session);
         _exit(reported ? EXIT_SUCCESS : EXIT_FAILURE);
     }
@@ -155,24 +154,25 @@ static void add_failure(struct run *self, pid_t pid, const char *program, const 
     tally_add_failure(&self->findings.tally, name, text);
 }
 
-static void on_caught(void *context, const struct stopped_threads *held, bool crashed)
+static void on_process_stopped(void *context, const struct stopped_threads *stopped, bool crashed)
 {
     struct run *self = context;
     struct inquest_error error = {.message = "its files cannot be looked for"};
     /* A session for each, since the command may have rebuilt a program since the last. */
     AUTO_JSON json_object *report =
-        analysis_start(&self->analysis) ? report_on(self, held, crashed, &error) : NULL;
+        analysis_start(&self->analysis) ? report_from_child(self, stopped, crashed, &error) : NULL;
 
     analysis_stop(&self->analysis);
     if (!report)
-        return add_failure(self, held->pid, NULL, crashed ? "it crashed" : "it hung",
+        return add_failure(self, stopped->pid, NULL, crashed ? "it crashed" : "it hung",
                            error.message);
     tally_add_report(&self->findings.tally, report);
     self->failed |=
-        !findings_keep(&self->findings, report, json_get_text_or(report, "source", ""), NULL);
+        !saved_report_write(&self->findings, report, json_get_text_or(report, "source", ""), NULL);
 }
 
-static void on_missed(void *context, pid_t pid, const char *program, int number, const char *why)
+static void on_crash_without_report(void *context, pid_t pid, const char *program, int number,
+                                    const char *why)
 {
     char what[64] = "its sanitizer ended it";
 
@@ -227,12 +227,13 @@ static void note_ending(struct run *self, struct tracer_result result)
 
 static int run(struct run *self)
 {
-    struct tracer_hooks hooks = {self, on_caught, on_missed, skips, on_unwatched};
+    struct tracer_hooks hooks = {self, on_process_stopped, on_crash_without_report, skips,
+                                 on_unwatched};
     struct tracer_result result = {.exit_status = EXIT_FAILURE};
     struct findings *findings = &self->findings;
     bool written;
 
-    if (!findings_check_outputs(findings, &self->analysis, self->command))
+    if (!findings_check_outputs(findings, self->command))
         return EXIT_FAILURE;
     /* Even if it cannot start there are outputs, so that none of an earlier run's is left. */
     if (check_options(self))
@@ -242,7 +243,7 @@ static int run(struct run *self)
     note_ending(self, result);
 
     /* The command may have made a program where an output is to go. */
-    written = findings_check_outputs(findings, &self->analysis, (char *[]){NULL});
+    written = findings_check_outputs(findings, (char *[]){NULL});
     AUTO_JSON json_object *summary = written ? findings_finish(findings, &written) : NULL;
     if (result.exit_status)
         return result.timed_out ? EXIT_TIMED_OUT : result.exit_status;

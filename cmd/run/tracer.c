@@ -57,7 +57,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
 
 static void set_alarm(double seconds)
 {
-    /* It repeats, in case the first comes just before a wait begins. */
+    /* The alarm repeats, in case the first comes just before a wait begins. */
     struct itimerval timer = {
         {.tv_usec = 100000},
         {(time_t)seconds, (suseconds_t)((seconds - (double)(time_t)seconds) * 1e6)}};
@@ -83,20 +83,20 @@ static void restore_signals(const struct tracer *tracer)
         sigaction(handled[i], &tracer->old_actions[i], NULL);
 }
 
-/* The child waits at a gate until it is traced. Returns -1 on failure. */
+/* The child waits on a pipe until it is traced. Returns -1 on failure. */
 static pid_t launch(char *const *command)
 {
-    int gate[2];
+    int start_pipe[2];
     char byte = 0;
-    pid_t child = pipe2(gate, O_CLOEXEC) == 0 ? fork() : -1;
+    pid_t child = pipe2(start_pipe, O_CLOEXEC) == 0 ? fork() : -1;
 
     if (child < 0) {
         complain("cannot start a process: %m");
         return -1;
     }
-    close(gate[child == 0]);
+    close(start_pipe[child == 0]);
     if (child == 0) {
-        if (read(gate[0], &byte, 1) != 1)
+        if (read(start_pipe[0], &byte, 1) != 1)
             _exit(EXIT_FAILURE);
         execvp(command[0], command);
         int failure = errno;
@@ -108,24 +108,24 @@ static pid_t launch(char *const *command)
         _exit(failure == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_RUNNABLE);
     }
     bool traced = ptrace(PTRACE_SEIZE, child, NULL, (unsigned long)TRACE_OPTIONS) == 0 &&
-                  write(gate[1], &byte, 1) == 1;
+                  write(start_pipe[1], &byte, 1) == 1;
     if (!traced)
         complain("the command was not run, because ptrace is refused (%m); %s", ptrace_advice);
-    close(gate[1]);
+    close(start_pipe[1]);
     if (!traced)
         waitpid(child, NULL, 0);
     return traced ? child : -1;
 }
 
-static void catch_process(struct tracer *tracer, pid_t pid, pid_t crashed_thread)
+static void stop_and_report(struct tracer *tracer, pid_t pid, pid_t crashed_thread)
 {
-    CLEANUP(stopped_threads_deinit) struct stopped_threads held;
+    CLEANUP(stopped_threads_deinit) struct stopped_threads stopped;
 
-    stopped_threads_from_tracee(&held, pid, crashed_thread);
+    stopped_threads_from_tracee(&stopped, pid, crashed_thread);
     tracee_for(&tracer->tracees, pid)->state = TRACEE_REPORTED;
-    ARRAY_FOR_EACH (tid, &held.threads)
+    ARRAY_FOR_EACH (tid, &stopped.threads)
         tracee_for(&tracer->tracees, *tid)->state = TRACEE_REPORTED;
-    tracer->hooks->caught(tracer->hooks->context, &held, crashed_thread);
+    tracer->hooks->process_stopped(tracer->hooks->context, &stopped, crashed_thread);
 }
 
 static bool is_fault(pid_t tid)
@@ -136,7 +136,8 @@ static bool is_fault(pid_t tid)
            info.si_signo != SIGQUIT && info.si_signo != SIGXCPU;
 }
 
-/* Untraced, it meets the same fault again and dies of it. A trap would not come again. */
+/* Once detached, process 1 meets the same fault again and dies of it. A trap would not come again.
+ */
 static void end_namespace_init(struct tracer *tracer, pid_t tid, int number)
 {
     if (number == SIGTRAP || number == SIGSYS)
@@ -157,7 +158,7 @@ static void on_delivery(struct tracer *tracer, pid_t tid, int number)
     bool is_init = status.own_tgid == 1;
     if (!status.tgid || status.handled & 1ull << (number - 1) || (is_init && !is_fault(tid)))
         return;
-    catch_process(tracer, status.tgid, tid);
+    stop_and_report(tracer, status.tgid, tid);
     if (is_init)
         end_namespace_init(tracer, tid, number);
 }
@@ -195,8 +196,8 @@ static void on_thread_exit(const struct tracer_hooks *hooks, struct tracee *trac
     if (WEXITSTATUS(status) == EXIT_BY_THREAD_SANITIZER ||
         (!tracee->traits.bypasses_libc &&
          program_is_outside_libc(tid, strtoull(strrchr(line, ' '), NULL, 16))))
-        hooks->missed(hooks->context, proc_status(tid).tgid, program_of(tid, program), 0,
-                      "that takes abort_on_error=1 among the sanitizer's options");
+        hooks->crash_without_report(hooks->context, proc_status(tid).tgid, program_of(tid, program),
+                                    0, "that takes abort_on_error=1 among the sanitizer's options");
     else if (!tracee->traits.checks_leaks)
         hooks->unwatched(
             hooks->context, program_of(tid, program), UNWATCHED_FOR_A_TRACER,
@@ -237,8 +238,8 @@ static void on_death(struct tracer *tracer, pid_t tid, int status)
 
     if (tracee->state == TRACEE_PROCESS && WIFSIGNALED(status) &&
         signal_dumps_core(WTERMSIG(status)))
-        tracer->hooks->missed(tracer->hooks->context, tid, NULL, WTERMSIG(status),
-                              "the kernel ended it without a stop");
+        tracer->hooks->crash_without_report(tracer->hooks->context, tid, NULL, WTERMSIG(status),
+                                            "the kernel ended it without a stop");
     tracee->state = TRACEE_GONE;
 }
 
@@ -256,7 +257,7 @@ static bool only_waits_for_children(pid_t pid, struct proc_status status)
     return status.threads == 1 && (number == SYS_wait4 || number == SYS_waitid || children.count);
 }
 
-/* Also those that were let go, as far as they are still beneath the command. */
+/* This reaches detached processes too, as far as they are still beneath the command. */
 static void kill_tree(pid_t pid)
 {
     pid_list children = {0};
@@ -289,7 +290,7 @@ static pid_list list_processes(const struct tracer *tracer)
     return processes;
 }
 
-static void end_hung(struct tracer *tracer)
+static void report_and_kill_hung(struct tracer *tracer)
 {
     pid_list processes = list_processes(tracer);
 
@@ -297,7 +298,7 @@ static void end_hung(struct tracer *tracer)
     ARRAY_FOR_EACH (pid, &processes) {
         struct proc_status status = proc_status(*pid);
         if ((status.state != 'Z' || status.threads > 1) && !only_waits_for_children(*pid, status))
-            catch_process(tracer, *pid, 0);
+            stop_and_report(tracer, *pid, 0);
     }
     kill_tree(tracer->root);
     ARRAY_FOR_EACH (pid, &processes)
@@ -320,7 +321,7 @@ static bool follow(struct tracer *tracer, int which, int *status)
     return false;
 }
 
-static void follow_stragglers(struct tracer *tracer)
+static void follow_remaining_processes(struct tracer *tracer)
 {
     char program[PATH_MAX];
     int status;
@@ -353,9 +354,9 @@ struct tracer_result tracer_run(char *const *command, double timeout,
     if (follow(&tracer, __WALL, &status)) {
         result.exit_status =
             WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_BY_SIGNAL + WTERMSIG(status);
-        follow_stragglers(&tracer);
+        follow_remaining_processes(&tracer);
     } else if ((result.timed_out = time_is_up)) {
-        end_hung(&tracer);
+        report_and_kill_hung(&tracer);
     }
     result.started = tracer.has_started;
     detach_policy_collect(&tracer.tracees);

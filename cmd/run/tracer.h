@@ -13,12 +13,13 @@ enum unwatched_cause {
 
 struct tracer_hooks {
     void *context;
-    /* The process is held still during the call. If it `crashed`, its first thread has the signal.
+    /* The process is stopped during the call. If it `crashed`, its first thread has the signal.
      */
-    void (*caught)(void *context, const struct stopped_threads *held, bool crashed);
+    void (*process_stopped)(void *context, const struct stopped_threads *stopped, bool crashed);
     /* It crashed and could not be caught. `signal` is 0 if its sanitizer ended it, and `program` is
      * NULL if that is not known. */
-    void (*missed)(void *context, pid_t pid, const char *program, int signal, const char *why);
+    void (*crash_without_report)(void *context, pid_t pid, const char *program, int signal,
+                                 const char *why);
     bool (*skips)(void *context, const char *program);
     void (*unwatched)(void *context, const char *program, enum unwatched_cause cause,
                       const char *reason);
@@ -31,6 +32,6 @@ struct tracer_result {
 
 bool signal_dumps_core(int number);
 
-/* A `timeout` of 0 is none. Says itself why it could not start. */
+/* A `timeout` of 0 is none. It prints its own error if the command cannot start. */
 struct tracer_result tracer_run(char *const *command, double timeout,
                                 const struct tracer_hooks *hooks);
