@@ -1,6 +1,7 @@
 /* Reads an ELF core front to back: header, program headers, notes. */
 #include "lib/arch/decode/availability.h"
 #include "lib/base/cleanup.h"
+#include "lib/base/io.h"
 #include "lib/input/identify.h"
 #include "lib/input/stream.h"
 #include "lib/process/core_notes.h"
@@ -199,20 +200,31 @@ static bool read_contents(struct core_reader *reader)
     return true;
 }
 
+enum { STACK_SAMPLE_SIZE = 256 };
+
+static bool holds_zeros(struct snapshot *snapshot, uint64_t address, size_t size)
+{
+    uint8_t bytes[STACK_SAMPLE_SIZE];
+    return address_space_read(&snapshot->space, address, bytes, size) == size &&
+           is_all_zero(bytes, size);
+}
+
 /* A copy that was given its full length first, and never finished, ends in zeros. The kernel puts
- * random bytes and the program's name at the top of the first stack, which is near a core's end. */
+ * random bytes and the program's name at the top of the first stack, which is near a core's end.
+ * If the zeros begin in the notes that say where those are, the first thread's stack shows it. */
 static void check_for_zeroed_end(struct snapshot *snapshot)
 {
-    const uint64_t places[] = {snapshot->notes.auxv[AT_RANDOM], snapshot->notes.auxv[AT_EXECFN]};
-    uint64_t word;
+    const uint64_t *auxv = snapshot->notes.auxv;
+    uint64_t sp = arch_thread_sp(snapshot->arch, snapshot->notes.threads);
+    bool is_zeroed = auxv[AT_EXECFN] ? holds_zeros(snapshot, auxv[AT_RANDOM], RANDOM_SIZE) &&
+                                           holds_zeros(snapshot, auxv[AT_EXECFN], 1)
+                                     : !sp || holds_zeros(snapshot, sp, STACK_SAMPLE_SIZE);
 
-    for (size_t i = 0; i < LENGTH(places); i++)
-        if (address_space_read(&snapshot->space, places[i], &word, sizeof word) != sizeof word ||
-            word)
-            return;
-    warnings_add(&snapshot->warnings, "zeroed-end",
-                 "the core ends in zeros where its stack should be, so stacks may be wrong; it may "
-                 "be an unfinished copy");
+    if (is_zeroed)
+        warnings_add(
+            &snapshot->warnings, "zeroed-end",
+            "the core ends in zeros where its stack should be, so stacks may be wrong; it may "
+            "be an unfinished copy");
 }
 
 /* In a container two crashes can have the same notes; the bytes at AT_RANDOM tell them apart. */

@@ -77,3 +77,8 @@ def test_a_download_that_ends_in_zeros_fails(make):
 def test_the_padding_of_a_tar_is_no_failure(blocks):
     write("zeros", bytes(300_000))
     assert list(found(batch(write("x", by_tool(f"tar -b {blocks} -cf made a.core zeros"))))) == ["x:a.core"]
+
+
+def test_a_core_whose_zeros_start_anywhere_in_its_headers_or_notes_fails():
+    names = {write(f"in/{size}", CORE[:size].ljust(len(CORE), b"\0")) for size in range(64, 9000, 37)}
+    assert set(failures(batch("in", status=1))) == names
