@@ -2,6 +2,7 @@
 
 #include "lib/base/cleanup.h"
 #include "lib/elf/elf_file.h"
+#include "lib/process/maps.h"
 #include "lib/process/proc.h"
 
 #include <fcntl.h>
@@ -215,35 +216,25 @@ struct program_traits program_traits_of(pid_t pid, const char *path)
     };
 }
 
-struct code_mapping {
-    uint64_t start, end, offset;
-    const char *path;
-    char line[PATH_MAX + 128];
-};
-
-static bool read_code_mapping(FILE *maps, struct code_mapping *mapping)
+static bool read_code_mapping(FILE *maps, struct mapping *mapping)
 {
-    while (maps && fgets(mapping->line, sizeof mapping->line, maps)) {
-        char *at;
-        mapping->start = strtoull(mapping->line, &at, 16);
-        mapping->end = strtoull(at + 1, &at, 16);
-        *strchrnul(at, '\n') = '\0';
-        if ((mapping->path = strchr(at, '/')) && at[strlen(" rw")] == 'x') {
-            mapping->offset = strtoull(at + strlen(" rwxp"), NULL, 16);
+    char line[PATH_MAX + 128];
+
+    while (maps && fgets(line, sizeof line, maps))
+        if (maps_next(&(const char *){line}, mapping) && mapping->flags & PF_X &&
+            *mapping->path == '/')
             return true;
-        }
-    }
     return false;
 }
 
 void program_find_functions(pid_t pid, const char *path, uint64_t addresses[BREAKPOINT_COUNT])
 {
     AUTO_FILE FILE *maps = proc_open(pid, "maps");
-    char file[PATH_MAX];
+    char file[sizeof(struct proc_path) + PATH_MAX];
     struct stat status;
 
     memset(addresses, 0, BREAKPOINT_COUNT * sizeof *addresses);
-    for (struct code_mapping mapping; read_code_mapping(maps, &mapping);) {
+    for (struct mapping mapping; read_code_mapping(maps, &mapping);) {
         bool is_libc = matches_any(c_libraries, basename(mapping.path));
         snprintf(file, sizeof file, "%s%s", proc_path(pid, "root").text, mapping.path);
         if ((!is_libc && strcmp(mapping.path, path) != 0 &&
@@ -266,7 +257,7 @@ bool program_is_outside_libc(pid_t pid, uint64_t address)
     AUTO_FILE FILE *maps = proc_open(pid, "maps");
     bool has_libc = false;
 
-    for (struct code_mapping mapping; read_code_mapping(maps, &mapping);)
+    for (struct mapping mapping; read_code_mapping(maps, &mapping);)
         if (matches_any(c_libraries, basename(mapping.path))) {
             if (address >= mapping.start && address < mapping.end)
                 return false;
