@@ -216,9 +216,11 @@ static void check_for_zeroed_end(struct snapshot *snapshot)
 {
     const uint64_t *auxv = snapshot->notes.auxv;
     uint64_t sp = arch_thread_sp(snapshot->arch, snapshot->notes.threads);
+    bool has_lost_sp = !snapshot->notes.process.present && snapshot->space.segments.count &&
+                       !address_space_segment(&snapshot->space, sp);
     bool is_zeroed = auxv[AT_EXECFN] ? holds_zeros(snapshot, auxv[AT_RANDOM], RANDOM_SIZE) &&
                                            holds_zeros(snapshot, auxv[AT_EXECFN], 1)
-                                     : !sp || holds_zeros(snapshot, sp, STACK_SAMPLE_SIZE);
+                                     : has_lost_sp || holds_zeros(snapshot, sp, STACK_SAMPLE_SIZE);
 
     if (is_zeroed)
         warnings_add(

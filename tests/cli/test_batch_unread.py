@@ -44,7 +44,7 @@ def test_data_that_has_a_short_mark_by_chance_is_no_image():
 
 
 def iso():
-    return by_tool("xorriso -as mkisofs -no-pad -o made -graft-points dump=a.core")
+    return by_tool("bsdtar --format=iso9660 --options=!pad -s /a.core/dump/ -cf made a.core")
 
 
 def deb():
