@@ -1,6 +1,6 @@
 """The type and the text of an uncaught C++ exception, in each runtime's layout."""
 import pytest
-from support import live
+from support import live, recorded
 from support.bugs import SOURCES
 from support.program import analyze
 
@@ -39,3 +39,9 @@ def test_libstdcxx(compiler, flags, machine):
     program = live.build(SOURCES / "throw.cc", "throw", *flags.split(), "-pthread", "-w", compiler=compiler)
 
     assert verdicts(program, machine) == VERDICTS
+
+
+@pytest.mark.parametrize("machine", ["x86_64", "i386", "arm"])
+def test_libcxxabi(machine):
+    assert verdicts(recorded.FIXTURES / "libc++abi" / machine, machine) == VERDICTS | {
+        "standard": ("uncaught-exception", "std::out_of_range: vector")}
