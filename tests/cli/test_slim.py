@@ -102,7 +102,7 @@ def test_a_truncated_core(sample):
 
 
 def test_the_output_is_private(sample):
-    write("old", b"old").chmod(0o666)
+    write("old", b"").chmod(0o666)
 
     for output in "new", "old":
         inquest("slim", sample.core, *sample.options, "-o", output, umask=0)
