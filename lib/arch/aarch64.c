@@ -75,6 +75,10 @@ static uint64_t more_registers(const struct thread_note *thread, uint64_t *value
     return REGISTER_BIT(REGISTER_SPECIAL);
 }
 
+/* v0-31. */
+static const struct float_run float_runs[] = {
+    {64, 32, 16, 16, NT_FPREGSET, 0, REGISTER_BITS(8, 15), 8, 296}, {0}};
+
 const struct arch arch_aarch64 = {
     .notes = &note_layout_aarch64,
     .general_count = 32,
@@ -89,6 +93,7 @@ const struct arch arch_aarch64 = {
     .more_registers = more_registers,
     .signature_bits = signature_bits,
     .tag_bits = 8,
+    .float_runs = float_runs,
     .signal_layouts = signal_layouts,
     .frame_records = frame_records,
     .decode = decode_aarch64,

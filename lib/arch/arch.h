@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/arch/instruction.h"
-#include "lib/process/signals.h"
+#include "lib/arch/signal_numbers.h"
 #include "notes/notes.h"
 
 /* Where registers lie in an array of words. */
@@ -68,19 +68,34 @@ struct frame_record {
     bool floats; /* it may be anywhere in the frame, so `caller_sp` is only a lower bound */
 };
 
+/* Floating-point or vector registers with consecutive DWARF numbers. Where notes give a register in
+ * several widths, the widest is listed first. */
+struct float_run {
+    uint16_t first; /* a DWARF number */
+    uint8_t count, size, stride;
+    uint32_t note_type;
+    uint16_t note_offset;
+    uint32_t preserved;     /* by calls; bit 0 is the run's first register */
+    uint8_t preserved_size; /* how many of its low bytes calls preserve */
+    /* In a signal frame they are `signal_offset` past the general registers, or past where the word
+     * at `signal_pointer` from those points. Both are 0 if they have no fixed place. */
+    uint16_t signal_offset, signal_pointer;
+};
+
 struct arch {
     const struct note_layout *notes;
     uint8_t general_count; /* DWARF numbers below this are followed */
     uint8_t sp, fp;
     uint8_t link;             /* REGISTER_NONE where calls push the return address */
     bool returns_bypass_link; /* so that after one, the link register may point anywhere */
-    uint8_t special_number;   /* the DWARF number of REGISTER_SPECIAL */
+    uint16_t special_number;  /* the DWARF number of REGISTER_SPECIAL */
     uint8_t pc_number;        /* the DWARF number by which expressions read the pc, or 0 */
     uint64_t preserved;       /* by calls */
     uint8_t cfa_above_sp;     /* the CFA less the caller's stack pointer */
     uint8_t stack_alignment;  /* at calls */
 
     struct register_map thread_map;
+    const struct float_run *float_runs;
     /* Adds what PRSTATUS lacks. Returns the registers that it has set. Optional. */
     uint64_t (*more_registers)(const struct thread_note *thread, uint64_t *values);
     /* The bits of a return address that are no part of it. Optional. */

@@ -55,6 +55,10 @@ static const struct frame_record frame_records[] = {
     {R7, 0, 4, 8}, {R11, 0, 4, 8}, {R11, -4, 0, 4}, {R11, -12, -4, 4}, {0},
 };
 
+/* d0-31. */
+static const struct float_run float_runs[] = {
+    {256, 32, 8, 8, NT_ARM_VFP, 0, REGISTER_BITS(8, 15), 8}, {0}};
+
 const struct arch arch_arm = {
     .notes = &note_layout_arm,
     .general_count = 15,
@@ -67,6 +71,7 @@ const struct arch arch_arm = {
     .stack_alignment = 8,
     .thread_map = {.pc_slot = 15, .status_slot = 16, .spans = {{0, 0, 15}}},
     .mode_flag = CPSR_THUMB,
+    .float_runs = float_runs,
     .signal_layouts = signal_layouts,
     .frame_records = frame_records,
     .decode = decode_arm,

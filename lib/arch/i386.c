@@ -49,6 +49,13 @@ static const struct signal_layout signal_layouts[] = {
 
 static const struct frame_record frame_records[] = {{EBP, 0, 4, 8}, {0}};
 
+/* xmm0-7 and st0-7, as FXSAVE lays them out. A signal frame has the older layout before that. */
+static const struct float_run float_runs[] = {
+    {21, 8, 16, 16, NT_PRXFPREG, 160, .signal_offset = 272, .signal_pointer = 76},
+    {11, 8, 10, 16, NT_PRXFPREG, 32, .signal_offset = 144, .signal_pointer = 76},
+    {0},
+};
+
 const struct arch arch_i386 = {
     .notes = &note_layout_i386,
     .general_count = 8,
@@ -61,6 +68,7 @@ const struct arch arch_i386 = {
     .thread_map =
         {.pc_slot = 12,
          .spans = {{EBX, 0, 1}, {ECX, 1, 2}, {ESI, 3, 2}, {EBP, 5, 1}, {EAX, 6, 1}, {ESP, 15, 1}}},
+    .float_runs = float_runs,
     .signal_layouts = signal_layouts,
     .frame_records = frame_records,
     .decode = decode_i386,

@@ -1,3 +1,4 @@
+#include "notes/layouts/loongarch64.h"
 #include "lib/arch/arch.h"
 
 enum { RA = 1, TP, SP, A7 = 11, FP = 22, S8 = 31 };
@@ -27,6 +28,14 @@ static uint64_t more_registers(const struct thread_note *thread, uint64_t *value
     return REGISTER_BIT(0);
 }
 
+/* xr0-31, of which vr0-31 and f0-31 are the low parts. */
+static const struct float_run float_runs[] = {
+    {32, 32, 32, 32, NOTE_LASX, 0, REGISTER_BITS(24, 31), 8},
+    {32, 32, 16, 16, NOTE_LSX, 0, REGISTER_BITS(24, 31), 8},
+    {32, 32, 8, 8, NT_FPREGSET, 0, REGISTER_BITS(24, 31), 8},
+    {0},
+};
+
 const struct arch arch_loongarch64 = {
     .notes = &note_layout_loongarch64,
     .general_count = 32,
@@ -37,6 +46,7 @@ const struct arch arch_loongarch64 = {
     .stack_alignment = 16,
     .thread_map = {.pc_slot = 33, .spans = {{RA, 1, 31}}},
     .more_registers = more_registers,
+    .float_runs = float_runs,
     .signal_layouts = signal_layouts,
     .frame_records = frame_records,
     .decode = decode_loongarch64,

@@ -36,6 +36,13 @@ static const struct signal_layout signal_layouts[] = {
 
 static const struct frame_record frame_records[] = {{SP, 0, 16}, {0}};
 
+/* f0-31 and v0-31. */
+static const struct float_run float_runs[] = {
+    {32, 32, 8, 8, NT_FPREGSET, 0, REGISTER_BITS(14, 31), 8, 384},
+    {77, 32, 16, 16, NT_PPC_VMX, 0, REGISTER_BITS(20, 31), 16, .signal_pointer = 648},
+    {0},
+};
+
 const struct arch arch_ppc64le = {
     .notes = &note_layout_ppc64le,
     .general_count = 32,
@@ -46,6 +53,7 @@ const struct arch arch_ppc64le = {
     .preserved = REGISTER_BITS(R13, R31),
     .stack_alignment = 16,
     .thread_map = {.pc_slot = 32, .spans = {{R0, 0, 32}, {REGISTER_SPECIAL, 36, 1}}},
+    .float_runs = float_runs,
     .signal_layouts = signal_layouts,
     .frame_records = frame_records,
     .decode = decode_ppc64le,

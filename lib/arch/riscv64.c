@@ -19,6 +19,10 @@ static const struct signal_layout signal_layouts[] = {
 
 static const struct frame_record frame_records[] = {{S0, -16, -8, 0}, {0}};
 
+/* f0-31. */
+static const struct float_run float_runs[] = {
+    {32, 32, 8, 8, NT_FPREGSET, 0, REGISTER_BITS(8, 9) | REGISTER_BITS(18, 27), 8, 256}, {0}};
+
 const struct arch arch_riscv64 = {
     .notes = &note_layout_riscv64,
     .general_count = 32,
@@ -28,6 +32,7 @@ const struct arch arch_riscv64 = {
     .preserved = REGISTER_BITS(GP, TP) | REGISTER_BITS(S0, S1) | REGISTER_BITS(S2, S11),
     .stack_alignment = 16,
     .thread_map = {.pc_slot = 0, .spans = {{RA, 1, 31}}},
+    .float_runs = float_runs,
     .signal_layouts = signal_layouts,
     .frame_records = frame_records,
     .decode = decode_riscv64,

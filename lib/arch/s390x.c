@@ -46,6 +46,15 @@ static uint64_t more_registers(const struct thread_note *thread, uint64_t *value
     return REGISTER_BITS(16, 31);
 }
 
+/* DWARF counts f0, f2, f4, f6, then f1, f3, f5, f7, then f8-15 in the same way. */
+static const struct float_run float_runs[] = {
+    {16, 4, 8, 16, NT_FPREGSET, 8, .signal_offset = 216},
+    {20, 4, 8, 16, NT_FPREGSET, 16, .signal_offset = 224},
+    {24, 4, 8, 16, NT_FPREGSET, 72, REGISTER_BITS(0, 3), 8, 280},
+    {28, 4, 8, 16, NT_FPREGSET, 80, REGISTER_BITS(0, 3), 8, 288},
+    {0},
+};
+
 const struct arch arch_s390x = {
     .notes = &note_layout_s390x,
     .general_count = 32,
@@ -57,6 +66,7 @@ const struct arch arch_s390x = {
     .stack_alignment = 8,
     .thread_map = {.pc_slot = 1, .spans = {{0, 2, 16}}},
     .more_registers = more_registers,
+    .float_runs = float_runs,
     .signal_layouts = signal_layouts,
     .frame_records = frame_records,
     .decode = decode_s390x,

@@ -42,6 +42,13 @@ static const struct signal_layout signal_layouts[] = {
 
 static const struct frame_record frame_records[] = {{RBP, 0, 8, 16}, {0}};
 
+/* xmm0-15 and st0-7, as FXSAVE lays them out. */
+static const struct float_run float_runs[] = {
+    {17, 16, 16, 16, NT_FPREGSET, 160, .signal_offset = 160, .signal_pointer = 184},
+    {33, 8, 10, 16, NT_FPREGSET, 32, .signal_offset = 32, .signal_pointer = 184},
+    {0},
+};
+
 const struct arch arch_x86_64 = {
     .notes = &note_layout_x86_64,
     .general_count = 16,
@@ -67,6 +74,7 @@ const struct arch arch_x86_64 = {
                              {RDX, 12, 1},
                              {RSI, 13, 2},
                              {RSP, 19, 1}}},
+    .float_runs = float_runs,
     .signal_layouts = signal_layouts,
     .frame_records = frame_records,
     .decode = decode_x86_64,

@@ -1,5 +1,6 @@
 #include "lib/frames/state.h"
 
+#include "lib/frames/float_registers.h"
 #include "lib/frames/folded.h"
 
 static size_t machine_index(const struct frame_model *model,
@@ -58,6 +59,23 @@ bool frame_state_cfa(struct frame_model *model, const struct inquest_named_frame
     return cursor && frame_cfa(model->unwinder, cursor->frame, cfa);
 }
 
+static bool follow_float_register(struct frame_model *model,
+                                  const struct inquest_named_frame *frame, unsigned number,
+                                  struct inquest_value *value)
+{
+    struct inquest_cursor cursor;
+
+    cursor_init(&cursor, model->unwinder, thread_of(model, frame));
+    float_register_read(model->unwinder->arch, thread_of(model, frame), number, value);
+    while (cursor.depth < depth_of(model, frame)) {
+        const struct frame *callee = cursor.frame;
+        if (!step_again(&cursor))
+            return false;
+        float_register_step(model->unwinder, callee, cursor.frame, number, value);
+    }
+    return value->size;
+}
+
 bool frame_state_register(struct frame_model *model, const struct inquest_named_frame *frame,
                           unsigned number, struct inquest_value *value)
 {
@@ -65,8 +83,11 @@ bool frame_state_register(struct frame_model *model, const struct inquest_named_
     struct byte_format format = model->unwinder->space->format;
     uint64_t word;
 
-    if (!cursor || !cursor_register(cursor, number, &word))
+    if (!cursor)
         return false;
+    if (!cursor_register(cursor, number, &word))
+        return arch_register(model->unwinder->arch, number) == REGISTER_NONE &&
+               follow_float_register(model, frame, number, value);
     *value = (struct inquest_value){format.word_size};
     bytes_encode(value->bytes, value->size, format, word);
     return true;

@@ -1,9 +1,9 @@
+#include "notes/layouts/loongarch64.h"
+
 #include "notes/layout.h"
 
 /* Older C libraries lack these in <elf.h>. */
 enum { MACHINE_LOONGARCH = 258 };
-enum { NOTE_CPUCFG = 0xa00, NOTE_LSX = 0xa02, NOTE_LASX = 0xa03, NOTE_LBT = 0xa04 };
-
 /* struct user_pt_regs. Slot 0 is left out: r0 is always zero, and the kernel uses its slot as a
  * flag while the thread is in a system call. */
 static const struct register_run general[] = {

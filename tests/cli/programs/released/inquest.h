@@ -1,0 +1,321 @@
+/* libinquest: reads Linux core dumps, unwinds their threads and names the frames.
+ *
+ * The library keeps no global state, and never prints or exits. A session, with all that was
+ * opened through it, belongs to one thread at a time. Unless a function says otherwise, what it
+ * returns lives until inquest_close(). Strings come from the core and its files as they are: they
+ * are untrusted, and need not be UTF-8. */
+#ifndef INQUEST_H
+#define INQUEST_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+#define INQUEST_VERSION "0.1.0"
+
+/* Errors */
+
+enum inquest_error_kind {
+    INQUEST_ERROR_SYSTEM = 1,  /* a failed read or write, or no memory */
+    INQUEST_ERROR_NOT_A_CORE,  /* the message says what it is instead */
+    INQUEST_ERROR_UNSUPPORTED, /* a dump of another system or architecture */
+    INQUEST_ERROR_DAMAGED,     /* too little is left to report on */
+    INQUEST_ERROR_LIMIT,
+};
+
+struct inquest_error {
+    enum inquest_error_kind kind;
+    char message[512];
+};
+
+/* Sessions: where to find programs and debug files, and what has been learnt from them */
+
+enum inquest_artifact { INQUEST_ARTIFACT_EXECUTABLE, INQUEST_ARTIFACT_DEBUG_INFO };
+
+/* Every field is optional. The strings must outlive the session. */
+struct inquest_options {
+    const char *sysroot; /* the crashed system's root; no file outside it and `search` is used */
+    const char *executable;
+    const char *const *search; /* folders of binaries and debug files; ends with NULL */
+    const char *cache;  /* a private folder in which to keep names between runs; made if need be */
+    bool all_registers; /* keep floating-point and vector registers too */
+
+    void *context; /* passed to the callbacks */
+    /* Asked for a file that is nowhere else. Returns a descriptor to take over, or -1. */
+    int (*fetch)(void *context, enum inquest_artifact artifact, const char *build_id);
+    /* Asked before a binary or debug file is opened. False leaves it out, with a warning. */
+    bool (*allow_file)(void *context, const char *path);
+    /* Told which file is being parsed, and NULL after: a supervisor learns what to blame. */
+    void (*parsing_file)(void *context, const char *path);
+    /* Told how far a compressed or piped core has been read, in uncompressed bytes. */
+    void (*progress)(void *context, uint64_t done, uint64_t total);
+};
+
+struct inquest_session;
+
+struct inquest_session *inquest_session_create(const struct inquest_options *options,
+                                               struct inquest_error *error);
+/* Writes the cache, as destroying the session does: for a program that is about to exit. */
+void inquest_session_save(struct inquest_session *session);
+/* Close its processes first. */
+void inquest_session_destroy(struct inquest_session *session);
+
+/* Opens a source file that a location names, if it is under the working folder, the sysroot or a
+ * search folder. Returns a descriptor for the caller to close, or -1. */
+int inquest_open_source(struct inquest_session *session, const char *path);
+
+/* Opening a core: plain, compressed, or inside an Apport crash file */
+
+struct inquest_process;
+
+/* A core that is not a file of its own, such as a member of an archive. */
+struct inquest_reader {
+    void *context;
+    ssize_t (*read)(void *context, void *buffer, size_t size); /* as read(2) */
+    bool (*rewind)(void *context); /* optional; without it, a large core spills to disk */
+};
+
+struct inquest_process *inquest_open(struct inquest_session *session, const char *path,
+                                     struct inquest_error *error);
+/* Reads a file or a pipe. The descriptor stays the caller's. */
+struct inquest_process *inquest_open_fd(struct inquest_session *session, int fd,
+                                        struct inquest_error *error);
+struct inquest_process *inquest_open_reader(struct inquest_session *session,
+                                            const struct inquest_reader *reader,
+                                            struct inquest_error *error);
+
+/* A process whose threads the caller holds stopped with ptrace. It must stay so until the analysis
+ * is over. If `signal_pending`, the first thread is stopped at the delivery of a fatal signal. */
+struct inquest_process *inquest_open_stopped(struct inquest_session *session, pid_t pid,
+                                             const pid_t *threads, size_t thread_count,
+                                             bool signal_pending, struct inquest_error *error);
+void inquest_close(struct inquest_process *process);
+
+/* The process */
+
+struct inquest_signal {
+    int number;            /* 0 if there was none */
+    const char *name;      /* "SIGSEGV"; NULL for an unknown number */
+    const char *code_name; /* "SEGV_MAPERR"; NULL if unknown */
+    bool has_address, has_sender;
+    uint64_t address; /* only for a fault that the kernel raised */
+    int32_t sender_pid;
+    uint32_t sender_uid;
+};
+
+struct inquest_info {
+    char id[33]; /* names this one crash, however the core is packed */
+    const char *arch;
+    bool big_endian;
+    int32_t pid;  /* 0 if unknown */
+    uint32_t uid; /* UINT32_MAX if unknown */
+    /* Each is NULL if unknown. The kernel cuts the name at 15 bytes and the command line at 79. */
+    const char *name, *executable, *command_line;
+    struct inquest_signal signal;
+    size_t thread_count;
+};
+
+const struct inquest_info *inquest_info(struct inquest_process *process);
+
+/* Copies memory from the core, or from the file behind it. Returns how many bytes were there. */
+size_t inquest_read_memory(struct inquest_process *process, uint64_t address, void *buffer,
+                           size_t size);
+
+struct inquest_warning {
+    const char *code, *message;
+};
+
+/* Analysis adds to the list, so ask last. The list lives until the next call on the process. */
+const struct inquest_warning *inquest_warnings(struct inquest_process *process, size_t *count);
+
+/* Threads, by index from 0 to thread_count - 1. The crashed one comes first. */
+
+struct inquest_thread {
+    int32_t tid;
+    bool crashed;
+    uint64_t pc, sp;
+};
+
+struct inquest_register {
+    char name[16];
+    uint8_t size;
+    uint8_t bytes[32]; /* most significant first */
+};
+
+struct inquest_thread inquest_thread(struct inquest_process *process, size_t thread);
+void inquest_each_register(struct inquest_process *process, size_t thread,
+                           void (*visit)(void *context, const struct inquest_register *reg),
+                           void *context);
+
+/* Modules: the program, its libraries and the vDSO */
+
+enum inquest_module_status {
+    INQUEST_MODULE_NOT_NEEDED, /* no name has been asked of it */
+    INQUEST_MODULE_MISSING,
+    INQUEST_MODULE_MISMATCH, /* only another build was found */
+    INQUEST_MODULE_STRIPPED, /* exported names at most */
+    INQUEST_MODULE_SYMBOLS,
+    INQUEST_MODULE_DEBUG_INFO,
+};
+
+struct inquest_module {
+    const char *path;
+    const char *build_id; /* hex; NULL if unknown */
+    const char *package;  /* the JSON text of .note.package, or NULL */
+    uint64_t start, end;
+    bool deleted; /* unlinked or replaced while the process ran */
+    enum inquest_module_status status;
+    const char *matched_by; /* what vouches for its file: "build-id", "bytes", "layout" or NULL */
+};
+
+/* By address; NULL past the last. */
+const struct inquest_module *inquest_module(struct inquest_process *process, size_t index);
+const struct inquest_module *inquest_module_at(struct inquest_process *process, uint64_t address);
+const char *inquest_module_status_name(enum inquest_module_status status);
+
+/* Unwinding */
+
+/* How a frame was found. Those after SIGNAL_FRAME are inferred, and SCAN is a guess. */
+enum inquest_trust {
+    INQUEST_TRUST_CONTEXT,
+    INQUEST_TRUST_CFI,
+    INQUEST_TRUST_EXIDX,
+    INQUEST_TRUST_SIGNAL_FRAME,
+    INQUEST_TRUST_LINK_REGISTER,
+    INQUEST_TRUST_CODE_ANALYSIS,
+    INQUEST_TRUST_FRAME_POINTER,
+    INQUEST_TRUST_SCAN,
+};
+
+struct inquest_frame {
+    uint64_t pc, sp;
+    /* The address to symbolise: inside the call for a return address, else the pc itself. */
+    uint64_t lookup_address;
+    enum inquest_trust trust;
+    bool signal_trampoline;
+    bool not_code;    /* the pc points at nothing executable */
+    bool after_guess; /* reached through a scanned frame, so no surer than that one */
+};
+
+enum inquest_step {
+    INQUEST_STEP_FRAME = 1,
+    INQUEST_STEP_OUTERMOST = 0,
+    INQUEST_STEP_NO_UNWIND_INFO = -1,
+    INQUEST_STEP_BAD_VERSION = -2, /* of the unwind information */
+    INQUEST_STEP_INVALID_PC = -3,
+    INQUEST_STEP_BAD_FRAME = -4,
+    INQUEST_STEP_MEMORY_MISSING = -5,
+    INQUEST_STEP_LIMIT = -6,
+};
+
+struct inquest_cursor;
+
+/* Starts at the thread's innermost frame. NULL when out of memory. */
+struct inquest_cursor *inquest_cursor_create(struct inquest_process *process, size_t thread);
+void inquest_cursor_destroy(struct inquest_cursor *cursor);
+/* Moves to the caller. Unless the result is positive, the cursor stays where it was. */
+enum inquest_step inquest_step(struct inquest_cursor *cursor);
+struct inquest_frame inquest_cursor_frame(const struct inquest_cursor *cursor);
+/* `number` is the architecture's DWARF number. False if the value is lost in this frame. */
+bool inquest_cursor_register(const struct inquest_cursor *cursor, unsigned number, uint64_t *value);
+
+/* A whole walk. A very deep one keeps both ends: `folded` frames are left out before `fold_at`. */
+struct inquest_stack {
+    const struct inquest_frame *frames; /* innermost first */
+    size_t count;
+    size_t fold_at;
+    uint64_t folded;
+    unsigned cycle; /* the folded frames repeat with this period; 0 if they do not */
+    enum inquest_step end;
+};
+
+/* NULL when out of memory. */
+const struct inquest_stack *inquest_stack(struct inquest_process *process, size_t thread);
+
+const char *inquest_trust_name(enum inquest_trust trust);
+const char *inquest_step_name(enum inquest_step step);
+
+/* Symbols */
+
+struct inquest_location {
+    const char *function; /* demangled; NULL if unknown */
+    const char *file;     /* NULL if unknown */
+    unsigned line;        /* 0 if unknown */
+    bool inlined;         /* into the next location */
+};
+
+/* Innermost first. There is always at least one, if only an empty one. */
+const struct inquest_location *inquest_symbolize(struct inquest_process *process, uint64_t address,
+                                                 size_t *count);
+
+/* Unwinds every thread and names its frames. It changes no answer, but is quicker than asking for
+ * them one by one: until it returns, other threads inflate compressed debug files. */
+void inquest_symbolize_stacks(struct inquest_process *process);
+
+struct inquest_symbol {
+    const char *name; /* demangled */
+    uint64_t address, size;
+};
+
+/* The function or variable whose bytes hold the address. */
+bool inquest_symbol_at(struct inquest_process *process, uint64_t address,
+                       struct inquest_symbol *symbol);
+/* Visits each function or variable of this name in any module, and returns how many there are.
+ * The name may be mangled, or demangled with or without its parameters. */
+size_t inquest_each_symbol(struct inquest_process *process, const char *name,
+                           void (*visit)(void *context, const struct inquest_symbol *symbol),
+                           void *context);
+
+/* The verdict */
+
+/* A thread that waits for a pthread mutex that another holds. */
+struct inquest_wait {
+    int32_t tid, owner;
+    uint64_t mutex;
+};
+
+struct inquest_verdict {
+    const char *cause;   /* "null-dereference"; the general one where the evidence is unsure */
+    const char *summary; /* one sentence */
+    const char *message; /* the program's last words, or NULL */
+    const char *detail;  /* the part of those that names the bug, such as an assertion; or NULL */
+    /* If handlers ran between the first fault and the end: that fault, and how many signal frames
+     * lie above the frame that it struck. */
+    struct inquest_signal first_signal;
+    unsigned handler_depth;
+    const struct inquest_wait *deadlock; /* cycle after cycle, each in the order of its waits */
+    size_t deadlock_count;
+};
+
+/* NULL when out of memory. */
+const struct inquest_verdict *inquest_verdict(struct inquest_process *process);
+
+/* Naming with no core */
+
+/* Names the code at `offset` from the start of a module, if its files are to be found by build-id,
+ * or at `path`. Returns how good they are; `locations` is set unless that is MISSING, and lives as
+ * long as the session. */
+enum inquest_module_status
+inquest_symbolize_build(struct inquest_session *session, const char *path, const char *build_id,
+                        uint64_t offset, const struct inquest_location **locations, size_t *count);
+
+/* Slim cores */
+
+/* Writes a core of the notes, the live stacks without the environment, what a debugger needs to
+ * find libraries and threads, and all that has been read so far: so analyse first. `write` returns
+ * false, with errno set, to give up. */
+bool inquest_write_slim(struct inquest_process *process,
+                        bool (*write)(void *context, const void *data, size_t size), void *context,
+                        struct inquest_error *error);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+#endif
