@@ -388,11 +388,19 @@ struct inquest_build_names {
 struct inquest_build_names inquest_name_place(struct inquest_session *session,
                                               const struct inquest_place *places, size_t count);
 
-/* As inquest_open_source(), for the file and line of a location at this place; but only a file that
- * shows signs of being the one that was compiled. `is_certain` is false if an edit could have gone
- * unnoticed. */
+/* What shows a source file to be the one that was compiled, weakest first. */
+enum inquest_source_evidence {
+    INQUEST_SOURCE_NONE,
+    INQUEST_SOURCE_LINES,         /* it agrees with the line table, but is newer or has moved */
+    INQUEST_SOURCE_LINES_AND_AGE, /* and is at its path and no newer than the binary, or its copy */
+    INQUEST_SOURCE_CHECKSUM,      /* the only proof */
+};
+
+/* As inquest_open_source(), for the file and line of a location at this place; but only a file for
+ * which there is some evidence. */
 int inquest_open_compiled_source(struct inquest_session *session, const struct inquest_place *place,
-                                 const char *file, unsigned line, bool *is_certain);
+                                 const char *file, unsigned line,
+                                 enum inquest_source_evidence *evidence);
 
 /* Slim cores */
 

@@ -9,7 +9,7 @@ struct source_search {
     const struct inquest_place *place; /* NULL if any file will do */
     struct source_candidate candidate;
     int fd; /* the best so far */
-    enum source_match match;
+    enum inquest_source_evidence match;
 };
 
 static bool is_file_at(int fd, const char *path)
@@ -23,8 +23,8 @@ static bool is_file_at(int fd, const char *path)
 static void try_path(struct source_search *search, const struct root *root, const char *path)
 {
     const struct finder *finder = &search->session->finder;
-    AUTO_CLOSE int fd = search->match == SOURCE_IS_SAME ? -1 : root_open(root, path);
-    enum source_match match = SOURCE_IS_SAME;
+    AUTO_CLOSE int fd = search->match >= INQUEST_SOURCE_LINES_AND_AGE ? -1 : root_open(root, path);
+    enum inquest_source_evidence match = INQUEST_SOURCE_CHECKSUM;
     struct code_place place;
 
     if (fd < 0)
@@ -36,7 +36,7 @@ static void try_path(struct source_search *search, const struct root *root, cons
                                                  : is_file_at(fd, search->candidate.path);
         match = session_find_place(search->session, search->place, &place) && !shortage_check()
                     ? source_match(place, &search->candidate)
-                    : SOURCE_DIFFERS;
+                    : INQUEST_SOURCE_NONE;
     }
     if (match > search->match) {
         cleanup_close(&search->fd);
@@ -95,11 +95,12 @@ int inquest_open_source(struct inquest_session *session, const char *path)
 }
 
 int inquest_open_compiled_source(struct inquest_session *session, const struct inquest_place *place,
-                                 const char *file, unsigned line, bool *is_certain)
+                                 const char *file, unsigned line,
+                                 enum inquest_source_evidence *evidence)
 {
     struct source_search search = {session, place, {file, line}};
     int fd = find_source(&search);
 
-    *is_certain = search.match == SOURCE_IS_SAME;
+    *evidence = search.match;
     return fd;
 }

@@ -27,7 +27,7 @@ struct comparison {
     size_t size;
     ARRAY(const char *) lines; /* where each starts, and where the last ends */
     bool is_untouched;         /* at the exact path, and no newer than the binary */
-    enum source_match match;
+    enum inquest_source_evidence match;
 };
 
 static bool is_in_word(char character)
@@ -101,7 +101,7 @@ static bool has_function(const struct comparison *self, struct unit *unit)
     return false;
 }
 
-static enum source_match match_shape(const struct comparison *self, struct unit *unit)
+static enum inquest_source_evidence match_shape(const struct comparison *self, struct unit *unit)
 {
     size_t fits = 0, misfits = 0;
     uint64_t file = UINT64_MAX;
@@ -115,12 +115,17 @@ static enum source_match match_shape(const struct comparison *self, struct unit 
     }
     /* Generated code can have rows that fit nothing. */
     if (self->is_untouched)
-        return !misfits ? SOURCE_IS_SAME : misfits < fits / 4 ? SOURCE_FITS : SOURCE_DIFFERS;
-    return !misfits && (fits >= CONVINCING_COLUMNS || has_function(self, unit)) ? SOURCE_FITS
-                                                                                : SOURCE_DIFFERS;
+        return !misfits             ? INQUEST_SOURCE_LINES_AND_AGE
+               : misfits < fits / 4 ? INQUEST_SOURCE_LINES
+                                    : INQUEST_SOURCE_NONE;
+    /* With no columns, only a function's name is left, and any project has a main(). */
+    if (misfits || (!fits && !self->candidate->is_at_exact_path))
+        return INQUEST_SOURCE_NONE;
+    return fits >= CONVINCING_COLUMNS || has_function(self, unit) ? INQUEST_SOURCE_LINES
+                                                                  : INQUEST_SOURCE_NONE;
 }
 
-static enum source_match match_unit(const struct comparison *self, struct unit *unit)
+static enum inquest_source_evidence match_unit(const struct comparison *self, struct unit *unit)
 {
     _Alignas(uint32_t) uint8_t digest[MD5_SIZE];
     bool is_listed = false;
@@ -131,11 +136,11 @@ static enum source_match match_unit(const struct comparison *self, struct unit *
             continue;
         if (md5)
             return memcmp(md5_buffer(self->text, self->size, digest), md5, MD5_SIZE) == 0
-                       ? SOURCE_IS_SAME
-                       : SOURCE_DIFFERS;
+                       ? INQUEST_SOURCE_CHECKSUM
+                       : INQUEST_SOURCE_NONE;
         is_listed = true;
     }
-    return is_listed ? match_shape(self, unit) : SOURCE_DIFFERS;
+    return is_listed ? match_shape(self, unit) : INQUEST_SOURCE_NONE;
 }
 
 /* A folded function can be in another unit than the address is. */
@@ -147,7 +152,7 @@ static void compare(void *context)
 
     if (unit)
         self->match = match_unit(self, unit);
-    for (; naming && self->match == SOURCE_DIFFERS; naming = naming->next_folded)
+    for (; naming && self->match == INQUEST_SOURCE_NONE; naming = naming->next_folded)
         if (naming->function && naming->function->unit && naming->function->unit != unit)
             self->match = match_unit(self, naming->function->unit);
 }
@@ -176,16 +181,17 @@ static bool is_older_than_build(const struct stat *status, const struct image *i
            (!image->binary || modified <= image->binary->stamp.modified);
 }
 
-enum source_match source_match(struct code_place place, const struct source_candidate *candidate)
+enum inquest_source_evidence source_match(struct code_place place,
+                                          const struct source_candidate *candidate)
 {
     struct stat status;
 
     if (fstat(candidate->fd, &status) != 0 || status.st_size > MAX_SOURCE_SIZE ||
         !image_debug_file(place.image))
-        return SOURCE_DIFFERS;
+        return INQUEST_SOURCE_NONE;
     AUTO_FREE char *text = calloc((size_t)status.st_size + 1, 1);
     if (!text)
-        return SOURCE_DIFFERS;
+        return INQUEST_SOURCE_NONE;
     struct comparison self = {
         place, candidate, text, read_at(candidate->fd, text, (size_t)status.st_size, 0),
         .is_untouched = candidate->is_at_exact_path && is_older_than_build(&status, place.image)};
@@ -193,5 +199,5 @@ enum source_match source_match(struct code_place place, const struct source_cand
         split_lines(&self) && has_line(&self, candidate->line) && dwarf_try(compare, &self);
     finder_blame(place.image->finder, NULL);
     free(self.lines.items);
-    return is_done ? self.match : SOURCE_DIFFERS;
+    return is_done ? self.match : INQUEST_SOURCE_NONE;
 }

@@ -27,9 +27,9 @@ bool excerpt_write(const struct terminal *terminal, struct inquest_session *sess
     char lines[2 * CONTEXT + 1][SHOWN_WIDTH + TAB_WIDTH];
     long line = (long)frame->line;
     struct inquest_place place = frame_place(frame, frame_module(frame, report));
-    bool is_certain = false;
+    enum inquest_source_evidence evidence = INQUEST_SOURCE_NONE;
     int fd = place.path ? inquest_open_compiled_source(session, &place, frame->file, (unsigned)line,
-                                                       &is_certain)
+                                                       &evidence)
                         : -1;
     AUTO_FILE FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
     long first = line > CONTEXT ? line - CONTEXT : 1, last = 0;
@@ -45,11 +45,13 @@ bool excerpt_write(const struct terminal *terminal, struct inquest_session *sess
                             "      %c %5ld |%s%s", number == line ? '>' : ' ', number,
                             *text ? " " : "", text);
     }
-    if (!is_certain) {
+    if (evidence == INQUEST_SOURCE_LINES)
+        terminal_print_line(terminal, STYLE_CAUTION,
+                            "      ~ this file may have been edited since the program was built");
+    /* Copying a binary makes it newer than any edit, so age proves nothing. */
+    if (evidence == INQUEST_SOURCE_LINES_AND_AGE)
         terminal_print_line(
-            terminal, STYLE_CAUTION,
-            "      ~ this file fits the program, but is newer or has moved, and may "
-            "have been edited");
-    }
+            terminal, STYLE_FAINT,
+            "      (the file as it is now, which may differ from what was compiled)");
     return true;
 }
