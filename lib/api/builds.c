@@ -1,6 +1,5 @@
 /* Names for a build that is known only from a stored report. */
 #include "lib/api/handles.h"
-#include "lib/frames/symbolize.h"
 
 #include <sys/param.h>
 

@@ -105,10 +105,16 @@ void inquest_symbolize_stacks(struct inquest_process *process)
 const struct inquest_named_frame *inquest_named_frame(struct inquest_process *process,
                                                       size_t thread, size_t index)
 {
-    ENTER_SESSION(process->session);
-    const struct thread_frames *frames = frame_model_thread(&process->frames, thread);
+    const struct thread_frames *frames = &process->frames.threads[thread];
 
-    return frames && index < frames->count ? &frames->named[index] : NULL;
+    /* Watching for a shortage costs more than all the rest, and only naming can cause one. */
+    if (!frames->named) {
+        ENTER_SESSION(process->session);
+        frame_model_thread(&process->frames, thread);
+    }
+    return frames->named && index < frames->count && !process->session->out_of_memory
+               ? &frames->named[index]
+               : NULL;
 }
 
 bool inquest_frame_register(struct inquest_process *process,

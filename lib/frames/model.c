@@ -16,6 +16,7 @@ bool frame_model_init(struct frame_model *model, struct unwinder *unwinder)
 void frame_model_deinit(struct frame_model *model)
 {
     table_deinit(&model->names);
+    free(model->scratch.items);
 }
 
 const struct inquest_stack *frame_model_stack(struct frame_model *model, size_t thread)
@@ -103,22 +104,22 @@ static struct inquest_names names_of(struct frame_model *model, const struct inq
 static void name_thread(struct frame_model *model, unsigned thread)
 {
     struct thread_frames *frames = &model->threads[thread];
-    ARRAY(struct inquest_named_frame) named = {0};
+    const struct inquest_stack *stack = frames->stack;
 
-    for (size_t i = 0; i < frames->stack->count; i++) {
-        struct inquest_names names = names_of(model, frames->stack, i);
-        for (size_t j = 0; j < names.count; j++)
-            ARRAY_PUSH(
-                &named,
-                (struct inquest_named_frame){
-                    names.locations[j].inlined ? INQUEST_FRAME_INLINED : INQUEST_FRAME_MACHINE,
-                    thread, &frames->stack->frames[i], &names.locations[j], names.same_code_as});
+    model->scratch.count = 0;
+    for (size_t i = 0; i < stack->count; i++) {
+        struct inquest_names names = names_of(model, stack, i);
+        for (const struct inquest_location *at = names.locations;
+             at < names.locations + names.count; at++)
+            ARRAY_PUSH(&model->scratch,
+                       (struct inquest_named_frame){
+                           at->inlined ? INQUEST_FRAME_INLINED : INQUEST_FRAME_MACHINE, thread,
+                           &stack->frames[i], at, names.same_code_as});
     }
-    if (named.items)
-        frames->named =
-            arena_copy(&model->unwinder->arena, named.items, named.count * sizeof *named.items);
-    frames->count = named.count;
-    free(named.items);
+    frames->count = model->scratch.count;
+    if (model->scratch.items)
+        frames->named = arena_copy(&model->unwinder->arena, model->scratch.items,
+                                   frames->count * sizeof *frames->named);
 }
 
 const struct thread_frames *frame_model_thread(struct frame_model *model, size_t thread)

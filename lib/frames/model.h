@@ -15,6 +15,7 @@ struct frame_model {
     struct unwinder *unwinder; /* its arena holds all that is kept */
     struct thread_frames *threads;
     struct table names; /* of lookup addresses whose names do not depend on their callers */
+    ARRAY(struct inquest_named_frame) scratch; /* for the thread that is being named */
     /* Left at the last frame that was asked for its state, since the next is usually its caller. */
     struct inquest_cursor *cursor;
     unsigned cursor_thread;
