@@ -56,7 +56,7 @@ bool inquest_symbol_at(struct inquest_process *process, uint64_t address,
     struct image *image = module_image_for_names(&process->modules, module);
     struct symbol found;
 
-    if (!image || !symbol_table_find(image, address - module->bias, &found))
+    if (!image || !symbol_table_find(image_symbols(image), address - module->bias, &found))
         return false;
     *symbol = at_run_time(module, &found);
     return true;
@@ -89,7 +89,7 @@ size_t inquest_each_symbol(struct inquest_process *process, const char *name,
         struct image *image = module_image_for_names(&process->modules, *module);
         search.module = *module;
         if (image && *name && !(*module)->original)
-            symbol_table_each_named(image, name, visit_match, &search);
+            symbol_table_each_named(image_symbols(image), name, visit_match, &search);
     }
     size_t count = search.seen.count;
     table_deinit(&search.seen);

@@ -149,7 +149,8 @@ static void list_stubs(struct unit *unit)
     unit->are_stubs_listed = true;
     ARRAY_FOR_EACH (row, &unit->lines.rows)
         if (!range_index_find(&unit->functions[0], row->address) &&
-            symbol_table_find_stub(unit->info->image, row->address, &stub.symbol, &target) &&
+            symbol_table_find_stub(image_symbols(unit->info->image), row->address, &stub.symbol,
+                                   &target) &&
             !unit_functions_at(unit, row->address, &die, 1) &&
             unit_functions_at(unit, target, &die, 1)) {
             stub.target = die.addr;
@@ -173,9 +174,10 @@ static void add_symbols(struct search *search, struct unit *unit)
     struct symbol symbol;
 
     add(search,
-        (struct folded_function){
-            unit, .symbol = symbol_table_find(search->image, search->address, &symbol) ? symbol.name
-                                                                                       : NULL});
+        (struct folded_function){unit, .symbol = symbol_table_find(image_symbols(search->image),
+                                                                   search->address, &symbol)
+                                                     ? symbol.name
+                                                     : NULL});
     for (size_t i = 1; i < search->twin_count && !(unit && is_assembly(unit)); i++)
         if (!search->twins[i].looks_like_alias)
             add(search, (struct folded_function){.symbol = search->twins[i].name});
@@ -192,7 +194,7 @@ size_t functions_at(struct image *image, struct unit *unit, uint64_t address,
 {
     struct search search = {image, address, functions};
 
-    search.twin_count = symbol_table_twins(image, address, search.twins, MAX_FOLDED);
+    search.twin_count = symbol_table_twins(image_symbols(image), address, search.twins, MAX_FOLDED);
     if (unit)
         add_claimants(&search, unit);
     if (!unit || !search.count) {

@@ -86,8 +86,7 @@ bool frame_state_register(struct frame_model *model, const struct inquest_named_
     if (!cursor)
         return false;
     if (!cursor_register(cursor, number, &word))
-        return arch_register(model->unwinder->arch, number) == REGISTER_NONE &&
-               follow_float_register(model, frame, number, value);
+        return follow_float_register(model, frame, number, value);
     *value = (struct inquest_value){format.word_size};
     bytes_encode(value->bytes, value->size, format, word);
     return true;

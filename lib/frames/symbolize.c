@@ -244,5 +244,6 @@ enum inquest_module_status image_status(struct image *image)
 {
     if (elf_file_section(image_debug_file(image), ".debug_info"))
         return INQUEST_MODULE_DEBUG_INFO;
-    return symbol_table_is_full(image) ? INQUEST_MODULE_SYMBOLS : INQUEST_MODULE_STRIPPED;
+    return symbol_table_is_full(image_symbols(image)) ? INQUEST_MODULE_SYMBOLS
+                                                      : INQUEST_MODULE_STRIPPED;
 }

@@ -19,6 +19,6 @@ uint64_t module_variable(struct module_map *map, struct module *module, const ch
     uint64_t address = 0;
 
     if (image)
-        symbol_table_each_named(image, name, take_address, &address);
+        symbol_table_each_named(image_symbols(image), name, take_address, &address);
     return address ? module->bias + address : 0;
 }
