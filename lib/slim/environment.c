@@ -32,27 +32,6 @@ static bool points_at_strings(const struct start_area *area, uint64_t word)
     return word >= area->strings.start && word < area->strings.end;
 }
 
-/* argc is a number followed by that many pointers to the strings, and then a null. */
-static bool find_argc(const struct start_area *area, uint64_t from, uint64_t *place,
-                      uint64_t *count)
-{
-    uint64_t run = 0, word, at = from - from % area->word_size;
-    bool null_above = false;
-
-    for (int i = 0;
-         i < MAX_VECTOR_WORDS && address_space_word(area->space, at -= area->word_size, &word);
-         i++) {
-        if (null_above && word && word == run) {
-            *place = at;
-            *count = word;
-            return true;
-        }
-        run = points_at_strings(area, word) ? run + 1 : 0;
-        null_above = !word || (null_above && run);
-    }
-    return false;
-}
-
 static uint64_t string_end(const struct start_area *area, uint64_t start)
 {
     uint8_t byte = 1;
@@ -82,7 +61,6 @@ static struct span initial_strings(const struct module_map *map)
     const uint64_t *auxv = snapshot->notes.auxv;
     const struct segment *stack = address_space_segment(&snapshot->space, auxv[AT_RANDOM]);
     struct start_area area = {&snapshot->space, snapshot->space.format.word_size};
-    uint64_t place, count;
 
     if (!auxv[AT_RANDOM] || !stack)
         return area.strings;
@@ -90,7 +68,8 @@ static struct span initial_strings(const struct module_map *map)
     if (points_at_strings(&area, auxv[AT_EXECFN]))
         area.strings.end = auxv[AT_EXECFN];
     /* If the vectors have been overwritten, the arguments are blanked too. */
-    if (find_argc(&area, auxv[AT_RANDOM], &place, &count))
+    uint64_t place = snapshot_find_argc(map->snapshot, area.strings.end, false), count;
+    if (place && address_space_word(area.space, place, &count))
         area.strings.start = end_of_arguments(&area, place, count);
     return area.strings;
 }
