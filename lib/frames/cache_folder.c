@@ -11,7 +11,7 @@
 
 enum { MAX_FILES = 1024, MAX_TOTAL_SIZE = 64 << 20, ABANDONED_SECONDS = 3600 };
 
-/* Only files so named are ever deleted, so it is one that no other program uses. */
+/* Only files with this suffix are ever deleted, so no other program may use it. */
 static const char suffix[] = ".inquest-names";
 
 static bool is_private(int fd, struct stat *status)
@@ -30,7 +30,7 @@ static int open_folder(const char *folder)
     return fd >= 0 && is_private(fd, &status) ? take_fd(&fd) : -1;
 }
 
-/* It comes first in the file. Seeded so, it shows staleness as well as damage. */
+/* A cache file starts with this. With the stamp as its seed, a stale file fails it too. */
 static uint64_t checksum(uint64_t stamp, struct bytes contents)
 {
     return XXH3_64bits_withSeed(contents.at, bytes_left(&contents), stamp);

@@ -37,10 +37,10 @@ static bool is_assembly(struct unit *unit)
 }
 
 static const struct line_row *row_for(struct unit *unit, Dwarf_Die function, uint64_t address,
-                                      const struct line_row **opening)
+                                      const struct line_row **entry_row)
 {
     struct scope_declaration declared = scope_declaration(unit->info, function);
-    return line_table_find_for(&unit->lines, address, declared.file, declared.line, opening);
+    return line_table_find_for(&unit->lines, address, declared.file, declared.line, entry_row);
 }
 
 static void add(struct search *search, struct folded_function function)
@@ -49,18 +49,18 @@ static void add(struct search *search, struct folded_function function)
         search->functions[search->count++] = function;
 }
 
-static void add_claimants(struct search *search, struct unit *unit)
+static void add_functions_of_unit(struct search *search, struct unit *unit)
 {
     Dwarf_Die dies[MAX_FOLDED];
     size_t count =
         unit_functions_at(unit, search->address, dies, is_assembly(unit) ? 1 : MAX_FOLDED);
     bool is_shared = line_table_count_sequences(&unit->lines, search->address) > 1;
-    const struct line_row *opening;
+    const struct line_row *entry_row;
 
     for (size_t i = 0; i < count; i++)
         add(search,
             (struct folded_function){unit, dies[i],
-                                     is_shared ? row_for(unit, dies[i], search->address, &opening)
+                                     is_shared ? row_for(unit, dies[i], search->address, &entry_row)
                                                : line_table_find(&unit->lines, search->address)});
 }
 
@@ -75,7 +75,7 @@ static void add_other_units(struct search *search, struct unit *first)
         return;
     for (int i = 0; i < MAX_HOLDERS && (unit = debug_info_next_holder(first->info, &holders)); i++)
         if (unit != first)
-            add_claimants(search, unit);
+            add_functions_of_unit(search, unit);
 }
 
 /* Gives the symbol to the functions that it is of. False if there is none. */
@@ -92,20 +92,20 @@ static bool assign_symbol(struct search *search, const char *symbol)
     return is_assigned;
 }
 
-/* Its inlined calls have lost their addresses with it, so a line that may be one of theirs is left
- * out. */
+/* A folded function's inlined calls have lost their addresses along with it, so a line that may be
+ * one of theirs is left out. */
 static bool add_definition(struct search *search, struct unit *unit, const char *symbol)
 {
     Dwarf_Die die, scopes[MAX_SCOPES];
-    const struct line_row *opening, *row = NULL;
+    const struct line_row *entry_row, *row = NULL;
     const struct folded_function *first = search->functions;
 
     if (!unit_find_folded(unit, symbol, &die))
         return false;
     if (die_has(&die, DW_AT_low_pc) &&
         function_scopes(first->unit, first->die, search->address, scopes) == 1)
-        row = row_for(unit, die, search->address, &opening);
-    if (row && (row->file != opening->file || row->line < opening->line))
+        row = row_for(unit, die, search->address, &entry_row);
+    if (row && (row->file != entry_row->file || row->line < entry_row->line))
         row = NULL;
     add(search, (struct folded_function){unit, die, row, symbol});
     return true;
@@ -196,7 +196,7 @@ size_t functions_at(struct image *image, struct unit *unit, uint64_t address,
 
     search.twin_count = symbol_table_twins(image_symbols(image), address, search.twins, MAX_FOLDED);
     if (unit)
-        add_claimants(&search, unit);
+        add_functions_of_unit(&search, unit);
     if (!unit || !search.count) {
         add_symbols(&search, unit);
         return search.count;

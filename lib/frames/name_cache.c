@@ -16,7 +16,7 @@ struct name_cache {
     const char *name;
     uint64_t stamp;
     ARRAY(const struct naming *) namings; /* oldest first */
-    bool has_news;
+    bool is_changed;
 };
 
 static struct file_stamp stamp_of(const struct elf_file *file)
@@ -24,7 +24,7 @@ static struct file_stamp stamp_of(const struct elf_file *file)
     return file ? file->stamp : (struct file_stamp){0};
 }
 
-/* Of all that a naming depends on, but the program's own build, which is in the file's name. */
+/* Hashes all that names depend on, except inquest's own build, which is in the file's name. */
 static uint64_t stamp_for(struct image *image)
 {
     const struct file_stamp files[] = {stamp_of(image->binary), stamp_of(image->debug),
@@ -113,7 +113,7 @@ struct name_cache *name_cache_open(struct image *image, struct table *namings)
 void name_cache_add(struct name_cache *cache, const struct naming *naming)
 {
     if (cache && !naming->is_split && !naming->rivals)
-        cache->has_news |= ARRAY_PUSH(&cache->namings, naming);
+        cache->is_changed |= ARRAY_PUSH(&cache->namings, naming);
 }
 
 static void save(const struct name_cache *cache, const char *folder)
@@ -146,9 +146,9 @@ void name_caches_save(const struct image_set *images, const struct finder *finde
 
     for (const struct image *image = images->first; image; image = image->next) {
         struct name_cache *cache = image->name_cache;
-        if (cache && cache->has_news && !image->names_impaired) {
+        if (cache && cache->is_changed && !image->names_impaired) {
             save(cache, finder->options.cache);
-            cache->has_news = false;
+            cache->is_changed = false;
             saved = true;
         }
     }

@@ -1,7 +1,6 @@
 #include "lib/frames/state.h"
 
 #include "lib/frames/float_registers.h"
-#include "lib/frames/folded.h"
 
 static size_t machine_index(const struct frame_model *model,
                             const struct inquest_named_frame *frame)
@@ -93,29 +92,25 @@ bool frame_state_register(struct frame_model *model, const struct inquest_named_
 }
 
 struct scope_search {
-    struct code_place place;
-    const struct folded_function *folded; /* NULL unless functions share the address */
-    size_t inlined_depth;                 /* 0 for the machine frame's own function */
+    struct image *image;
+    const struct naming *naming;
+    size_t inlined_depth; /* 0 for the machine frame's own function */
     struct frame_scopes *scopes;
 };
 
 static void find_scopes(void *context)
 {
     const struct scope_search *search = context;
+    struct folded_function function = naming_function(search->naming, search->image);
     struct frame_scopes *scopes = search->scopes;
+    uint64_t address = search->naming->address;
     Dwarf_Die calls[MAX_SCOPES];
 
-    if (search->folded) {
-        scopes->unit = search->folded->unit;
-        scopes->function = search->folded->die;
-    } else if ((scopes->unit = debug_info_unit(search->place.image, scopes->address))) {
-        unit_functions_at(scopes->unit, scopes->address, &scopes->function, 1);
-    }
-    if (scopes->function.addr &&
-        search->inlined_depth <
-            function_scopes(scopes->unit, scopes->function, scopes->address, calls))
+    *scopes = (struct frame_scopes){function.unit, address, function.die};
+    if (function.die.addr &&
+        search->inlined_depth < function_scopes(function.unit, function.die, address, calls))
         scopes->count =
-            scope_blocks(scopes->unit, calls[search->inlined_depth], scopes->address, scopes->dies);
+            scope_blocks(function.unit, calls[search->inlined_depth], address, scopes->dies);
 }
 
 bool frame_state_scopes(struct frame_model *model, const struct inquest_named_frame *frame,
@@ -130,10 +125,9 @@ bool frame_state_scopes(struct frame_model *model, const struct inquest_named_fr
 
     if (!naming || names.same_code_as)
         return false;
-    struct scope_search search = {*places, naming->function, 0, scopes};
+    struct scope_search search = {places->image, naming, 0, scopes};
     while (frame[search.inlined_depth].kind == INQUEST_FRAME_INLINED)
         search.inlined_depth++;
-    *scopes = (struct frame_scopes){.address = places->address};
     bool is_done = dwarf_try(find_scopes, &search);
     finder_blame(places->image->finder, NULL);
     return is_done && scopes->count;

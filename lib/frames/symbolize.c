@@ -4,7 +4,6 @@
 #include "lib/dwarf/scopes.h"
 #include "lib/elf/demangle.h"
 #include "lib/elf/symbol_table.h"
-#include "lib/frames/folded.h"
 #include "lib/frames/name_cache.h"
 
 static void set_source(struct unit *unit, uint64_t file, uint64_t line,
@@ -109,7 +108,7 @@ static struct naming *name_address(struct image *image, struct unit *unit, uint6
 
 static const struct naming *known_naming(struct image *image, uint64_t address)
 {
-    /* Sought now, so that a missing one is reported whether or not the names are cached. */
+    /* Debug files are sought first, so that a missing one is reported even if names are cached. */
     if (!image->names_opened) {
         image->names_opened = true;
         warn_of_large_sections(&image->warnings, image->binary);
@@ -140,7 +139,7 @@ static void find_naming(void *context)
     struct unit *unit = debug_info_unit(image, task->place.address);
 
     task->naming = name_address(image, unit, task->place.address);
-    /* Damage came to light on the way, and may have begun earlier than where it showed. */
+    /* The DWARF proved damaged on the way, so what was read from it before is suspect too. */
     if (unit && unit->info->stage == INFO_UNUSABLE)
         task->naming = name_address(image, NULL, task->place.address);
 }
@@ -151,12 +150,22 @@ const struct naming *image_symbolize(struct image *image, uint64_t address)
 
     if (task.naming)
         return task.naming;
-    /* What ran out of memory may have been left half made. */
+    /* After a shortage of memory, the DWARF tables may be half made. */
     if (!shortage_check() && dwarf_try(find_naming, &task) && task.naming &&
         table_put(&image->namings, address, (void *)task.naming))
         name_cache_add(image->name_cache, task.naming);
     finder_blame(image->finder, NULL);
     return task.naming;
+}
+
+struct folded_function naming_function(const struct naming *naming, struct image *image)
+{
+    if (naming->function)
+        return *naming->function;
+    struct folded_function function = {debug_info_unit(image, naming->address)};
+    if (function.unit)
+        unit_functions_at(function.unit, naming->address, &function.die, 1);
+    return function;
 }
 
 struct call_task {
@@ -166,8 +175,7 @@ struct call_task {
     const struct naming *callees, *called;
 };
 
-/* Within a stub's own unit, gcc calls its target instead, and records that as the function called.
- */
+/* Within a stub's own unit, gcc calls the stub's target, and records that as the callee. */
 static bool may_hide_stub(const struct naming *callees, const struct unit *caller)
 {
     for (; callees; callees = callees->next_folded)
@@ -179,15 +187,11 @@ static bool may_hide_stub(const struct naming *callees, const struct unit *calle
 /* Which of the folded functions a caller's call site names; NULL unless it is just one. */
 static const struct naming *named_by_site(const struct call_task *task, const struct naming *caller)
 {
-    struct folded_function from =
-        caller->function ? *caller->function : (struct folded_function){0};
+    struct folded_function from = naming_function(caller, task->caller.image);
     const struct naming *match = NULL;
     size_t matches = 0;
     Dwarf_Die callee;
 
-    if (!caller->function &&
-        (from.unit = debug_info_unit(task->caller.image, task->caller.address)))
-        unit_functions_at(from.unit, task->caller.address, &from.die, 1);
     if (!from.die.addr || !function_callee(from.unit, from.die, task->caller.address + 1, &callee))
         return NULL;
     const char *name = scope_name(from.unit->info, callee).text;
@@ -205,7 +209,7 @@ static const struct naming *named_by_site(const struct call_task *task, const st
     return matches == 1 ? match : NULL;
 }
 
-/* A caller that is itself one of several settles it only if they all agree. */
+/* If the caller is folded too, all of its candidates must name the same callee. */
 static void find_called(void *context)
 {
     struct call_task *task = context;

@@ -1,7 +1,7 @@
 /* From a link-time address to functions, files and lines. Each address is worked out once. */
 #pragma once
 
-#include "lib/files/image.h"
+#include "lib/frames/folded.h"
 
 struct naming {
     uint64_t address;
@@ -37,6 +37,9 @@ bool image_expect(struct image *image, uint64_t address);
 
 /* NULL when out of memory. */
 const struct naming *image_symbolize(struct image *image, uint64_t address);
+
+/* Opens the DWARF, so call it within dwarf_try(). Any part of the result may be missing. */
+struct folded_function naming_function(const struct naming *naming, struct image *image);
 
 /* Names the first place. The others are its callers, innermost first. Sets `names`, and returns the
  * naming that it is from; NULL when out of memory. */

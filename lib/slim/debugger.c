@@ -79,7 +79,7 @@ static void note_path(void *context, const struct link_map_entry *entry)
     }
 }
 
-/* Here the C library's data is mixed with the program's, so only its lists are kept. */
+/* A static program's data has the C library's mixed in, so only the library's lists are kept. */
 static void keep_static_program(struct selection *selection, struct module_map *map,
                                 size_t *nodes_left)
 {

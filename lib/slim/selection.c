@@ -18,8 +18,8 @@ void selection_keep(struct selection *selection, uint64_t start, uint64_t end)
         selection->failed = true;
 }
 
-static void keep_stretch(struct selection *selection, const struct segment *stack, uint64_t low,
-                         const struct inquest_frame *last, bool is_whole)
+static void keep_stack_part(struct selection *selection, const struct segment *stack, uint64_t low,
+                            const struct inquest_frame *last, bool is_whole)
 {
     uint64_t above = stack->end - MIN(last->sp, stack->end);
 
@@ -43,8 +43,8 @@ static void keep_stack(struct selection *selection, const struct snapshot *snaps
                  frames[last + 1].sp - frames[last].sp > JUST_ABOVE_LAST_FRAME))
                 break;
         if (segment)
-            keep_stretch(selection, segment, frames[first].sp, &frames[last],
-                         last + 1 < stack->count || stack->end == INQUEST_STEP_OUTERMOST);
+            keep_stack_part(selection, segment, frames[first].sp, &frames[last],
+                            last + 1 < stack->count || stack->end == INQUEST_STEP_OUTERMOST);
     }
 }
 

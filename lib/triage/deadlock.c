@@ -38,9 +38,9 @@ static struct inquest_wait wait_of(struct triage *triage, size_t index)
     frame_from_thread(unwinder, thread, &frame);
     if (!is_in_system_call(&unwinder->code, frame.pc))
         return wait;
-    size_t word_size = arch_word_size(unwinder->arch);
-    wait.mutex = bytes_decode(thread->general + word_size * unwinder->arch->first_argument_slot,
-                              word_size, unwinder->space->format);
+    wait.mutex =
+        bytes_decode(thread->general + triage->word_size * unwinder->arch->first_argument_slot,
+                     triage->word_size, unwinder->space->format);
 
     /* Robust and priority-inheriting mutexes keep the owner in the futex word itself. */
     uint32_t lock = (uint32_t)triage_number(triage, wait.mutex, 4);

@@ -55,7 +55,7 @@ uint64_t triage_number(const struct triage *triage, uint64_t address, size_t siz
 
 uint64_t triage_word(const struct triage *triage, uint64_t address)
 {
-    return triage_number(triage, address, triage->snapshot->space.format.word_size);
+    return triage_number(triage, address, triage->word_size);
 }
 
 char *triage_text(const struct triage *triage, uint64_t address, size_t limit)

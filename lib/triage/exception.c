@@ -23,7 +23,7 @@ struct thrown {
     uint64_t self, outer; /* in the thread's list of the exceptions that it is handling */
 };
 
-/* One that has been freed keeps its class and its count of handlers, but not that of references. */
+/* A freed exception keeps its class and its count of handlers, but has no references. */
 static bool read_header(const struct triage *triage, const struct header_layout *layout,
                         uint64_t header, struct thrown *thrown)
 {
@@ -57,18 +57,18 @@ static bool read_header(const struct triage *triage, const struct header_layout 
 static bool find_thrown(const struct triage *triage, struct thrown *thrown)
 {
     struct stack_window window = triage_window(triage, DEPTH);
-    size_t word_size = triage->snapshot->space.format.word_size;
     struct thrown found;
 
     *thrown = (struct thrown){0};
-    for (uint64_t at = window.end - window.end % word_size; at > window.start; at -= word_size) {
-        uint64_t pointer = triage_word(triage, at - word_size);
+    for (uint64_t at = window.end - window.end % triage->word_size; at > window.start;
+         at -= triage->word_size) {
+        uint64_t pointer = triage_word(triage, at - triage->word_size);
         if (pointer % 8 || (pointer >= window.start && pointer < window.end))
             continue;
         /* One thrown in a catch block is the current one, and links to the one being handled. */
         for (const struct header_layout *layout = layouts; layout < layouts + LENGTH(layouts);
              layout++)
-            if (layout->word_size == word_size &&
+            if (layout->word_size == triage->word_size &&
                 (read_header(triage, layout, pointer, &found) ||
                  read_header(triage, layout, pointer - layout->size, &found) ||
                  read_header(triage, layout, pointer + layout->type, &found)) &&
@@ -82,15 +82,14 @@ static bool find_thrown(const struct triage *triage, struct thrown *thrown)
 static const char *type_name(const struct triage *triage, uint64_t type)
 {
     const char *name =
-        triage_text(triage, triage_word(triage, type + triage->snapshot->space.format.word_size),
-                    MAX_NAME_SIZE);
+        triage_text(triage, triage_word(triage, type + triage->word_size), MAX_NAME_SIZE);
     return !name ? "" : *name == '*' ? name + 1 : name;
 }
 
 /* std::runtime_error and std::logic_error hold their text after the vtable pointer. */
 static const char *standard_text(const struct triage *triage, struct thrown thrown, int depth)
 {
-    uint64_t size = triage->snapshot->space.format.word_size;
+    uint64_t size = triage->word_size;
     const char *name = type_name(triage, thrown.type), *text = NULL;
     const char *kind =
         type_name(triage, triage_word(triage, triage_word(triage, thrown.type) - size));

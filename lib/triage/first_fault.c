@@ -37,7 +37,7 @@ static struct signal_note read_signal(struct triage *triage, const struct frame 
 
     if (!layout->blocked_signals)
         return signal;
-    *blocked = bytes_at(frame, layout->blocked_signals, arch_word_size(unwinder->arch));
+    *blocked = bytes_at(frame, layout->blocked_signals, triage->word_size);
     return signal.number ? signal
                          : (struct signal_note){
                                infer_signal(triage, blocked_in_handler & ~*blocked), SOME_SIGNAL};

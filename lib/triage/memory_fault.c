@@ -70,7 +70,7 @@ static bool explain_stack_overflow(struct triage *triage)
     return true;
 }
 
-/* Only the first comes with an address. With the others, the pc may be well past the cause. */
+/* Memory tagging and control-flow protection. Only SEGV_MTESERR comes with an address. */
 static bool explain_hardware_check(struct triage *triage)
 {
     if (triage_code_is(triage, "SEGV_MTESERR"))

@@ -14,7 +14,7 @@ enum {
  */
 static const char *payload_in(const struct triage *triage, const struct inquest_frame *frame)
 {
-    uint64_t size = triage->snapshot->space.format.word_size;
+    uint64_t size = triage->word_size;
 
     for (uint64_t at = frame[0].sp; at < frame[1].sp && at < frame[0].sp + MAX_FRAME_WORDS * size;
          at += size) {

@@ -7,9 +7,7 @@ static const char SUMMARY[] = "SUMMARY: ";
 /* AddressSanitizer holds a copy of its whole report, in pages of their own, while it aborts. */
 static uint64_t find_in_report(const struct triage *triage, struct stack_window window)
 {
-    size_t word_size = triage->snapshot->space.format.word_size;
-
-    for (uint64_t at = triage->frames->sp; at < window.end; at += word_size) {
+    for (uint64_t at = triage->frames->sp; at < window.end; at += triage->word_size) {
         uint64_t pointer = triage_word(triage, at), found;
         if (pointer % triage->snapshot->page_size == 0 && triage_is_writable(triage, pointer) &&
             triage_text(triage, pointer, 16) &&

@@ -13,6 +13,7 @@ struct triage {
     const struct inquest_info *info;
     struct snapshot *snapshot;
     struct arena *arena;
+    uint64_t word_size;
     struct inquest_verdict *verdict;
     const struct thread_frames *crashed;
 

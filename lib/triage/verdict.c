@@ -28,7 +28,7 @@ static bool explain_sender(struct triage *triage)
     return true;
 }
 
-/* A handler that passes on a signal from outside raises it too, and only the stack tells which. */
+/* A handler that re-raises SIGABRT looks like abort() in the signal; only the stack tells. */
 static bool explain_abort(struct triage *triage)
 {
     enum { NEAR = 6 };
@@ -95,6 +95,7 @@ const struct inquest_verdict *verdict_create(struct frame_model *model,
                             info,
                             unwinder->map->snapshot,
                             &unwinder->arena,
+                            arch_word_size(unwinder->arch),
                             verdict,
                             crashed,
                             info->signal,
