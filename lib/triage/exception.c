@@ -12,11 +12,16 @@ static const struct header_layout {
     uint8_t word_size;
     bool class_is_text; /* as in Arm's exception ABI; elsewhere it is a number */
     /* How far before the _Unwind_Exception each field is. The count of references differs between
-     * libstdc++ and libc++abi. */
-    uint8_t type, handlers, gnu_references, llvm_references;
+     * libstdc++ and libc++abi. The struct starts at `type` in the one, `llvm_start` in the other.
+     */
+    uint8_t type, handlers, gnu_references, llvm_references, llvm_start;
     uint8_t size;
 } layouts[] = {
-    {8, false, 80, 40, 96, 88, 32}, {4, false, 48, 28, 64, 4, 32}, {4, true, 32, 12, 40, 4, 88}};
+    {8, false, 80, 40, 96, 88, 96, 32},
+    {4, false, 32, 12, 40, 36, 40, 88}, /* Arm with libc++abi, whose class is a number */
+    {4, false, 48, 28, 64, 4, 48, 32},
+    {4, true, 32, 12, 40, 36, 40, 88},
+};
 
 struct thrown {
     uint64_t type, object;
@@ -41,7 +46,8 @@ static bool read_header(const struct triage *triage, const struct header_layout 
         !triage_number(triage, header - layout->handlers, 4))
         return false;
 
-    uint64_t self = header - layout->type;
+    uint64_t self = header - (is_gnu ? layout->type : layout->llvm_start),
+             outer = triage_word(triage, header - layout->type + 4 * (uint64_t)format.word_size);
     /* What std::rethrow_exception throws only refers to the original. */
     if (is_rethrown)
         header =
@@ -49,7 +55,7 @@ static bool read_header(const struct triage *triage, const struct header_layout 
     uint64_t references = is_gnu ? triage_number(triage, header - layout->gnu_references, 4)
                                  : triage_word(triage, header - layout->llvm_references);
     *thrown = (struct thrown){triage_word(triage, header - layout->type), header + layout->size,
-                              self, triage_word(triage, self + 4 * (uint64_t)format.word_size)};
+                              self, outer};
     return references && references <= MAX_REFERENCES &&
            !(is_gnu && triage_number(triage, header - layout->gnu_references + 4, 4));
 }
@@ -71,7 +77,8 @@ static bool find_thrown(const struct triage *triage, struct thrown *thrown)
             if (layout->word_size == triage->word_size &&
                 (read_header(triage, layout, pointer, &found) ||
                  read_header(triage, layout, pointer - layout->size, &found) ||
-                 read_header(triage, layout, pointer + layout->type, &found)) &&
+                 read_header(triage, layout, pointer + layout->type, &found) ||
+                 read_header(triage, layout, pointer + layout->llvm_start, &found)) &&
                 (!thrown->self || found.outer == thrown->self))
                 *thrown = found;
     }
