@@ -187,6 +187,11 @@ static inline const char *bytes_string(struct bytes *bytes)
 /* Writes two digits for each byte, and no terminator. */
 static inline void bytes_to_hex(const uint8_t *data, size_t size, char *text)
 {
-    for (size_t i = 0; i < 2 * size; i++)
-        text[i] = "0123456789abcdef"[data[i / 2] >> (i % 2 ? 0 : 4) & 0xf];
+    static const char digits[] = "0123456789abcdef";
+
+    for (size_t i = 0; i < size; i++) {
+        uint8_t byte = data[i];
+        text[2 * i] = digits[byte >> 4];
+        text[2 * i + 1] = digits[byte & 0xf];
+    }
 }
