@@ -11,14 +11,21 @@ struct dwarf_package {
 /* A package has no build-id. Each unit in it is checked by its own id. */
 static bool accept_package(struct file_query *query, const struct elf_file *file)
 {
-    (void)query;
-    return elf_file_section(file, ".debug_cu_index");
+    return elf_file_section(file, ".debug_cu_index") ||
+           query_refuse(query, "has no index of units");
 }
 
 static void open_package(struct image *image, struct dwarf_package *package)
 {
     const char *path = arena_format(&image->arena, "%s.dwp", image->path);
-    struct file_query query = {image->finder, NULL, path, accept_package, NULL, &image->warnings};
+    struct file_query query = {image->finder,
+                               NULL,
+                               path,
+                               accept_package,
+                               NULL,
+                               &image->warnings,
+                               .role = "split DWARF",
+                               .owner = image->path};
 
     if (!path)
         return;

@@ -69,14 +69,21 @@ static bool accept_dwo(struct file_query *query, const struct elf_file *file)
             open_split(query->context, parts, file))
             return true;
     }
-    return false;
+    return query_refuse(query, "lacks the unit, so it is of another build or damaged");
 }
 
 static const struct elf_file *find_dwo(struct split_search *search, const char *name,
                                        const char *path)
 {
     struct image *image = search->unit->info->image;
-    struct file_query query = {image->finder, NULL, name, accept_dwo, search, &image->warnings};
+    struct file_query query = {image->finder,
+                               NULL,
+                               name,
+                               accept_dwo,
+                               search,
+                               &image->warnings,
+                               .role = "split DWARF",
+                               .owner = image->path};
 
     query_path(&query, &image->finder->sysroot, "%s", path);
     query_beside(&query, image->debug, name);

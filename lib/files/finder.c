@@ -80,10 +80,9 @@ void finder_trace(const struct finder *finder, const char *format, ...)
 
 void query_trace(const struct file_query *query, const char *place, const char *outcome)
 {
-    if (query->finder->trace && !query->is_untraced)
-        finder_trace(query->finder, "%s%s%s: %s: %s%s", query->role ? query->role : "",
-                     query->role ? " of " : "", query->role ? query->owner : query->path, place,
-                     outcome, query->objection ? query->objection : "");
+    if (query->finder->trace && query->role)
+        finder_trace(query->finder, "%s of %s: %s: %s%s", query->role, query->owner, place, outcome,
+                     query->objection ? query->objection : "");
 }
 
 bool query_refuse(struct file_query *query, const char *objection)

@@ -30,10 +30,9 @@ struct file_query {
     struct warnings *refusals;  /* if not NULL, it is told of files that are not ELF */
     bool found_unreadable; /* `warnings` has named a file that is there, but could not be read */
 
-    /* For the trace, which names what is sought as "ROLE of OWNER", or else by `path`. */
+    /* The trace names what is sought as "ROLE of OWNER". A query with no role is not traced. */
     const char *role, *owner;
     const char *objection; /* see query_refuse() */
-    bool is_untraced;
 };
 
 bool finder_init(struct finder *finder, const struct inquest_options *options,

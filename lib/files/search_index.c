@@ -33,8 +33,7 @@ static void index_folder(struct finder *finder, const struct root *root)
 {
     /* Trouble with a file that nobody asked for is no concern of any report. */
     struct warnings ignored = {0};
-    struct file_query query = {
-        .finder = finder, .accept = add_to_index, .warnings = &ignored, .is_untraced = true};
+    struct file_query query = {.finder = finder, .accept = add_to_index, .warnings = &ignored};
     char *paths[] = {(char *)root->path, NULL};
     FTS *walk = fts_open(paths, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, compare_names);
     size_t root_length = strlen(root->path);

@@ -48,7 +48,7 @@ def test_split_dwarf_and_the_cache():
     core = crash(program)
     lines = traced("analyze", core)
 
-    assert f"{program}.dwp: {program}.dwp: not there" in lines
+    assert f"split DWARF of {program}: {program}.dwp: not there" in lines
     assert any(line.endswith(".dwo: taken") for line in lines)
     assert any(line.startswith(f"cached names of {program}: ") and line.endswith("these files") for line in lines)
     assert any(line.startswith("cached names") and line.endswith("taken") for line in traced("analyze", core))
