@@ -1,4 +1,3 @@
-#define SYMBOL_TABLE_DEFINITIONS
 #include "lib/elf/symbol_table.h"
 
 #include "lib/arch/arch.h"

@@ -51,16 +51,3 @@ struct function_bounds symbol_table_function(struct symbol_table *table, uint64_
 
 /* Does the table name more than what is exported? */
 bool symbol_table_is_full(struct symbol_table *table);
-
-/* For callers that still pass an image. */
-#ifndef SYMBOL_TABLE_DEFINITIONS
-struct image;
-struct symbol_table *image_symbols(struct image *image);
-#define SYMBOLS_OF(x) _Generic(x, struct image * : image_symbols((void *)(x)), default : (x))
-#define symbol_table_find(x, ...) symbol_table_find(SYMBOLS_OF(x), __VA_ARGS__)
-#define symbol_table_twins(x, ...) symbol_table_twins(SYMBOLS_OF(x), __VA_ARGS__)
-#define symbol_table_find_stub(x, ...) symbol_table_find_stub(SYMBOLS_OF(x), __VA_ARGS__)
-#define symbol_table_each_named(x, ...) symbol_table_each_named(SYMBOLS_OF(x), __VA_ARGS__)
-#define symbol_table_function(x, ...) symbol_table_function(SYMBOLS_OF(x), __VA_ARGS__)
-#define symbol_table_is_full(x) symbol_table_is_full(SYMBOLS_OF(x))
-#endif
