@@ -33,7 +33,7 @@ static void open_package(struct image *image, struct dwarf_package *package)
     query_beside(&query, image->binary, basename(path));
     query_beside(&query, image->debug, basename(path));
     query_folders(&query, "");
-    package->file = image_keep(image, query.found);
+    package->file = elf_file_keep(query.found, &image->arena);
     package->index = section_contents(package->file, ".debug_cu_index", &image->arena);
     for (enum dwarf_section which = 0; which < DWARF_LINE; which++) {
         const struct elf_section *section = dwarf_section_of(package->file, which, ".dwo");

@@ -89,7 +89,7 @@ static const struct elf_file *find_dwo(struct split_search *search, const char *
     query_beside(&query, image->debug, name);
     query_beside(&query, image->debug, basename(name));
     query_folders(&query, "");
-    return image_keep(image, query.found);
+    return elf_file_keep(query.found, &image->arena);
 }
 
 void unit_follow_skeleton(struct unit *unit)

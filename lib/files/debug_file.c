@@ -83,10 +83,10 @@ const struct elf_file *image_debug_file(struct image *image)
         return image->debug = image->binary;
     }
 
-    image->debug = image_keep(image, find_debug_file(image, ".debug_info", true));
+    image->debug = elf_file_keep(find_debug_file(image, ".debug_info", true), &image->arena);
     /* An unstripped copy of a program built without -g still has its names. */
     if (!image->debug && !elf_file_section(image->binary, ".symtab"))
-        image->debug = image_keep(image, find_debug_file(image, ".symtab", false));
+        image->debug = elf_file_keep(find_debug_file(image, ".symtab", false), &image->arena);
     return image->debug;
 }
 
@@ -145,7 +145,7 @@ const struct elf_file *image_supplement(struct image *image)
     const char *path = bytes_string(&link), *id = build_id_text(link, &image->arena);
     if (!id)
         id = read_debug_sup(image->debug, &image->arena, &path);
-    if (id && !(image->supplement = image_keep(image, find_supplement(image, id, path))))
+    if (id && !(image->supplement = elf_file_keep(find_supplement(image, id, path), &image->arena)))
         warnings_add(&image->warnings, "missing-debug-file",
                      "%s, which holds debug information shared with %s, was not found; supply it "
                      "through --search",

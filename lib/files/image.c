@@ -5,11 +5,6 @@
 
 #include <xxhash.h>
 
-const struct elf_file *image_keep(struct image *image, struct elf_file *file)
-{
-    return elf_file_keep(file, &image->arena);
-}
-
 struct image *image_create(struct finder *finder, const char *path, const char *build_id,
                            struct elf_file *binary)
 {
@@ -20,7 +15,7 @@ struct image *image_create(struct finder *finder, const char *path, const char *
         return NULL;
     }
     image->finder = finder;
-    image->binary = image_keep(image, binary);
+    image->binary = elf_file_keep(binary, &image->arena);
     image->path = arena_string(&image->arena, path);
     image->build_id = build_id ? arena_string(&image->arena, build_id) : NULL;
     if (!image->path) {

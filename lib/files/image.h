@@ -56,5 +56,3 @@ bool image_debug_file_is_intact(struct image *image);
 const struct elf_file *image_supplement(struct image *image);
 /* Its ELF symbols, read on first use. NULL when out of memory. */
 struct symbol_table *image_symbols(struct image *image);
-/* Makes the image the owner of a file. NULL if the file is NULL, or when out of memory. */
-const struct elf_file *image_keep(struct image *image, struct elf_file *file);
