@@ -8,50 +8,17 @@ import resource
 import shutil
 import socket
 import subprocess
-import tarfile
 import tempfile
 import zipfile
 from pathlib import Path
 
 import pytest
-from support import live, recorded
+from support import live
 from support.packing import compress
 from support.program import BUILD, SANITIZED, analyze, inquest
+from support.batching import CORE, FIXTURE, NOISE, OTHER, SEARCH, batch, by_tool, failures, found, tar, write
 
-SEARCH = ["--search", recorded.FIXTURES / "cores"]
-FIXTURE = recorded.Recorded("x86_64", "threads")
-CORE = FIXTURE.core_bytes()
-OTHER = recorded.Recorded("aarch64", "null-call").core_bytes()
 TITLE = "null-dereference in item_price"
-NOISE = random.Random(1).randbytes(300_000)
-
-
-def batch(*arguments, status=0):
-    return json.loads(inquest("batch", "--json", *SEARCH, *arguments, status=status).stdout)
-
-
-def found(summary):
-    return {core: group["signature"]["title"] for group in summary["groups"] for core in group["cores"]}
-
-
-def failures(summary):
-    return {failure["path"]: failure["error"] for failure in summary["failures"]}
-
-
-def write(name, data):
-    Path(name).parent.mkdir(parents=True, exist_ok=True)
-    Path(name).write_bytes(data)
-    return name
-
-
-def tar(*members):
-    data = io.BytesIO()
-    with tarfile.open(fileobj=data, mode="w", format=tarfile.GNU_FORMAT) as archive:
-        for name, content in members:
-            entry = tarfile.TarInfo(name)
-            entry.size = len(content)
-            archive.addfile(entry, io.BytesIO(content))
-    return data.getvalue()
 
 
 def zipped(*members, method=zipfile.ZIP_DEFLATED):
@@ -60,18 +27,6 @@ def zipped(*members, method=zipfile.ZIP_DEFLATED):
         for name, content in members:
             archive.writestr(name, content)
     return data.getvalue()
-
-
-def by_tool(command):
-    """The command makes `made` from a.core."""
-    live.need(command.split()[0])
-    write("a.core", CORE)
-    write("list", b"a.core\n")
-    subprocess.run(command, shell=True, check=True, capture_output=True)
-    made = next(Path().glob("made*"))
-    data = made.read_bytes()
-    made.unlink()
-    return data
 
 
 def flipped(data, at):

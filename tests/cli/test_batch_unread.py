@@ -3,7 +3,7 @@ import gzip
 import os
 
 import pytest
-from test_batch_inputs import CORE, NOISE, OTHER, batch, by_tool, failures, found, tar, write
+from support.batching import CORE, NOISE, OTHER, batch, by_tool, failures, found, tar, write
 
 
 def test_each_crash_that_had_a_path_keeps_its_report():

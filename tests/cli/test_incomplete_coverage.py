@@ -1,8 +1,6 @@
 """Every output says what was not looked at, and run lets go of no more than it must."""
 import json
 import os
-import platform
-import re
 import shutil
 import subprocess
 import tempfile
@@ -13,10 +11,9 @@ import pytest
 from support import live, recorded
 from support.bugs import SOURCES
 from support.program import BUILD, SANITIZED, check_examples, inquest
+from support.running import OUTPUTS, TELLS_OF_ENDS, run_plainly, sanitized, titles, unwatched
 
-OUTPUTS = ["--json", "-o", "s.json", "--junit", "s.xml", "--markdown", "s.md", "--html", "s.html"]
 CORE = recorded.Recorded("x86_64", "threads").packed
-TELLS_OF_ENDS = tuple(map(int, re.findall(r"\d+", platform.release())[:2])) >= (6, 15)
 
 
 def summarise(command, *arguments, **options):
@@ -24,16 +21,8 @@ def summarise(command, *arguments, **options):
     return check_examples(json.loads(Path("s.json").read_text())), done
 
 
-def titles(summary):
-    return [group["signature"]["title"] for group in summary["groups"]]
-
-
 def statuses(summary):
     return [group["status"] for group in summary["groups"]]
-
-
-def unwatched(summary):
-    return [Path(entry["path"]).name for entry in summary.get("unwatched", [])]
 
 
 def assert_all_say(words):
@@ -144,19 +133,6 @@ def test_strace_works():
     live.need("strace")
     summary, done = summarise("run", "strace", "-f", "sh", "-c", "/bin/true")
     assert b"exit_group(0)" in done.stderr and unwatched(summary) == ["strace"]
-
-
-def sanitized(body, *flags):
-    Path("checked.c").write_text(f"#include <stdlib.h>\n#include <unistd.h>\nint main(void) {{ {body}; }}\n")
-    return live.build("checked.c", "checked", "-g", "-w", "-fsanitize=address", *flags)
-
-
-def run_plainly(*arguments):
-    """A sanitizer's words on standard error are the command's here, not inquest's."""
-    environment = {name: value for name, value in os.environ.items() if not name.endswith("SAN_OPTIONS")}
-    done = subprocess.run([BUILD / "inquest", "run", *OUTPUTS, *arguments], env=environment, capture_output=True,
-                          check=False)
-    return check_examples(json.loads(Path("s.json").read_text())), done
 
 
 def test_a_sanitized_build_is_watched_until_its_leak_check():

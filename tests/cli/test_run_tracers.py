@@ -10,7 +10,7 @@ import pytest
 from support import live
 from support.collector import eventually
 from support.program import BUILD
-from test_incomplete_coverage import TELLS_OF_ENDS, run_plainly, sanitized, titles, unwatched
+from support.running import TELLS_OF_ENDS, run_plainly, sanitized, titles, unwatched
 
 BUSY = "for (int i = 0; i < 6000; i++) getppid();"
 LEAK = "for (int i = 0; i < 9; i++) malloc(9);"
