@@ -222,11 +222,12 @@ enum saved_place frame_find_saved(struct unwinder *unwinder, const struct frame 
     struct arch arch = *unwinder->arch;
     struct row row;
 
-    arch.special_number = (uint8_t)dwarf_number;
-    if (frame->signal || arch_register(&arch, dwarf_number) != REGISTER_SPECIAL ||
+    arch.special_number = (uint16_t)dwarf_number;
+    unsigned number = arch_register(&arch, dwarf_number);
+    if (frame->signal || number == REGISTER_NONE ||
         site_read_row(unwinder, frame->site, &arch, ROW_CFI, &row) <= 0 || row.signal_frame)
         return SAVED_UNKNOWN;
-    struct rule rule = row.registers[REGISTER_SPECIAL];
+    struct rule rule = row.registers[number];
     if (rule.kind == RULE_DEFAULT || rule.kind == RULE_SAME)
         return SAVED_UNTOUCHED;
     if (rule.kind != RULE_AT && rule.kind != RULE_AT_EXPRESSION)
