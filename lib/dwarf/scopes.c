@@ -91,36 +91,6 @@ bool unit_find_folded(struct unit *unit, const char *symbol, Dwarf_Die *function
     return function->addr;
 }
 
-static bool find_call_site(Dwarf_Die *parent, uint64_t return_address, int depth, Dwarf_Die *site)
-{
-    Dwarf_Attribute attribute;
-    Dwarf_Addr address;
-    Dwarf_Die die;
-
-    FOR_EACH_CHILD (die, parent) {
-        int tag = dwarf_tag(&die);
-        if ((tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site) &&
-            (dwarf_attr(&die, DW_AT_call_return_pc, &attribute) ||
-             dwarf_attr(&die, DW_AT_low_pc, &attribute)) &&
-            dwarf_formaddr(&attribute, &address) == 0 && address == return_address) {
-            *site = die;
-            return true;
-        }
-        if ((tag_is_block(tag) || tag == DW_TAG_inlined_subroutine) && depth < MAX_DIE_NESTING &&
-            find_call_site(&die, return_address, depth + 1, site))
-            return true;
-    }
-    return false;
-}
-
-bool function_callee(struct unit *unit, Dwarf_Die function, uint64_t return_address,
-                     Dwarf_Die *callee)
-{
-    return find_call_site(&function, return_address, 0, callee) &&
-           (die_follow(unit->info, callee, DW_AT_call_origin, callee) ||
-            die_follow_origin(unit->info, callee));
-}
-
 enum coverage { NO_CODE, ELSEWHERE, HERE };
 
 static enum coverage coverage_of(const struct unit *unit, Dwarf_Die *die, uint64_t address)

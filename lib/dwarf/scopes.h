@@ -23,10 +23,6 @@ size_t unit_functions_at(struct unit *unit, uint64_t address, Dwarf_Die *functio
 /* The definition of the function with this symbol, if it has no code of its own. */
 bool unit_find_folded(struct unit *unit, const char *symbol, Dwarf_Die *function);
 
-/* The function that the source calls, at the call in `function` that returns to this address. */
-bool function_callee(struct unit *unit, Dwarf_Die function, uint64_t return_address,
-                     Dwarf_Die *callee);
-
 struct scope_name {
     const char *text; /* for people; NULL if there is none */
     bool is_bare;     /* its namespace and class may have been left out, as -g1 does */

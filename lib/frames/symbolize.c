@@ -1,6 +1,7 @@
 #include "lib/frames/symbolize.h"
 
 #include "lib/base/shortage.h"
+#include "lib/dwarf/call_sites.h"
 #include "lib/dwarf/scopes.h"
 #include "lib/elf/demangle.h"
 #include "lib/elf/symbol_table.h"
@@ -190,9 +191,11 @@ static const struct naming *named_by_site(const struct call_task *task, const st
     struct folded_function from = naming_function(caller, task->caller.image);
     const struct naming *match = NULL;
     size_t matches = 0;
+    struct call_site site;
     Dwarf_Die callee;
 
-    if (!from.die.addr || !function_callee(from.unit, from.die, task->caller.address + 1, &callee))
+    if (!from.die.addr || !function_call_site(from.die, task->caller.address + 1, &site) ||
+        !call_site_callee(from.unit->info, site.die, &callee))
         return NULL;
     const char *name = scope_name(from.unit->info, callee).text;
     for (const struct naming *each = task->callees; name && each; each = each->next_folded) {
