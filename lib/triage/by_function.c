@@ -1,27 +1,33 @@
 /* Crashes that leave no message behind, but are known by the function that ended the process. */
-#include "lib/triage/triage.h"
+#include "lib/triage/known_frames.h"
 
 bool explain_by_function(struct triage *triage)
 {
     enum { NEAR = 8, FAR = 24 };
     static const struct {
-        const char *words[5];
+        enum library library;
+        const char *names[3];
         size_t depth;
         const char *cause, *summary;
     } functions[] = {
-        {{"=__stack_chk_fail", "=__stack_chk_fail_local"},
+        {LIBRARY_C,
+         {"__stack_chk_fail", "__stack_chk_fail_local"},
          NEAR,
          "stack-smash",
          STACK_SMASH_SUMMARY},
-        {{"=__assert_fail", "__glibcxx_assert_fail", "=g_assertion_message"},
-         NEAR,
-         "assertion",
-         "An assertion failed."},
-        {{"=__cxa_pure_virtual"},
+        {LIBRARY_C, {"__assert_fail"}, NEAR, "assertion", "An assertion failed."},
+        {LIBRARY_CXX, {"std::__glibcxx_assert_fail"}, NEAR, "assertion", "An assertion failed."},
+        {LIBRARY_GLIB, {"g_assertion_message"}, NEAR, "assertion", "An assertion failed."},
+        {LIBRARY_CXX,
+         {"__cxa_pure_virtual"},
          NEAR,
          "pure-virtual-call",
          "It called a pure virtual function, on an object that was half built or half destroyed."},
-        {{"=runtime.fatalpanic", "=runtime.gopanic"}, FAR, "panic", "The Go program panicked."},
+        {LIBRARY_GO,
+         {"runtime.fatalpanic", "runtime.gopanic"},
+         FAR,
+         "panic",
+         "The Go program panicked."},
     };
 
     /* musl ends a process by a trap, which is reported with no address. */
@@ -29,8 +35,8 @@ bool explain_by_function(struct triage *triage)
         triage->signal.number != LINUX_SIGTRAP)
         return false;
     for (size_t i = 0; i < LENGTH(functions); i++)
-        if (frames_find(triage->crashed, triage->frames, functions[i].depth, functions[i].words) >=
-            0)
+        if (frames_find_known(triage, triage->crashed, triage->frames, functions[i].depth,
+                              functions[i].library, functions[i].names) >= 0)
             return triage_conclude(triage, functions[i].cause, "%s", functions[i].summary);
     return false;
 }

@@ -1,0 +1,77 @@
+#include "lib/base/known_code.h"
+
+#include "lib/base/known_libraries.h"
+#include "lib/base/libc_names.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+bool function_is(const char *function, const char *name)
+{
+    const char *wanted = name, *after_star = NULL, *retry = NULL;
+
+    for (;;) {
+        if (*wanted == '*') {
+            if (!*++wanted)
+                return true;
+            after_star = wanted;
+            retry = function;
+        } else if (*wanted && *wanted == *function) {
+            wanted++;
+            function++;
+        } else if (!*wanted && strchr(strstr(name, "::") ? ".<[(" : ".<[", *function)) {
+            return true;
+        } else if (retry && !strchr("<[(", *retry)) {
+            wanted = after_star;
+            function = ++retry;
+        } else {
+            return false;
+        }
+    }
+}
+
+bool function_is_among(const char *function, const char *const *names)
+{
+    for (; function && names && *names; names++)
+        if (function_is(function, *names))
+            return true;
+    return false;
+}
+
+static bool path_is_among(const char *path, const char *const *patterns)
+{
+    for (; patterns && *patterns; patterns++)
+        if (fnmatch(*patterns, path, 0) == 0)
+            return true;
+    return false;
+}
+
+static bool ends_with_parameters(const char *function)
+{
+    const char *close = strrchr(function, ')');
+    return close && !strpbrk(close, ">:}");
+}
+
+static bool is_named_by(const struct known_library *library, const char *function, bool has_file)
+{
+    /* Rust's "<Type as Trait>::method" goes with the type. */
+    if (library->names_lack_parameters && *function == '<')
+        function++;
+    return (function_is_among(function, library->reserved_names) ||
+            (!has_file && function_is_among(function, library->common_names))) &&
+           !(library->names_lack_parameters && ends_with_parameters(function));
+}
+
+enum library library_of_code(const char *module, const char *file, const char *function)
+{
+    if (module && path_is_libc(module))
+        return LIBRARY_C;
+    for (enum library each = 0; module && each < LIBRARY_COUNT; each++)
+        if (path_is_among(basename(module), known_libraries[each].modules))
+            return each;
+    for (enum library each = 0; each < LIBRARY_COUNT; each++)
+        if ((file && path_is_among(file, known_libraries[each].files)) ||
+            (function && is_named_by(&known_libraries[each], function, file)))
+            return each;
+    return LIBRARY_NONE;
+}

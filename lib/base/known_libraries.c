@@ -1,0 +1,179 @@
+/* A change here changes signatures: see docs/grouping.md. */
+#include "lib/base/known_libraries.h"
+
+#include <stddef.h>
+
+#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* clang-format off */
+const struct known_library known_libraries[LIBRARY_COUNT] = {
+    [LIBRARY_SANITIZER] = {
+        .modules = LIST("lib[altm]san.so*", "libubsan.so*", "libhwasan.so*", "libclang_rt.*"),
+        .files = LIST("*/libsanitizer/*", "*/compiler-rt/lib/*san*/*"),
+        .reserved_names = LIST(
+            "__sanitizer::*", "__sanitizer_*", "__asan::*", "__asan_*", "__lsan::*",
+            "__lsan_*", "__tsan::*", "__tsan_*", "__msan::*", "__msan_*", "__ubsan::*", "__ubsan_*",
+            "__hwasan::*", "__hwasan_*", "__interceptor_*", "___interceptor_*"),
+        .common_names = LIST(
+            "asan_thread_start(*", "printf_common(*", "scanf_common(*", "MemcmpInterceptorCommon(*",
+            "handleTypeMismatchImpl(*", "handleIntegerOverflowImpl<*", "handle*Impl(__ubsan::*"),
+    },
+    [LIBRARY_JEMALLOC] = {
+        .modules = LIST("libjemalloc*.so*"),
+        .files = LIST("*/jemalloc/internal/*", "*/jemalloc/src/*", "*/jemalloc-[0-9]*/src/*"),
+        .reserved_names = LIST("_rjem_*"),
+        .common_names = LIST(
+            "je_*", "mallocx", "rallocx", "dallocx", "sdallocx", "safety_check_fail*",
+            "tcache_bin_flush_*", "rtree_leaf_elm_lookup_hard", "handleOOM(*", "fallback_impl<*"),
+    },
+    [LIBRARY_TCMALLOC] = {
+        .modules = LIST("libtcmalloc*.so*"),
+        .files = LIST("*/gperftools/src/*", "*/gperftools-[0-9]*/src/*", "*src/tcmalloc.cc"),
+        .reserved_names = LIST("tcmalloc::*", "TCMalloc*"),
+        .common_names = LIST(
+            "tc_malloc*", "tc_calloc", "tc_realloc", "tc_free*", "tc_new*", "tc_delete*",
+            "(anonymous namespace)::InvalidFree", "(anonymous namespace)::InvalidGetSizeForRealloc",
+            "(anonymous namespace)::free_null_or_invalid", "(anonymous namespace)::do_free_pages",
+            "MallocBlock::*", "DebugDeallocate(*"),
+    },
+    [LIBRARY_GLOG] = {
+        .modules = LIST("libglog.so*", "libglogd.so*", "libng-log.so*"),
+        .files = LIST("*/glog/logging.h", "*/glog*/src/logging.cc", "*/glog*/src/utilities.cc",
+                      "*/glog*/src/signalhandler.cc", "*/glog*/src/raw_logging.cc"),
+        .reserved_names = LIST(
+            "google::LogMessage*", "google::ErrnoLogMessage::*", "google::LogDestination::*",
+            "google::NullStream*", "google::RawLog__", "google::logging_fail", "google::logging::*",
+            "google::CheckNotNull", "google::Check_*", "google::MakeCheckOpString",
+            "google::DumpStackTraceAndExit", "google::glog_internal_namespace_::*",
+            "google::(anonymous namespace)::FailureSignalHandler", "nglog::*",
+            "google::(anonymous namespace)::InvokeDefaultSignalHandler"),
+    },
+    [LIBRARY_ABSEIL] = {
+        .modules = LIST("libabsl_*.so*", "libabseil_dll.so*"),
+        .files = LIST("*/include/absl/*", "*/abseil-cpp*/absl/*", "*/com_google_absl/absl/*"),
+        .reserved_names = LIST("absl::*", "AbslInternal*"),
+    },
+    [LIBRARY_GLIB] = {
+        .modules = LIST("libglib-2.0.so*", "libgobject-2.0.so*", "libgio-2.0.so*"),
+        .files = LIST("*/glib-2.0/*", "*glib/gmessages.c", "*glib/gtestutils.c", "*glib/gmem.c",
+                      "*glib/gbacktrace.c", "*glib/gthread*.c", "*glib/gmain.c"),
+        .reserved_names = LIST(
+            "g_log", "g_logv", "g_log_structured*", "g_log_default_handler", "g_log_writer_*",
+            "_g_log_*", "g_assertion_message*", "g_return_if_fail_warning", "g_warn_message"),
+        .common_names = LIST(
+            "g_abort", "g_on_error_*", "g_malloc*", "g_realloc*", "g_free", "g_strdup*",
+            "g_thread_*", "g_mutex_*", "g_main_*", "g_hash_table_*", "g_string_*", "g_list_*",
+            "g_slist_*", "g_array_*", "g_ptr_array_*", "g_slice_*", "g_str_*", "g_test_*",
+            "g_idle_dispatch", "g_timeout_dispatch"),
+    },
+    [LIBRARY_QT] = {
+        .modules = LIST("libQt[56]*.so*", "libQtCore.so*", "libQtGui.so*"),
+        .files = LIST("*/QtCore/*", "*/QtGui/*", "*/QtWidgets/*", "*/src/corelib/*/q*"),
+        .reserved_names = LIST(
+            "QMessageLogger::*", "QDebug::*", "QtPrivate::*", "qt_assert(*", "qt_assert_x(*",
+            "qt_message(*", "qt_message_*", "qt_maybe_message_fatal*", "qt_check_pointer(*",
+            "qAbort(*", "qBadAlloc(*", "qTerminate(*"),
+        .common_names = LIST(
+            "QObject::*", "QMetaObject::*", "QCoreApplication*", "QEventLoop::*", "QThread::*",
+            "QThreadPrivate::*", "QEventDispatcher*", "QTimer*", "QString::*", "QByteArray::*",
+            "QList<*", "QVector<*", "QHash<*", "QMap<*", "doActivate<*"),
+    },
+    [LIBRARY_BOOST] = {
+        .modules = LIST("libboost_*.so*"),
+        .files = LIST("*/include/boost/*"),
+        .reserved_names = LIST("boost::*"),
+    },
+    [LIBRARY_OPENMP] = {
+        .modules = LIST("libgomp[.-]*", "libomp[.-]*", "libiomp5[.-]*"),
+        .files = LIST("*/libgomp/*", "*/openmp/runtime/src/*"),
+        .reserved_names = LIST("GOMP_*", "__kmp_*", "__kmpc_*"),
+        .common_names = LIST("gomp_*"),
+    },
+    [LIBRARY_FORTRAN] = {
+        .modules = LIST("libgfortran[.-]*", "libquadmath[.-]*", "libflang_rt*",
+                        "libFortranRuntime*"),
+        .files = LIST("*/libgfortran/*"),
+        .reserved_names = LIST("_gfortran_*", "_gfortrani_*", "_FortranA*", "Fortran::runtime::*"),
+    },
+    [LIBRARY_ZIG] = {
+        .files = LIST("*/lib/std/*.zig", "*/zig/std/*.zig", "*/compiler_rt/*.zig",
+                      "*/ubsan_rt.zig"),
+        .common_names = LIST(
+            "debug.panic*", "debug.defaultPanic", "debug.FullPanic*", "debug.assert",
+            "debug.handleSegfault*", "builtin.default_panic", "builtin.panic*", "posix.abort",
+            "posix.raise", "process.abort", "os.abort", "os.linux.*", "start.*Main*", "start.main"),
+    },
+    [LIBRARY_D] = {
+        .modules = LIST("libgphobos.so*", "libgdruntime.so*", "libphobos2*.so*",
+                        "libdruntime*.so*"),
+        .files = LIST("*/libphobos/*", "*/include/d/*", "*/druntime/src/*",
+                      "*/druntime/import/*"),
+        .reserved_names = LIST("_d_run_main*", "_d_throw*", "_d_assert*", "_d_array*"),
+        .common_names = LIST(
+            "_d_*", "core.*.*", "rt.*.*", "gcc.deh.*", "std.*.*", "object.*", "onAssertError*",
+            "onRangeError", "onArray*Error", "onOutOfMemoryError*", "thread_entryPoint"),
+    },
+    [LIBRARY_GO] = {
+        .reserved_names = LIST("runtime.*", "runtime/*", "internal/runtime/*"),
+    },
+    [LIBRARY_RUST] = {
+        .modules = LIST("libstd-*.so"),
+        .files = LIST("/rustc/*", "/rust/deps/*", "/usr/src/rustc-*", "*library/std/src/*",
+                      "*library/core/src/*", "*library/alloc/src/*", "*library/panic_*/src/*"),
+        .reserved_names = LIST("__rust_*", "__rustc::*", "__rdl_*", "__rg_oom", "rust_panic",
+                               "rust_begin_unwind", "rust_oom"),
+        .common_names = LIST("std::*", "core::*", "alloc::*", "hashbrown::*", "panic_abort::*",
+                             "panic_unwind::*", "* as core::*", "* as alloc::*"),
+        .names_lack_parameters = true,
+    },
+    [LIBRARY_CXX] = {
+        .modules = LIST("libstdc++.*", "libc++.*", "libc++abi.*", "libgcc_s[.-]*", "libunwind.*"),
+        .files = LIST("*/include/c++/*", "*/include/*/c++/*", "*/libstdc++-v3/*", "*/libgcc/*",
+                      "*/libcxx/src/*", "*/libcxx/include/*", "*/libcxxabi/*", "*/libunwind/src/*"),
+        .reserved_names = LIST(
+            "__cxa_*", "__cxxabiv1::*", "__gnu_cxx::*", "__gxx_personality_*", "_Unwind_*",
+            "__gnu_Unwind_*", "__clang_call_terminate", "__dynamic_cast", "std::terminate"),
+        .common_names = LIST(
+            "std::*", "operator new*", "operator delete*", "abort_message", "__abort_message",
+            "demangling_terminate_handler(*", "execute_native_thread_routine"),
+    },
+    [LIBRARY_C] = {
+        .modules = LIST("ld-linux*.so*", "ld-[0-9]*.so", "ld64.so*", "ld.so*", "libm.so*",
+                        "libm-[0-9]*", "libdl[.-]*", "librt[.-]*", "\\[vdso\\]"),
+        .files = LIST(
+            "*/usr/include/*", "/usr/*-linux-*/include/*", "*/lib/gcc*/include/*", "/usr/lib/llvm*",
+            "*/lib/clang/*/include/*", "*/glibc-[0-9]*/*", "*sysdeps/unix/*", "*sysdeps/posix/*",
+            "*sysdeps/nptl/*", "*sysdeps/*/multiarch/*", "*nptl/pthread_*.c", "*stdlib/abort.c",
+            "*malloc/malloc.c", "*/musl-[0-9]*/*", "*/musl/src/*", "*/musl/arch/*",
+            "*/libc/include/*"),
+        .reserved_names = LIST(
+            "_start", "__libc_*", "__GI_*", "__assert_fail*", "__assert_perror_fail",
+            "__stack_chk_fail*", "__fortify_fail", "__chk_fail", "__restore_rt", "_IO_*"),
+        /* Names that C and POSIX keep for the library, and glibc's and musl's inner ones. */
+        .common_names = LIST(
+            "abort", "raise", "gsignal", "kill", "tgkill", "exit", "_exit", "syscall", "clone",
+            "clone3", "__clone*", "thread_start", "start_thread", "libc_start_main_stage2",
+            "_start_c", "__restore*", "__run_exit_handlers", "_dl_*", "pthread_*", "__pthread_*",
+            "___pthread_*", "__lll_*", "__futex_*", "futex_wait", "__syscall*", "__kernel_*",
+            "__internal_syscall*", "__aeabi_*", "__*div*i3", "__*mod*i3", "__*_chk", "__malloc_*",
+            "malloc", "calloc", "realloc", "free", "cfree", "aligned_alloc", "posix_memalign",
+            "malloc_printerr*", "malloc_consolidate", "munmap_chunk", "mremap_chunk", "sysmalloc",
+            "unlink_chunk", "_int_malloc", "_int_free*", "_int_realloc", "_int_memalign",
+            "tcache_double_free_verify", "__mem*_*", "__wmem*_*", "__st*cpy*", "__str*cmp*",
+            "__str*len*", "__str*chr*", "__str*cat*", "__str*spn*", "__strstr*", "__strdup",
+            "__*strto*_internal", "__wcs*_*", "memcpy", "mempcpy", "memmove", "memset", "memcmp",
+            "bcmp", "memchr", "memrchr", "memmem", "strlen", "strnlen", "strcpy", "stpcpy",
+            "strncpy", "stpncpy", "strcat", "strncat", "strcmp", "strncmp", "strcasecmp",
+            "strncasecmp", "strchr", "strchrnul", "strrchr", "strstr", "strspn", "strcspn",
+            "strdup", "strndup", "strtok", "strtok_r", "strtol", "strtoll", "strtoul", "strtoull",
+            "strtoq", "strtouq", "strtod", "__isoc*", "atoi", "atol", "atof", "wcslen", "qsort",
+            "qsort_r", "__qsort_r", "bsearch", "msort_with_tmp", "printf", "fprintf", "sprintf",
+            "snprintf", "dprintf", "asprintf", "vprintf", "vfprintf", "vsprintf", "vsnprintf",
+            "vasprintf", "__*printf", "__v*printf_internal", "__printf_*", "printf_core",
+            "sscanf", "fscanf", "__vfscanf_internal", "puts", "fputs", "fputc", "putc", "fgets",
+            "fgetc", "getc", "getline", "getdelim", "fread", "fwrite", "fflush", "fseek", "ftell",
+            "fileno", "fclose", "sleep", "usleep", "nanosleep", "__nanosleep", "clock_nanosleep",
+            "__clock_nanosleep*", "pause", "sigsuspend"),
+    },
+};
+/* clang-format on */

@@ -1,0 +1,16 @@
+/* What is known about other people's code. Each list ends with NULL, or is NULL. */
+#pragma once
+
+#include "lib/base/known_code.h"
+
+struct known_library {
+    const char *const *modules; /* fnmatch() patterns, for the last part of a path */
+    const char *const *files;   /* fnmatch() patterns, for the whole path of a source file */
+    /* For function_is(). Reserved names are the library's wherever its source was put. Common ones
+     * count only in code with no source file, since a program may use them too. */
+    const char *const *reserved_names, *const *common_names;
+    bool names_lack_parameters; /* so one that has them is C++ that only looks alike */
+};
+
+/* The first that fits decides. */
+extern const struct known_library known_libraries[LIBRARY_COUNT];
