@@ -149,7 +149,8 @@ struct inquest_warning {
 /* Analysis adds to the list, so ask last. The list lives until the next call on the process. */
 const struct inquest_warning *inquest_warnings(struct inquest_process *process, size_t *count);
 
-/* Threads, by index from 0 to thread_count - 1. The crashed one comes first. */
+/* Threads, by index from 0 to thread_count - 1. The one that got the fatal signal comes first, and
+ * is marked `crashed`. The verdict tells if the first fault was in another. */
 
 struct inquest_thread {
     int32_t tid;
@@ -164,6 +165,8 @@ struct inquest_register {
 };
 
 struct inquest_thread inquest_thread(struct inquest_process *process, size_t thread);
+/* NULL if unknown, as it is in a core: only /proc has the names. */
+const char *inquest_thread_name(struct inquest_process *process, size_t thread);
 void inquest_each_register(struct inquest_process *process, size_t thread,
                            void (*visit)(void *context, const struct inquest_register *reg),
                            void *context);
@@ -352,11 +355,12 @@ struct inquest_verdict {
     const char *message; /* the program's last words, or NULL */
     const char *detail;  /* the part of those that names the bug, such as an assertion; or NULL */
     /* If handlers ran between the first fault and the end: that fault, and how many signal frames
-     * lie above the frame that it struck. */
+     * lie above the frame that it struck. There are none if the handler has returned. */
     struct inquest_signal first_signal;
     unsigned handler_depth;
     const struct inquest_wait *deadlock; /* cycle after cycle, each in the order of its waits */
     size_t deadlock_count;
+    size_t thread; /* that of the first fault; not 0 if another thread then ended the process */
 };
 
 /* NULL when out of memory. */

@@ -26,6 +26,7 @@ struct register_note {
 
 struct thread_note {
     int32_t tid;
+    char name[16]; /* empty in a core */
     int current_signal;
     uint64_t blocked_signals;  /* bit N - 1 for signal N; 0 where the writer leaves it out */
     struct signal_note signal; /* number 0 if there was no SIGINFO */

@@ -70,11 +70,13 @@ static json_object *build_crash(struct inquest_process *process,
     json_set_text(crash, "summary", verdict->summary);
     json_set_text(crash, "message", verdict->message);
     json_set_text(crash, "detail", verdict->detail);
-    if (verdict->handler_depth) {
+    if (verdict->first_signal.number)
         set_signal(json_set(crash, "first_fault", json_object_new_object()),
                    &verdict->first_signal);
+    if (verdict->handler_depth)
         json_set_number(crash, "handler_depth", verdict->handler_depth);
-    }
+    if (verdict->thread)
+        json_set_number(crash, "ending_thread", inquest_thread(process, 0).tid);
     json_set(crash, "deadlock", build_deadlock(process, verdict));
     return crash;
 }
@@ -149,9 +151,11 @@ bool report_is_own(json_object *report)
 json_object *report_build(struct inquest_process *process)
 {
     const struct inquest_info *info = inquest_info(process);
-    json_object *threads = report_build_threads(process);
+
+    inquest_symbolize_stacks(process);
     const struct inquest_verdict *verdict = inquest_verdict(process);
-    json_object *report = threads && verdict ? json_object_new_object() : NULL;
+    json_object *threads = verdict ? report_build_threads(process, verdict->thread) : NULL;
+    json_object *report = threads ? json_object_new_object() : NULL;
 
     if (!report) {
         json_object_put(threads);

@@ -50,6 +50,7 @@ static const struct field crash_fields[] = {
     {"first_fault", ALWAYS,
      FIELDS({"signal", ALWAYS}, {"code", ALWAYS}, {"address", SHARE_ORDINARY})},
     {"handler_depth", ALWAYS},
+    {"ending_thread", ALWAYS},
     {"deadlock", ALWAYS,
      FIELDS({"tid", ALWAYS}, {"mutex", ALWAYS}, {"variable", ALWAYS}, {"owner", ALWAYS})},
     {0},
@@ -76,6 +77,7 @@ static const struct field frame_fields[] = {
 
 static const struct field thread_fields[] = {
     {"tid", ALWAYS},
+    {"name", SHARE_ORDINARY},
     {"crashed", ALWAYS},
     {"registers", SHARE_ORDINARY, FIELDS({"*", SHARE_ORDINARY})},
     {"end", ALWAYS},

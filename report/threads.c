@@ -128,16 +128,16 @@ static json_object *build_registers(struct builder *builder, size_t index)
     return printbuf_strappend(out, "}") < 0 ? NULL : json_packed(out->buf, (size_t)out->bpos);
 }
 
-static json_object *build_thread(struct builder *builder, size_t index)
+static json_object *build_thread(struct builder *builder, size_t index, bool crashed)
 {
     const struct inquest_stack *stack = inquest_stack(builder->process, index);
-    struct inquest_thread thread = inquest_thread(builder->process, index);
     json_object *object = stack ? json_object_new_object() : NULL;
 
     if (!object)
         return NULL;
-    json_set_number(object, "tid", thread.tid);
-    json_set(object, "crashed", json_object_new_boolean(thread.crashed));
+    json_set_number(object, "tid", inquest_thread(builder->process, index).tid);
+    json_set_text(object, "name", inquest_thread_name(builder->process, index));
+    json_set(object, "crashed", json_object_new_boolean(crashed));
     json_set(object, "registers", build_registers(builder, index));
     /* Reports have fewer reasons than the cursor: a table of an unknown version is as good as none.
      */
@@ -149,18 +149,20 @@ static json_object *build_thread(struct builder *builder, size_t index)
     return object;
 }
 
-json_object *report_build_threads(struct inquest_process *process)
+json_object *report_build_threads(struct inquest_process *process, size_t crashed)
 {
     struct builder builder = {process, lh_table_new(256, frame_release, frame_hash, frame_equal),
                               printbuf_new()};
     json_object *threads = builder.frames && builder.scratch ? json_object_new_array() : NULL;
+    bool has_crashed = inquest_thread(process, 0).crashed;
 
-    inquest_symbolize_stacks(process);
-    for (size_t i = 0; threads && i < inquest_info(process)->thread_count; i++)
-        if (!json_append(threads, build_thread(&builder, i))) {
+    for (size_t i = 0; threads && i < inquest_info(process)->thread_count; i++) {
+        size_t index = i ? i - (i <= crashed) : crashed;
+        if (!json_append(threads, build_thread(&builder, index, has_crashed && !i))) {
             json_object_put(threads);
             threads = NULL;
         }
+    }
     if (builder.frames)
         lh_table_free(builder.frames);
     printbuf_free(builder.scratch);

@@ -4,5 +4,5 @@
 #include "lib/inquest.h"
 #include "report/json_value.h"
 
-/* NULL when out of memory. */
-json_object *report_build_threads(struct inquest_process *process);
+/* The thread with the index `crashed` comes first. NULL when out of memory. */
+json_object *report_build_threads(struct inquest_process *process, size_t crashed);

@@ -1,7 +1,6 @@
 #include "cmd/hook/crash.h"
 
 #include "lib/base/cleanup.h"
-#include "lib/process/proc.h"
 
 #include <elf.h>
 #include <string.h>
@@ -20,6 +19,7 @@ void crash_deinit(struct crash *crash)
     ARRAY_FOR_EACH (file, &crash->deleted_files)
         close(*file);
     free(crash->deleted_files.items);
+    free(crash->thread_names.items);
 }
 
 void crash_read_status(struct crash *crash, char *text)

@@ -3,6 +3,12 @@
 
 #include "cmd/isolate/sandbox.h"
 #include "lib/base/array.h"
+#include "lib/process/proc.h"
+
+struct thread_name {
+    pid_t tid; /* as the core has it */
+    char text[PROC_NAME_SIZE];
+};
 
 struct crash {
     pid_t pid; /* as the host sees it */
@@ -20,6 +26,7 @@ struct crash {
     char *host_name, *own_host_name, *cgroup, *unit, *user_unit;
     char *maps;  /* /proc/PID/maps */
     char *trace; /* systemd-coredump's message, with the stacks that it found */
+    ARRAY(struct thread_name) thread_names;
 
     /* Each is owned, and -1 if there is none. */
     int core, root, mounts;

@@ -2,6 +2,7 @@
 
 #include "cmd/hook/cgroup.h"
 #include "cmd/hook/system_file.h"
+#include "lib/base/table.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -75,6 +76,16 @@ static json_object *build_container(const struct crash *crash)
     return object;
 }
 
+static void name_threads(json_object *threads, const struct crash *crash)
+{
+    CLEANUP(table_deinit) struct table by_tid = {0};
+
+    ARRAY_FOR_EACH (name, &crash->thread_names)
+        table_put(&by_tid, (uint32_t)name->tid, name->text);
+    JSON_FOR_EACH (thread, threads)
+        json_set_text(thread, "name", table_get(&by_tid, (uint32_t)json_get_number(thread, "tid")));
+}
+
 void crash_context_add(json_object *report, const struct crash *crash)
 {
     json_object *process = json_get(report, "process");
@@ -87,6 +98,7 @@ void crash_context_add(json_object *report, const struct crash *crash)
     json_set(report, "host", build_host(crash));
     json_set_text(report, "unit", crash->unit);
     json_set_text(report, "user_unit", crash->user_unit);
+    name_threads(json_get(report, "threads"), crash);
     if (crash->contained)
         json_set(report, "container", build_container(crash));
 }

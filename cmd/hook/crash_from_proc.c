@@ -134,6 +134,20 @@ static int open_live_thread(int process, pid_t pid)
     return found;
 }
 
+static void read_thread_names(struct crash *crash)
+{
+    pid_list threads = {0};
+
+    proc_threads(crash->pid, &threads);
+    ARRAY_FOR_EACH (tid, &threads) {
+        struct thread_name name = {crash->contained ? proc_status(*tid).own_tid : *tid};
+        proc_name(*tid, name.text);
+        if (*name.text)
+            ARRAY_PUSH(&crash->thread_names, name);
+    }
+    free(threads.items);
+}
+
 static void assume_privileged(struct crash *crash)
 {
     crash->privileged = true;
@@ -163,6 +177,7 @@ static void read_process(struct crash *crash, int pidfd)
     crash->unit = cgroup_unit(crash->cgroup, false);
     crash->user_unit = cgroup_unit(crash->cgroup, true);
     crash->contained = has_own_pid_namespace(thread) || cgroup_container(crash->cgroup, &container);
+    read_thread_names(crash);
     open_deleted_files(crash, thread);
     /* An open namespace keeps its mounts after its last process has exited. */
     crash->mounts = openat(thread, "ns/mnt", O_RDONLY | O_CLOEXEC);

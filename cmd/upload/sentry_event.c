@@ -213,6 +213,7 @@ static void add_threads(const struct builder *builder, json_object *values, json
             json_object *ours = json_object_array_get_idx(group, turn);
             json_object *thread = json_append(values, json_object_new_object());
             json_set_number(thread, "id", json_get_number(ours, "tid"));
+            json_set_text(thread, "name", json_get_text(ours, "name"));
             json_set(thread, "crashed", json_object_new_boolean(json_get_flag(ours, "crashed")));
             if (json_count(values) > 1)
                 json_set(thread, "stacktrace", build_stack(builder, ours));

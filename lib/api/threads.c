@@ -16,6 +16,13 @@ struct inquest_thread inquest_thread(struct inquest_process *process, size_t thr
                                    arch_code_address(arch, pc), values[arch->sp]};
 }
 
+const char *inquest_thread_name(struct inquest_process *process, size_t thread)
+{
+    const char *name = process->snapshot.notes.threads[thread].name;
+
+    return *name ? name : NULL;
+}
+
 static void visit_runs(const struct register_run *run, const uint8_t *bytes, bool big_endian,
                        void (*visit)(void *context, const struct inquest_register *reg),
                        void *context)

@@ -71,9 +71,9 @@ struct signal_note arch_read_signal(const struct arch *arch, const struct signal
     /* A siginfo that was not filled in is whatever lay on the stack, so it must agree with the
      * trap. */
     struct signal_note trap = layout->read_trap(frame);
-    bool is_memory_fault =
-        trap.code == SOME_FAULT && (info.number == LINUX_SIGSEGV || info.number == LINUX_SIGBUS);
-    return is_memory_fault && info.code > 0 &&
+    bool is_same_kind =
+        info.number == trap.number || (info.number == LINUX_SIGBUS && trap.number == LINUX_SIGSEGV);
+    return trap.code == SOME_FAULT && is_same_kind && info.code > 0 &&
                    arch_data_address(arch, info.address) == arch_data_address(arch, trap.address)
                ? info
                : trap;

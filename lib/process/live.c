@@ -69,8 +69,10 @@ static bool add_thread(struct snapshot *snapshot, pid_t tid, bool is_nested,
         return errno == ESRCH || fail_as_unreadable(error);
     if (!add_note(snapshot, "CORE", NT_PRSTATUS, blank, sizeof blank))
         return error_no_memory(error);
-    notes->threads[notes->thread_count - 1].tid = is_nested ? proc_status(tid).own_tid : tid;
-    memcpy(notes->threads[notes->thread_count - 1].general, buffer, notes->layout->general_size);
+    struct thread_note *thread = &notes->threads[notes->thread_count - 1];
+    thread->tid = is_nested ? proc_status(tid).own_tid : tid;
+    proc_name(tid, thread->name);
+    memcpy(thread->general, buffer, notes->layout->general_size);
     for (const struct register_set *set = notes->layout->sets; set->owner; set++)
         if ((set->needed_for_unwinding || notes->keep_all_registers) &&
             !add_note(snapshot, set->owner, set->type, buffer, read_set(tid, set->type, buffer)))
@@ -101,8 +103,7 @@ static void add_process(struct snapshot *snapshot, pid_t pid, pid_t tid,
     for (size_t i = 0; i + 1 < length; i++)
         if (!process->arguments[i])
             process->arguments[i] = ' ';
-    read_proc(pid, "comm", process->name, sizeof process->name - 1);
-    process->name[strcspn(process->name, "\n")] = '\0';
+    proc_name(pid, process->name);
     process->pid = status->own_tgid;
     process->uid = status->uids[ID_REAL];
     process->present = status->tgid;

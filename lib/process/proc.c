@@ -1,7 +1,9 @@
 #include "lib/process/proc.h"
 
 #include "lib/base/folder.h"
+#include "lib/base/io.h"
 
+#include <fcntl.h>
 #include <string.h>
 
 struct proc_path proc_path(pid_t pid, const char *name)
@@ -79,6 +81,15 @@ struct proc_status proc_status(pid_t tid)
     AUTO_FILE FILE *file = proc_open(tid, "status");
 
     return proc_status_read(file, NULL, 0);
+}
+
+void proc_name(pid_t tid, char name[PROC_NAME_SIZE])
+{
+    AUTO_CLOSE int fd = open(proc_path(tid, "comm").text, O_RDONLY | O_CLOEXEC);
+    size_t length = fd < 0 ? 0 : read_at(fd, name, PROC_NAME_SIZE, 0);
+
+    /* The last byte is a newline. */
+    name[length ? length - 1 : 0] = '\0';
 }
 
 void proc_threads(pid_t pid, pid_list *threads)

@@ -34,6 +34,11 @@ struct proc_status proc_status(pid_t tid);
  * `room` of the supplementary groups. */
 struct proc_status proc_status_read(FILE *file, gid_t *groups, size_t room);
 
+enum { PROC_NAME_SIZE = 16 };
+
+/* The name of a thread or a process; empty if it is gone. */
+void proc_name(pid_t tid, char name[PROC_NAME_SIZE]);
+
 typedef ARRAY(pid_t) pid_list;
 
 /* Each adds to the list. Children are listed reliably only while their parent is stopped. */

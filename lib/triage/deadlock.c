@@ -11,18 +11,6 @@ struct waiter {
     size_t visit; /* the search that reached it first */
 };
 
-static bool is_in_system_call(struct code *code, uint64_t pc)
-{
-    /* A call that is to be restarted has had its pc moved back already, on some architectures. */
-    for (uint64_t back = 0; back <= 4; back += 2) {
-        const struct instruction *instruction = code_at(code, pc - back);
-        if (instruction && instruction->flow == FLOW_SYSCALL &&
-            (!back || instruction->size == back))
-            return true;
-    }
-    return false;
-}
-
 static struct inquest_wait wait_of(struct triage *triage, size_t index)
 {
     const struct thread_note *thread = &triage->snapshot->notes.threads[index];
@@ -36,7 +24,7 @@ static struct inquest_wait wait_of(struct triage *triage, size_t index)
                                WORDS("pthread_mutex_lock", "pthread_mutex_cond_lock")) < 0)
         return wait;
     frame_from_thread(unwinder, thread, &frame);
-    if (!is_in_system_call(&unwinder->code, frame.pc))
+    if (!code_is_in_system_call(&unwinder->code, frame.pc))
         return wait;
     wait.mutex =
         bytes_decode(thread->general + triage->word_size * unwinder->arch->first_argument_slot,

@@ -42,19 +42,31 @@ static uint64_t fault_address(const struct triage *triage)
     return arch_data_address(triage->snapshot->arch, triage->signal.address);
 }
 
+/* Where mappings are left out, the one above the stack pointer may not be its stack. */
+static const struct segment *sure_stack_segment(const struct triage *triage, uint64_t sp)
+{
+    const struct segment *stack = snapshot_stack_segment(triage->snapshot, sp);
+
+    return stack && triage->unwinder->lacks_mappings && sp < stack->start ? NULL : stack;
+}
+
+bool triage_stack_is_used_up(const struct triage *triage, uint64_t sp)
+{
+    const struct segment *stack = sure_stack_segment(triage, sp);
+
+    return stack && sp < stack->start + STACK_MARGIN;
+}
+
 static bool is_past_stack(const struct triage *triage)
 {
     uint64_t sp = triage->frames->sp, address = fault_address(triage);
-    const struct segment *stack = snapshot_stack_segment(triage->snapshot, sp);
+    const struct segment *stack = sure_stack_segment(triage, sp);
 
-    /* Where mappings are left out, the one above the stack pointer may not be its stack. */
-    if (!stack || (triage->unwinder->lacks_mappings && sp < stack->start))
-        return false;
     /* A signal frame that does not fit gives no address either, and nor does qemu-user. */
     if (!triage->signal.has_address)
-        return sp < stack->start + STACK_MARGIN;
+        return triage_stack_is_used_up(triage, sp);
     /* Since Linux 6.13 a guard can be a page within the stack's own mapping. */
-    return address + PROBE_DISTANCE >= sp &&
+    return stack && address + PROBE_DISTANCE >= sp &&
            (address < stack->start || (address < sp + PROBE_DISTANCE && address < stack->end &&
                                        triage->signal.number == LINUX_SIGSEGV));
 }

@@ -15,9 +15,10 @@ struct triage {
     struct arena *arena;
     uint64_t word_size;
     struct inquest_verdict *verdict;
-    const struct thread_frames *crashed;
 
-    /* The first fault, and the crashed thread's machine frames from the one that it struck. */
+    /* The first fault, its thread (whose index is the verdict's `thread`), and that thread's
+     * machine frames from the one that it struck. */
+    const struct thread_frames *crashed;
     struct inquest_signal signal;
     const struct inquest_frame *frames;
     size_t frame_count;
@@ -58,8 +59,8 @@ struct stack_window triage_window(const struct triage *triage, size_t depth);
 uint64_t triage_find_text(const struct triage *triage, struct stack_window window,
                           const char *text);
 
-/* Moves `signal` and `frames` back past any handlers, to the first fault. */
-void find_first_fault(struct triage *triage);
+/* Is the stack pointer at, or past, the end of its stack? */
+bool triage_stack_is_used_up(const struct triage *triage, uint64_t sp);
 
 /* Each concludes, and returns true, if it recognises the crash. */
 typedef bool triage_rule(struct triage *triage);

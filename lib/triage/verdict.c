@@ -1,7 +1,7 @@
 /* From the signal and the evidence to a cause: the first rule that recognises the crash decides. */
 #include "lib/triage/verdict.h"
 
-#include "lib/triage/triage.h"
+#include "lib/triage/first_fault.h"
 
 #include <inttypes.h>
 
@@ -80,36 +80,62 @@ static triage_rule *const rules[] = {
     explain_memory_fault, explain_abort,     explain_signal,
 };
 
+static void explain(struct triage *triage, const struct first_fault *fault)
+{
+    const struct thread_frames *crashed = &triage->model->threads[fault->thread];
+
+    *triage->verdict = (struct inquest_verdict){.first_signal = fault->signal,
+                                                .handler_depth = fault->handler_depth,
+                                                .thread = fault->thread};
+    triage->crashed = crashed;
+    triage->signal = fault->signal.number ? fault->signal : triage->info->signal;
+    triage->frames = crashed->stack->frames + fault->frame;
+    triage->frame_count = crashed->stack->count - fault->frame;
+    for (triage_rule *const *rule = rules; !(*rule)(triage);)
+        rule++;
+}
+
+/* Does the cause say how the process was ended, and nothing of why? */
+static bool gives_no_reason(const char *cause)
+{
+    return strcmp(cause, "abort") == 0 || strcmp(cause, "raised-signal") == 0 ||
+           strcmp(cause, "external-signal") == 0;
+}
+
+static void explain_fatal_signal(struct triage *triage)
+{
+    struct first_fault fault = first_fault_in_ending_thread(triage);
+
+    explain(triage, &fault);
+    if (fault.signal.number || !gives_no_reason(triage->verdict->cause))
+        return;
+    fault = first_fault_in_other_thread(triage);
+    if (fault.signal.number)
+        explain(triage, &fault);
+}
+
 const struct inquest_verdict *verdict_create(struct frame_model *model,
                                              const struct inquest_info *info)
 {
     struct unwinder *unwinder = model->unwinder;
-    const struct thread_frames *crashed = frame_model_thread(model, 0);
     struct inquest_verdict *verdict = ARENA_NEW(&unwinder->arena, struct inquest_verdict);
 
-    if (!crashed || !verdict)
+    if (!frame_model_thread(model, 0) || !verdict)
         return NULL;
-    struct triage triage = {model,
-                            unwinder,
-                            unwinder->map,
-                            info,
-                            unwinder->map->snapshot,
-                            &unwinder->arena,
-                            arch_word_size(unwinder->arch),
-                            verdict,
-                            crashed,
-                            info->signal,
-                            crashed->stack->frames,
-                            crashed->stack->count};
+    struct triage triage = {.model = model,
+                            .unwinder = unwinder,
+                            .modules = unwinder->map,
+                            .info = info,
+                            .snapshot = unwinder->map->snapshot,
+                            .arena = &unwinder->arena,
+                            .word_size = arch_word_size(unwinder->arch),
+                            .verdict = verdict};
+    if (info->signal.number)
+        explain_fatal_signal(&triage);
     find_deadlock(&triage);
-    if (triage.signal.number) {
-        find_first_fault(&triage);
-        for (triage_rule *const *rule = rules; !(*rule)(&triage);)
-            rule++;
-    } else if (verdict->deadlock_count) {
+    if (!verdict->cause && verdict->deadlock_count)
         triage_conclude(&triage, "deadlock", "Its threads wait for each other's mutexes.");
-    } else {
+    else if (!verdict->cause)
         triage_conclude(&triage, "none", "It was running, and had no fatal signal.");
-    }
     return verdict->summary ? verdict : NULL;
 }

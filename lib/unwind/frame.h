@@ -89,6 +89,10 @@ void frame_set_pc(struct unwinder *unwinder, struct frame *frame, uint64_t pc, b
 /* The layout of the signal frame at a trampoline's stack pointer, or NULL for any other frame. */
 const struct signal_layout *frame_signal_layout(struct unwinder *unwinder,
                                                 const struct frame *frame);
+/* The layout and address of the signal frame that a handler has just returned from, to this frame.
+ * NULL if there is none below the stack pointer, as when the handler had a stack of its own. */
+const struct signal_layout *frame_spent_signal_layout(struct unwinder *unwinder,
+                                                      const struct frame *frame, uint64_t *address);
 const struct signal_layout *trampoline_at(struct unwinder *unwinder, uint64_t pc);
 
 /* Leaves `caller->trust` to the method. */

@@ -1,5 +1,6 @@
 #include "report/render/html.h"
 #include "report/render/phrases.h"
+#include "report/render/stack_lines.h"
 #include "report/render/thread_groups.h"
 #include "report/runtime_code.h"
 
@@ -33,6 +34,8 @@ static void write_verdict(FILE *out, json_object *report)
         markup(out, "<pre class=\"message\">%s</pre>\n", json_get_text(crash, "message"));
     markup(out, "<dl class=\"facts\">");
     write_signal(out, "First fault", json_get(crash, "first_fault"));
+    if (json_get(crash, "first_fault"))
+        markup(out, ", and %s", phrase_ending(crash).text);
     write_signal(out, "Signal", crash);
     JSON_FOR_EACH (wait, waits)
         markup(out,
@@ -53,12 +56,12 @@ static void write_verdict(FILE *out, json_object *report)
         markup(out, "<p class=\"warning\">%s\n", json_get_text(warning, "message"));
 }
 
-static void write_frame(FILE *out, const struct frame *frame, long number)
+static void write_frame(void *out, const struct frame *frame, int64_t number)
 {
     const char *doubt = phrase_doubt(frame), *module = frame->module, *file = frame->file;
 
     markup(out, "<tr class=\"%s %s\"><td class=\"number faint\">%ld<td class=\"function\">%s",
-           frame_is_runtime(frame) ? "runtime" : "own", doubt ? "doubtful" : "sure", number,
+           frame_is_runtime(frame) ? "runtime" : "own", doubt ? "doubtful" : "sure", (long)number,
            phrase_function(frame));
     if (frame->inlined)
         markup(out, " <span class=\"badge\">inlined</span>");
@@ -74,20 +77,15 @@ static void write_frame(FILE *out, const struct frame *frame, long number)
         markup(out, "<td class=\"faint tight\">%s\n", address_to_hex(frame->pc).text);
 }
 
+static void write_note(void *out, const char *text)
+{
+    markup(out, "<tr><td><td class=\"note\" colspan=\"3\">%s\n", text);
+}
+
 static void write_stack(FILE *out, json_object *thread)
 {
-    unsigned long number = 0;
-
     markup(out, "<table class=\"stack\">\n");
-    FOR_EACH_FRAME (frame, thread) {
-        if (frame.folded)
-            markup(out, "<tr><td><td class=\"note\" colspan=\"3\">%s\n", phrase_fold(&frame).text);
-        else
-            write_frame(out, &frame, (long)number++);
-        number += (unsigned long)frame.folded;
-    }
-    if (phrase_end(thread))
-        markup(out, "<tr><td><td class=\"note\" colspan=\"3\">%s\n", phrase_end(thread));
+    stack_write_lines(thread, &(struct stack_writer){out, write_frame, write_note});
     markup(out, "</table>\n");
 }
 
@@ -103,7 +101,7 @@ static void write_threads(FILE *out, json_object *report)
             markup(out, "<details><summary>Other threads (%ld)</summary>\n",
                    (long)(json_count(json_get(report, "threads")) -
                           json_count(json_object_array_get_idx(groups, 0))));
-        markup(out, "<h3>%s", phrase_threads(group).text);
+        markup(out, "<h3>%s", phrase_threads(report, group).text);
         if (json_get_flag(first, "crashed"))
             markup(out, " <span class=\"badge crashed\">crashed</span>");
         markup(out, "</h3>\n");

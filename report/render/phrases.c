@@ -86,9 +86,21 @@ struct sentence phrase_fold(const struct frame *fold)
     return sentence;
 }
 
-struct sentence phrase_threads(json_object *group)
+struct sentence phrase_ending(json_object *crash)
+{
+    struct sentence sentence = {"a handler then ended the process"};
+
+    if (json_get(crash, "ending_thread"))
+        snprintf(sentence.text, sizeof sentence.text,
+                 "while its handler ran, thread %" PRId64 " got the fatal signal",
+                 json_get_number(crash, "ending_thread"));
+    return sentence;
+}
+
+struct sentence phrase_threads(json_object *report, json_object *group)
 {
     enum { MAX_LISTED = 8 };
+    const char *process_name = json_get_text_or(json_get(report, "process"), "name", "");
     struct sentence sentence = {"Thread"};
     char *at = sentence.text + strlen(sentence.text), *end = sentence.text + sizeof sentence.text;
     size_t count = json_count(group);
@@ -96,9 +108,14 @@ struct sentence phrase_threads(json_object *group)
     if (count > 1)
         at = sentence.text + snprintf(sentence.text, sizeof sentence.text,
                                       "%zu threads with the same stack:", count);
-    for (size_t i = 0; i < count && i < MAX_LISTED; i++)
+    for (size_t i = 0; i < count && i < MAX_LISTED; i++) {
+        json_object *thread = json_object_array_get_idx(group, i);
+        const char *name = json_get_text_or(thread, "name", process_name);
         at += snprintf(at, (size_t)(end - at), "%s %d", i ? "," : "",
-                       (int)json_get_number(json_object_array_get_idx(group, i), "tid"));
+                       (int)json_get_number(thread, "tid"));
+        if (strcmp(name, process_name) != 0)
+            at += snprintf(at, (size_t)(end - at), " (%.32s)", name);
+    }
     if (count > MAX_LISTED)
         snprintf(at, (size_t)(end - at), " and %zu more", count - MAX_LISTED);
     return sentence;

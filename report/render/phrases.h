@@ -23,15 +23,18 @@ const char *phrase_function(const struct frame *frame);
 const char *phrase_doubt(const struct frame *frame);
 
 struct sentence {
-    char text[256];
+    char text[512];
 };
 
 /* "52310 more frames, in a cycle of 2" */
 struct sentence phrase_fold(const struct frame *fold);
 
-/* "Thread 73", or "3 threads with the same stack: 74, 75, 76", for one of report_group_threads().
- */
-struct sentence phrase_threads(json_object *group);
+/* What followed the first fault: "a handler then ended the process". */
+struct sentence phrase_ending(json_object *crash);
+
+/* "Thread 73 (worker)", or "3 threads with the same stack: 74, 75, 76", for one of
+ * report_group_threads(). A name that is only the process's is left out. */
+struct sentence phrase_threads(json_object *report, json_object *group);
 
 /* What tells a bug from others of the same title: "zero > 0; called from run, main". It may be
  * empty. */

@@ -31,7 +31,7 @@ static void write_verdict(const struct terminal *terminal, json_object *crash)
         terminal_print(terminal, STYLE_PLAIN, "That raised %s",
                        json_get_text_or(first, "signal", "a signal"));
         write_signal(terminal, first);
-        terminal_print_line(terminal, STYLE_PLAIN, ", and a handler then ended the process.");
+        terminal_print_line(terminal, STYLE_PLAIN, ", and %s.", phrase_ending(crash).text);
     }
     JSON_FOR_EACH (wait, waits) {
         terminal_print_line(terminal, STYLE_CAUTION,
@@ -107,7 +107,7 @@ static void write_group(const struct terminal *terminal, json_object *report, js
     json_object *first = json_object_array_get_idx(group, 0);
 
     terminal_newline(terminal);
-    terminal_print(terminal, STYLE_STRONG, "%s", phrase_threads(group).text);
+    terminal_print(terminal, STYLE_STRONG, "%s", phrase_threads(report, group).text);
     if (json_get_flag(first, "crashed"))
         terminal_print(terminal, STYLE_ALARM, " (crashed)");
     terminal_newline(terminal);

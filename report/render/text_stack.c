@@ -3,6 +3,7 @@
 #include "report/render/abridge.h"
 #include "report/render/excerpt.h"
 #include "report/render/phrases.h"
+#include "report/render/stack_lines.h"
 #include "report/runtime_code.h"
 
 #include <inttypes.h>
@@ -16,6 +17,14 @@ struct layout {
     const char *executable;
     size_t width;
     size_t name_room, name_column;
+};
+
+struct stack_text {
+    struct layout layout;
+    json_object *report;
+    const struct text_options *options;
+    bool wants_excerpt;
+    size_t first_fault;
 };
 
 static size_t name_column_of(json_object *thread, size_t room, size_t widest)
@@ -91,6 +100,26 @@ static void write_same_code(const struct layout *layout, const struct frame *fra
     }
 }
 
+static void write_frame_lines(void *context, const struct frame *frame, int64_t number)
+{
+    struct stack_text *text = context;
+
+    write_frame(&text->layout, frame, number);
+    write_same_code(&text->layout, frame);
+    /* The source shown is the program's own, where the first fault struck. */
+    if (text->wants_excerpt && frame->index >= text->first_fault && frame->file &&
+        frame->line > 0 && frame->line < INT32_MAX && !frame_is_runtime(frame))
+        text->wants_excerpt =
+            !excerpt_write(text->layout.terminal, text->options->sources, text->report, frame);
+}
+
+static void write_note(void *context, const char *note)
+{
+    const struct stack_text *text = context;
+
+    terminal_print_line(text->layout.terminal, STYLE_CAUTION, "  ...  %s", note);
+}
+
 void stack_write_text(const struct terminal *terminal, json_object *report, json_object *thread,
                       const struct text_options *options)
 {
@@ -99,23 +128,9 @@ void stack_write_text(const struct terminal *terminal, json_object *report, json
                             json_get_text_or(json_get(report, "process"), "executable", ""),
                             options->wide ? SIZE_MAX : width, options->wide ? SIZE_MAX : name_room};
     bool wants_excerpt = json_get_flag(thread, "crashed") && options->sources;
-    size_t first_fault = wants_excerpt ? report_first_fault_index(report) : 0;
-    uint64_t number = 0;
 
     layout.name_column = name_column_of(thread, layout.name_room, name_room);
-    FOR_EACH_FRAME (frame, thread) {
-        if (frame.folded) {
-            terminal_print_line(terminal, STYLE_CAUTION, "  ...  %s", phrase_fold(&frame).text);
-            number += (uint64_t)frame.folded;
-            continue;
-        }
-        write_frame(&layout, &frame, (int64_t)number++);
-        write_same_code(&layout, &frame);
-        /* The source shown is the program's own, where the first fault struck. */
-        if (wants_excerpt && frame.index >= first_fault && frame.file && frame.line > 0 &&
-            frame.line < INT32_MAX && !frame_is_runtime(&frame))
-            wants_excerpt = !excerpt_write(terminal, options->sources, report, &frame);
-    }
-    if (phrase_end(thread))
-        terminal_print_line(terminal, STYLE_CAUTION, "  ...  %s", phrase_end(thread));
+    struct stack_text text = {layout, report, options, wants_excerpt,
+                              wants_excerpt ? report_first_fault_index(report) : 0};
+    stack_write_lines(thread, &(struct stack_writer){&text, write_frame_lines, write_note});
 }

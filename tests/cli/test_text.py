@@ -80,7 +80,7 @@ def test_names_cannot_steer_the_terminal(bugs):
 
 def test_a_fold_keeps_the_numbers_of_the_frames(small_stacks):
     report = text(live.crash(build_bugs("bugs", "-O0", "-g"), "deep_null", "3000"))
-    assert re.search(r"#63 +walk_tree.*\n  \.\.\.  \d+ more frames, in a cycle of 1\n", report)
+    assert re.search(r"#1 +walk_tree.*\n  \.\.\.  #1 repeats 2999 more times\n", report)
     assert re.search(r"#3001 deep_null", report)
 
 

@@ -74,3 +74,15 @@ bool code_is_retpoline_jump(struct code *code, uint64_t address)
     }
     return false;
 }
+
+bool code_is_in_system_call(struct code *code, uint64_t pc)
+{
+    /* A call that is to be restarted has had its pc moved back already, on some architectures. */
+    for (uint64_t back = 0; back <= 4; back += 2) {
+        const struct instruction *instruction = code_at(code, pc - back);
+        if (instruction && instruction->flow == FLOW_SYSCALL &&
+            (!back || instruction->size == back))
+            return true;
+    }
+    return false;
+}

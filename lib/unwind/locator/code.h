@@ -31,3 +31,6 @@ uint64_t code_skip_padding(struct code *code, uint64_t address);
 
 /* Is this the return by which a retpoline jumps to the address that it has just stored? */
 bool code_is_retpoline_jump(struct code *code, uint64_t address);
+
+/* Is a thread that has stopped at this pc in a system call? */
+bool code_is_in_system_call(struct code *code, uint64_t pc);

@@ -2,7 +2,11 @@
  * for trampolines is often absent, or present and wrong. */
 #include "lib/unwind/step.h"
 
+#include <sys/param.h>
+
 enum { MAX_TRAMPOLINE_SIZE = 16, MAX_CONTEXT_SIZE = 512 };
+/* With the widest vector and matrix registers in it. */
+enum { MAX_SIGNAL_FRAME_DISTANCE = 96 << 10 };
 
 const struct signal_layout *trampoline_at(struct unwinder *unwinder, uint64_t pc)
 {
@@ -73,6 +77,38 @@ const struct signal_layout *frame_signal_layout(struct unwinder *unwinder,
             context_is_in_code(unwinder, &interrupted, pc) &&
             snapshot_stack_segment(unwinder->map->snapshot, frame_sp(unwinder, &interrupted)))
             return layout;
+    return NULL;
+}
+
+static bool context_is_of(struct unwinder *unwinder, const struct signal_layout *layout,
+                          uint64_t sp, const struct frame *frame)
+{
+    struct frame saved;
+    uint64_t pc;
+
+    if (!read_context(unwinder, layout, sp, &saved, &pc) || pc != frame->pc)
+        return false;
+    for (unsigned i = 0; i < REGISTER_COUNT; i++)
+        if (saved.known & frame->known & REGISTER_BIT(i) && saved.values[i] != frame->values[i])
+            return false;
+    return true;
+}
+
+const struct signal_layout *frame_spent_signal_layout(struct unwinder *unwinder,
+                                                      const struct frame *frame, uint64_t *address)
+{
+    uint64_t sp = frame_sp(unwinder, frame), step = arch_word_size(unwinder->arch);
+    const struct segment *stack = address_space_segment(unwinder->space, sp);
+    uint64_t room = stack ? MIN(sp - stack->start, MAX_SIGNAL_FRAME_DISTANCE) : 0;
+
+    for (uint64_t depth = step + sp % step; depth <= room; depth += step)
+        for (const struct signal_layout *layout = unwinder->arch->signal_layouts; layout->map;
+             layout++)
+            if (context_is_of(unwinder, layout, sp - depth, frame) &&
+                marks_match(unwinder, layout, sp - depth)) {
+                *address = sp - depth;
+                return layout;
+            }
     return NULL;
 }
 
