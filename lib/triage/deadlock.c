@@ -1,7 +1,7 @@
 /* Cycles of threads that wait for each other's pthread mutexes. A waiting thread is in a futex call
  * on the mutex's first word, and the mutex names its owner. */
 #include "lib/base/cleanup.h"
-#include "lib/triage/triage.h"
+#include "lib/triage/known_frames.h"
 
 enum { LOCK_DEPTH = 4, CONTENDED = 2, OWNER_OFFSET = 8, TID_MASK = 0x3fffffff };
 static const uint32_t HAS_WAITERS = 0x80000000;
@@ -13,6 +13,14 @@ struct waiter {
 
 static struct inquest_wait wait_of(struct triage *triage, size_t index)
 {
+    static const char *const locks[] = {"pthread_mutex_lock",
+                                        "__pthread_mutex_lock",
+                                        "___pthread_mutex_lock",
+                                        "__GI___pthread_mutex_lock",
+                                        "__pthread_mutex_lock_full",
+                                        "__pthread_mutex_cond_lock",
+                                        "__pthread_mutex_cond_lock_full",
+                                        NULL};
     const struct thread_note *thread = &triage->snapshot->notes.threads[index];
     const struct thread_frames *frames = frame_model_thread(triage->model, index);
     struct unwinder *unwinder = triage->unwinder;
@@ -20,8 +28,8 @@ static struct inquest_wait wait_of(struct triage *triage, size_t index)
     struct frame frame;
 
     /* A lock with a time-out is no deadlock, and has another name. */
-    if (!frames || frames_find(frames, frames->stack->frames, LOCK_DEPTH,
-                               WORDS("pthread_mutex_lock", "pthread_mutex_cond_lock")) < 0)
+    if (!frames ||
+        frames_find_known(triage, frames, frames->stack->frames, LOCK_DEPTH, LIBRARY_C, locks) < 0)
         return wait;
     frame_from_thread(unwinder, thread, &frame);
     if (!code_is_in_system_call(&unwinder->code, frame.pc))

@@ -2,6 +2,8 @@
  * crashes in turn or wakes another thread. The kernel left the fault in the signal frame. */
 #include "lib/triage/first_fault.h"
 
+#include "lib/triage/known_frames.h"
+
 enum { MAX_SIGNAL_FRAME_SIZE = 3712, ABORT_DEPTH = 6 };
 
 static bool is_fault_signal(int number)
@@ -78,7 +80,7 @@ static struct first_fault fault_beneath_handlers(struct triage *triage, size_t t
             read_signal(triage, cursor.frame->signal, frame_sp(triage->unwinder, cursor.frame),
                         &blocked, thread ? 0 : raised_fault_signal(triage));
         depth++;
-        if (frames_find(frames, struck, ABORT_DEPTH, WORDS("=abort")) >= 0)
+        if (frames_find_known(triage, frames, struck, ABORT_DEPTH, LIBRARY_C, WORDS("abort")) >= 0)
             signal = (struct signal_note){LINUX_SIGABRT, LINUX_SI_TKILL,
                                           .sender_pid = triage->info->pid};
         else if (!is_fault(&signal))

@@ -2,6 +2,7 @@
 #include "lib/triage/verdict.h"
 
 #include "lib/triage/first_fault.h"
+#include "lib/triage/known_frames.h"
 
 #include <inttypes.h>
 
@@ -35,7 +36,7 @@ static bool explain_abort(struct triage *triage)
 
     if (triage->signal.number != LINUX_SIGABRT)
         return false;
-    if (TRIAGE_FIND(triage, NEAR, "=abort") >= 0)
+    if (TRIAGE_FIND_FUNCTION(triage, NEAR, LIBRARY_C, "abort") >= 0)
         triage_conclude(triage, "abort", "It called abort().");
     else
         triage_conclude(triage, "abort", "It sent itself SIGABRT, as abort() does.");

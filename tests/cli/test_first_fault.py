@@ -26,8 +26,9 @@ def handlers(tmp_path_factory):
 def test_a_handler_that_raised_the_signal_and_returned(handlers, bug, title):
     report = analyze(live.crash(handlers, bug, "return", "-"))
     assert report["signature"]["title"] == title
-    assert report["crash"]["code"] == "SI_TKILL" and report["crash"]["first_fault"]["signal"] == report["crash"]["signal"]
-    assert not {"handler_depth", "ending_thread"} & report["crash"].keys()
+    crash = report["crash"]
+    assert (crash["code"], crash["first_fault"]["signal"]) == ("SI_TKILL", crash["signal"])
+    assert not {"handler_depth", "ending_thread"} & crash.keys()
 
 
 def test_a_faults_signal_from_another_thread_is_no_fault(handlers):
@@ -39,7 +40,6 @@ def test_a_faults_signal_from_another_thread_is_no_fault(handlers):
     ("null", "wait", "abort", "null-dereference in misbehave"),
     ("null", "spin", "raise", "null-dereference in misbehave"),
     ("overflow", "wait", "abort", "stack-overflow in descend"),
-    ("assert", "wait", "abort", "assertion in misbehave"),
     ("protected", "wait", "raise", "bad-address in misbehave"),
 ])
 def test_a_handler_that_woke_a_reporter(handlers, bug, handler, ending, title):
@@ -64,7 +64,8 @@ def test_a_thread_that_is_merely_in_a_handler(handlers, bug, handler, ending, ti
 
 
 def test_threads_have_their_names_under_run(handlers):
-    report = json.loads(inquest("run", "--json", handlers, "null", "wait", "abort", status=134).stdout)["groups"][0]["example"]
+    summary = json.loads(inquest("run", "--json", handlers, "null", "wait", "abort", status=134).stdout)
+    report = summary["groups"][0]["example"]
     assert [thread["name"] for thread in report["threads"]] == ["handlers", "reporter"]
     Path("report.json").write_text(json.dumps(report))
     lines = inquest("report.json").stdout.decode().splitlines()

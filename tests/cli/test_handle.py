@@ -2,6 +2,7 @@
 import fcntl
 import json
 import os
+import struct
 import subprocess
 from contextlib import contextmanager
 
@@ -13,6 +14,7 @@ from support.program import INQUEST, SANITIZED, analyze, check_report, inquest, 
 CORE = recorded.Recorded("x86_64", "null-call").core_bytes()
 # More than a pipe holds, so the writer is still there when the handler looks, as the kernel is.
 PADDING = bytes(200_000)
+NOTE_NAME_SIZE, PRSTATUS_PID = 8, 32
 
 
 def arguments(host, pid=None, uid=os.geteuid(), dumpable=1, time=START, pidfd=""):
@@ -89,6 +91,15 @@ def test_files_come_from_the_processs_own_mounts(host):
     with running(*own_mounts, "sh", "-c", 'mount --bind "$0" "$1" && exec "$@"', boxed, program) as process:
         handle(host, core, pid=process.pid)
     assert "in_box" in names(host.stored()[0]["threads"][0])
+
+
+def test_threads_have_the_names_that_proc_gives(host):
+    with running(live.build_unusual(host.folder / "unusual"), "outlive") as process:
+        (tid,) = {int(name) for name in os.listdir(f"/proc/{process.pid}/task")} - {process.pid}
+        core = bytearray(CORE)
+        struct.pack_into("<i", core, CORE.index(b"CORE\0") + NOTE_NAME_SIZE + PRSTATUS_PID, tid)
+        handle(host, bytes(core), pid=process.pid)
+    assert [(thread["tid"], thread["name"]) for thread in host.stored()[0]["threads"]] == [(tid, "unusual")]
 
 
 def test_a_process_whose_first_thread_has_exited(host):

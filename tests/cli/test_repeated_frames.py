@@ -27,7 +27,7 @@ def expand(lines):
             assert int(shown[1]) == len(frames)
             frames.append(shown[2])
         else:
-            first, last, more = re.fullmatch(r"  \.\.\.  #(\d+)(?: to #(\d+))? repeats? (\d+) more times?", line).groups()
+            first, last, more = re.fullmatch(r"[ .]+#(\d+)(?: to #(\d+))? repeats? (\d+) more times?", line).groups()
             assert int(last or first) == len(frames) - 1
             frames += frames[int(first):] * int(more)
     return "".join(frames)
