@@ -77,7 +77,7 @@ static const struct field frame_fields[] = {
 
 static const struct field thread_fields[] = {
     {"tid", ALWAYS},
-    {"name", SHARE_ORDINARY},
+    {"name", ALWAYS, .may_hold_title = true},
     {"crashed", ALWAYS},
     {"registers", SHARE_ORDINARY, FIELDS({"*", SHARE_ORDINARY})},
     {"end", ALWAYS},

@@ -3,6 +3,7 @@
 #include "cmd/common/arguments.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 

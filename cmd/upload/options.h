@@ -1,7 +1,7 @@
 /* The options of the commands that upload. */
 #pragma once
 
-#include "cmd/upload/upload.h"
+#include "lib/inquest.h"
 
 #include <argp.h>
 

@@ -15,8 +15,10 @@ from support.samples import sample, save
 ])
 def test_a_name_that_was_set_from_the_arguments(name, options, leaves):
     report = sample() | {"source": f"{name} (pid 7)", "process": {"name": name, "executable": "/opt/my shop server"}}
+    report["threads"] = [report["threads"][0] | {"name": name}]
     with MockServer() as server:
         inquest("upload", "--to", server.url + "/own", *options, *save(Path(), report))
     received = server.requests[0].json
 
     assert (received["process"]["name"], received["source"]) == (leaves, f"{leaves} (pid 7)")
+    assert received["threads"][0]["name"] == leaves
