@@ -349,6 +349,14 @@ struct inquest_wait {
     uint64_t mutex;
 };
 
+/* A stack of an earlier moment, which the program or a sanitizer recorded. */
+struct inquest_recorded_stack {
+    const char *role;  /* "allocated", "freed" or "thread-created"; later releases may add more */
+    const char *label; /* for people: "Freed by thread T1" */
+    const struct inquest_frame *frames; /* innermost first, for inquest_name_frame(); with no sp */
+    size_t count;
+};
+
 struct inquest_verdict {
     const char *cause;   /* "null-dereference"; the general one where the evidence is unsure */
     const char *summary; /* one sentence */
@@ -361,6 +369,12 @@ struct inquest_verdict {
     const struct inquest_wait *deadlock; /* cycle after cycle, each in the order of its waits */
     size_t deadlock_count;
     size_t thread; /* that of the first fault; not 0 if another thread then ended the process */
+    const char
+        *location; /* "FILE:LINE" or "FILE:LINE:COLUMN", as the last words give it; or NULL */
+    /* The frames that threw the exception, or raised the panic, are no longer on the stack. */
+    bool throw_site_gone;
+    const struct inquest_recorded_stack *stacks;
+    size_t stack_count;
 };
 
 /* NULL when out of memory. */

@@ -89,6 +89,9 @@ const struct arch arch_aarch64 = {
     .special_number = DWARF_VG,
     .preserved = REGISTER_BITS(X19, FP) | REGISTER_BIT(REGISTER_SPECIAL),
     .stack_alignment = 16,
+    .argument_registers = {0, 1, 2, 3, 4, 5, 6, 7},
+    .argument_register_count = 8,
+    .result_register = 0,
     .thread_map = {.pc_slot = 32, .spans = {{0, 0, 32}}},
     .more_registers = more_registers,
     .signature_bits = signature_bits,
@@ -99,6 +102,7 @@ const struct arch arch_aarch64 = {
     .decode = decode_aarch64,
     .instruction_alignment = 4,
     .call_sizes = {4},
+    .numbered_traps = {{0xffffe01f, 0xd42aa000, 0x1fe0}}, /* brk #0x5500 + NUMBER */
     .syscall_instruction = CODE_BYTES("\x01\0\0\xd4"),
     .syscall_register = X8,
     .syscall_arguments = {0, 1, 2},

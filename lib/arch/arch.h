@@ -82,6 +82,12 @@ struct float_run {
     uint16_t signal_offset, signal_pointer;
 };
 
+/* A trap instruction in which clang records which of UBSan's checks failed. The masks are over the
+ * eight bytes from its start, read as a little-endian number. */
+struct numbered_trap {
+    uint64_t mask, value, number_mask;
+};
+
 struct arch {
     const struct note_layout *notes;
     uint8_t general_count; /* DWARF numbers below this are followed */
@@ -93,6 +99,13 @@ struct arch {
     uint64_t preserved;       /* by calls */
     uint8_t cfa_above_sp;     /* the CFA less the caller's stack pointer */
     uint8_t stack_alignment;  /* at calls */
+
+    /* Where a function gets its integer arguments, and leaves its result. With no such registers,
+     * the arguments are at its caller's stack pointer. */
+    uint8_t argument_registers[8], argument_register_count, result_register;
+    /* Where a function finds its module's data through a register, that one; and the one that holds
+     * the function's own address, from which its first two instructions compute it. Else 0. */
+    uint8_t toc_register, entry_register;
 
     struct register_map thread_map;
     const struct float_run *float_runs;
@@ -110,6 +123,7 @@ struct arch {
     instruction_decoder *decode;
     uint8_t instruction_alignment;
     uint8_t call_sizes[8]; /* likeliest first */
+    struct numbered_trap numbered_traps[2];
 
     struct code_bytes syscall_instruction;
     uint8_t syscall_register, syscall_arguments[3];

@@ -65,6 +65,7 @@ const struct arch arch_i386 = {
     .pc_number = EIP,
     .preserved = REGISTER_BIT(EBX) | REGISTER_BITS(EBP, EDI),
     .stack_alignment = 16,
+    .result_register = EAX,
     .thread_map =
         {.pc_slot = 12,
          .spans = {{EBX, 0, 1}, {ECX, 1, 2}, {ESI, 3, 2}, {EBP, 5, 1}, {EAX, 6, 1}, {ESP, 15, 1}}},
@@ -74,6 +75,8 @@ const struct arch arch_i386 = {
     .decode = decode_i386,
     .instruction_alignment = 1,
     .call_sizes = {5, 6, 2, 3, 4, 7},
+    /* ud1 NUMBER(%eax), %eax */
+    .numbered_traps = {{0xffffff, 0x40b90f, 0xff000000}, {0xffffff, 0x00b90f}},
     .syscall_instruction = CODE_BYTES("\xcd\x80"),
     .syscall_register = EAX,
     .syscall_arguments = {EBX, ECX, EDX},

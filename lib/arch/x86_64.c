@@ -58,6 +58,9 @@ const struct arch arch_x86_64 = {
     .pc_number = RIP,
     .preserved = REGISTER_BIT(RBX) | REGISTER_BIT(RBP) | REGISTER_BITS(R12, R15),
     .stack_alignment = 16,
+    .argument_registers = {RDI, RSI, RDX, RCX, R8, R9},
+    .argument_register_count = 6,
+    .result_register = RAX,
     .thread_map = {.pc_slot = 16,
                    .spans = {{R15, 0, 1},
                              {R14, 1, 1},
@@ -80,6 +83,8 @@ const struct arch arch_x86_64 = {
     .decode = decode_x86_64,
     .instruction_alignment = 1,
     .call_sizes = {5, 6, 2, 3, 4, 7},
+    /* ud1 NUMBER(%eax), %eax */
+    .numbered_traps = {{0xffffffff, 0x40b90f67, 0xff00000000}, {0xffffffff, 0x00b90f67}},
     .syscall_instruction = CODE_BYTES("\x0f\x05"),
     .syscall_register = RAX,
     .syscall_arguments = {RDI, RSI, RDX},

@@ -58,6 +58,18 @@ bool frame_state_cfa(struct frame_model *model, const struct inquest_named_frame
     return cursor && frame_cfa(model->unwinder, cursor->frame, cfa);
 }
 
+const struct instruction *frame_state_call(struct frame_model *model,
+                                           const struct inquest_named_frame *frame,
+                                           uint64_t *return_address)
+{
+    const struct inquest_cursor *cursor = cursor_at(model, frame);
+
+    if (!cursor)
+        return NULL;
+    *return_address = cursor->frame->pc;
+    return cursor->frame->site->call;
+}
+
 static bool follow_float_register(struct frame_model *model,
                                   const struct inquest_named_frame *frame, unsigned number,
                                   struct inquest_value *value)

@@ -11,6 +11,11 @@ bool frame_state_register(struct frame_model *model, const struct inquest_named_
 bool frame_state_cfa(struct frame_model *model, const struct inquest_named_frame *frame,
                      uint64_t *cfa);
 
+/* The call that the frame is in, or NULL. `return_address` gets a code pointer. */
+const struct instruction *frame_state_call(struct frame_model *model,
+                                           const struct inquest_named_frame *frame,
+                                           uint64_t *return_address);
+
 struct frame_scopes {
     struct unit *unit;
     uint64_t address;   /* the frame's lookup address, as linked */

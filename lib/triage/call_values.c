@@ -1,0 +1,223 @@
+#include "lib/triage/call_values.h"
+
+#include "lib/frames/state.h"
+#include "lib/triage/evaluation.h"
+#include "lib/unwind/tables/cfi.h"
+
+#include <sys/param.h>
+
+enum { MAX_FUNCTION_SIZE = 256 << 10, MAX_STEPS = 2048, MAX_FORKS = 8 };
+
+static struct inquest_named_frame frame_at(const struct triage *triage, size_t index)
+{
+    return (struct inquest_named_frame){.thread = (unsigned)triage->verdict->thread,
+                                        .machine = &triage->frames[index]};
+}
+
+const struct instruction *triage_call(const struct triage *triage, size_t caller,
+                                      uint64_t *return_address)
+{
+    struct inquest_named_frame frame = frame_at(triage, MIN(caller, triage->frame_count));
+
+    return caller < triage->frame_count ? frame_state_call(triage->model, &frame, return_address)
+                                        : NULL;
+}
+
+static bool frame_register(const struct triage *triage, size_t index, unsigned number,
+                           uint64_t *value)
+{
+    struct inquest_named_frame frame = frame_at(triage, index);
+    struct inquest_value held;
+
+    if (!frame_state_register(triage->model, &frame, number, &held))
+        return false;
+    *value = bytes_decode(held.bytes, triage->word_size, triage->snapshot->space.format);
+    return true;
+}
+
+/* Addresses are code pointers. */
+struct call {
+    uint64_t address, return_address;
+    struct function_bounds function;
+};
+
+static bool find_call(const struct triage *triage, size_t caller, struct call *call)
+{
+    struct code *code = &triage->unwinder->code;
+    const struct instruction *instruction = triage_call(triage, caller, &call->return_address);
+
+    if (!instruction)
+        return false;
+    const struct inquest_frame *frame = &triage->frames[caller];
+    call->address = call->return_address - instruction->size;
+    call->function = code->function_at(code->reader.context, call->address);
+
+    struct module *module = module_map_find(triage->modules, frame->lookup_address);
+    struct image *image = module ? module_image(triage->modules, module) : NULL;
+    struct cfi_table *table = image && !call->function.known ? cfi_eh_frame(image) : NULL;
+    struct fde fde;
+    if (table &&
+        cfi_find_fde(table, frame->lookup_address - module->bias, &fde) == INQUEST_STEP_FRAME) {
+        uint64_t bias = module->bias + (call->return_address - frame->pc);
+        call->function =
+            (struct function_bounds){true, fde.start + bias, fde.end + bias, fde.start + bias};
+    }
+    return call->function.known && call->function.end - call->function.start <= MAX_FUNCTION_SIZE;
+}
+
+/* The start of the run of instructions that ends in the call, and that nothing jumps into: a
+ * compiler lets several checks that fail share the end of one call. */
+static uint64_t find_run(const struct triage *triage, const struct call *call)
+{
+    struct code *code = &triage->unwinder->code;
+    uint64_t start = call->function.start;
+
+    for (uint64_t at = start, next; at < call->function.end; at = next) {
+        struct instruction instruction = {0};
+        bool is_valid = code->arch->decode(&code->reader, at, &instruction);
+        next = at + (is_valid ? instruction.size : code->arch->instruction_alignment);
+        if (instruction.flow == FLOW_JUMP && instruction.target <= call->address)
+            start = MAX(start, instruction.target);
+        bool goes_on = instruction.otherwise
+                           ? instruction.flow != FLOW_NEXT && !instruction.effect_count
+                           : IS_AMONG(instruction.flow, FLOW_NEXT, FLOW_CALL);
+        if (at < call->address && !(is_valid && goes_on))
+            start = MAX(start, MIN(MAX(next, instruction.otherwise), call->address));
+    }
+    return start;
+}
+
+static void find_toc(struct evaluation *evaluation, uint64_t entry)
+{
+    struct code *code = &evaluation->triage->unwinder->code;
+    struct evaluation prologue = *evaluation;
+    const struct instruction *instruction;
+
+    prologue.registers[code->arch->entry_register] = (struct term){0, entry};
+    for (int i = 0; i < 2 && (instruction = code_at(code, entry)); i++, entry += instruction->size)
+        evaluation_execute(&prologue, instruction);
+    if (!prologue.registers[code->arch->toc_register].symbol)
+        evaluation->registers[code->arch->toc_register] =
+            prologue.registers[code->arch->toc_register];
+}
+
+static bool run_to_call(struct evaluation *evaluation, uint64_t at, const struct call *call)
+{
+    struct code *code = &evaluation->triage->unwinder->code;
+    const struct instruction *instruction;
+
+    if (code->arch->toc_register)
+        find_toc(evaluation, call->function.entry);
+    for (; at < call->address && (instruction = code_at(code, at)); at += instruction->size) {
+        evaluation_execute(evaluation, instruction);
+        if (instruction->flow == FLOW_CALL)
+            evaluation_pass_call(evaluation);
+    }
+    return at == call->address && !evaluation->has_failed;
+}
+
+/* The registers that the call has preserved show what the symbols in them stand for. */
+static void bind_symbols(const struct evaluation *evaluation, size_t caller,
+                         struct term bindings[MAX_BINDINGS + 1])
+{
+    const struct triage *triage = evaluation->triage;
+    const struct arch *arch = triage->unwinder->arch;
+    uint64_t value;
+
+    for (unsigned number = 0; number < arch->general_count; number++) {
+        struct term term = evaluation->registers[number];
+        if (term.symbol && (number == arch->sp || arch->preserved & REGISTER_BIT(number)) &&
+            frame_register(triage, caller, number, &value))
+            *bindings++ = (struct term){term.symbol, value - term.offset};
+    }
+    *bindings = (struct term){0};
+}
+
+bool triage_call_argument(const struct triage *triage, size_t caller, unsigned index,
+                          uint64_t *value)
+{
+    const struct arch *arch = triage->unwinder->arch;
+    struct term bindings[MAX_BINDINGS + 1];
+    struct evaluation evaluation;
+    struct call call;
+
+    if (!arch->argument_register_count)
+        return caller < triage->frame_count && frame_register(triage, caller, arch->sp, value) &&
+               memory_word(triage->modules, *value + index * triage->word_size, value);
+    if (index >= arch->argument_register_count || !find_call(triage, caller, &call))
+        return false;
+
+    uint64_t start = find_run(triage, &call);
+    struct stack_window own = {triage->frames[caller].sp,
+                               triage->frames[MIN(caller + 1, triage->frame_count - 1)].sp};
+    evaluation_init(&evaluation, triage, own, NULL);
+    if (!run_to_call(&evaluation, start, &call))
+        return false;
+    bind_symbols(&evaluation, caller, bindings);
+    evaluation_init(&evaluation, triage, own, bindings);
+    run_to_call(&evaluation, start, &call);
+    *value = evaluation.registers[arch->argument_registers[index]].offset;
+    return !evaluation.registers[arch->argument_registers[index]].symbol;
+}
+
+const char *triage_call_text(const struct triage *triage, size_t caller, unsigned index)
+{
+    uint64_t address;
+
+    return triage_call_argument(triage, caller, index, &address)
+               ? triage_text(triage, address, MAX_MESSAGE_SIZE)
+               : NULL;
+}
+
+struct copy_search {
+    uint64_t goal; /* the address of the frame's call */
+    unsigned steps_left;
+    bool has_arrived;
+    uint64_t holders; /* the registers that hold the argument there, on every path so far */
+};
+
+/* Follows each path on from `at`, as far as the goal. */
+static void follow_copies(struct copy_search *search, struct evaluation evaluation, uint64_t at,
+                          const struct term *passed, unsigned forks)
+{
+    struct code *code = &evaluation.triage->unwinder->code;
+    const struct instruction *instruction;
+    struct term first;
+
+    while (at != search->goal && search->steps_left && (instruction = code_at(code, at))) {
+        search->steps_left--;
+        if (instruction->otherwise && forks < MAX_FORKS)
+            follow_copies(search, evaluation, instruction->otherwise, passed, ++forks);
+        else if (instruction->otherwise ||
+                 !IS_AMONG(instruction->flow, FLOW_NEXT, FLOW_JUMP, FLOW_CALL))
+            return;
+        evaluation_execute(&evaluation, instruction);
+        if (instruction->flow == FLOW_CALL) {
+            first = passed ? *passed : evaluation.registers[code->arch->argument_registers[0]];
+            passed = &first;
+            evaluation_pass_call(&evaluation);
+        }
+        at = instruction->flow == FLOW_JUMP ? instruction->target : at + instruction->size;
+    }
+    if (at != search->goal || !passed)
+        return;
+    search->has_arrived = true;
+    for (unsigned number = 0; number < REGISTER_COUNT; number++)
+        if (!term_equal(evaluation.registers[number], *passed))
+            search->holders &= ~REGISTER_BIT(number);
+}
+
+bool triage_first_call_argument(const struct triage *triage, size_t caller, uint64_t *value)
+{
+    const struct arch *arch = triage->unwinder->arch;
+    struct evaluation evaluation;
+    struct call call;
+
+    if (!arch->argument_register_count || !find_call(triage, caller, &call))
+        return false;
+    struct copy_search search = {call.address, MAX_STEPS, .holders = arch->preserved};
+    evaluation_init(&evaluation, triage, (struct stack_window){0}, NULL);
+    follow_copies(&search, evaluation, call.function.entry, NULL, 0);
+    return search.has_arrived && search.holders &&
+           frame_register(triage, caller, (unsigned)__builtin_ctzll(search.holders), value);
+}
