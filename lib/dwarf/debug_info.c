@@ -86,6 +86,9 @@ static void info_release(void *object)
     range_index_deinit(&info->listed);
     range_index_deinit(&info->unlisted);
     table_deinit(&info->units);
+    table_deinit(&info->type_names);
+    table_deinit(&info->defined_types);
+    table_deinit(&info->definitions);
 }
 
 /* Inflates and reads only .debug_aranges. NULL when out of memory. */
@@ -143,8 +146,8 @@ static bool info_open(struct debug_info *info)
         return true;
     info->stage = INFO_UNUSABLE;
     finder_blame(image->finder, image->debug);
-    bool lazily = info->data.inflations[DWARF_INFO] && image_debug_file_is_intact(image);
-    if (!dwarf_data_open(&info->data, lazily, &image->arena))
+    info->is_lazy = info->data.inflations[DWARF_INFO] && image_debug_file_is_intact(image);
+    if (!dwarf_data_open(&info->data, info->is_lazy, &image->arena))
         return discard_damaged_dwarf(info);
     if (!info->data.handle)
         return false;

@@ -13,9 +13,28 @@ struct debug_info {
     /* Units by address: those in .debug_aranges, and all of them. */
     struct range_index listed, unlisted;
     bool unlisted_indexed;
+    bool is_lazy;       /* compressed sections may be inflated in part */
     struct table units; /* by the offset of their header */
     struct dwarf_package *package;
+
+    /* Only values need the rest. Each is made on first use. */
+    struct location_lists {
+        struct bytes bytes;
+        struct inflation *inflation;        /* NULL if all of it is there */
+    } location_lists[2];                    /* DWARF 4's and DWARF 5's */
+    struct table type_names, defined_types; /* by the address of a type's DIE */
+    struct table definitions;               /* of structs, by the hash of their name */
+    struct definition_search {
+        int stage; /* how many of the two files, its own and the supplement, have been indexed */
+        Dwarf_CU *unit;
+        uint64_t offset; /* of the next unit */
+    } definition_search;
 };
+
+static inline struct byte_format debug_info_format(const struct debug_info *info)
+{
+    return info->data.image.format;
+}
 
 struct folded_stub {
     const char *symbol;
@@ -35,9 +54,10 @@ struct unit {
     ARRAY(struct folded_stub) stubs;
 
     struct dwarf_data split;
-    const struct elf_file *file; /* that holds its DIEs */
-    uint64_t base_address;       /* for a split unit's range lists */
-    const char *lacking;         /* the path of a .dwo file that was not found */
+    const struct elf_file *file;          /* that holds its DIEs */
+    uint64_t base_address;                /* for a split unit's range lists */
+    struct location_lists location_lists; /* a split unit's own, read on first use */
+    const char *lacking;                  /* the path of a .dwo file that was not found */
 };
 
 /* Starts inflating the address's unit on other threads. False if nothing needs inflating. */

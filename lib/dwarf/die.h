@@ -34,6 +34,25 @@ static inline bool die_number(Dwarf_Die *die, unsigned attribute, uint64_t *numb
     return dwarf_formudata(dwarf_attr(die, attribute, &found), number) == 0;
 }
 
+/* That of its unit; 0 if the unit names none, as one that dwz has made may not. */
+static inline uint64_t die_language(Dwarf_Die *die)
+{
+    uint64_t language = 0;
+    Dwarf_Die root;
+
+    if (dwarf_diecu(die, &root, NULL, NULL))
+        die_number(&root, DW_AT_language, &language);
+    return language;
+}
+
+static inline bool language_is_c(uint64_t language)
+{
+    enum { LANGUAGE_C17 = 0x2c, LANGUAGE_C23 = 0x3e };
+
+    return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
+           language == DW_LANG_C11 || language == LANGUAGE_C17 || language == LANGUAGE_C23;
+}
+
 static inline bool tag_is_block(int tag)
 {
     return tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block;

@@ -5,6 +5,7 @@
 struct dwarf_package {
     const struct elf_file *file;
     struct bytes index;
+    struct bytes location_lists; /* read on first use */
     struct dwarf_part whole[DWARF_SECTION_COUNT];
 };
 
@@ -56,15 +57,33 @@ static uint64_t find_row(struct bytes ids, struct bytes rows, uint64_t slot_coun
     return 0;
 }
 
-static enum dwarf_section section_of_column(uint64_t column, bool is_dwarf_5)
+/* The unit's share of a section, by the index's number for that section. Empty if it has none. */
+static struct bytes slice_of(struct bytes index, uint64_t unit_id, unsigned column,
+                             struct bytes whole)
 {
-    enum { INFO = 1, ABBREV = 3, STR_OFFSETS = 6, RNGLISTS = 8 };
+    bytes_u32(&index); /* the version */
+    uint64_t column_count = bytes_u32(&index), unit_count = bytes_u32(&index),
+             slot_count = bytes_u32(&index);
+    struct bytes ids = bytes_take(&index, 8 * slot_count),
+                 rows = bytes_take(&index, 4 * slot_count);
+    struct bytes columns = bytes_take(&index, 4 * column_count);
+    uint64_t row = index.failed ? 0 : find_row(ids, rows, slot_count, unit_id);
 
-    return column == INFO                     ? DWARF_INFO
-           : column == ABBREV                 ? DWARF_ABBREV
-           : column == STR_OFFSETS            ? DWARF_STR_OFFSETS
-           : column == RNGLISTS && is_dwarf_5 ? DWARF_RNGLISTS
-                                              : DWARF_SECTION_COUNT;
+    for (uint64_t i = 0; row && i < column_count; i++) {
+        uint64_t cell = (row - 1) * column_count + i;
+        if (bytes_u32(&columns) != column)
+            continue;
+        whole = bytes_from(whole, bytes_at(index, 4 * cell, 4));
+        return bytes_take(&whole, bytes_at(index, 4 * (unit_count * column_count + cell), 4));
+    }
+    return bytes_take(&whole, 0);
+}
+
+static void take_slice(const struct dwarf_package *package, struct bytes index, uint64_t unit_id,
+                       unsigned column, enum dwarf_section which, struct dwarf_part *parts)
+{
+    parts[which] = package->whole[which];
+    parts[which].bytes = slice_of(index, unit_id, column, parts[which].bytes);
 }
 
 const struct elf_file *dwarf_package_slice(struct debug_info *info, uint64_t unit_id,
@@ -76,27 +95,27 @@ const struct elf_file *dwarf_package_slice(struct debug_info *info, uint64_t uni
         return NULL;
 
     const struct dwarf_package *package = info->package;
-    struct bytes index = package->index;
-    bool is_dwarf_5 = bytes_u32(&index) != 2;
-    uint64_t column_count = bytes_u32(&index), unit_count = bytes_u32(&index),
-             slot_count = bytes_u32(&index);
-    struct bytes ids = bytes_take(&index, 8 * slot_count),
-                 rows = bytes_take(&index, 4 * slot_count);
-    struct bytes columns = bytes_take(&index, 4 * column_count);
-    uint64_t row = index.failed ? 0 : find_row(ids, rows, slot_count, unit_id);
-    if (!row)
-        return NULL;
-
+    take_slice(package, package->index, unit_id, DW_SECT_INFO, DWARF_INFO, parts);
+    take_slice(package, package->index, unit_id, DW_SECT_ABBREV, DWARF_ABBREV, parts);
+    take_slice(package, package->index, unit_id, DW_SECT_STR_OFFSETS, DWARF_STR_OFFSETS, parts);
+    /* In DWARF 4's index, which is version 2, the number stands for another section. */
+    if (bytes_at(package->index, 0, 4) != 2)
+        take_slice(package, package->index, unit_id, DW_SECT_RNGLISTS, DWARF_RNGLISTS, parts);
     parts[DWARF_STR] = package->whole[DWARF_STR];
-    for (uint64_t i = 0; i < column_count; i++) {
-        enum dwarf_section which = section_of_column(bytes_u32(&columns), is_dwarf_5);
-        uint64_t cell = (row - 1) * column_count + i;
-        if (which == DWARF_SECTION_COUNT || !package->whole[which].bytes.at)
-            continue;
-        parts[which] = package->whole[which];
-        struct bytes rest = bytes_from(parts[which].bytes, bytes_at(index, 4 * cell, 4));
-        parts[which].bytes =
-            bytes_take(&rest, bytes_at(index, 4 * (unit_count * column_count + cell), 4));
-    }
-    return package->file;
+    return bytes_left(&parts[DWARF_INFO].bytes) ? package->file : NULL;
+}
+
+struct bytes split_unit_location_lists(struct unit *unit, bool is_dwarf_5)
+{
+    const char *name = is_dwarf_5 ? ".debug_loclists.dwo" : ".debug_loc.dwo";
+    struct dwarf_package *package = unit->info->package;
+    struct arena *arena = &unit->info->image->arena;
+    uint64_t id = 0;
+
+    if (!package || unit->file != package->file)
+        return section_contents(unit->file, name, arena);
+    if (!package->location_lists.at)
+        package->location_lists = section_contents(unit->file, name, arena);
+    dwarf_cu_info(unit->root.cu, NULL, NULL, NULL, NULL, &id, NULL, NULL);
+    return slice_of(package->index, id, DW_SECT_LOCLISTS, package->location_lists);
 }

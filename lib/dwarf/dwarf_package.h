@@ -6,3 +6,6 @@
 /* Looks for the image's package on first use. Returns it if it has the unit, with `parts` set. */
 const struct elf_file *dwarf_package_slice(struct debug_info *info, uint64_t unit_id,
                                            struct dwarf_part *parts);
+
+/* From the package if the unit is in one, else from its .dwo file. */
+struct bytes split_unit_location_lists(struct unit *unit, bool is_dwarf_5);

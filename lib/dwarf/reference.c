@@ -6,6 +6,7 @@ static uint64_t offset_in(const Dwarf_Attribute *reference, size_t size)
     Dwarf_Attribute number = *reference;
     Dwarf_Word offset;
 
+    number.code = 0;
     number.form = size == 4 ? DW_FORM_data4 : DW_FORM_data8;
     return dwarf_formudata(&number, &offset) == 0 ? offset : UINT64_MAX;
 }
@@ -44,4 +45,39 @@ bool die_follow(struct debug_info *info, Dwarf_Die *die, unsigned attribute, Dwa
         return false;
     *target = found;
     return true;
+}
+
+bool die_inherit(struct debug_info *info, Dwarf_Die *die, unsigned attribute)
+{
+    for (int references = 0; !die_has(die, attribute); references++)
+        if (references == MAX_ORIGINS || !die_follow_origin(info, die))
+            return false;
+    return true;
+}
+
+bool die_offset(Dwarf_Die *die, unsigned attribute, uint64_t *offset)
+{
+    Dwarf_Attribute found;
+    uint8_t size = 0;
+
+    if (!dwarf_attr(die, attribute, &found))
+        return false;
+    if (found.form == DW_FORM_loclistx) {
+        found.form = DW_FORM_udata;
+        return dwarf_formudata(&found, offset) == 0;
+    }
+    if (found.form == DW_FORM_sec_offset || found.form == DW_FORM_data4 ||
+        found.form == DW_FORM_data8)
+        dwarf_cu_info(die->cu, NULL, NULL, NULL, NULL, NULL, NULL, &size);
+    return size && (*offset = offset_in(&found, size)) != UINT64_MAX;
+}
+
+struct bytes die_block(const struct debug_info *info, Dwarf_Die *die, unsigned attribute)
+{
+    Dwarf_Attribute found;
+    Dwarf_Block block;
+
+    if (!dwarf_attr(die, attribute, &found) || dwarf_formblock(&found, &block) != 0)
+        return (struct bytes){.format = debug_info_format(info), .failed = true};
+    return bytes_over(block.data, block.length, debug_info_format(info));
 }

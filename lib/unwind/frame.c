@@ -107,7 +107,7 @@ static bool evaluate_expression(struct evaluation *evaluation, const struct rule
                                          read_memory,
                                          evaluation->frame->site->module->bias,
                                          evaluation->has_cfa ? &evaluation->cfa : NULL,
-                                         .pushes_cfa = evaluation->has_cfa};
+                                         .pushed = evaluation->has_cfa ? &evaluation->cfa : NULL};
 
     return expression_evaluate(
         bytes_over(rule->expression, rule->expression_size, evaluation->unwinder->space->format),

@@ -26,10 +26,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     fuzz_take_arch(&input);
     for (int has_cfa = 0; has_cfa < 2; has_cfa++) {
-        struct expression_context context = {
-            &input,     read_register,         read_memory,
-            1ull << 63, has_cfa ? &cfa : NULL, has_cfa ? NULL : &cfa,
-            has_cfa};
+        struct expression_context context = {&input,
+                                             read_register,
+                                             read_memory,
+                                             1ull << 63,
+                                             has_cfa ? &cfa : NULL,
+                                             has_cfa ? NULL : &cfa,
+                                             has_cfa ? &cfa : NULL};
         if (expression_evaluate(input, &context, &result))
             assert(result <= word_mask(input.format));
     }

@@ -95,7 +95,7 @@ static uint64_t evaluate(struct imaginary_thread *thread, const struct rule *rul
 {
     struct byte_format format = thread->arch->notes->format;
     struct expression_context context = {thread, read_register, read_memory, .cfa = &thread->cfa,
-                                         .pushes_cfa = true};
+                                         .pushed = &thread->cfa};
     uint64_t value =
         (register_value(thread, rule->base) + (uint64_t)rule->offset) & word_mask(format);
 

@@ -70,7 +70,7 @@ TEST(the_cfa_is_pushed_first_on_request)
 
     context.cfa = &(uint64_t){300};
     assert_false(expression_evaluate(BYTES(LITTLE_64, DW_OP_nop), &context, &result));
-    context.pushes_cfa = true;
+    context.pushed = context.cfa;
     assert_true(
         expression_evaluate(BYTES(LITTLE_64, DW_OP_call_frame_cfa, DW_OP_plus), &context, &result));
     assert_int_equal(result, 600);

@@ -1,0 +1,193 @@
+#include "lib/dwarf/types.h"
+
+#include "lib/dwarf/reference.h"
+
+struct type type_of(struct debug_info *info, Dwarf_Die die)
+{
+    struct type type = {info};
+
+    if (die.addr && die_inherit(info, &die, DW_AT_type))
+        die_follow(info, &die, DW_AT_type, &type.die);
+    /* A stub that stands for the definition in a type unit. */
+    if (type.die.addr)
+        die_follow(info, &type.die, DW_AT_signature, &type.die);
+    return type;
+}
+
+static int tag_of(struct type *type)
+{
+    return type->die.addr ? dwarf_tag(&type->die) : 0;
+}
+
+struct type type_peel(struct type type)
+{
+    for (int depth = 0; depth < MAX_DIE_NESTING; depth++) {
+        int tag = tag_of(&type);
+        if (tag != DW_TAG_typedef && tag != DW_TAG_const_type && tag != DW_TAG_volatile_type &&
+            tag != DW_TAG_restrict_type && tag != DW_TAG_atomic_type &&
+            tag != DW_TAG_immutable_type && tag != DW_TAG_template_alias)
+            return type;
+        type = type_of(type.info, type.die);
+    }
+    return (struct type){type.info};
+}
+
+bool type_is_declaration(struct type type)
+{
+    type = type_peel(type);
+    return type.die.addr && die_has(&type.die, DW_AT_declaration);
+}
+
+unsigned type_encoding(struct type type)
+{
+    uint64_t encoding = 0;
+
+    type = type_peel(type);
+    if (tag_of(&type) == DW_TAG_base_type)
+        die_number(&type.die, DW_AT_encoding, &encoding);
+    return (unsigned)encoding;
+}
+
+static enum type_kind kind_of_encoding(unsigned encoding)
+{
+    /* clang-format off */
+    switch (encoding) {
+    case DW_ATE_signed: case DW_ATE_signed_char: case DW_ATE_unsigned: case DW_ATE_unsigned_char:
+    case DW_ATE_UTF: return TYPE_INTEGER;
+    case DW_ATE_boolean: return TYPE_BOOLEAN;
+    case DW_ATE_float: return TYPE_FLOAT;
+    case DW_ATE_complex_float: return TYPE_COMPLEX;
+    default: return TYPE_OTHER;
+    }
+    /* clang-format on */
+}
+
+enum type_kind type_kind(struct type type)
+{
+    type = type_peel(type);
+    /* clang-format off */
+    switch (tag_of(&type)) {
+    case 0: return TYPE_VOID;
+    case DW_TAG_base_type: return kind_of_encoding(type_encoding(type));
+    case DW_TAG_enumeration_type: return TYPE_ENUM;
+    case DW_TAG_pointer_type: return TYPE_POINTER;
+    case DW_TAG_reference_type: case DW_TAG_rvalue_reference_type: return TYPE_REFERENCE;
+    case DW_TAG_ptr_to_member_type: return TYPE_MEMBER_POINTER;
+    case DW_TAG_structure_type: case DW_TAG_class_type: return TYPE_STRUCT;
+    case DW_TAG_union_type: return TYPE_UNION;
+    case DW_TAG_array_type: return TYPE_ARRAY;
+    case DW_TAG_subroutine_type: return TYPE_FUNCTION;
+    default: return TYPE_OTHER;
+    }
+    /* clang-format on */
+}
+
+bool type_is_signed(struct type type)
+{
+    uint64_t encoding = 0;
+
+    type = type_peel(type);
+    if (tag_of(&type) != DW_TAG_enumeration_type)
+        encoding = type_encoding(type);
+    else if (!die_number(&type.die, DW_AT_encoding, &encoding))
+        encoding = type_encoding(type_of(type.info, type.die));
+    return encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
+}
+
+bool type_subrange(struct type array, Dwarf_Die *subrange)
+{
+    unsigned dimension = 0;
+
+    array = type_peel(array);
+    if (tag_of(&array) == DW_TAG_array_type)
+        FOR_EACH_CHILD (*subrange, &array.die)
+            if (dwarf_tag(subrange) == DW_TAG_subrange_type && dimension++ == array.dimension)
+                return true;
+    return false;
+}
+
+bool type_length(struct type array, uint64_t *length)
+{
+    uint64_t lowest = 0;
+    Dwarf_Die subrange;
+
+    if (!type_subrange(array, &subrange))
+        return false;
+    if (die_number(&subrange, DW_AT_count, length))
+        return true;
+    if (!die_number(&subrange, DW_AT_upper_bound, length))
+        return false;
+    die_number(&subrange, DW_AT_lower_bound, &lowest);
+    *length = (*length + 1 - lowest) & word_mask(debug_info_format(array.info));
+    return true;
+}
+
+struct type type_target(struct type type)
+{
+    Dwarf_Die subrange;
+
+    type = type_peel(type);
+    type.dimension++;
+    return type.dimension < MAX_DIE_NESTING && type_subrange(type, &subrange)
+               ? type
+               : type_of(type.info, type.die);
+}
+
+static bool element_size(struct type type, uint64_t *size)
+{
+    enum type_kind kind = type_kind(type);
+
+    if (kind == TYPE_VOID || kind == TYPE_FUNCTION)
+        return false;
+    if (die_number(&type.die, DW_AT_byte_size, size))
+        return true;
+    *size = debug_info_format(type.info).word_size;
+    if (kind == TYPE_MEMBER_POINTER && type_kind(type_target(type)) == TYPE_FUNCTION)
+        *size *= 2;
+    return kind == TYPE_POINTER || kind == TYPE_REFERENCE || kind == TYPE_MEMBER_POINTER ||
+           tag_of(&type) == DW_TAG_unspecified_type;
+}
+
+bool type_size(struct type type, uint64_t *size)
+{
+    uint64_t count = 1, length;
+
+    for (int depth = 0; depth < MAX_DIE_NESTING; depth++, type = type_target(type)) {
+        type = type_peel(type);
+        if (tag_of(&type) != DW_TAG_array_type)
+            return element_size(type, size) && !__builtin_mul_overflow(*size, count, size);
+        if (!type_length(type, &length) || __builtin_mul_overflow(count, length, &count))
+            break;
+    }
+    return false;
+}
+
+bool type_element_at(struct type array, uint64_t *offset, uint64_t *index)
+{
+    uint64_t size;
+
+    if (type_kind(array) != TYPE_ARRAY || !type_size(type_target(array), &size) || !size)
+        return false;
+    *index = *offset / size;
+    *offset %= size;
+    return true;
+}
+
+const char *type_bare_name(struct type type)
+{
+    type = type_peel(type);
+    const char *name = type.die.addr ? die_string(&type.die, DW_AT_name) : NULL;
+    return name ? name : "";
+}
+
+struct type type_argument(struct type type, unsigned index)
+{
+    Dwarf_Die child;
+
+    type = type_peel(type);
+    if (type.die.addr)
+        FOR_EACH_CHILD (child, &type.die)
+            if (dwarf_tag(&child) == DW_TAG_template_type_parameter && !index--)
+                return type_of(type.info, child);
+    return (struct type){type.info};
+}

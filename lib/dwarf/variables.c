@@ -1,0 +1,115 @@
+#include "lib/dwarf/variables.h"
+
+#include "lib/dwarf/reference.h"
+#include "lib/dwarf/scopes.h"
+
+struct listing {
+    struct debug_info *info;
+    struct variable *variables;
+    size_t count, room;
+    int tag; /* that is wanted */
+};
+
+/* The DIE that stands for the source's own declaration. */
+static Dwarf_Die abstract_origin(struct debug_info *info, Dwarf_Die die)
+{
+    for (int i = 0; i < MAX_ORIGINS && die_follow(info, &die, DW_AT_abstract_origin, &die); i++)
+        continue;
+    return die;
+}
+
+static struct variable variable_from(struct debug_info *info, Dwarf_Die die)
+{
+    Dwarf_Die named = die;
+    const char *name =
+        die_inherit(info, &named, DW_AT_name) ? die_string(&named, DW_AT_name) : NULL;
+
+    return (struct variable){name, die, dwarf_tag(&die) == DW_TAG_formal_parameter,
+                             die_has(&named, DW_AT_artificial)};
+}
+
+static void add_variable(struct listing *listing, Dwarf_Die die)
+{
+    struct variable variable = variable_from(listing->info, die);
+
+    /* A declaration is of a global: `extern int x;` */
+    if (listing->count < listing->room && (variable.name || variable.is_argument) &&
+        !die_has(&die, DW_AT_declaration))
+        listing->variables[listing->count++] = variable;
+}
+
+static void add_children(struct listing *listing, Dwarf_Die *parent, bool is_abstract, int depth)
+{
+    Dwarf_Die die;
+
+    FOR_EACH_CHILD (die, parent) {
+        int tag = dwarf_tag(&die);
+        /* A block that states no addresses is part of the one around it. */
+        bool is_transparent = tag == DW_TAG_GNU_formal_parameter_pack ||
+                              (tag_is_block(tag) && !is_abstract && !die_has(&die, DW_AT_low_pc) &&
+                               !die_has(&die, DW_AT_ranges));
+        if (tag == listing->tag)
+            add_variable(listing, die);
+        else if (is_transparent && depth < MAX_DIE_NESTING)
+            add_children(listing, &die, is_abstract, depth + 1);
+    }
+}
+
+/* An inlined or cloned block lists its variables in any order, and leaves out the static ones and
+ * some that were optimised away. Its origin has them all, in order. */
+static void add_block(struct listing *listing, Dwarf_Die block, int tag)
+{
+    Dwarf_Die origin = abstract_origin(listing->info, block);
+    size_t first = listing->count;
+
+    listing->tag = tag;
+    if (origin.addr != block.addr)
+        add_children(listing, &origin, true, 0);
+    size_t declared = listing->count, kept = declared;
+    add_children(listing, &block, false, 0);
+    for (size_t i = declared; i < listing->count; i++) {
+        const void *wanted = abstract_origin(listing->info, listing->variables[i].die).addr;
+        size_t place = first;
+        while (place < declared && listing->variables[place].die.addr != wanted)
+            place++;
+        listing->variables[place < declared ? place : kept++] = listing->variables[i];
+    }
+    listing->count = kept;
+}
+
+size_t scope_variables(struct unit *unit, Dwarf_Die scope, uint64_t address,
+                       struct variable *variables, size_t room)
+{
+    struct listing listing = {unit->info, variables, .room = room};
+    Dwarf_Die blocks[MAX_SCOPES];
+
+    add_block(&listing, scope, DW_TAG_formal_parameter);
+    for (size_t i = scope_blocks(unit, scope, address, blocks); i-- > 0;)
+        add_block(&listing, blocks[i], DW_TAG_variable);
+    return listing.count;
+}
+
+static bool visit_globals(struct debug_info *info, Dwarf_Die *parent, int depth,
+                          bool (*visit)(const struct variable *variable, void *context),
+                          void *context)
+{
+    Dwarf_Die die;
+
+    FOR_EACH_CHILD (die, parent) {
+        int tag = dwarf_tag(&die);
+        struct variable variable =
+            tag == DW_TAG_variable ? variable_from(info, die) : (struct variable){0};
+        if ((variable.name && !visit(&variable, context)) ||
+            (tag == DW_TAG_namespace && depth < MAX_DIE_NESTING &&
+             !visit_globals(info, &die, depth + 1, visit, context)))
+            return false;
+    }
+    return true;
+}
+
+bool unit_visit_globals(struct unit *unit,
+                        bool (*visit)(const struct variable *variable, void *context),
+                        void *context)
+{
+    return visit_globals(unit->info, &unit->root, 0, visit, context);
+}
