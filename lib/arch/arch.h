@@ -103,6 +103,7 @@ struct arch {
     /* Where a function gets its integer arguments, and leaves its result. With no such registers,
      * the arguments are at its caller's stack pointer. */
     uint8_t argument_registers[8], argument_register_count, result_register;
+    uint8_t stack_arguments_offset; /* from the caller's stack pointer, of the other arguments */
     /* Where a function finds its module's data through a register, that one; and the one that holds
      * the function's own address, from which its first two instructions compute it. Else 0. */
     uint8_t toc_register, entry_register;

@@ -55,6 +55,7 @@ const struct arch arch_ppc64le = {
     .argument_registers = {3, 4, 5, 6, 7, 8, 9, 10},
     .argument_register_count = 8,
     .result_register = 3,
+    .stack_arguments_offset = 96,
     .toc_register = 2,
     .entry_register = 12,
     .thread_map = {.pc_slot = 32, .spans = {{R0, 0, 32}, {REGISTER_SPECIAL, 36, 1}}},

@@ -67,6 +67,7 @@ const struct arch arch_s390x = {
     .argument_registers = {2, 3, 4, 5, 6},
     .argument_register_count = 5,
     .result_register = 2,
+    .stack_arguments_offset = 160,
     .thread_map = {.pc_slot = 1, .spans = {{0, 2, 16}}},
     .more_registers = more_registers,
     .float_runs = float_runs,

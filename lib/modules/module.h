@@ -42,6 +42,8 @@ struct module *module_map_find(const struct module_map *map, uint64_t address);
 /* The module's files, sought and checked against the core on first use; NULL if none fit. With an
  * image, the bias is known. */
 struct image *module_image(struct module_map *map, struct module *module);
+/* The run-time address of a variable; 0 if the module's files do not name it. */
+uint64_t module_variable(struct module_map *map, struct module *module, const char *name);
 
 /* Returns how many bytes from `address` on were dumped or are read-only parts of a module's file.
  */

@@ -1,5 +1,6 @@
 /* Finds the files of a module: on disk, in the core itself, or failing those a debug file alone. */
 #include "lib/base/cleanup.h"
+#include "lib/elf/symbol_table.h"
 #include "lib/modules/binary_search.h"
 #include "lib/modules/discovery.h"
 
@@ -139,4 +140,19 @@ struct image *module_image(struct module_map *map, struct module *module)
     else if (!module->image)
         module->info.status = INQUEST_MODULE_MISSING;
     return module->image;
+}
+
+static void take_address(void *address, const struct symbol *symbol)
+{
+    *(uint64_t *)address = symbol->address;
+}
+
+uint64_t module_variable(struct module_map *map, struct module *module, const char *name)
+{
+    struct image *image = module_image(map, module);
+    uint64_t address = 0;
+
+    if (image)
+        symbol_table_each_named(image_symbols(image), name, take_address, &address);
+    return address ? module->bias + address : 0;
 }

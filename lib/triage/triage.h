@@ -65,6 +65,6 @@ bool triage_stack_is_used_up(const struct triage *triage, uint64_t sp);
 /* Each concludes, and returns true, if it recognises the crash. */
 typedef bool triage_rule(struct triage *triage);
 triage_rule explain_sanitizer, explain_libc_message, explain_rust_panic, explain_exception,
-    explain_by_function, explain_memory_fault;
+    explain_library_ending, explain_by_function, explain_memory_fault;
 
 void find_deadlock(struct triage *triage);

@@ -1,0 +1,100 @@
+#include "lib/triage/libraries/text_layout.h"
+
+#include <ctype.h>
+#include <sys/param.h>
+
+enum { MAX_LENGTH = 1 << 24, MAX_BASES = 16 };
+
+const char *counted_text(const struct triage *triage, uint64_t address, uint64_t length)
+{
+    const char *text = length <= MAX_LENGTH ? triage_text(triage, address, length) : NULL;
+
+    for (uint64_t at = text ? strlen(text) : length; at < MIN(length, MAX_MESSAGE_SIZE); at++)
+        if (!isspace((int)triage_number(triage, address + at, 1)))
+            return NULL;
+    return text;
+}
+
+bool text_is_utf8(const char *text)
+{
+    unsigned awaited = 0;
+
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        if ((*at >> 6 == 2) != (awaited > 0) || *at > 0xf4 || *at >> 1 == 0x60)
+            return false;
+        awaited = awaited ? awaited - 1 : (unsigned)((*at >= 0xc0) + (*at >= 0xe0) + (*at >= 0xf0));
+    }
+    return !awaited;
+}
+
+static size_t encode_utf8(unsigned char *out, uint64_t character)
+{
+    size_t more = (size_t)((character >= 0x80) + (character >= 0x800) + (character >= 0x10000));
+
+    for (size_t i = more; i; i--, character >>= 6)
+        out[i] = 0x80 | (character & 0x3f);
+    out[0] = (unsigned char)(character | (more ? 0xff80u >> more : 0));
+    return more + 1;
+}
+
+static const char *utf16_text(const struct triage *triage, uint64_t address, uint64_t count)
+{
+    enum { HIGH = 0xd800, LOW = 0xdc00, HALF = 0x400, LONGEST = 4 };
+    unsigned char text[MAX_MESSAGE_SIZE];
+    size_t length = 0;
+
+    for (uint64_t i = 0; i < count && length + LONGEST < sizeof text; i++) {
+        uint64_t unit = triage_number(triage, address + 2 * i, 2);
+        if (unit < ' ' && !isspace((int)unit))
+            return NULL;
+        if (unit - HIGH < HALF)
+            unit = 0x10000 + (unit - HIGH) * HALF +
+                   (triage_number(triage, address + 2 * ++i, 2) - LOW) % HALF;
+        length += encode_utf8(text + length, unit);
+    }
+    while (length && isspace(text[length - 1]))
+        length--;
+    return length ? arena_copy(triage->arena, text, length) : NULL;
+}
+
+/* Both start with a pointer to a header, which starts with a count of references and is followed
+ * by the characters. Qt 5 has the length and the header's size in the header. Qt 6 has a pointer to
+ * the characters, and the length, in the string itself. */
+const char *qstring_text(const struct triage *triage, uint64_t string)
+{
+    enum { MAX_QT6_HEADER = 16 };
+    uint64_t size = triage->word_size, header = triage_word(triage, string);
+    uint64_t characters = triage_word(triage, string + size), qt5_header = 2 * size + 8;
+
+    if (!triage_is_writable(triage, header) || triage_number(triage, header, 4) - 1 > UINT8_MAX)
+        return NULL;
+    if (characters - header <= MAX_QT6_HEADER)
+        return utf16_text(triage, characters, triage_word(triage, string + 2 * size));
+    if (triage_word(triage, header + qt5_header - size) == qt5_header)
+        return utf16_text(triage, header + qt5_header, triage_number(triage, header + 4, 4));
+    return NULL;
+}
+
+/* A length, then a pointer. */
+static const char *d_string(const struct triage *triage, uint64_t address)
+{
+    return counted_text(triage, triage_word(triage, address + triage->word_size),
+                        triage_word(triage, address));
+}
+
+/* An object's first word points at its vtable, whose first word points at its ClassInfo. */
+const char *d_throwable_text(const struct triage *triage, uint64_t object)
+{
+    enum { MESSAGE_WORD = 2, CLASS_NAME_WORD = 4, CLASS_BASE_WORD = 10 };
+    uint64_t size = triage->word_size, class = triage_word(triage, triage_word(triage, object));
+    const char *own_name = d_string(triage, class + CLASS_NAME_WORD * size), *name = own_name;
+
+    for (int i = 0; name && strcmp(name, "object.Throwable") != 0; i++) {
+        class = triage_word(triage, class + CLASS_BASE_WORD * size);
+        name = i < MAX_BASES ? d_string(triage, class + CLASS_NAME_WORD * size) : NULL;
+    }
+    if (!name)
+        return NULL;
+    const char *message = d_string(triage, object + MESSAGE_WORD * size);
+    return message ? arena_format(triage->arena, "%s: %s", own_name, message) : own_name;
+}

@@ -1,0 +1,15 @@
+/* Texts that are not C strings. Each reader checks the object's shape, and returns NULL if it is
+ * not that kind of object. */
+#pragma once
+
+#include "lib/triage/triage.h"
+
+/* NULL unless all of the bytes are text. */
+const char *counted_text(const struct triage *triage, uint64_t address, uint64_t length);
+/* Qt 5's or Qt 6's, as UTF-8. */
+const char *qstring_text(const struct triage *triage, uint64_t string);
+/* "core.exception.AssertError: its message" */
+const char *d_throwable_text(const struct triage *triage, uint64_t object);
+
+/* Tells a message from the bytes of a pointer, such as an allocator leaves in a freed block. */
+bool text_is_utf8(const char *text);
