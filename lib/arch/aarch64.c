@@ -100,6 +100,7 @@ const struct arch arch_aarch64 = {
     .signal_layouts = signal_layouts,
     .frame_records = frame_records,
     .decode = decode_aarch64,
+    .detail = detail_aarch64,
     .instruction_alignment = 4,
     .call_sizes = {4},
     .numbered_traps = {{0xffffe01f, 0xd42aa000, 0x1fe0}}, /* brk #0x5500 + NUMBER */

@@ -107,6 +107,7 @@ struct arch {
     /* Where a function finds its module's data through a register, that one; and the one that holds
      * the function's own address, from which its first two instructions compute it. Else 0. */
     uint8_t toc_register, entry_register;
+    uint8_t thread_register; /* the general one that holds the thread pointer; else 0 */
 
     struct register_map thread_map;
     const struct float_run *float_runs;
@@ -122,6 +123,8 @@ struct arch {
     const struct frame_record *frame_records;
 
     instruction_decoder *decode;
+    instruction_detailer *detail;
+    instruction_printer *print; /* optional */
     uint8_t instruction_alignment;
     uint8_t call_sizes[8]; /* likeliest first */
     struct numbered_trap numbered_traps[2];

@@ -78,6 +78,7 @@ const struct arch arch_arm = {
     .signal_layouts = signal_layouts,
     .frame_records = frame_records,
     .decode = decode_arm,
+    .detail = detail_arm,
     .instruction_alignment = 2,
     .call_sizes = {4, 2},
     .syscall_instruction = CODE_BYTES("\0\0\0\xef"),

@@ -73,6 +73,8 @@ const struct arch arch_i386 = {
     .signal_layouts = signal_layouts,
     .frame_records = frame_records,
     .decode = decode_i386,
+    .detail = detail_i386,
+    .print = print_i386,
     .instruction_alignment = 1,
     .call_sizes = {5, 6, 2, 3, 4, 7},
     /* ud1 NUMBER(%eax), %eax */

@@ -1,5 +1,6 @@
-/* An instruction of any architecture, reduced to what bears on finding a return address: where
- * control goes, and how whole registers and stack slots move. */
+/* An instruction of any architecture. Decoding gives what bears on finding a return address: where
+ * control goes, and how whole registers and stack slots move. That is all the unwinder pays for.
+ * instruction_in_detail() gives the same form with every access to memory and more arithmetic. */
 #pragma once
 
 #include "notes/bytes.h"
@@ -13,7 +14,15 @@ enum {
     REGISTER_SPECIAL_JUMP = REGISTER_COUNT,
     REGISTER_SCRATCH, /* a decoder's own; it ends up holding any indirect destination */
     TRACED_REGISTER_COUNT,
-    REGISTER_NONE = 0xff, /* reads as zero, and ignores writes */
+    /* The rest appear only in detail. The first three last for one instruction. */
+    REGISTER_ADDRESS = TRACED_REGISTER_COUNT,
+    REGISTER_OPERAND,
+    REGISTER_SECOND_OPERAND,
+    REGISTER_TESTED, /* zero if a comparison found equality; lasts for the next instruction too */
+    REGISTER_THREAD, /* the thread pointer, where that is no general register */
+    DETAILED_REGISTER_COUNT,
+    REGISTER_UNKNOWN = 0xfe, /* reads as a value that is not followed */
+    REGISTER_NONE = 0xff,    /* reads as zero, and ignores writes */
 };
 
 #define REGISTER_BIT(number) (1ull << (number))
@@ -30,14 +39,27 @@ enum effect_kind {
     EFFECT_SHIFT,    /* to = from << amount */
     EFFECT_LOAD,     /* to = the word at from + amount */
     EFFECT_STORE,    /* the word at from + amount = other */
+    /* The rest appear only in detail. */
+    EFFECT_EXTEND,      /* to = the low `size` bytes of from */
+    EFFECT_SET_LOW,     /* the same, but the other bytes of `to` are not followed */
+    EFFECT_SHIFT_RIGHT, /* to = from >> amount */
+    EFFECT_MULTIPLY,    /* to = from * other */
+    EFFECT_SELECT,      /* to = from or other, by a condition */
+    EFFECT_DIVIDE,      /* traps if the low `size` bytes of from are zero */
 };
 
 struct effect {
     uint8_t kind, to, from, other;
+    uint16_t size; /* in bytes; 0 for a word */
+    bool is_signed;
+    bool is_open_ended; /* a load or store whose size is not in the instruction */
     int64_t amount;
 };
 
 enum { MAX_EFFECTS = 18 };
+
+/* What REGISTER_TESTED is when a conditional instruction is not skipped. */
+enum condition { WHEN_UNKNOWN, WHEN_ZERO, WHEN_NONZERO };
 
 struct instruction {
     uint8_t size, flow;
@@ -45,9 +67,10 @@ struct instruction {
     uint8_t link;  /* of a call: gets the return address, unless that is pushed */
     uint16_t pops; /* of a return: the bytes of arguments that it removes as well */
     uint8_t effect_count;
+    uint8_t when;       /* only in detail */
     uint64_t target;    /* 0 if indirect */
     uint64_t otherwise; /* of a conditional one: where control goes if it is skipped */
-    uint64_t clobbers;  /* registers that get values we do not follow, before any effect */
+    uint64_t clobbers;  /* get values that we do not follow: before the effects, in detail after */
     struct effect effects[MAX_EFFECTS];
 };
 
@@ -59,6 +82,21 @@ struct code_reader {
 /* Fills in a zeroed instruction. False if the bytes are missing or invalid. */
 typedef bool instruction_decoder(const struct code_reader *code, uint64_t address,
                                  struct instruction *out);
+
+/* Restates an instruction that has been decoded. Its detailer emits its effects afresh, or none if
+ * decoding has said all that is known. */
+typedef void instruction_detailer(const struct code_reader *code, uint64_t address,
+                                  struct instruction *out);
+void instruction_in_detail(instruction_detailer *detailer, const struct code_reader *code,
+                           uint64_t address, const struct instruction *decoded,
+                           struct instruction *out);
+
+/* The registers that it may change. */
+uint64_t instruction_writes(const struct instruction *instruction);
+
+/* Writes an instruction in assembly language. False for bytes that are missing or invalid. */
+typedef bool instruction_printer(const struct code_reader *code, uint64_t address, char *text,
+                                 size_t size);
 
 /* For decoders */
 
@@ -93,8 +131,8 @@ static inline void emit(struct instruction *out, enum effect_kind kind, unsigned
                         unsigned other, int64_t amount)
 {
     if (to != REGISTER_NONE || kind == EFFECT_STORE)
-        out->effects[out->effect_count++] =
-            (struct effect){(uint8_t)kind, (uint8_t)to, (uint8_t)from, (uint8_t)other, amount};
+        out->effects[out->effect_count++] = (struct effect){
+            (uint8_t)kind, (uint8_t)to, (uint8_t)from, (uint8_t)other, .amount = amount};
 }
 
 static inline void emit_set(struct instruction *out, unsigned to, unsigned from, int64_t amount)
@@ -188,3 +226,6 @@ static inline bool is_among(unsigned value, const uint16_t *list, size_t count)
 
 instruction_decoder decode_aarch64, decode_arm, decode_i386, decode_loongarch64, decode_ppc64le,
     decode_riscv64, decode_s390x, decode_x86_64;
+instruction_detailer detail_aarch64, detail_arm, detail_i386, detail_loongarch64, detail_ppc64le,
+    detail_riscv64, detail_s390x, detail_x86_64;
+instruction_printer print_i386, print_x86_64;

@@ -74,6 +74,7 @@ const struct arch arch_s390x = {
     .signal_layouts = signal_layouts,
     .frame_records = frame_records,
     .decode = decode_s390x,
+    .detail = detail_s390x,
     .instruction_alignment = 2,
     .call_sizes = {6, 2, 4},
     .syscall_instruction = CODE_BYTES("\x0a\0"),

@@ -81,6 +81,8 @@ const struct arch arch_x86_64 = {
     .signal_layouts = signal_layouts,
     .frame_records = frame_records,
     .decode = decode_x86_64,
+    .detail = detail_x86_64,
+    .print = print_x86_64,
     .instruction_alignment = 1,
     .call_sizes = {5, 6, 2, 3, 4, 7},
     /* ud1 NUMBER(%eax), %eax */

@@ -1,13 +1,7 @@
 /* A64, by the encoding groups of the Arm Architecture Reference Manual. */
-#include "lib/arch/instruction.h"
+#include "lib/arch/decode/aarch64.h"
 
 enum { LR = 30 };
-
-/* Register 31 is the stack pointer in some fields, and the zero register in the rest. */
-static unsigned or_xzr(unsigned number)
-{
-    return number == 31 ? REGISTER_NONE : number;
-}
 
 static void decode_move_wide(uint32_t word, struct instruction *out)
 {

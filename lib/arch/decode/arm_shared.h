@@ -28,4 +28,21 @@ void arm_transfer_multiple(struct instruction *out, uint32_t word);
 /* Floating-point and system registers: bits 27 to 0 are the same in both sets. */
 void arm_coprocessor(struct instruction *out, uint32_t word);
 
+/* What Thumb's loads of literals and adr count from. */
+uint64_t thumb_aligned_pc(uint64_t address);
+uint32_t thumb_expand_immediate(uint32_t twelve_bits);
+
+static inline uint32_t thumb_immediate_field(uint32_t word)
+{
+    return bits(word, 26, 26) << 11 | bits(word, 14, 12) << 8 | bits(word, 7, 0);
+}
+
+/* Of a Thumb-2 load or store with an offset of eight bits. */
+static inline struct arm_addressing thumb_short_offset(uint32_t word)
+{
+    return (struct arm_addressing){bits(word, 19, 16),
+                                   (int64_t)bits(word, 7, 0) * (bits(word, 9, 9) ? 1 : -1),
+                                   bits(word, 10, 10), bits(word, 8, 8)};
+}
+
 instruction_decoder decode_thumb;

@@ -1,24 +1,9 @@
-/* z/Architecture, by instruction format. An instruction is held as 48 bits, left-aligned. */
+/* z/Architecture, by instruction format. */
+#include "lib/arch/decode/s390x.h"
+
 #include "lib/arch/s390x.h"
-#include "lib/arch/instruction.h"
 
 enum { R14 = 14, ALWAYS = 15 };
-
-/* The nth four bits from the left. */
-static unsigned nibble(uint64_t word, unsigned n)
-{
-    return bits(word, 47 - 4 * n, 44 - 4 * n);
-}
-
-static int64_t long_displacement(uint64_t word)
-{
-    return signed_bits(word, 15, 8) * 0x1000 + bits(word, 27, 16);
-}
-
-static uint64_t relative_target(uint64_t word, uint64_t address, unsigned low_bit)
-{
-    return address + (uint64_t)signed_bits(word, 31, low_bit) * 2;
-}
 
 static void branch_on_mask(unsigned mask, uint64_t address, uint64_t target,
                            struct instruction *out)
@@ -217,16 +202,23 @@ static void decode_long(uint64_t word, uint64_t address, struct instruction *out
     }
 }
 
-bool decode_s390x(const struct code_reader *code, uint64_t address, struct instruction *out)
+unsigned s390x_fetch(const struct code_reader *code, uint64_t address, uint64_t *word)
 {
     static const uint8_t sizes[] = {2, 4, 4, 6};
     uint8_t bytes[8] = {0};
     size_t available = code->read(code->context, address, bytes + 2, 6);
+    unsigned size = sizes[bytes[2] >> 6];
 
-    out->size = sizes[bytes[2] >> 6];
-    if (available < out->size)
-        return false;
-    uint64_t word = bytes_decode(bytes, 8, (struct byte_format){.big_endian = true});
-    (out->size == 2 ? decode_short : decode_long)(word, address, out);
-    return true;
+    *word = bytes_decode(bytes, 8, (struct byte_format){.big_endian = true});
+    return available < size ? 0 : size;
+}
+
+bool decode_s390x(const struct code_reader *code, uint64_t address, struct instruction *out)
+{
+    uint64_t word;
+
+    out->size = (uint8_t)s390x_fetch(code, address, &word);
+    if (out->size)
+        (out->size == 2 ? decode_short : decode_long)(word, address, out);
+    return out->size;
 }

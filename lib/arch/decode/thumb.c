@@ -6,8 +6,7 @@ static unsigned thumb_size(uint32_t first_half)
     return bits(first_half, 15, 11) >= 0x1d ? 4 : 2;
 }
 
-/* What loads of literals and adr count from. */
-static uint64_t aligned_pc(uint64_t address)
+uint64_t thumb_aligned_pc(uint64_t address)
 {
     return (address + 3) & ~3ull;
 }
@@ -48,7 +47,7 @@ static void decode_high_registers(uint32_t half, uint64_t address, struct instru
         out->padding = rd == rm;
         arm_set(out, rd, rm, 0, address + 3);
     } else if (operation == BX && rm == ARM_PC) { /* a veneer into A32 */
-        emit_jump(out, aligned_pc(address));
+        emit_jump(out, thumb_aligned_pc(address));
     } else if (operation == BX) {
         arm_branch_exchange(out, rm);
         if (bits(half, 7, 7))
@@ -99,13 +98,13 @@ static void decode_short_transfer(const struct code_reader *code, uint32_t half,
     int64_t offset = 4 * (int64_t)bits(half, 7, 0);
 
     if (group == 4)
-        arm_load_literal(code, out, high, aligned_pc(address) + (uint64_t)offset);
+        arm_load_literal(code, out, high, thumb_aligned_pc(address) + (uint64_t)offset);
     else if (group == 6)
         (load ? emit_load : emit_store)(out, low, bits(half, 5, 3), 4 * (int64_t)bits(half, 10, 6));
     else if (group == 9)
         (load ? emit_load : emit_store)(out, high, ARM_SP, offset);
     else if (group == 0xa) /* adr; add from the stack pointer */
-        arm_set(out, high, load ? ARM_SP : ARM_PC, offset, aligned_pc(address));
+        arm_set(out, high, load ? ARM_SP : ARM_PC, offset, thumb_aligned_pc(address));
     else if (group == 0xc)
         arm_transfer_multiple(out, STMIA_WRITING_BACK | (unsigned)load << 20 | high << 16 |
                                        bits(half, 7, 0));
@@ -141,7 +140,7 @@ static void decode_long_branch(uint32_t word, uint64_t address, struct instructi
 
     if (bits(word, 14, 14)) /* bl; blx, to A32 code */
         emit_call(out, ARM_LR,
-                  (uint32_t)((bits(word, 12, 12) ? address + 4 : aligned_pc(address)) + far));
+                  (uint32_t)((bits(word, 12, 12) ? address + 4 : thumb_aligned_pc(address)) + far));
     else if (bits(word, 12, 12))
         emit_jump(out, (uint32_t)(address + 4 + far));
     else if (bits(word, 25, 23) != 7)
@@ -155,7 +154,7 @@ static void decode_long_branch(uint32_t word, uint64_t address, struct instructi
     out->padding = word == 0xf3af8000;
 }
 
-static uint32_t expand_immediate(uint32_t twelve_bits)
+uint32_t thumb_expand_immediate(uint32_t twelve_bits)
 {
     static const uint32_t patterns[] = {1, 0x00010001, 0x01000100, 0x01010101};
 
@@ -178,17 +177,17 @@ static void decode_long_arithmetic(uint32_t word, uint64_t address, struct instr
     };
     unsigned rn = bits(word, 19, 16), rd = bits(word, 11, 8), operation = bits(word, 24, 21),
              plain = bits(word, 24, 20);
-    uint32_t field = bits(word, 26, 26) << 11 | bits(word, 14, 12) << 8 | bits(word, 7, 0);
+    uint32_t field = thumb_immediate_field(word);
     bool is_register = bits(word, 31, 28) == 0xe, is_plain = !is_register && bits(word, 25, 25);
     bool unshifted = is_register && !bits(word, 14, 12) && !bits(word, 7, 4),
          is_modified = !is_register && !is_plain;
     bool sums = operation == ADD || operation == SUB;
-    int64_t value = expand_immediate(field);
+    int64_t value = thumb_expand_immediate(field);
 
     if (rd == ARM_PC) /* a comparison */
         return;
     if (is_plain && (plain == ADDW || plain == SUBW))
-        arm_set(out, rd, rn, plain == SUBW ? -(int64_t)field : field, aligned_pc(address));
+        arm_set(out, rd, rn, plain == SUBW ? -(int64_t)field : field, thumb_aligned_pc(address));
     else if (is_plain && (plain == MOVW || plain == MOVT))
         arm_move_half(out, rd, plain == MOVT, rn << 12 | field);
     else if (is_modified && sums)
@@ -230,16 +229,13 @@ static void decode_long_transfer(const struct code_reader *code, uint32_t word, 
 
     if (addressing.base == ARM_PC && load && whole) {
         arm_load_literal(code, out, rt,
-                         aligned_pc(address) +
+                         thumb_aligned_pc(address) +
                              (uint64_t)(wide_offset ? addressing.offset : -addressing.offset));
         return;
     }
     bool by_register = !wide_offset && !bits(word, 11, 11);
-    if (!wide_offset && !by_register) {
-        addressing.offset = (int64_t)bits(word, 7, 0) * (bits(word, 9, 9) ? 1 : -1);
-        addressing.before = bits(word, 10, 10);
-        addressing.write_back = bits(word, 8, 8);
-    }
+    if (!wide_offset && !by_register)
+        addressing = thumb_short_offset(word);
     arm_transfer(out, load, &rt, whole && !by_register, addressing);
     /* A narrow load into the pc is a prefetch. */
     if (load && (by_register || !whole))

@@ -1,46 +1,21 @@
 /* x86-64 and i386, through Zydis. */
-#include "lib/arch/instruction.h"
+#include "lib/arch/decode/x86.h"
 
-/* Only a big-endian host may do without it: see availability.h. */
-#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ || __has_include(<Zydis/Zydis.h>)
+#ifdef HAS_ZYDIS
 
-#include <Zydis/Zydis.h>
-
-struct x86_mode {
-    ZydisMachineMode machine;
-    ZydisStackWidth stack;
-    uint8_t word_size;
-    uint8_t numbers[16]; /* DWARF's, in the order of the encoding */
-};
-
-static const struct x86_mode long_mode = {ZYDIS_MACHINE_MODE_LONG_64,
-                                          ZYDIS_STACK_WIDTH_64,
-                                          8,
-                                          {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15}};
-static const struct x86_mode legacy_mode = {
+const struct x86_mode x86_long_mode = {ZYDIS_MACHINE_MODE_LONG_64,
+                                       ZYDIS_STACK_WIDTH_64,
+                                       8,
+                                       {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15}};
+const struct x86_mode x86_legacy_mode = {
     ZYDIS_MACHINE_MODE_LEGACY_32, ZYDIS_STACK_WIDTH_32, 4, {0, 1, 2, 3, 4, 5, 6, 7}};
-
-struct x86 {
-    const struct x86_mode *mode;
-    uint64_t next;
-    ZydisDecodedInstruction decoded;
-    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-    struct instruction *out;
-};
-
-static unsigned number_of(const struct x86 *x86, ZydisRegister reg)
-{
-    unsigned index =
-        ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg) - ZYDIS_REGISTER_RAX;
-    return index < 16 ? x86->mode->numbers[index] : REGISTER_NONE;
-}
 
 /* REGISTER_NONE unless the operand is all of a general register. */
 static unsigned whole_register(const struct x86 *x86, const ZydisDecodedOperand *operand)
 {
     if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER || operand->size != 8 * x86->mode->word_size)
         return REGISTER_NONE;
-    return number_of(x86, operand->reg.value);
+    return x86_number(x86, operand->reg.value);
 }
 
 /* True for an address of the form register + offset, or an absolute one. */
@@ -50,7 +25,7 @@ static bool simple_address(const struct x86 *x86, const ZydisDecodedOperand *ope
     if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY || operand->mem.index != ZYDIS_REGISTER_NONE ||
         operand->mem.segment == ZYDIS_REGISTER_FS || operand->mem.segment == ZYDIS_REGISTER_GS)
         return false;
-    *base = number_of(x86, operand->mem.base);
+    *base = x86_number(x86, operand->mem.base);
     *offset = (int64_t)((uint64_t)operand->mem.disp.value +
                         (operand->mem.base == ZYDIS_REGISTER_RIP ? x86->next : 0));
     return true;
@@ -88,7 +63,7 @@ static bool decode_small_number(const struct x86 *x86)
     else if (x86->decoded.mnemonic == ZYDIS_MNEMONIC_XOR &&
              target->type == ZYDIS_OPERAND_TYPE_REGISTER && target->size >= 32 &&
              source->type == ZYDIS_OPERAND_TYPE_REGISTER && source->reg.value == target->reg.value)
-        emit_constant(x86->out, number_of(x86, target->reg.value), 0);
+        emit_constant(x86->out, x86_number(x86, target->reg.value), 0);
     else
         return false;
     return true;
@@ -103,10 +78,10 @@ static bool decode_move(const struct x86 *x86)
     /* Writing 32 bits of a register clears the rest. */
     if (target->type == ZYDIS_OPERAND_TYPE_REGISTER && target->size == 32 &&
         source->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
-        emit_constant(x86->out, number_of(x86, target->reg.value), (uint32_t)source->imm.value.u);
+        emit_constant(x86->out, x86_number(x86, target->reg.value), (uint32_t)source->imm.value.u);
     else if (target->type == ZYDIS_OPERAND_TYPE_REGISTER &&
              target->reg.value == ZYDIS_REGISTER_AL && source->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
-        set_low_byte(x86, number_of(x86, ZYDIS_REGISTER_AL), (uint8_t)source->imm.value.u);
+        set_low_byte(x86, x86_number(x86, ZYDIS_REGISTER_AL), (uint8_t)source->imm.value.u);
     else if (to != REGISTER_NONE)
         read_operand(x86, source, to);
     else if (from != REGISTER_NONE && simple_address(x86, target, &base, &offset))
@@ -142,7 +117,7 @@ static bool decode_arithmetic(const struct x86 *x86)
 
 static void pop_into(const struct x86 *x86, unsigned to)
 {
-    unsigned sp = number_of(x86, ZYDIS_REGISTER_RSP);
+    unsigned sp = x86_number(x86, ZYDIS_REGISTER_RSP);
 
     emit_load(x86->out, to, sp, 0);
     if (to != sp)
@@ -151,7 +126,7 @@ static void pop_into(const struct x86 *x86, unsigned to)
 
 static bool decode_stack(const struct x86 *x86)
 {
-    unsigned sp = number_of(x86, ZYDIS_REGISTER_RSP), fp = number_of(x86, ZYDIS_REGISTER_RBP);
+    unsigned sp = x86_number(x86, ZYDIS_REGISTER_RSP), fp = x86_number(x86, ZYDIS_REGISTER_RBP);
 
     if (x86->decoded.operand_width != 8 * x86->mode->word_size)
         return false;
@@ -241,20 +216,29 @@ static bool decode_flow(const struct x86 *x86)
     return true;
 }
 
-static bool decode_x86(const struct x86_mode *mode, const struct code_reader *code,
-                       uint64_t address, struct instruction *out)
+bool x86_read(struct x86 *x86, const struct x86_mode *mode, const struct code_reader *code,
+              uint64_t address)
 {
     uint8_t bytes[ZYDIS_MAX_INSTRUCTION_LENGTH];
     size_t size = code->read(code->context, address, bytes, sizeof bytes);
     ZydisDecoder decoder;
-    struct x86 x86;
 
     ZydisDecoderInit(&decoder, mode->machine, mode->stack);
-    if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, size, &x86.decoded, x86.operands)))
+    if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, size, &x86->decoded, x86->operands)))
+        return false;
+    x86->mode = mode;
+    x86->next = address + x86->decoded.length;
+    return true;
+}
+
+static bool decode_x86(const struct x86_mode *mode, const struct code_reader *code,
+                       uint64_t address, struct instruction *out)
+{
+    struct x86 x86;
+
+    if (!x86_read(&x86, mode, code, address))
         return false;
     out->size = x86.decoded.length;
-    x86.mode = mode;
-    x86.next = address + out->size;
     x86.out = out;
     if (decode_flow(&x86) || decode_data(&x86))
         return true;
@@ -262,18 +246,18 @@ static bool decode_x86(const struct x86_mode *mode, const struct code_reader *co
          operand < x86.operands + x86.decoded.operand_count; operand++)
         if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
             operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
-            emit_clobber(out, number_of(&x86, operand->reg.value));
+            emit_clobber(out, x86_number(&x86, operand->reg.value));
     return true;
 }
 
 bool decode_x86_64(const struct code_reader *code, uint64_t address, struct instruction *out)
 {
-    return decode_x86(&long_mode, code, address, out);
+    return decode_x86(&x86_long_mode, code, address, out);
 }
 
 bool decode_i386(const struct code_reader *code, uint64_t address, struct instruction *out)
 {
-    return decode_x86(&legacy_mode, code, address, out);
+    return decode_x86(&x86_legacy_mode, code, address, out);
 }
 
 #else

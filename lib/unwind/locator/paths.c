@@ -162,9 +162,10 @@ static bool run_call(struct walk *walk, struct path *path, const struct instruct
         return false;
     if (!inside.calls++)
         inside.sp_at_first_call = inside.machine.registers[arch->sp];
-    machine_apply(&inside.machine, arch,
-                  &(struct effect){EFFECT_SET, arch->sp, arch->sp, REGISTER_NONE, callee.pops},
-                  next);
+    machine_apply(
+        &inside.machine, arch,
+        &(struct effect){EFFECT_SET, arch->sp, arch->sp, REGISTER_NONE, .amount = callee.pops},
+        next);
     for (struct path padding = inside; walk->on_instruction && next < inside.address;
          next += code_at(walk->code, next)->size) {
         padding.address = next;
