@@ -39,8 +39,12 @@ def declarations(header):
 def test_every_released_declaration_is_unchanged_and_every_function_exported(linking):
     released = declarations(RELEASED / "inquest.h")
     exported = live.run("nm", "--dynamic", "--defined-only", linking[0]).split()
+    # The library hands out one verdict at a time, by pointer, so fields may follow the released ones.
+    (verdict,) = (each for each in released if each.startswith("structinquest_verdict{"))
+    today = declarations(ROOT / "lib/inquest.h")
 
-    assert len(released) > 50 and released <= declarations(ROOT / "lib/inquest.h")
+    assert len(released) > 50 and released - {verdict} <= today
+    assert any(each.startswith(verdict.removesuffix("};")) for each in today)
     assert set(re.findall(r"(inquest_\w+)\(", (RELEASED / "inquest.h").read_text())) <= set(exported)
 
 
