@@ -8,60 +8,53 @@
 
 enum { MAX_FUNCTION_SIZE = 256 << 10, MAX_STEPS = 2048, MAX_FORKS = 8 };
 
-static struct inquest_named_frame frame_at(const struct triage *triage, size_t index)
-{
-    return (struct inquest_named_frame){.thread = (unsigned)triage->verdict->thread,
-                                        .machine = &triage->frames[index]};
-}
-
 const struct instruction *triage_call(const struct triage *triage, size_t caller,
                                       uint64_t *return_address)
 {
-    struct inquest_named_frame frame = frame_at(triage, MIN(caller, triage->frame_count));
-
-    return caller < triage->frame_count ? frame_state_call(triage->model, &frame, return_address)
-                                        : NULL;
+    const struct inquest_named_frame *frame = triage_named_frame(triage, caller);
+    return frame ? frame_state_call(triage->model, frame, return_address) : NULL;
 }
 
-static bool frame_register(const struct triage *triage, size_t index, unsigned number,
-                           uint64_t *value)
+bool triage_register(const struct triage *triage, size_t index, unsigned number, uint64_t *value)
 {
-    struct inquest_named_frame frame = frame_at(triage, index);
+    const struct inquest_named_frame *frame = triage_named_frame(triage, index);
     struct inquest_value held;
 
-    if (!frame_state_register(triage->model, &frame, number, &held))
+    if (!frame || !frame_state_register(triage->model, frame, number, &held))
         return false;
     *value = bytes_decode(held.bytes, triage->word_size, triage->snapshot->space.format);
     return true;
 }
 
-/* Addresses are code pointers. */
+struct function_bounds triage_function_bounds(const struct triage *triage, uint64_t pointer)
+{
+    const struct code *code = &triage->unwinder->code;
+    struct function_bounds function = code->function_at(code->reader.context, pointer);
+    uint64_t address = arch_code_address(code->arch, pointer);
+    struct module *module = function.known ? NULL : module_map_find(triage->modules, address);
+    struct image *image = module ? module_image(triage->modules, module) : NULL;
+    struct cfi_table *table = image ? cfi_eh_frame(image) : NULL;
+    struct fde fde;
+
+    if (!table || cfi_find_fde(table, address - module->bias, &fde) != INQUEST_STEP_FRAME)
+        return function;
+    uint64_t bias = module->bias + (pointer - address);
+    return (struct function_bounds){true, fde.start + bias, fde.end + bias, fde.start + bias};
+}
+
 struct call {
-    uint64_t address, return_address;
+    uint64_t address; /* a code pointer */
     struct function_bounds function;
 };
 
 static bool find_call(const struct triage *triage, size_t caller, struct call *call)
 {
-    struct code *code = &triage->unwinder->code;
-    const struct instruction *instruction = triage_call(triage, caller, &call->return_address);
+    const struct instruction *instruction = triage_call(triage, caller, &call->address);
 
     if (!instruction)
         return false;
-    const struct inquest_frame *frame = &triage->frames[caller];
-    call->address = call->return_address - instruction->size;
-    call->function = code->function_at(code->reader.context, call->address);
-
-    struct module *module = module_map_find(triage->modules, frame->lookup_address);
-    struct image *image = module ? module_image(triage->modules, module) : NULL;
-    struct cfi_table *table = image && !call->function.known ? cfi_eh_frame(image) : NULL;
-    struct fde fde;
-    if (table &&
-        cfi_find_fde(table, frame->lookup_address - module->bias, &fde) == INQUEST_STEP_FRAME) {
-        uint64_t bias = module->bias + (call->return_address - frame->pc);
-        call->function =
-            (struct function_bounds){true, fde.start + bias, fde.end + bias, fde.start + bias};
-    }
+    call->address -= instruction->size;
+    call->function = triage_function_bounds(triage, call->address);
     return call->function.known && call->function.end - call->function.start <= MAX_FUNCTION_SIZE;
 }
 
@@ -127,7 +120,7 @@ static void bind_symbols(const struct evaluation *evaluation, size_t caller,
     for (unsigned number = 0; number < arch->general_count; number++) {
         struct term term = evaluation->registers[number];
         if (term.symbol && (number == arch->sp || arch->preserved & REGISTER_BIT(number)) &&
-            frame_register(triage, caller, number, &value))
+            triage_register(triage, caller, number, &value))
             *bindings++ = (struct term){term.symbol, value - term.offset};
     }
     *bindings = (struct term){0};
@@ -142,7 +135,7 @@ bool triage_call_argument(const struct triage *triage, size_t caller, unsigned i
     struct call call;
 
     if (!arch->argument_register_count)
-        return caller < triage->frame_count && frame_register(triage, caller, arch->sp, value) &&
+        return triage_register(triage, caller, arch->sp, value) &&
                memory_word(triage->modules, *value + index * triage->word_size, value);
     if (index >= arch->argument_register_count || !find_call(triage, caller, &call))
         return false;
@@ -170,7 +163,8 @@ const char *triage_call_text(const struct triage *triage, size_t caller, unsigne
 }
 
 struct copy_search {
-    uint64_t goal; /* the address of the frame's call */
+    uint64_t goal;   /* the address of the frame's call */
+    uint64_t callee; /* of that call, which does not return */
     unsigned steps_left;
     bool has_arrived;
     uint64_t holders; /* the registers that hold the argument there, on every path so far */
@@ -192,6 +186,8 @@ static void follow_copies(struct copy_search *search, struct evaluation evaluati
                  !IS_AMONG(instruction->flow, FLOW_NEXT, FLOW_JUMP, FLOW_CALL))
             return;
         evaluation_execute(&evaluation, instruction);
+        if (instruction->flow == FLOW_CALL && instruction->target == search->callee)
+            return;
         if (instruction->flow == FLOW_CALL) {
             first = passed ? *passed : evaluation.registers[code->arch->argument_registers[0]];
             passed = &first;
@@ -207,17 +203,24 @@ static void follow_copies(struct copy_search *search, struct evaluation evaluati
             search->holders &= ~REGISTER_BIT(number);
 }
 
-bool triage_first_call_argument(const struct triage *triage, size_t caller, uint64_t *value)
+bool triage_kept_argument(const struct triage *triage, size_t caller, uint64_t entry,
+                          uint64_t *value)
 {
     const struct arch *arch = triage->unwinder->arch;
     struct evaluation evaluation;
-    struct call call;
+    uint64_t end;
+    const struct instruction *call = triage_call(triage, caller, &end);
 
-    if (!arch->argument_register_count || !find_call(triage, caller, &call))
+    if (!call)
         return false;
-    struct copy_search search = {call.address, MAX_STEPS, .holders = arch->preserved};
+    struct copy_search search = {end - call->size, call->target, MAX_STEPS,
+                                 .holders = arch->argument_register_count ? arch->preserved : 0};
     evaluation_init(&evaluation, triage, (struct stack_window){0}, NULL);
-    follow_copies(&search, evaluation, call.function.entry, NULL, 0);
-    return search.has_arrived && search.holders &&
-           frame_register(triage, caller, (unsigned)__builtin_ctzll(search.holders), value);
+    /* Symbols do not say which instruction set a function is in. */
+    follow_copies(&search, evaluation, entry + (end - triage->frames[caller].pc), NULL, 0);
+    if (!search.has_arrived)
+        return false;
+    return (search.holders &&
+            triage_register(triage, caller, (unsigned)__builtin_ctzll(search.holders), value)) ||
+           triage_call_argument(triage, caller + 1, 0, value);
 }

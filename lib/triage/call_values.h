@@ -4,6 +4,11 @@
 
 #include "lib/triage/triage.h"
 
+/* A general register as it was in one of `triage->frames`. False if its value there is lost. */
+bool triage_register(const struct triage *triage, size_t index, unsigned number, uint64_t *value);
+/* By symbols, or else by .eh_frame. All addresses are code pointers. */
+struct function_bounds triage_function_bounds(const struct triage *triage, uint64_t pointer);
+
 /* As frame_state_call(). */
 const struct instruction *triage_call(const struct triage *triage, size_t caller,
                                       uint64_t *return_address);
@@ -15,6 +20,7 @@ bool triage_call_argument(const struct triage *triage, size_t caller, unsigned i
 /* The text that an argument points to, or NULL. */
 const char *triage_call_text(const struct triage *triage, size_t caller, unsigned index);
 
-/* The first argument of the first call that the frame's function made, if it has kept a copy in a
- * register: as operator new keeps the size that it asked malloc() for. */
-bool triage_first_call_argument(const struct triage *triage, size_t caller, uint64_t *value);
+/* The first argument of the frame's function, which passed it on in its first call: as operator new
+ * does with a size. False too if the frame's call cannot be reached from `entry`. */
+bool triage_kept_argument(const struct triage *triage, size_t caller, uint64_t entry,
+                          uint64_t *value);

@@ -1,5 +1,4 @@
 /* Reading the crashed process for the rules of triage. */
-#include "lib/base/cleanup.h"
 #include "lib/triage/triage.h"
 
 #include <ctype.h>
@@ -27,21 +26,21 @@ bool triage_code_is(const struct triage *triage, const char *name)
     return triage->signal.code_name && strcmp(triage->signal.code_name, name) == 0;
 }
 
-int frames_find(const struct thread_frames *thread, const struct inquest_frame *first, size_t depth,
-                const char *const *words)
+const struct inquest_named_frame *triage_named_frame(const struct triage *triage, size_t index)
 {
-    for (size_t i = 0; i < thread->count; i++) {
-        const struct inquest_frame *machine = thread->named[i].machine;
-        const char *function = thread->named[i].location->function;
-        if (machine < first)
-            continue;
-        if ((size_t)(machine - first) >= depth || machine->trust == INQUEST_TRUST_SCAN)
-            break;
-        for (const char *const *word = words; function && *word; word++)
-            if (**word == '=' ? strcmp(function, *word + 1) == 0 : strstr(function, *word) != NULL)
-                return (int)(machine - first);
-    }
-    return -1;
+    const struct thread_frames *thread = triage->crashed;
+
+    for (size_t i = 0; index < triage->frame_count && i < thread->count; i++)
+        if (thread->named[i].machine == &triage->frames[index] &&
+            thread->named[i].kind == INQUEST_FRAME_MACHINE)
+            return &thread->named[i];
+    return NULL;
+}
+
+const char *triage_function(const struct triage *triage, size_t index)
+{
+    const struct inquest_named_frame *frame = triage_named_frame(triage, index);
+    return frame ? frame->location->function : NULL;
 }
 
 uint64_t triage_number(const struct triage *triage, uint64_t address, size_t size)
@@ -93,17 +92,4 @@ struct stack_window triage_window(const struct triage *triage, size_t depth)
     uint64_t start = sp - MIN(sp - stack->start, LEFT_BEHIND);
     return (struct stack_window){start,
                                  MIN(MIN(MAX(top, sp), start + MAX_WINDOW_SIZE), stack->end)};
-}
-
-uint64_t triage_find_text(const struct triage *triage, struct stack_window window, const char *text)
-{
-    AUTO_FREE char *bytes = malloc(window.end - window.start + 1);
-    size_t size =
-        bytes ? memory_read(triage->modules, window.start, bytes, window.end - window.start) : 0;
-    uint64_t found = 0;
-
-    for (char *at = bytes;
-         size && (at = memmem(at, size - (size_t)(at - bytes), text, strlen(text))); at++)
-        found = window.start + (uint64_t)(at - bytes);
-    return found;
 }

@@ -1,11 +1,12 @@
 /* The C++ exception that std::terminate() was called for, by the Itanium C++ ABI. Pointers to it
  * are on the stack: in the runtime's frames, and in what its unwinder left behind. */
-#include "lib/triage/triage.h"
+#include "lib/triage/call_values.h"
+#include "lib/triage/known_frames.h"
+#include "lib/triage/thrown_object.h"
 
-#define HAVE_DECL_BASENAME 1
-#include <libiberty/demangle.h>
+#include <inttypes.h>
 
-enum { DEPTH = 12, MAX_BASES = 16, MAX_NAME_SIZE = 1024, CLASS_SIZE = 8, MAX_REFERENCES = 4096 };
+enum { DEPTH = 12, MAX_NESTED = 8, CLASS_SIZE = 8, MAX_REFERENCES = 4096 };
 
 /* A __cxa_exception ends with an _Unwind_Exception, and the thrown object follows that. */
 static const struct header_layout {
@@ -24,7 +25,8 @@ static const struct header_layout {
 };
 
 struct thrown {
-    uint64_t type, object;
+    struct thrown_object object;
+    const struct header_layout *layout;
     uint64_t self, outer; /* in the thread's list of the exceptions that it is handling */
 };
 
@@ -54,8 +56,8 @@ static bool read_header(const struct triage *triage, const struct header_layout 
             triage_word(triage, is_gnu ? self : header - layout->llvm_references) - layout->size;
     uint64_t references = is_gnu ? triage_number(triage, header - layout->gnu_references, 4)
                                  : triage_word(triage, header - layout->llvm_references);
-    *thrown = (struct thrown){triage_word(triage, header - layout->type), header + layout->size,
-                              self, outer};
+    *thrown = (struct thrown){
+        {triage_word(triage, header - layout->type), header + layout->size}, layout, self, outer};
     return references && references <= MAX_REFERENCES &&
            !(is_gnu && triage_number(triage, header - layout->gnu_references + 4, 4));
 }
@@ -85,77 +87,132 @@ static bool find_thrown(const struct triage *triage, struct thrown *thrown)
     return thrown->self;
 }
 
-/* A type_info is a pointer to its own class's vtable, then one to its mangled name. */
-static const char *type_name(const struct triage *triage, uint64_t type)
+/* The size that operator new was asked for, if it is what threw. The part of it that throws is
+ * often split off, and then has no name in a stripped library. */
+static bool find_requested_size(const struct triage *triage, size_t thrower, uint64_t *size)
 {
-    const char *name =
-        triage_text(triage, triage_word(triage, type + triage->word_size), MAX_NAME_SIZE);
-    return !name ? "" : *name == '*' ? name + 1 : name;
-}
-
-/* std::runtime_error and std::logic_error hold their text after the vtable pointer. */
-static const char *standard_text(const struct triage *triage, struct thrown thrown, int depth)
-{
-    uint64_t size = triage->word_size;
-    const char *name = type_name(triage, thrown.type), *text = NULL;
-    const char *kind =
-        type_name(triage, triage_word(triage, triage_word(triage, thrown.type) - size));
-
-    if (strcmp(name, "St13runtime_error") == 0 || strcmp(name, "St11logic_error") == 0)
-        return triage_text(triage, triage_word(triage, thrown.object + size), MAX_MESSAGE_SIZE);
-    if (depth < MAX_BASES && strstr(kind, "__si_class_type_info"))
-        return standard_text(
-            triage, (struct thrown){triage_word(triage, thrown.type + 2 * size), thrown.object},
-            depth + 1);
-
-    uint64_t count = depth < MAX_BASES && strstr(kind, "__vmi_class_type_info")
-                         ? triage_number(triage, thrown.type + 2 * size + 4, 4)
-                         : 0;
-    for (uint64_t i = 0; i < count && i < MAX_BASES && !text; i++) {
-        enum { VIRTUAL = 1, OFFSET_SHIFT = 8 };
-        uint64_t base = thrown.type + 2 * size + 8 + 2 * size * i,
-                 flags = triage_word(triage, base + size);
-        /* Each fork counts for more depth, which bounds the whole search. */
-        if (!(flags & VIRTUAL))
-            text = standard_text(
-                triage,
-                (struct thrown){triage_word(triage, base), thrown.object + (flags >> OFFSET_SHIFT)},
-                depth + 4);
+    /* libc++ throws from a helper. */
+    for (size_t i = thrower; i < thrower + 2 && i < triage->frame_count; i++) {
+        struct module *module = module_map_find(triage->modules, triage->frames[i].lookup_address);
+        uint64_t entry = module ? module_variable(triage->modules, module,
+                                                  triage->word_size == 8 ? "_Znwm" : "_Znwj")
+                                : 0;
+        if (entry && triage_kept_argument(triage, i, entry, size))
+            return true;
     }
-    return text;
+    return false;
 }
 
-static void describe_thrown(struct triage *triage, struct thrown thrown)
+static const char *describe_object(const struct triage *triage, struct thrown_object object,
+                                   const char *type)
 {
-    const char *mangled = type_name(triage, thrown.type);
-    char *type = cplus_demangle_v3(mangled, DMGL_ANSI | DMGL_PARAMS | DMGL_TYPES);
+    const char *text = thrown_text(triage, object);
+    return text && strcmp(text, type) != 0 ? arena_format(triage->arena, "%s: %s", type, text)
+                                           : type;
+}
 
-    if (!type || !arena_defer(triage->arena, free, type))
-        return;
-    bool is_string =
-        strcmp(mangled, "PKc") == 0 || strncmp(mangled, "NSt7__cxx1112basic_stringIc", 27) == 0;
-    const char *text =
-        is_string ? triage_text(triage, triage_word(triage, thrown.object), MAX_MESSAGE_SIZE)
-                  : standard_text(triage, thrown, 0);
-    triage->verdict->detail = type;
-    triage->verdict->message = text ? arena_format(triage->arena, "%s: %s", type, text) : type;
+/* `thrower` is the frame that threw it, or 0 if that is gone. */
+static void describe_thrown(struct triage *triage, struct thrown thrown, size_t thrower)
+{
+    struct thrown_object object = thrown.object;
+    const char *type = thrown_type_name(triage, object), *inner = NULL;
+    const char *message = type ? describe_object(triage, object, type) : NULL;
+    uint64_t size, nested;
+
+    if (message && thrower && strcmp(type, "std::bad_alloc") == 0 &&
+        find_requested_size(triage, thrower, &size))
+        message =
+            arena_format(triage->arena, "%s: could not allocate %" PRIu64 " bytes", type, size);
+    for (int i = 0; message && i < MAX_NESTED && (nested = thrown_nested(triage, object)); i++) {
+        object = (struct thrown_object){
+            triage_word(triage, nested - thrown.layout->size - thrown.layout->type), nested};
+        if (!(inner = thrown_type_name(triage, object)))
+            break;
+        message = arena_format(triage->arena, "%s\ncaused by %s", message,
+                               describe_object(triage, object, inner) ?: inner);
+    }
+    triage->verdict->message = message;
+    triage->verdict->detail =
+        inner ? arena_format(triage->arena, "%s caused by %s", type, inner) : type;
+}
+
+/* Where the first call from `at` on leads, if it is near and nothing may branch before it; or 0. */
+static uint64_t next_callee(const struct triage *triage, uint64_t at)
+{
+    enum { MAX_BETWEEN = 6 };
+    const struct instruction *next;
+
+    for (int i = 0; i < MAX_BETWEEN && (next = code_at(&triage->unwinder->code, at)); i++) {
+        if (next->otherwise || !IS_AMONG(next->flow, FLOW_NEXT, FLOW_JUMP))
+            return next->flow == FLOW_CALL ? next->target : 0;
+        at = next->flow == FLOW_JUMP ? next->target : at + next->size;
+    }
+    return 0;
+}
+
+/* In a stripped static program, std::terminate() is known by its shape: it calls a handler through
+ * a pointer, and should that return, it next calls what the handler called to abort. */
+static bool is_in_nameless_terminate(const struct triage *triage)
+{
+    enum { NEAR = 8 };
+    uint64_t at;
+
+    for (size_t i = 1; i < NEAR; i++) {
+        if (triage_function(triage, i + 1))
+            continue;
+        const struct instruction *inner = triage_call(triage, i, &at),
+                                 *call = triage_call(triage, i + 1, &at);
+        if (inner && inner->target && call && !call->target &&
+            next_callee(triage, at) == inner->target)
+            return true;
+    }
+    return false;
+}
+
+#define FIND(...) TRIAGE_FIND_FUNCTION(triage, DEPTH, LIBRARY_CXX, __VA_ARGS__)
+
+static bool conclude_uncaught(struct triage *triage, const char *why_site_is_gone)
+{
+    triage->verdict->throw_site_gone = why_site_is_gone;
+    if (!why_site_is_gone)
+        return triage_conclude(triage, "uncaught-exception",
+                               "It threw a C++ exception that nothing caught.");
+    return triage_conclude(triage, "uncaught-exception",
+                           "It threw a C++ exception. %s, so the stack no longer shows where it "
+                           "was thrown.",
+                           why_site_is_gone);
 }
 
 bool explain_exception(struct triage *triage)
 {
     struct thrown thrown;
 
-    if (triage->signal.number != LINUX_SIGABRT ||
-        TRIAGE_FIND(triage, DEPTH, "std::terminate", "__terminate", "__cxa_throw", "__cxa_rethrow",
-                    "__gxx_personality", "call_terminate") < 0)
+    if (triage->signal.number != LINUX_SIGABRT || FIND("__cxa_pure_virtual") >= 0)
         return false;
+    int throw = FIND("__cxa_throw"), rethrow = FIND("__cxa_rethrow", "std::rethrow_exception");
+    bool is_unwinding =
+        FIND("__gxx_personality_v0", "__cxa_call_terminate", "__clang_call_terminate") >= 0;
+
+    if (throw < 0 && rethrow < 0 && !is_unwinding &&
+        FIND("std::terminate", "__cxxabiv1::__terminate", "std::__terminate") < 0) {
+        if (!is_in_nameless_terminate(triage) || !find_thrown(triage, &thrown))
+            return false;
+        describe_thrown(triage, thrown, 0);
+        return conclude_uncaught(triage, NULL);
+    }
     if (find_thrown(triage, &thrown))
-        describe_thrown(triage, thrown);
-    else if (TRIAGE_FIND(triage, DEPTH, "=__cxa_pure_virtual") >= 0)
-        return false;
-    else if (TRIAGE_FIND(triage, DEPTH, "__cxa_throw", "__cxa_rethrow", "rethrow_exception",
-                         "__gxx_personality", "call_terminate") < 0)
+        describe_thrown(triage, thrown, throw < 0 ? 0 : (size_t) throw +1);
+    else if (throw < 0 && rethrow < 0 && !is_unwinding)
         return triage_conclude(triage, "abort", "It called std::terminate().");
-    return triage_conclude(triage, "uncaught-exception",
-                           "It threw a C++ exception that nothing caught.");
+
+    if (throw >= 0)
+        return conclude_uncaught(triage, NULL);
+    if (rethrow >= 0)
+        return conclude_uncaught(triage, "That was caught and thrown again");
+    /* A stack that breaks off inside the runtime says nothing of the frames beyond. */
+    if (triage->frame_count < DEPTH && triage->crashed->stack->end != INQUEST_STEP_OUTERMOST)
+        return conclude_uncaught(triage, NULL);
+    return conclude_uncaught(triage, is_unwinding
+                                         ? "That unwound to a function that may not throw"
+                                         : "That unwound to code that called std::terminate()");
 }

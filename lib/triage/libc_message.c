@@ -1,11 +1,13 @@
 /* Before it aborts, glibc copies its complaint into a page of its own: the page's size, then the
  * text. __abort_msg points at that page. The pointer is found by what it points at, which needs
  * neither symbols nor the library's file. */
-#include "lib/triage/triage.h"
+#include "lib/triage/call_values.h"
+#include "lib/triage/known_frames.h"
 
+#include <fnmatch.h>
 #include <sys/param.h>
 
-enum { SEARCHED = 128 << 10, MAX_PAGES = 16 };
+enum { SEARCHED = 128 << 10, MAX_PAGES = 16, DEPTH = 10 };
 
 static char *message_at(const struct triage *triage, uint64_t pointer)
 {
@@ -51,14 +53,6 @@ static char *search_module(const struct triage *triage, const struct module *mod
     }
     return message;
 }
-
-static bool has_any(const char *text, const char *const *words)
-{
-    while (*words && !strstr(text, *words))
-        words++;
-    return *words;
-}
-#define HAS_ANY(text, ...) has_any(text, WORDS(__VA_ARGS__))
 
 /* What follows "program: file:line:", or NULL. Some languages have another colon after the line. */
 static const char *after_line_number(const char *message)
@@ -118,36 +112,81 @@ static const char *asserted_condition(const struct triage *triage, const char *m
     return end ? arena_copy(triage->arena, start, (size_t)(end - start)) : NULL;
 }
 
+/* A message outlives a handler that does not return, so it may be an earlier abort's. */
+static bool is_called_by_program(const struct triage *triage)
+{
+    int callee = TRIAGE_FIND_FUNCTION(triage, DEPTH, LIBRARY_C, "abort");
+
+    if (callee < 0)
+        callee = TRIAGE_FIND_FUNCTION(triage, DEPTH, LIBRARY_C, "raise", "gsignal", "kill");
+    const struct inquest_named_frame *caller =
+        callee < 0 ? NULL : triage_named_frame(triage, (size_t)callee + 1);
+    if (!caller || caller->machine->trust == INQUEST_TRUST_SCAN)
+        return false;
+    if (module_map_find(triage->modules, caller->machine->lookup_address) !=
+        module_map_find(triage->modules, triage->frames[callee].lookup_address))
+        return true;
+    return caller->location->function && frame_library(triage, caller) != LIBRARY_C;
+}
+
+static bool matches_any(const char *message, const char *const *patterns)
+{
+    while (*patterns && fnmatch(*patterns, message, 0) != 0)
+        patterns++;
+    return *patterns;
+}
+#define MATCHES(message, ...) matches_any(message, WORDS(__VA_ARGS__))
+
+/* Only the messages of assert() and assert_perror() are translated. */
+static bool is_allocators(const char *message)
+{
+    return MATCHES(
+        message, "free(): *", "malloc(): *", "calloc(): *", "realloc(): *", "munmap_chunk(): *",
+        "mremap_chunk(): *", "malloc_consolidate(): *", "_int_*(): *", "int_mallinfo(): *",
+        "__malloc_info(): *", "tcache_thread_shutdown(): *", "malloc: top chunk is corrupt",
+        "malloc_check_get_size: *", "double free or corruption *", "corrupted *",
+        "invalid fastbin entry *", "invalid chunk size", "break adjusted to free malloc space",
+        "Fatal glibc error: malloc assertion *", "Fatal glibc error: malloc.c:*",
+        "\\*\\*\\* Error in `*", "*: malloc.c:[0-9]*: sysmalloc: *", "*: malloc.c:[0-9]*: _int_*",
+        "*: malloc.c:[0-9]*: __libc_*");
+}
+
+/* The call's own argument settles a translation whose quotation marks are not known. */
+static const char *find_condition(const struct triage *triage, const char *message)
+{
+    int check = TRIAGE_FIND_FUNCTION(triage, DEPTH, LIBRARY_C, "__assert_fail");
+    const char *passed = check < 0 ? NULL : triage_call_text(triage, (size_t)check + 1, 0);
+
+    return passed && strstr(message, passed) ? passed : asserted_condition(triage, message);
+}
+
 bool explain_libc_message(struct triage *triage)
 {
+    if (triage->signal.number != LINUX_SIGABRT || is_called_by_program(triage))
+        return false;
     /* abort() is in the library that has the message, wherever that is linked. With the system call
      * made from the vDSO, it is a frame further out. */
     const struct module *module = module_map_find(triage->modules, triage->frames->pc);
     if (module && module->is_vdso && triage->frame_count > 1)
         module = module_map_find(triage->modules, triage->frames[1].pc);
-    const char *message =
-        module && triage->signal.number == LINUX_SIGABRT ? search_module(triage, module) : NULL;
+    const char *message = module ? search_module(triage, module) : NULL;
 
     if (!message)
         return false;
     triage->verdict->message = message;
-    triage->verdict->detail = asserted_condition(triage, message);
-    bool is_programs_own = TRIAGE_FIND(triage, 8, "=__assert_fail", "=__assert_perror_fail") >= 0 ||
-                           triage->verdict->detail;
-    if (HAS_ANY(message, "malloc.c:", "malloc assertion") ||
-        (!is_programs_own &&
-         HAS_ANY(message, "free", "alloc", "corrupt", "chunk", "tcache", "fastbin")))
-        triage_conclude(triage, "heap-corruption",
-                        "The allocator found its heap corrupted: a double free, an invalid free, "
-                        "or an earlier overrun.");
-    else if (is_programs_own || HAS_ANY(message, "assertion failed"))
-        triage_conclude(triage, "assertion", "An assertion failed.");
-    else if (HAS_ANY(message, "stack smashing"))
-        triage_conclude(triage, "stack-smash", STACK_SMASH_SUMMARY);
-    else if (HAS_ANY(message, "overflow detected", "out of range"))
-        triage_conclude(triage, "buffer-overflow",
-                        "A fortified library function was about to overrun a buffer.");
-    else
-        triage_conclude(triage, "abort", "The C library gave up.");
-    return true;
+    triage->verdict->detail = find_condition(triage, message);
+    if (is_allocators(message))
+        return triage_conclude(triage, "heap-corruption",
+                               "The allocator found its heap corrupted: a double free, an invalid "
+                               "free, or an earlier overrun.");
+    if (triage->verdict->detail || MATCHES(message, "Fatal glibc error: *assertion failed*") ||
+        TRIAGE_FIND_FUNCTION(triage, DEPTH, LIBRARY_C, "__assert_fail", "__assert_perror_fail") >=
+            0)
+        return triage_conclude(triage, "assertion", "An assertion failed.");
+    if (MATCHES(message, "\\*\\*\\* stack smashing detected *"))
+        return triage_conclude(triage, "stack-smash", STACK_SMASH_SUMMARY);
+    if (MATCHES(message, "\\*\\*\\* buffer overflow detected *", "\\*\\*\\* bit out of range *"))
+        return triage_conclude(triage, "buffer-overflow",
+                               "A fortified library function was about to overrun a buffer.");
+    return triage_conclude(triage, "abort", "The C library gave up.");
 }

@@ -1,73 +1,215 @@
-/* The message of a Rust panic that ended in an abort. */
-#include "lib/triage/triage.h"
+/* A Rust panic, or a failed allocation, that ended in an abort.
+ *
+ * Every panic goes through four frames of the standard library. Innermost first, they are the
+ * function that calls the hook, a closure that holds the payload, a marker for backtraces, and the
+ * panic handler. What those hold identifies them even in a stripped program. */
+#include "lib/triage/call_values.h"
+#include "lib/triage/known_frames.h"
+#include "lib/triage/rust_payload.h"
 
-enum {
-    DEPTH = 32,
-    NAMELESS_DEPTH = 8,
-    MAX_FRAME_WORDS = 32,
-    HOOK_BUFFER_SIZE = 512,
-    MAX_LENGTH = 1 << 24
+#include <inttypes.h>
+#include <sys/param.h>
+
+enum { DEPTH = 48, NEAR = 16, MAX_FRAME_WORDS = 80, CLOSURE = 1, HANDLER = 3 };
+
+#define FIND(depth, ...) TRIAGE_FIND_FUNCTION(triage, depth, LIBRARY_RUST, __VA_ARGS__)
+
+struct panic {
+    size_t hook; /* the frame that calls it */
+    const char *location;
+    struct rust_payload payload;
 };
 
-/* The payload is a local of the function that calls the hook: a String, or a static string. Either
- * way it has a pointer with a length after it. Before Rust 1.67 a String had its capacity between.
- */
-static const char *payload_in(const struct triage *triage, const struct inquest_frame *frame)
+/* Empty for one that is too large to be among the four. */
+static struct stack_window frame_extent(const struct triage *triage, size_t index)
 {
-    uint64_t size = triage->word_size;
-
-    for (uint64_t at = frame[0].sp; at < frame[1].sp && at < frame[0].sp + MAX_FRAME_WORDS * size;
-         at += size) {
-        uint64_t pointer = triage_word(triage, at), length = triage_word(triage, at + size);
-        uint64_t before = triage_word(triage, at - size),
-                 third = triage_word(triage, at + 2 * size);
-        if (length > MAX_LENGTH || !address_space_segment(&triage->snapshot->space, pointer))
-            continue;
-        if (triage_is_writable(triage, pointer) && third && third < length &&
-            !(before >= length && before <= MAX_LENGTH))
-            length = third;
-        const char *text = triage_text(triage, pointer, length);
-        if (text && (strlen(text) + 2 >= length || length > MAX_MESSAGE_SIZE))
-            return text;
-    }
-    return NULL;
+    struct stack_window frame = {triage->frames[index].sp, triage->frames[index + 1].sp};
+    return frame.end - frame.start <= MAX_FRAME_WORDS * triage->word_size
+               ? frame
+               : (struct stack_window){0};
 }
 
-/* The default hook formats "thread 'main' panicked at FILE:LINE:COLUMN:\nMESSAGE" on the stack. */
-static const char *hook_output(const struct triage *triage)
+static bool holds(const struct triage *triage, struct stack_window words, uint64_t value)
 {
-    uint64_t address =
-        triage_find_text(triage, triage_window(triage, NAMELESS_DEPTH), " panicked at ");
-    const char *text = address ? triage_text(triage, address, HOOK_BUFFER_SIZE) : NULL;
-    const char *message = text ? strstr(text, ":\n") : NULL;
-
-    return message ? message + 2 : NULL;
-}
-
-static bool aborts_from_nameless_code(const struct triage *triage)
-{
-    const struct inquest_frame *caller =
-        triage->frames + (TRIAGE_FIND(triage, NAMELESS_DEPTH, "=abort") + 1);
-
-    for (size_t i = 0; i < triage->crashed->count; i++)
-        if (triage->crashed->named[i].machine == caller)
-            return !triage->crashed->named[i].location->function;
+    for (uint64_t at = words.start; at < words.end; at += triage->word_size)
+        if (triage_word(triage, at) == value)
+            return true;
     return false;
+}
+
+/* A Location is a constant: the file's name and its length, the line and the column. */
+static const char *read_location(const struct triage *triage, uint64_t address)
+{
+    uint64_t word = triage->word_size;
+
+    if (address % word || !module_map_find(triage->modules, address) ||
+        !module_map_find(triage->modules, triage_word(triage, address)))
+        return NULL;
+    const char *file =
+        rust_string(triage, triage_word(triage, address), triage_word(triage, address + word));
+    uint64_t line = triage_number(triage, address + 2 * word, 4),
+             column = triage_number(triage, address + 2 * word + 4, 4);
+    const char *extension = file ? strrchr(file, '.') : NULL;
+    return extension && strcmp(extension, ".rs") == 0 && line && column
+               ? arena_format(triage->arena, "%s:%" PRIu64 ":%" PRIu64, file, line, column)
+               : NULL;
+}
+
+/* Any frame may have leftovers of an earlier panic in its gaps. The present one's location is in
+ * the handler's frame too, unless the payload is so small that all went by registers. */
+static const char *find_location(const struct triage *triage, size_t hook, uint64_t *address)
+{
+    struct stack_window own = frame_extent(triage, hook),
+                        closure = frame_extent(triage, hook + CLOSURE),
+                        handler = frame_extent(triage, hook + HANDLER);
+    uint64_t word = triage->word_size;
+    bool is_small =
+        closure.end - closure.start <= 2 * word && handler.end - handler.start <= 2 * word;
+    const char *location = NULL;
+
+    for (uint64_t at = own.start; at < own.end && !location; at += word)
+        if (holds(triage, handler, *address = triage_word(triage, at)) || is_small)
+            location = read_location(triage, *address);
+    return location;
+}
+
+static bool read_panic(const struct triage *triage, size_t hook, struct panic *panic)
+{
+    struct stack_window own = frame_extent(triage, hook),
+                        closure = frame_extent(triage, hook + CLOSURE);
+    uint64_t word = triage->word_size, location = 0;
+    int best = 0;
+
+    *panic = (struct panic){hook, find_location(triage, hook, &location)};
+    for (uint64_t at = own.start; at < own.end && panic->location; at += word) {
+        uint64_t pointer = triage_word(triage, at);
+        struct rust_payload payload;
+        if (pointer < closure.start || pointer >= closure.end ||
+            !rust_payload_read(triage, at, &payload))
+            continue;
+        /* What the hook was given has the location next, or next but one. The frame also has the
+         * payload as another trait object, which may be no string. */
+        bool is_hooks =
+            holds(triage, (struct stack_window){at + 2 * word, at + 4 * word}, location);
+        int rank = 1 + 2 * is_hooks + !!payload.text;
+        if (rank > best) {
+            best = rank;
+            panic->payload = payload;
+        }
+    }
+    return best;
+}
+
+/* The outermost, since a hook may panic in turn. */
+static bool find_panic(const struct triage *triage, struct panic *panic)
+{
+    static const char *const names[] = {"std::panicking::panic_with_hook",
+                                        "std::panicking::rust_panic_with_hook", NULL};
+    struct panic each;
+    bool is_found = false;
+
+    for (size_t i = 1; i < DEPTH && i + HANDLER + 1 < triage->frame_count; i++) {
+        const char *function = triage_function(triage, i);
+        bool is_named = function_is_among(function, names);
+        if (triage->frames[i].trust == INQUEST_TRUST_SCAN)
+            break;
+        if ((is_named || !function) && (read_panic(triage, i, &each) || is_named)) {
+            *panic = each;
+            is_found = true;
+        }
+    }
+    return is_found;
+}
+
+/* The first panic has been unwinding the stack, and its location is lost. */
+static bool conclude_unwound(struct triage *triage, struct rust_payload first, const char *then)
+{
+    triage->verdict->message = first.text;
+    triage->verdict->detail = first.is_literal ? first.text : NULL;
+    triage->verdict->throw_site_gone = true;
+    return triage_conclude(triage, "panic",
+                           "The Rust program panicked. That unwound to %s, so the stack no longer "
+                           "shows where it was raised.",
+                           then);
+}
+
+static bool explain_panic(struct triage *triage, struct panic panic)
+{
+    static const struct {
+        const char *text, *then;
+        unsigned later_panics;
+    } sequels[] = {
+        {"panic in a function that cannot unwind", "a function that cannot unwind"},
+        {"panic in a destructor during cleanup", "a destructor that panicked too", 1},
+    };
+    struct rust_payload first = {0};
+
+    for (size_t i = 0; i < LENGTH(sequels) && panic.payload.is_literal; i++)
+        if (strcmp(panic.payload.text, sequels[i].text) == 0) {
+            rust_payload_in_flight(triage, sequels[i].later_panics, &first);
+            return conclude_unwound(triage, first, sequels[i].then);
+        }
+    /* Older versions abort straight after the hook of a second panic. */
+    int abort = TRIAGE_FIND_FUNCTION(triage, NEAR, LIBRARY_C, "abort");
+    if (abort >= 0 && panic.hook <= (size_t)abort + 2 && rust_payload_in_flight(triage, 0, &first))
+        return conclude_unwound(triage, first, "a destructor that panicked too");
+
+    triage->verdict->message = panic.payload.text;
+    triage->verdict->location = panic.location;
+    /* With no names, the frames that a signature takes are the same for every panic. */
+    if (!triage_function(triage, panic.hook + HANDLER + 1))
+        triage->verdict->detail = panic.location;
+    return triage_conclude(triage, "panic", "The Rust program panicked%s%s.",
+                           panic.location ? " at " : "", panic.location ?: "");
+}
+
+/* A Layout is a size and an alignment, in an order that varies by version. Either may be 0 here. */
+static uint64_t size_in_layout(uint64_t first, uint64_t second)
+{
+    enum { MAX_ALIGNMENT = 1 << 29 };
+    uint64_t larger = MAX(first, second), smaller = MIN(first, second);
+
+    if (smaller)
+        return __builtin_popcountll(smaller) == 1 ? larger : 0;
+    return larger > MAX_ALIGNMENT || __builtin_popcountll(larger) != 1 ? larger : 0;
+}
+
+static uint64_t failed_size(const struct triage *triage, size_t handler)
+{
+    int marker = FIND(NEAR, "std::sys::backtrace::__rust_end_short_backtrace*");
+    uint64_t first, second;
+
+    /* Recent versions pass that a closure, which holds the Layout. */
+    if (marker >= 0 && triage_call_argument(triage, (size_t)marker + 1, 0, &first))
+        return size_in_layout(triage_word(triage, first),
+                              triage_word(triage, first + triage->word_size));
+    if (function_is_among(triage_function(triage, handler + 1),
+                          WORDS("alloc::raw_vec::handle_error")))
+        handler++;
+    return size_in_layout(triage_call_argument(triage, handler + 1, 0, &first) ? first : 0,
+                          triage_call_argument(triage, handler + 1, 1, &second) ? second : 0);
 }
 
 bool explain_rust_panic(struct triage *triage)
 {
+    struct rust_payload first;
+    struct panic panic;
+
     if (!IS_AMONG((unsigned)triage->signal.number, LINUX_SIGABRT, LINUX_SIGILL, LINUX_SIGTRAP))
         return false;
-    int hook = TRIAGE_FIND(triage, DEPTH, "panic_with_hook");
-    const char *message = hook >= 0 && (size_t)hook + 2 < triage->frame_count
-                              ? payload_in(triage, &triage->frames[hook + 1])
-                              : NULL;
+    if (find_panic(triage, &panic))
+        return explain_panic(triage, panic);
 
-    if (!message && (hook >= 0 || aborts_from_nameless_code(triage)))
-        message = hook_output(triage);
-    if (hook < 0 && !message)
-        return false;
-    triage->verdict->message = message;
-    return triage_conclude(triage, "panic", "The Rust program panicked.");
+    int handler = FIND(NEAR, "alloc::alloc::handle_alloc_error");
+    if (handler >= 0) {
+        uint64_t size = failed_size(triage, (size_t)handler);
+        if (size)
+            triage->verdict->message =
+                arena_format(triage->arena, "memory allocation of %" PRIu64 " bytes failed", size);
+        return triage_conclude(triage, "abort", "The Rust program could not allocate memory.");
+    }
+    /* A guard whose destructor aborts is the usual way to forbid unwinding. */
+    return FIND(NEAR, "std::process::abort") >= 0 && FIND(NEAR, "core::ptr::drop_in_place") >= 0 &&
+           rust_payload_in_flight(triage, 0, &first) &&
+           conclude_unwound(triage, first, "a destructor that aborted");
 }

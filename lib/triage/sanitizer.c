@@ -1,58 +1,71 @@
-/* A sanitizer's report, of which the SUMMARY line is kept. */
-#include "lib/triage/triage.h"
+/* A sanitizer that aborted. Only AddressSanitizer keeps its report; of the others, the functions on
+ * the stack tell the kind of error. */
+#include "lib/triage/known_frames.h"
+#include "lib/triage/sanitizer_report.h"
 
-enum { DEPTH = 16, REPORT_SIZE = 64 << 10 };
-static const char SUMMARY[] = "SUMMARY: ";
+enum { DEPTH = 16, MAX_REPORT_SIZE = 64 << 10 };
 
-/* AddressSanitizer holds a copy of its whole report, in pages of their own, while it aborts. */
-static uint64_t find_in_report(const struct triage *triage, struct stack_window window)
+#define FIND(...) TRIAGE_FIND_FUNCTION(triage, DEPTH, LIBRARY_SANITIZER, __VA_ARGS__)
+
+/* A report has pages of its own. */
+static const char *report_at(struct triage *triage, uint64_t address)
 {
-    for (uint64_t at = triage->frames->sp; at < window.end; at += triage->word_size) {
-        uint64_t pointer = triage_word(triage, at), found;
-        if (pointer % triage->snapshot->page_size == 0 && triage_is_writable(triage, pointer) &&
-            triage_text(triage, pointer, 16) &&
-            (found = triage_find_text(triage, (struct stack_window){pointer, pointer + REPORT_SIZE},
-                                      SUMMARY)))
-            return found;
-    }
-    return 0;
+    if (address % triage->snapshot->page_size || !triage_is_writable(triage, address) ||
+        !triage_text(triage, address, 16))
+        return NULL;
+    char *report = arena_allocate(triage->arena, MAX_REPORT_SIZE + 1, 1);
+    for (size_t size = 0; report && size < MAX_REPORT_SIZE && strlen(report) == size;
+         size += CHUNK_SIZE)
+        memory_read(triage->modules, address + size, report + size, CHUNK_SIZE);
+    return report ? sanitizer_report_read(triage, report) : NULL;
 }
 
-static bool is_in_runtime_library(const struct triage *triage)
+/* AddressSanitizer holds a copy of its report while it aborts. A leak's is only in the buffer that
+ * it was gathered in, which newer versions keep behind a second pointer. */
+static const char *read_report(struct triage *triage)
 {
-    for (size_t i = 0; i < triage->frame_count && i < DEPTH; i++) {
-        const struct module *module = module_map_find(triage->modules, triage->frames[i].pc);
-        if (module && strstr(basename(module->info.path), "san.so"))
-            return true;
-    }
-    return false;
+    struct stack_window window = triage_window(triage, DEPTH);
+    int leaks = FIND("__lsan::*");
+    const char *name = NULL;
+
+    for (uint64_t at = triage->frames->sp; at < window.end && !name; at += triage->word_size)
+        name = report_at(triage, triage_word(triage, at));
+    struct module *module =
+        name || leaks < 0 ? NULL : module_map_find(triage->modules, triage->frames[leaks].pc);
+    if (!module)
+        return name;
+    uint64_t buffer = triage_word(
+        triage, module_variable(triage->modules, module, "_ZN6__asanL20error_message_bufferE"));
+    return report_at(triage, buffer) ?: report_at(triage, triage_word(triage, buffer));
 }
 
-/* "SUMMARY: AddressSanitizer: heap-use-after-free file.c:12 in function" */
 bool explain_sanitizer(struct triage *triage)
 {
-    if (triage->signal.number != LINUX_SIGABRT)
-        return false;
-    bool is_reporting = TRIAGE_FIND(triage, DEPTH, "__sanitizer::Die", "__sanitizer::Abort",
-                                    "__asan_report_", "__ubsan_handle_") >= 0;
-    if (!is_reporting && !is_in_runtime_library(triage))
-        return false;
+    static const struct {
+        const char *function, *name, *kind;
+    } reporters[] = {
+        {"__tsan::ReportRace", "ThreadSanitizer", "data-race"},
+        {"__tsan::ReportDeadlock", "ThreadSanitizer", "lock-order-inversion"},
+        {"__msan_warning*", "MemorySanitizer", "use-of-uninitialized-value"},
+        {"__lsan::*", "LeakSanitizer", "leak"},
+    };
 
-    struct stack_window window = triage_window(triage, DEPTH);
-    uint64_t address = find_in_report(triage, window);
-    address = address ? address : triage_find_text(triage, window, SUMMARY);
-    char *line = address ? triage_text(triage, address + strlen(SUMMARY), 512) : NULL,
-         *kind = line ? strstr(line, "Sanitizer: ") : NULL;
+    if (triage->signal.number != LINUX_SIGABRT ||
+        TRIAGE_FIND_LIBRARY(triage, DEPTH, LIBRARY_SANITIZER) < 0)
+        return false;
+    const char *name = read_report(triage);
     /* The library's interceptors are on the stack of an ordinary abort too. */
-    if (!kind)
-        return is_reporting && triage_conclude(triage, "sanitizer-error",
-                                               "A sanitizer found an error, and printed a report.");
-    line[strcspn(line, "\n")] = '\0';
-    kind += strlen("Sanitizer: ");
-    triage->verdict->message = line;
-    /* A leak's summary starts with a count of bytes instead. */
-    triage->verdict->detail =
-        *kind > '9' ? arena_copy(triage->arena, kind, strcspn(kind, " ")) : "leak";
-    return triage_conclude(triage, "sanitizer-error", "%.*s found an error.",
-                           (int)strcspn(line, ":"), line);
+    if (!name &&
+        FIND("__sanitizer::Die", "__sanitizer::Abort", "__asan_report_*", "__msan_warning*") < 0)
+        return false;
+    for (size_t i = 0; i < LENGTH(reporters) && !name; i++)
+        if (FIND(reporters[i].function) >= 0) {
+            name = reporters[i].name;
+            triage->verdict->detail = reporters[i].kind;
+            triage->verdict->message =
+                arena_format(triage->arena, "%s: %s", name, reporters[i].kind);
+        }
+    return name ? triage_conclude(triage, "sanitizer-error", "%s found an error.", name)
+                : triage_conclude(triage, "sanitizer-error",
+                                  "A sanitizer found an error, and printed a report.");
 }

@@ -34,14 +34,12 @@ bool triage_conclude(struct triage *triage, const char *cause, const char *forma
 /* Is the first fault's code this one, such as "SEGV_MAPERR"? */
 bool triage_code_is(const struct triage *triage, const char *name);
 
-/* Searches `depth` of a thread's machine frames, from `first` outward, for a function whose name
- * holds one of the words, inlined or not. Returns how far from `first` it is, or -1. A word that
- * starts with "=" must be the whole name. */
-int frames_find(const struct thread_frames *thread, const struct inquest_frame *first, size_t depth,
-                const char *const *words);
+/* The function that one of `frames` belongs to, rather than a call inlined into it. Each is NULL
+ * past the last frame, and the name also if it is unknown. */
+const struct inquest_named_frame *triage_named_frame(const struct triage *triage, size_t index);
+const char *triage_function(const struct triage *triage, size_t index);
+
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
-#define TRIAGE_FIND(triage, depth, ...) \
-    frames_find((triage)->crashed, (triage)->frames, depth, WORDS(__VA_ARGS__))
 
 /* These return 0 or NULL for what cannot be read. */
 uint64_t triage_number(const struct triage *triage, uint64_t address, size_t size);
@@ -55,16 +53,14 @@ struct stack_window {
     uint64_t start, end;
 };
 struct stack_window triage_window(const struct triage *triage, size_t depth);
-/* The address of the text in the window, the highest if it is there twice; or 0. */
-uint64_t triage_find_text(const struct triage *triage, struct stack_window window,
-                          const char *text);
 
 /* Is the stack pointer at, or past, the end of its stack? */
 bool triage_stack_is_used_up(const struct triage *triage, uint64_t sp);
 
 /* Each concludes, and returns true, if it recognises the crash. */
 typedef bool triage_rule(struct triage *triage);
-triage_rule explain_sanitizer, explain_libc_message, explain_rust_panic, explain_exception,
-    explain_library_ending, explain_by_function, explain_memory_fault;
+triage_rule explain_undefined_behavior, explain_sanitizer, explain_failed_check,
+    explain_libc_message, explain_rust_panic, explain_exception, explain_library_ending,
+    explain_by_function, explain_memory_fault;
 
 void find_deadlock(struct triage *triage);

@@ -229,7 +229,7 @@ def test_a_sanitizers_summary():
     crash = json.loads(done.stdout)["groups"][0]["example"]["crash"]
 
     assert (crash["cause"], crash["detail"]) == ("sanitizer-error", "heap-use-after-free")
-    assert crash["message"].startswith("AddressSanitizer: heap-use-after-free ") and "\n" not in crash["message"]
+    assert crash["message"].startswith("AddressSanitizer: heap-use-after-free ")
 
 
 @pytest.mark.skipif(os.geteuid() != 0 or SANITIZED, reason="only root can make a set-user-id program of another's")

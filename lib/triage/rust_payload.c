@@ -1,0 +1,121 @@
+#include "lib/triage/rust_payload.h"
+
+#include "lib/base/cleanup.h"
+
+#include <sys/param.h>
+
+enum { MAX_LENGTH = 1 << 24, MAX_SEARCHED = 1 << 30, BLOCK_SIZE = 256 << 10, MAX_IN_FLIGHT = 16 };
+
+const char *rust_string(const struct triage *triage, uint64_t address, uint64_t length)
+{
+    uint64_t last = address + MIN(length, MAX_MESSAGE_SIZE) - 1;
+    const char *text = length && length <= MAX_LENGTH ? triage_text(triage, address, length) : NULL;
+    char rest[MAX_MESSAGE_SIZE];
+
+    /* Only white space may have been left off. */
+    size_t left_off = text ? last + 1 - address - strlen(text) : 0;
+    return text && memory_read(triage->modules, last + 1 - left_off, rest, left_off) == left_off &&
+                   !memchr(rest, '\0', left_off)
+               ? text
+               : NULL;
+}
+
+bool rust_payload_read(const struct triage *triage, uint64_t address, struct rust_payload *payload)
+{
+    uint64_t word = triage->word_size, value = triage_word(triage, address),
+             vtable = triage_word(triage, address + word);
+
+    if (!value || !module_map_find(triage->modules, vtable))
+        return false;
+    /* A vtable starts with a destructor, the size and the alignment. Methods follow. */
+    uint64_t size = triage_word(triage, vtable + word),
+             alignment = triage_word(triage, vtable + 2 * word);
+    if (size > MAX_LENGTH || __builtin_popcountll(alignment) != 1 || size % alignment ||
+        !memory_is_executable(triage->modules, triage_word(triage, vtable + 3 * word)))
+        return false;
+
+    uint64_t first = triage_word(triage, value), second = triage_word(triage, value + word),
+             length = triage_word(triage, value + size - word);
+    /* A String's pointer and capacity come in either order, by version. */
+    uint64_t text = size == 3 * word ? MAX(first, second) : first;
+    bool is_string = size == 2 * word || (size == 3 * word && MIN(first, second) >= length);
+    payload->text = is_string ? rust_string(triage, text, length) : NULL;
+    payload->is_literal = payload->text && !triage_is_writable(triage, text);
+    return true;
+}
+
+struct in_flight {
+    struct unwinding {
+        uint64_t handler_sp;
+        struct rust_payload payload;
+    } panics[MAX_IN_FLIGHT];
+    size_t count;
+};
+
+/* The unwinder notes the stack pointer of the frame that will stop the exception, which tells whose
+ * it is. The payload follows the unwinder's part, whose size varies by version. */
+static void note_exception(const struct triage *triage, uint64_t header, struct in_flight *found)
+{
+    enum { ARM_HANDLER_SP = 32, FIRST_WORD = 4, LAST_WORD = 24 };
+    uint64_t word = triage->word_size;
+    bool is_arm = triage->unwinder->arch->mode_flag;
+    struct unwinding panic = {
+        triage_word(triage, header + (is_arm ? ARM_HANDLER_SP : 8 + 2 * word))};
+
+    if (panic.handler_sp < triage->frames->sp ||
+        panic.handler_sp > triage->frames[triage->frame_count - 1].sp)
+        return;
+    for (uint64_t i = FIRST_WORD; i <= LAST_WORD && found->count < MAX_IN_FLIGHT; i++)
+        if (rust_payload_read(triage, header + i * word, &panic.payload)) {
+            found->panics[found->count++] = panic;
+            return;
+        }
+}
+
+/* Code that will abort keeps no pointer to the exception, so the heap is searched for its class.
+ * This bypasses the address space, so that a slim core keeps only the pages that had one. */
+static void search_heap(const struct triage *triage, struct in_flight *found)
+{
+    struct address_space *space = &triage->snapshot->space;
+    AUTO_FREE char *block = malloc(BLOCK_SIZE);
+    uint64_t searched = 0;
+
+    ARRAY_FOR_EACH (piece, &space->pieces) {
+        if (!block || !triage_is_writable(triage, piece->start))
+            continue;
+        for (uint64_t at = piece->start; at < piece->end && searched < MAX_SEARCHED;
+             at += BLOCK_SIZE, searched += BLOCK_SIZE) {
+            size_t size = input_read(space->input, piece->offset + (at - piece->start), block,
+                                     MIN(BLOCK_SIZE, piece->end - at));
+            for (size_t i = 0; i + 8 <= size; i += 8)
+                if (memcmp(block + i, "MOZ\0RUST", 8) == 0 ||
+                    memcmp(block + i, "TSUR\0ZOM", 8) == 0)
+                    note_exception(triage, at + i, found);
+        }
+    }
+}
+
+static int compare_handlers(const void *left, const void *right)
+{
+    const struct unwinding *a = left, *b = right;
+    return COMPARE(a->handler_sp, b->handler_sp);
+}
+
+bool rust_payload_in_flight(const struct triage *triage, unsigned skipped,
+                            struct rust_payload *payload)
+{
+    struct in_flight found = {0};
+
+    search_heap(triage, &found);
+    if (found.count <= skipped)
+        return false;
+    qsort(found.panics, found.count, sizeof *found.panics, compare_handlers);
+    /* glibc's free() overwrites the class. With other allocators, a panic that the same handler
+     * caught earlier can look alike. */
+    const struct unwinding *panic = &found.panics[skipped];
+    if ((skipped && panic[-1].handler_sp == panic->handler_sp) ||
+        (skipped + 1 < found.count && panic[1].handler_sp == panic->handler_sp))
+        return false;
+    *payload = panic->payload;
+    return true;
+}
