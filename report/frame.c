@@ -37,6 +37,8 @@ enum frame_trust frame_trust_of(enum inquest_trust trust)
 
 static const char *trust_name(enum frame_trust trust)
 {
+    if (trust == TRUST_SANITIZER)
+        return "sanitizer";
     return trust == TRUST_JOURNAL ? "journal"
                                   : inquest_trust_name((enum inquest_trust)(trust - TRUST_CONTEXT));
 }
@@ -45,9 +47,9 @@ static enum frame_trust trust_named(const char *name)
 {
     enum frame_trust trust = TRUST_CONTEXT;
 
-    while (trust <= TRUST_JOURNAL && strcmp(trust_name(trust), name) != 0)
+    while (trust <= TRUST_SANITIZER && strcmp(trust_name(trust), name) != 0)
         trust++;
-    return trust <= TRUST_JOURNAL ? trust : TRUST_UNKNOWN;
+    return trust <= TRUST_SANITIZER ? trust : TRUST_UNKNOWN;
 }
 
 static const struct field *field_named(const char *key)
@@ -193,6 +195,11 @@ json_object *report_first_thread(json_object *report)
 {
     json_object *threads = json_get(report, "threads");
     return json_count(threads) ? json_object_array_get_idx(threads, 0) : NULL;
+}
+
+json_object *report_recorded_stacks(json_object *report)
+{
+    return json_get(json_get(report, "crash"), "stacks");
 }
 
 size_t thread_frame_count(json_object *thread)

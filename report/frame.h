@@ -5,7 +5,7 @@
 #include "lib/inquest.h"
 #include "report/json_value.h"
 
-/* How a frame was found: the library's ways, and two that only a report has. */
+/* How a frame was found: the library's ways, and three that only a report has. */
 enum frame_trust {
     TRUST_UNKNOWN, /* not stated, or a way that a later release added */
     TRUST_CONTEXT,
@@ -17,6 +17,7 @@ enum frame_trust {
     TRUST_FRAME_POINTER,
     TRUST_SCAN,
     TRUST_JOURNAL,
+    TRUST_SANITIZER,
 };
 
 /* docs/report.schema.json describes the fields. What is unknown is zero. Pointers are borrowed. */
@@ -58,6 +59,8 @@ struct inquest_place frame_place(const struct frame *frame, json_object *module)
 
 /* The crashed thread, if any crashed. NULL if there are no threads. */
 json_object *report_first_thread(json_object *report);
+/* The stacks of earlier moments, or NULL. Each has frames, so passes for a thread below. */
+json_object *report_recorded_stacks(json_object *report);
 size_t thread_frame_count(json_object *thread);
 struct frame thread_frame(json_object *thread, size_t index);
 /* The index of the frame that the first fault struck, past the handlers that ran since. */

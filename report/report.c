@@ -70,6 +70,8 @@ static json_object *build_crash(struct inquest_process *process,
     json_set_text(crash, "summary", verdict->summary);
     json_set_text(crash, "message", verdict->message);
     json_set_text(crash, "detail", verdict->detail);
+    json_set_text(crash, "location", verdict->location);
+    json_set_flag(crash, "throw_site_gone", verdict->throw_site_gone);
     if (verdict->first_signal.number)
         set_signal(json_set(crash, "first_fault", json_object_new_object()),
                    &verdict->first_signal);
@@ -78,6 +80,7 @@ static json_object *build_crash(struct inquest_process *process,
     if (verdict->thread)
         json_set_number(crash, "ending_thread", inquest_thread(process, 0).tid);
     json_set(crash, "deadlock", build_deadlock(process, verdict));
+    json_set(crash, "stacks", report_build_recorded_stacks(process, verdict));
     return crash;
 }
 

@@ -38,24 +38,6 @@ static const struct field process_fields[] = {
     {0},
 };
 
-static const struct field crash_fields[] = {
-    {"signal", ALWAYS},
-    {"code", ALWAYS},
-    {"address", SHARE_ORDINARY},
-    {"sender", ALWAYS, FIELDS({"pid", ALWAYS}, {"uid", ALWAYS})},
-    {"cause", ALWAYS},
-    {"summary", SHARE_ORDINARY, .stand_in = "A privileged process crashed."},
-    {"message", SHARE_ORDINARY},
-    {"detail", SHARE_ORDINARY},
-    {"first_fault", ALWAYS,
-     FIELDS({"signal", ALWAYS}, {"code", ALWAYS}, {"address", SHARE_ORDINARY})},
-    {"handler_depth", ALWAYS},
-    {"ending_thread", ALWAYS},
-    {"deadlock", ALWAYS,
-     FIELDS({"tid", ALWAYS}, {"mutex", ALWAYS}, {"variable", ALWAYS}, {"owner", ALWAYS})},
-    {0},
-};
-
 static const struct field frame_fields[] = {
     {"pc", SHARE_ORDINARY, .stand_in = "0x0", .is_harmless_in = is_in_code},
     {"offset", SHARE_ORDINARY, .is_harmless_in = is_in_code},
@@ -72,6 +54,28 @@ static const struct field frame_fields[] = {
     {"after_guess", ALWAYS},
     {"folded", ALWAYS},
     {"cycle", ALWAYS},
+    {0},
+};
+
+static const struct field crash_fields[] = {
+    {"signal", ALWAYS},
+    {"code", ALWAYS},
+    {"address", SHARE_ORDINARY},
+    {"sender", ALWAYS, FIELDS({"pid", ALWAYS}, {"uid", ALWAYS})},
+    {"cause", ALWAYS},
+    {"summary", SHARE_ORDINARY, .stand_in = "A privileged process crashed."},
+    {"message", SHARE_ORDINARY},
+    {"detail", SHARE_ORDINARY},
+    {"location", SHARE_ORDINARY},
+    {"throw_site_gone", ALWAYS},
+    {"first_fault", ALWAYS,
+     FIELDS({"signal", ALWAYS}, {"code", ALWAYS}, {"address", SHARE_ORDINARY})},
+    {"handler_depth", ALWAYS},
+    {"ending_thread", ALWAYS},
+    {"deadlock", ALWAYS,
+     FIELDS({"tid", ALWAYS}, {"mutex", ALWAYS}, {"variable", ALWAYS}, {"owner", ALWAYS})},
+    {"stacks", SHARE_ORDINARY,
+     FIELDS({"role", ALWAYS}, {"label", ALWAYS}, {"frames", ALWAYS, frame_fields})},
     {0},
 };
 

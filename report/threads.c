@@ -14,6 +14,7 @@ struct builder {
      * maps a struct frame to its JSON. */
     struct lh_table *frames;
     struct printbuf *scratch;
+    enum frame_trust trust; /* of every frame, in place of its own; usually none */
 };
 
 static unsigned long frame_hash(const void *key)
@@ -65,7 +66,7 @@ static json_object *build_frame(struct builder *builder, const struct inquest_na
         frame.offset.value = machine->pc - module->start;
         frame.offset.is_known = true;
     }
-    frame.trust = frame_trust_of(machine->trust);
+    frame.trust = builder->trust ?: frame_trust_of(machine->trust);
     frame.signal_trampoline = machine->signal_trampoline;
     frame.not_code = machine->not_code;
     frame.after_guess = machine->after_guess;
@@ -167,4 +168,41 @@ json_object *report_build_threads(struct inquest_process *process, size_t crashe
         lh_table_free(builder.frames);
     printbuf_free(builder.scratch);
     return threads;
+}
+
+static json_object *build_recorded_frames(struct builder *builder,
+                                          const struct inquest_recorded_stack *stack)
+{
+    json_object *frames = json_object_new_array();
+
+    for (size_t i = 0; i < stack->count; i++) {
+        const struct inquest_frame *machine = &stack->frames[i];
+        struct inquest_names names =
+            inquest_name_frame(builder->process, machine, stack->count - i);
+        for (size_t call = 0; call < names.count; call++)
+            json_append(frames, build_frame(builder, &(struct inquest_named_frame){
+                                                         .machine = machine,
+                                                         .location = &names.locations[call],
+                                                         .same_code_as = names.same_code_as}));
+    }
+    return frames;
+}
+
+json_object *report_build_recorded_stacks(struct inquest_process *process,
+                                          const struct inquest_verdict *verdict)
+{
+    struct builder builder = {process, .trust = TRUST_SANITIZER};
+
+    if (!verdict->stack_count ||
+        !(builder.frames = lh_table_new(64, frame_release, frame_hash, frame_equal)))
+        return NULL;
+    json_object *stacks = json_object_new_array();
+    for (size_t i = 0; i < verdict->stack_count; i++) {
+        json_object *stack = json_append(stacks, json_object_new_object());
+        json_set_text(stack, "role", verdict->stacks[i].role);
+        json_set_text(stack, "label", verdict->stacks[i].label);
+        json_set(stack, "frames", build_recorded_frames(&builder, &verdict->stacks[i]));
+    }
+    lh_table_free(builder.frames);
+    return stacks;
 }

@@ -6,3 +6,6 @@
 
 /* The thread with the index `crashed` comes first. NULL when out of memory. */
 json_object *report_build_threads(struct inquest_process *process, size_t crashed);
+/* NULL if the verdict has none. */
+json_object *report_build_recorded_stacks(struct inquest_process *process,
+                                          const struct inquest_verdict *verdict);

@@ -15,6 +15,7 @@
 
 /* Texts are measured in bytes. */
 enum { MAX_TAG = 200, MAX_MESSAGE = 8192, MAX_NAME = 1024, MAX_REGISTERS = 80, MAX_WARNINGS = 16 };
+enum { MAX_RECORDED_STACKS = 8 };
 
 struct builder {
     const struct sentry_allowance *allowance;
@@ -220,6 +221,24 @@ static void add_threads(const struct builder *builder, json_object *values, json
         }
 }
 
+/* Sentry has no place for other stacks but its list of threads. */
+static void add_recorded_stacks(const struct builder *builder, json_object *values,
+                                json_object *report)
+{
+    json_object *stacks = report_recorded_stacks(report);
+
+    JSON_FOR_EACH (stack, stacks) {
+        if (stack_index == MAX_RECORDED_STACKS)
+            return;
+        json_object *thread = json_append(values, json_object_new_object());
+        json_set(thread, "id", formatted(MAX_TAG, "recorded-%zu", stack_index + 1));
+        copy_text(thread, "name", stack, "label");
+        json_set(thread, "crashed", json_object_new_boolean(false));
+        json_set_text(json_set(thread, "stacktrace", build_stack(builder, stack)),
+                      "instruction_addr_adjustment", "all");
+    }
+}
+
 /* The first 16 bytes as a GUID, whose first three fields are in the program's byte order. */
 static json_object *build_debug_id(const char *build_id, bool big_endian)
 {
@@ -319,9 +338,11 @@ json_object *sentry_event(json_object *report, int64_t time,
 
     json_object *threads = add_values(event, "threads");
     add_threads(&builder, threads, report);
+    size_t threads_kept = json_count(threads);
+    add_recorded_stacks(&builder, threads, report);
     add_images(&builder,
                json_set(add_object(event, "debug_meta"), "images", json_object_new_array()),
                report);
-    add_extra(add_object(event, "extra"), report, json_count(threads));
+    add_extra(add_object(event, "extra"), report, threads_kept);
     return event;
 }

@@ -89,6 +89,18 @@ static void write_stack(FILE *out, json_object *thread)
     markup(out, "</table>\n");
 }
 
+static void write_recorded_stacks(FILE *out, json_object *report)
+{
+    json_object *stacks = report_recorded_stacks(report);
+
+    JSON_FOR_EACH (stack, stacks) {
+        if (stack_index == MAX_STACKS)
+            return;
+        markup(out, "<h3>%s</h3>\n", json_get_text(stack, "label"));
+        write_stack(out, stack);
+    }
+}
+
 static void write_threads(FILE *out, json_object *report)
 {
     AUTO_JSON json_object *groups = report_group_threads(report);
@@ -106,6 +118,8 @@ static void write_threads(FILE *out, json_object *report)
             markup(out, " <span class=\"badge crashed\">crashed</span>");
         markup(out, "</h3>\n");
         write_stack(out, first);
+        if (!i)
+            write_recorded_stacks(out, report);
     }
     if (count > MAX_STACKS)
         markup(out, "<p class=\"note\">The JSON report has %ld more stacks.\n",

@@ -67,6 +67,7 @@ const char *phrase_doubt(const struct frame *frame)
         [TRUST_FRAME_POINTER] = "inferred from the frame pointer",
         [TRUST_SCAN] = "guessed by scanning the stack",
         [TRUST_JOURNAL] = "as systemd-coredump logged it",
+        [TRUST_SANITIZER] = NULL, /* the heading of its stack says so */
     };
     const char *doubt =
         frame->after_guess && frame->trust != TRUST_SCAN ? "follows a guess" : doubts[frame->trust];
@@ -171,7 +172,7 @@ const char *phrase_end(json_object *thread)
     };
 
     for (size_t i = 0; i < sizeof ends / sizeof *ends; i++)
-        if (strcmp(ends[i][0], json_get_text_or(thread, "end", "")) == 0)
+        if (strcmp(ends[i][0], json_get_text_or(thread, "end", "outermost")) == 0)
             return ends[i][1];
     return "the walk stopped at a limit";
 }

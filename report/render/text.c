@@ -117,6 +117,18 @@ static void write_group(const struct terminal *terminal, json_object *report, js
             write_registers(terminal, thread);
 }
 
+static void write_recorded_stacks(const struct terminal *terminal, json_object *report,
+                                  const struct text_options *options)
+{
+    json_object *stacks = report_recorded_stacks(report);
+
+    JSON_FOR_EACH (stack, stacks) {
+        terminal_newline(terminal);
+        terminal_print_line(terminal, STYLE_STRONG, "%s", json_get_text_or(stack, "label", ""));
+        stack_write_text(terminal, report, stack, options);
+    }
+}
+
 void report_write_text(const struct terminal *terminal, json_object *report,
                        const struct text_options *options)
 {
@@ -125,9 +137,12 @@ void report_write_text(const struct terminal *terminal, json_object *report,
     const char *without_debug_info = phrase_module_without(report, LACK_DEBUG_INFO);
 
     write_heading(terminal, report);
-    JSON_FOR_EACH (group, groups)
+    JSON_FOR_EACH (group, groups) {
         if (!group_index || !options->first_thread_only)
             write_group(terminal, report, group, options);
+        if (!group_index)
+            write_recorded_stacks(terminal, report, options);
+    }
     if (json_count(warnings) || without_debug_info)
         terminal_newline(terminal);
     JSON_FOR_EACH (warning, warnings) {
