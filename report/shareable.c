@@ -74,7 +74,7 @@ static const struct field crash_fields[] = {
     {"ending_thread", ALWAYS},
     {"deadlock", ALWAYS,
      FIELDS({"tid", ALWAYS}, {"mutex", ALWAYS}, {"variable", ALWAYS}, {"owner", ALWAYS})},
-    {"stacks", SHARE_ORDINARY,
+    {"stacks", ALWAYS,
      FIELDS({"role", ALWAYS}, {"label", ALWAYS}, {"frames", ALWAYS, frame_fields})},
     {0},
 };

@@ -14,7 +14,8 @@ SECRET = "hunter2"
 
 # A field that the schema gains must be added to the table in report/shareable.c, and here unless it always leaves.
 ONLY_WITH_ARGUMENTS = {"process.command_line"}
-NOT_IF_PRIVILEGED = {"crash.address", "crash.message", "crash.detail", "crash.first_fault.address",
+NOT_IF_PRIVILEGED = {"crash.address", "crash.message", "crash.detail", "crash.location",
+                     "crash.stacks.frames.offset", "crash.first_fault.address",
                      "threads.registers.pc", "threads.frames.offset"}
 # The members of those objects for which the schema names none.
 OPEN_OBJECTS = {"os": ["id", "version", "name"], "container": ["runtime", "id", "host_name"], "registers": ["pc"],
