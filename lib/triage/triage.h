@@ -61,6 +61,6 @@ bool triage_stack_is_used_up(const struct triage *triage, uint64_t sp);
 typedef bool triage_rule(struct triage *triage);
 triage_rule explain_undefined_behavior, explain_sanitizer, explain_failed_check,
     explain_libc_message, explain_rust_panic, explain_exception, explain_library_ending,
-    explain_by_function, explain_memory_fault;
+    explain_own_fatal, explain_by_function, explain_memory_fault;
 
 void find_deadlock(struct triage *triage);

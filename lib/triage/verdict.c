@@ -78,7 +78,8 @@ static bool explain_signal(struct triage *triage)
 static triage_rule *const rules[] = {
     explain_sender,       explain_undefined_behavior, explain_sanitizer,      explain_libc_message,
     explain_failed_check, explain_rust_panic,         explain_library_ending, explain_exception,
-    explain_by_function,  explain_memory_fault,       explain_abort,          explain_signal,
+    explain_by_function,  explain_memory_fault,       explain_own_fatal,      explain_abort,
+    explain_signal,
 };
 
 static void explain(struct triage *triage, const struct first_fault *fault)

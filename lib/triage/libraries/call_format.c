@@ -17,7 +17,7 @@ static uint64_t take_argument(struct formatter *self)
 {
     uint64_t value = 0;
 
-    self->is_lost |= !call_argument(self->triage, self->arguments, self->next++, &value);
+    self->is_lost |= !call_argument(self->arguments, self->next++, &value);
     return value;
 }
 
@@ -102,9 +102,9 @@ static bool print_conversion(struct formatter *self, FILE *out)
     return true;
 }
 
-const char *call_format(const struct triage *triage, const struct call_arguments *arguments,
-                        unsigned format, bool *has_gaps)
+const char *call_format(const struct call_arguments *arguments, unsigned format, bool *has_gaps)
 {
+    const struct triage *triage = arguments->triage;
     struct formatter self = {triage, arguments, format};
     uint64_t address = take_argument(&self);
     char text[MAX_MESSAGE_SIZE] = {0};

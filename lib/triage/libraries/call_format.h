@@ -5,5 +5,4 @@
 
 /* `format` is the number of that argument. A conversion whose value is lost stays as it is written,
  * and sets `*has_gaps`. NULL if the format itself is lost. */
-const char *call_format(const struct triage *triage, const struct call_arguments *arguments,
-                        unsigned format, bool *has_gaps);
+const char *call_format(const struct call_arguments *arguments, unsigned format, bool *has_gaps);

@@ -7,14 +7,22 @@
  * are dropped. */
 #define FATAL_LOG_LINE "F[0-9]{4,8} [0-9:.]+ +[0-9]+ ([^ ]+:[0-9]+] .*[^\n])"
 
+/* A message with no values in it tells one bug from another. One word alone could be a value. */
+#define CONSTANT_TEXT(prefix, cause)                   \
+    {                                                  \
+        "^" prefix "(.* .*)", cause, DETAIL_IF_LITERAL \
+    }
+
 /* clang-format off */
 static const struct message_form google_checks[] = {
-    {"^[^ ]+ Check failed: ('.*') Must be non NULL$", "assertion"},
-    {"^[^ ]+ Check failed: (.*)", "assertion", .is_run_on = true},
-    {"^Check failed: (.*)", "assertion", .is_run_on = true},
-    {"^[^ ]+ CHECK_STR[A-Z]+ failed: (.*)", "assertion", .is_run_on = true},
+    {"^[^ ]+ Check failed: '(.*)' Must be non (NULL|nullptr)$", "assertion"},
+    {"^[^]]+] Check failed: (.*)", "assertion", DETAIL_LITERAL_START},
+    {"^Check failed: (.*)", "assertion", DETAIL_LITERAL_START},
+    {"^[^ ]+ CHECK_STR[A-Z]+ failed: (.*)", "assertion", DETAIL_LITERAL_START},
     {"^[^]]+] RAW: Check (([^ ]| [^f]| f[^a]| fa[^i])*) failed: ", "assertion"},
     {"^[^]]+] RAW: Attempting to fetch value instead of handling error ", "assertion"},
+    CONSTANT_TEXT("[^]]+] RAW: ", "abort"),
+    CONSTANT_TEXT("[^]]+] ", "abort"),
     {0},
 };
 
@@ -26,13 +34,15 @@ static const struct message_form glib_checks[] = {
     {": (code should not be reached)$", "assertion"},
     {"^[^']*: assertion '(.*)' failed$", "assertion"},
     {"^\\([^ ]+:[0-9]+\\):.* runtime check failed: \\((.*)\\)$", "assertion"},
+    CONSTANT_TEXT("", "abort"),
     {0},
 };
 
 static const struct message_form qt_checks[] = {
     {"^ASSERT: \"(.*)\" in file .*, line [0-9]+$", "assertion"},
-    /* The explanation that follows may be made at run time. */
+    {"^ASSERT failure in [^\"]*: \"(.*)\", file .*, line [0-9]+$", "assertion", DETAIL_IF_LITERAL},
     {"^ASSERT failure in ([^\"]*): \"", "assertion"},
+    CONSTANT_TEXT("", "abort"),
     {0},
 };
 
@@ -69,11 +79,16 @@ const struct ending endings[] = {
     /* A GLogField is a key, then a value. */
     {LIBRARY_GLIB, WORDS("g_log_default_handler", "g_log_structured_standard", "g_log_structured"),
      "abort", "GLib", {{ORIGIN_OWN_POINTER, .name = "MESSAGE"}}, glib_checks},
-    {LIBRARY_GLIB, WORDS("g_logv"), "abort", "GLib", {{ORIGIN_OWN_POINTER}}, glib_checks},
     {LIBRARY_GLIB, WORDS("g_log"), "abort", "GLib",
      {{ORIGIN_ARGUMENT, 2, .layout = LAYOUT_FORMAT}}, glib_checks},
     {LIBRARY_GLIB, WORDS("g_log_structured_standard"), "abort", "GLib",
      {{ORIGIN_ARGUMENT, 5, .layout = LAYOUT_FORMAT}}, glib_checks},
+    /* g_return_if_fail_warning() reaches g_log() by a tail call, which loses the format. */
+    {LIBRARY_GLIB, WORDS("g_logv"), "abort", "GLib",
+     {{ORIGIN_OWN_POINTER}, {ORIGIN_OWN_POINTER, .pattern = "^[ -~]+: assertion '.*' failed$"}},
+     glib_checks},
+    /* g_assertion_message() may abort from a part that has no name. The variable is set only then. */
+    {LIBRARY_GLIB, NULL, NULL, "GLib", {{ORIGIN_VARIABLE, .name = "__glib_assert_msg"}}, glib_checks},
 
     /* Qt frees the text of qFatal() before it aborts. The first argument is `this`. */
     {LIBRARY_QT, WORDS("QMessageLogger::*(char const*, ...) const"), "abort", "Qt",
@@ -98,7 +113,8 @@ const struct ending endings[] = {
       {ORIGIN_DEAD_BUFFER, .pattern = "(<jemalloc>: Abort \\(abort_conf[ -~]*)\n"}},
      FORMS({"^<jemalloc>: Abort ", "abort"}, {"^", "heap-corruption"})},
     {LIBRARY_TCMALLOC, NULL, NULL, "tcmalloc",
-     {{ORIGIN_BUFFER, .pattern = "([[:alnum:]_./+-]+\\.(cc|h):[0-9]+] [ -~]*[!-~]) *\n"}},
+     {{ORIGIN_BUFFER, .pattern = "([[:alnum:]_./+-]+\\.(cc|h):[0-9]+] [ -~]*[!-~]) *\n"},
+      {ORIGIN_BUFFER, .pattern = "(memory (allocation bug|stomping bug|allocation/deallocation)[ -~]*)"}},
      FORMS({"Out of memory|memfs_malloc", "abort"}, {"^", "heap-corruption"})},
 
     /* libgomp and libgfortran exit after their errors, and so leave no core. */
@@ -108,14 +124,42 @@ const struct ending endings[] = {
     {LIBRARY_FORTRAN, WORDS("Fortran::runtime::Terminator::Crash"), "abort", "Flang's runtime",
      {{ORIGIN_ARGUMENT, 1, .layout = LAYOUT_FORMAT}}},
 
-    {LIBRARY_ZIG, WORDS("debug.defaultPanic", "builtin.default_panic", "debug.panicImpl"),
-     "panic", "Zig", {{ORIGIN_ARGUMENT, 0, .layout = LAYOUT_SLICE}}},
+    /* A formatted message is in a buffer that safe builds fill with 0xaa first. */
+    {LIBRARY_ZIG, WORDS("defaultPanic", "debug.defaultPanic", "default_panic", "builtin.default_panic",
+                        "panicImpl", "debug.panicImpl"),
+     "panic", "Zig",
+     {{ORIGIN_ARGUMENT, 0, .layout = LAYOUT_SLICE},
+      {ORIGIN_ARGUMENT, 0, .pattern = "^(.*[^\xaa])\xaa{8}"}},
+     FORMS({"^(index out of bounds): ", "panic"}, {"^(attempt to unwrap error: .*)", "panic"},
+           CONSTANT_TEXT("", "panic"))},
 
     {LIBRARY_D, WORDS("_d_throw", "_d_throw_exception", "_d_throwdwarf"),
      "uncaught-exception", "D's runtime",
      {{ORIGIN_ARGUMENT, 0, .layout = LAYOUT_D_THROWABLE},
       {ORIGIN_NEARBY_POINTER, .layout = LAYOUT_D_THROWABLE}},
      FORMS({"^core\\.exception\\.AssertError", "assertion"}, {"^([^:]*)", "uncaught-exception"})},
+
+    /* glog in a stripped program. Only a fatal line is put in static memory. Its own frames fill the
+     * signature, so the detail is the file and the line, which do not vary within one build. */
+    {LIBRARY_NONE, NULL, NULL, "glog",
+     {{ORIGIN_STATIC_POINTER, .skip_bytes = 4, .pattern = "^" FATAL_LOG_LINE}},
+     FORMS({"^([^ ]+)] (Check|CHECK_STR[A-Z]+) failed: ", "assertion"}, {"^([^ ]+)]", "abort"})},
+
+    /* Redis and Valkey, then PostgreSQL. Only a name shows that their text is a condition. */
+    {LIBRARY_NONE, WORDS("_serverAssertWithInfo"), "assertion", "the server",
+     {{ORIGIN_ARGUMENT, 2}}, whole_condition},
+    {LIBRARY_NONE, WORDS("_serverAssert", "ExceptionalCondition"), "assertion", "the server",
+     {{ORIGIN_ARGUMENT, 0}}, whole_condition},
+    {LIBRARY_NONE, WORDS("_serverPanic"), "abort", "the server's panic function",
+     {{ORIGIN_ARGUMENT, 2, .layout = LAYOUT_FORMAT}}},
+};
+
+const struct location_form location_forms[] = {
+    {"^([^ :]+):[0-9]+] ", "^[^ :]+:([0-9]+)] "},
+    {"^\\[([^ ]+) : [0-9]+] RAW: ", "^[^ ]+ : ([0-9]+)] "},
+    {"^[^:]*:?ERROR:([^:]+):[0-9]+:", "^[^:]*:?ERROR:[^:]+:([0-9]+):"},
+    {"^ASSERT.*\"[, in]* file (.*), line [0-9]+$", ", line ([0-9]+)$"},
+    {0},
 };
 /* clang-format on */
 

@@ -1,26 +1,10 @@
 /* A crash in which a well-known library ended the process: the rows of `endings` are tried in turn.
  */
-#include "lib/triage/known_frames.h"
+#include "lib/triage/libraries/callers.h"
 #include "lib/triage/libraries/endings.h"
 #include "lib/triage/libraries/literal.h"
 
 enum { DEPTH = 12 };
-
-/* The innermost frame, from the one at `index` outward, that is in neither the library nor the C
- * library. NULL if there is none. */
-static const struct inquest_named_frame *frame_outside(const struct triage *triage, size_t index,
-                                                       enum library library)
-{
-    for (size_t i = 0; i < triage->crashed->count; i++) {
-        const struct inquest_named_frame *frame = &triage->crashed->named[i];
-        if (frame->machine < triage->frames + index)
-            continue;
-        enum library owner = frame_library(triage, frame);
-        if (owner != library && owner != LIBRARY_C)
-            return frame;
-    }
-    return NULL;
-}
 
 /* `raiser` is the frame that raised the signal or called abort(), and `raisers_library` is its. */
 static int find_ending(const struct triage *triage, const struct ending *ending,
@@ -29,12 +13,14 @@ static int find_ending(const struct triage *triage, const struct ending *ending,
     if (ending->functions)
         return frames_find_known(triage, triage->crashed, triage->frames, DEPTH, ending->library,
                                  ending->functions);
-    return raisers_library == ending->library ? (int)(raiser->machine - triage->frames) : -1;
+    if (!raiser || raisers_library != ending->library ||
+        (ending->library == LIBRARY_NONE && raiser->location->function))
+        return -1;
+    return (int)(raiser->machine - triage->frames);
 }
 
-static const char *condition_before_message(const struct triage *triage,
-                                            const struct ending *ending, size_t index,
-                                            const char *text)
+static const char *literal_start(const struct triage *triage, const struct ending *ending,
+                                 size_t index, const char *text)
 {
     const struct inquest_named_frame *checker = frame_outside(triage, index, ending->library);
 
@@ -64,20 +50,40 @@ static bool conclude(struct triage *triage, const struct ending *ending, const c
                            summaries[i].after);
 }
 
+static const char *location_in(const struct triage *triage, const char *text)
+{
+    for (const struct location_form *form = location_forms; form->file; form++) {
+        const char *file = text_match(triage, text, form->file);
+        const char *line = file ? text_match(triage, text, form->line) : NULL;
+        if (line)
+            return arena_format(triage->arena, "%s:%s", file, line);
+    }
+    return NULL;
+}
+
 static bool conclude_from_words(struct triage *triage, const struct ending *ending, size_t index,
                                 struct last_words words)
 {
     triage->verdict->message = words.text;
+    triage->verdict->location = location_in(triage, words.text);
     for (const struct message_form *form = ending->forms; form && form->pattern; form++) {
         const char *group = text_match(triage, words.text, form->pattern);
-        if (!group)
+        const char *detail = group == words.text || words.has_gaps ? NULL : group;
+        if (detail && form->detail != DETAIL_WHOLE)
+            detail = literal_start(triage, ending, index, group);
+        if (!group ||
+            (form->detail == DETAIL_IF_LITERAL && (!detail || strcmp(detail, group) != 0)))
             continue;
-        if (group != words.text && !words.has_gaps)
-            triage->verdict->detail =
-                form->is_run_on ? condition_before_message(triage, ending, index, group) : group;
+        triage->verdict->detail = detail;
         return conclude(triage, ending, form->cause);
     }
     return conclude(triage, ending, ending->cause ? ending->cause : "abort");
+}
+
+/* No call passed anything to a function that was inlined. */
+static bool has_own_frame(const struct triage *triage, const struct ending *ending, size_t index)
+{
+    return function_is_among(triage_function(triage, index), ending->functions);
 }
 
 static struct last_words read_words(const struct triage *triage, const struct ending *ending,
@@ -86,7 +92,8 @@ static struct last_words read_words(const struct triage *triage, const struct en
     struct last_words words = {0};
 
     for (size_t i = 0; i < LENGTH(ending->places) && ending->places[i].origin && !words.text; i++)
-        words = text_place_read(triage, &ending->places[i], index);
+        if (ending->places[i].origin != ORIGIN_ARGUMENT || has_own_frame(triage, ending, index))
+            words = text_place_read(triage, &ending->places[i], index);
     return words;
 }
 
@@ -98,16 +105,23 @@ bool explain_library_ending(struct triage *triage)
     enum library raisers_library = raiser && raiser->machine->trust != INQUEST_TRUST_SCAN
                                        ? frame_library(triage, raiser)
                                        : LIBRARY_COUNT;
-    const struct ending *wordless = NULL;
+    const struct ending *best = NULL;
+    struct last_words words = {0};
+    size_t best_index = 0;
 
-    for (const struct ending *ending = endings; ending < endings + ending_count; ending++) {
+    for (const struct ending *ending = endings;
+         ending < endings + ending_count && (!words.text || words.has_gaps); ending++) {
         int index = find_ending(triage, ending, raiser, raisers_library);
         if (index < 0)
             continue;
-        struct last_words words = read_words(triage, ending, (size_t)index);
-        if (words.text)
-            return conclude_from_words(triage, ending, (size_t)index, words);
-        wordless = ending->cause ? ending : wordless;
+        struct last_words read = read_words(triage, ending, (size_t)index);
+        if (words.text ? read.text && !read.has_gaps : read.text || ending->cause) {
+            best = ending;
+            best_index = (size_t)index;
+            words = read;
+        }
     }
-    return wordless && conclude(triage, wordless, wordless->cause);
+    if (words.text)
+        return conclude_from_words(triage, best, best_index, words);
+    return best && conclude(triage, best, best->cause);
 }

@@ -1,6 +1,7 @@
 #include "lib/triage/libraries/text_place.h"
 
 #include "lib/base/cleanup.h"
+#include "lib/triage/call_values.h"
 #include "lib/triage/libraries/call_format.h"
 #include "lib/triage/libraries/text_layout.h"
 
@@ -8,6 +9,7 @@
 #include <sys/param.h>
 
 enum {
+    NAMELESS_DEPTH = 8,
     MAX_FRAME_WORDS = 512,
     MAX_BUFFER_SEARCH = 32 << 10,
     MAX_MEMBERS = 24,
@@ -18,8 +20,12 @@ struct reader {
     const struct triage *triage;
     const struct text_place *place;
     regex_t pattern;
-    const char *found;
-    bool is_ambiguous;
+    uint64_t lowest, highest; /* of the pointers that are followed */
+    /* What the pointers led to. The second is for texts whose bytes could also be an address. */
+    struct finding {
+        const char *text;
+        bool is_ambiguous;
+    } findings[2];
 };
 
 static const char *first_group(const struct triage *triage, const regex_t *pattern,
@@ -92,13 +98,13 @@ static struct last_words read_argument(const struct reader *reader, size_t index
     struct last_words words = {0};
     uint64_t pointer, length;
 
-    if (arguments.is_clone || !call_argument(triage, &arguments, place->number, &pointer))
+    if (arguments.is_clone || !call_argument(&arguments, place->number, &pointer))
         return words;
     if (place->layout == LAYOUT_FORMAT)
-        words.text = call_format(triage, &arguments, place->number, &words.has_gaps);
+        words.text = call_format(&arguments, place->number, &words.has_gaps);
     else if (place->layout != LAYOUT_SLICE)
         words.text = follow(reader, pointer);
-    else if (call_argument(triage, &arguments, place->number + 1, &length))
+    else if (call_argument(&arguments, place->number + 1, &length))
         words.text = counted_text(triage, pointer, length);
     return words;
 }
@@ -118,14 +124,19 @@ static void consider_pointer(struct reader *reader, uint64_t pointer)
     const struct triage *triage = reader->triage;
     const struct segment *stack = snapshot_stack_segment(triage->snapshot, triage->frames->sp);
 
-    if (!triage_is_writable(triage, pointer) ||
+    if (pointer < reader->lowest || pointer > reader->highest ||
+        !triage_is_writable(triage, pointer) ||
         (stack && pointer >= stack->start && pointer < stack->end))
         return;
     const char *text = follow(reader, pointer);
     if (!text || !text_is_utf8(text))
         return;
-    reader->is_ambiguous |= reader->found && strcmp(reader->found, text) != 0;
-    reader->found = text;
+    bool may_be_address =
+        !reader->place->pattern && reader->place->layout == LAYOUT_C_STRING &&
+        address_space_segment(&triage->snapshot->space, triage_word(triage, pointer));
+    struct finding *finding = &reader->findings[may_be_address];
+    finding->is_ambiguous |= finding->text && strcmp(finding->text, text) != 0;
+    finding->text = text;
 }
 
 static bool follows_name(const struct reader *reader, uint64_t slot)
@@ -151,7 +162,7 @@ static void consider_frame(struct reader *reader, size_t index)
             consider_pointer(reader, triage_word(triage, at));
     for (unsigned number = 0; !reader->place->name && number < REGISTER_SPECIAL; number++)
         if (triage->unwinder->arch->preserved & REGISTER_BIT(number) &&
-            frame_register(triage, index, number, &value))
+            triage_register(triage, index, number, &value))
             consider_pointer(reader, value);
 }
 
@@ -159,7 +170,20 @@ static const char *read_pointers(struct reader *reader, size_t first, size_t las
 {
     for (size_t index = first; index <= last; index++)
         consider_frame(reader, index);
-    return reader->is_ambiguous ? NULL : reader->found;
+    const struct finding *best = &reader->findings[!reader->findings[0].text];
+    return best->is_ambiguous ? NULL : best->text;
+}
+
+static const char *read_static_pointers(struct reader *reader, size_t index)
+{
+    const struct triage *triage = reader->triage;
+    struct module *module = module_map_find(triage->modules, triage->frames[index].lookup_address);
+
+    if (!module || !module->layout.count)
+        return NULL;
+    reader->lowest = module->info.start;
+    reader->highest = module->bias + elf_layout_end(&module->layout);
+    return read_pointers(reader, 0, index + NAMELESS_DEPTH);
 }
 
 /* The lowest match is the one. A buffer is filled from its start, so older text lies higher up. */
@@ -187,6 +211,8 @@ static const char *read_text(struct reader *reader, size_t index)
         return read_pointers(reader, index, index);
     case ORIGIN_NEARBY_POINTER:
         return read_pointers(reader, 0, index + 1);
+    case ORIGIN_STATIC_POINTER:
+        return read_static_pointers(reader, index);
     case ORIGIN_BUFFER:
         return window.end > sp ? read_buffer(reader, sp, window.end) : NULL;
     default:
@@ -197,7 +223,7 @@ static const char *read_text(struct reader *reader, size_t index)
 struct last_words text_place_read(const struct triage *triage, const struct text_place *place,
                                   size_t index)
 {
-    struct reader reader = {triage, place};
+    struct reader reader = {triage, place, .highest = UINT64_MAX};
 
     if (regcomp(&reader.pattern, place->pattern ? place->pattern : "^", REG_EXTENDED) != 0)
         return (struct last_words){0};

@@ -13,6 +13,7 @@ enum text_origin {
      * before it must point at that text. */
     ORIGIN_OWN_POINTER,
     ORIGIN_NEARBY_POINTER, /* the same, but its caller and its callees may have it too */
+    ORIGIN_STATIC_POINTER, /* the same, in any of the innermost frames, to its module's own data */
     /* A buffer, of which `pattern` must match the start: in its frame or its callees', or in what a
      * function that has returned left beneath those. */
     ORIGIN_BUFFER,

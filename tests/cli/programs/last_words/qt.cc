@@ -36,7 +36,7 @@ BUG(warning)
 BUG(streamed)
 {
     qInfo("earlier");
-    qWarning() << "disk" << three << "is slow";
+    qWarning() << "disk" << three << "is slow ü€🖥";
     three = 0;
 }
 BUG(warning_then_abort)

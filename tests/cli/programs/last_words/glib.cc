@@ -30,7 +30,8 @@ BUG(numbers)
 }
 BUG(strings)
 {
-    g_assert_cmpstr(three ? "a): (b" : "", ==, "c");
+    const char *name = "a): (b";
+    g_assert_cmpstr(name, ==, "c");
 }
 BUG(truth)
 {
@@ -78,7 +79,7 @@ BUG(own_handler)
     g_log_set_default_handler(ignore, NULL);
     g_warning("earlier");
     if (three)
-        g_error("cannot open %s %d", "db", three);
+        g_error("cannot open %s %g", "db", three / 6.0);
 }
 BUG(handler_aborts)
 {

@@ -1,0 +1,172 @@
+/* Dies through fatal-error functions of its own, and in ways that only look like that. */
+#include "bugs.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+/* Keeps the compiler from specialising a function for its arguments. */
+#ifdef __clang__
+#define WHOLE __attribute__((noinline))
+#else
+#define WHOLE __attribute__((noipa))
+#endif
+
+WHOLE _Noreturn void finish(const char *banner)
+{
+    fputs(banner, stderr);
+    abort();
+}
+WHOLE _Noreturn void write_report(const char *why)
+{
+    fputs(why, stderr);
+    finish("end of report");
+}
+WHOLE _Noreturn void give_up(const char *why)
+{
+    write_report(why);
+}
+WHOLE _Noreturn void die(const char *why)
+{
+    fputs(why, stderr);
+    abort();
+}
+WHOLE _Noreturn void ignore_and_abort(const char *title)
+{
+    abort();
+}
+
+WHOLE _Noreturn void die_at(const char *file, int line, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    fprintf(stderr, "%s:%d: ", file, line);
+    vfprintf(stderr, format, values);
+    abort();
+}
+
+WHOLE _Noreturn void check_failed(const char *condition, const char *file, int line)
+{
+    fprintf(stderr, "%s:%d: %s", file, line, condition);
+    abort();
+}
+
+WHOLE _Noreturn void stop_at(const char *file, int line, const char *function)
+{
+    fprintf(stderr, "%s:%d: %s", file, line, function);
+    abort();
+}
+
+WHOLE void open_or_abort(const char *path)
+{
+    if (!fopen(path, "r"))
+        abort();
+}
+
+/* Known by their names. */
+WHOLE void _serverAssert(const char *condition, const char *file, int line)
+{
+    fputs(condition, stderr);
+    if (three)
+        abort();
+}
+WHOLE void defaultPanic(const char *text, size_t length)
+{
+    fwrite(text, 1, length, stderr);
+    if (three)
+        abort();
+}
+static inline __attribute__((always_inline)) void ExceptionalCondition(const char *condition)
+{
+    fputs(condition, stderr);
+    abort();
+}
+WHOLE void inlines_check(const char *title)
+{
+    puts(title);
+    if (three)
+        ExceptionalCondition("three < 0");
+}
+
+BUG(chain)
+{
+    if (three)
+        give_up("bad index");
+}
+BUG(formatted)
+{
+    if (three)
+        die_at(__FILE__, __LINE__, "page %d of %s: %#06x %-4s| %ld%% %c %.*s %hhu", -7, "db", 255,
+               "ab", -100000L, 'x', 2, "cut", 257);
+}
+BUG(with_float)
+{
+    if (three)
+        die_at(__FILE__, __LINE__, "%d took %f s in %s", 7, 1.5, "db");
+}
+BUG(one_word)
+{
+    if (three)
+        check_failed("ready", __FILE__, __LINE__);
+}
+BUG(modulo)
+{
+    if (three)
+        check_failed("n %d == 0", __FILE__, __LINE__);
+}
+BUG(place_only)
+{
+    if (three)
+        stop_at(__FILE__, __LINE__, "void place_only(void)");
+}
+BUG(made_at_run_time)
+{
+    if (three)
+        die(strdup("a customer's name"));
+}
+BUG(unused)
+{
+    if (three)
+        ignore_and_abort("a book's title");
+}
+BUG(may_return)
+{
+    open_or_abort("/no such file");
+    three = 0;
+}
+BUG(either)
+{
+    die(three ? "first reason" : "second reason");
+}
+BUG(redis)
+{
+    _serverAssert("three == 4", __FILE__, __LINE__);
+    three = 0;
+}
+BUG(zig)
+{
+    defaultPanic("integer overflow, and what follows it", 16);
+    three = 0;
+}
+BUG(inlined)
+{
+    inlines_check("a book's title");
+    three = 0;
+}
+
+int main(int argc, char **argv)
+{
+    RUN(chain);
+    RUN(formatted);
+    RUN(with_float);
+    RUN(one_word);
+    RUN(modulo);
+    RUN(place_only);
+    RUN(made_at_run_time);
+    RUN(unused);
+    RUN(may_return);
+    RUN(either);
+    RUN(redis);
+    RUN(zig);
+    RUN(inlined);
+    return three;
+}
