@@ -4,8 +4,8 @@ from model import Bug, Program
 RUN = "$BUILT/program $SURVEY_BUG"
 
 
-def cxx(name, source, flags, bugs, compiler="$CXX"):
-    return Program(name, f"{compiler} -std=c++17 $FLAGS -w -fPIC -o program $PROGRAMS/{source} {flags}", RUN, bugs)
+def cxx(name, source, flags, bugs):
+    return Program(name, f"$CXX -std=c++17 $FLAGS -w -fPIC -o program $PROGRAMS/{source} {flags}", RUN, bugs)
 
 
 PROGRAMS = [
@@ -35,11 +35,19 @@ PROGRAMS = [
         Bug("bad-cast", "parse_count", "bad lexical cast"),
         Bug("thrown", "remove", "not enough bolts"),
     ]),
-    cxx("libc++abi", "libcxx_shapes.cc", "-stdlib=libc++ -static-libstdc++ -l:libc++abi.a", [
+    # Debian cannot install libc++'s headers beside glog's, so they are only unpacked.
+    Program("libc++abi", """
+        version=$(clang++ -dumpversion | cut -d. -f1)
+        apt-get download -qq libc++-$version-dev libc++abi-$version-dev
+        for package in *.deb; do dpkg -x $package .; done
+        llvm=$PWD/usr/lib/llvm-$version
+        clang++ $FLAGS -nostdinc++ -nostdlib++ -isystem $llvm/include/c++/v1 -o program $PROGRAMS/libcxx_shapes.cc \\
+            $llvm/lib/libc++.a $llvm/lib/libc++abi.a
+        """, RUN, [
         Bug("thrown", "scale", "negative factor"),
         Bug("out-of-range", "corner", "out_of_range"),
         Bug("pure-virtual", "describe", "ure virtual"),
-    ], compiler="${LIBCXX_CLANG:-clang++}"),
+    ]),
     cxx("openmp", "openmp_grid.cc", "-fopenmp", [
         Bug("null-in-loop", "smooth"),
         Bug("assertion-in-callee", "weight", "cell >= 0"),

@@ -34,7 +34,7 @@ BUGS = [
         before("src/ltable.c", "luaH_free", "luaM_free(L, t);", "luaM_free(L, t);")),
     Bug("date-stack-overrun", "os_date", "stack smashing detected", "print(os.date('%Y'))",
         before("src/loslib.c", "os_date", "luaL_pushresult(&b);",
-               "char *volatile end = (char *)(&b + 1); for (int i = 0; i < 160; i++) end[i] = 'x'; return 0;")),
+               "volatile char *volatile end = (char *)(&b + 1); for (int i = 0; i < 160; i++) end[i] = 'x'; return 0;")),
 ]
 
 JEMALLOC_BUGS = [
