@@ -32,6 +32,8 @@ BUGS = [
         before("src/lua.c", "main", FROM_LUA, 'lua_pushnil(L); lua_getfield(L, -1, "path");')),
     Bug("table-double-free", "l_alloc", "double free", "local t = {1, 2, 3}; t = nil; collectgarbage()",
         before("src/ltable.c", "luaH_free", "luaM_free(L, t);", "luaM_free(L, t);")),
+    Bug("prototype-double-free", "l_alloc", "double free", "load('return 1'); collectgarbage()",
+        before("src/lfunc.c", "luaF_freeproto", "luaM_free(L, f);", "luaM_free(L, f);")),
     Bug("date-stack-overrun", "os_date", "stack smashing detected", "print(os.date('%Y'))",
         before("src/loslib.c", "os_date", "luaL_pushresult(&b);",
                "volatile char *volatile end = (char *)(&b + 1); for (int i = 0; i < 160; i++) end[i] = 'x'; return 0;")),

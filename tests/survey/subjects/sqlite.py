@@ -13,7 +13,7 @@ BUGS = [
         before("src/func.c", "replaceFunc", "loopLimit = nStr", "zRep = NOTHING;")),
     Bug("round-double-free", "sqlite3MemFree", "double free", "select round(1.234, 2);",
         before("src/func.c", "roundFunc", "sqlite3_free(zBuf);", "sqlite3_free(zBuf);")),
-    Bug("upper-inner-free", "sqlite3MemFree", "free(): invalid", "select upper('abcdefghijklmnopqrstuvwxyzabcdefgh');",
+    Bug("upper-inner-free", "sqlite3MemFree", "invalid pointer", "select upper('abcdefghijklmnopqrstuvwxyzabcdefgh');",
         before("src/func.c", "upperFunc", "sqlite3_result_text(", "sqlite3_free(z1 + 8);")),
     Bug("drop-index-name", "sqlite3Strlen30", "", TABLE + "create index i on t(a); drop index i;",
         before("src/build.c", "sqlite3DropIndex", "pIndex = sqlite3FindIndex(",
