@@ -108,3 +108,4 @@ include tests/lint.mk
 -include tests/delivery/delivery.mk
 -include tests/fuzz/fuzz.mk
 include tests/bench/bench.mk
+include tests/survey/survey.mk
