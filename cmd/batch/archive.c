@@ -82,7 +82,6 @@ static void choose_formats(struct archive *archive, const struct content *conten
     archive_read_support_format_lha(archive);
     archive_read_support_format_rar(archive);
     archive_read_support_format_rar5(archive);
-    archive_read_support_format_warc(archive);
     archive_read_support_format_xar(archive);
     archive_read_support_format_zip_streamable(archive);
 }

@@ -23,7 +23,7 @@ static const struct magic {
     {MAGIC(0, "07070"), {FORMAT_ARCHIVE, "a cpio archive"}, true},
     {MAGIC(0, "!<arch>\n"), {FORMAT_ARCHIVE, "an ar archive"}},
     {MAGIC(0, "MSCF\0"), {FORMAT_ARCHIVE, "a cabinet archive"}},
-    {MAGIC(0, "WARC/1."), {FORMAT_ARCHIVE, "a web archive"}},
+    {MAGIC(0, "WARC/1."), {FORMAT_UNREADABLE, "a web archive"}},
     {MAGIC(0, "PK\3\4"), {FORMAT_INDEXED_ARCHIVE, "a zip archive"}},
     {MAGIC(0, "7z\xbc\xaf"), {FORMAT_INDEXED_ARCHIVE, "a 7-Zip archive"}},
     {MAGIC(0, "Rar!\x1a\7"), {FORMAT_INDEXED_ARCHIVE, "a RAR archive"}},
