@@ -131,6 +131,13 @@ size_t json_count(json_object *array)
     return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
 }
 
+const char *json_text_at(json_object *array, size_t index)
+{
+    json_object *value = index < json_count(array) ? json_object_array_get_idx(array, index) : NULL;
+
+    return json_object_is_type(value, json_type_string) ? json_object_get_string(value) : "";
+}
+
 const char *json_serialize(json_object *value, size_t *length)
 {
     const char *text = json_object_to_json_string_length(

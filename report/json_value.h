@@ -54,6 +54,8 @@ int64_t json_get_number(json_object *object, const char *key);
 uint64_t json_get_address(json_object *object, const char *key);
 bool json_get_flag(json_object *object, const char *key);
 size_t json_count(json_object *array);
+/* Empty if that element is no text. */
+const char *json_text_at(json_object *array, size_t index);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `element` is a name being declared */
 #define JSON_FOR_EACH(element, array)                                                           \

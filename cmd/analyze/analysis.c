@@ -2,6 +2,7 @@
 
 #include "cmd/common/arguments.h"
 #include "cmd/common/messages.h"
+#include "report/groups/old_reports.h"
 #include "report/render/terminal.h"
 #include "report/report.h"
 #include "report/resymbolize.h"
@@ -226,6 +227,7 @@ json_object *analysis_live_report(struct analysis *analysis, struct inquest_proc
 
 void analysis_refresh(struct analysis *analysis, json_object *report)
 {
+    report_update_signature(report);
     report_resymbolize(report, analysis->session);
     end_report(analysis, report);
 }

@@ -105,8 +105,9 @@ static void receive(void *context, char *message, size_t size)
     struct inquest_error ignored;
     /* Most reports are only counted, and need not be parsed again. */
     AUTO_JSON json_object *document =
-        *message == MESSAGE_SUMMARY || (is_report && (tally_wants_example(tally, hash, path) ||
-                                                      strstr(body, "\"repeats\":")))
+        *message == MESSAGE_SUMMARY ||
+                (is_report && (tally_wants_example(tally, hash, path) ||
+                               strstr(body, "\"repeats\":") || strstr(body, "\"previous_hash\":")))
             ? json_parse(body, size - (size_t)(body - message), &ignored)
             : NULL;
 
@@ -189,7 +190,8 @@ static int run_batch(struct batch_command *self)
             complain("%s: %s", gap->subject, gap->reason);
     if (failed || !written)
         return EXIT_FAILURE;
-    return summary_count(summary, "new") ? EXIT_CRASHES_FOUND : EXIT_SUCCESS;
+    return batch->findings.baseline && summary_has_new_bugs(summary) ? EXIT_CRASHES_FOUND
+                                                                     : EXIT_SUCCESS;
 }
 
 int main(int argc, char **argv)

@@ -150,16 +150,18 @@ static bool read_tokens(const struct collect *self, struct collector *collector,
     return true;
 }
 
-/* Old reports go a few at a time, so that new ones are not kept waiting. */
+/* Reports are regrouped or removed a few at a time, so that new ones are not kept waiting. */
 static void maintain_until_stopped(struct server *server, const sigset_t *stopping)
 {
+    struct database_writer *writer = &server->collector->writer;
     double next_expiry = 0;
-    bool has_more = false;
+    bool has_more = false, is_stuck = false;
 
     do {
         watchdog_sweep(&server->watchdog);
-        if (has_more || clock_seconds() > next_expiry) {
-            has_more = database_writer_expire(&server->collector->writer);
+        if (has_more || clock_seconds() > next_expiry || (writer->is_regrouping && !is_stuck)) {
+            has_more = database_writer_maintain(writer);
+            is_stuck = !has_more && writer->is_regrouping;
             next_expiry = clock_seconds() + EXPIRY_SECONDS;
         }
     } while (sigtimedwait(stopping, NULL, &(struct timespec){!has_more, 10 * 1000 * 1000}) < 0);

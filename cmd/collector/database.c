@@ -211,16 +211,28 @@ json_object *database_row(struct database *database, const char *sql,
     return row;
 }
 
+static bool add_row(void *rows, sqlite3_stmt *row)
+{
+    return json_append(rows, build_row(row));
+}
+
 json_object *database_rows(struct database *database, const char *sql,
                            const struct sql_value *values)
 {
-    CLEANUP(cleanup_statement) sqlite3_stmt *statement = prepare(database, sql, values);
     json_object *rows = json_object_new_array();
 
-    while (next_row(database, statement))
-        if (!json_append(rows, build_row(statement)))
-            succeeded(database, SQLITE_NOMEM);
+    database_visit(database, sql, values, add_row, rows);
     return rows;
+}
+
+void database_visit(struct database *database, const char *sql, const struct sql_value *values,
+                    bool (*visit)(void *context, sqlite3_stmt *row), void *context)
+{
+    CLEANUP(cleanup_statement) sqlite3_stmt *statement = prepare(database, sql, values);
+
+    while (next_row(database, statement))
+        if (!visit(context, statement))
+            succeeded(database, SQLITE_NOMEM);
 }
 
 void database_begin(struct database *database)

@@ -55,3 +55,6 @@ json_object *database_row(struct database *database, const char *sql,
 /* An array of those. */
 json_object *database_rows(struct database *database, const char *sql,
                            const struct sql_value *values);
+/* `visit` reads each row's columns, and returns false when it is out of memory. */
+void database_visit(struct database *database, const char *sql, const struct sql_value *values,
+                    bool (*visit)(void *context, sqlite3_stmt *row), void *context);

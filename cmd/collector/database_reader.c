@@ -82,7 +82,8 @@ json_object *database_reader_totals(struct database_reader *reader, struct inque
 {
     struct database *database = begin(reader);
     json_object *totals = database_row(database,
-                                       "SELECT totals.*, page_count * page_size AS bytes"
+                                       "SELECT totals.*, page_count * page_size AS bytes,"
+                                       " (SELECT count(*) FROM regroup_queue) AS regrouping"
                                        " FROM totals, pragma_page_count, pragma_page_size",
                                        NULL);
 
@@ -158,9 +159,19 @@ json_object *database_reader_group(struct database_reader *reader, const char *h
     struct database *database = begin(reader);
     json_object *group = database_row(
         database, "SELECT " GROUP_COLUMNS " FROM groups WHERE hash = ?", VALUES(TEXT(hash)));
+    AUTO_JSON json_object *successors = database_rows(
+        database,
+        "SELECT groups.hash, title, count, summary, program, last_seen FROM successors"
+        " JOIN groups ON groups.hash = successor WHERE successors.hash = ?"
+        " ORDER BY count DESC, number LIMIT ?",
+        VALUES(TEXT(hash), NUMBER(LISTED_SUCCESSORS)));
 
-    if (!group)
-        return end(reader, NULL, error);
+    if (json_count(successors)) {
+        group = group ?: json_object_new_object();
+        json_set(group, "successors", json_object_get(successors));
+    }
+    if (!json_get(group, "number"))
+        return end(reader, group, error);
 
     int64_t number = complete_group(database, group);
     json_set(group, "hourly", crash_counts(database, number, 1, PLOTTED_HOURS));

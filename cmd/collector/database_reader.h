@@ -8,7 +8,7 @@
 
 #define SEARCH_SPACES " \t\r\n"
 
-enum { PLOTTED_DAYS = 30, PLOTTED_HOURS = 48, LISTED_HITS = 100 };
+enum { PLOTTED_DAYS = 30, PLOTTED_HOURS = 48, LISTED_HITS = 100, LISTED_SUCCESSORS = 1000 };
 
 struct database_reader {
     struct database database;
@@ -25,12 +25,13 @@ bool database_reader_open(struct database_reader *reader, const char *folder,
                           struct inquest_error *error);
 void database_reader_close(struct database_reader *reader);
 
-/* {crashes, groups, stored, bytes, daily} */
+/* {crashes, groups, stored, bytes, regrouping, daily} */
 json_object *database_reader_totals(struct database_reader *reader, struct inquest_error *error);
 
 json_object *database_reader_groups(struct database_reader *reader, const struct list_query *query,
                                     struct inquest_error *error);
-/* The query's limit and offset choose among the group's reports. */
+/* The query's limit and offset choose among the group's reports. A group whose crashes have all
+ * moved to others has only its `successors`. */
 json_object *database_reader_group(struct database_reader *reader, const char *hash,
                                    const struct list_query *query, struct inquest_error *error);
 

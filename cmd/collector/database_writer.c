@@ -1,6 +1,9 @@
 #include "cmd/collector/database_writer.h"
 
+#include "cmd/collector/placement.h"
+#include "cmd/collector/regroup.h"
 #include "cmd/common/messages.h"
+#include "lib/base/clock.h"
 #include "lib/base/error.h"
 #include "lib/base/whole_file.h"
 
@@ -9,6 +12,10 @@
 #include <sys/file.h>
 
 enum { EXPIRED_AT_ONCE = 1000, FAILING_SECONDS = 60 };
+
+/* How long reports wait for regrouping: at the start, which so finishes a small database's before
+ * it is shown, and at a time from then on. */
+static const double first_regroup_seconds = 2, regroup_seconds = 0.05;
 
 struct pending {
     const struct submission *submission;
@@ -33,7 +40,21 @@ bool database_writer_open(struct database_writer *writer, const char *folder,
     if (flock(writer->folder, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         return error_set(error, INQUEST_ERROR_SYSTEM,
                          "another collector is using %s; name another folder with --data", folder);
-    return database_open(&writer->database, folder, DATABASE_WRITER, error);
+    if (!database_open(&writer->database, folder, DATABASE_WRITER, error))
+        return false;
+    database_begin(&writer->database);
+    regroup_if_signer_changed(&writer->database);
+    if (!database_end(&writer->database, error))
+        return false;
+
+    double end = clock_seconds() + first_regroup_seconds;
+    writer->is_regrouping = true;
+    while (database_writer_maintain(writer) && writer->is_regrouping && clock_seconds() < end)
+        ;
+    if (writer->is_regrouping)
+        complain(
+            "the stored reports are being signed again; groups will change until that is done");
+    return true;
 }
 
 void database_writer_close(struct database_writer *writer)
@@ -42,19 +63,13 @@ void database_writer_close(struct database_writer *writer)
     cleanup_close(&writer->folder);
 }
 
-static int64_t find_or_add_group(struct database *database, const struct submission *new)
+static int64_t place(struct database_writer *writer, const struct submission *new)
 {
-    int64_t number = database_number(database, "SELECT number FROM groups WHERE hash = ?",
-                                     VALUES(TEXT(new->hash)));
+    struct placement placement = placement_find(&writer->database, new);
 
-    if (number)
-        return number;
-    database_run(database,
-                 "INSERT INTO groups (hash, signature, title, summary, program, keywords)"
-                 " VALUES (?, ?, ?, nullif(?, ''), ?, lower(?))",
-                 VALUES(TEXT(new->hash), TEXT(new->signature), TEXT(new->title), TEXT(new->summary),
-                        TEXT(new->program), TEXT(new->keywords)));
-    return sqlite3_last_insert_rowid(database->handle);
+    if (placement.affects_others)
+        writer->is_regrouping = true;
+    return placement.group;
 }
 
 static int trim_group(struct database_writer *writer, int64_t group)
@@ -83,7 +98,7 @@ static void keep_report(struct database_writer *writer, int64_t occurrence, int6
 static void add_first(struct database_writer *writer, const struct submission *new)
 {
     struct database *database = &writer->database;
-    int64_t group = find_or_add_group(database, new);
+    int64_t group = place(writer, new);
 
     database_run(
         database,
@@ -93,47 +108,27 @@ static void add_first(struct database_writer *writer, const struct submission *n
     keep_report(writer, sqlite3_last_insert_rowid(database->handle), group, new);
 }
 
-/* After a crash at `time` has left the group. Where the report that is now its first or last has
- * expired, only the hour is known. */
-static void correct_times_seen(struct database *database, int64_t group, int64_t time)
-{
-    database_run(database,
-                 "WITH span (first, last) AS (SELECT min(hour) * 3600, max(hour) * 3600 FROM hours"
-                 " WHERE group_number = ?1)"
-                 " UPDATE groups SET first_seen = iif(first_seen < ?2, first_seen,"
-                 " (SELECT coalesce((SELECT min(time) FROM report_order WHERE group_number = ?1"
-                 " AND time < first + 3600), max(first, ?2)) FROM span)),"
-                 " last_seen = iif(last_seen > ?2, last_seen,"
-                 " (SELECT coalesce((SELECT max(time) FROM report_order WHERE group_number = ?1"
-                 " AND time >= last), max(last, first_seen)) FROM span))"
-                 " WHERE number = ?1 AND ?2 IN (first_seen, last_seen)",
-                 VALUES(NUMBER(group), NUMBER(time)));
-}
-
 /* The time and the host stay: those of a re-symbolised report may be the symboliser's. */
 static void replace(struct database_writer *writer, json_object *old, const struct submission *new)
 {
     struct database *database = &writer->database;
-    int64_t group = find_or_add_group(database, new), occurrence = json_get_number(old, "number");
+    int64_t group = place(writer, new), occurrence = json_get_number(old, "number");
 
     database_run(database, "DELETE FROM reports WHERE occurrence = ?", VALUES(NUMBER(occurrence)));
+    regroup_move(database, occurrence, group);
     database_run(database,
-                 "UPDATE occurrences SET group_number = ?, host = coalesce(host, nullif(?, '')),"
+                 "UPDATE occurrences SET host = coalesce(host, nullif(?, '')),"
                  " version = coalesce(version, nullif(?, '')), count = max(count, ?), richness = ?"
                  " WHERE number = ?",
-                 VALUES(NUMBER(group), TEXT(new->host), TEXT(new->version), NUMBER(new->count),
+                 VALUES(TEXT(new->host), TEXT(new->version), NUMBER(new->count),
                         NUMBER(new->richness), NUMBER(occurrence)));
     keep_report(writer, occurrence, group, new);
-    if (group != json_get_number(old, "group_number"))
-        correct_times_seen(database, json_get_number(old, "group_number"),
-                           json_get_number(old, "time"));
 }
 
 static enum write_result apply(struct database_writer *writer, const struct submission *new)
 {
     AUTO_JSON json_object *old =
-        database_row(&writer->database,
-                     "SELECT number, group_number, time, richness FROM occurrences WHERE id = ?",
+        database_row(&writer->database, "SELECT number, richness FROM occurrences WHERE id = ?",
                      VALUES(REPORT_ID(new->id)));
 
     if (!old) {
@@ -162,9 +157,13 @@ static void write_queue(struct database_writer *writer)
     writer->is_writing = true;
     pthread_mutex_unlock(&writer->lock);
 
+    bool was_regrouping = writer->is_regrouping;
     database_begin(&writer->database);
     for (struct pending *each = batch; each; each = each->next)
         each->result = apply(writer, each->submission);
+    /* Mostly that is all, and the sender then finds the groups as they will stay. */
+    if (writer->is_regrouping && !was_regrouping)
+        writer->is_regrouping = regroup_some(&writer->database, regroup_seconds);
     bool stored = database_end(&writer->database, &error);
 
     pthread_mutex_lock(&writer->lock);
@@ -220,20 +219,23 @@ static int expire_some(struct database_writer *writer)
                                               VALUES(NUMBER(writer->retention.per_group))));
 }
 
-bool database_writer_expire(struct database_writer *writer)
+bool database_writer_maintain(struct database_writer *writer)
 {
     struct inquest_error error;
 
     pthread_mutex_lock(&writer->lock);
     while (writer->is_writing)
         pthread_cond_wait(&writer->idle, &writer->lock);
+    bool regroups = writer->is_regrouping;
     database_begin(&writer->database);
-    int removed = expire_some(writer);
+    bool has_more =
+        regroups ? regroup_some(&writer->database, regroup_seconds) : expire_some(writer);
     bool done = database_end(&writer->database, &error);
+    writer->is_regrouping = regroups && (has_more || !done);
     pthread_mutex_unlock(&writer->lock);
     if (!done)
-        complain("cannot remove old reports: %s", error.message);
-    return done && removed;
+        complain("cannot %s reports: %s", regroups ? "regroup" : "remove old", error.message);
+    return done && (has_more || regroups);
 }
 
 bool database_writer_is_failing(struct database_writer *writer)

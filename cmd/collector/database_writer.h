@@ -5,6 +5,7 @@
 #include "cmd/collector/submission.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 /* 0 is no limit. Only reports are removed, never counts. */
 struct retention {
@@ -18,6 +19,7 @@ struct database_writer {
     pthread_mutex_t lock;
     pthread_cond_t idle;
     bool is_writing;
+    atomic_bool is_regrouping; /* crashes may be waiting to be moved */
     struct pending *queue, **queue_end;
     time_t failed_at; /* 0 if the last report was stored */
 };
@@ -33,8 +35,9 @@ enum write_result database_writer_add(struct database_writer *writer,
                                       const struct submission *submission,
                                       struct inquest_error *error);
 
-/* Removes some of what retention no longer allows. True if there may be more. */
-bool database_writer_expire(struct database_writer *writer);
+/* Does some of the regrouping that is waiting, or else removes some of what retention no longer
+ * allows: a report must be signed again before it goes. True if there may be more. */
+bool database_writer_maintain(struct database_writer *writer);
 
 /* Has a report just failed to be stored? */
 bool database_writer_is_failing(struct database_writer *writer);

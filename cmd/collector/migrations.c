@@ -8,7 +8,7 @@ static void create_tables(struct database *database)
     database_run_script(database, collector_schema);
 }
 
-static void order_reports_by_crash_time(struct database *database)
+static void prepare_for_regrouping(struct database *database)
 {
     database_run_script(database, collector_schema_2);
 }
@@ -16,7 +16,7 @@ static void order_reports_by_crash_time(struct database *database)
 /* A file of version N has had the first N steps. A step that has been released never changes: add
  * another. A step may run SQL, or read and rewrite rows in C; to fail, it sets database->failure.
  */
-static void (*const steps[])(struct database *) = {create_tables, order_reports_by_crash_time};
+static void (*const steps[])(struct database *) = {create_tables, prepare_for_regrouping};
 
 const int database_version = LENGTH(steps);
 

@@ -41,6 +41,8 @@ void monitoring_metrics(struct request *request)
                  json_get_number(totals, "groups"));
     write_metric(out, "inquest_stored_reports", "gauge", "Reports that are kept in full.",
                  json_get_number(totals, "stored"));
+    write_metric(out, "inquest_regrouping_crashes", "gauge", "Crashes that wait to be regrouped.",
+                 json_get_number(totals, "regrouping"));
     write_metric(out, "inquest_database_bytes", "gauge", "Size of the database.",
                  json_get_number(totals, "bytes"));
     write_metric(out, "inquest_unauthorized_requests_total", "counter",

@@ -6,6 +6,7 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistr.h>
 
 /* Our own reports nest 5 deep, and their threads lie at THREAD_DEPTH. */
@@ -16,11 +17,18 @@ enum { LARGE_COST = 2 << 20, MAX_COST = 256 << 20 };
 
 static pthread_mutex_t large_report_lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* The part of the text that json-c is given next. */
+/* Text up to a comma or a closing bracket that could end a thread, which is then at `end`. */
 struct piece {
     size_t start, end;
-    int depth; /* at its end */
+    int depth;          /* before that comma or bracket */
+    bool opens_threads; /* it holds the bracket after the report's key "threads" */
     uint64_t cost;
+};
+
+/* The threads after the first, from the comma before them to the bracket after them. */
+struct later_threads {
+    size_t start, end;
+    uint64_t cost, largest_cost, cost_of_rest;
 };
 
 static bool refuse(const struct buffer *text, size_t offset, const char *why,
@@ -30,34 +38,37 @@ static bool refuse(const struct buffer *text, size_t offset, const char *why,
                      offset >= text->size ? "it ends early" : why, offset);
 }
 
-/* Moves on to the next comma that could end a thread. json-c has no limit on its memory, so the
- * cost is reckoned first. It also takes NaN, single quotes and control bytes in strings, which are
- * refused here because the text will be served again as it came. */
-static bool next_piece(struct piece *piece, const struct buffer *text, struct inquest_error *error)
+/* json-c has no limit on its memory, so the cost is reckoned first. It also takes NaN, single
+ * quotes and control bytes in strings, which are refused here because the text will be served
+ * again as it came. */
+static bool read_piece(struct piece *piece, const struct buffer *text, struct inquest_error *error)
 {
-    size_t at = piece->end;
+    static const char key[] = "\"threads\"";
+    size_t at = piece->start, string = 0;
     bool in_string = false;
 
-    *piece = (struct piece){at, at, piece->depth};
-    while (at < text->size) {
-        unsigned char byte = (unsigned char)text->data[at++];
+    for (; at < text->size; at++) {
+        unsigned char byte = (unsigned char)text->data[at];
         if (byte == '"') {
             in_string = !in_string;
+            string = in_string ? at : string;
         } else if (in_string && byte >= ' ') {
-            at += byte == '\\' && at < text->size;
+            at += byte == '\\' && at + 1 < text->size;
         } else if (in_string || !byte || !strchr(" :,\n{}[]0123456789+-.Eaeflnrstu\t\r", byte)) {
-            return refuse(text, at - 1, "unexpected character", error);
+            return refuse(text, at, "unexpected character", error);
         } else if (byte == '{' || byte == '[') {
             piece->cost += CONTAINER_COST;
             if (++piece->depth > MAX_DEPTH)
                 return error_set(error, INQUEST_ERROR_DAMAGED, "it nests more than %d deep",
                                  MAX_DEPTH);
-        } else if (byte == '}' || byte == ']') {
-            piece->depth--;
-        } else if (byte == ',') {
+            piece->opens_threads |= byte == '[' && piece->depth == THREAD_DEPTH &&
+                                    at - string >= strlen(key) &&
+                                    memcmp(text->data + string, key, strlen(key)) == 0;
+        } else if (byte == ',' || byte == '}' || byte == ']') {
             piece->cost += VALUE_COST;
             if (piece->depth <= THREAD_DEPTH)
                 break;
+            piece->depth -= byte != ',';
         }
     }
     piece->end = at;
@@ -65,85 +76,123 @@ static bool next_piece(struct piece *piece, const struct buffer *text, struct in
     return true;
 }
 
-/* The array of threads so far, or NULL if the tokener is elsewhere. json-c has no function that
- * gives an unfinished value. */
-static json_object *unfinished_threads(const json_tokener *tokener)
+static bool find_later_threads(struct later_threads *later, const struct buffer *text,
+                               struct inquest_error *error)
 {
-    const char *key = tokener->stack[0].obj_field_name;
+    bool is_among_them = false;
 
-    return tokener->depth == 1 && key && strcmp(key, "threads") == 0 ? tokener->stack[1].current
-                                                                     : NULL;
-}
-
-static void leave_out_last(struct partial_report *report, json_object *threads)
-{
-    size_t last = json_count(threads) - 1;
-
-    if (report->visit_left_out)
-        report->visit_left_out(report->context, json_object_array_get_idx(threads, last));
-    json_object_array_del_idx(threads, last, 1);
-    report->threads_left_out++;
-}
-
-static bool parse_pieces(struct partial_report *report, json_tokener *tokener,
-                         const struct buffer *text, struct inquest_error *error)
-{
-    uint64_t essential_cost = 0, later_threads_cost = 0;
-    struct piece piece = {0};
-
-    do {
-        if (!next_piece(&piece, text, error))
+    for (struct piece piece = {0}; piece.start < text->size;) {
+        if (!read_piece(&piece, text, error))
             return false;
-        if (report->threads_left_out && !report->visit_left_out && piece.depth == THREAD_DEPTH &&
-            unfinished_threads(tokener)) {
+        bool is_comma = piece.end < text->size && text->data[piece.end] == ',';
+        if (is_among_them) {
+            later->end = piece.end;
+            later->cost += piece.cost;
+            later->largest_cost = MAX(later->largest_cost, piece.cost);
+        } else {
+            later->cost_of_rest += piece.cost;
+        }
+        /* Of two keys that are the same, json-c takes the last. */
+        if (piece.opens_threads)
+            *later = (struct later_threads){piece.end, piece.end,
+                                            .cost_of_rest = later->cost_of_rest + later->cost};
+        is_among_them = is_comma && (is_among_them || piece.opens_threads);
+        piece = (struct piece){piece.end + 1, .depth = piece.depth - !is_comma};
+    }
+    return true;
+}
+
+/* Goes on from where the tokener is. The value stays NULL if it needs more. */
+static bool feed(json_tokener *tokener, const struct buffer *text, size_t start, size_t end,
+                 json_object **value, struct inquest_error *error)
+{
+    *value = json_parse_strictly(tokener, text->data + start, (int)(end - start));
+
+    enum json_tokener_error failure = json_tokener_get_error(tokener);
+    return *value || (failure == json_tokener_continue && end < text->size) ||
+           refuse(text, start + json_tokener_get_parse_end(tokener),
+                  failure ? json_tokener_error_desc(failure) : "object expected", error);
+}
+
+/* As the only element of an array, so that a number has an end and a null is a value. */
+static json_object *parse_thread(json_tokener *tokener, const struct buffer *text,
+                                 const struct piece *piece, struct inquest_error *error)
+{
+    json_object *none;
+
+    json_tokener_reset(tokener);
+    json_parse_strictly(tokener, "[", 1);
+    if (!feed(tokener, text, piece->start, piece->end, &none, error))
+        return NULL;
+    AUTO_JSON json_object *array = json_parse_strictly(tokener, "]", 1);
+    if (json_count(array) == 1)
+        return json_object_get(array);
+    refuse(text, piece->end, "unexpected character", error);
+    return NULL;
+}
+
+static bool parse_later_threads(struct partial_report *report, json_tokener *tokener,
+                                const struct buffer *text, const struct later_threads *later,
+                                struct inquest_error *error)
+{
+    json_object *threads = json_get(report->root, "threads");
+    uint64_t kept_cost = 0;
+
+    if (later->start < later->end && !json_count(threads))
+        return refuse(text, later->start, "unexpected character", error);
+    for (struct piece piece = {.end = later->start}; piece.end < later->end;) {
+        piece = (struct piece){piece.end + 1, .depth = THREAD_DEPTH};
+        read_piece(&piece, text, error);
+        bool has_room = kept_cost + piece.cost <= report->thread_room;
+        if (!report->wants_thread && (!has_room || report->threads_left_out)) {
             report->threads_left_out++;
             continue;
         }
-        if (essential_cost + piece.cost > MAX_COST)
-            return error_set(error, INQUEST_ERROR_LIMIT,
-                             "even a thread at a time, it would take more than %d MiB to parse",
-                             MAX_COST >> 20);
-        if (!report->is_large && essential_cost + later_threads_cost + piece.cost > LARGE_COST) {
-            report->is_large = true;
-            pthread_mutex_lock(&large_report_lock);
+        AUTO_JSON json_object *array = parse_thread(tokener, text, &piece, error);
+        if (!array)
+            return false;
+        json_object *thread = json_object_array_get_idx(array, 0);
+        if ((report->wants_thread &&
+             !report->wants_thread(report->context, report->root, thread)) ||
+            !has_room) {
+            report->threads_left_out++;
+        } else {
+            kept_cost += piece.cost;
+            json_append(threads, json_object_get(thread));
         }
-        report->root =
-            json_parse_strictly(tokener, text->data + piece.start, (int)(piece.end - piece.start));
-
-        json_object *threads = unfinished_threads(tokener);
-        if (json_count(threads) < 2)
-            essential_cost += piece.cost;
-        else if ((later_threads_cost += piece.cost) > report->thread_room)
-            leave_out_last(report, threads);
-    } while (piece.end < text->size && json_tokener_get_error(tokener) == json_tokener_continue);
-
-    enum json_tokener_error failure = json_tokener_get_error(tokener);
-    return report->root ||
-           refuse(text, piece.start + json_tokener_get_parse_end(tokener),
-                  failure == json_tokener_success ? "object expected"
-                                                  : json_tokener_error_desc(failure),
-                  error);
+    }
+    return true;
 }
 
 bool partial_report_parse(struct partial_report *report, const struct buffer *text,
                           struct inquest_error *error)
 {
+    struct later_threads later = {0};
+
     if (!text->size)
         return error_set(error, INQUEST_ERROR_DAMAGED, "it is empty");
     if (u8_check((const uint8_t *)text->data, text->size))
         return error_set(error, INQUEST_ERROR_DAMAGED, "it is not valid UTF-8");
+    if (!find_later_threads(&later, text, error))
+        return false;
+    if (later.cost_of_rest + later.largest_cost > MAX_COST)
+        return error_set(error, INQUEST_ERROR_LIMIT,
+                         "even a thread at a time, it would take more than %d MiB to parse",
+                         MAX_COST >> 20);
+    report->is_large = later.cost_of_rest + later.cost > LARGE_COST;
+    if (report->is_large)
+        pthread_mutex_lock(&large_report_lock);
 
     json_tokener *tokener = json_tokener_new();
     if (!tokener)
         return error_no_memory(error);
     json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
-    bool parsed = parse_pieces(report, tokener, text, error);
+    bool parsed = later.start == later.end
+                      ? feed(tokener, text, 0, text->size, &report->root, error)
+                      : feed(tokener, text, 0, later.start, &report->root, error) &&
+                            feed(tokener, text, later.end, text->size, &report->root, error) &&
+                            parse_later_threads(report, tokener, text, &later, error);
     json_tokener_free(tokener);
-
-    /* No comma follows the last thread, so it is still there. */
-    json_object *threads = json_get(report->root, "threads");
-    if (report->threads_left_out && json_count(threads) > 1)
-        leave_out_last(report, threads);
     return parsed;
 }
 

@@ -9,8 +9,9 @@
 
 struct partial_report {
     size_t thread_room; /* in bytes, for the threads after the first */
-    /* It is lent each thread that is left out. If it is NULL, those need not be parsed at all. */
-    void (*visit_left_out)(void *context, json_object *thread);
+    /* It is lent each of those, and the rest of the report, and says whether to keep the thread.
+     * Without it, threads are kept until there is no room, and the others are not parsed at all. */
+    bool (*wants_thread)(void *context, json_object *report, json_object *thread);
     void *context;
 
     /* partial_report_parse() sets the rest, which start as zeros. */

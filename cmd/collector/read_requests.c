@@ -1,6 +1,7 @@
 #include "cmd/collector/read_requests.h"
 
 #include "cmd/collector/pages/pages.h"
+#include "report/groups/old_reports.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -60,13 +61,18 @@ static void fail_to_find(struct request *request, const char *what,
         request_fail(request, MHD_HTTP_NOT_FOUND, "there is no %s %s", what, request->hash_or_id);
 }
 
-static void redirect_to_report(struct request *request, const char *id)
+/* `name` is a hash or an id, which has been checked. */
+static void redirect(struct request *request, unsigned status, const char *folder, const char *name,
+                     const struct list_query *query)
 {
-    char path[ID_LENGTH + 16];
+    char path[sizeof request->header_value];
+    int length = snprintf(path, sizeof path, "%s%s", folder, name);
 
-    snprintf(path, sizeof path, "/reports/%s", id);
+    if (query && (query->offset || request_parameter(request, "limit")))
+        snprintf(path + length, sizeof path - length, "?limit=%" PRId64 "&offset=%" PRId64,
+                 query->limit, query->offset);
     request_set_header(request, "Location", path);
-    request_reply(request, MHD_HTTP_SEE_OTHER, TYPE_TEXT);
+    request_reply(request, status, TYPE_TEXT);
 }
 
 void serve_group_list(struct request *request)
@@ -86,7 +92,9 @@ void serve_group_list(struct request *request)
     else if (!request->wants_page)
         request_reply_json(request, MHD_HTTP_OK, list);
     else if (!json_get_number(list, "total") && is_hex(query.search, ID_LENGTH))
-        redirect_to_report(request, query.search);
+        redirect(request, MHD_HTTP_SEE_OTHER, "/reports/", query.search, NULL);
+    else if (!json_get_number(list, "total") && is_hex(query.search, HASH_LENGTH))
+        redirect(request, MHD_HTTP_SEE_OTHER, "/groups/", query.search, NULL);
     else
         page_write_groups(request_reply(request, MHD_HTTP_OK, TYPE_HTML), list, totals, &query);
 }
@@ -96,6 +104,17 @@ static bool unpack(struct request *request, const struct buffer *body, struct bu
                    struct inquest_error *error)
 {
     return request_reserve(request, body_unpacked_size(body)) && body_unpack(body, json, error);
+}
+
+/* A report is stored as it was sent, and shown with the hash of the group that it is in. */
+static bool parse_for_page(struct partial_report *report, const struct buffer *json,
+                           json_object *occurrence, struct inquest_error *error)
+{
+    if (!partial_report_parse(report, json, error))
+        return false;
+    report_update_signature(report->root);
+    json_set_text(json_get(report->root, "signature"), "hash", json_get_text(occurrence, "hash"));
+    return true;
 }
 
 static void show_group(struct request *request, json_object *group, const struct list_query *query)
@@ -111,10 +130,25 @@ static void show_group(struct request *request, json_object *group, const struct
             database_reader_report(&request->collector->reader, id, &body, &error);
         /* The rest of the page is worth showing even if the report cannot be read. */
         if (occurrence && body.size && unpack(request, &body, &json, &error))
-            partial_report_parse(&example, &json, &error);
+            parse_for_page(&example, &json, occurrence, &error);
     }
     if (!request->status)
         page_write_group(request_reply(request, MHD_HTTP_OK, TYPE_HTML), group, &example, query);
+}
+
+/* The redirect is not permanent, since the successor may be split in its turn. */
+static void lead_on(struct request *request, json_object *group, const struct list_query *query)
+{
+    json_object *successors = json_get(group, "successors");
+
+    if (json_count(successors) == 1)
+        redirect(request, MHD_HTTP_FOUND, request->wants_page ? "/groups/" : "/api/v1/groups/",
+                 json_get_text(json_object_array_get_idx(successors, 0), "hash"), query);
+    else if (request->wants_page)
+        page_write_split_group(request_reply(request, MHD_HTTP_MULTIPLE_CHOICES, TYPE_HTML),
+                               request->hash_or_id, successors);
+    else
+        request_reply_json(request, MHD_HTTP_MULTIPLE_CHOICES, group);
 }
 
 void serve_group(struct request *request)
@@ -129,6 +163,8 @@ void serve_group(struct request *request)
         database_reader_group(&request->collector->reader, request->hash_or_id, &query, &error);
     if (!group)
         fail_to_find(request, "group", &error);
+    else if (!json_get(group, "signature"))
+        lead_on(request, group, &query);
     else if (request->wants_page)
         show_group(request, group, &query);
     else
@@ -146,7 +182,7 @@ static void show_report(struct request *request, json_object *occurrence, const 
         return;
     if (!request->wants_page)
         request_reply_buffer(request, MHD_HTTP_OK, TYPE_JSON, &json);
-    else if (partial_report_parse(&report, &json, error))
+    else if (parse_for_page(&report, &json, occurrence, error))
         page_write_report(request_reply(request, MHD_HTTP_OK, TYPE_HTML), occurrence, &report);
 }
 

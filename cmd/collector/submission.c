@@ -5,6 +5,7 @@
 #include "lib/base/error.h"
 #include "report/clip.h"
 #include "report/frame.h"
+#include "report/groups/old_reports.h"
 #include "report/render/phrases.h"
 #include "report/resymbolize.h"
 
@@ -12,6 +13,8 @@
 #include <zstd.h>
 
 enum { MAX_REPEATS = 1000 * 1000 * 1000, SEARCHED_FRAMES = 24, ZSTD_LEVEL = 1 };
+/* The memory for the threads that a signature needs besides the first. */
+enum { THREAD_ROOM = 16 << 20 };
 
 static bool has(json_object *object, const char *key, json_type type)
 {
@@ -53,7 +56,7 @@ static void append(char *to, size_t size, const char *text)
 {
     size_t used = strlen(to), length = clipped_length(text, size - 1 - used);
 
-    if (length)
+    if (text)
         *(char *)mempcpy(to + used, text, length) = '\0';
 }
 
@@ -100,6 +103,24 @@ static void keep_signature(struct submission *self, json_object *signature)
            strlen(whole) < sizeof self->signature ? whole : json_serialize(essentials, NULL));
 }
 
+static void sign(struct submission *self, json_object *report)
+{
+    json_object *signature = json_get(report, "signature");
+    const char *previous = json_get_text(signature, "previous_hash");
+
+    if (is_hex(previous, HASH_LENGTH))
+        append(self->other_hashes[0], sizeof *self->other_hashes, previous);
+    append(self->other_hashes[1], sizeof *self->other_hashes, json_get_text(signature, "hash"));
+    report_update_signature(report);
+    self->is_old = report_is_old(report);
+    self->outline = outline_read(report, signature);
+    /* It is this report's, and not its group's. */
+    json_object_object_del(signature, "previous_hash");
+    if (strcmp(self->other_hashes[1], json_get_text_or(signature, "hash", "")) == 0 &&
+        !self->is_old)
+        *self->other_hashes[1] = '\0';
+}
+
 static void summarize(struct submission *self, json_object *report, int64_t sent)
 {
     json_object *signature = json_get(report, "signature");
@@ -123,12 +144,13 @@ struct thread_tally {
     bool lacks_frames;
 };
 
-static void tally_thread(void *context, json_object *thread)
+static bool tally_thread(void *context, json_object *report, json_object *thread)
 {
     struct thread_tally *tally = context;
 
     tally->lacks_frames |= !has(thread, "frames", json_type_array);
     tally->richness += thread_richness(thread);
+    return report_needs_thread(report, thread);
 }
 
 static bool pack(const struct buffer *json, struct buffer *body)
@@ -141,27 +163,40 @@ static bool pack(const struct buffer *json, struct buffer *body)
     return body->data && !ZSTD_isError(body->size);
 }
 
-bool submission_init(struct submission *submission, struct buffer json, int64_t sent,
+static struct buffer without_byte_order_mark(struct buffer json)
+{
+    return json.size >= 3 && memcmp(json.data, "\xef\xbb\xbf", 3) == 0
+               ? (struct buffer){json.data + 3, json.size - 3}
+               : json;
+}
+
+bool submission_read(struct submission *submission, struct buffer json, int64_t sent,
                      struct inquest_error *error)
 {
     struct thread_tally tally = {0};
-    CLEANUP(partial_report_deinit) struct partial_report report = {0, tally_thread, &tally};
+    CLEANUP(partial_report_deinit)
+    struct partial_report report = {THREAD_ROOM, tally_thread, &tally};
 
     *submission = (struct submission){0};
-    if (json.size >= 3 && memcmp(json.data, "\xef\xbb\xbf", 3) == 0)
-        json = (struct buffer){json.data + 3, json.size - 3};
     if (!partial_report_parse(&report, &json, error) || !report_check(report.root, error) ||
         !check_parts(report.root, error))
         return false;
-    summarize(submission, report.root, sent);
-
-    json_object *threads = json_get(report.root, "threads");
-    for (size_t i = 0; i < json_count(threads); i++)
-        tally_thread(&tally, json_object_array_get_idx(threads, i));
+    tally_thread(&tally, report.root, report_first_thread(report.root));
     if (tally.lacks_frames)
         return lacks(error, "the frames of a thread");
-    submission->richness = tally.richness;
-    return pack(&json, &submission->body) || error_no_memory(error);
+    sign(submission, report.root);
+    summarize(submission, report.root, sent);
+    /* Of two reports of a crash with as many names, the newer analysis knows more. */
+    submission->richness = tally.richness + !submission->is_old;
+    return true;
+}
+
+bool submission_init(struct submission *submission, struct buffer json, int64_t sent,
+                     struct inquest_error *error)
+{
+    json = without_byte_order_mark(json);
+    return submission_read(submission, json, sent, error) &&
+           (pack(&json, &submission->body) || error_no_memory(error));
 }
 
 void submission_deinit(struct submission *submission)

@@ -2,18 +2,26 @@
 #pragma once
 
 #include "lib/base/buffer.h"
+#include "report/groups/outline.h"
 #include "report/json_read.h"
 
 /* Texts are cut to fit, and empty if unknown. */
 struct submission {
     char id[ID_LENGTH + 1], hash[HASH_LENGTH + 1];
     char title[512], summary[512], program[256], host[256], version[160], keywords[2048];
-    char signature[4096]; /* as JSON */
+    char signature[4096];                  /* as JSON */
+    char other_hashes[2][HASH_LENGTH + 1]; /* that it has had, or that its host gave it */
+    struct outline outline;
+    bool is_old;
     int64_t time, count, richness;
     struct buffer body; /* compressed */
 };
 
-/* Checks that `json` is a report. `sent` is the latest that the crash can have happened. */
+/* Checks that `json` is a report, and signs it unless its signature is of this version. `sent` is
+ * the latest that the crash can have happened. This leaves out the body. */
+bool submission_read(struct submission *submission, struct buffer json, int64_t sent,
+                     struct inquest_error *error);
+/* Likewise, with the body. */
 bool submission_init(struct submission *submission, struct buffer json, int64_t sent,
                      struct inquest_error *error);
 void submission_deinit(struct submission *submission);

@@ -247,8 +247,7 @@ static int run(struct run *self)
     AUTO_JSON json_object *summary = written ? findings_finish(findings, &written) : NULL;
     if (result.exit_status)
         return result.timed_out ? EXIT_TIMED_OUT : result.exit_status;
-    if (summary_count(summary, findings->baseline ? "new" : NULL) ||
-        json_count(json_get(summary, "failures")))
+    if (summary_has_new_bugs(summary) || json_count(json_get(summary, "failures")))
         return EXIT_CRASHES_FOUND;
     if (!written || self->failed)
         return EXIT_FAILURE;

@@ -6,6 +6,7 @@
 #include "cmd/upload/sentry_envelope.h"
 #include "lib/base/clock.h"
 #include "lib/base/error.h"
+#include "report/groups/old_reports.h"
 #include "report/json_read.h"
 
 #include <netinet/in.h>
@@ -233,6 +234,8 @@ struct attempt connection_post(struct connection *connection, const struct buffe
 
     AUTO_BUFFER struct buffer envelope = {0};
     AUTO_JSON json_object *parsed = json_parse(report->data, report->size, &failed.error);
+    /* Sentry groups by the hash as it comes, and the spool may hold an older inquest's. */
+    report_update_signature(parsed);
     if (parsed && sentry_envelope(parsed, spooled, &envelope, &failed.error))
         return post_gzipped_or_plain(connection, &envelope, spooled);
     failed.outcome =

@@ -23,8 +23,9 @@ static void write_group(FILE *out, json_object *group)
                     "looked at.\"/>\n");
     } else if (strcmp(status, "gone") != 0) {
         AUTO_FREE char *text = group_example_text(group);
-        markup(out, "      <%s message=\"%s\">%s\nCrashes: %ld\n", element,
-               json_get_text_or(crash, "summary", ""), text, (long)json_get_number(group, "count"));
+        markup(out, "      <%s message=\"%s%s%s\">%s\nCrashes: %ld\n", element,
+               json_get_text_or(crash, "summary", ""), json_get(group, "doubt") ? " " : "",
+               json_get_text_or(group, "doubt", ""), text, (long)json_get_number(group, "count"));
         for (size_t i = 0; i < json_count(cores) && i < MAX_LISTED_CORES; i++)
             markup(out, "  %s\n", json_object_get_string(json_object_array_get_idx(cores, i)));
         markup(out, "</%s>\n", element);

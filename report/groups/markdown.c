@@ -31,14 +31,17 @@ static void write_row(FILE *out, json_object *group)
 {
     const char *status = json_get_text_or(group, "status", "");
     struct sentence distinction = phrase_distinction(json_get(group, "example"));
+    const char *stress = *status && group_is_new(group) ? "**" : "";
 
-    fprintf(out, "| %" PRId64 " | %s | ", json_get_number(group, "count"),
-            strcmp(status, "new") == 0 ? "**new**" : status);
+    fprintf(out, "| %" PRId64 " | %s%s%s | ", json_get_number(group, "count"), stress, status,
+            stress);
     write_code(out, group_title(group));
     if (*distinction.text) {
         fputs("<br>", out);
         write_code(out, distinction.text);
     }
+    if (json_get(group, "doubt"))
+        fprintf(out, "<br>%s", json_get_text_or(group, "doubt", ""));
     fputs(" | ", out);
     write_code(out, phrase_program(json_get(group, "example")));
     fprintf(out, " | `%s` |\n", group_hash(group));
@@ -88,6 +91,6 @@ void summary_write_markdown(FILE *out, json_object *summary)
     write_rest(out, gaps.count);
 
     JSON_FOR_EACH (group, groups)
-        if (strcmp(json_get_text_or(group, "status", "new"), "new") == 0 && details++ < MAX_DETAILS)
+        if (group_is_new(group) && details++ < MAX_DETAILS)
             write_example(out, group);
 }

@@ -14,7 +14,10 @@ static void write_row(FILE *out, json_object *group)
     markup(out, "<tr><td class=\"number\">%ld<td><a href=\"#%s\">%s</a>",
            (long)json_get_number(group, "count"), group_hash(group), group_title(group));
     if (status)
-        markup(out, " <span class=\"badge %s\">%s</span>", status, status);
+        markup(out, " <span class=\"badge %s\">%s</span>", group_is_new(group) ? "new" : status,
+               status);
+    if (json_get(group, "doubt"))
+        markup(out, "<div class=\"note\">%s</div>", json_get_text(group, "doubt"));
     markup(
         out,
         "<div class=\"faint\">%s</div><td class=\"tight\">%s<td class=\"tight\"><code>%s</code>\n",

@@ -16,7 +16,8 @@ static void write_headline(FILE *out, json_object *summary)
 {
     int64_t crashes = summary_count(summary, NULL), fresh = summary_count(summary, "new"),
             known = summary_count(summary, "known"), gone = summary_count(summary, "gone"),
-            unchecked = summary_count(summary, "unchecked");
+            unchecked = summary_count(summary, "unchecked"),
+            unsure = summary_count(summary, "unsure");
     int64_t groups = (int64_t)json_count(json_get(summary, "groups")) - gone - unchecked,
             others = json_get_number(summary, "passed_over");
 
@@ -28,9 +29,13 @@ static void write_headline(FILE *out, json_object *summary)
               : summary_found_no_cores(summary) ? "No cores were found"
                                                 : "Incomplete: no crash was reported",
               out);
-    if (fresh || known || gone || unchecked)
-        fprintf(out, " (%" PRId64 " new, %" PRId64 " known, %" PRId64 " %s)", fresh, known,
-                gone + unchecked, unchecked ? "unchecked" : "gone");
+    if (fresh || unsure || known || gone || unchecked) {
+        fprintf(out, " (%" PRId64 " new, ", fresh);
+        if (unsure)
+            fprintf(out, "%" PRId64 " unsure, ", unsure);
+        fprintf(out, "%" PRId64 " known, %" PRId64 " %s)", known, gone + unchecked,
+                unchecked ? "unchecked" : "gone");
+    }
     summary_count_gaps(out, summary);
     if (others)
         fprintf(out, "; %" PRId64 " other file%s passed over", others, plural(others, "s"));
@@ -80,8 +85,8 @@ static bool write_row(const struct terminal *terminal, json_object *group, bool 
         terminal_print(terminal, STYLE_STRONG, "%7" PRId64 "  ", json_get_number(group, "count"));
 
     if (shows_status)
-        margin +=
-            terminal_print(terminal, *status == 'n' ? STYLE_ALARM : STYLE_FAINT, "%-11s", status);
+        margin += terminal_print(terminal, group_is_new(group) ? STYLE_ALARM : STYLE_FAINT, "%-11s",
+                                 status);
     margin += terminal_print(terminal, STYLE_FAINT, "%s  ", group_hash(group));
     size_t column = margin + terminal_print(terminal, STYLE_STRONG, "%s", group_title(group));
     if (*distinction.text) {
@@ -96,6 +101,10 @@ static bool write_row(const struct terminal *terminal, json_object *group, bool 
     terminal_print(terminal, STYLE_FAINT, "%s", source);
     if (missing)
         terminal_print(terminal, STYLE_CAUTION, "  [without %s]", missing);
+    if (json_get(group, "doubt")) {
+        start_line_at(terminal, margin);
+        terminal_print(terminal, STYLE_CAUTION, "%s", json_get_text_or(group, "doubt", ""));
+    }
     terminal_newline(terminal);
     return missing;
 }

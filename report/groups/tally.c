@@ -1,6 +1,9 @@
 #include "report/groups/tally.h"
 
 #include "lib/base/error.h"
+#include "report/groups/baseline.h"
+#include "report/groups/old_groups.h"
+#include "report/groups/old_reports.h"
 #include "report/groups/render.h"
 #include "report/json_read.h"
 #include "report/report.h"
@@ -35,6 +38,7 @@ void tally_deinit(struct tally *tally)
 bool tally_wants_example(const struct tally *tally, const char *hash, const char *path)
 {
     const char *first = json_get_text(json_get(json_get(tally->groups, hash), "example"), "source");
+
     return !first || strcmp(path, first) <= 0;
 }
 
@@ -55,11 +59,13 @@ static int compare_members(json_object *a, json_object *b)
     return order ? order : strcmp(json_get_text_or(a, "id", ""), json_get_text_or(b, "id", ""));
 }
 
+/* An old report is the example only if there is no other. */
 static void offer_example(json_object *group, json_object *report)
 {
     json_object *example = json_get(group, "example");
 
-    if (report && (!example || compare_members(report, example) < 0))
+    if (report && (!example || (COMPARE(report_is_old(report), report_is_old(example))
+                                    ?: compare_members(report, example)) < 0))
         json_set(group, "example", json_object_get(report));
 }
 
@@ -72,7 +78,8 @@ void tally_add(struct tally *tally, const char *hash, const char *path, const ch
         return;
     json_object_object_add(tally->seen, key, NULL);
 
-    json_object *group = group_for(tally, hash),
+    json_object *group = group_for(
+                    tally, report && report_is_old(report) ? old_group_key(report).text : hash),
                 *member = json_append(json_get(group, "members"), json_object_new_object());
     json_set_text(member, "source", path);
     json_set_text(member, "id", id);
@@ -124,29 +131,18 @@ void tally_add_shard(struct tally *tally, unsigned number, unsigned count)
     tally_add_gap(tally, GAP_SHARD, name, "this shard was read, but not all of the others", false);
 }
 
-static bool has_status(json_object *group, const char *status)
-{
-    return strcmp(json_get_text_or(group, "status", ""), status) == 0;
-}
-
-static const char *text_at(json_object *array, size_t index)
-{
-    json_object *value = index < json_count(array) ? json_object_array_get_idx(array, index) : NULL;
-    return json_object_is_type(value, json_type_string) ? json_object_get_string(value) : "";
-}
-
 void tally_add_summary(struct tally *tally, json_object *summary)
 {
     json_object *groups = json_get(summary, "groups");
 
     JSON_FOR_EACH (group, groups) {
         json_object *cores = json_get(group, "cores"), *ids = json_get(group, "ids");
-        if (has_status(group, "unchecked"))
+        AUTO_JSON json_object *example = old_group_example(group);
+        if (group_has_status(group, "unchecked"))
             json_object_object_add(tally->unchecked, group_hash(group), json_object_get(group));
         for (size_t i = 0; i < json_count(cores); i++)
-            tally_add(tally, group_hash(group), text_at(cores, i), text_at(ids, i),
-                      json_get_number(json_get(group, "repeats"), text_at(ids, i)),
-                      json_get(group, "example"));
+            tally_add(tally, group_hash(group), json_text_at(cores, i), json_text_at(ids, i),
+                      json_get_number(json_get(group, "repeats"), json_text_at(ids, i)), example);
     }
     for (enum gap_kind kind = 0; kind < GAP_KINDS; kind++) {
         json_object *entries = json_get(summary, gap_forms[kind].key);
@@ -230,33 +226,39 @@ static json_object *build_group(json_object *signature, json_object *members, js
     return group;
 }
 
-/* A group that was gone in the baseline is not known: if it is back, that is news. */
-static json_object *known_groups(json_object *baseline)
+/* Old reports were kept apart by their outlines, until all the groups that they may join are known.
+ */
+static bool merge_old_groups(struct tally *tally)
 {
-    json_object *known = json_object_new_object(), *groups = json_get(baseline, "groups");
+    AUTO_JSON json_object *homes = old_groups_find_homes(tally->groups);
 
-    JSON_FOR_EACH (group, groups)
-        if (known && !has_status(group, "gone") && !json_get(known, group_hash(group)))
-            json_object_object_add(known, group_hash(group), json_object_get(group));
-    return known;
+    if (!homes)
+        return false;
+    json_object_object_foreach (homes, key, hash) {
+        json_object *old = json_get(tally->groups, key), *members = json_get(old, "members"),
+                    *home = group_for(tally, json_object_get_string(hash));
+        JSON_FOR_EACH (member, members)
+            json_append(json_get(home, "members"), json_object_get(member));
+        offer_example(home, json_get(old, "example"));
+        json_object_object_del(tally->groups, key);
+    }
+    return true;
 }
 
-static void add_found_groups(const struct tally *tally, json_object *known, json_object *groups)
+static void add_found_groups(const struct tally *tally, json_object *groups)
 {
     json_object_object_foreach (tally->groups, hash, group) {
         json_object *example = json_get(group, "example");
-        json_append(groups,
-                    build_group(json_get(example, "signature"), json_get(group, "members"), example,
-                                !known                  ? NULL
-                                : json_get(known, hash) ? "known"
-                                                        : "new"));
+        (void)hash;
+        json_append(groups, build_group(json_get(example, "signature"), json_get(group, "members"),
+                                        example, NULL));
     }
 }
 
-static void add_absent_groups(const struct tally *tally, json_object *known, const char *status,
+static void add_absent_groups(const struct tally *tally, json_object *absent, const char *status,
                               json_object *groups)
 {
-    json_object_object_foreach (known, hash, group)
+    json_object_object_foreach (absent, hash, group)
         if (!json_get(tally->groups, hash))
             json_append(groups, build_group(json_get(group, "signature"), NULL,
                                             json_get(group, "example"), status));
@@ -290,18 +292,20 @@ static void add_gaps(const struct tally *tally, enum gap_kind kind, json_object 
         json_set(summary, gap_forms[kind].key, json_object_get(list));
 }
 
-json_object *tally_summary(const struct tally *tally, json_object *baseline)
+json_object *tally_summary(struct tally *tally, json_object *baseline)
 {
-    AUTO_JSON json_object *known = baseline ? known_groups(baseline) : NULL;
     AUTO_JSON json_object *summary = json_object_new_object();
 
     json_set_number(summary, "schema", REPORT_SCHEMA);
     /* Ahead of the groups, so that the start of a file shows it to be a shard's. */
     add_gaps(tally, GAP_SHARD, summary);
     json_object *groups = json_set(summary, "groups", json_object_new_array());
-    if (!groups || (baseline && !known))
+    if (!groups || !merge_old_groups(tally))
         return NULL;
-    add_found_groups(tally, known, groups);
+    add_found_groups(tally, groups);
+    AUTO_JSON json_object *absent = baseline ? baseline_judge(baseline, groups) : NULL;
+    if (baseline && !absent)
+        return NULL;
     for (enum gap_kind kind = 0; kind < GAP_SHARD; kind++)
         add_gaps(tally, kind, summary);
     json_set_number(summary, "passed_over", tally->passed_over);
@@ -310,8 +314,8 @@ json_object *tally_summary(const struct tally *tally, json_object *baseline)
 
     bool is_complete = summary_is_complete(summary);
     json_set(summary, "complete", json_object_new_boolean(is_complete));
-    if (known || !is_complete)
-        add_absent_groups(tally, known ? known : tally->unchecked,
+    if (absent || !is_complete)
+        add_absent_groups(tally, absent ? absent : tally->unchecked,
                           is_complete ? "gone" : "unchecked", groups);
     json_object_array_sort(groups, sort_groups);
     return json_object_get(summary);
@@ -323,6 +327,16 @@ int64_t summary_count(json_object *summary, const char *status)
     int64_t count = 0;
 
     JSON_FOR_EACH (group, groups)
-        count += status ? has_status(group, status) : json_get_number(group, "count");
+        count += status ? group_has_status(group, status) : json_get_number(group, "count");
     return count;
+}
+
+bool summary_has_new_bugs(json_object *summary)
+{
+    json_object *groups = json_get(summary, "groups");
+
+    JSON_FOR_EACH (group, groups)
+        if (group_is_new(group))
+            return true;
+    return false;
 }

@@ -33,9 +33,12 @@ void tally_add_excluded(struct tally *tally, const char *path);
 void tally_add_summary(struct tally *tally, json_object *summary);
 
 /* What `batch --json` prints. With a baseline, which is an earlier one, groups get a `status`:
- * new, known, gone, or unchecked for a known bug that is absent from an incomplete summary. */
-json_object *tally_summary(const struct tally *tally, json_object *baseline);
+ * new, known, gone, unchecked for a known bug that is absent from an incomplete summary, or unsure
+ * where a baseline from an older inquest cannot tell. */
+json_object *tally_summary(struct tally *tally, json_object *baseline);
 
 bool summary_check(json_object *summary, struct inquest_error *error);
 /* How many groups have a status; with NULL, how many crashes there are. */
 int64_t summary_count(json_object *summary, const char *status);
+/* Is there a group that no baseline knows? */
+bool summary_has_new_bugs(json_object *summary);

@@ -84,7 +84,7 @@ def test_a_richer_report_replaces_the_poorer_and_is_regrouped(collector):
     collector.post(second)
     [group] = collector.groups()
     assert (group["count"], group["stored"], group["host_count"], sum(group["daily"])) == (2, 2, 2, 2)
-    assert collector.get(f"/api/v1/groups/{group_hash(7)}").status == 404
+    assert collector.get(f"/api/v1/groups/{group_hash(7)}").headers["Location"] == f"/api/v1/groups/{group_hash(1)}"
     metrics = collector.metrics()
     assert [metrics[f"inquest_{name}"] for name in ("crashes_total", "groups", "stored_reports")] == [2, 1, 2]
 

@@ -85,6 +85,14 @@ void page_write_group(FILE *out, json_object *group, const struct partial_report
     markup(out, "<nav class=\"trail\"><a href=\"/\">All groups</a></nav><h1>%s</h1>\n", title);
     /* Whoever pages through the reports has seen the rest. */
     if (!query->offset) {
+        if (json_get(group, "successors")) {
+            markup(out,
+                   "<p class=\"note\">Some of this group's crashes have moved to these groups. "
+                   "The rest, counted below, %s.\n",
+                   stored ? "could not be told apart, or are of another bug"
+                          : "cannot be sorted, since their reports have expired");
+            page_write_successor_list(out, json_get(group, "successors"));
+        }
         write_overview(out, group);
         if (example->root) {
             markup(out, "<section class=\"card\"><h2>Latest report</h2>\n");

@@ -97,6 +97,11 @@ void page_write_groups(FILE *out, json_object *list, json_object *totals,
                        const struct list_query *query)
 {
     layout_begin(out, "Crashes", query);
+    if (json_get_number(totals, "regrouping"))
+        markup(out,
+               "<p class=\"note\">Crashes are being regrouped, with %s to go. Until then, one "
+               "bug may show as two groups.\n",
+               format_number(json_get_number(totals, "regrouping")).text);
     if (json_get_number(totals, "groups"))
         write_list(out, list, totals, query);
     else

@@ -1,0 +1,181 @@
+#include "report/groups/baseline.h"
+
+#include "lib/base/array.h"
+#include "report/groups/old_reports.h"
+#include "report/groups/outline.h"
+#include "report/groups/render.h"
+
+#include <string.h>
+
+static const char same_functions[] =
+    "An older inquest made the baseline. It has a crash in these functions, at other lines, but "
+    "not enough of it to be sure that it is this bug.";
+static const char lumped[] =
+    "An older inquest made the baseline. It would have put this crash in a group that it has, but "
+    "that group may hold several bugs, and its example does not show this one.";
+
+/* A group of either side, where one of the sides has old reports. */
+struct entry {
+    json_object *group;
+    struct outline outline;
+    bool is_old;
+    /* The rest is for the baseline's. */
+    bool is_accounted_for;   /* today's group for its example has been found */
+    bool has_unseen_crashes; /* besides its example, and not among today's cores */
+};
+
+struct trial {
+    json_object *absent; /* by hash */
+    ARRAY(struct entry) known, found;
+};
+
+static void trial_deinit(struct trial *trial)
+{
+    json_object_put(trial->absent);
+    free(trial->known.items);
+    free(trial->found.items);
+}
+
+static struct entry entry_of(json_object *group)
+{
+    json_object *example = json_get(group, "example");
+
+    return (struct entry){group, outline_read(example, json_get(group, "signature")),
+                          report_is_old(example)};
+}
+
+static void settle(struct trial *trial, struct entry *found, const struct entry *known,
+                   const char *status, const char *doubt)
+{
+    json_object_object_del(trial->absent, group_hash(known->group));
+    if (group_has_status(found->group, "known"))
+        return;
+    json_set_text(found->group, "status", status);
+    json_set_text(found->group, "doubt", doubt);
+}
+
+static enum likeness compare(const struct entry *a, const struct entry *b)
+{
+    return a->is_old == b->is_old ? UNLIKE
+           : a->is_old            ? outline_compare(&a->outline, &b->outline)
+                                  : outline_compare(&b->outline, &a->outline);
+}
+
+static void settle_at(struct trial *trial, int64_t place, const struct entry *known)
+{
+    if (place)
+        settle(trial, &trial->found.items[place - 1], known, "known", NULL);
+}
+
+/* The same core is the same crash, whatever is made of it today. */
+static void match_by_id_and_hash(struct trial *trial)
+{
+    AUTO_JSON json_object *places = json_object_new_object(); /* in `found`, from 1 */
+
+    for (size_t i = 0; places && i < trial->found.count; i++) {
+        json_object *group = trial->found.items[i].group, *ids = json_get(group, "ids");
+        json_object_object_add(places, group_hash(group), json_object_new_int64((int64_t)i + 1));
+        for (size_t j = 0; j < json_count(ids); j++)
+            json_object_object_add(places, json_text_at(ids, j),
+                                   json_object_new_int64((int64_t)i + 1));
+    }
+    ARRAY_FOR_EACH (known, &trial->known) {
+        json_object *ids = json_get(known->group, "ids");
+        AUTO_JSON json_object *example = NULL;
+        if (!known->is_old ||
+            json_object_deep_copy(json_get(known->group, "example"), &example, NULL) != 0)
+            continue;
+        report_update_signature(example);
+        known->is_accounted_for = json_get(places, json_get_text_or(example, "id", "none"));
+        settle_at(trial, json_get_number(places, group_hash(example)), known);
+        /* An unchecked group has lost its ids. */
+        known->has_unseen_crashes = !json_count(ids);
+        for (size_t i = 0; i < json_count(ids); i++) {
+            const char *id = json_text_at(ids, i);
+            settle_at(trial, *id ? json_get_number(places, id) : 0, known);
+            known->has_unseen_crashes |=
+                !json_get(places, id) && strcmp(id, json_get_text_or(example, "id", "")) != 0;
+        }
+    }
+}
+
+static void match_by_outline(struct trial *trial, struct entry *known)
+{
+    struct entry *candidate = NULL;
+    size_t candidates = 0;
+
+    ARRAY_FOR_EACH (found, &trial->found) {
+        enum likeness likeness = compare(known, found);
+        if (likeness == LIKE_IN_ALL) {
+            settle(trial, found, known, "known", NULL);
+            known->is_accounted_for = true;
+        } else if (likeness == LIKE_IN_FUNCTIONS) {
+            candidate = found;
+            candidates++;
+        }
+    }
+    if (candidates == 1 && !known->is_accounted_for) {
+        settle(trial, candidate, known, "known", same_functions);
+        known->is_accounted_for = true;
+    }
+}
+
+/* A baseline keeps one example of a group. Of the other crashes it has only the ids. */
+static bool may_be_in(const struct entry *known, const struct entry *found)
+{
+    enum likeness likeness = compare(known, found);
+
+    /* A function can be called from two places, so another place need not mean other tail calls. */
+    if (!known->is_accounted_for &&
+        (likeness == LIKE_IN_FUNCTIONS || (likeness != UNLIKE && found->outline.has_tail_calls)))
+        return true;
+    return known->has_unseen_crashes && outline_may_cover(&known->outline, &found->outline);
+}
+
+static bool has_old_example(json_object *groups)
+{
+    JSON_FOR_EACH (group, groups)
+        if (json_get(group, "example") && report_is_old(json_get(group, "example")))
+            return true;
+    return false;
+}
+
+static bool match_old_groups(struct trial *trial, json_object *known_groups, json_object *found)
+{
+    JSON_FOR_EACH (group, known_groups)
+        if (!group_has_status(group, "gone") && !ARRAY_PUSH(&trial->known, entry_of(group)))
+            return false;
+    JSON_FOR_EACH (group, found)
+        if (!ARRAY_PUSH(&trial->found, entry_of(group)))
+            return false;
+    match_by_id_and_hash(trial);
+    ARRAY_FOR_EACH (known, &trial->known)
+        match_by_outline(trial, known);
+    ARRAY_FOR_EACH (each, &trial->found)
+        if (group_has_status(each->group, "new"))
+            ARRAY_FOR_EACH (known, &trial->known)
+                if (may_be_in(known, each))
+                    settle(trial, each, known, "unsure", lumped);
+    return true;
+}
+
+json_object *baseline_judge(json_object *baseline, json_object *found)
+{
+    CLEANUP(trial_deinit) struct trial trial = {json_object_new_object()};
+    json_object *known = json_get(baseline, "groups");
+
+    if (!trial.absent)
+        return NULL;
+    /* A group that was gone in the baseline is not known: if it is back, that is news. */
+    JSON_FOR_EACH (group, known)
+        if (!group_has_status(group, "gone") && !json_get(trial.absent, group_hash(group)))
+            json_object_object_add(trial.absent, group_hash(group), json_object_get(group));
+    JSON_FOR_EACH (group, found) {
+        json_set_text(group, "status", json_get(trial.absent, group_hash(group)) ? "known" : "new");
+        json_object_object_del(trial.absent, group_hash(group));
+    }
+    if ((has_old_example(known) || has_old_example(found)) &&
+        !match_old_groups(&trial, known, found))
+        return NULL;
+    return json_object_get(trial.absent);
+}

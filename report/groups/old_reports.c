@@ -1,0 +1,93 @@
+#include "report/groups/old_reports.h"
+
+#include "lib/elf/demangle.h"
+#include "report/frame.h"
+#include "report/function_name.h"
+#include "report/signature.h"
+
+#include <endian.h>
+#include <string.h>
+#include <xxhash.h>
+
+/* Version 1 left D's and Fortran's symbols as they were. It had tried those of C++ and Rust. */
+static const char *todays_name(const char *name, struct arena *arena)
+{
+    return name[0] == '_' && name[1] != 'Z' && name[1] != 'R' ? readable_name(name, arena) : name;
+}
+
+static void demangle_frames(json_object *report)
+{
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    json_object *threads = json_get(report, "threads");
+
+    JSON_FOR_EACH (thread, threads)
+        FOR_EACH_FRAME (frame, thread) {
+            const char *name = frame.function ? todays_name(frame.function, &arena) : NULL;
+            if (name && strcmp(name, frame.function) != 0) {
+                frame.function = name;
+                json_object_array_put_idx(json_get(thread, "frames"), frame.index,
+                                          frame_write(&frame));
+            }
+        }
+}
+
+void report_update_signature(json_object *report)
+{
+    json_object *signature = json_get(report, "signature"), *crash = json_get(report, "crash");
+    int64_t version = json_get_number(signature, "version");
+
+    if (version == SIGNATURE_VERSION || !json_get_text(signature, "hash"))
+        return;
+    if (version < SIGNATURE_VERSION) {
+        demangle_frames(report);
+        json_set_text(signature, "previous_hash", json_get_text(signature, "hash"));
+    }
+    /* The detail went into the hash, which so keeps apart the bugs that the detail did. */
+    bool needs_stand_in = report_hides_detail(report);
+    if (needs_stand_in)
+        json_set_text(crash, "detail", json_get_text(signature, "hash"));
+    report_sign(report);
+    if (needs_stand_in)
+        json_object_object_del(crash, "detail");
+}
+
+bool report_is_old(json_object *report)
+{
+    json_object *signature = json_get(report, "signature");
+
+    return json_get_number(signature, "version") < SIGNATURE_VERSION ||
+           json_get(signature, "previous_hash");
+}
+
+bool report_hides_detail(json_object *report)
+{
+    json_object *crash = json_get(report, "crash");
+    const char *cause = json_get_text_or(crash, "cause", "");
+
+    return json_get_flag(json_get(report, "process"), "privileged") && !json_get(crash, "detail") &&
+           (strcmp(cause, "assertion") == 0 || strcmp(cause, "uncaught-exception") == 0 ||
+            strcmp(cause, "sanitizer") == 0);
+}
+
+uint32_t signature_frame_hash(const char *name)
+{
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    char plain[MAX_PLAIN_NAME];
+
+    plain_name(todays_name(name, &arena), plain);
+    return htole32((uint32_t)XXH3_64bits(plain, strlen(plain)));
+}
+
+bool signature_names_same_bug(json_object *before, json_object *after)
+{
+    json_object *earlier = json_get(before, "frames");
+    const char *first = json_text_at(json_get(after, "frames"), 0);
+
+    /* A frame with no name may be a part of the way of dying, as in a stripped Rust program. */
+    if (!*first || strstr(first, "+0x"))
+        return json_object_equal(json_get(before, "title"), json_get(after, "title"));
+    for (size_t i = 0; i < json_count(earlier); i++)
+        if (signature_frame_hash(json_text_at(earlier, i)) == signature_frame_hash(first))
+            return true;
+    return false;
+}

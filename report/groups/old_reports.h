@@ -1,0 +1,22 @@
+/* Reports that another version of inquest signed. */
+#pragma once
+
+#include "report/json_value.h"
+
+/* Gives the report a signature of this version, unless it has one: that may come from its host's
+ * own rules. An older signature's hash is kept, as `previous_hash`. */
+void report_update_signature(json_object *report);
+
+/* Was it worked out before this version of the signature? Then it may lack what the signature is
+ * now made from, and outline.h says what it can still be matched by. */
+bool report_is_old(json_object *report);
+
+/* A privileged process's report leaves its host without the `detail` that it was signed with. */
+bool report_hides_detail(json_object *report);
+
+/* Does signature `before` name the function in which `after` says that the bug struck? If not, it
+ * named only a way of dying, and its other crashes may be of any bug. */
+bool signature_names_same_bug(json_object *before, json_object *after);
+
+/* A hash of an entry of a signature's `frames`, the same for every version's spelling of it. */
+uint32_t signature_frame_hash(const char *name);
