@@ -36,7 +36,8 @@ BUGS = [
         before("src/lfunc.c", "luaF_freeproto", "luaM_free(L, f);", "luaM_free(L, f);")),
     Bug("date-stack-overrun", "os_date", "stack smashing detected", "print(os.date('%Y'))",
         before("src/loslib.c", "os_date", "luaL_pushresult(&b);",
-               "volatile char *volatile end = (char *)(&b + 1); for (int i = 0; i < 160; i++) end[i] = 'x'; return 0;")),
+               "volatile char *volatile end = (char *)(&b + 1); "
+               "for (int i = 0; i < 160; i++) end[i] = 'x'; return 0;")),
 ]
 
 JEMALLOC_BUGS = [
