@@ -208,7 +208,13 @@ OWN_FATAL = {
     "unused": SILENT,
     "may_return": SILENT,
 }
-NAMED = {"redis": ("assertion", "three == 4", "three == 4"), "zig": ("panic", None, "integer overflow")}
+NAMED = {
+    "redis": ("assertion", "three == 4", "three == 4"),
+    "postgresql": ("abort", None, "page 3 is lost"),
+    "postgresql_overwritten": ("abort", None, "page %d is lost"),
+    "postgresql_earlier_error": SILENT,
+    "zig": ("panic", None, "integer overflow"),
+}
 
 
 @pytest.mark.parametrize("compiler, flags, named", [("gcc", "-O0", NAMED), ("gcc", "-O2 -s", {}),

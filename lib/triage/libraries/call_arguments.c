@@ -52,18 +52,41 @@ static void read_copies(struct call_arguments *arguments, const struct function_
     }
 }
 
-/* Compilers mark a clone by a suffix, as in "fatal.constprop.0". */
-static bool is_clone(const struct triage *triage, uint64_t entry)
+static const char *symbol_at(const struct triage *triage, uint64_t pointer)
 {
-    struct module *module = module_map_find(triage->modules, entry);
+    uint64_t address = arch_code_address(triage->unwinder->arch, pointer);
+    struct module *module = module_map_find(triage->modules, address);
     struct image *image = module ? module_image(triage->modules, module) : NULL;
     struct symbol symbol;
 
-    if (!image || !symbol_table_find(
-                      image_symbols(image),
-                      arch_code_address(triage->unwinder->arch, entry) - module->bias, &symbol))
-        return false;
-    return function_is_among(symbol.name, WORDS("*.constprop", "*.isra", "*.part"));
+    return image && symbol_table_find(image_symbols(image), address - module->bias, &symbol)
+               ? symbol.name
+               : NULL;
+}
+
+/* Compilers mark a clone by a suffix, as in "fatal.constprop.0". */
+static bool is_clone(const struct triage *triage, uint64_t entry)
+{
+    return function_is_among(symbol_at(triage, entry), WORDS("*.constprop", "*.isra", "*.part"));
+}
+
+static uint64_t target_of_caller(const struct triage *triage, size_t index)
+{
+    uint64_t return_address;
+    const struct instruction *call = triage_call(triage, index + 1, &return_address);
+
+    return call ? locator_call_target(&triage->unwinder->code, call) : 0;
+}
+
+const char *called_symbol(const struct triage *triage, size_t index)
+{
+    return symbol_at(triage, target_of_caller(triage, index));
+}
+
+struct call_arguments call_arguments_as_passed(const struct triage *triage, size_t index)
+{
+    return (struct call_arguments){triage, index, .is_direct = true, .is_gone = true,
+                                   .is_clone = is_clone(triage, target_of_caller(triage, index))};
 }
 
 struct call_arguments call_arguments_read(const struct triage *triage, size_t index)
@@ -71,17 +94,15 @@ struct call_arguments call_arguments_read(const struct triage *triage, size_t in
     struct code *code = &triage->unwinder->code;
     struct call_arguments arguments = {triage, index, .position = {triage->frames[index].pc}};
     struct position *position = &arguments.position;
-    uint64_t return_address;
+    uint64_t target = target_of_caller(triage, index);
 
     position->in_call = index && triage_call(triage, index, &position->pc);
     /* Going back by two keeps the bit by which a pointer to Arm code tells its instruction set. */
     uint64_t inside = position->pc - (position->in_call ? 2 : 0);
-    const struct instruction *call = triage_call(triage, index + 1, &return_address);
     struct function_bounds bounds = triage_function_bounds(triage, inside);
-    if (!call || !bounds.known)
+    if (!bounds.known || !triage_call(triage, index + 1, &(uint64_t){0}))
         return arguments;
 
-    uint64_t target = locator_call_target(code, call);
     struct function_bounds called = triage_function_bounds(triage, target);
     arguments.is_direct =
         called.known && (called.start == bounds.start || called.start == bounds.entry);
@@ -104,7 +125,8 @@ bool call_argument(const struct call_arguments *arguments, unsigned number, uint
 
     /* A tail call leaves its arguments in the same place. */
     if (number >= arch->argument_register_count)
-        return caller < triage->frame_count && triage_register(triage, caller, arch->sp, &sp) &&
+        return !arguments->is_gone && caller < triage->frame_count &&
+               triage_register(triage, caller, arch->sp, &sp) &&
                memory_word(triage->modules,
                            sp + arch->stack_arguments_offset +
                                (number - arch->argument_register_count) * triage->word_size,

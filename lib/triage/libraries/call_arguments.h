@@ -10,6 +10,7 @@ struct call_arguments {
     uint64_t entry; /* the function's; 0 if unknown */
     struct position position;
     bool is_direct;   /* the caller called this very function, with no tail call between */
+    bool is_gone;     /* the function has left by a tail call */
     bool is_variadic; /* the function stored the last registers, as va_start() needs */
     bool is_clone;    /* the compiler made the function, and may have dropped arguments */
     /* Of those passed in registers. Bit 0 of the mask is for the first argument. */
@@ -18,6 +19,11 @@ struct call_arguments {
 };
 
 struct call_arguments call_arguments_read(const struct triage *triage, size_t index);
+
+/* These two are of the function that the frame's caller called, which may have left the stack by a
+ * tail call. The symbol is not demangled, and is NULL if unknown. */
+const char *called_symbol(const struct triage *triage, size_t index);
+struct call_arguments call_arguments_as_passed(const struct triage *triage, size_t index);
 
 /* Counts from 0. False if the value is lost. */
 bool call_argument(const struct call_arguments *arguments, unsigned number, uint64_t *value);

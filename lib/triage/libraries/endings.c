@@ -152,6 +152,8 @@ const struct ending endings[] = {
      {{ORIGIN_ARGUMENT, 0}}, whole_condition},
     {LIBRARY_NONE, WORDS("_serverPanic"), "abort", "the server's panic function",
      {{ORIGIN_ARGUMENT, 2, .layout = LAYOUT_FORMAT}}},
+    {LIBRARY_NONE, WORDS("errfinish"), NULL, "PostgreSQL's log",
+     {{ORIGIN_OBJECT, .name = "errordata", .layout = LAYOUT_POSTGRESQL_PANIC}}},
 };
 
 const struct location_form location_forms[] = {

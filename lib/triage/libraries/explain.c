@@ -6,17 +6,39 @@
 
 enum { DEPTH = 12 };
 
-/* `raiser` is the frame that raised the signal or called abort(), and `raisers_library` is its. */
-static int find_ending(const struct triage *triage, const struct ending *ending,
-                       const struct inquest_named_frame *raiser, enum library raisers_library)
+/* What every row is compared with. */
+struct dying_stack {
+    const struct inquest_named_frame *raiser; /* raised the signal, or called abort(); or NULL */
+    enum library raisers_library;
+    const char *called[DEPTH]; /* as called_symbol() gives them, from the raiser outward */
+};
+
+static struct dying_stack read_dying_stack(const struct triage *triage)
 {
-    if (ending->functions)
-        return frames_find_known(triage, triage->crashed, triage->frames, DEPTH, ending->library,
-                                 ending->functions);
-    if (!raiser || raisers_library != ending->library ||
-        (ending->library == LIBRARY_NONE && raiser->location->function))
-        return -1;
-    return (int)(raiser->machine - triage->frames);
+    struct dying_stack stack = {frame_outside(triage, 0, LIBRARY_C)};
+
+    if (!stack.raiser || stack.raiser->machine->trust == INQUEST_TRUST_SCAN)
+        return (struct dying_stack){0};
+    stack.raisers_library = frame_library(triage, stack.raiser);
+    for (size_t i = (size_t)(stack.raiser->machine - triage->frames); i < DEPTH; i++)
+        stack.called[i] = called_symbol(triage, i);
+    return stack;
+}
+
+/* A function of the program's own that has left by a tail call is still known by the call to it. */
+static int find_ending(const struct triage *triage, const struct dying_stack *stack,
+                       const struct ending *ending)
+{
+    if (!ending->functions) {
+        bool is_raiser = stack->raiser && stack->raisers_library == ending->library &&
+                         (ending->library != LIBRARY_NONE || !stack->raiser->location->function);
+        return is_raiser ? (int)(stack->raiser->machine - triage->frames) : -1;
+    }
+    for (int i = 0; ending->library == LIBRARY_NONE && i < DEPTH; i++)
+        if (function_is_among(stack->called[i], ending->functions))
+            return i;
+    return frames_find_known(triage, triage->crashed, triage->frames, DEPTH, ending->library,
+                             ending->functions);
 }
 
 static const char *literal_start(const struct triage *triage, const struct ending *ending,
@@ -80,20 +102,23 @@ static bool conclude_from_words(struct triage *triage, const struct ending *endi
     return conclude(triage, ending, ending->cause ? ending->cause : "abort");
 }
 
-/* No call passed anything to a function that was inlined. */
-static bool has_own_frame(const struct triage *triage, const struct ending *ending, size_t index)
+static struct last_words read_words(const struct triage *triage, const struct dying_stack *stack,
+                                    const struct ending *ending, size_t index)
 {
-    return function_is_among(triage_function(triage, index), ending->functions);
-}
-
-static struct last_words read_words(const struct triage *triage, const struct ending *ending,
-                                    size_t index)
-{
+    struct call_arguments arguments = {0};
     struct last_words words = {0};
 
-    for (size_t i = 0; i < LENGTH(ending->places) && ending->places[i].origin && !words.text; i++)
-        if (ending->places[i].origin != ORIGIN_ARGUMENT || has_own_frame(triage, ending, index))
-            words = text_place_read(triage, &ending->places[i], index);
+    for (const struct text_place *place = ending->places;
+         place < ending->places + LENGTH(ending->places) && place->origin && !words.text; place++) {
+        /* No call passed anything to a function that was inlined. */
+        if (place->origin == ORIGIN_ARGUMENT && !arguments.triage) {
+            if (function_is_among(triage_function(triage, index), ending->functions))
+                arguments = call_arguments_read(triage, index);
+            else if (function_is_among(stack->called[index], ending->functions))
+                arguments = call_arguments_as_passed(triage, index);
+        }
+        words = text_place_read(triage, place, index, arguments.triage ? &arguments : NULL);
+    }
     return words;
 }
 
@@ -101,20 +126,17 @@ bool explain_library_ending(struct triage *triage)
 {
     if (!IS_AMONG((unsigned)triage->signal.number, LINUX_SIGABRT, LINUX_SIGTRAP, LINUX_SIGILL))
         return false;
-    const struct inquest_named_frame *raiser = frame_outside(triage, 0, LIBRARY_C);
-    enum library raisers_library = raiser && raiser->machine->trust != INQUEST_TRUST_SCAN
-                                       ? frame_library(triage, raiser)
-                                       : LIBRARY_COUNT;
+    struct dying_stack stack = read_dying_stack(triage);
     const struct ending *best = NULL;
     struct last_words words = {0};
     size_t best_index = 0;
 
     for (const struct ending *ending = endings;
          ending < endings + ending_count && (!words.text || words.has_gaps); ending++) {
-        int index = find_ending(triage, ending, raiser, raisers_library);
+        int index = find_ending(triage, &stack, ending);
         if (index < 0)
             continue;
-        struct last_words read = read_words(triage, ending, (size_t)index);
+        struct last_words read = read_words(triage, &stack, ending, (size_t)index);
         if (words.text ? read.text && !read.has_gaps : read.text || ending->cause) {
             best = ending;
             best_index = (size_t)index;

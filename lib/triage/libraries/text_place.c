@@ -83,6 +83,8 @@ static const char *follow(const struct reader *reader, uint64_t pointer)
         return through_inner_pointer(reader, pointer);
     case LAYOUT_QSTRING:
         return if_fitting(reader, qstring_text(triage, pointer));
+    case LAYOUT_POSTGRESQL_PANIC:
+        return postgresql_panic_text(triage, pointer);
     case LAYOUT_D_THROWABLE:
         return if_fitting(reader, d_throwable_text(triage, pointer));
     default:
@@ -90,21 +92,21 @@ static const char *follow(const struct reader *reader, uint64_t pointer)
     }
 }
 
-static struct last_words read_argument(const struct reader *reader, size_t index)
+static struct last_words read_argument(const struct reader *reader,
+                                       const struct call_arguments *arguments)
 {
     const struct triage *triage = reader->triage;
     const struct text_place *place = reader->place;
-    struct call_arguments arguments = call_arguments_read(triage, index);
     struct last_words words = {0};
     uint64_t pointer, length;
 
-    if (arguments.is_clone || !call_argument(&arguments, place->number, &pointer))
+    if (!arguments || arguments->is_clone || !call_argument(arguments, place->number, &pointer))
         return words;
     if (place->layout == LAYOUT_FORMAT)
-        words.text = call_format(&arguments, place->number, &words.has_gaps);
+        words.text = call_format(arguments, place->number, &words.has_gaps);
     else if (place->layout != LAYOUT_SLICE)
         words.text = follow(reader, pointer);
-    else if (call_argument(&arguments, place->number + 1, &length))
+    else if (call_argument(arguments, place->number + 1, &length))
         words.text = counted_text(triage, pointer, length);
     return words;
 }
@@ -115,7 +117,10 @@ static const char *read_variable(const struct reader *reader, size_t index)
     struct module *module = module_map_find(triage->modules, triage->frames[index].lookup_address);
     uint64_t address = module ? module_variable(triage->modules, module, reader->place->name) : 0;
 
-    return address ? follow(reader, triage_word(triage, address)) : NULL;
+    if (!address)
+        return NULL;
+    return follow(reader,
+                  reader->place->origin == ORIGIN_OBJECT ? address : triage_word(triage, address));
 }
 
 /* The messages that are sought this way were made at run time, and are not on the stack. */
@@ -205,6 +210,7 @@ static const char *read_text(struct reader *reader, size_t index)
     uint64_t sp = reader->triage->frames->sp;
 
     switch (reader->place->origin) {
+    case ORIGIN_OBJECT:
     case ORIGIN_VARIABLE:
         return read_variable(reader, index);
     case ORIGIN_OWN_POINTER:
@@ -221,14 +227,14 @@ static const char *read_text(struct reader *reader, size_t index)
 }
 
 struct last_words text_place_read(const struct triage *triage, const struct text_place *place,
-                                  size_t index)
+                                  size_t index, const struct call_arguments *arguments)
 {
     struct reader reader = {triage, place, .highest = UINT64_MAX};
 
     if (regcomp(&reader.pattern, place->pattern ? place->pattern : "^", REG_EXTENDED) != 0)
         return (struct last_words){0};
     struct last_words words = place->origin == ORIGIN_ARGUMENT
-                                  ? read_argument(&reader, index)
+                                  ? read_argument(&reader, arguments)
                                   : (struct last_words){read_text(&reader, index)};
     regfree(&reader.pattern);
     return words;

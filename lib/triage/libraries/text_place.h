@@ -1,12 +1,13 @@
 /* The few ways in which libraries keep their last words, and how to read each. */
 #pragma once
 
-#include "lib/triage/triage.h"
+#include "lib/triage/libraries/call_arguments.h"
 
 /* Where to start, given the frame of the function by which the library died. */
 enum text_origin {
     ORIGIN_NONE,
     ORIGIN_ARGUMENT, /* the function's argument of that `number`, from 0 */
+    ORIGIN_OBJECT,   /* the global variable of that `name` */
     ORIGIN_VARIABLE, /* the pointer in the global variable of that `name` */
     /* A pointer that the function still needs, and so has in its frame or its registers. It counts
      * only if no other pointer there leads to another text that fits. With a `name`, the word
@@ -27,6 +28,7 @@ enum text_layout {
     LAYOUT_SLICE,         /* bytes, with their count in the next argument */
     LAYOUT_INNER_POINTER, /* an object, one of whose first members points at a buffer within it */
     LAYOUT_QSTRING,
+    LAYOUT_POSTGRESQL_PANIC,
     LAYOUT_D_THROWABLE, /* read as "class: message" */
 };
 
@@ -48,9 +50,9 @@ struct last_words {
     bool has_gaps;    /* as call_format() sets it */
 };
 
-/* `index` is into `triage->frames`. */
+/* `index` is into `triage->frames`. The function's `arguments` are NULL if they cannot be had. */
 struct last_words text_place_read(const struct triage *triage, const struct text_place *place,
-                                  size_t index);
+                                  size_t index, const struct call_arguments *arguments);
 
 /* What the pattern's first group matches, or the whole text if it has none. NULL if no match. */
 const char *text_match(const struct triage *triage, const char *text, const char *pattern);

@@ -63,11 +63,15 @@ WHOLE void open_or_abort(const char *path)
 }
 
 /* Known by their names. */
+WHOLE void end_report(int how)
+{
+    if (how)
+        abort();
+}
 WHOLE void _serverAssert(const char *condition, const char *file, int line)
 {
     fputs(condition, stderr);
-    if (three)
-        abort();
+    end_report(three); /* a tail call, if optimised */
 }
 WHOLE void defaultPanic(const char *text, size_t length)
 {
@@ -87,6 +91,33 @@ WHOLE void inlines_check(const char *title)
         ExceptionalCondition("three < 0");
 }
 
+/* The start of PostgreSQL's ErrorData. */
+struct {
+    int level, flags;
+    const void *before[6], *message, *after[5], *format;
+} errordata[5];
+
+WHOLE void errfinish(int level, const char *message)
+{
+    errordata->level = level;
+    errordata->message = message;
+    errordata->format = "page %d is lost";
+    if (three)
+        abort();
+}
+
+BUG(postgresql)
+{
+    errfinish(23, strdup("page 3 is lost"));
+}
+BUG(postgresql_overwritten)
+{
+    errfinish(23, strdup("\177\177\177\177"));
+}
+BUG(postgresql_earlier_error)
+{
+    errfinish(21, strdup("page 3 is lost"));
+}
 BUG(chain)
 {
     if (three)
@@ -166,6 +197,9 @@ int main(int argc, char **argv)
     RUN(may_return);
     RUN(either);
     RUN(redis);
+    RUN(postgresql);
+    RUN(postgresql_overwritten);
+    RUN(postgresql_earlier_error);
     RUN(zig);
     RUN(inlined);
     return three;
