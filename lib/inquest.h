@@ -66,6 +66,9 @@ struct inquest_session *inquest_session_create(const struct inquest_options *opt
  * turns it off. */
 void inquest_session_trace_files(struct inquest_session *session,
                                  void (*trace)(void *context, const char *message));
+/* Says that inquest_frame_variables() will be called on processes that are opened from now on. They
+ * then keep their floating-point and vector registers, which may hold variables. */
+void inquest_session_expect_values(struct inquest_session *session);
 /* Writes the cache, as destroying the session does: for a program that is about to exit. */
 void inquest_session_save(struct inquest_session *session);
 /* Close its processes first. */
@@ -322,6 +325,29 @@ bool inquest_frame_register(struct inquest_process *process,
 /* DWARF's canonical frame address. False if only a guess would give it. */
 bool inquest_frame_cfa(struct inquest_process *process, const struct inquest_named_frame *frame,
                        uint64_t *cfa);
+
+/* A variable, or a part of one. Any text may be NULL but the name and the type. Later releases may
+ * add fields at the end. */
+struct inquest_variable {
+    const char *name; /* "[0]" for an element, "*" for what a pointer points to */
+    const char *type;
+    const char *value;          /* "3", "0x55d0c2a0", "true", "RED", "0.1" */
+    const char *text;           /* a string's contents */
+    const char *symbol;         /* the function that it points to */
+    const char *missing;        /* why it has no value, such as "optimized-out" */
+    const char *target_missing; /* why what it points to is not shown, such as "bad-address" */
+    const struct inquest_variable *members; /* the first member or element */
+    const struct inquest_variable *next;    /* in its frame, or among its owner's members */
+    uint64_t length;                        /* of an array, container or counted string */
+    bool has_length, is_argument, is_base;
+    bool is_internal;  /* a container's own pointer or count, rather than something that it holds */
+    bool is_truncated; /* it has more text or members than are given */
+};
+
+/* The frame's first variable, or NULL: arguments, then locals, innermost scope first. A value that
+ * may have been overwritten is missing. After very many, a warning says that there are no more. */
+const struct inquest_variable *inquest_frame_variables(struct inquest_process *process,
+                                                       const struct inquest_named_frame *frame);
 
 /* Unwinds every thread and names its frames. It changes no answer, but is quicker than asking for
  * them one by one: until it returns, other threads inflate compressed debug files. */

@@ -25,7 +25,7 @@ static const struct field {
     FIELD(trust, FIELD_TRUST),      FIELD(signal_trampoline, FIELD_FLAG),
     FIELD(planted, FIELD_FLAG),     FIELD(not_code, FIELD_FLAG),
     FIELD(after_guess, FIELD_FLAG), FIELD(folded, FIELD_NUMBER),
-    FIELD(cycle, FIELD_NUMBER),
+    FIELD(cycle, FIELD_NUMBER),     FIELD(variables, FIELD_LIST),
 };
 
 _Static_assert(TRUST_SCAN - TRUST_CONTEXT == INQUEST_TRUST_SCAN, "the library's order is kept");
@@ -231,14 +231,25 @@ size_t report_first_fault_index(json_object *report)
     return thread_frame_count(thread);
 }
 
-/* This runs for each of thousands of threads, so it reads only the pcs. */
+static unsigned long hash_text(unsigned long hash, const char *text)
+{
+    while (*text)
+        hash = hash * 31 + (unsigned char)*text++;
+    return hash;
+}
+
+/* This runs for each of thousands of threads, so it reads only the pcs, and the variables' own
+ * values, in which threads of one pool differ. */
 unsigned long thread_hash_frames(json_object *thread)
 {
     json_object *frames = json_get(thread, "frames");
     unsigned long hash = 0;
 
-    JSON_FOR_EACH (frame, frames)
-        for (const char *digit = json_get_text_or(frame, "pc", ""); *digit; digit++)
-            hash = hash * 31 + (unsigned char)*digit;
+    JSON_FOR_EACH (frame, frames) {
+        json_object *variables = json_get(frame, "variables");
+        hash = hash_text(hash, json_get_text_or(frame, "pc", ""));
+        JSON_FOR_EACH (variable, variables)
+            hash = hash_text(hash, json_get_text_or(variable, "value", ""));
+    }
     return hash;
 }

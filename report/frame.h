@@ -24,7 +24,7 @@ enum frame_trust {
 struct frame {
     struct optional_address pc, offset;
     const char *module, *function, *file;
-    json_object *same_code_as;
+    json_object *same_code_as, *variables;
     int64_t line;
     int64_t folded, cycle; /* with `folded`, this only stands for the frames that are left out */
     enum frame_trust trust;

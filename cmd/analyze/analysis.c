@@ -145,6 +145,13 @@ static const char *cache_folder(char path[PATH_MAX])
     return length > 0 && length < PATH_MAX && !is_in_another_users_folder(path) ? path : NULL;
 }
 
+enum values_scope parse_values_scope(struct argp_state *state, const char *which)
+{
+    if (which && strcmp(which, "all") != 0)
+        argp_error(state, "write --values for the crashed thread, or --values=all");
+    return which ? VALUES_ALL_THREADS : VALUES_FIRST_THREAD;
+}
+
 bool analysis_start(struct analysis *analysis)
 {
     struct inquest_options *options = &analysis->options;
@@ -171,6 +178,8 @@ bool analysis_start(struct analysis *analysis)
         complain("%s", error.message);
     else if (analysis->traced)
         inquest_session_trace_files(analysis->session, on_trace);
+    if (analysis->session && analysis->values)
+        inquest_session_expect_values(analysis->session);
     return analysis->session;
 }
 
@@ -206,6 +215,7 @@ json_object *analysis_report(struct analysis *analysis, struct inquest_process *
 {
     json_object *report = report_build(process);
 
+    report_add_variables(report, process, analysis->values);
     end_report(analysis, report);
     return report;
 }

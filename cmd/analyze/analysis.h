@@ -7,13 +7,14 @@
 #include "cmd/common/progress.h"
 #include "cmd/isolate/guard.h"
 #include "lib/base/array.h"
-#include "report/json_value.h"
+#include "report/variables.h"
 
 #include <argp.h>
 #include <limits.h>
 
 struct analysis {
     struct inquest_options options;
+    enum values_scope values;
     ARRAY(const char *) search;
     char cache[PATH_MAX];
     struct debuginfod debuginfod;
@@ -26,6 +27,9 @@ struct analysis {
 
 /* Its input is a zeroed struct analysis. */
 extern const struct argp analysis_argp;
+
+/* For --values. `which` is its argument, or NULL. */
+enum values_scope parse_values_scope(struct argp_state *state, const char *which);
 
 /* These say what went wrong themselves. "-" is standard input. */
 bool analysis_start(struct analysis *analysis);

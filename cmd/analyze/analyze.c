@@ -22,13 +22,15 @@ struct analyze {
     bool wide;
 };
 
-enum { ALL_REGISTERS = 0x300, UPLOAD, PID, WIDE };
+enum { ALL_REGISTERS = 0x300, UPLOAD, PID, VALUES, WIDE };
 
 static const struct argp_option option_list[] = {
     {"all-registers", ALL_REGISTERS, NULL, 0,
      "Show every register, floating-point and vector ones too"},
     {"pid", PID, "N", 0, "Look at a live process instead of a core; it then carries on"},
     {"upload", UPLOAD, "URL", 0, "Also send it to a collector"},
+    {"values", VALUES, "all", OPTION_ARG_OPTIONAL,
+     "Show the crashed thread's arguments and locals, or every thread's"},
     {"wide", WIDE, NULL, 0, "Shorten no name or path to fit a line"},
     {0},
 };
@@ -77,6 +79,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         break;
     case ALL_REGISTERS:
         self->analysis.options.all_registers = true;
+        break;
+    case VALUES:
+        self->analysis.values = parse_values_scope(state, value);
         break;
     case WIDE:
         self->wide = true;
@@ -136,7 +141,7 @@ static void write_report(const struct analyze *self, FILE *out, json_object *rep
 static bool write_reports(const struct analyze *self, json_object *reports)
 {
     CLEANUP(output_deinit) struct output output;
-    enum file_access access = FILE_SHARED;
+    enum file_access access = self->analysis.values ? FILE_PRIVATE : FILE_SHARED;
 
     JSON_FOR_EACH (report, reports)
         access = report_is_own(report) ? access : FILE_PRIVATE;
@@ -167,6 +172,9 @@ static json_object *report_on_core(struct analyze *self)
 
     if (process && !report)
         complain("out of memory");
+    if (stored && self->analysis.values)
+        complain(
+            "warning: --values needs the core; a report has only the values that it was made with");
     JSON_FOR_EACH (each, stored)
         analysis_refresh(&self->analysis, each);
     return process ? list_of_one(report) : stored;

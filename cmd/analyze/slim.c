@@ -10,8 +10,12 @@ struct slim {
     const char *core, *output;
 };
 
+enum { VALUES = 0x300 };
+
 static const struct argp_option option_list[] = {
     {"output", 'o', "OUT", 0, "Where to write the small core; - for standard output"},
+    {"values", VALUES, "all", OPTION_ARG_OPTIONAL,
+     "Also keep the memory that 'analyze --values' reads"},
     {0},
 };
 
@@ -22,6 +26,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     switch (key) {
     case ARGP_KEY_INIT:
         state->child_inputs[0] = &self->analysis;
+        break;
+    case VALUES:
+        self->analysis.values = parse_values_scope(state, value);
         break;
     case 'o':
         self->output = parse_path(state, value);

@@ -8,6 +8,7 @@ struct inquest_session {
     struct finder finder;
     struct image_set images;
     bool out_of_memory;
+    bool keeps_registers_for_values; /* and only for those: `all_registers` was not asked for */
 };
 
 /* First in each public function that can allocate. */

@@ -22,6 +22,12 @@ void inquest_session_trace_files(struct inquest_session *session,
     session->finder.trace = trace;
 }
 
+void inquest_session_expect_values(struct inquest_session *session)
+{
+    session->keeps_registers_for_values |= !session->finder.options.all_registers;
+    session->finder.options.all_registers = true;
+}
+
 void inquest_session_save(struct inquest_session *session)
 {
     if (session && !session->out_of_memory)

@@ -1,6 +1,7 @@
 /* Threads: their registers and their stacks. */
 #include "lib/api/handles.h"
 #include "lib/frames/state.h"
+#include "lib/values/describe.h"
 
 #include <stdio.h>
 
@@ -48,10 +49,10 @@ void inquest_each_register(struct inquest_process *process, size_t thread,
     const struct notes *notes = &process->snapshot.notes;
     const struct thread_note *note = &notes->threads[thread];
     bool big_endian = notes->layout->format.big_endian;
+    bool wants_all = notes->keep_all_registers && !process->session->keeps_registers_for_values;
 
     visit_runs(notes->layout->general, note->general, big_endian, visit, context);
-    for (const struct register_note *set = note->sets; set && notes->keep_all_registers;
-         set = set->next)
+    for (const struct register_note *set = note->sets; set && wants_all; set = set->next)
         visit_runs(set->set->registers, set->bytes, big_endian, visit, context);
 }
 
@@ -137,6 +138,15 @@ bool inquest_frame_cfa(struct inquest_process *process, const struct inquest_nam
 {
     ENTER_SESSION(process->session);
     return frame_state_cfa(&process->frames, frame, cfa) && !shortage_check();
+}
+
+const struct inquest_variable *inquest_frame_variables(struct inquest_process *process,
+                                                       const struct inquest_named_frame *frame)
+{
+    ENTER_SESSION(process->session);
+    const struct inquest_variable *first = frame_describe_variables(&process->frames, frame);
+
+    return shortage_check() ? NULL : first;
 }
 
 const char *inquest_trust_name(enum inquest_trust trust)

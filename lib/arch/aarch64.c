@@ -97,6 +97,8 @@ const struct arch arch_aarch64 = {
     .signature_bits = signature_bits,
     .tag_bits = 8,
     .float_runs = float_runs,
+    .long_double = FLOAT_QUAD,
+    .tls = {NT_ARM_TLS, .start = 16},
     .signal_layouts = signal_layouts,
     .frame_records = frame_records,
     .decode = decode_aarch64,

@@ -68,6 +68,27 @@ struct frame_record {
     bool floats; /* it may be anywhere in the frame, so `caller_sp` is only a lower bound */
 };
 
+enum float_format {
+    FLOAT_NONE,
+    FLOAT_HALF,
+    FLOAT_BRAIN,
+    FLOAT_SINGLE,
+    FLOAT_DOUBLE,
+    FLOAT_X87,
+    FLOAT_QUAD,
+    FLOAT_DOUBLE_PAIR,
+};
+
+/* Thread-local storage. Offsets are from the thread pointer. */
+struct tls_layout {
+    uint32_t note_type; /* that has the thread pointer, at `note_offset`; 0 if none does */
+    uint16_t note_offset;
+    bool is_below;        /* the program's block ends at the pointer */
+    int16_t start;        /* or else starts here */
+    int16_t glibc_vector; /* where the address of glibc's list of blocks is */
+    uint16_t musl_bias;   /* what musl adds to each entry of its list */
+};
+
 /* Floating-point or vector registers with consecutive DWARF numbers. Where notes give a register in
  * several widths, the widest is listed first. */
 struct float_run {
@@ -80,6 +101,8 @@ struct float_run {
     /* In a signal frame they are `signal_offset` past the general registers, or past where the word
      * at `signal_pointer` from those points. Both are 0 if they have no fixed place. */
     uint16_t signal_offset, signal_pointer;
+    enum float_format holds_floats_as; /* if they widen a narrower float that is loaded */
+    uint8_t scalar_offset;             /* of a value that takes only half of a vector */
 };
 
 /* A trap instruction in which clang records which of UBSan's checks failed. The masks are over the
@@ -111,6 +134,11 @@ struct arch {
 
     struct register_map thread_map;
     const struct float_run *float_runs;
+    /* The first of 32 DWARF numbers for the halves of the first run's registers; or 0. */
+    uint8_t first_half_register;
+    enum float_format long_double;
+    uint16_t red_zone; /* how much below the stack pointer signal handlers leave alone */
+    struct tls_layout tls;
     /* Adds what PRSTATUS lacks. Returns the registers that it has set. Optional. */
     uint64_t (*more_registers)(const struct thread_note *thread, uint64_t *values);
     /* The bits of a return address that are no part of it. Optional. */

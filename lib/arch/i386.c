@@ -52,7 +52,7 @@ static const struct frame_record frame_records[] = {{EBP, 0, 4, 8}, {0}};
 /* xmm0-7 and st0-7, as FXSAVE lays them out. A signal frame has the older layout before that. */
 static const struct float_run float_runs[] = {
     {21, 8, 16, 16, NT_PRXFPREG, 160, .signal_offset = 272, .signal_pointer = 76},
-    {11, 8, 10, 16, NT_PRXFPREG, 32, .signal_offset = 144, .signal_pointer = 76},
+    {11, 8, 10, 16, NT_PRXFPREG, 32, .signal_offset = 144, .signal_pointer = 76, FLOAT_X87},
     {0},
 };
 
@@ -70,6 +70,8 @@ const struct arch arch_i386 = {
         {.pc_slot = 12,
          .spans = {{EBX, 0, 1}, {ECX, 1, 2}, {ESI, 3, 2}, {EBP, 5, 1}, {EAX, 6, 1}, {ESP, 15, 1}}},
     .float_runs = float_runs,
+    .long_double = FLOAT_X87,
+    .tls = {NT_386_TLS, 4, .is_below = true, .glibc_vector = 4},
     .signal_layouts = signal_layouts,
     .frame_records = frame_records,
     .decode = decode_i386,

@@ -51,6 +51,8 @@ const struct arch arch_loongarch64 = {
     .thread_map = {.pc_slot = 33, .spans = {{RA, 1, 31}}},
     .more_registers = more_registers,
     .float_runs = float_runs,
+    .long_double = FLOAT_QUAD,
+    .tls = {NT_PRSTATUS, 2 * 8, .glibc_vector = -16},
     .signal_layouts = signal_layouts,
     .frame_records = frame_records,
     .decode = decode_loongarch64,

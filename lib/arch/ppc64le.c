@@ -38,8 +38,9 @@ static const struct frame_record frame_records[] = {{SP, 0, 16}, {0}};
 
 /* f0-31 and v0-31. */
 static const struct float_run float_runs[] = {
-    {32, 32, 8, 8, NT_FPREGSET, 0, REGISTER_BITS(14, 31), 8, 384},
-    {77, 32, 16, 16, NT_PPC_VMX, 0, REGISTER_BITS(20, 31), 16, .signal_pointer = 648},
+    {32, 32, 8, 8, NT_FPREGSET, 0, REGISTER_BITS(14, 31), 8, 384, .holds_floats_as = FLOAT_DOUBLE},
+    {77, 32, 16, 16, NT_PPC_VMX, 0, REGISTER_BITS(20, 31), 16, .signal_pointer = 648, FLOAT_DOUBLE,
+     8},
     {0},
 };
 
@@ -61,6 +62,9 @@ const struct arch arch_ppc64le = {
     .thread_register = R13,
     .thread_map = {.pc_slot = 32, .spans = {{R0, 0, 32}, {REGISTER_SPECIAL, 36, 1}}},
     .float_runs = float_runs,
+    .long_double = FLOAT_DOUBLE_PAIR,
+    .red_zone = 288,
+    .tls = {NT_PRSTATUS, 13 * 8, .start = -0x7000, .glibc_vector = -0x7008, .musl_bias = 0x8000},
     .signal_layouts = signal_layouts,
     .frame_records = frame_records,
     .decode = decode_ppc64le,

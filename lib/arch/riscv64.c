@@ -37,6 +37,8 @@ const struct arch arch_riscv64 = {
     .thread_register = TP,
     .thread_map = {.pc_slot = 0, .spans = {{RA, 1, 31}}},
     .float_runs = float_runs,
+    .long_double = FLOAT_QUAD,
+    .tls = {NT_PRSTATUS, TP * 8, .glibc_vector = -16, .musl_bias = 0x800},
     .signal_layouts = signal_layouts,
     .frame_records = frame_records,
     .decode = decode_riscv64,

@@ -71,6 +71,8 @@ const struct arch arch_s390x = {
     .thread_map = {.pc_slot = 1, .spans = {{0, 2, 16}}},
     .more_registers = more_registers,
     .float_runs = float_runs,
+    .long_double = FLOAT_QUAD,
+    .tls = {NT_PRSTATUS, 144, .is_below = true, .glibc_vector = 8},
     .signal_layouts = signal_layouts,
     .frame_records = frame_records,
     .decode = decode_s390x,

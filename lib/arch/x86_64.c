@@ -45,7 +45,7 @@ static const struct frame_record frame_records[] = {{RBP, 0, 8, 16}, {0}};
 /* xmm0-15 and st0-7, as FXSAVE lays them out. */
 static const struct float_run float_runs[] = {
     {17, 16, 16, 16, NT_FPREGSET, 160, .signal_offset = 160, .signal_pointer = 184},
-    {33, 8, 10, 16, NT_FPREGSET, 32, .signal_offset = 32, .signal_pointer = 184},
+    {33, 8, 10, 16, NT_FPREGSET, 32, .signal_offset = 32, .signal_pointer = 184, FLOAT_X87},
     {0},
 };
 
@@ -78,6 +78,9 @@ const struct arch arch_x86_64 = {
                              {RSI, 13, 2},
                              {RSP, 19, 1}}},
     .float_runs = float_runs,
+    .long_double = FLOAT_X87,
+    .red_zone = 128,
+    .tls = {NT_PRSTATUS, 168, .is_below = true, .glibc_vector = 8},
     .signal_layouts = signal_layouts,
     .frame_records = frame_records,
     .decode = decode_x86_64,

@@ -2,8 +2,7 @@
 
 #include <sys/param.h>
 
-/* The first run that has the register, starting at this one; or NULL. */
-static const struct float_run *find_run(const struct float_run *run, unsigned number)
+const struct float_run *float_run_find(const struct float_run *run, unsigned number)
 {
     while (run->count && number - run->first >= run->count)
         run++;
@@ -18,11 +17,11 @@ static size_t offset_in_run(const struct float_run *run, unsigned number)
 void float_register_read(const struct arch *arch, const struct thread_note *thread, unsigned number,
                          struct inquest_value *value)
 {
-    const struct float_run *run = find_run(arch->float_runs, number);
+    const struct float_run *run = float_run_find(arch->float_runs, number);
     const uint8_t *note = NULL;
 
     while (run && !(note = thread_note_set(thread, run->note_type)))
-        run = find_run(run + 1, number);
+        run = float_run_find(run + 1, number);
     *value = (struct inquest_value){run ? run->size : 0};
     if (run)
         memcpy(value->bytes, note + run->note_offset + offset_in_run(run, number), run->size);
@@ -51,7 +50,7 @@ static void read_signal_frame(struct unwinder *unwinder, const struct frame *tra
 void float_register_step(struct unwinder *unwinder, const struct frame *frame,
                          const struct frame *caller, unsigned number, struct inquest_value *value)
 {
-    const struct float_run *run = find_run(unwinder->arch->float_runs, number);
+    const struct float_run *run = float_run_find(unwinder->arch->float_runs, number);
     uint8_t size_in_callee = value->size;
     uint64_t address;
 

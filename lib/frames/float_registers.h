@@ -4,6 +4,9 @@
 
 #include "lib/unwind/frame.h"
 
+/* The first run that has the register, starting at this one; or NULL. */
+const struct float_run *float_run_find(const struct float_run *run, unsigned number);
+
 /* These take a DWARF number, and leave `value->size` 0 where the value is not known. */
 
 /* The value in a thread's innermost frame. */

@@ -16,6 +16,7 @@ bool frame_model_init(struct frame_model *model, struct unwinder *unwinder)
 void frame_model_deinit(struct frame_model *model)
 {
     table_deinit(&model->names);
+    table_deinit(&model->value_frames);
     free(model->scratch.items);
 }
 

@@ -19,6 +19,11 @@ struct frame_model {
     /* Left at the last frame that was asked for its state, since the next is usually its caller. */
     struct inquest_cursor *cursor;
     unsigned cursor_thread;
+
+    /* For lib/values. */
+    struct table value_frames; /* by the address of their named frame */
+    unsigned evaluation_depth, nested_evaluations;
+    size_t described_parts;
 };
 
 /* False when out of memory. A zeroed model may be deinitialised. */

@@ -30,9 +30,8 @@ static bool step_again(struct inquest_cursor *cursor)
     return cursor_step(cursor) > 0;
 }
 
-/* NULL for a frame that was found by scanning, or beyond one: its registers are guesses too. */
-static const struct inquest_cursor *cursor_at(struct frame_model *model,
-                                              const struct inquest_named_frame *frame)
+const struct inquest_cursor *frame_state_cursor(struct frame_model *model,
+                                                const struct inquest_named_frame *frame)
 {
     uint64_t depth = depth_of(model, frame);
     bool is_on_the_way =
@@ -54,7 +53,7 @@ static const struct inquest_cursor *cursor_at(struct frame_model *model,
 bool frame_state_cfa(struct frame_model *model, const struct inquest_named_frame *frame,
                      uint64_t *cfa)
 {
-    const struct inquest_cursor *cursor = cursor_at(model, frame);
+    const struct inquest_cursor *cursor = frame_state_cursor(model, frame);
     return cursor && frame_cfa(model->unwinder, cursor->frame, cfa);
 }
 
@@ -62,7 +61,7 @@ const struct instruction *frame_state_call(struct frame_model *model,
                                            const struct inquest_named_frame *frame,
                                            uint64_t *return_address)
 {
-    const struct inquest_cursor *cursor = cursor_at(model, frame);
+    const struct inquest_cursor *cursor = frame_state_cursor(model, frame);
 
     if (!cursor)
         return NULL;
@@ -90,7 +89,7 @@ static bool follow_float_register(struct frame_model *model,
 bool frame_state_register(struct frame_model *model, const struct inquest_named_frame *frame,
                           unsigned number, struct inquest_value *value)
 {
-    const struct inquest_cursor *cursor = cursor_at(model, frame);
+    const struct inquest_cursor *cursor = frame_state_cursor(model, frame);
     struct byte_format format = model->unwinder->space->format;
     uint64_t word;
 

@@ -5,6 +5,11 @@
 #include "lib/dwarf/scopes.h"
 #include "lib/frames/model.h"
 
+/* A cursor at the frame, until the next call of any function here. NULL for a frame that was found
+ * by scanning, or beyond one: its registers are guesses too. */
+const struct inquest_cursor *frame_state_cursor(struct frame_model *model,
+                                                const struct inquest_named_frame *frame);
+
 /* As inquest_frame_register() and inquest_frame_cfa(). */
 bool frame_state_register(struct frame_model *model, const struct inquest_named_frame *frame,
                           unsigned number, struct inquest_value *value);

@@ -52,8 +52,8 @@ static void walk_from(const struct walk *walk, uint64_t r_debug)
     /* Checking the backward links stops at the first damaged entry, and rules out loops. */
     for (int i = 0; link && i < MAX_LINK_MAP_ENTRIES && word_at(walk, link, L_PREV) == previous;
          i++) {
-        struct link_map_entry entry = {word_at(walk, link, L_ADDR), word_at(walk, link, L_LD),
-                                       path};
+        struct link_map_entry entry = {word_at(walk, link, L_ADDR), word_at(walk, link, L_LD), path,
+                                       link};
         uint64_t name = word_at(walk, link, L_NAME);
         if (may_read(walk, name) && memory_string(walk->map, name, path, sizeof path) && *path)
             walk->visit(walk->context, &entry);

@@ -6,6 +6,7 @@
 struct link_map_entry {
     uint64_t bias, dynamic;
     const char *path;
+    uint64_t address; /* of the entry itself */
 };
 
 typedef void link_map_visitor(void *context, const struct link_map_entry *entry);

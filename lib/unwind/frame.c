@@ -194,14 +194,17 @@ static inline __attribute__((always_inline)) bool evaluate_cfa(struct evaluation
 
 bool frame_cfa(struct unwinder *unwinder, const struct frame *frame, uint64_t *cfa)
 {
-    struct evaluation evaluation = {unwinder, frame};
+    struct frame sure = *frame;
+    struct evaluation evaluation = {unwinder, &sure};
 
+    /* A register that is merely usable would give a guess. */
+    sure.usable = sure.known;
     for (enum row_source source = 0; source < ROW_SOURCE_COUNT; source++) {
         const struct row *row = site_row(unwinder, frame->site, source)->row;
         /* .ARM.exidx does not describe prologues and epilogues. */
         if (!row || (source == ROW_EXIDX && frame->interrupted))
             continue;
-        /* A register that is merely usable, or an estimated stack pointer, would give a guess. */
+        /* So would an estimated stack pointer. */
         if ((row->cfa.kind <= RULE_AT && row->cfa.base < REGISTER_COUNT &&
              !(frame->known & REGISTER_BIT(row->cfa.base))) ||
             !evaluate_cfa(&evaluation, row))

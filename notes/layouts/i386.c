@@ -15,7 +15,11 @@ static const struct register_run floating[] = {
     {"fcw", 0, 2}, {"fsw", 2, 2}, {"mxcsr", 24, 4}, {"st", 32, 16, 8}, {"xmm", 160, 16, 8}, {0},
 };
 
+static const struct register_run no_registers[] = {{0}};
+
 static const struct register_set sets[] = {
+    /* Segment descriptors. C libraries put the thread pointer in the first. */
+    {"LINUX", NT_386_TLS, 16, no_registers},
     {"LINUX", NT_PRXFPREG, 512, floating},
     {0},
 };

@@ -4,6 +4,7 @@
 #include "report/render/excerpt.h"
 #include "report/render/phrases.h"
 #include "report/render/stack_lines.h"
+#include "report/render/text_variables.h"
 #include "report/runtime_code.h"
 
 #include <inttypes.h>
@@ -106,6 +107,7 @@ static void write_frame_lines(void *context, const struct frame *frame, int64_t 
 
     write_frame(&text->layout, frame, number);
     write_same_code(&text->layout, frame);
+    variables_write_text(text->layout.terminal, frame->variables, text->layout.width);
     /* The source shown is the program's own, where the first fault struck. */
     if (text->wants_excerpt && frame->index >= text->first_fault && frame->file &&
         frame->line > 0 && frame->line < INT32_MAX && !frame_is_runtime(frame))

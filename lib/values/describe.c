@@ -1,0 +1,373 @@
+#include "lib/values/describe.h"
+
+#include "lib/elf/demangle.h"
+#include "lib/elf/symbol_table.h"
+#include "lib/values/pieces.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+enum {
+    MAX_ELEMENTS = 16,
+    MAX_PARTS_PER_VARIABLE = 128,
+    /* Past the first of these totals, variables lose their members. Past the second, they are left
+     * out. */
+    MAX_DETAILED_PARTS = 150000,
+    MAX_PARTS = 250000,
+};
+
+void describe_missing(struct description *out, enum missing missing)
+{
+    static const char *const names[] = {
+        [MISSING_OPTIMIZED_OUT] = "optimized-out",
+        [MISSING_REGISTER] = "register-lost",
+        [MISSING_PROLOGUE] = "frame-not-set-up",
+        [MISSING_GUESSED_FRAME] = "guessed-frame",
+        [MISSING_BAD_ADDRESS] = "bad-address",
+        [MISSING_NOT_DUMPED] = "not-dumped",
+        [MISSING_THREAD_STORAGE] = "no-thread-storage",
+        [MISSING_TYPE] = "unknown-type",
+        [MISSING_UNREADABLE_DWARF] = "damaged-debug-info",
+        [MISSING_LIMIT] = "limit",
+    };
+    out->shown->missing = names[missing];
+}
+
+size_t description_room(const struct description *out)
+{
+    static const uint8_t by_depth[] = {32, 16, 8, 4};
+
+    return out->depth < LENGTH(by_depth) && *out->parts_left ? by_depth[out->depth] : 0;
+}
+
+/* Bases and anonymous members take no room, but each costs parts, so that loops end. */
+static struct description add_member(struct description *out, const char *name, struct type type)
+{
+    struct description member = {ARENA_NEW(out->arena, struct inquest_variable), NULL, out->arena,
+                                 out->depth + 1, .parts_left = out->parts_left};
+
+    *out->parts_left -= *out->parts_left > 0;
+    if (!member.shown)
+        return member;
+    *member.shown = (struct inquest_variable){.name = name, .type = type_name(type)};
+    *(out->last_member ? &out->last_member->next : &out->shown->members) = member.shown;
+    out->last_member = member.shown;
+    return member;
+}
+
+struct inquest_variable *describe_member(struct description *out, const char *name,
+                                         const struct typed_value *value)
+{
+    struct description member = add_member(out, name, value->type);
+
+    if (member.shown)
+        describe_value(&member, value);
+    return member.shown;
+}
+
+/* An empty base, such as an allocator or a tag, is only noise. */
+static bool has_data(struct type type)
+{
+    struct member member = {0};
+
+    return type_is_declaration(type) || type_next_member(type, &member);
+}
+
+static void list_members(struct description *out, const struct typed_value *value, size_t room,
+                         int nesting)
+{
+    size_t unnamed_room = room;
+
+    for (struct member member = {0}; type_next_member(value->type, &member);) {
+        if (member.is_artificial || (!member.name && !has_data(member.type)))
+            continue;
+        size_t *left = member.name ? &room : &unnamed_room;
+        if (!*left || (nesting && !*out->parts_left) || nesting == MAX_DIE_NESTING) {
+            out->shown->is_truncated = true;
+            return;
+        }
+        --*left;
+        struct typed_value part = value_member(value, &member);
+        struct inquest_variable *shown;
+        if (!member.name && !member.is_base) {
+            *out->parts_left -= *out->parts_left > 0;
+            list_members(out, &part, description_room(out), nesting + 1);
+        } else if ((shown = describe_member(out, member.name, &part)) && member.is_base) {
+            shown->name = shown->type;
+            shown->is_base = true;
+        }
+    }
+}
+
+void describe_members(struct description *out, const struct typed_value *value)
+{
+    list_members(out, value, description_room(out), 0);
+}
+
+void describe_elements(struct description *out, const struct typed_value *first, uint64_t count)
+{
+    size_t room = MIN(description_room(out), MAX_ELEMENTS);
+    uint64_t size;
+
+    out->shown->length = count;
+    out->shown->has_length = true;
+    out->shown->is_truncated = count > room;
+    if (!count || !room || value_size(first, &size))
+        return;
+    for (size_t i = 0; i < MIN(count, room); i++) {
+        struct typed_value element = value_part(first, first->type, i * size);
+        describe_member(out, arena_format(out->arena, "[%zu]", i), &element);
+    }
+}
+
+/* `char` is text. Its signed and unsigned kin are as often bytes. */
+static enum text_kind text_kind_of(struct type character)
+{
+    return strstr(type_bare_name(character), "signed char") ? TEXT_IF_PRINTABLE : TEXT_C_STRING;
+}
+
+static void describe_array(struct description *out, const struct typed_value *array)
+{
+    struct typed_value first = value_part(array, type_target(array->type), 0);
+    size_t width = character_size(first.type);
+    uint64_t length;
+    enum missing missing = value_length(array, &length);
+
+    /* An array of no stated length is shown as C uses it: as its address. */
+    if (missing == MISSING_TYPE && array->is_in_memory)
+        return describe_address(out, array->address);
+    if (missing)
+        return describe_missing(out, missing);
+    if (width && length && !describe_text(out, &first, width, length, text_kind_of(first.type)))
+        return;
+    describe_elements(out, &first, length);
+}
+
+static bool is_aggregate(struct type type)
+{
+    return type_kind(type) == TYPE_STRUCT || type_kind(type) == TYPE_UNION;
+}
+
+static void describe_target_missing(struct description *out, enum missing missing)
+{
+    struct inquest_variable reason = {0};
+
+    describe_missing(&(struct description){&reason}, missing);
+    out->shown->target_missing = reason.missing;
+}
+
+/* Returns the address; 0 if there is none. */
+static uint64_t describe_pointer_itself(struct description *out, const struct typed_value *pointer)
+{
+    uint64_t address = 0;
+    enum missing missing = value_number(pointer, &address);
+
+    if (missing)
+        describe_missing(out, missing);
+    else
+        describe_address(out, address);
+    return missing ? 0 : address;
+}
+
+void describe_internal_member(struct description *out, const char *name,
+                              const struct typed_value *value)
+{
+    struct description member = add_member(out, name, value->type);
+
+    if (!member.shown)
+        return;
+    member.shown->is_internal = true;
+    if (type_kind(value->type) == TYPE_POINTER)
+        describe_pointer_itself(&member, value);
+    else
+        describe_scalar(&member, value);
+}
+
+void describe_pointee(struct description *out, const struct typed_value *pointer,
+                      const struct typed_value *pointee)
+{
+    struct typed_value target = *pointee;
+    uint64_t address = describe_pointer_itself(out, pointer);
+    uint8_t byte;
+
+    if (target.missing || (!address && !out->shown->missing) || !description_room(out) ||
+        type_kind(target.type) == TYPE_VOID || type_kind(target.type) == TYPE_FUNCTION)
+        return;
+    enum missing missing = target.is_in_memory ? value_read(&target, &byte, 1) : NOT_MISSING;
+    if (missing)
+        return describe_target_missing(out, missing);
+    if (!is_aggregate(target.type))
+        return (void)describe_member(out, "*", &target);
+
+    /* What is pointed to gives its members or text, but the value stays the pointer's. */
+    struct inquest_variable own = *out->shown;
+    describe_value(out, &target);
+    if (out->shown->value != own.value) {
+        *out->shown = own;
+        out->last_member = NULL;
+        describe_member(out, "*", &target);
+    }
+    out->shown->missing = own.missing;
+}
+
+static const char *function_at(const struct value_frame *frame, uint64_t pointer)
+{
+    uint64_t address = arch_code_address(frame->arch, pointer);
+    struct module *module = module_map_find(value_frame_map(frame), address);
+    struct image *image = module ? module_image(value_frame_map(frame), module) : NULL;
+    struct symbol symbol;
+
+    return image && symbol_table_find(image_symbols(image), address - module->bias, &symbol) &&
+                   symbol.address == address - module->bias
+               ? readable_name(symbol.name, &frame->model->unwinder->arena)
+               : NULL;
+}
+
+/* Rust's references and boxes always point to a live value. */
+static bool is_safe_pointer(struct type type)
+{
+    const char *name = type_bare_name(type);
+
+    return *name == '&' || strncmp(name, "alloc::boxed::Box<", strlen("alloc::boxed::Box<")) == 0;
+}
+
+static void describe_pointer(struct description *out, const struct typed_value *pointer)
+{
+    struct typed_value target = value_target(pointer);
+    struct type type = target.type;
+    size_t width = character_size(type);
+    struct location_piece piece;
+
+    if (!width && ((out->shown->is_argument && is_aggregate(type)) ||
+                   is_safe_pointer(pointer->type) || value_is_implicit_pointer(pointer, &piece)))
+        return describe_pointee(out, pointer, &target);
+    uint64_t address = describe_pointer_itself(out, pointer);
+    if (address && type_kind(type) == TYPE_FUNCTION)
+        out->shown->symbol = function_at(pointer->frame, address);
+    if (!width || (!address && !out->shown->missing))
+        return;
+    enum missing missing = describe_text(out, &target, width, UINT64_MAX, text_kind_of(type));
+    if (address && missing != MISSING_TYPE)
+        describe_target_missing(out, missing);
+}
+
+/* A reference to a number is shown as the number. */
+static void describe_reference(struct description *out, const struct typed_value *reference)
+{
+    struct typed_value target = value_target(reference);
+
+    if (is_aggregate(target.type) || type_kind(target.type) == TYPE_FUNCTION ||
+        type_kind(target.type) == TYPE_REFERENCE)
+        describe_pointee(out, reference, &target);
+    else
+        describe_value(out, &target);
+}
+
+/* Says once what it would say of every member. */
+static void merge_missing_members(struct description *out)
+{
+    struct inquest_variable *shown = out->shown;
+
+    for (const struct inquest_variable *member = shown->members; member; member = member->next)
+        if (!member->missing || member->missing != shown->members->missing || member->members ||
+            member->text)
+            return;
+    if (!shown->members || shown->is_truncated || shown->value)
+        return;
+    shown->missing = shown->members->missing;
+    shown->members = out->last_member = NULL;
+}
+
+static void describe_aggregate(struct description *out, const struct typed_value *value)
+{
+    struct typed_value defined = *value;
+
+    if (describe_container(out, value))
+        return;
+    if (!description_room(out)) {
+        out->shown->is_truncated = true;
+        return;
+    }
+    defined.type = type_define(value->type);
+    if (type_is_declaration(defined.type))
+        describe_missing(out, MISSING_TYPE);
+    else if (!describe_rust_enum(out, &defined))
+        describe_members(out, &defined);
+    merge_missing_members(out);
+}
+
+void describe_value(struct description *out, const struct typed_value *value)
+{
+    if (value->missing)
+        return describe_missing(out, value->missing);
+    switch (type_kind(value->type)) {
+    case TYPE_STRUCT:
+    case TYPE_UNION:
+        return describe_aggregate(out, value);
+    case TYPE_ARRAY:
+        describe_array(out, value);
+        return merge_missing_members(out);
+    case TYPE_POINTER:
+        return describe_pointer(out, value);
+    case TYPE_REFERENCE:
+        return describe_reference(out, value);
+    default:
+        return describe_scalar(out, value);
+    }
+}
+
+struct frame_description {
+    struct frame_model *model;
+    const struct inquest_named_frame *named;
+    const struct inquest_variable *first;
+};
+
+static void warn_of_limit(struct frame_model *model)
+{
+    warnings_add(&model->unwinder->map->snapshot->warnings, "values-limit",
+                 "there are too many values, so later frames show fewer, or none");
+}
+
+static void describe_frame(void *context)
+{
+    struct frame_description *job = context;
+    struct frame_model *model = job->model;
+    struct value_frame *frame = value_frame_get(model, job->named);
+    const struct inquest_variable **link = &job->first;
+    struct arena *arena = &model->unwinder->arena;
+    struct variable variables[MAX_VARIABLES];
+
+    if (!frame || (job->first = frame->described))
+        return;
+    size_t count =
+        scope_variables(frame->unit, frame->scope, frame->address, variables, MAX_VARIABLES);
+    for (size_t i = 0; i < count; i++) {
+        size_t allowed = model->described_parts < MAX_DETAILED_PARTS ? MAX_PARTS_PER_VARIABLE : 0,
+               parts_left = allowed;
+        struct inquest_variable *shown =
+            variables[i].name ? ARENA_NEW(arena, struct inquest_variable) : NULL;
+        if (!shown)
+            continue;
+        struct typed_value value = value_of_variable(frame, variables[i].die);
+        *shown = (struct inquest_variable){variables[i].name, type_name(value.type),
+                                           .is_argument = variables[i].is_argument};
+        describe_value(&(struct description){shown, NULL, arena, .parts_left = &parts_left},
+                       &value);
+        model->described_parts += 1 + allowed - parts_left;
+        *link = shown;
+        link = &shown->next;
+    }
+    frame->described = job->first;
+    if (model->described_parts >= MAX_DETAILED_PARTS)
+        warn_of_limit(model);
+}
+
+const struct inquest_variable *frame_describe_variables(struct frame_model *model,
+                                                        const struct inquest_named_frame *frame)
+{
+    struct frame_description job = {model, frame};
+    bool is_done = model->described_parts < MAX_PARTS && dwarf_try(describe_frame, &job);
+
+    finder_blame(model->unwinder->map->finder, NULL);
+    return is_done ? job.first : NULL;
+}

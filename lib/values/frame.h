@@ -1,0 +1,64 @@
+/* A frame, with all that reading its variables takes. Call these within dwarf_try(). */
+#pragma once
+
+#include "lib/dwarf/variables.h"
+#include "lib/frames/model.h"
+
+/* Why a value is not to be had. */
+enum missing {
+    NOT_MISSING,
+    MISSING_OPTIMIZED_OUT,
+    MISSING_REGISTER, /* a callee may have changed it, or the core does not have it */
+    MISSING_PROLOGUE, /* the function's frame is not set up yet, or has been taken down */
+    MISSING_GUESSED_FRAME,
+    MISSING_BAD_ADDRESS,
+    MISSING_NOT_DUMPED,
+    MISSING_THREAD_STORAGE,
+    MISSING_TYPE,
+    MISSING_UNREADABLE_DWARF,
+    MISSING_LIMIT,
+};
+
+struct value_frame {
+    struct frame_model *model;
+    const struct inquest_named_frame *named;
+    const struct arch *arch;
+    struct module *module;
+    struct unit *unit;
+    uint64_t address;          /* its lookup address, as linked */
+    Dwarf_Die function, scope; /* the machine frame's, and its own: an inlined call, or the same */
+
+    uint64_t registers[REGISTER_COUNT], known;
+    uint64_t cfa, frame_base;
+    bool is_guess, has_cfa, in_prologue;
+    enum missing frame_base_missing;
+    const struct inquest_variable *described; /* once its variables have been */
+};
+
+/* Made on first use, and kept. NULL if no DWARF describes the frame. */
+struct value_frame *value_frame_get(struct frame_model *model,
+                                    const struct inquest_named_frame *named);
+
+static inline struct module_map *value_frame_map(const struct value_frame *frame)
+{
+    return frame->model->unwinder->map;
+}
+
+static inline struct byte_format value_frame_format(const struct value_frame *frame)
+{
+    return frame->arch->notes->format;
+}
+
+/* A general register, by its DWARF number. */
+bool value_frame_word(const struct value_frame *frame, uint64_t number, uint64_t *word);
+
+/* A value of `size` bytes that any register holds, as it would be in memory. */
+bool value_frame_register(const struct value_frame *frame, uint64_t number, bool is_float,
+                          uint8_t *bytes, size_t size);
+
+enum missing value_frame_read(const struct value_frame *frame, uint64_t address, void *bytes,
+                              size_t size);
+
+/* Where a variable is that another DIE refers to. That may be to an inlined function's variable,
+ * rather than to the frame's instance of it. */
+struct location value_frame_locate(const struct value_frame *frame, Dwarf_Die variable);

@@ -1,0 +1,66 @@
+/* Values in registers, which may hold them in a wider form than memory does. */
+#include "lib/frames/float_registers.h"
+#include "lib/frames/state.h"
+#include "lib/values/floats.h"
+#include "lib/values/frame.h"
+
+/* Following a register takes a run of the CFI for each frame on the way. */
+enum { MAX_FOLDED_FRAMES_FOLLOWED = 1000 };
+
+static bool is_worth_following(const struct value_frame *frame, const struct float_run *run,
+                               unsigned number)
+{
+    const struct inquest_stack *stack = frame->model->threads[frame->named->thread].stack;
+    const struct inquest_frame *machine = frame->named->machine;
+
+    return machine->lookup_address == machine->pc ||
+           (run->preserved >> (number - run->first) & 1 &&
+            (stack->folded <= MAX_FOLDED_FRAMES_FOLLOWED ||
+             machine < stack->frames + stack->fold_at));
+}
+
+static bool read_float_register(const struct value_frame *frame, const struct float_run *run,
+                                unsigned number, bool is_float, uint8_t *bytes, size_t size)
+{
+    struct byte_format format = value_frame_format(frame);
+    struct inquest_value value;
+
+    if (!is_worth_following(frame, run, number) ||
+        !frame_state_register(frame->model, frame->named, number, &value))
+        return false;
+    const uint8_t *scalar = value.bytes + (size <= 8 ? run->scalar_offset : 0);
+    if (is_float && run->holds_floats_as && size < float_format_size(run->holds_floats_as))
+        return float_narrow(run->holds_floats_as, scalar, format, bytes, size);
+    /* In memory, an x87 number is padded. */
+    if (run->holds_floats_as == FLOAT_X87 && size <= 16)
+        value.size = 16;
+    if (scalar + size > value.bytes + value.size)
+        return false;
+    memcpy(bytes, scalar, size);
+    return true;
+}
+
+bool value_frame_register(const struct value_frame *frame, uint64_t number, bool is_float,
+                          uint8_t *bytes, size_t size)
+{
+    const struct arch *arch = frame->arch;
+    struct byte_format format = value_frame_format(frame);
+    uint64_t half = number - arch->first_half_register, word;
+    uint8_t whole[8];
+
+    if (number > UINT16_MAX)
+        return false;
+    if (arch->first_half_register && half < 32) {
+        bool is_read = size <= 4 + 4 * !(half % 2) &&
+                       value_frame_register(frame, arch->float_runs->first + half / 2, false, whole,
+                                            sizeof whole);
+        return is_read && memcpy(bytes, whole + 4 * (half % 2), size);
+    }
+    const struct float_run *run = float_run_find(arch->float_runs, (unsigned)number);
+    if (run)
+        return read_float_register(frame, run, (unsigned)number, is_float, bytes, size);
+    if (size > format.word_size || !value_frame_word(frame, number, &word))
+        return false;
+    bytes_encode(bytes, size, format, word);
+    return true;
+}

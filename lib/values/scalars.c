@@ -1,0 +1,175 @@
+/* Numbers as text. */
+#include "lib/dwarf/typed_number.h"
+#include "lib/values/describe.h"
+#include "lib/values/floats.h"
+#include "lib/values/pieces.h"
+
+#include <inttypes.h>
+
+void describe_address(struct description *out, uint64_t address)
+{
+    out->shown->value = arena_format(out->arena, "0x%" PRIx64, address);
+}
+
+static enum missing describe_wide_integer(struct description *out, const struct typed_value *value,
+                                          uint64_t size)
+{
+    struct byte_format format = value_frame_format(value->frame);
+    uint64_t bits = value->bit_size ? value->bit_size : 8 * size;
+    uint8_t bytes[16] = {0};
+    char text[48] = "", *start = text + sizeof text - 1;
+    enum missing missing =
+        bits > 128 || !bits
+            ? MISSING_TYPE
+            : value_read_bits(value, bytes, format.big_endian ? 128 - bits : 0, bits);
+
+    if (missing)
+        return missing;
+    struct typed_number number = number_from_bytes((struct number_type){16}, bytes, format);
+    bool is_negative =
+        type_is_signed(value->type) && (bits > 64 ? number.high : number.low) >> (bits - 1) % 64;
+    if (is_negative) {
+        number.low = bits > 64 ? -number.low : -(uint64_t)sign_extend(number.low, (unsigned)bits);
+        number.high =
+            bits > 64 ? ~(uint64_t)sign_extend(number.high, (unsigned)bits - 64) + !number.low : 0;
+    }
+    do {
+        uint64_t middle = number.high % 10 << 32 | number.low >> 32,
+                 bottom = middle % 10 << 32 | (uint32_t)number.low;
+        number.high /= 10;
+        number.low = middle / 10 << 32 | bottom / 10;
+        *--start = (char)('0' + bottom % 10);
+    } while (number.low | number.high);
+    out->shown->value = arena_format(out->arena, "%s%s", is_negative ? "-" : "", start);
+    return NOT_MISSING;
+}
+
+/* NULL if none has the value. */
+static const char *enumerator_name(struct type type, uint64_t number, uint64_t size)
+{
+    uint64_t mask = size < 8 ? (1ull << 8 * size) - 1 : UINT64_MAX, constant;
+    Dwarf_Die child;
+
+    type = type_peel(type);
+    FOR_EACH_CHILD (child, &type.die)
+        if (die_number(&child, DW_AT_const_value, &constant) && !((constant ^ number) & mask))
+            return die_string(&child, DW_AT_name);
+    return NULL;
+}
+
+static enum missing describe_integer(struct description *out, const struct typed_value *value,
+                                     uint64_t size)
+{
+    enum type_kind kind = type_kind(value->type);
+    uint64_t number;
+    enum missing missing = value_number(value, &number);
+
+    if (missing)
+        return missing;
+    if (kind == TYPE_ENUM)
+        out->shown->value = enumerator_name(value->type, number, size);
+    else if (kind == TYPE_BOOLEAN && number <= 1)
+        out->shown->value = number ? "true" : "false";
+    if (!out->shown->value)
+        out->shown->value = type_is_signed(value->type)
+                                ? arena_format(out->arena, "%" PRId64, (int64_t)number)
+                                : arena_format(out->arena, "%" PRIu64, number);
+    return NOT_MISSING;
+}
+
+/* POWER has two kinds of long double, and only an attribute of the file says which it has. */
+static bool has_quad_long_double(const struct image *image)
+{
+    enum { FLOAT_ABI_TAG = 4, LONG_DOUBLE_BITS = 3 << 2, IEEE = 3 << 2, FIRST_TAG_AT = 14 };
+    const struct elf_section *section =
+        elf_file_section(image->binary ? image->binary : image->debug, ".gnu.attributes");
+
+    return section && bytes_at(section->stored, FIRST_TAG_AT, 1) == FLOAT_ABI_TAG &&
+           (bytes_at(section->stored, FIRST_TAG_AT + 1, 1) & LONG_DOUBLE_BITS) == IEEE;
+}
+
+/* DWARF gives a float's size and name, but not its format. */
+static enum float_format float_format_of(const struct typed_value *value, uint64_t size)
+{
+    const char *name = type_bare_name(value->type);
+    enum float_format widest = value->frame->arch->long_double;
+
+    if (size <= 8)
+        return size == 8            ? FLOAT_DOUBLE
+               : size == 4          ? FLOAT_SINGLE
+               : size != 2          ? FLOAT_NONE
+               : strstr(name, "bf") ? FLOAT_BRAIN
+                                    : FLOAT_HALF;
+    if (strstr(name, "ibm128"))
+        return FLOAT_DOUBLE_PAIR;
+    if (strstr(name, "128") ||
+        (widest == FLOAT_DOUBLE_PAIR &&
+         (strstr(name, "64x") || has_quad_long_double(value->frame->module->image))))
+        return FLOAT_QUAD;
+    return widest;
+}
+
+static enum missing read_float(const struct typed_value *value, uint64_t offset, uint64_t size,
+                               char text[MAX_FLOAT_TEXT])
+{
+    enum float_format format = float_format_of(value, size);
+    struct typed_value part = value_part(value, value->type, offset);
+    uint8_t bytes[16];
+    enum missing missing = !format || float_format_size(format) > size
+                               ? MISSING_TYPE
+                               : value_read(&part, bytes, float_format_size(format));
+
+    if (!missing)
+        float_to_text(format, bytes, value_frame_format(value->frame), text);
+    return missing;
+}
+
+static enum missing describe_float(struct description *out, const struct typed_value *value,
+                                   uint64_t size)
+{
+    bool is_complex = type_kind(value->type) == TYPE_COMPLEX;
+    char real[MAX_FLOAT_TEXT], imaginary[MAX_FLOAT_TEXT];
+    enum missing missing = read_float(value, 0, size >> is_complex, real);
+
+    if (missing || (is_complex && (missing = read_float(value, size / 2, size / 2, imaginary))))
+        return missing;
+    out->shown->value = is_complex ? arena_format(out->arena, "%s%s%si", real,
+                                                  *imaginary == '-' ? "" : "+", imaginary)
+                                   : arena_string(out->arena, real);
+    return NOT_MISSING;
+}
+
+/* Such as a pointer to a member, or a decimal float: its first bytes, as one number in hex. */
+static enum missing describe_opaque(struct description *out, const struct typed_value *value,
+                                    uint64_t size)
+{
+    struct byte_format format = value_frame_format(value->frame);
+    uint8_t bytes[16];
+    enum missing missing = size > sizeof bytes ? MISSING_TYPE : value_read(value, bytes, size);
+
+    if (missing)
+        return missing;
+    struct typed_number number =
+        number_from_bytes((struct number_type){(uint8_t)size}, bytes, format);
+    out->shown->value = arena_format(out->arena, "0x%.0" PRIx64 "%0*" PRIx64, number.high,
+                                     number.high ? 16 : 1, number.low);
+    return NOT_MISSING;
+}
+
+void describe_scalar(struct description *out, const struct typed_value *value)
+{
+    enum type_kind kind = type_kind(value->type);
+    uint64_t size;
+
+    if (!type_size(value->type, &size))
+        describe_missing(out, MISSING_TYPE);
+    else if (!size)
+        out->shown->value = "()"; /* Rust's unit */
+    else if (kind == TYPE_FLOAT || kind == TYPE_COMPLEX)
+        describe_missing(out, describe_float(out, value, size));
+    else if (kind != TYPE_INTEGER && kind != TYPE_ENUM && kind != TYPE_BOOLEAN)
+        describe_missing(out, describe_opaque(out, value, size));
+    else
+        describe_missing(out,
+                         (size > 8 ? describe_wide_integer : describe_integer)(out, value, size));
+}

@@ -1,0 +1,93 @@
+/* The contents of strings, as UTF-8 where they are of wide characters. */
+#include "lib/dwarf/reference.h"
+#include "lib/values/describe.h"
+
+#include <sys/param.h>
+
+enum { MAX_CHARACTERS = 200, REPLACEMENT = 0xfffd };
+
+size_t character_size(struct type type)
+{
+    static const char *const wide_names[] = {"wchar_t", "char16_t", "char32_t", "char8_t"};
+    unsigned encoding = type_encoding(type);
+    uint64_t size;
+
+    if (type_kind(type) != TYPE_INTEGER || !type_size(type, &size) || size > 4 || !powerof2(size))
+        return 0;
+    if (encoding == DW_ATE_signed_char || encoding == DW_ATE_unsigned_char)
+        return size;
+    /* In C, the wide ones are typedefs of integers. */
+    for (int depth = 0; type.die.addr && depth < MAX_ORIGINS; depth++) {
+        const char *name = die_string(&type.die, DW_AT_name);
+        for (size_t i = 0; name && i < LENGTH(wide_names); i++)
+            if (strcmp(name, wide_names[i]) == 0)
+                return size;
+        type = type_of(type.info, type.die);
+    }
+    return 0;
+}
+
+static char *put_utf8(char *at, uint32_t code)
+{
+    if (!code || code > 0x10ffff || (code >= 0xd800 && code < 0xe000))
+        code = REPLACEMENT;
+    int following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    *at++ = (char)(following ? 0xff80u >> following | code >> 6 * following : code);
+    while (following-- > 0)
+        *at++ = (char)(0x80 | (code >> 6 * following & 0x3f));
+    return at;
+}
+
+static const char *to_utf8(struct arena *arena, struct bytes units, size_t width)
+{
+    char text[4 * MAX_CHARACTERS], *at = text;
+
+    while (bytes_left(&units)) {
+        uint32_t code = (uint32_t)bytes_unsigned(&units, width);
+        if (width == 2 && code >> 10 == 0xd800 >> 10 && bytes_at(units, 0, 2) >> 10 == 0xdc00 >> 10)
+            code = 0x10000 + ((code & 0x3ff) << 10 | (bytes_u16(&units) & 0x3ffu));
+        if (width == 1 && code)
+            *at++ = (char)code;
+        else
+            at = put_utf8(at, code);
+    }
+    return arena_copy(arena, text, (size_t)(at - text));
+}
+
+static bool is_printable(const uint8_t *bytes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (bytes[i] > '~' || (bytes[i] < ' ' && !strchr("\t\n\r", bytes[i])))
+            return false;
+    return count;
+}
+
+enum missing describe_text(struct description *out, const struct typed_value *first, size_t width,
+                           uint64_t count, enum text_kind kind)
+{
+    /* In small steps, so as to read little past the end of a C string. */
+    enum { STEP = 64 };
+    struct byte_format format = value_frame_format(first->frame);
+    uint8_t bytes[4 * (MAX_CHARACTERS + 1)];
+    size_t size = 0, most = MIN(count, MAX_CHARACTERS + 1) * width;
+    enum missing missing = NOT_MISSING;
+    bool has_ended = false;
+
+    while (size < most && !has_ended && !missing) {
+        struct typed_value rest = value_part(first, first->type, size);
+        size_t step = rest.is_in_memory ? roundup(STEP - rest.address % STEP, width) : width,
+               end = MIN(most, size + step);
+        missing = value_read(&rest, bytes + size, end - size);
+        while (!missing && size < end &&
+               !(has_ended = kind != TEXT_COUNTED && !bytes_decode(bytes + size, width, format)))
+            size += width;
+    }
+    if (missing && (!size || !first->is_in_memory))
+        return missing;
+    if (kind == TEXT_IF_PRINTABLE && !is_printable(bytes, size))
+        return MISSING_TYPE;
+    out->shown->is_truncated = missing || size > MAX_CHARACTERS * width;
+    out->shown->text =
+        to_utf8(out->arena, bytes_over(bytes, MIN(size, MAX_CHARACTERS * width), format), width);
+    return NOT_MISSING;
+}

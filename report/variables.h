@@ -1,0 +1,15 @@
+/* The frames' arguments and locals. A report has them only on request: they are the program's data.
+ */
+#pragma once
+
+#include "lib/inquest.h"
+#include "report/json_value.h"
+
+enum values_scope { VALUES_NONE, VALUES_FIRST_THREAD, VALUES_ALL_THREADS };
+
+/* Adds them to a report that report_build() has made of the process, and renews its warnings. */
+void report_add_variables(json_object *report, struct inquest_process *process,
+                          enum values_scope scope);
+
+/* NULL when out of memory. */
+json_object *variable_to_json(const struct inquest_variable *variable);
