@@ -184,15 +184,17 @@ struct argument_search {
     struct frame_model *model;
     const struct inquest_named_frame *named;
     size_t index;
-    uint64_t number;
+    void *bytes; /* NULL if it is wanted as a number */
+    uint64_t size, number;
     bool is_found;
 };
 
-static void find_argument(void *context)
+static void read_argument(void *context)
 {
     struct argument_search *search = context;
     struct value_frame *frame = value_frame_get(search->model, search->named);
     struct variable variables[MAX_VARIABLES];
+    uint64_t size;
 
     if (!frame ||
         search->index >=
@@ -200,17 +202,32 @@ static void find_argument(void *context)
         !variables[search->index].is_argument)
         return;
     struct typed_value value = value_of_variable(frame, variables[search->index].die);
-    search->is_found = !value_number(&value, &search->number);
+    search->is_found = search->bytes ? !value_size(&value, &size) && size == search->size &&
+                                           !value_read(&value, search->bytes, size)
+                                     : !value_number(&value, &search->number);
+}
+
+static bool find_argument(struct argument_search *search)
+{
+    bool is_found = dwarf_try(read_argument, search) && search->is_found;
+
+    finder_blame(search->model->unwinder->map->finder, NULL);
+    return is_found;
 }
 
 bool frame_argument_number(struct frame_model *model, const struct inquest_named_frame *frame,
                            size_t index, uint64_t *number)
 {
     struct argument_search search = {model, frame, index};
-    bool is_found = dwarf_try(find_argument, &search) && search.is_found;
 
-    finder_blame(model->unwinder->map->finder, NULL);
-    if (is_found)
-        *number = search.number;
-    return is_found;
+    if (!find_argument(&search))
+        return false;
+    *number = search.number;
+    return true;
+}
+
+bool frame_argument_bytes(struct frame_model *model, const struct inquest_named_frame *frame,
+                          size_t index, void *bytes, size_t size)
+{
+    return find_argument(&(struct argument_search){model, frame, index, bytes, size});
 }

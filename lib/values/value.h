@@ -1,5 +1,6 @@
 /* A variable in a frame, or a part of one, or what one points to. A value only says where its bytes
- * are: nothing is read until it is asked for. Call these within dwarf_try(), but for the last. */
+ * are: nothing is read until it is asked for. Call these within dwarf_try(), but for the last two.
+ */
 #pragma once
 
 #include "lib/values/frame.h"
@@ -41,3 +42,6 @@ enum missing value_number(const struct typed_value *value, uint64_t *number);
  * False unless its value is sure. This calls dwarf_try() itself. */
 bool frame_argument_number(struct frame_model *model, const struct inquest_named_frame *frame,
                            size_t index, uint64_t *number);
+/* The same, for an argument of any type that has exactly this size. */
+bool frame_argument_bytes(struct frame_model *model, const struct inquest_named_frame *frame,
+                          size_t index, void *bytes, size_t size);
