@@ -295,6 +295,9 @@ struct inquest_names inquest_name_frame(struct inquest_process *process,
 enum inquest_frame_kind {
     INQUEST_FRAME_MACHINE, /* a function with a frame of its own on the stack */
     INQUEST_FRAME_INLINED, /* a call that was inlined into the next frame */
+    /* A function that ended in a jump to its callee, or a call inlined into one. It has no
+       registers. */
+    INQUEST_FRAME_TAIL_CALL,
 };
 
 /* A frame as a person sees it. Later releases may add fields at the end. */
@@ -305,6 +308,9 @@ struct inquest_named_frame {
     const struct inquest_frame *machine;
     const struct inquest_location *location; /* never NULL, but may be empty */
     const char *const *same_code_as;         /* as in struct inquest_names */
+    /* The one with its code, or NULL. A tail call's need not be that of `machine`, its caller. */
+    const struct inquest_module *module;
+    uint64_t jump; /* of a tail call: an address within its jump instruction */
 };
 
 /* Innermost first. NULL past the last, and when out of memory. */
@@ -431,6 +437,14 @@ struct inquest_build_names {
 /* As inquest_name_frame(), for `places[0]`. What it returns lives as long as the session. */
 struct inquest_build_names inquest_name_place(struct inquest_session *session,
                                               const struct inquest_place *places, size_t count);
+
+/* Visits the tail calls between a frame, `places[0]`, and its caller, innermost first. `modules`
+ * are all of the process's, the program first; their offsets are ignored. */
+void inquest_each_tail_call(struct inquest_session *session, const struct inquest_place places[2],
+                            const struct inquest_place *modules, size_t module_count,
+                            void (*visit)(void *context, const struct inquest_place *jump,
+                                          const struct inquest_location *location),
+                            void *context);
 
 /* What shows a source file to be the one that was compiled, weakest first. */
 enum inquest_source_evidence {

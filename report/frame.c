@@ -21,7 +21,8 @@ static const struct field {
     FIELD(pc, FIELD_ADDRESS),       FIELD(module, FIELD_TEXT),
     FIELD(offset, FIELD_ADDRESS),   FIELD(function, FIELD_TEXT),
     FIELD(file, FIELD_TEXT),        FIELD(line, FIELD_NUMBER),
-    FIELD(inlined, FIELD_FLAG),     FIELD(same_code_as, FIELD_LIST),
+    FIELD(inlined, FIELD_FLAG),     FIELD(tail_call, FIELD_FLAG),
+    FIELD(jump, FIELD_ADDRESS),     FIELD(same_code_as, FIELD_LIST),
     FIELD(trust, FIELD_TRUST),      FIELD(signal_trampoline, FIELD_FLAG),
     FIELD(planted, FIELD_FLAG),     FIELD(not_code, FIELD_FLAG),
     FIELD(after_guess, FIELD_FLAG), FIELD(folded, FIELD_NUMBER),
@@ -153,6 +154,14 @@ json_object *frame_set_names(struct frame *frame, const struct inquest_location 
     return frame->same_code_as;
 }
 
+void frame_set_tail_call(struct frame *frame, const char *module, uint64_t jump)
+{
+    frame->offset.is_known &= frame->module && strcmp(frame->module, module) == 0;
+    frame->module = module;
+    frame->tail_call = frame->jump.is_known = true;
+    frame->jump.value = jump;
+}
+
 bool frame_is_guess(const struct frame *frame)
 {
     return frame->after_guess || frame->trust == TRUST_SCAN;
@@ -169,6 +178,11 @@ bool frame_has_return_address(const struct frame *frame)
            !frame->signal_trampoline && !frame->planted;
 }
 
+struct optional_address frame_code_offset(const struct frame *frame)
+{
+    return frame->tail_call ? frame->jump : frame->offset;
+}
+
 struct optional_address frame_module_start(const struct frame *frame)
 {
     return (struct optional_address){frame->pc.value - frame->offset.value, frame->module != NULL};
@@ -176,11 +190,15 @@ struct optional_address frame_module_start(const struct frame *frame)
 
 json_object *frame_module(const struct frame *frame, json_object *report)
 {
-    json_object *modules = frame->module ? json_get(report, "modules") : NULL;
+    json_object *modules = json_get(report, "modules");
     struct hex_address start = address_to_hex(frame_module_start(frame));
+    const char *key = frame->tail_call ? "path" : "start",
+               *wanted = frame->tail_call ? frame->module : start.text;
 
+    if (!frame->module)
+        return NULL;
     JSON_FOR_EACH (module, modules)
-        if (strcmp(json_get_text_or(module, "start", ""), start.text) == 0)
+        if (strcmp(json_get_text_or(module, key, ""), wanted) == 0)
             return module;
     return NULL;
 }
@@ -188,7 +206,9 @@ json_object *frame_module(const struct frame *frame, json_object *report)
 struct inquest_place frame_place(const struct frame *frame, json_object *module)
 {
     return (struct inquest_place){json_get_text(module, "path"), json_get_text(module, "build_id"),
-                                  frame->offset.value - frame_has_return_address(frame)};
+                                  frame->tail_call
+                                      ? frame->jump.value
+                                      : frame->offset.value - frame_has_return_address(frame)};
 }
 
 json_object *report_first_thread(json_object *report)

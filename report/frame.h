@@ -22,13 +22,13 @@ enum frame_trust {
 
 /* docs/report.schema.json describes the fields. What is unknown is zero. Pointers are borrowed. */
 struct frame {
-    struct optional_address pc, offset;
+    struct optional_address pc, offset, jump;
     const char *module, *function, *file;
     json_object *same_code_as, *variables;
     int64_t line;
     int64_t folded, cycle; /* with `folded`, this only stands for the frames that are left out */
     enum frame_trust trust;
-    bool inlined, signal_trampoline, planted, not_code, after_guess;
+    bool inlined, tail_call, signal_trampoline, planted, not_code, after_guess;
 
     /* The rest says where the frame was read from, and is not stored. */
     bool exists;      /* false past the end of a thread */
@@ -44,12 +44,16 @@ json_object *frame_write(const struct frame *frame);
 /* Returns the frame's new `same_code_as`, for the caller to release. */
 json_object *frame_set_names(struct frame *frame, const struct inquest_location *location,
                              const char *const *same_code_as);
+/* Makes a copy of a machine frame into a tail call that it led to. */
+void frame_set_tail_call(struct frame *frame, const char *module, uint64_t jump);
 enum frame_trust frame_trust_of(enum inquest_trust trust);
 
 /* Found by scanning the stack, or beyond a frame that was. */
 bool frame_is_guess(const struct frame *frame);
 bool frame_is_in_code(const struct frame *frame);
 bool frame_has_return_address(const struct frame *frame);
+/* Where in its module a person would look: at the pc, or at a tail call's jump. */
+struct optional_address frame_code_offset(const struct frame *frame);
 /* Modules are told apart by their start: part of a file can be mapped a second time. */
 struct optional_address frame_module_start(const struct frame *frame);
 /* Its entry in the report's `modules`, or NULL. */

@@ -16,11 +16,14 @@ struct refresh {
      */
     json_object *candidates;
     bool has_changed;
+    struct inquest_place *modules; /* the program first */
+    size_t module_count;
 };
 
-/* One machine frame: its inlined calls, then the function that holds them. */
+/* One machine frame: the tail calls that it led to; from `start` on, its inlined calls; then the
+ * function that holds them. */
 struct group {
-    size_t start;
+    size_t first_tail_call, start;
     struct frame holder;
 };
 
@@ -34,13 +37,17 @@ static enum inquest_module_status status_of(json_object *module)
     return status;
 }
 
-static struct group group_at(json_object *thread, size_t start)
+static struct group group_at(json_object *thread, size_t first)
 {
-    struct frame last = thread_frame(thread, start);
+    struct group group = {first, first, thread_frame(thread, first)};
 
-    while (last.inlined && last.index + 1 < thread_frame_count(thread))
-        last = thread_frame(thread, last.index + 1);
-    return (struct group){start, last};
+    while ((group.holder.inlined || group.holder.tail_call) &&
+           group.holder.index + 1 < thread_frame_count(thread)) {
+        if (group.holder.tail_call)
+            group.start = group.holder.index + 1;
+        group.holder = thread_frame(thread, group.holder.index + 1);
+    }
+    return group;
 }
 
 static int64_t richness(const char *function, int64_t line)
@@ -127,17 +134,89 @@ static bool add_renamed(struct refresh *refresh, const struct group *group, json
     return refresh->has_changed = true;
 }
 
+struct tail_call_writer {
+    const struct frame *holder;
+    json_object *frames;
+};
+
+static void write_tail_call(void *context, const struct inquest_place *jump,
+                            const struct inquest_location *location)
+{
+    struct tail_call_writer *writer = context;
+    struct frame frame = *writer->holder;
+
+    frame.stored = NULL;
+    frame_set_names(&frame, location, NULL);
+    frame_set_tail_call(&frame, jump->path, jump->offset);
+    json_append(writer->frames, frame_write(&frame));
+}
+
+/* Frame pointers and the scan can pass over a frame, which would then look like a tail call. */
+static bool is_surely_caller(const struct frame *caller, const struct frame *callee)
+{
+    return frame_is_in_code(caller) && frame_is_in_code(callee) && !callee->signal_trampoline &&
+           frame_has_return_address(caller) && caller->trust != TRUST_UNKNOWN &&
+           caller->trust < TRUST_FRAME_POINTER && !caller->after_guess;
+}
+
+static void keep_frames(json_object *thread, size_t first, size_t end, json_object *frames)
+{
+    for (size_t i = first; i < end; i++)
+        json_append(frames, json_object_get(thread_frame(thread, i).stored));
+}
+
+/* Those that the report has already are kept, since this host may have fewer files. */
+static void add_tail_calls(struct refresh *refresh, const struct group *group,
+                           const struct frame *callee, json_object *frames)
+{
+    const struct frame *caller = &group->holder;
+    size_t count = json_count(frames);
+
+    keep_frames(refresh->thread, group->first_tail_call, group->start, frames);
+    if (group->first_tail_call < group->start || !refresh->modules ||
+        !is_surely_caller(caller, callee))
+        return;
+    struct inquest_place places[] = {frame_place(callee, frame_module(callee, refresh->report)),
+                                     frame_place(caller, frame_module(caller, refresh->report))};
+    if (places[0].path && places[1].path)
+        inquest_each_tail_call(refresh->session, places, refresh->modules, refresh->module_count,
+                               write_tail_call, &(struct tail_call_writer){caller, frames});
+    refresh->has_changed |= json_count(frames) > count;
+}
+
 static void refresh_thread(struct refresh *refresh, json_object *thread)
 {
     json_object *frames = thread_frame_count(thread) ? json_object_new_array() : NULL;
+    struct frame callee = {0};
 
     refresh->thread = thread;
     for (struct group group = group_at(thread, 0); group.holder.exists;
-         group = group_at(thread, group.holder.index + 1))
+         group = group_at(thread, group.holder.index + 1)) {
+        add_tail_calls(refresh, &group, &callee, frames);
         if (!add_renamed(refresh, &group, frames))
-            for (size_t i = group.start; i <= group.holder.index; i++)
-                json_append(frames, json_object_get(thread_frame(thread, i).stored));
+            keep_frames(thread, group.start, group.holder.index + 1, frames);
+        callee = group.holder;
+    }
     json_set(thread, "frames", frames);
+}
+
+/* NULL when out of memory. */
+static struct inquest_place *list_modules(json_object *report, size_t *count)
+{
+    json_object *modules = json_get(report, "modules");
+    const char *program = json_get_text_or(json_get(report, "process"), "executable", "");
+    struct inquest_place *places = calloc(json_count(modules) + 1, sizeof *places);
+
+    if (!places)
+        return NULL;
+    places[0].path = "";
+    *count = 1;
+    JSON_FOR_EACH (module, modules) {
+        const char *path = json_get_text_or(module, "path", "");
+        places[strcmp(path, program) == 0 ? 0 : (*count)++] =
+            (struct inquest_place){path, json_get_text(module, "build_id")};
+    }
+    return places;
 }
 
 /* The first release did not say which module a warning is about. */
@@ -222,7 +301,9 @@ void report_resymbolize(json_object *report, struct inquest_session *session)
     AUTO_JSON json_object *candidates = json_object_new_object();
     json_object *modules = json_get(report, "modules"), *threads = json_get(report, "threads");
     struct refresh refresh = {session, report, .candidates = candidates};
+    AUTO_FREE struct inquest_place *places = list_modules(report, &refresh.module_count);
 
+    refresh.modules = places;
     JSON_FOR_EACH (module, modules)
         if (could_gain(report, module)) {
             json_object *candidate = json_object_new_object();

@@ -48,6 +48,8 @@ static const struct field frame_fields[] = {
     {"line", ALWAYS},
     {"trust", ALWAYS},
     {"inlined", ALWAYS},
+    {"tail_call", ALWAYS},
+    {"jump", ALWAYS},
     {"signal_trampoline", ALWAYS},
     {"planted", ALWAYS},
     {"not_code", ALWAYS},

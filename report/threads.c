@@ -72,6 +72,8 @@ static json_object *build_frame(struct builder *builder, const struct inquest_na
     frame.after_guess = machine->after_guess;
     frame.planted = machine->lookup_address == machine->pc && frame_has_return_address(&frame) &&
                     !frame.not_code;
+    if (named->kind == INQUEST_FRAME_TAIL_CALL)
+        frame_set_tail_call(&frame, named->module->path, named->jump - named->module->start);
     AUTO_JSON json_object *others = frame_set_names(&frame, named->location, named->same_code_as);
     return write_shared(builder, &frame);
 }

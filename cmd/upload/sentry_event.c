@@ -77,10 +77,11 @@ static json_object *build_note(const char *text)
 }
 
 /* Where Sentry has the debug file, it replaces each frame that has an address by all the calls at
- * that address. That would repeat inlined calls, and take the mark off a guess. */
+ * that address. That would repeat inlined calls, turn a tail call into its caller, and take the
+ * mark off a guess. */
 static bool may_be_symbolicated(json_object *thread, const struct frame *frame)
 {
-    return !frame_is_guess(frame) && !frame->inlined &&
+    return !frame_is_guess(frame) && !frame->inlined && !frame->tail_call &&
            !(frame->index && thread_frame(thread, frame->index - 1).inlined);
 }
 
@@ -103,14 +104,14 @@ static json_object *build_frame(const struct builder *builder, json_object *thre
         json_set(entry, "function", formatted(MAX_NAME, "[guess] %s", phrase_function(ours)));
     else if (function || ours->signal_trampoline)
         json_set(entry, "function", clipped(phrase_function(ours), MAX_NAME));
-    json_set_text(vars, "frame", doubt);
+    json_set_text(vars, "frame", doubt ?: ours->tail_call ? "tail call" : NULL);
     json_set(entry, "package", clipped(module, MAX_NAME));
     json_set(entry, "abs_path", clipped(file, MAX_NAME));
     json_set(entry, "filename", clipped(file ? basename(file) : NULL, MAX_NAME));
     if (ours->line > 0)
         json_set_number(entry, "lineno", ours->line);
     json_set(entry, "in_app", json_object_new_boolean(module && !frame_is_runtime(ours)));
-    if (module)
+    if (module && ours->offset.is_known)
         json_object_object_add(builder->used_modules, address_to_hex(frame_module_start(ours)).text,
                                NULL);
     return entry;

@@ -1,6 +1,8 @@
 /* Names for a build that is known only from a stored report. */
 #include "lib/api/handles.h"
 
+#include "lib/frames/tail_calls.h"
+
 #include <sys/param.h>
 
 static bool accept_binary(struct file_query *query, const struct elf_file *file)
@@ -39,14 +41,20 @@ static struct image *image_in_use(struct inquest_session *session, const char *p
     return image;
 }
 
+static struct image *image_at(struct inquest_session *session, const struct inquest_place *place)
+{
+    const char *id = place->build_id;
+
+    return !id ? image_in_use(session, place->path)
+           : strlen(id) > 2 && !id[strspn(id, "0123456789abcdef")]
+               ? find_image(session, place->path, id)
+               : NULL;
+}
+
 bool session_find_place(struct inquest_session *session, const struct inquest_place *place,
                         struct code_place *found)
 {
-    const char *id = place->build_id;
-    struct image *image = !id ? image_in_use(session, place->path)
-                          : strlen(id) > 2 && !id[strspn(id, "0123456789abcdef")]
-                              ? find_image(session, place->path, id)
-                              : NULL;
+    struct image *image = image_at(session, place);
     const struct elf_file *file = !image          ? NULL
                                   : image->binary ? image->binary
                                                   : image_debug_file(image);
@@ -96,4 +104,44 @@ inquest_symbolize_build(struct inquest_session *session, const char *path, const
     *locations = found.names.locations;
     *count = found.names.count;
     return found.status;
+}
+
+struct listed_modules {
+    struct inquest_session *session;
+    const struct inquest_place *modules;
+};
+
+static struct image *open_listed(const void *context, size_t index, const char **path)
+{
+    const struct listed_modules *listed = context;
+
+    *path = listed->modules[index].path;
+    return image_at(listed->session, &listed->modules[index]);
+}
+
+void inquest_each_tail_call(struct inquest_session *session, const struct inquest_place places[2],
+                            const struct inquest_place *modules, size_t module_count,
+                            void (*visit)(void *context, const struct inquest_place *jump,
+                                          const struct inquest_location *location),
+                            void *context)
+{
+    ENTER_SESSION(session);
+    struct listed_modules listed = {session, modules};
+    struct linked_images images = {module_count ? modules->path : NULL, module_count, open_listed,
+                                   &listed};
+    struct code_place found[2], start;
+    struct tail_calls calls;
+
+    if (!session_find_place(session, &places[1], &found[1]) ||
+        !session_find_place(session, &places[0], &found[0]))
+        return;
+    tail_calls_between(&images, found, &calls);
+    for (size_t i = 0; i < calls.count && !shortage_check(); i++) {
+        const struct code_place *jump = &calls.frames[i].jump;
+        struct inquest_place place = {jump->image->path, jump->image->build_id};
+        if (!session_find_place(session, &place, &start))
+            return;
+        place.offset = jump->address - start.address;
+        visit(context, &place, &calls.frames[i].location);
+    }
 }

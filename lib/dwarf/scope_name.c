@@ -162,8 +162,7 @@ bool scope_is_symbol(struct debug_info *info, Dwarf_Die scope, const char *symbo
 
     if (!name)
         return false;
-    /* A clone's suffix, or a version, may follow. */
-    if (strncmp(symbol, name, strlen(name)) == 0 && strchr(".@", symbol[strlen(name)]))
+    if (symbol_is_variant(symbol, name))
         return true;
     if (declared.linkage_name || !is_mangled(symbol) ||
         !memmem(symbol, strlen(symbol), name, strcspn(name, "<")))

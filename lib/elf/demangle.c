@@ -179,3 +179,9 @@ bool name_matches(const char *symbol, const char *wanted)
         demangle(symbol, WITH_PARAMETERS, &out);
     return strcmp(out.text, wanted) == 0;
 }
+
+bool symbol_is_variant(const char *symbol, const char *original)
+{
+    size_t length = strlen(original);
+    return strncmp(symbol, original, length) == 0 && strchr(".@", symbol[length]);
+}

@@ -17,3 +17,6 @@ const char *name_key(const char *wanted, size_t *length);
 
 /* Does a symbol go by this name: as it is, or demangled with or without its parameters? */
 bool name_matches(const char *symbol, const char *wanted);
+
+/* Is the symbol this one, but for a version or a compiler's suffix such as ".isra.0"? */
+bool symbol_is_variant(const char *symbol, const char *original);

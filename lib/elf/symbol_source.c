@@ -117,9 +117,14 @@ bool symbol_source_is_old_version(const struct symbol_source *source, size_t ind
     return bytes_left(&entry) && bytes_u16(&entry) & VERSION_IS_HIDDEN;
 }
 
+bool symbol_source_find_dynamic(const struct elf_file *binary, struct symbol_source *source)
+{
+    return from_section(binary, ".dynsym", source) || from_dynamic_segment(binary, source);
+}
+
 bool symbol_source_find(const struct elf_file *binary, const struct elf_file *debug,
                         struct symbol_source *source)
 {
     return from_section(debug, ".symtab", source) || from_section(binary, ".symtab", source) ||
-           from_section(binary, ".dynsym", source) || from_dynamic_segment(binary, source);
+           symbol_source_find_dynamic(binary, source);
 }

@@ -22,6 +22,7 @@ struct elf_symbol {
  */
 bool symbol_source_find(const struct elf_file *binary, const struct elf_file *debug,
                         struct symbol_source *source);
+bool symbol_source_find_dynamic(const struct elf_file *binary, struct symbol_source *source);
 
 /* MiniDebugInfo: an xz-compressed ELF file, in this section of the binary, with the function
  * symbols that .dynsym lacks. NULL, with a warning, if it cannot be inflated. The arena owns it. */

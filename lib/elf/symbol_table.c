@@ -166,13 +166,19 @@ static bool find_entry(struct symbol_table *table, uint64_t address, struct entr
     return address == before->start || address - before->start < entry->symbol.size;
 }
 
+static struct symbol describe(const struct symbol_table *table, const struct entry *entry)
+{
+    return (struct symbol){entry->name, address_of(table, &entry->symbol), entry->symbol.size,
+                           entry->symbol.binding != STB_LOCAL, entry->symbol.type == STT_GNU_IFUNC};
+}
+
 bool symbol_table_find(struct symbol_table *table, uint64_t address, struct symbol *symbol)
 {
     struct entry entry;
 
     if (!find_entry(table, address, &entry))
         return false;
-    *symbol = (struct symbol){entry.name, address_of(table, &entry.symbol), entry.symbol.size};
+    *symbol = describe(table, &entry);
     return true;
 }
 
@@ -232,6 +238,29 @@ bool symbol_table_find_stub(struct symbol_table *table, uint64_t address, const 
     return false;
 }
 
+bool symbol_table_each_jump_out(struct symbol_table *table, uint64_t function,
+                                void (*visit)(void *context, const struct jump *jump),
+                                void *context)
+{
+    struct entry entry;
+
+    if (!find_entry(table, function, &entry) || !table->binary ||
+        entry.symbol.size > MAX_UNSIZED_EXTENT)
+        return false;
+    struct code_reader reader = {elf_file_read, (void *)table->binary};
+    for (uint64_t at = entry.symbol.value; at < entry.symbol.value + entry.symbol.size;) {
+        struct instruction instruction = {0};
+        if (!table->arch->decode(&reader, at, &instruction))
+            return false;
+        struct jump jump = {arch_code_address(table->arch, at), instruction.size,
+                            arch_code_address(table->arch, instruction.target)};
+        if (instruction.flow == FLOW_JUMP && jump.target - function >= entry.symbol.size)
+            visit(context, &jump);
+        at += instruction.size;
+    }
+    return true;
+}
+
 /* The offsets at which a name with the key in it can start. One search through all the names is far
  * quicker than one in each. */
 static struct range_index names_holding(struct bytes names, const char *key, size_t length)
@@ -249,27 +278,68 @@ static struct range_index names_holding(struct bytes names, const char *key, siz
     return starts;
 }
 
+struct name_query {
+    const char *name, *key; /* every symbol that matches holds the key */
+    size_t key_length;
+    bool (*matches)(const char *symbol, const char *name);
+};
+
+static void visit_matches(const struct symbol_table *table, struct name_query query,
+                          void (*visit)(void *context, const struct symbol *symbol), void *context)
+{
+    for (size_t s = 0; table && s < table->source_count; s++) {
+        const struct symbol_source *source = &table->sources[s];
+        CLEANUP(range_index_deinit)
+        struct range_index starts = query.key_length
+                                        ? names_holding(source->names, query.key, query.key_length)
+                                        : (struct range_index){0};
+        for (size_t i = 0; i < source->count && (!query.key_length || starts.ranges.count); i++) {
+            struct entry entry = {symbol_source_get(source, i)};
+            if ((query.key_length && !range_index_find(&starts, entry.symbol.name)) ||
+                !is_wanted(source, &entry.symbol))
+                continue;
+            entry.name = symbol_source_name(source, &entry.symbol);
+            struct symbol symbol = describe(table, &entry);
+            if (query.matches(entry.name, query.name))
+                visit(context, &symbol);
+        }
+    }
+}
+
 void symbol_table_each_named(struct symbol_table *table, const char *name,
                              void (*visit)(void *context, const struct symbol *symbol),
                              void *context)
 {
-    size_t length;
-    const char *key = name_key(name, &length);
+    struct name_query query = {name, .matches = name_matches};
 
-    for (size_t s = 0; table && s < table->source_count; s++) {
-        const struct symbol_source *source = &table->sources[s];
-        CLEANUP(range_index_deinit)
-        struct range_index starts =
-            length ? names_holding(source->names, key, length) : (struct range_index){0};
-        for (size_t i = 0; i < source->count && (!length || starts.ranges.count); i++) {
-            struct elf_symbol symbol = symbol_source_get(source, i);
-            if ((length && !range_index_find(&starts, symbol.name)) || !is_wanted(source, &symbol))
-                continue;
-            const char *its_name = symbol_source_name(source, &symbol);
-            if (name_matches(its_name, name))
-                visit(context, &(struct symbol){its_name, address_of(table, &symbol), symbol.size});
-        }
-    }
+    query.key = name_key(name, &query.key_length);
+    visit_matches(table, query, visit, context);
+}
+
+void symbol_table_each_variant(struct symbol_table *table, const char *name,
+                               void (*visit)(void *context, const struct symbol *symbol),
+                               void *context)
+{
+    visit_matches(table, (struct name_query){name, name, strlen(name), symbol_is_variant}, visit,
+                  context);
+}
+
+static void note_export(void *is_exported, const struct symbol *symbol)
+{
+    *(bool *)is_exported |= symbol->is_global;
+}
+
+bool symbol_is_exported(const struct elf_file *binary, const struct elf_file *debug,
+                        const char *name)
+{
+    const struct elf_header *header = &(binary ? binary : debug)->layout.header;
+    struct symbol_table table = {arch_for(header->machine, header->format)};
+    bool is_exported = false;
+
+    table.source_count = table.arch && (binary ? symbol_source_find_dynamic(binary, table.sources)
+                                               : symbol_source_find(NULL, debug, table.sources));
+    symbol_table_each_variant(&table, name, note_export, &is_exported);
+    return is_exported;
 }
 
 struct only_match {

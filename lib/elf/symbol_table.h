@@ -14,6 +14,8 @@ void symbol_table_add_file(struct symbol_table *table, const struct elf_file *fi
 struct symbol {
     const char *name; /* as in the file */
     uint64_t address, size;
+    bool is_global;   /* or weak */
+    bool is_indirect; /* its code only chooses the function, when the program starts */
 };
 
 bool symbol_table_find(struct symbol_table *table, uint64_t address, struct symbol *symbol);
@@ -37,6 +39,25 @@ bool symbol_table_find_stub(struct symbol_table *table, uint64_t address, const 
 void symbol_table_each_named(struct symbol_table *table, const char *name,
                              void (*visit)(void *context, const struct symbol *symbol),
                              void *context);
+
+/* Visits the functions that have this very symbol, or it and a version or a compiler's suffix. */
+void symbol_table_each_variant(struct symbol_table *table, const char *name,
+                               void (*visit)(void *context, const struct symbol *symbol),
+                               void *context);
+
+/* Can other modules call a function of this one by the symbol? One file may be NULL. */
+bool symbol_is_exported(const struct elf_file *binary, const struct elf_file *debug,
+                        const char *name);
+
+struct jump {
+    uint64_t address, size;
+    uint64_t target; /* 0 if indirect */
+};
+
+/* Visits each jump that may leave the function. False unless all of its code could be read. */
+bool symbol_table_each_jump_out(struct symbol_table *table, uint64_t function,
+                                void (*visit)(void *context, const struct jump *jump),
+                                void *context);
 
 /* What symbols say of the function at an address. */
 struct function_bounds {

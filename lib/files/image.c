@@ -31,6 +31,7 @@ void image_destroy(void *object)
 
     arena_deinit(&image->arena);
     table_deinit(&image->namings);
+    table_deinit(&image->references);
     warnings_deinit(&image->warnings);
     free(image);
 }

@@ -24,7 +24,8 @@ struct image {
     struct symbol_table *symbols;
     struct debug_info *debug_info;
     struct name_cache *name_cache;
-    struct table namings; /* by address */
+    struct table namings;    /* by address */
+    struct table references; /* what is known of its calls, by a hash of the question */
     bool names_opened;
     /* Damage or a lack of memory has cost some names, so none of them may be cached. */
     bool names_impaired;

@@ -1,5 +1,6 @@
 #include "lib/frames/model.h"
 
+#include "lib/frames/tail_call_frames.h"
 #include "lib/unwind/stack.h"
 
 #include <sys/param.h>
@@ -17,6 +18,7 @@ void frame_model_deinit(struct frame_model *model)
 {
     table_deinit(&model->names);
     table_deinit(&model->value_frames);
+    table_deinit(&model->tail_calls);
     free(model->scratch.items);
 }
 
@@ -110,12 +112,17 @@ static void name_thread(struct frame_model *model, unsigned thread)
     model->scratch.count = 0;
     for (size_t i = 0; i < stack->count; i++) {
         struct inquest_names names = names_of(model, stack, i);
+        const struct module *module =
+            module_map_find(model->unwinder->map, stack->frames[i].lookup_address);
+        if (i && stack_run_length(stack, i - 1) > 1)
+            add_tail_call_frames(model, thread, &stack->frames[i]);
         for (const struct inquest_location *at = names.locations;
              at < names.locations + names.count; at++)
             ARRAY_PUSH(&model->scratch,
                        (struct inquest_named_frame){
                            at->inlined ? INQUEST_FRAME_INLINED : INQUEST_FRAME_MACHINE, thread,
-                           &stack->frames[i], at, names.same_code_as});
+                           &stack->frames[i], at, names.same_code_as,
+                           module ? &module->info : NULL});
     }
     frames->count = model->scratch.count;
     if (model->scratch.items)

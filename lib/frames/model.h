@@ -1,5 +1,5 @@
 /* Each thread's frames as a person sees them: the machine's frames, named, with one more for every
- * call that was inlined. Stacks are walked and named on first use, and kept. */
+ * call that was inlined or made by a jump. Stacks are walked and named on first use, and kept. */
 #pragma once
 
 #include "lib/frames/symbolize.h"
@@ -14,7 +14,8 @@ struct thread_frames {
 struct frame_model {
     struct unwinder *unwinder; /* its arena holds all that is kept */
     struct thread_frames *threads;
-    struct table names; /* of lookup addresses whose names do not depend on their callers */
+    struct table names;      /* of lookup addresses whose names do not depend on their callers */
+    struct table tail_calls; /* by a hash of the lookup addresses of a frame and its caller */
     ARRAY(struct inquest_named_frame) scratch; /* for the thread that is being named */
     /* Left at the last frame that was asked for its state, since the next is usually its caller. */
     struct inquest_cursor *cursor;

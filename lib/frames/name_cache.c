@@ -10,12 +10,19 @@
 
 /* Naming from a smaller file takes less time than keeping the names. */
 enum { WORTH_CACHING = 128 << 10 };
-enum { HAS_FUNCTION = 1, HAS_FILE = 2, IS_INLINED = 4 };
+enum { HAS_FUNCTION = 1, HAS_FILE = 2, IS_INLINED = 4, IS_GLOBAL = 8 };
+enum { NAMING_RECORD, REFERENCES_RECORD };
+
+/* One of the two. */
+struct record {
+    const struct naming *naming;
+    const struct references *references;
+};
 
 struct name_cache {
     const char *name;
     uint64_t stamp;
-    ARRAY(const struct naming *) namings; /* oldest first */
+    ARRAY(struct record) records; /* oldest first */
     bool is_changed;
 };
 
@@ -59,6 +66,34 @@ static const struct naming *read_naming(struct bytes *bytes, struct arena *arena
     return locations && count && !bytes->failed ? arena_copy(arena, &naming, sizeof naming) : NULL;
 }
 
+static const struct references *read_references(struct bytes *bytes, struct arena *arena)
+{
+    uint64_t question = bytes_unsigned(bytes, 8);
+    size_t count = bytes_u8(bytes);
+    struct function_reference *items = arena_allocate(arena, count + 1, sizeof *items);
+
+    for (size_t i = 0; items && i < count; i++) {
+        unsigned flags = bytes_u8(bytes);
+        items[i].site = bytes_unsigned(bytes, 8);
+        items[i].entry = bytes_unsigned(bytes, 8);
+        items[i].identity = bytes_unsigned(bytes, 8);
+        items[i].symbol = flags & HAS_FUNCTION ? bytes_string(bytes) : NULL;
+        items[i].is_global = flags & IS_GLOBAL;
+    }
+    struct references references = {question, items, count};
+    return items && !bytes->failed ? arena_copy(arena, &references, sizeof references) : NULL;
+}
+
+static bool read_record(struct bytes *bytes, struct image *image, struct record *record)
+{
+    *record = (struct record){0};
+    if (bytes_u8(bytes) == NAMING_RECORD)
+        return (record->naming = read_naming(bytes, &image->arena)) &&
+               table_put(&image->namings, record->naming->address, (void *)record->naming);
+    return (record->references = read_references(bytes, &image->arena)) &&
+           table_put(&image->references, record->references->question, (void *)record->references);
+}
+
 static void write_number(FILE *out, uint64_t number, size_t size)
 {
     uint8_t bytes[8];
@@ -69,6 +104,7 @@ static void write_number(FILE *out, uint64_t number, size_t size)
 
 static void write_naming(FILE *out, const struct naming *naming)
 {
+    fputc(NAMING_RECORD, out);
     write_number(out, naming->address, 8);
     write_number(out, naming->count, 2);
     for (size_t i = 0; i < naming->count; i++) {
@@ -84,12 +120,28 @@ static void write_naming(FILE *out, const struct naming *naming)
     }
 }
 
-static void cache_release(void *cache)
+static void write_references(FILE *out, const struct references *references)
 {
-    free(((struct name_cache *)cache)->namings.items);
+    fputc(REFERENCES_RECORD, out);
+    write_number(out, references->question, 8);
+    write_number(out, references->count, 1);
+    for (size_t i = 0; i < references->count; i++) {
+        const struct function_reference *item = &references->items[i];
+        fputc((item->symbol ? HAS_FUNCTION : 0) | (item->is_global ? IS_GLOBAL : 0), out);
+        write_number(out, item->site, 8);
+        write_number(out, item->entry, 8);
+        write_number(out, item->identity, 8);
+        if (item->symbol)
+            fwrite(item->symbol, 1, strlen(item->symbol) + 1, out);
+    }
 }
 
-struct name_cache *name_cache_open(struct image *image, struct table *namings)
+static void cache_release(void *cache)
+{
+    free(((struct name_cache *)cache)->records.items);
+}
+
+struct name_cache *name_cache_open(struct image *image)
 {
     struct arena *arena = &image->arena;
     const char *program = is_cacheable(image) ? own_build_id(arena) : NULL;
@@ -104,37 +156,45 @@ struct name_cache *name_cache_open(struct image *image, struct table *namings)
     finder_trace(image->finder, "cached names of %s: %s: %s", image->path,
                  image->finder->options.cache,
                  bytes_left(&kept) ? "taken" : "none for these files");
-    for (const struct naming *naming; bytes_left(&kept) && (naming = read_naming(&kept, arena));)
-        if (ARRAY_PUSH(&cache->namings, naming))
-            table_put(namings, naming->address, (void *)naming);
+    for (struct record record; bytes_left(&kept) && read_record(&kept, image, &record);)
+        ARRAY_PUSH(&cache->records, record);
     return cache;
 }
 
 void name_cache_add(struct name_cache *cache, const struct naming *naming)
 {
     if (cache && !naming->is_split && !naming->rivals)
-        cache->is_changed |= ARRAY_PUSH(&cache->namings, naming);
+        cache->is_changed |= ARRAY_PUSH(&cache->records, (struct record){naming});
+}
+
+void name_cache_add_references(struct name_cache *cache, const struct references *references)
+{
+    if (cache)
+        cache->is_changed |= ARRAY_PUSH(&cache->records, (struct record){.references = references});
 }
 
 static void save(const struct name_cache *cache, const char *folder)
 {
     AUTO_FREE char *data = NULL;
-    AUTO_FREE size_t *starts = calloc(cache->namings.count, sizeof *starts);
+    AUTO_FREE size_t *starts = calloc(cache->records.count, sizeof *starts);
     size_t size = 0, first = 0;
     FILE *out = starts ? open_memstream(&data, &size) : NULL;
 
     if (!out)
         return;
-    for (size_t i = 0; i < cache->namings.count; i++) {
+    for (size_t i = 0; i < cache->records.count; i++) {
         starts[i] = (size_t)ftell(out);
-        write_naming(out, cache->namings.items[i]);
+        if (cache->records.items[i].naming)
+            write_naming(out, cache->records.items[i].naming);
+        else
+            write_references(out, cache->records.items[i].references);
     }
     bool failed = ferror(out);
     if (fclose(out) != 0 || failed)
         return;
-    while (first < cache->namings.count && size - starts[first] > CACHE_MAX_FILE_SIZE)
+    while (first < cache->records.count && size - starts[first] > CACHE_MAX_FILE_SIZE)
         first++;
-    if (first < cache->namings.count)
+    if (first < cache->records.count)
         cache_write(
             folder, cache->name, cache->stamp,
             bytes_over(data + starts[first], size - starts[first], (struct byte_format){0}));

@@ -107,16 +107,21 @@ static struct naming *name_address(struct image *image, struct unit *unit, uint6
     return first->function && first->rivals ? first : NULL;
 }
 
+void image_open_names(struct image *image)
+{
+    if (image->names_opened)
+        return;
+    image->names_opened = true;
+    /* Debug files are sought first, so that a missing one is reported even if names are cached. */
+    warn_of_large_sections(&image->warnings, image->binary);
+    warn_of_large_sections(&image->warnings, image_debug_file(image));
+    image_supplement(image);
+    image->name_cache = name_cache_open(image);
+}
+
 static const struct naming *known_naming(struct image *image, uint64_t address)
 {
-    /* Debug files are sought first, so that a missing one is reported even if names are cached. */
-    if (!image->names_opened) {
-        image->names_opened = true;
-        warn_of_large_sections(&image->warnings, image->binary);
-        warn_of_large_sections(&image->warnings, image_debug_file(image));
-        image_supplement(image);
-        image->name_cache = name_cache_open(image, &image->namings);
-    }
+    image_open_names(image);
     return table_get(&image->namings, address);
 }
 

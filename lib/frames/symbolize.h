@@ -31,6 +31,9 @@ struct code_place {
 /* How many callers can be asked which of several folded functions they called. */
 enum { MAX_CODE_PLACES = 6 };
 
+/* Seeks the image's debug files and reads its name cache, unless that has been done. */
+void image_open_names(struct image *image);
+
 /* Starts on the slow part of naming the address, on other threads, and returns whether there is
  * any. They last until the next address of the image is named. */
 bool image_expect(struct image *image, uint64_t address);

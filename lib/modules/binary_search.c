@@ -89,22 +89,29 @@ static void query_folders_for(struct file_query *query, const char *path)
     query_folders(query, "");
 }
 
+static struct file_query query_for(struct binary_search *search, struct warnings *warnings)
+{
+    const struct module *module = search->module;
+
+    return (struct file_query){search->map->finder,
+                               module->info.build_id,
+                               NULL,
+                               accept_binary,
+                               search,
+                               warnings,
+                               .offset_in_archive = module->first_offset,
+                               .refusals = &search->refusals,
+                               .role = "binary",
+                               .owner = module->info.path};
+}
+
 struct elf_file *binary_search_run(struct binary_search *search)
 {
     struct module_map *map = search->map;
     const struct module *module = search->module;
     const char *shown = module->info.path;
     const char *other = shown == module->loaded_path ? module->mapped_path : module->loaded_path;
-    struct file_query query = {map->finder,
-                               module->info.build_id,
-                               NULL,
-                               accept_binary,
-                               search,
-                               &map->snapshot->warnings,
-                               .offset_in_archive = module->first_offset,
-                               .refusals = &search->refusals,
-                               .role = "binary",
-                               .owner = shown};
+    struct file_query query = query_for(search, &map->snapshot->warnings);
 
     if (module->is_program && map->finder->options.executable)
         query_given_executable(&query, search);
@@ -123,6 +130,17 @@ struct elf_file *binary_search_run(struct binary_search *search)
     }
     query_fetch(&query, INQUEST_ARTIFACT_EXECUTABLE);
     search->found_unreadable = query.found_unreadable;
+    return query.found;
+}
+
+struct elf_file *binary_search_quietly(struct binary_search *search)
+{
+    const struct module *module = search->module;
+    CLEANUP(warnings_deinit) struct warnings ignored = {0};
+    struct file_query query = query_for(search, &ignored);
+
+    query_name(&query, search->map, module->info.path);
+    query_folders_for(&query, module->info.path);
     return query.found;
 }
 

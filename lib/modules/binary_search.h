@@ -15,6 +15,8 @@ struct binary_search {
 
 /* The caller destroys the file. NULL if none fits. */
 struct elf_file *binary_search_run(struct binary_search *search);
+/* A shorter search, which fetches nothing and warns of nothing. */
+struct elf_file *binary_search_quietly(struct binary_search *search);
 /* After a search that failed, names each file that was turned down. If there was none, and the
  * binary `is_needed`, says that it was not found. */
 void binary_search_warn(const struct binary_search *search, bool is_needed);

@@ -21,6 +21,7 @@ struct module {
     struct module *original; /* if this is part of that one's code, mapped a second time */
     bool sought;
     struct image *image;
+    struct image *peeked_image;
 };
 
 struct module_map {
@@ -44,6 +45,10 @@ struct module *module_map_find(const struct module_map *map, uint64_t address);
 struct image *module_image(struct module_map *map, struct module *module);
 /* The run-time address of a variable; 0 if the module's files do not name it. */
 uint64_t module_variable(struct module_map *map, struct module *module, const char *name);
+
+/* For a look at a module that the report may not need: the module stays as it is, and nothing is
+ * said of missing files. The image may have none. */
+struct image *module_peek_image(struct module_map *map, struct module *module);
 
 /* Returns how many bytes from `address` on were dumped or are read-only parts of a module's file.
  */

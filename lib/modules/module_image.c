@@ -156,3 +156,20 @@ uint64_t module_variable(struct module_map *map, struct module *module, const ch
         symbol_table_each_named(image_symbols(image), name, take_address, &address);
     return address ? module->bias + address : 0;
 }
+
+struct image *module_peek_image(struct module_map *map, struct module *module)
+{
+    if (module->sought || module->is_program)
+        return module_image(map, module);
+    if (module->original)
+        return module_peek_image(map, module->original);
+    if (module->peeked_image || module->is_vdso)
+        return module->peeked_image;
+    CLEANUP(binary_search_deinit) struct binary_search search = {map, module};
+    struct elf_file *binary = binary_search_quietly(&search);
+    const char *build_id = binary ? binary->identity.build_id : module->info.build_id;
+    if (binary || build_id)
+        module->peeked_image =
+            image_set_get(map->images, map->finder, module->info.path, build_id, binary);
+    return module->peeked_image;
+}

@@ -65,6 +65,8 @@ static void write_frame(void *out, const struct frame *frame, int64_t number)
            phrase_function(frame));
     if (frame->inlined)
         markup(out, " <span class=\"badge\">inlined</span>");
+    if (frame->tail_call)
+        markup(out, " <span class=\"badge\">tail call</span>");
     if (doubt)
         markup(out, " <span class=\"badge doubt\">%s</span>", doubt);
     markup(out, "<td>");
@@ -72,7 +74,7 @@ static void write_frame(void *out, const struct frame *frame, int64_t number)
         markup(out, "%s:%ld", file, (long)frame->line);
     if (module)
         markup(out, "<td class=\"faint tight\">%s+%s\n", basename(module),
-               address_to_hex(frame->offset).text);
+               address_to_hex(frame_code_offset(frame)).text);
     else
         markup(out, "<td class=\"faint tight\">%s\n", address_to_hex(frame->pc).text);
 }

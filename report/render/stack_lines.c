@@ -29,7 +29,7 @@ static size_t count_machine_frames(const struct frame *frames, size_t count)
     size_t machine = 0;
 
     for (size_t i = 0; i < count; i++)
-        machine += !frames[i].inlined;
+        machine += !frames[i].inlined && !frames[i].tail_call;
     return machine;
 }
 
@@ -44,7 +44,8 @@ static struct run continue_past_fold(const struct frame *frames, size_t count, s
         return run;
     uint64_t passed = count_machine_frames(frames, fold) + (uint64_t)frames[fold].folded;
     size_t phase = 0;
-    while (count_machine_frames(frames, phase) < passed % machine_period)
+    /* The tail calls of the first frame after the fold were folded with their callee. */
+    while (count_machine_frames(frames, phase) < passed % machine_period || frames[phase].tail_call)
         phase++;
     int64_t whole = (int64_t)(passed / machine_period);
     for (size_t i = fold + 1; i < count && is_same_frame(&frames[i], &frames[phase]); i++) {

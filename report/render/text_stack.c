@@ -11,7 +11,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-static const char INLINED[] = "  (inlined)";
+static const char INLINED[] = "  (inlined)", TAIL_CALL[] = "  (tail call)";
 
 struct layout {
     const struct terminal *terminal;
@@ -51,7 +51,7 @@ static size_t write_place(const struct layout *layout, const struct frame *frame
 
     if (file) {
         /* With room for the longest line number and mark, a file is cut alike in all its frames. */
-        size_t taken = column + strlen("  :9999") + strlen(INLINED) +
+        size_t taken = column + strlen("  :9999") + strlen(frame->tail_call ? TAIL_CALL : INLINED) +
                        (is_library ? strlen("  in ") + strlen(basename(module)) : 0);
         const char *tail = abridge_path(file, layout->width - MIN(taken, layout->width));
         shown = terminal_print(terminal, STYLE_PATH, "  %s%s:%" PRId64, tail == file ? "" : "...",
@@ -61,7 +61,7 @@ static size_t write_place(const struct layout *layout, const struct frame *frame
         shown += terminal_print(terminal, STYLE_FAINT, "  %s", address_to_hex(frame->pc).text);
     else if (!file)
         shown += terminal_print(terminal, STYLE_FAINT, "  %s+%s", basename(module),
-                                address_to_hex(frame->offset).text);
+                                address_to_hex(frame_code_offset(frame)).text);
     else if (is_library)
         shown += terminal_print(terminal, STYLE_FAINT, "  in %s", basename(module));
     return shown;
@@ -79,8 +79,8 @@ static void write_frame(const struct layout *layout, const struct frame *frame, 
     size_t column = margin + terminal_print(terminal, doubt ? STYLE_CAUTION : STYLE_STRONG, "%-*s",
                                             (int)layout->name_column, name);
     column += write_place(layout, frame, column);
-    if (frame->inlined)
-        column += terminal_print(terminal, STYLE_FAINT, "%s", INLINED);
+    if (frame->inlined || frame->tail_call)
+        column += terminal_print(terminal, STYLE_FAINT, "%s", frame->inlined ? INLINED : TAIL_CALL);
     if (doubt && column + strlen("  []") + strlen(doubt) > layout->width) {
         terminal_newline(terminal);
         terminal_print(terminal, STYLE_PLAIN, "%*s", (int)(margin + layout->name_column), "");
