@@ -1,8 +1,14 @@
-/* What a signature makes of a function's name. */
+/* What a signature and a title make of a function's name. */
 #pragma once
 
 enum { MAX_PLAIN_NAME = 512 };
 
 /* The name without what varies between compilers and builds: parameters, template arguments, ABI
- * tags, clone suffixes, and the numbers of lambdas and closures. */
-void plain_name(const char *name, char plain[MAX_PLAIN_NAME]);
+ * tags, suffixes, stamps, hashes, and the numbers of lambdas and closures. An OpenMP region has the
+ * name of the function that it is in. `file` is the function's source, and may be NULL. */
+void plain_name_in(const char *name, const char *file, char plain[MAX_PLAIN_NAME]);
+
+static inline void plain_name(const char *name, char plain[MAX_PLAIN_NAME])
+{
+    plain_name_in(name, 0, plain);
+}

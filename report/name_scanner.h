@@ -9,10 +9,6 @@ bool name_has_at(const char *at, const char *text);
 /* The length of the "operator<<" or the like at `at`, whose signs are no brackets; else 0. */
 size_t name_operator_length(const char *name, const char *at);
 
-enum bracket_rule {
-    BRACKETS_EXACT, /* operators are passed over, and inside parentheses < and > may compare */
-    BRACKETS_ALL,   /* each bracket of any kind counts, as signatures of version 1 require */
-};
-
-/* The bracket that closes the list which opens at `at`, or NULL. */
-const char *name_list_end(const char *name, const char *at, enum bracket_rule rule);
+/* The bracket that closes the list which opens at `at`, or NULL. Operators are passed over, and
+ * inside parentheses < and > may compare. */
+const char *name_list_end(const char *name, const char *at);

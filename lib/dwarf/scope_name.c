@@ -19,16 +19,27 @@ static bool step_toward(Dwarf_Die *parent, const void *address)
     return best.addr;
 }
 
-static bool has_namespaces(Dwarf_Die *die)
+/* 0 if unknown: a unit that dwz has made may name no language. */
+static uint64_t language_of(Dwarf_Die *die)
 {
     uint64_t language = 0;
     Dwarf_Die root;
 
-    /* A unit that dwz has made may name no language. */
-    return dwarf_diecu(die, &root, NULL, NULL) &&
-           (!die_number(&root, DW_AT_language, &language) || language == DW_LANG_C_plus_plus ||
-            language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14 ||
-            language == DW_LANG_Rust);
+    if (dwarf_diecu(die, &root, NULL, NULL))
+        die_number(&root, DW_AT_language, &language);
+    return language;
+}
+
+static bool has_namespaces(uint64_t language)
+{
+    return !language || language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_11 ||
+           language == DW_LANG_C_plus_plus_14 || language == DW_LANG_Rust;
+}
+
+static bool is_fortran(uint64_t language)
+{
+    return language == DW_LANG_Fortran90 || language == DW_LANG_Fortran95 ||
+           language == DW_LANG_Fortran03 || language == DW_LANG_Fortran08;
 }
 
 /* Such a DIE need not lie where it was declared, so its parents say nothing of its name. */
@@ -87,6 +98,22 @@ static const char *qualify(struct debug_info *info, Dwarf_Die *declaration, cons
     return join(arena, prefix, name);
 }
 
+/* gfortran gives a module's private procedures no linkage name. As in their symbols, a submodule's
+ * name is left out, and a procedure within another is bare. */
+static const char *qualify_fortran(struct debug_info *info, Dwarf_Die *procedure, const char *name)
+{
+    Dwarf_Die module;
+
+    if (!dwarf_diecu(procedure, &module, NULL, NULL) || !step_toward(&module, procedure->addr) ||
+        dwarf_tag(&module) != DW_TAG_module)
+        return name;
+    const char *prefix = die_string(&module, DW_AT_name);
+    if (!prefix || !step_toward(&module, procedure->addr) || module.addr != procedure->addr)
+        return name;
+    struct arena *arena = &info->image->arena;
+    return join(arena, arena_format(arena, "%.*s", (int)strcspn(prefix, "."), prefix), name);
+}
+
 /* -g1 leaves out both types and namespaces, so a result or a parameter shows that neither is. */
 static bool shows_types(Dwarf_Die *function)
 {
@@ -121,13 +148,24 @@ static struct scope_name name_of(struct debug_info *info, Dwarf_Die scope, const
             mangled = text;
         }
         name = name ? name : bounded_name(die_string(&scope, DW_AT_name), &info->image->arena);
+        if (linkage && name && symbol_is_dotted_form(linkage, name))
+            return (struct scope_name){bounded_name(linkage, &info->image->arena)};
         is_external |= die_has(&scope, DW_AT_external);
         declaration = scope;
     } while (references++ < MAX_REFERENCES && die_follow_origin(info, &scope));
 
     if (!name && (mangled || !(name = unnamed)))
         return (struct scope_name){mangled};
-    if ((is_external && !mangled) || !has_namespaces(&declaration) || depth == MAX_DIE_NESTING)
+    /* gcc names an OpenMP region after the symbol of the function that it lies in. */
+    if (strstr(name, "._omp_fn."))
+        return (struct scope_name){readable_name(name, &info->image->arena)};
+    uint64_t language = language_of(&declaration);
+    if (is_fortran(language))
+        return (struct scope_name){qualify_fortran(info, &declaration, name)};
+    /* gdc gives a function within another no linkage name. */
+    if (language == DW_LANG_D)
+        return (struct scope_name){name, true};
+    if ((is_external && !mangled) || !has_namespaces(language) || depth == MAX_DIE_NESTING)
         return (struct scope_name){name};
     const char *text = qualify(info, &declaration, name, depth);
     return (struct scope_name){text, text == name && !shows_types(&declaration)};

@@ -1,6 +1,7 @@
 #include "lib/elf/demangle.h"
 
 #include "lib/base/cleanup.h"
+#include "lib/elf/fortran_name.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -20,6 +21,7 @@ enum { WITH_PARAMETERS = DMGL_ANSI | DMGL_PARAMS | DMGL_RET_DROP, BARE = DMGL_AN
  * which Boost's templates pass. */
 enum { LONGEST_MANGLED_NAME = 4096 };
 enum { LONGEST_NAME = 32 << 10, LONGEST_HEAD = 100 };
+enum { LONGEST_FORTRAN_NAME = 512, MAX_D_TYPE_REFERENCES = 24 };
 
 struct demangled {
     char text[LONGEST_NAME + 1];
@@ -28,9 +30,18 @@ struct demangled {
     jmp_buf full;
 };
 
+static bool is_d(const char *name)
+{
+    return name[0] == '_' && name[1] == 'D' &&
+           (isdigit((unsigned char)name[2]) || symbol_is_variant(name, "_Dmain"));
+}
+
 bool is_mangled(const char *name)
 {
-    return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
+    char text[LONGEST_FORTRAN_NAME];
+
+    return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R' || is_d(name) ||
+                              fortran_demangle(name, text, sizeof text));
 }
 
 /* A symbol can refer back to its own parts, and so double in length with every few bytes. Leaving
@@ -86,6 +97,44 @@ static bool has_endless_pack(const char *mangled, int options)
            !is_tree_within(cplus_demangle_v3_components(mangled, options, &memory), &budget);
 }
 
+/* Q and a distance in base 26 refer back to an earlier part. If that is a type, it may hold such
+ * references itself. */
+static size_t count_d_type_references(const char *mangled)
+{
+    size_t count = 0;
+
+    for (const char *mark = mangled; (mark = strchr(mark, 'Q')); mark++) {
+        const char *digit = mark + 1;
+        size_t distance = 0;
+        for (; isupper((unsigned char)*digit); digit++)
+            distance = 26 * distance + (size_t)(*digit - 'A');
+        distance = 26 * distance + (size_t)(*digit - 'a');
+        count += islower((unsigned char)*digit) && distance <= (size_t)(mark - mangled) &&
+                 !isdigit((unsigned char)*(mark - distance));
+    }
+    return count;
+}
+
+/* D's demangler cannot be stopped, so it is not given a name that could grow without end. */
+static bool demangle_d(const char *mangled, int options, struct demangled *out)
+{
+    AUTO_FREE char *stem = strndup(mangled, strcspn(mangled, "."));
+    AUTO_FREE char *text = stem && strlen(stem) <= LONGEST_MANGLED_NAME &&
+                                   count_d_type_references(stem) <= MAX_D_TYPE_REFERENCES
+                               ? dlang_demangle(stem, options)
+                               : NULL;
+    const char *suffix = strchrnul(mangled, '.');
+
+    if (!text)
+        return false;
+    const char *parameters = options == BARE ? strrchr(text, '(') : NULL;
+    out->length = (size_t)snprintf(out->text, sizeof out->text, "%.*s%s",
+                                   (int)(parameters ? (size_t)(parameters - text) : strlen(text)), text, suffix);
+    out->is_cut = out->length > LONGEST_NAME;
+    out->length = MIN(out->length, LONGEST_NAME);
+    return true;
+}
+
 /* Rust comes first, since its older names are valid C++ ones too. */
 static bool run_demanglers(const char *mangled, int options, struct demangled *out)
 {
@@ -111,8 +160,17 @@ static void demangle(const char *name, int options, struct demangled *out)
     AUTO_FREE char *plain =
         is_mangled(name) && length <= LONGEST_NAME ? strndup(name, length) : NULL;
 
-    if (plain && run_demanglers(plain, options, out))
+    out->is_cut = false;
+    if (plain && (fortran_demangle(plain, out->text, sizeof out->text) ||
+                  (is_d(plain) ? demangle_d : run_demanglers)(plain, options, out)))
         return;
+    /* libiberty refuses a suffix with capitals, such as a hash in hex, or with two dots in a row. */
+    char *suffix = plain ? strstr(plain, ".llvm.") ?: strchr(plain, '.') : NULL;
+    if (suffix) {
+        *suffix = '\0';
+        if (run_demanglers(plain, options, out))
+            return;
+    }
     out->is_cut = length > LONGEST_NAME;
     out->length = MIN(length, LONGEST_NAME);
     *(char *)mempcpy(out->text, name, out->length) = '\0';
@@ -184,4 +242,11 @@ bool symbol_is_variant(const char *symbol, const char *original)
 {
     size_t length = strlen(original);
     return strncmp(symbol, original, length) == 0 && strchr(".@", symbol[length]);
+}
+
+bool symbol_is_dotted_form(const char *symbol, const char *name)
+{
+    size_t length = strlen(symbol), extra = length - strlen(name);
+
+    return extra && extra < length && symbol[extra - 1] == '.' && strcmp(symbol + extra, name) == 0;
 }

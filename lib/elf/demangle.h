@@ -1,4 +1,4 @@
-/* C++ and Rust names, through libiberty. */
+/* C++, Rust and D names, through libiberty, and Fortran names. */
 #pragma once
 
 #include "lib/base/arena.h"
@@ -20,3 +20,6 @@ bool name_matches(const char *symbol, const char *wanted);
 
 /* Is the symbol this one, but for a version or a compiler's suffix such as ".isra.0"? */
 bool symbol_is_variant(const char *symbol, const char *original);
+
+/* Is it the name after those of a file and a type, as Zig's "shop.Cart.total" is of "total"? */
+bool symbol_is_dotted_form(const char *symbol, const char *name);

@@ -2,6 +2,7 @@
 
 #include "lib/elf/inflation.h"
 
+#include <libelf.h>
 #include <lzma.h>
 #include <sys/param.h>
 
@@ -42,6 +43,28 @@ static size_t count_from_gnu_hash(struct bytes table)
     while (!(bytes_u32(&table) & 1) && !table.failed)
         last++;
     return last + 1;
+}
+
+bool binary_may_export(const struct elf_file *binary, const char *name)
+{
+    const struct elf_section *section = elf_file_section(binary, ".gnu.hash");
+    struct bytes table = section ? section->stored : (struct bytes){0};
+    uint64_t bucket_count = bytes_u32(&table), first = bytes_u32(&table), filter_size = bytes_u32(&table);
+    uint32_t hash = (uint32_t)elf_gnu_hash(name);
+
+    if (!bucket_count)
+        return true;
+    bytes_skip(&table, 4 + filter_size * table.format.word_size);
+    struct bytes bucket = bytes_from(table, 4 * (hash % bucket_count));
+    uint64_t start = bytes_u32(&bucket);
+    if (!start || start < first)
+        return false;
+    /* The lowest bit of each hash marks the end of a chain. */
+    bytes_skip(&table, 4 * (bucket_count + start - first));
+    for (uint32_t other = 0; !(other & 1) && !table.failed;)
+        if (((other = bytes_u32(&table)) | 1) == (hash | 1))
+            return true;
+    return false;
 }
 
 /* For a file without section headers. */

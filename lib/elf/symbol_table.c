@@ -336,6 +336,8 @@ bool symbol_is_exported(const struct elf_file *binary, const struct elf_file *de
     struct symbol_table table = {arch_for(header->machine, header->format)};
     bool is_exported = false;
 
+    if (binary && !binary_may_export(binary, name))
+        return false;
     table.source_count = table.arch && (binary ? symbol_source_find_dynamic(binary, table.sources)
                                                : symbol_source_find(NULL, debug, table.sources));
     symbol_table_each_variant(&table, name, note_export, &is_exported);
