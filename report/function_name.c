@@ -69,8 +69,8 @@ static const char *skip_any(const char *text, const char *const *words, size_t c
 /* Past the template arguments, tags, parameters and qualifiers that follow a part of a name. */
 static const char *skip_lists(const char *text)
 {
-    static const char *const qualifiers[] = {" const", " volatile", " restrict", " immutable",
-                                             " shared", " inout",   " &&",       " &"};
+    static const char *const qualifiers[] = {" const",  " volatile", " restrict", " immutable",
+                                             " shared", " inout",    " &&",       " &"};
 
     for (const char *before = NULL; text != before;) {
         before = text;
@@ -112,8 +112,8 @@ static const char *find_outside_brackets(const char *at, const char *end, const 
     return at < end ? at : NULL;
 }
 
-/* Rust's newer mangling has "<Type>" and "<Type as Trait>". The older has "Type" and the same, or if
- * the impl is in another module, "module::<impl Type>" and "module::<impl Trait for Type>". */
+/* Rust's newer mangling has "<Type>" and "<Type as Trait>". The older has "Type" and the same, or
+ * if the impl is in another module, "module::<impl Type>" and "module::<impl Trait for Type>". */
 static const char *take_rust_impl(const char *name, struct name_writer *out)
 {
     const char *end = name_list_end(name, name);
@@ -143,8 +143,7 @@ static const char *take_unnamed(const char *name, struct name_writer *out)
     const char *end = *name == '$'   ? name + word_length(name)
                       : *name == '.' ? name + 1 + word_length(name + 1)
                                      : skip_brackets(name),
-               *after_call = skip_any(end, calls, LENGTH(calls)),
-               *word = name + strspn(name, "{<");
+               *after_call = skip_any(end, calls, LENGTH(calls)), *word = name + strspn(name, "{<");
 
     if (after_call != end || name_has_at(word, "lambda"))
         put_text(out, "{lambda}");
@@ -178,18 +177,19 @@ static const char *take_operator(const char *name, struct name_writer *out)
 static const struct {
     const char *start, *plain;
 } generated[] = {
-    {"__lambda", "{lambda}"},         {"__dgliteral", "{lambda}"},
-    {"__funcliteral", "{lambda}"},    {"__foreachbody", "{foreach}"},
-    {"__unittest", "{unittest}"},
+    {"__lambda", "{lambda}"},       {"__dgliteral", "{lambda}"},  {"__funcliteral", "{lambda}"},
+    {"__foreachbody", "{foreach}"}, {"__unittest", "{unittest}"},
 };
 
 static void put_word(struct name_writer *out, const char *word, size_t length)
 {
-    static const char *const zig_stamps[] = {"__anon_", "__struct_", "__union_", "__enum_", "__opaque_"};
+    static const char *const zig_stamps[] = {"__anon_", "__struct_", "__union_", "__enum_",
+                                             "__opaque_"};
     size_t stem = length;
 
     for (size_t i = 0; i < LENGTH(generated); i++) {
-        const char *number = name_has_at(word, generated[i].start) ? word + strlen(generated[i].start) : "";
+        const char *number =
+            name_has_at(word, generated[i].start) ? word + strlen(generated[i].start) : "";
         if (isdigit((unsigned char)*number) || name_has_at(number, "_L")) {
             put_text(out, generated[i].plain);
             return;
@@ -198,7 +198,8 @@ static void put_word(struct name_writer *out, const char *word, size_t length)
     while (stem && isdigit((unsigned char)word[stem - 1]))
         stem--;
     for (size_t i = 0; stem < length && i < LENGTH(zig_stamps); i++)
-        if (stem > strlen(zig_stamps[i]) && name_has_at(word + stem - strlen(zig_stamps[i]), zig_stamps[i]))
+        if (stem > strlen(zig_stamps[i]) &&
+            name_has_at(word + stem - strlen(zig_stamps[i]), zig_stamps[i]))
             length = stem - strlen(zig_stamps[i]);
     put(out, word, length);
 }
@@ -262,7 +263,8 @@ static bool put_ocaml(struct name_writer *out, const char *name)
         end = stamp;
     for (name += 4; name < end;) {
         /* A dollar before two hex digits escapes a character of an operator. */
-        size_t separator = name_has_at(name, "__") ? 2 : *name == '$' && !isdigit((unsigned char)name[1]);
+        size_t separator =
+            name_has_at(name, "__") ? 2 : *name == '$' && !isdigit((unsigned char)name[1]);
         put(out, separator ? "." : name, 1);
         name += separator ? separator : 1;
     }

@@ -11,7 +11,7 @@ bool name_has_at(const char *at, const char *text)
 size_t name_operator_length(const char *name, const char *at)
 {
     static const char *const signs[] = {"()", "<=>", "<<=", ">>=", "<<", ">>",
-                                        "<=", ">=",  "->*", "->",  "<",   ">"};
+                                        "<=", ">=",  "->*", "->",  "<",  ">"};
     const size_t word = strlen("operator");
 
     if (!name_has_at(at, "operator") ||
@@ -23,11 +23,13 @@ size_t name_operator_length(const char *name, const char *at)
     return 0;
 }
 
-const char *name_list_end(const char *name, const char *at)
+const char *(name_list_end)(const char *name, const char *at)
 {
     for (int depth = 1, parentheses = *at++ == '('; *at; at++) {
         /* Rust's older mangling spells an arrow with a dot. */
-        size_t skipped = name_has_at(at, "->") || name_has_at(at - 1, " .>") ? 2 : name_operator_length(name, at);
+        size_t skipped = name_has_at(at, "->") || name_has_at(at - 1, " .>")
+                             ? 2
+                             : name_operator_length(name, at);
         const char *brackets = parentheses ? "()" : "<>()[]{}", *found = strchr(brackets, *at);
         parentheses += skipped ? 0 : (*at == '(') - (*at == ')');
         if (skipped)

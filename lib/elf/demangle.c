@@ -129,7 +129,8 @@ static bool demangle_d(const char *mangled, int options, struct demangled *out)
         return false;
     const char *parameters = options == BARE ? strrchr(text, '(') : NULL;
     out->length = (size_t)snprintf(out->text, sizeof out->text, "%.*s%s",
-                                   (int)(parameters ? (size_t)(parameters - text) : strlen(text)), text, suffix);
+                                   (int)(parameters ? (size_t)(parameters - text) : strlen(text)),
+                                   text, suffix);
     out->is_cut = out->length > LONGEST_NAME;
     out->length = MIN(out->length, LONGEST_NAME);
     return true;
@@ -164,7 +165,8 @@ static void demangle(const char *name, int options, struct demangled *out)
     if (plain && (fortran_demangle(plain, out->text, sizeof out->text) ||
                   (is_d(plain) ? demangle_d : run_demanglers)(plain, options, out)))
         return;
-    /* libiberty refuses a suffix with capitals, such as a hash in hex, or with two dots in a row. */
+    /* libiberty refuses a suffix with capitals, such as a hash in hex, or with two dots in a row.
+     */
     char *suffix = plain ? strstr(plain, ".llvm.") ?: strchr(plain, '.') : NULL;
     if (suffix) {
         *suffix = '\0';

@@ -7,9 +7,11 @@
 /* Both compilers put names in lower case, and so can part them with capitals. */
 static const char NAME_LETTERS[] = "abcdefghijklmnopqrstuvwxyz0123456789_$";
 
-static bool write_name(const char *module, size_t length, const char *procedure, char *text, size_t size)
+static bool write_name(const char *module, size_t length, const char *procedure, char *text,
+                       size_t size)
 {
-    return (size_t)snprintf(text, size, "%.*s%s%s", (int)length, module, length ? "::" : "", procedure) < size;
+    return (size_t)snprintf(text, size, "%.*s%s%s", (int)length, module, length ? "::" : "",
+                            procedure) < size;
 }
 
 /* __MODULE_MOD_PROCEDURE, with ".SUBMODULE" after the module's name if there is one. */
@@ -36,11 +38,13 @@ static bool demangle_flang(const char *at, char *text, size_t size)
     for (; *at && strchr("MSF", *at); at += 1 + strspn(at + 1, NAME_LETTERS))
         module = *at == 'M' ? at + 1 : *at == 'F' ? "" : module;
     return *at == 'P' && islower((unsigned char)at[1]) &&
-           strchr(".", at[1 + strspn(at + 1, NAME_LETTERS)]) && write_name(module, strspn(module, NAME_LETTERS), at + 1, text, size);
+           strchr(".", at[1 + strspn(at + 1, NAME_LETTERS)]) &&
+           write_name(module, strspn(module, NAME_LETTERS), at + 1, text, size);
 }
 
 bool fortran_demangle(const char *symbol, char *text, size_t size)
 {
-    return symbol[0] == '_' && (symbol[1] == '_' ? demangle_gfortran(symbol + 2, text, size)
-                                                 : symbol[1] == 'Q' && demangle_flang(symbol + 2, text, size));
+    return symbol[0] == '_' &&
+           (symbol[1] == '_' ? demangle_gfortran(symbol + 2, text, size)
+                             : symbol[1] == 'Q' && demangle_flang(symbol + 2, text, size));
 }

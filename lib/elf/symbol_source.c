@@ -49,7 +49,8 @@ bool binary_may_export(const struct elf_file *binary, const char *name)
 {
     const struct elf_section *section = elf_file_section(binary, ".gnu.hash");
     struct bytes table = section ? section->stored : (struct bytes){0};
-    uint64_t bucket_count = bytes_u32(&table), first = bytes_u32(&table), filter_size = bytes_u32(&table);
+    uint64_t bucket_count = bytes_u32(&table), first = bytes_u32(&table),
+             filter_size = bytes_u32(&table);
     uint32_t hash = (uint32_t)elf_gnu_hash(name);
 
     if (!bucket_count)

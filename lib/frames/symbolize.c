@@ -53,7 +53,8 @@ static struct naming *name_function(struct image *image, const struct folded_fun
         return NULL;
     if (unit)
         name = fill_from_dwarf(unit, function->row, scopes, scope_count, locations);
-    if (function->symbol && (!name.text || (name.is_bare && is_mangled(function->symbol)) || symbol_is_dotted_form(function->symbol, name.text))) {
+    if (function->symbol && (!name.text || (name.is_bare && is_mangled(function->symbol)) ||
+                             symbol_is_dotted_form(function->symbol, name.text))) {
         finder_blame(image->finder, image->debug ? image->debug : image->binary);
         locations[count - 1].function = readable_name(function->symbol, &image->arena);
     }

@@ -20,12 +20,14 @@ static void assert_plain(const char *symbol, const char *file, const char *expec
 TEST(every_build_of_a_function_has_one_name)
 {
     static const char *const names[][20] = {
-        {"parse", "parse.constprop.0.isra.0", "parse.part.3.cold", "parse.cold.1", "parse.lto_priv.2",
-         "parse.llvm.8812", "parse.__part.4", "parse.__uniq.1234.llvm.5", "parse.avx2", "parse.default.1",
-         "parse.sse4.2.0", "parse.arch_haswell", "parse@@LIB_1.2", "parse._omp_fn.0", "parse.omp_outlined_debug__.2",
-         "parse.3", "_ZL5parsei", "_Z5parsei.llvm.9AF3", "_ZN12_GLOBAL__N_15parseEi.cold"},
-        {"run::{lambda}", "_ZZ3runvENKUliE0_clEi", "_ZZ3runvENK3$_1clEi", "run::{lambda}::operator()",
-         "run::<lambda(int)>::operator()<int>", "_ZZ3runvENUliE_4_FUNEi"},
+        {"parse", "parse.constprop.0.isra.0", "parse.part.3.cold", "parse.cold.1",
+         "parse.lto_priv.2", "parse.llvm.8812", "parse.__part.4", "parse.__uniq.1234.llvm.5",
+         "parse.avx2", "parse.default.1", "parse.sse4.2.0", "parse.arch_haswell", "parse@@LIB_1.2",
+         "parse._omp_fn.0", "parse.omp_outlined_debug__.2", "parse.3", "_ZL5parsei",
+         "_Z5parsei.llvm.9AF3", "_ZN12_GLOBAL__N_15parseEi.cold"},
+        {"run::{lambda}", "_ZZ3runvENKUliE0_clEi", "_ZZ3runvENK3$_1clEi",
+         "run::{lambda}::operator()", "run::<lambda(int)>::operator()<int>",
+         "_ZZ3runvENUliE_4_FUNEi"},
         {"Box::operator<<", "_ZN3BoxIiElsIiEEbT_", "Box<int>::operator<< <int>"},
         {"Box::operator new[]", "_ZN3BoxnaEm"},
         {"Box::operator bool", "_ZNK3BoxcvbEv"},
@@ -34,8 +36,8 @@ TEST(every_build_of_a_function_has_one_name)
         {"<r::Cart as r::Total>::total::{closure}", "<r::Cart<T> as r::Total>::total::{{closure}}",
          "<r::Cart<u8> as r::Total>::total::<i32>::{closure#1}",
          "r::sums::<impl r::Total for r::Cart<T>>::total::{{closure}}::h0123456789abcdef"},
-        {"r::Cart::sum", "r::Cart<T>::sum", "<r::Cart<u8>>::sum::<u8>", "r::sums::<impl r::Cart<T>>::sum",
-         "_ZN1r4Cart3sum17h0123456789abcdefE.llvm.7AB"},
+        {"r::Cart::sum", "r::Cart<T>::sum", "<r::Cart<u8>>::sum::<u8>",
+         "r::sums::<impl r::Cart<T>>::sum", "_ZN1r4Cart3sum17h0123456789abcdefE.llvm.7AB"},
         {"<(u8, fn() -> i32) as r::Total>::total", "<(u8,fn() .> i32) as r::Total>::total"},
         {"shop.Cart.total", "_D4shop4Cart5totalMxFiZl", "_D4shop4Cart5totalMFiZl.part.0"},
         {"shop.Box.this.{lambda}", "_D4shop__T3BoxTiZQh6__ctorMFiZ9__lambda3MFiZl"},
@@ -55,9 +57,13 @@ TEST(every_build_of_a_function_has_one_name)
 TEST(look_alikes_are_left_alone)
 {
     static const char *const names[] = {
-        "sha_256", "cold", "part_1", "main.coldStart", "main.part", "main.(*Cart).Total", "heap.Pool.default",
-        "caml_alloc_2", "camlFlag_2", "__shop_MOD_", "__Shop_MOD_add", "_QUEUE_push", "_QPush_Item", "_D3x",
-        "_Dump", "operator_count", "hash::h0123", "get__anon_", "ns::$_dollar", "größe", "D main",
+        "sha_256",           "cold",           "part_1",
+        "main.coldStart",    "main.part",      "main.(*Cart).Total",
+        "heap.Pool.default", "caml_alloc_2",   "camlFlag_2",
+        "__shop_MOD_",       "__Shop_MOD_add", "_QUEUE_push",
+        "_QPush_Item",       "_D3x",           "_Dump",
+        "operator_count",    "hash::h0123",    "get__anon_",
+        "ns::$_dollar",      "größe",          "D main",
     };
 
     for (size_t i = 0; i < LENGTH(names); i++)
@@ -72,15 +78,17 @@ TEST(a_d_name_that_doubles_with_each_part_is_left_mangled)
     char symbol[512] = "_D1a1fFPFiiiZv";
 
     for (int i = 0; i < 60; i++)
-        strcpy(strchr(symbol, '\0'), i ? "PFQkQmZv" : "PFQjQlZv");
-    strcpy(strchr(symbol, '\0'), "Zv");
+        stpcpy(strchr(symbol, '\0'), i ? "PFQkQmZv" : "PFQjQlZv");
+    stpcpy(strchr(symbol, '\0'), "Zv");
     assert_plain(symbol, NULL, symbol);
 }
 
 TEST(any_text_gives_a_name)
 {
-    static const char *const pieces[] = {"<", ">", "(", ")", "{", "}", "[", "::", ".", "operator", "<impl ", " as ", " for ",
-                                         "$_1", "(*", "!(", "caml", "A__", "_Q", "__", "M", "_D1", "Q", "@", " ", "cold", "1"};
+    static const char *const pieces[] = {"<",   ">",  "(",        ")",      "{",    "}",     "[",
+                                         "::",  ".",  "operator", "<impl ", " as ", " for ", "$_1",
+                                         "(*",  "!(", "caml",     "A__",    "_Q",   "__",    "M",
+                                         "_D1", "Q",  "@",        " ",      "cold", "1"};
     unsigned seed = 1;
 
     for (int round = 0; round < 20000; round++) {
