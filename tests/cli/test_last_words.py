@@ -210,10 +210,10 @@ OWN_FATAL = {
 }
 NAMED = {
     "redis": ("assertion", "three == 4", "three == 4"),
-    "postgresql": ("abort", None, "page 3 is lost"),
-    "postgresql_overwritten": ("abort", None, "page %d is lost"),
+    "postgresql": ("abort", None, "the root page 3 is lost"),
+    "postgresql_overwritten": ("abort", None, "the root page %d is lost"),
     "postgresql_earlier_error": SILENT,
-    "zig": ("panic", None, "integer overflow"),
+    "zig": ("panic", "integer overflow", "integer overflow"),
 }
 
 
@@ -224,7 +224,7 @@ def test_a_fatal_function_of_the_programs_own(compiler, flags, named):
 
 
 def test_the_arguments_of_a_function_are_not_those_of_one_inlined_into_it():
-    check(build("own_fatal.c", "-O2", "-g", compiler="gcc"), {"inlined": ("assertion", None, None)})
+    check(build("own_fatal.c", "-O2", "-g", compiler="gcc"), {"inlined": ("assertion", "three < 0", "three < 0")})
 
 
 @pytest.mark.parametrize("compiler, machine", [("i686-linux-gnu-gcc", "i386"), ("arm-linux-gnueabihf-gcc", "arm")])

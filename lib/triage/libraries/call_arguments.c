@@ -3,6 +3,7 @@
 #include "lib/base/known_code.h"
 #include "lib/triage/call_values.h"
 #include "lib/unwind/locator/paths.h"
+#include "lib/values/value.h"
 
 static bool find_stored(const struct triage *triage, size_t index, const struct machine *machine,
                         struct value wanted, uint64_t *value)
@@ -116,7 +117,8 @@ struct call_arguments call_arguments_read(const struct triage *triage, size_t in
     return arguments;
 }
 
-bool call_argument(const struct call_arguments *arguments, unsigned number, uint64_t *value)
+static bool argument_by_code(const struct call_arguments *arguments, unsigned number,
+                             uint64_t *value)
 {
     const struct triage *triage = arguments->triage;
     const struct arch *arch = triage->unwinder->arch;
@@ -135,4 +137,27 @@ bool call_argument(const struct call_arguments *arguments, unsigned number, uint
         return true;
     *value = arguments->copies[number];
     return arguments->has_copy >> number & 1;
+}
+
+bool call_argument(const struct call_arguments *arguments, unsigned number, uint64_t *value)
+{
+    if (argument_by_code(arguments, number, value))
+        return true;
+    return arguments->named &&
+           frame_argument_number(arguments->triage->model, arguments->named, number, value);
+}
+
+bool call_slice(const struct call_arguments *arguments, unsigned number, uint64_t slice[2])
+{
+    const struct triage *triage = arguments->triage;
+    size_t size = triage->word_size;
+    uint8_t bytes[2 * sizeof *slice];
+
+    if (!arguments->named ||
+        !frame_argument_bytes(triage->model, arguments->named, number, bytes, 2 * size))
+        return call_argument(arguments, number, &slice[0]) &&
+               call_argument(arguments, number + 1, &slice[1]);
+    for (size_t i = 0; i < 2; i++)
+        slice[i] = bytes_decode(bytes + i * size, size, triage->snapshot->space.format);
+    return true;
 }

@@ -1,4 +1,4 @@
-/* The integer and pointer arguments of a call that is still on the stack, from machine code alone:
+/* The integer and pointer arguments of a call that is still on the stack, mostly from machine code:
  * what the caller set before the call, or else the copies that the function itself has kept. */
 #pragma once
 
@@ -9,8 +9,9 @@ struct call_arguments {
     size_t index;   /* of the called function, in `triage->frames` */
     uint64_t entry; /* the function's; 0 if unknown */
     struct position position;
+    const struct inquest_named_frame *named; /* if set, its DWARF is the last resort */
     bool is_direct;   /* the caller called this very function, with no tail call between */
-    bool is_gone;     /* the function has left by a tail call */
+    bool is_gone;     /* the function has no frame: it was inlined, or has left by a tail call */
     bool is_variadic; /* the function stored the last registers, as va_start() needs */
     bool is_clone;    /* the compiler made the function, and may have dropped arguments */
     /* Of those passed in registers. Bit 0 of the mask is for the first argument. */
@@ -24,6 +25,10 @@ struct call_arguments call_arguments_read(const struct triage *triage, size_t in
  * tail call. The symbol is not demangled, and is NULL if unknown. */
 const char *called_symbol(const struct triage *triage, size_t index);
 struct call_arguments call_arguments_as_passed(const struct triage *triage, size_t index);
+
+/* An argument that is a pointer and then a length. Zig's own code generator passes one in
+ * registers of its choice, which only DWARF tells. */
+bool call_slice(const struct call_arguments *arguments, unsigned number, uint64_t slice[2]);
 
 /* Counts from 0. False if the value is lost. */
 bool call_argument(const struct call_arguments *arguments, unsigned number, uint64_t *value);

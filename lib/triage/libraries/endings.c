@@ -46,6 +46,15 @@ static const struct message_form qt_checks[] = {
     {0},
 };
 
+/* Some builds keep literals in writable memory, so a constant text cannot be told as above. */
+static const struct message_form zig_checks[] = {
+    {"^(index out of bounds|sentinel mismatch|attempt to unwrap error: .*)", "panic"},
+    {"^(integer overflow|division by zero|reached unreachable code|attempt to use null value|"
+     "cast causes pointer to be null|incorrect alignment|invalid enum value|"
+     "integer does not fit in destination type|switch on corrupt value)$", "panic"},
+    {0},
+};
+
 static const struct message_form whole_condition[] = {{"(.*)", "assertion"}, {0}};
 
 const struct ending endings[] = {
@@ -130,8 +139,7 @@ const struct ending endings[] = {
      "panic", "Zig",
      {{ORIGIN_ARGUMENT, 0, .layout = LAYOUT_SLICE},
       {ORIGIN_ARGUMENT, 0, .pattern = "^(.*[^\xaa])\xaa{8}"}},
-     FORMS({"^(index out of bounds): ", "panic"}, {"^(attempt to unwrap error: .*)", "panic"},
-           CONSTANT_TEXT("", "panic"))},
+     zig_checks},
 
     {LIBRARY_D, WORDS("_d_throw", "_d_throw_exception", "_d_throwdwarf"),
      "uncaught-exception", "D's runtime",

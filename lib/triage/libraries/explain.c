@@ -102,6 +102,27 @@ static bool conclude_from_words(struct triage *triage, const struct ending *endi
     return conclude(triage, ending, ending->cause ? ending->cause : "abort");
 }
 
+static struct call_arguments arguments_of(const struct triage *triage,
+                                          const struct dying_stack *stack,
+                                          const struct ending *ending, size_t index)
+{
+    const struct thread_frames *thread = triage->crashed;
+    const struct call_arguments unknown = {triage, index, .is_gone = true};
+    struct call_arguments arguments = unknown;
+
+    if (function_is_among(triage_function(triage, index), ending->functions))
+        arguments = call_arguments_read(triage, index);
+    else if (function_is_among(stack->called[index], ending->functions))
+        arguments = call_arguments_as_passed(triage, index);
+    if (arguments.is_clone)
+        arguments = unknown;
+    for (size_t i = 0; i < thread->count && !arguments.named; i++)
+        if (thread->named[i].machine == &triage->frames[index] &&
+            function_is_among(thread->named[i].location->function, ending->functions))
+            arguments.named = &thread->named[i];
+    return arguments;
+}
+
 static struct last_words read_words(const struct triage *triage, const struct dying_stack *stack,
                                     const struct ending *ending, size_t index)
 {
@@ -110,14 +131,9 @@ static struct last_words read_words(const struct triage *triage, const struct dy
 
     for (const struct text_place *place = ending->places;
          place < ending->places + LENGTH(ending->places) && place->origin && !words.text; place++) {
-        /* No call passed anything to a function that was inlined. */
-        if (place->origin == ORIGIN_ARGUMENT && !arguments.triage) {
-            if (function_is_among(triage_function(triage, index), ending->functions))
-                arguments = call_arguments_read(triage, index);
-            else if (function_is_among(stack->called[index], ending->functions))
-                arguments = call_arguments_as_passed(triage, index);
-        }
-        words = text_place_read(triage, place, index, arguments.triage ? &arguments : NULL);
+        if (place->origin == ORIGIN_ARGUMENT && !arguments.triage)
+            arguments = arguments_of(triage, stack, ending, index);
+        words = text_place_read(triage, place, index, &arguments);
     }
     return words;
 }

@@ -99,8 +99,8 @@ const char *d_throwable_text(const struct triage *triage, uint64_t object)
     return message ? arena_format(triage->arena, "%s: %s", own_name, message) : own_name;
 }
 
-/* The message has been freed by the time of the abort. Some builds then overwrite it or its start,
- * so it counts only if it still starts as its format does. */
+/* The message has been freed by the time of the abort. That may overwrite its first word, which the
+ * format then supplies, or all of it. So it counts only if it goes on as its format does. */
 const char *postgresql_panic_text(const struct triage *triage, uint64_t error)
 {
     enum { PANIC = 23, HEADER_SIZE = 8, MESSAGE_WORD = 6, FORMAT_WORD = 12 };
@@ -110,8 +110,10 @@ const char *postgresql_panic_text(const struct triage *triage, uint64_t error)
     if (triage_number(triage, error, 4) != PANIC || triage_is_writable(triage, literal))
         return NULL;
     const char *format = triage_text(triage, literal, MAX_MESSAGE_SIZE);
-    const char *message =
-        triage_text(triage, triage_word(triage, words + MESSAGE_WORD * size), MAX_MESSAGE_SIZE);
+    const char *rest = triage_text(triage, triage_word(triage, words + MESSAGE_WORD * size) + size,
+                                   MAX_MESSAGE_SIZE);
     size_t constant = format ? strcspn(format, "%") : 0;
-    return constant && message && strncmp(message, format, constant) == 0 ? message : format;
+    if (!rest || constant <= size || strncmp(rest, format + size, constant - size) != 0)
+        return format;
+    return arena_format(triage->arena, "%.*s%s", (int)size, format, rest);
 }

@@ -11,7 +11,7 @@
 enum {
     NAMELESS_DEPTH = 8,
     MAX_FRAME_WORDS = 512,
-    MAX_BUFFER_SEARCH = 32 << 10,
+    MAX_BUFFER_SEARCH = 16 << 10,
     MAX_MEMBERS = 24,
     MAX_OBJECT = 1 << 16
 };
@@ -98,16 +98,14 @@ static struct last_words read_argument(const struct reader *reader,
     const struct triage *triage = reader->triage;
     const struct text_place *place = reader->place;
     struct last_words words = {0};
-    uint64_t pointer, length;
+    uint64_t pointer, slice[2];
 
-    if (!arguments || arguments->is_clone || !call_argument(arguments, place->number, &pointer))
-        return words;
     if (place->layout == LAYOUT_FORMAT)
         words.text = call_format(arguments, place->number, &words.has_gaps);
-    else if (place->layout != LAYOUT_SLICE)
+    else if (place->layout == LAYOUT_SLICE && call_slice(arguments, place->number, slice))
+        words.text = counted_text(triage, slice[0], slice[1]);
+    else if (place->layout != LAYOUT_SLICE && call_argument(arguments, place->number, &pointer))
         words.text = follow(reader, pointer);
-    else if (call_argument(arguments, place->number + 1, &length))
-        words.text = counted_text(triage, pointer, length);
     return words;
 }
 

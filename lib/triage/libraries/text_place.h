@@ -25,7 +25,7 @@ enum text_origin {
 enum text_layout {
     LAYOUT_C_STRING,
     LAYOUT_FORMAT,        /* printf's, with its values in the arguments after it */
-    LAYOUT_SLICE,         /* bytes, with their count in the next argument */
+    LAYOUT_SLICE,         /* an argument that is a pointer and a length */
     LAYOUT_INNER_POINTER, /* an object, one of whose first members points at a buffer within it */
     LAYOUT_QSTRING,
     LAYOUT_POSTGRESQL_PANIC,
@@ -50,7 +50,7 @@ struct last_words {
     bool has_gaps;    /* as call_format() sets it */
 };
 
-/* `index` is into `triage->frames`. The function's `arguments` are NULL if they cannot be had. */
+/* `index` is into `triage->frames`. Only ORIGIN_ARGUMENT uses the `arguments`. */
 struct last_words text_place_read(const struct triage *triage, const struct text_place *place,
                                   size_t index, const struct call_arguments *arguments);
 

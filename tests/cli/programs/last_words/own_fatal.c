@@ -101,14 +101,14 @@ WHOLE void errfinish(int level, const char *message)
 {
     errordata->level = level;
     errordata->message = message;
-    errordata->format = "page %d is lost";
+    errordata->format = "the root page %d is lost";
     if (three)
         abort();
 }
 
 BUG(postgresql)
 {
-    errfinish(23, strdup("page 3 is lost"));
+    errfinish(23, strdup("\1\1\1\1\1\1\1\1 page 3 is lost"));
 }
 BUG(postgresql_overwritten)
 {
@@ -116,7 +116,7 @@ BUG(postgresql_overwritten)
 }
 BUG(postgresql_earlier_error)
 {
-    errfinish(21, strdup("page 3 is lost"));
+    errfinish(21, strdup("the root page 3 is lost"));
 }
 BUG(chain)
 {
