@@ -119,9 +119,10 @@ static bool add_renamed(struct refresh *refresh, const struct group *group, json
     if (found.status == before &&
         (gained < 0 || (!gained && (found.lacking || before != INQUEST_MODULE_DEBUG_INFO))))
         return false;
-    json_set_flag(candidate, "needs_core",
-                  before <= INQUEST_MODULE_MISMATCH ||
-                      (found.status > before && !is_walked_by_tables(thread, holder)));
+    if (holder->trust != TRUST_SANITIZER)
+        json_set_flag(candidate, "needs_core",
+                      before <= INQUEST_MODULE_MISMATCH ||
+                          (found.status > before && !is_walked_by_tables(thread, holder)));
     for (size_t i = 0; i < found.names.count; i++) {
         size_t depth = found.names.count - 1 - i;
         bool is_new_call = depth > holder->index - group->start;
@@ -320,6 +321,9 @@ void report_resymbolize(json_object *report, struct inquest_session *session)
         }
     JSON_FOR_EACH (thread, threads)
         refresh_thread(&refresh, thread);
+    json_object *stacks = report_recorded_stacks(report);
+    JSON_FOR_EACH (stack, stacks)
+        refresh_thread(&refresh, stack);
     if (!refresh.has_changed)
         return;
     json_object_object_foreach (candidates, start, candidate) {
@@ -341,10 +345,12 @@ int64_t thread_richness(json_object *thread)
 
 int64_t report_richness(json_object *report)
 {
-    json_object *threads = json_get(report, "threads");
+    json_object *threads = json_get(report, "threads"), *stacks = report_recorded_stacks(report);
     int64_t sum = 0;
 
     JSON_FOR_EACH (thread, threads)
         sum += thread_richness(thread);
+    JSON_FOR_EACH (stack, stacks)
+        sum += thread_richness(stack);
     return sum;
 }

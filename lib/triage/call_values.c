@@ -2,6 +2,7 @@
 
 #include "lib/frames/state.h"
 #include "lib/triage/evaluation.h"
+#include "lib/triage/libraries/call_arguments.h"
 #include "lib/unwind/tables/cfi.h"
 
 #include <sys/param.h>
@@ -84,11 +85,12 @@ static void find_toc(struct evaluation *evaluation, uint64_t entry)
 {
     struct code *code = &evaluation->triage->unwinder->code;
     struct evaluation prologue = *evaluation;
-    const struct instruction *instruction;
+    struct instruction instruction;
 
     prologue.registers[code->arch->entry_register] = (struct term){0, entry};
-    for (int i = 0; i < 2 && (instruction = code_at(code, entry)); i++, entry += instruction->size)
-        evaluation_execute(&prologue, instruction);
+    for (int i = 0; i < 2 && evaluation_fetch(evaluation->triage, entry, &instruction);
+         i++, entry += instruction.size)
+        evaluation_execute(&prologue, &instruction);
     if (!prologue.registers[code->arch->toc_register].symbol)
         evaluation->registers[code->arch->toc_register] =
             prologue.registers[code->arch->toc_register];
@@ -97,13 +99,14 @@ static void find_toc(struct evaluation *evaluation, uint64_t entry)
 static bool run_to_call(struct evaluation *evaluation, uint64_t at, const struct call *call)
 {
     struct code *code = &evaluation->triage->unwinder->code;
-    const struct instruction *instruction;
+    struct instruction instruction;
 
     if (code->arch->toc_register)
         find_toc(evaluation, call->function.entry);
-    for (; at < call->address && (instruction = code_at(code, at)); at += instruction->size) {
-        evaluation_execute(evaluation, instruction);
-        if (instruction->flow == FLOW_CALL)
+    for (; at < call->address && evaluation_fetch(evaluation->triage, at, &instruction);
+         at += instruction.size) {
+        evaluation_execute(evaluation, &instruction);
+        if (instruction.flow == FLOW_CALL)
             evaluation_pass_call(evaluation);
     }
     return at == call->address && !evaluation->has_failed;
@@ -175,25 +178,26 @@ static void follow_copies(struct copy_search *search, struct evaluation evaluati
                           const struct term *passed, unsigned forks)
 {
     struct code *code = &evaluation.triage->unwinder->code;
-    const struct instruction *instruction;
+    struct instruction instruction;
     struct term first;
 
-    while (at != search->goal && search->steps_left && (instruction = code_at(code, at))) {
+    while (at != search->goal && search->steps_left &&
+           evaluation_fetch(evaluation.triage, at, &instruction)) {
         search->steps_left--;
-        if (instruction->otherwise && forks < MAX_FORKS)
-            follow_copies(search, evaluation, instruction->otherwise, passed, ++forks);
-        else if (instruction->otherwise ||
-                 !IS_AMONG(instruction->flow, FLOW_NEXT, FLOW_JUMP, FLOW_CALL))
+        if (instruction.otherwise && forks < MAX_FORKS)
+            follow_copies(search, evaluation, instruction.otherwise, passed, ++forks);
+        else if (instruction.otherwise ||
+                 !IS_AMONG(instruction.flow, FLOW_NEXT, FLOW_JUMP, FLOW_CALL))
             return;
-        evaluation_execute(&evaluation, instruction);
-        if (instruction->flow == FLOW_CALL && instruction->target == search->callee)
+        evaluation_execute(&evaluation, &instruction);
+        if (instruction.flow == FLOW_CALL && instruction.target == search->callee)
             return;
-        if (instruction->flow == FLOW_CALL) {
+        if (instruction.flow == FLOW_CALL) {
             first = passed ? *passed : evaluation.registers[code->arch->argument_registers[0]];
             passed = &first;
             evaluation_pass_call(&evaluation);
         }
-        at = instruction->flow == FLOW_JUMP ? instruction->target : at + instruction->size;
+        at = instruction.flow == FLOW_JUMP ? instruction.target : at + instruction.size;
     }
     if (at != search->goal || !passed)
         return;
@@ -220,7 +224,9 @@ bool triage_kept_argument(const struct triage *triage, size_t caller, uint64_t e
     follow_copies(&search, evaluation, entry + (end - triage->frames[caller].pc), NULL, 0);
     if (!search.has_arrived)
         return false;
-    return (search.holders &&
-            triage_register(triage, caller, (unsigned)__builtin_ctzll(search.holders), value)) ||
-           triage_call_argument(triage, caller + 1, 0, value);
+    if (search.holders &&
+        triage_register(triage, caller, (unsigned)__builtin_ctzll(search.holders), value))
+        return true;
+    struct call_arguments arguments = call_arguments_read(triage, caller);
+    return call_argument(&arguments, 0, value);
 }

@@ -4,7 +4,7 @@
 
 #include "lib/triage/triage.h"
 
-enum { MAX_STORED_WORDS = 48, MAX_BINDINGS = 32 };
+enum { MAX_STORES = 64, MAX_BINDINGS = 32 };
 
 struct term {
     uint32_t symbol; /* 0 for a plain number */
@@ -13,12 +13,15 @@ struct term {
 
 struct evaluation {
     const struct triage *triage;
-    struct term registers[TRACED_REGISTER_COUNT];
-    struct stored_word {
+    struct term registers[DETAILED_REGISTER_COUNT];
+    struct store {
         struct term address, value;
-    } stored[MAX_STORED_WORDS];
-    size_t stored_count;
+        uint64_t size;
+    } stores[MAX_STORES]; /* the latest last */
+    size_t store_count;
     bool has_failed; /* it stored too much to follow */
+    /* Which operand a conditional move takes. With neither, its result is unknown. */
+    enum choice { CHOOSE_NEITHER, CHOOSE_FIRST, CHOOSE_SECOND } choice;
     /* Writable memory is read only here: elsewhere it may have changed since the code ran. */
     struct stack_window trusted;
     /* Symbols are numbered in the order in which they arise. A second run over the same code can be
@@ -40,5 +43,5 @@ void evaluation_execute(struct evaluation *evaluation, const struct instruction 
 void evaluation_push(struct evaluation *evaluation, struct term value);
 /* Forgets what a callee may change. */
 void evaluation_pass_call(struct evaluation *evaluation);
-/* What an effect of kind EFFECT_LOAD or EFFECT_STORE would access. */
-struct term evaluation_address(const struct evaluation *evaluation, const struct effect *effect);
+/* The instruction in detail, as the functions above need it. False if it cannot be decoded. */
+bool evaluation_fetch(const struct triage *triage, uint64_t address, struct instruction *out);

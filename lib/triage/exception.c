@@ -19,6 +19,7 @@ static const struct header_layout {
     uint8_t size;
 } layouts[] = {
     {8, false, 80, 40, 96, 88, 96, 32},
+    {8, false, 80, 40, 88, 88, 96, 32}, /* s390x, where nothing is aligned to 16 */
     {4, false, 32, 12, 40, 36, 40, 88}, /* Arm with libc++abi, whose class is a number */
     {4, false, 48, 28, 64, 4, 48, 32},
     {4, true, 32, 12, 40, 36, 40, 88},

@@ -1,7 +1,7 @@
 /* The failed checks of musl, libstdc++ and libc++. These print their message and keep no copy, so
  * it is put together again from the arguments of the call that reported the failure. */
-#include "lib/triage/call_values.h"
 #include "lib/triage/known_frames.h"
+#include "lib/triage/libraries/call_format.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -20,41 +20,50 @@ static const struct reporter {
     {LIBRARY_CXX, {"std::__glibcxx_assert_fail", "std::__replacement_assert"}, 0, 1, 2, 3},
 };
 
-static void describe_check(struct triage *triage, const struct reporter *reporter, size_t caller)
+static const char *argument_text(const struct call_arguments *arguments, unsigned number)
 {
-    const char *condition = triage_call_text(triage, caller, reporter->condition),
-               *file = triage_call_text(triage, caller, reporter->file),
-               *function = triage_call_text(triage, caller, reporter->function), *place = "";
+    uint64_t address;
+
+    return call_argument(arguments, number, &address)
+               ? triage_text(arguments->triage, address, MAX_MESSAGE_SIZE)
+               : NULL;
+}
+
+static void describe_check(struct triage *triage, const struct reporter *reporter, size_t index)
+{
+    struct call_arguments arguments = call_arguments_read(triage, index);
+    const char *condition = argument_text(&arguments, reporter->condition),
+               *file = argument_text(&arguments, reporter->file),
+               *function = argument_text(&arguments, reporter->function), *place = NULL;
     uint64_t line;
 
-    if (!condition)
+    if (!condition || arguments.is_clone)
         return;
-    if (file && triage_call_argument(triage, caller, reporter->line, &line))
-        place = arena_format(triage->arena, "%s:%" PRIu32 ": ", file, (uint32_t)line) ?: "";
-    triage->verdict->message = arena_format(triage->arena, "%s%s%sAssertion '%s' failed.", place,
-                                            function ?: "", function ? ": " : "", condition);
+    if (file && call_argument(&arguments, reporter->line, &line))
+        place = arena_format(triage->arena, "%s:%" PRIu32, file, (uint32_t)line);
+    triage->verdict->location = place;
+    triage->verdict->message =
+        arena_format(triage->arena, "%s%s%s%sAssertion '%s' failed.", place ?: "",
+                     place ? ": " : "", function ?: "", function ? ": " : "", condition);
     triage->verdict->detail = reporter->has_detail ? condition : NULL;
 }
 
-/* libc++ passes "%s" and the whole message. Before version 17 it passed a format with the file, the
- * line, the condition and an explanation. Its other reasons to abort are no failed checks. */
-static const char *hardening_message(const struct triage *triage, size_t caller)
+/* libc++ aborts by this one function for any reason, such as a throw with exceptions disabled. */
+static bool explain_verbose_abort(struct triage *triage)
 {
-    const char *format = triage_call_text(triage, caller, 0) ?: "",
-               *first = triage_call_text(triage, caller, 1);
-    uint64_t line;
+    int found = TRIAGE_FIND_FUNCTION(triage, DEPTH, LIBRARY_CXX, "std::*::__libcpp_verbose_abort");
+    bool has_gaps = false;
 
-    if (first && strcmp(format, "%s") == 0)
-        return fnmatch("*:[0-9]*: *ssertion * failed: *", first, 0) == 0 ? first : NULL;
-    if (!first || strcmp(format, "%s:%d: assertion %s failed: %s") != 0 ||
-        !triage_call_argument(triage, caller, 2, &line))
-        return NULL;
-    const char *condition = triage_call_text(triage, caller, 3),
-               *explanation = triage_call_text(triage, caller, 4);
-    return condition && explanation
-               ? arena_format(triage->arena, "%s:%" PRIu32 ": assertion %s failed: %s", first,
-                              (uint32_t)line, condition, explanation)
-               : NULL;
+    if (found < 0)
+        return false;
+    struct call_arguments arguments = call_arguments_read(triage, (size_t)found);
+    const char *text = call_format(&arguments, 0, &has_gaps);
+    if (!text || has_gaps)
+        return false;
+    triage->verdict->message = text;
+    return fnmatch("*:[0-9]*: *ssertion * failed: *", text, 0) == 0
+               ? triage_conclude(triage, "assertion", "An assertion failed.")
+               : triage_conclude(triage, "abort", "The C++ library gave up.");
 }
 
 bool explain_failed_check(struct triage *triage)
@@ -69,10 +78,8 @@ bool explain_failed_check(struct triage *triage)
             continue;
         /* Where it is inlined, no call passed it anything. */
         if (function_is_among(triage_function(triage, (size_t)found), reporter->names))
-            describe_check(triage, reporter, (size_t)found + 1);
+            describe_check(triage, reporter, (size_t)found);
         return triage_conclude(triage, "assertion", "An assertion failed.");
     }
-    int found = TRIAGE_FIND_FUNCTION(triage, DEPTH, LIBRARY_CXX, "std::*::__libcpp_verbose_abort");
-    triage->verdict->message = found < 0 ? NULL : hardening_message(triage, (size_t)found + 1);
-    return triage->verdict->message && triage_conclude(triage, "assertion", "An assertion failed.");
+    return explain_verbose_abort(triage);
 }

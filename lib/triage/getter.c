@@ -2,7 +2,7 @@
 
 #include "lib/triage/evaluation.h"
 
-enum { MAX_STEPS = 4096, MAX_FORKS = 6, MAX_RESULTS = 2 };
+enum { MAX_STEPS = 4096, MAX_FORKS = 8, MAX_RESULTS = 2 };
 /* No code is here, so that it can stand for the method's caller. */
 enum { CALLER = 8 };
 
@@ -12,16 +12,6 @@ struct search {
     bool has_failed;
     uint64_t results[MAX_RESULTS];
     size_t result_count;
-};
-
-/* libc++'s c_str() chooses between two places, and may do so by a conditional move, whose result is
- * unknown. This holds what tells such code from any other that chooses. */
-struct path {
-    struct evaluation evaluation;
-    unsigned forks;
-    uint64_t last_load;  /* the address of the latest word of data that was loaded */
-    uint64_t last_value; /* and that word */
-    bool is_tangled;     /* it has loads that do not lead one to the next, or makes a constant */
 };
 
 const char *libcxx_string_text(const struct triage *triage, uint64_t address)
@@ -41,30 +31,6 @@ const char *libcxx_string_text(const struct triage *triage, uint64_t address)
                : NULL;
 }
 
-static void note_effects(struct path *path, const struct instruction *instruction)
-{
-    enum { LARGEST_OBJECT = 4096 };
-    const struct triage *triage = path->evaluation.triage;
-
-    for (const struct effect *effect = instruction->effects;
-         effect < instruction->effects + instruction->effect_count; effect++) {
-        if (effect->to == REGISTER_SCRATCH || effect->from == triage->unwinder->arch->sp ||
-            effect->kind == EFFECT_STORE)
-            continue;
-        struct term address = evaluation_address(&path->evaluation, effect);
-        if (effect->kind != EFFECT_LOAD) {
-            path->is_tangled |=
-                effect->kind != EFFECT_SET ||
-                (!address.symbol && module_map_find(triage->modules, address.offset));
-            continue;
-        }
-        path->is_tangled |= address.symbol || (path->last_load &&
-                                               address.offset - path->last_value >= LARGEST_OBJECT);
-        path->last_load = address.offset;
-        path->last_value = triage_word(triage, address.offset);
-    }
-}
-
 static void add_result(struct search *search, uint64_t result)
 {
     for (size_t i = 0; i < search->result_count; i++)
@@ -76,19 +42,17 @@ static void add_result(struct search *search, uint64_t result)
         search->has_failed = true;
 }
 
-static void finish_path(struct search *search, const struct path *path)
+/* A method that writes outside its stack may be building the text that it returns. */
+static void finish_path(struct search *search, const struct evaluation *evaluation)
 {
-    const struct triage *triage = search->triage;
-    struct term result = path->evaluation.registers[triage->unwinder->arch->result_register];
+    const struct arch *arch = search->triage->unwinder->arch;
+    struct term result = evaluation->registers[arch->result_register];
 
-    if (!result.symbol) {
-        add_result(search, result.offset);
-    } else if (!result.offset && path->last_load && !path->is_tangled && !path->forks) {
-        add_result(search, path->last_value);
-        add_result(search, path->last_load - 2 * triage->word_size + 1);
-    } else {
-        search->has_failed = true;
-    }
+    for (size_t i = 0; i < evaluation->store_count; i++)
+        search->has_failed |=
+            evaluation->stores[i].address.symbol != evaluation->registers[arch->sp].symbol;
+    search->has_failed |= result.symbol || evaluation->has_failed;
+    add_result(search, result.offset);
 }
 
 static void leave_return_address(struct evaluation *evaluation, unsigned link, uint64_t address)
@@ -99,34 +63,71 @@ static void leave_return_address(struct evaluation *evaluation, unsigned link, u
         evaluation->registers[link] = (struct term){0, address};
 }
 
-/* Calls are followed too, and each branch both ways. */
-static void follow(struct search *search, struct path path, uint64_t at)
+static bool has_select(const struct instruction *instruction)
 {
-    struct evaluation *evaluation = &path.evaluation;
+    for (size_t i = 0; i < instruction->effect_count; i++)
+        if (instruction->effects[i].kind == EFFECT_SELECT)
+            return true;
+    return false;
+}
 
-    while (at != CALLER && !search->has_failed) {
-        const struct instruction *instruction = code_at(&search->triage->unwinder->code, at);
-        if (!instruction || !search->steps_left-- || evaluation->has_failed ||
-            IS_AMONG(instruction->flow, FLOW_SYSCALL, FLOW_STOP) ||
-            (instruction->otherwise && ++path.forks > MAX_FORKS)) {
-            search->has_failed = true;
+static bool sets_tested(const struct instruction *instruction)
+{
+    return instruction_writes(instruction) & REGISTER_BIT(REGISTER_TESTED);
+}
+
+/* Runs the instruction, and returns where control goes. */
+static uint64_t step(struct search *search, struct evaluation *evaluation,
+                     const struct instruction *instruction, uint64_t at)
+{
+    evaluation_execute(evaluation, instruction);
+    if (instruction->flow == FLOW_CALL)
+        leave_return_address(evaluation, instruction->link, at + instruction->size);
+    if (instruction->flow == FLOW_NEXT || instruction->target)
+        return instruction->target ?: at + instruction->size;
+    search->has_failed |= IS_AMONG(instruction->flow, FLOW_SYSCALL, FLOW_STOP) ||
+                          evaluation->registers[REGISTER_SCRATCH].symbol;
+    return evaluation->registers[REGISTER_SCRATCH].offset;
+}
+
+/* Calls are followed too, and each choice that cannot be decided is followed both ways.
+ * NOLINTNEXTLINE(misc-no-recursion): `forks` bounds it */
+static void follow(struct search *search, struct evaluation evaluation, uint64_t at, unsigned forks)
+{
+    struct instruction instruction;
+
+    for (bool has_tested = false; at != CALLER; has_tested = sets_tested(&instruction)) {
+        search->has_failed |= forks > MAX_FORKS || !search->steps_left ||
+                              !evaluation_fetch(search->triage, at, &instruction);
+        if (search->has_failed)
             return;
+        search->steps_left--;
+        if (has_select(&instruction)) {
+            struct evaluation second = evaluation;
+            second.choice = CHOOSE_SECOND;
+            uint64_t next = step(search, &second, &instruction, at);
+            follow(search, second, next, ++forks);
         }
-        if (instruction->otherwise)
-            follow(search, path, instruction->otherwise);
-        note_effects(&path, instruction);
-        evaluation_execute(evaluation, instruction);
-        at += instruction->size;
-        if (instruction->flow == FLOW_CALL)
-            leave_return_address(evaluation, instruction->link, at);
-        if (instruction->flow == FLOW_NEXT)
+        evaluation.choice = CHOOSE_FIRST;
+        if (!instruction.otherwise) {
+            at = step(search, &evaluation, &instruction, at);
             continue;
-        struct term destination = evaluation->registers[REGISTER_SCRATCH];
-        search->has_failed |= !instruction->target && destination.symbol;
-        at = instruction->target ? instruction->target : destination.offset;
+        }
+        struct evaluation taken = evaluation;
+        uint64_t next = step(search, &taken, &instruction, at);
+        struct term tested = taken.registers[REGISTER_TESTED];
+        bool is_decided =
+            instruction.when && !tested.symbol && (has_tested || sets_tested(&instruction));
+        if (!is_decided || (instruction.when == WHEN_ZERO) == !tested.offset) {
+            if (!is_decided)
+                follow(search, evaluation, instruction.otherwise, ++forks);
+            evaluation = taken;
+            at = next;
+        } else {
+            at = instruction.otherwise;
+        }
     }
-    if (!search->has_failed)
-        finish_path(search, &path);
+    finish_path(search, &evaluation);
 }
 
 /* The two results of libc++'s c_str() are just inside the string, and its third word. */
@@ -144,17 +145,17 @@ const char *getter_text(const struct triage *triage, uint64_t method, uint64_t o
 {
     const struct arch *arch = triage->unwinder->arch;
     struct search search = {triage, MAX_STEPS};
-    struct path path = {0};
+    struct evaluation evaluation;
 
-    evaluation_init(&path.evaluation, triage, (struct stack_window){0, UINT64_MAX}, NULL);
+    evaluation_init(&evaluation, triage, (struct stack_window){0, UINT64_MAX}, NULL);
     if (arch->argument_register_count)
-        path.evaluation.registers[arch->argument_registers[0]] = (struct term){0, object};
+        evaluation.registers[arch->argument_registers[0]] = (struct term){0, object};
     else
-        evaluation_push(&path.evaluation, (struct term){0, object});
+        evaluation_push(&evaluation, (struct term){0, object});
     if (arch->entry_register)
-        path.evaluation.registers[arch->entry_register] = (struct term){0, method};
-    leave_return_address(&path.evaluation, arch->link, CALLER);
-    follow(&search, path, method);
+        evaluation.registers[arch->entry_register] = (struct term){0, method};
+    leave_return_address(&evaluation, arch->link, CALLER);
+    follow(&search, evaluation, method, 0);
 
     if (search.has_failed)
         return NULL;

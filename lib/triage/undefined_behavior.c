@@ -1,6 +1,8 @@
 /* A failed check of UndefinedBehaviorSanitizer, which either calls a handler or traps. */
 #include "lib/triage/known_frames.h"
+#include "lib/triage/libraries/call_arguments.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
@@ -140,6 +142,51 @@ static void read_diag(struct triage *triage, size_t handler)
     }
 }
 
+/* A handler's first argument starts with a file and a line. Reporting sets the column to all ones.
+ */
+static const char *reported_line(const struct triage *triage, size_t handler)
+{
+    struct call_arguments arguments = call_arguments_read(triage, handler);
+    uint64_t data, word = triage->word_size;
+
+    if (!call_argument(&arguments, 0, &data) ||
+        triage_number(triage, data + word + 4, 4) != UINT32_MAX)
+        return NULL;
+    const char *file = triage_text(triage, triage_word(triage, data), PATH_MAX);
+    return file ? arena_format(triage->arena, "%s:%" PRIu64, file,
+                               triage_number(triage, data + word, 4))
+                : NULL;
+}
+
+/* Newer runtimes print from a buffer on the stack, and leave pointers to it. */
+static const char *printed_line(const struct triage *triage, size_t handler, const char *place)
+{
+    struct stack_window window = triage_window(triage, handler);
+    size_t length = strlen(place);
+
+    for (uint64_t at = window.end; at > window.start; at -= triage->word_size) {
+        uint64_t pointer = triage_word(triage, at);
+        const char *text = pointer >= window.start && pointer < window.end
+                               ? triage_text(triage, pointer, MAX_MESSAGE_SIZE)
+                               : NULL;
+        if (text && strncmp(text, place, length) == 0 &&
+            fnmatch(":*: runtime error: *", text + length, 0) == 0 &&
+            triage_number(triage, pointer + strlen(text), 1) == '\n')
+            return text;
+    }
+    return NULL;
+}
+
+static void read_last_words(struct triage *triage, size_t handler)
+{
+    struct inquest_verdict *verdict = triage->verdict;
+
+    if (triage->word_size == 8 && !triage->snapshot->space.format.big_endian)
+        read_diag(triage, handler);
+    if (!verdict->message && (verdict->location = reported_line(triage, handler)))
+        verdict->message = printed_line(triage, handler, verdict->location);
+}
+
 static const struct check *check_by_handler(struct triage *triage)
 {
     int handler = TRIAGE_FIND_FUNCTION(triage, DEPTH, LIBRARY_SANITIZER, "__ubsan_handle_*",
@@ -151,8 +198,7 @@ static const struct check *check_by_handler(struct triage *triage)
         snprintf(name, sizeof name, "*__ubsan_handle_%s*", check->name);
         if (TRIAGE_FIND_FUNCTION(triage, DEPTH, LIBRARY_SANITIZER, name) != handler)
             continue;
-        if (triage->word_size == 8 && !triage->snapshot->space.format.big_endian)
-            read_diag(triage, (size_t)handler);
+        read_last_words(triage, (size_t)handler);
         return check;
     }
     return NULL;
@@ -188,6 +234,7 @@ bool explain_undefined_behavior(struct triage *triage)
     for (char *at = kind; at && (at = strchr(at, '_'));)
         *at = '-';
     triage->verdict->detail = kind;
-    return triage_conclude(triage, "sanitizer-error", "UndefinedBehaviorSanitizer found %s.",
-                           check->fault);
+    const char *location = triage->verdict->location;
+    return triage_conclude(triage, "sanitizer-error", "UndefinedBehaviorSanitizer found %s%s%s.",
+                           check->fault, location ? ", at " : "", location ?: "");
 }

@@ -40,6 +40,7 @@ def test_a_faults_signal_from_another_thread_is_no_fault(handlers):
     ("null", "wait", "abort", "null-dereference in misbehave"),
     ("null", "spin", "raise", "null-dereference in misbehave"),
     ("overflow", "wait", "abort", "stack-overflow in descend"),
+    ("assert", "wait", "abort", "assertion in misbehave"),
     ("protected", "wait", "raise", "bad-address in misbehave"),
 ])
 def test_a_handler_that_woke_a_reporter(handlers, bug, handler, ending, title):

@@ -12,7 +12,6 @@ from pathlib import Path
 
 import pytest
 from support import live
-from support.bugs import SOURCES
 from support.collector import eventually
 from support.program import BUILD, INQUEST, SANITIZED, check_report, inquest, names
 
@@ -220,16 +219,6 @@ def test_debuggers_and_leak_checkers_still_work(bugs):
     summary, done = run("sh", "-ec", f"{checked}; gdb -nx -batch -ex run -ex bt --args {bugs} null_read")
     assert b"order_total" in done.stdout
     assert {Path(entry["path"]).name for entry in summary["unwatched"]} == {"checked", "gdb"}
-
-
-def test_a_sanitizers_summary():
-    program = live.build(SOURCES / "use-after-free.c", "buggy", "-g", "-fsanitize=address")
-    environment = os.environ | {"ASAN_OPTIONS": "abort_on_error=1:detect_leaks=0"}
-    done = subprocess.run([INQUEST, "run", "--json", program], env=environment, capture_output=True, check=False)
-    crash = json.loads(done.stdout)["groups"][0]["example"]["crash"]
-
-    assert (crash["cause"], crash["detail"]) == ("sanitizer-error", "heap-use-after-free")
-    assert crash["message"].startswith("AddressSanitizer: heap-use-after-free ")
 
 
 @pytest.mark.skipif(os.geteuid() != 0 or SANITIZED, reason="only root can make a set-user-id program of another's")

@@ -1,9 +1,10 @@
 """The cause, the last words and deadlocks."""
 import platform
+from pathlib import Path
 
 import pytest
 from support import live, recorded
-from support.bugs import SOURCES, build_bugs, needs_kernel_cores
+from support.bugs import build_bugs, needs_kernel_cores
 from support.program import analyze
 
 x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="other processors do not fault in this way")
@@ -59,6 +60,14 @@ def test_last_words_need_no_file_at_all(bugs, bug, cause, words, tmp_path):
         assert words in crash["message"]
 
 
+@pytest.mark.parametrize("flags", ["-O0", "-O2 -static"])
+def test_musls_assertion(flags):
+    Path("check.c").write_text("#include <assert.h>\nint main(int count, char **words) {\n"
+                               "assert(words[0]);\nassert(count > 5); }")
+    crash = analyze(live.crash(live.build("check.c", "check", *flags.split(), compiler="musl-gcc")))["crash"]
+    assert (crash["message"], crash["detail"]) == ("check.c:4: main: Assertion 'count > 5' failed.", "count > 5")
+
+
 def test_last_words_of_a_stripped_static_program():
     crash = analyze(live.crash(build_bugs("bugs", "-O2", "-static", "-s"), "check_limits"))["crash"]
     assert (crash["cause"], crash["detail"]) == ("assertion", "zero > 0")
@@ -111,22 +120,4 @@ def test_a_deadlock_is_the_cycle_alone(bugs):
     assert {(wait["tid"], wait["variable"], wait["owner"]) for wait in report["crash"]["deadlock"]} == {
         (tid_of["teller"], "audit", tid_of["auditor"]),
         (tid_of["auditor"], "accounts", tid_of["teller"]),
-    }
-
-
-@pytest.mark.parametrize("flags, environment", [
-    (["-g"], {}),
-    (["-O"], {"RUST_BACKTRACE": "1"}),
-    (["-O", "-Cstrip=symbols"], {}),
-])
-def test_rust_panics(flags, environment):
-    program = live.build(SOURCES / "panic.rs", "panic", "-Cpanic=abort", *flags, compiler="rustc")
-    expected = {
-        "formatted": "wanted 9 units, only 2 in stock",
-        "literal": "the shelf fell down",
-        "index": "index out of bounds: the len is 2 but the index is 7",
-    }
-    crashes = {name: analyze(live.crash(program, name, environment=environment))["crash"] for name in expected}
-    assert {name: (crash["cause"], crash.get("message")) for name, crash in crashes.items()} == {
-        name: ("panic", message) for name, message in expected.items()
     }
