@@ -407,6 +407,9 @@ struct inquest_verdict {
     bool throw_site_gone;
     const struct inquest_recorded_stack *stacks;
     size_t stack_count;
+    /* How many of that thread's named frames, from the innermost, are only how the program died: up
+     * to its own fatal(), say. It is 0 if no function of the program's own is such. */
+    size_t dying_frames;
 };
 
 /* NULL when out of memory. */

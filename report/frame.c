@@ -25,7 +25,8 @@ static const struct field {
     FIELD(jump, FIELD_ADDRESS),     FIELD(same_code_as, FIELD_LIST),
     FIELD(trust, FIELD_TRUST),      FIELD(signal_trampoline, FIELD_FLAG),
     FIELD(planted, FIELD_FLAG),     FIELD(not_code, FIELD_FLAG),
-    FIELD(after_guess, FIELD_FLAG), FIELD(folded, FIELD_NUMBER),
+    FIELD(after_guess, FIELD_FLAG), FIELD(dying, FIELD_FLAG),
+    FIELD(skipped, FIELD_FLAG),     FIELD(folded, FIELD_NUMBER),
     FIELD(cycle, FIELD_NUMBER),     FIELD(variables, FIELD_LIST),
 };
 

@@ -54,6 +54,8 @@ static const struct field frame_fields[] = {
     {"planted", ALWAYS},
     {"not_code", ALWAYS},
     {"after_guess", ALWAYS},
+    {"dying", ALWAYS},
+    {"skipped", ALWAYS},
     {"folded", ALWAYS},
     {"cycle", ALWAYS},
     {0},

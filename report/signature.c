@@ -1,85 +1,14 @@
 #include "report/signature.h"
 
-#include "report/function_name.h"
-#include "report/runtime_code.h"
+#include "lib/base/known_code.h"
+#include "report/signature_chain.h"
 
 #include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
 #include <xxhash.h>
 
-enum { SIGNED_FRAMES = 3, MAX_NAMES = 24, MAX_DEADLOCKED = 16, SEEN_IN_RECURSION = 3 };
-
-/* The distinct functions of a stack, innermost first. */
-struct chain {
-    struct link {
-        char token[MAX_PLAIN_NAME]; /* a plain name, or a build-id and an offset */
-        struct frame frame;
-        unsigned seen;
-    } links[MAX_NAMES];
-    size_t count;
-};
-
-static void add_frame(struct chain *chain, json_object *report, const struct frame *frame,
-                      bool by_name)
-{
-    const char *function = by_name ? frame->function : NULL;
-    struct link link = {.frame = *frame, .seen = 1};
-
-    if (function)
-        plain_name(function, link.token);
-    else
-        snprintf(link.token, sizeof link.token, "%s+%s",
-                 json_get_text_or(frame_module(frame, report), "build_id", basename(frame->module)),
-                 address_to_hex(frame->offset).text);
-    for (size_t i = 0; i < chain->count; i++)
-        if (strcmp(chain->links[i].token, link.token) == 0) {
-            chain->links[i].seen++;
-            return;
-        }
-    if (chain->count < MAX_NAMES)
-        chain->links[chain->count++] = link;
-}
-
-/* The program's own frames, from the first fault outward. Failing any, the runtime's, by offset:
- * their names would depend on what debug information is installed. */
-static void read_chain(struct chain *chain, json_object *report, json_object *thread, size_t first,
-                       bool whole)
-{
-    chain->count = 0;
-    for (int pass = 0; pass < 2 && !chain->count; pass++)
-        FOR_EACH_FRAME (frame, thread) {
-            if (frame.index < first)
-                continue;
-            if ((frame_is_guess(&frame) && chain->count) ||
-                (whole ? frame.folded != 0 : chain->count == SIGNED_FRAMES))
-                break;
-            if (frame_is_in_code(&frame) && (pass || !frame_is_runtime(&frame)))
-                add_frame(chain, report, &frame, !pass);
-        }
-}
-
-static int compare_links(const void *left, const void *right)
-{
-    return strcmp(((const struct link *)left)->token, ((const struct link *)right)->token);
-}
-
-/* Where in a recursion the stack runs out is chance. What recurses is not. */
-static void keep_recursion(struct chain *chain)
-{
-    unsigned most = 0;
-    size_t kept = 0;
-
-    for (size_t i = 0; i < chain->count; i++)
-        most = MAX(most, chain->links[i].seen);
-    if (most < SEEN_IN_RECURSION)
-        return;
-    for (size_t i = 0; i < chain->count; i++)
-        if (chain->links[i].seen >= MAX(2, most / 8))
-            chain->links[kept++] = chain->links[i];
-    chain->count = kept;
-    qsort(chain->links, kept, sizeof *chain->links, compare_links);
-}
+enum { MAX_DEADLOCKED = 16, SIGNED_NAMELESS_FRAMES = 8 };
 
 static uint64_t hash_on(uint64_t hash, const char *text)
 {
@@ -88,24 +17,28 @@ static uint64_t hash_on(uint64_t hash, const char *text)
 
 static uint64_t hash_chain(uint64_t hash, const struct chain *chain)
 {
-    for (size_t i = 0; i < MIN(chain->count, SIGNED_FRAMES); i++)
+    for (size_t i = 0; i < chain->count; i++)
         hash = hash_on(hash, chain->links[i].token);
     return hash;
+}
+
+static const char *program_name(json_object *report)
+{
+    return basename(json_get_text_or(json_get(report, "process"), "executable", ""));
 }
 
 /* Many programs have a "main" that calls a "run". A short chain is told apart by its outermost
  * source file, and one with no name of the program's own but main, by the program. */
 static const char *tie_breaker(json_object *report, const struct chain *chain, bool is_cut)
 {
-    const struct frame *outermost = chain->count ? &chain->links[chain->count - 1].frame : NULL;
-    const char *file = is_cut || !outermost ? NULL : outermost->file;
-    bool is_own = outermost && !frame_is_runtime(outermost);
-
-    if (is_own &&
-        (chain->count >= SIGNED_FRAMES || (!file && strcmp(chain->links[0].token, "main") != 0)))
+    if (!chain->is_own)
+        return program_name(report);
+    if (chain->count >= SIGNED_FRAMES)
         return "";
-    return basename(
-        is_own && file ? file : json_get_text_or(json_get(report, "process"), "executable", ""));
+    const char *file = is_cut ? NULL : chain->links[chain->count - 1].frame.file;
+    return file                                         ? basename(file)
+           : strcmp(chain->links[0].token, "main") == 0 ? program_name(report)
+                                                        : "";
 }
 
 /* A sum, since the order of threads is chance. `chain` is left as one of them, whatever the order.
@@ -122,7 +55,7 @@ static uint64_t hash_deadlock(json_object *report, json_object *waits, struct ch
             if (json_get_number(thread, "tid") !=
                 json_get_number(json_object_array_get_idx(waits, i), "tid"))
                 continue;
-            read_chain(&each, report, thread, 0, false);
+            chain_read(&each, report, thread, 0, SIGNED_FRAMES);
             sum += hash_chain(0, &each);
             if (each.count && (!chain->count || hash_chain(0, &each) < hash_chain(0, chain)))
                 *chain = each;
@@ -130,52 +63,129 @@ static uint64_t hash_deadlock(json_object *report, json_object *waits, struct ch
     return sum;
 }
 
-static void set_title(json_object *signature, const char *cause, const struct chain *chain)
+static bool is_nameless(const struct chain *chain)
 {
-    const struct frame *frame = chain->count ? &chain->links[0].frame : &(struct frame){0};
-    /* Before the name, where cutting a long title cannot lose it. */
-    const char *link = frame_is_guess(frame) ? ", at a guess in"
-                       : frame->same_code_as ? ", perhaps in"
-                                             : " in";
-    char title[2 * MAX_PLAIN_NAME];
+    return !chain->is_own || !chain->links[0].frame.function;
+}
 
-    if (strcmp(cause, "none") == 0)
-        snprintf(title, sizeof title, "no crash");
-    else if (!chain->count)
-        snprintf(title, sizeof title, "%s", cause);
-    else if (frame->function && !frame_is_runtime(frame))
-        snprintf(title, sizeof title, "%s%s %s", cause, link, chain->links[0].token);
+/* The place that a stripped program's last words name, where that is all to know the bug by. */
+static const char *naming_location(json_object *crash, const struct chain *chain)
+{
+    const char *location = json_get_text(crash, "location");
+
+    return location && is_nameless(chain) &&
+                   strcmp(json_get_text_or(crash, "cause", ""), "panic") == 0
+               ? location
+               : NULL;
+}
+
+/* A line moves with every edit, so it is no detail once there are names. */
+static const char *detail_of(json_object *crash)
+{
+    const char *detail = json_get_text_or(crash, "detail", "");
+    return strcmp(detail, json_get_text_or(crash, "location", "")) == 0 ? "" : detail;
+}
+
+/* With `main` alone, functions that were taken for ways of dying may be the bugs that it calls. */
+static uint64_t hash_dying_callee(uint64_t hash, json_object *thread, const struct chain *chain)
+{
+    char name[MAX_PLAIN_NAME];
+
+    if (chain->count != 1 || !chain->links[0].frame.index)
+        return hash;
+    struct frame callee = thread_frame(thread, chain->links[0].frame.index - 1);
+    if (!callee.dying || !callee.function || strcmp(chain->links[0].token, "main") != 0 ||
+        library_of_code(callee.module, callee.file, callee.function) != LIBRARY_NONE)
+        return hash;
+    plain_name(callee.function, name);
+    return hash_on(hash, name);
+}
+
+static uint64_t hash_crash(json_object *report, const char *cause, struct chain *chain)
+{
+    json_object *crash = json_get(report, "crash"), *thread = report_first_thread(report);
+    size_t first = report_first_fault_index(report);
+    uint64_t hash = hash_on(hash_on(SIGNATURE_VERSION, cause), detail_of(crash));
+    /* Whether the overrun reached the callers' frames is chance. */
+    bool is_smash = strcmp(cause, "stack-smash") == 0;
+
+    if (strcmp(cause, "stack-overflow") == 0)
+        chain_read_recursion(chain, report, thread, first);
     else
-        snprintf(title, sizeof title, "%s%s %s+%s", cause, link, basename(frame->module ?: ""),
-                 address_to_hex(frame->offset).text);
+        chain_read(chain, report, thread, first, is_smash ? 1 : SIGNED_FRAMES);
+    if (naming_location(crash, chain)) {
+        chain->count = 0;
+        return hash_on(hash_on(hash, json_get_text(crash, "location")), program_name(report));
+    }
+    /* Without names, a library that is linked in cannot be told from the program that it ended. */
+    if (is_nameless(chain) && !is_smash && !*detail_of(crash) &&
+        (cause_is_deliberate(cause) || strcmp(cause, "heap-corruption") == 0))
+        chain_read(chain, report, thread, first, SIGNED_NAMELESS_FRAMES);
+    hash = hash_dying_callee(hash_chain(hash, chain), thread, chain);
+    return hash_on(hash, tie_breaker(report, chain, is_smash));
+}
+
+/* Of a chain of libraries' frames, the C library's say least: they are mostly abort() itself. */
+static const struct frame *title_frame(const struct chain *chain)
+{
+    for (size_t i = 0; !chain->is_own && i < chain->count; i++) {
+        const struct frame *frame = &chain->links[i].frame;
+        if (library_of_code(frame->module, frame->file, frame->function) != LIBRARY_C)
+            return frame;
+    }
+    return &chain->links[0].frame;
+}
+
+static void name_place(const struct frame *frame, char place[MAX_PLAIN_NAME])
+{
+    if (frame->function)
+        plain_name_in(frame->function, frame->file, place);
+    else
+        snprintf(place, MAX_PLAIN_NAME, "%s+%s", basename(frame->module),
+                 address_to_hex(frame_code_offset(frame)).text);
+}
+
+static void set_title(json_object *signature, json_object *report, const char *cause,
+                      const struct chain *chain)
+{
+    /* A title leaves the host, and a privileged process's last words must not. */
+    const char *location = json_get_flag(json_get(report, "process"), "privileged")
+                               ? NULL
+                               : json_get_text(json_get(report, "crash"), "location");
+    char title[2 * MAX_PLAIN_NAME], place[MAX_PLAIN_NAME];
+
+    if (strcmp(cause, "none") == 0) {
+        snprintf(title, sizeof title, "no crash");
+    } else if (!chain->count) {
+        snprintf(title, sizeof title, "%s%s%s", cause, location ? " at " : "", location ?: "");
+    } else {
+        const struct frame *frame = title_frame(chain);
+        /* Before the name, where cutting a long title cannot lose it. */
+        const char *link = frame_is_guess(frame) ? ", at a guess in"
+                           : frame->same_code_as ? ", perhaps in"
+                                                 : " in";
+        name_place(frame, place);
+        snprintf(title, sizeof title, "%s%s %s", cause, link, place);
+    }
     json_set_text(signature, "title", title);
 }
 
 void report_sign(json_object *report)
 {
+    static const char *const watchdog_causes[] = {"abort", "external-signal", "hang", "deadlock",
+                                                  NULL};
     json_object *crash = json_get(report, "crash"), *waits = json_get(crash, "deadlock");
     const char *cause = json_get_text_or(crash, "cause", "");
-    bool is_overflow = strcmp(cause, "stack-overflow") == 0;
-    /* With a deadlock, an abort or a signal from outside is only the watchdog's doing. */
-    bool is_deadlock = json_count(waits) && strstr("abort external-signal hang deadlock", cause);
     char text[17];
     struct chain chain;
     uint64_t hash;
 
-    if (is_deadlock) {
+    /* With a deadlock, an abort or a signal from outside is only the watchdog's doing. */
+    if (json_count(waits) && text_matches_any(cause, watchdog_causes)) {
         cause = "deadlock";
         hash = hash_on(hash_deadlock(report, waits, &chain), cause);
     } else {
-        read_chain(&chain, report, report_first_thread(report), report_first_fault_index(report),
-                   is_overflow);
-        hash = hash_on(hash_on(SIGNATURE_VERSION, cause), json_get_text_or(crash, "detail", ""));
-        if (is_overflow)
-            keep_recursion(&chain);
-        /* Whether the overrun reached the callers' frames is chance too. */
-        bool is_smash = strcmp(cause, "stack-smash") == 0;
-        if (is_smash)
-            chain.count = MIN(chain.count, 1);
-        hash = hash_on(hash_chain(hash, &chain), tie_breaker(report, &chain, is_smash));
+        hash = hash_crash(report, cause, &chain);
     }
     snprintf(text, sizeof text, "%016" PRIx64, hash);
 
@@ -185,8 +195,8 @@ void report_sign(json_object *report)
         signature = json_set(report, "signature", json_object_new_object());
     json_set_number(signature, "version", SIGNATURE_VERSION);
     json_set_text(signature, "hash", text);
-    set_title(signature, cause, &chain);
+    set_title(signature, report, cause, &chain);
     json_object *tokens = json_set(signature, "frames", json_object_new_array());
-    for (size_t i = 0; i < MIN(chain.count, SIGNED_FRAMES); i++)
+    for (size_t i = 0; i < chain.count; i++)
         json_append(tokens, json_text(chain.links[i].token));
 }

@@ -14,6 +14,7 @@ struct builder {
      * maps a struct frame to its JSON. */
     struct lh_table *frames;
     struct printbuf *scratch;
+    bool is_dying;          /* of the frame that is being built */
     enum frame_trust trust; /* of every frame, in place of its own; usually none */
 };
 
@@ -69,6 +70,7 @@ static json_object *build_frame(struct builder *builder, const struct inquest_na
     frame.trust = builder->trust ?: frame_trust_of(machine->trust);
     frame.signal_trampoline = machine->signal_trampoline;
     frame.not_code = machine->not_code;
+    frame.dying = builder->is_dying;
     frame.after_guess = machine->after_guess;
     frame.planted = machine->lookup_address == machine->pc && frame_has_return_address(&frame) &&
                     !frame.not_code;
@@ -84,6 +86,8 @@ static json_object *build_frames(struct builder *builder, size_t thread,
     json_object *frames = json_object_new_array_ext((int)stack->count + 1);
     const struct inquest_frame *after_fold = stack->folded ? &stack->frames[stack->fold_at] : NULL;
     const struct inquest_named_frame *named;
+    const struct inquest_verdict *verdict = inquest_verdict(builder->process);
+    size_t dying = verdict && verdict->thread == thread ? verdict->dying_frames : 0;
 
     for (size_t i = 0; (named = inquest_named_frame(builder->process, thread, i)); i++) {
         if (after_fold && named->machine == after_fold) {
@@ -91,6 +95,7 @@ static json_object *build_frames(struct builder *builder, size_t thread,
                                                             .cycle = stack->cycle}));
             after_fold = NULL;
         }
+        builder->is_dying = i < dying;
         json_append(frames, build_frame(builder, named));
     }
     return frames;

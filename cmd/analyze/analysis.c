@@ -200,10 +200,12 @@ void analysis_deinit(struct analysis *analysis)
 {
     analysis_stop(analysis);
     free(analysis->search.items);
+    rules_deinit(&analysis->rules);
 }
 
 static void end_report(struct analysis *analysis, json_object *report)
 {
+    rules_apply(&analysis->rules, report);
     if (analysis->debuginfod.timed_out)
         report_add_warning(report, "debuginfod-timeout",
                            "debuginfod ran out of time, so some files were not fetched; allow more "

@@ -7,6 +7,7 @@
 #include "cmd/common/progress.h"
 #include "cmd/isolate/guard.h"
 #include "lib/base/array.h"
+#include "report/rules.h"
 #include "report/variables.h"
 
 #include <argp.h>
@@ -15,6 +16,7 @@
 struct analysis {
     struct inquest_options options;
     enum values_scope values;
+    struct rules rules;
     ARRAY(const char *) search;
     char cache[PATH_MAX];
     struct debuginfod debuginfod;

@@ -5,6 +5,7 @@
 #include "cmd/common/output.h"
 #include "cmd/common/overwrite.h"
 #include "cmd/common/peek.h"
+#include "cmd/common/rules_option.h"
 #include "cmd/upload/options.h"
 #include "cmd/upload/upload.h"
 #include "report/render/text.h"
@@ -76,6 +77,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         state->child_inputs[0] = &self->analysis;
         state->child_inputs[1] = &self->upload;
         state->child_inputs[2] = &self->output;
+        state->child_inputs[3] = &self->analysis.rules;
         break;
     case ALL_REGISTERS:
         self->analysis.options.all_registers = true;
@@ -112,6 +114,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 static const struct argp_child children[] = {{&analysis_argp, 0, "Finding files:", 1},
                                              {&upload_argp, 0, "Uploading:", 2},
                                              {&output_argp},
+                                             {&rules_argp},
                                              {0}};
 
 static const struct argp argp = {

@@ -4,6 +4,7 @@
 #include "cmd/common/command.h"
 #include "cmd/common/messages.h"
 #include "cmd/common/output.h"
+#include "cmd/common/rules_option.h"
 #include "report/json_read.h"
 
 #include <locale.h>
@@ -54,6 +55,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     case ARGP_KEY_INIT:
         state->child_inputs[0] = &batch->findings;
         state->child_inputs[1] = &batch->analysis;
+        state->child_inputs[2] = &batch->analysis.rules;
         break;
     case 'j':
         self->pool.size = parse_number(state, "-j", value, 1, MAX_JOBS);
@@ -81,8 +83,10 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     return 0;
 }
 
-static const struct argp_child children[] = {
-    {&findings_argp, 0, "Results:", 1}, {&analysis_argp, 0, "Finding files:", 2}, {0}};
+static const struct argp_child children[] = {{&findings_argp, 0, "Results:", 1},
+                                             {&analysis_argp, 0, "Finding files:", 2},
+                                             {&rules_argp},
+                                             {0}};
 
 static const struct argp argp = {
     option_list,
@@ -177,7 +181,8 @@ static int run_batch(struct batch_command *self)
     analysis_stop(&batch->analysis);
     tally_add_shard(&batch->findings.tally, batch->shard + 1, batch->shard_count);
     if (batch->findings.out_folder)
-        batch->settings = settings_digest(&batch->analysis.options);
+        batch->settings =
+            settings_digest(&batch->analysis.options) ^ rules_digest(&batch->analysis.rules);
     if (!batch_list_files(batch, self->paths) || !analyse_all(self))
         return EXIT_FAILURE;
 

@@ -13,7 +13,7 @@ enum { CONFIG_LINE_SIZE = 200 };
 typedef char config_text[CONFIG_LINE_SIZE]; /* empty if not set */
 
 struct config {
-    config_text url, token_file, ca_file, client_cert, client_key, search;
+    config_text url, token_file, ca_file, client_cert, client_key, search, rules;
     bool with_arguments;
     unsigned reports_per_hour, count_seconds;
     unsigned spool_mib, reports_mib, cores_mib;

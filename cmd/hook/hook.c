@@ -27,8 +27,12 @@ void hook_forbid_own_core(void)
 bool hook_configure(struct hook *hook)
 {
     struct inquest_error error;
+    bool ok = complain_unless(config_read(&hook->config, hook->config_path, &error), &error);
 
-    return complain_unless(config_read(&hook->config, hook->config_path, &error), &error);
+    rules_deinit(&hook->rules);
+    return (!*hook->config.rules ||
+            complain_unless(rules_read(&hook->rules, hook->config.rules, &error), &error)) &&
+           ok;
 }
 
 bool hook_load_state(const struct hook *hook, struct state *state)
@@ -54,6 +58,7 @@ bool hook_examine(const struct hook *hook, struct crash *crash, struct examiner_
 
     if (!result->report)
         result->report = coreless_report_build(crash);
+    rules_apply(&hook->rules, result->report);
     crash_context_add(result->report, crash);
     return complain_unless(ok, &crash->no_core);
 }
@@ -172,4 +177,5 @@ void hook_deinit(struct hook *hook)
 {
     free(hook->folder);
     free(hook->search.items);
+    rules_deinit(&hook->rules);
 }

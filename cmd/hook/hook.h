@@ -5,6 +5,7 @@
 #include "cmd/hook/crash.h"
 #include "cmd/hook/state.h"
 #include "cmd/upload/options.h"
+#include "report/rules.h"
 
 struct hook {
     const char *config_path, *sysroot;
@@ -13,6 +14,7 @@ struct hook {
     struct upload_options upload; /* of --upload, which takes the place of the file's `url` */
     bool json;
     struct config config;
+    struct rules rules;    /* from the file that the settings name */
     bool has_spooled;      /* since hook_upload() */
     bool has_lost_uploads; /* for want of room in the spool */
 };

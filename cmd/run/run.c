@@ -4,6 +4,7 @@
 #include "cmd/common/arguments.h"
 #include "cmd/common/command.h"
 #include "cmd/common/messages.h"
+#include "cmd/common/rules_option.h"
 #include "cmd/run/program_traits.h"
 #include "cmd/run/tracer.h"
 #include "report/json_read.h"
@@ -45,6 +46,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     case ARGP_KEY_INIT:
         state->child_inputs[0] = &self->findings;
         state->child_inputs[1] = &self->analysis;
+        state->child_inputs[2] = &self->analysis.rules;
         return 0;
     case TIMEOUT:
         self->timeout = parse_seconds(state, value);
@@ -62,8 +64,10 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     }
 }
 
-static const struct argp_child children[] = {
-    {&findings_argp, 0, "Results:", 1}, {&analysis_argp, 0, "Finding files:", 2}, {0}};
+static const struct argp_child children[] = {{&findings_argp, 0, "Results:", 1},
+                                             {&analysis_argp, 0, "Finding files:", 2},
+                                             {&rules_argp},
+                                             {0}};
 
 static const struct argp argp = {
     option_list,

@@ -38,10 +38,10 @@ bool function_is_among(const char *function, const char *const *names)
     return false;
 }
 
-static bool path_is_among(const char *path, const char *const *patterns)
+bool text_matches_any(const char *text, const char *const *patterns)
 {
     for (; patterns && *patterns; patterns++)
-        if (fnmatch(*patterns, path, 0) == 0)
+        if (fnmatch(*patterns, text, 0) == 0)
             return true;
     return false;
 }
@@ -67,11 +67,19 @@ enum library library_of_code(const char *module, const char *file, const char *f
     if (module && path_is_libc(module))
         return LIBRARY_C;
     for (enum library each = 0; module && each < LIBRARY_COUNT; each++)
-        if (path_is_among(basename(module), known_libraries[each].modules))
+        if (text_matches_any(basename(module), known_libraries[each].modules))
             return each;
     for (enum library each = 0; each < LIBRARY_COUNT; each++)
-        if ((file && path_is_among(file, known_libraries[each].files)) ||
+        if ((file && text_matches_any(file, known_libraries[each].files)) ||
             (function && is_named_by(&known_libraries[each], function, file)))
             return each;
     return LIBRARY_NONE;
+}
+
+bool cause_is_deliberate(const char *cause)
+{
+    static const char *const causes[] = {
+        "abort", "assertion", "uncaught-exception", "panic", "raised-signal", "trap", NULL};
+
+    return text_matches_any(cause, causes);
 }

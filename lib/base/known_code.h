@@ -28,9 +28,15 @@ enum library {
 /* Any of the three may be NULL. `module` is a path, and `function` is demangled. */
 enum library library_of_code(const char *module, const char *file, const char *function);
 
+/* Is it a verdict's cause for which the program chose to end, having found something wrong? */
+bool cause_is_deliberate(const char *cause);
+
 /* Is this the whole name of the function, but for template arguments and a compiler's suffix such
  * as ".cold"? A `*` stands for any text, as in "__asan_report_*". Parameters are ignored after a
  * qualified name only, so "kill" is not the C++ function "kill(Enemy&)", which "kill(*" is. */
 bool function_is(const char *function, const char *name);
 /* The names end with NULL. `function` may be NULL. */
 bool function_is_among(const char *function, const char *const *names);
+
+/* The patterns are fnmatch()'s, and end with NULL. */
+bool text_matches_any(const char *text, const char *const *patterns);

@@ -20,7 +20,7 @@ const struct known_library known_libraries[LIBRARY_COUNT] = {
     },
     [LIBRARY_JEMALLOC] = {
         .modules = LIST("libjemalloc*.so*"),
-        .files = LIST("*/jemalloc/internal/*", "*/jemalloc/src/*", "*/jemalloc-[0-9]*/src/*"),
+        .files = LIST("*jemalloc/internal/*", "*/jemalloc/src/*", "*/jemalloc-[0-9]*/src/*"),
         .reserved_names = LIST("_rjem_*"),
         .common_names = LIST(
             "je_*", "mallocx", "rallocx", "dallocx", "sdallocx", "safety_check_fail*",
@@ -101,7 +101,8 @@ const struct known_library known_libraries[LIBRARY_COUNT] = {
         .common_names = LIST(
             "debug.panic*", "debug.defaultPanic", "debug.FullPanic*", "debug.assert",
             "debug.handleSegfault*", "builtin.default_panic", "builtin.panic*", "posix.abort",
-            "posix.raise", "process.abort", "os.abort", "os.linux.*", "start.*Main*", "start.main"),
+            "posix.raise", "process.abort", "os.abort", "os.linux.*", "start.*Main*", "start.main",
+            "defaultPanic", "callMainWithArgs", "posixCallMainAndExit"),
     },
     [LIBRARY_D] = {
         .modules = LIST("libgphobos.so*", "libgdruntime.so*", "libphobos2*.so*",
@@ -123,7 +124,8 @@ const struct known_library known_libraries[LIBRARY_COUNT] = {
         .reserved_names = LIST("__rust_*", "__rustc::*", "__rdl_*", "__rg_oom", "rust_panic",
                                "rust_begin_unwind", "rust_oom"),
         .common_names = LIST("std::*", "core::*", "alloc::*", "hashbrown::*", "panic_abort::*",
-                             "panic_unwind::*", "* as core::*", "* as alloc::*"),
+                             "panic_unwind::*", "usize as core::*", "&T as core::*",
+                             "F as core::*", "begin_panic_handler"),
         .names_lack_parameters = true,
     },
     [LIBRARY_CXX] = {
@@ -176,4 +178,15 @@ const struct known_library known_libraries[LIBRARY_COUNT] = {
             "__clock_nanosleep*", "pause", "sigsuspend"),
     },
 };
+
+const char *const signal_senders[] = {"abort", "raise", "gsignal", "kill", "pthread_kill", NULL};
+
+const char *const handler_callers[] = {
+    "std::terminate", "__cxxabiv1::__terminate", "std::__terminate", "operator new*",
+    "google::LogMessage::Fail", "g_logv", "g_log_structured_array", "QMessageLogger::fatal",
+    "qt_message_output(*", "__sanitizer::Die", "std::panicking::*panic_with_hook", NULL};
+
+const char *const event_loops[] = {
+    "g_main_loop_run", "g_main_context_iteration", "g_application_run", "QEventLoop::exec",
+    "QCoreApplication::exec", "boost::asio::detail::scheduler::run", NULL};
 /* clang-format on */

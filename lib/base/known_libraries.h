@@ -14,3 +14,12 @@ struct known_library {
 
 /* The first that fits decides. */
 extern const struct known_library known_libraries[LIBRARY_COUNT];
+
+/* The rest are names for function_is(). */
+
+/* The C library's, by which a program ends itself. */
+extern const char *const signal_senders[];
+/* Those that run a handler of the program's while they end it. */
+extern const char *const handler_callers[];
+/* Event loops. What goes wrong within one has nothing to do with the function that started it. */
+extern const char *const event_loops[];

@@ -2,7 +2,8 @@
 
 enum library frame_library(const struct triage *triage, const struct inquest_named_frame *frame)
 {
-    const struct module *module = module_map_find(triage->modules, frame->machine->lookup_address);
+    const struct module *module =
+        module_map_find(triage->modules, frame->jump ?: frame->machine->lookup_address);
 
     return library_of_code(module ? module->info.path : NULL, frame->location->file,
                            frame->location->function);

@@ -1,6 +1,7 @@
 /* From the signal and the evidence to a cause: the first rule that recognises the crash decides. */
 #include "lib/triage/verdict.h"
 
+#include "lib/triage/dying/chain.h"
 #include "lib/triage/first_fault.h"
 #include "lib/triage/known_frames.h"
 
@@ -95,6 +96,7 @@ static void explain(struct triage *triage, const struct first_fault *fault)
     triage->frame_count = crashed->stack->count - fault->frame;
     for (triage_rule *const *rule = rules; !(*rule)(triage);)
         rule++;
+    find_dying_frames(triage);
 }
 
 /* Does the cause say how the process was ended, and nothing of why? */

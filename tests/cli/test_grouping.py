@@ -73,10 +73,10 @@ def test_without_symbols_it_is_the_build_and_the_offset():
 
 
 @pytest.mark.parametrize("case, signature", [
-    ("threads", {"version": 1, "hash": "7305c9b5ccf926aa", "title": "null-dereference in item_price"}),
-    ("null-call", {"version": 1, "hash": "e7a0546864fa7fd4", "title": "bad-jump in dispatch"}),
+    ("threads", {"version": 2, "hash": "ca711189de9e042e", "title": "null-dereference in item_price"}),
+    ("null-call", {"version": 2, "hash": "3ce553f3df5aecbf", "title": "bad-jump in dispatch"}),
 ])
-def test_version_1_is_fixed_and_the_same_on_every_architecture(case, signature):
+def test_version_2_is_fixed_and_the_same_on_every_architecture(case, signature):
     for arch in recorded.ARCHES:
         fixture = recorded.Recorded(arch, case)
         assert analyze(fixture.packed, "--executable", fixture.program)["signature"].items() >= signature.items()

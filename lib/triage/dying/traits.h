@@ -1,0 +1,23 @@
+/* What tells a function that exists to end the process from one that merely did. */
+#pragma once
+
+#include "lib/triage/dying/outcome.h"
+
+struct traits {
+    bool cannot_return;
+    /* The rest is only set with that. */
+    bool loops;       /* or may: not all of its code could be followed */
+    bool is_declared; /* as noreturn */
+    bool is_shared;   /* called from several places in the source, or variadic */
+    bool says_text;   /* it takes a text, and makes some call before it dies */
+    bool is_given_literal;
+};
+
+/* Of a frame of the crashed thread, inlined or not. `caller` is the next one. */
+struct traits traits_of(const struct triage *triage, const struct inquest_named_frame *frame,
+                        const struct inquest_named_frame *caller,
+                        const struct dead_ends *dead_ends);
+
+/* Does the frame's call pass the name of its own source file and a line, as a check's macro does?
+ */
+bool passes_own_location(const struct triage *triage, const struct inquest_named_frame *frame);

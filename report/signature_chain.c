@@ -1,0 +1,98 @@
+#include "report/signature_chain.h"
+
+#include "lib/base/known_libraries.h"
+#include "report/runtime_code.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+
+/* A library needs several frames to die, and those are the same for every bug. */
+enum { SIGNED_LIBRARY_FRAMES = 8, SEEN_IN_RECURSION = 3 };
+
+/* What a shared library's frames are called depends on the debug information that is installed. */
+static bool is_signed_by_name(const struct frame *frame)
+{
+    return frame->function && library_of_code(frame->module, NULL, NULL) == LIBRARY_NONE;
+}
+
+static void add_frame(struct chain *chain, json_object *report, const struct frame *frame)
+{
+    struct link link = {.frame = *frame, .seen = 1};
+
+    if (is_signed_by_name(frame))
+        plain_name_in(frame->function, frame->file, link.token);
+    else if (frame->tail_call) /* only debug information shows it */
+        return;
+    else
+        snprintf(link.token, sizeof link.token, "%s+%s",
+                 json_get_text_or(frame_module(frame, report), "build_id", basename(frame->module)),
+                 address_to_hex(frame_code_offset(frame)).text);
+    for (size_t i = 0; i < chain->count; i++)
+        if (strcmp(chain->links[i].token, link.token) == 0) {
+            chain->links[i].seen++;
+            return;
+        }
+    if (chain->count < MAX_CHAIN_LINKS)
+        chain->links[chain->count++] = link;
+}
+
+/* Only one of the threads that run an OpenMP region has the region's callers beneath it. */
+static bool is_openmp_boundary(const struct frame *frame)
+{
+    return library_of_code(frame->module, frame->file, frame->function) == LIBRARY_OPENMP;
+}
+
+static void read_frames(struct chain *chain, json_object *report, json_object *thread, size_t first,
+                        size_t limit)
+{
+    for (struct frame frame = thread_frame(thread, first); frame.exists && chain->count < limit;
+         frame = thread_frame(thread, frame.index + 1)) {
+        if (chain->count && (frame_is_guess(&frame) || (frame.folded && limit > MAX_CHAIN_LINKS)))
+            return;
+        if (!frame_is_in_code(&frame))
+            continue;
+        if (!chain->is_own || !frame_is_runtime(&frame))
+            add_frame(chain, report, &frame);
+        else if (chain->count ? is_openmp_boundary(&frame)
+                              : function_is_among(frame.function, event_loops))
+            return;
+    }
+}
+
+void chain_read(struct chain *chain, json_object *report, json_object *thread, size_t first,
+                size_t limit)
+{
+    chain->count = 0;
+    chain->is_own = true;
+    read_frames(chain, report, thread, first, limit);
+    if (chain->count)
+        return;
+    chain->is_own = false;
+    read_frames(chain, report, thread, first, MAX(limit, SIGNED_LIBRARY_FRAMES));
+}
+
+static int compare_links(const void *left, const void *right)
+{
+    return strcmp(((const struct link *)left)->token, ((const struct link *)right)->token);
+}
+
+/* Where in a recursion the stack runs out is chance. What recurses is not. */
+void chain_read_recursion(struct chain *chain, json_object *report, json_object *thread,
+                          size_t first)
+{
+    unsigned most = 0;
+    size_t kept = 0;
+
+    chain_read(chain, report, thread, first, SIZE_MAX);
+    for (size_t i = 0; i < chain->count; i++)
+        most = MAX(most, chain->links[i].seen);
+    if (most >= SEEN_IN_RECURSION) {
+        for (size_t i = 0; i < chain->count; i++)
+            if (chain->links[i].seen >= MAX(2, most / 8))
+                chain->links[kept++] = chain->links[i];
+        chain->count = kept;
+        qsort(chain->links, kept, sizeof *chain->links, compare_links);
+    }
+    chain->count = MIN(chain->count, SIGNED_FRAMES);
+}

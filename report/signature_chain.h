@@ -1,0 +1,26 @@
+/* The functions of a stack that go into a signature. */
+#pragma once
+
+#include "report/frame.h"
+#include "report/function_name.h"
+
+enum { SIGNED_FRAMES = 3, MAX_CHAIN_LINKS = 24 };
+
+/* Distinct functions, innermost first. */
+struct chain {
+    struct link {
+        char token[MAX_PLAIN_NAME]; /* a plain name, or a build-id and an offset */
+        struct frame frame;
+        unsigned seen;
+    } links[MAX_CHAIN_LINKS];
+    size_t count;
+    bool is_own; /* else the stack has no frame of the program's own, and these are libraries' */
+};
+
+/* Reads at most `limit` functions, from the frame at `first` outward. */
+void chain_read(struct chain *chain, json_object *report, json_object *thread, size_t first,
+                size_t limit);
+
+/* For a stack overflow: reads the functions that recur, sorted. */
+void chain_read_recursion(struct chain *chain, json_object *report, json_object *thread,
+                          size_t first);
