@@ -373,6 +373,37 @@ size_t inquest_each_symbol(struct inquest_process *process, const char *name,
                            void (*visit)(void *context, const struct inquest_symbol *symbol),
                            void *context);
 
+/* Functions */
+
+struct inquest_result_part {
+    char name[8];          /* of a register: "xmm0" */
+    unsigned number;       /* its DWARF number */
+    uint32_t offset, size; /* the bytes of the result that it holds */
+};
+
+/* Where the architecture's calling convention puts a function's result. */
+struct inquest_result {
+    enum {
+        INQUEST_RESULT_UNKNOWN,
+        INQUEST_RESULT_NONE,
+        INQUEST_RESULT_REGISTERS,
+        INQUEST_RESULT_MEMORY, /* which the caller provides */
+    } kind;
+    size_t part_count;
+    struct inquest_result_part parts[8];
+    const char *address_passed_in;   /* of that memory: a register's name, or NULL for the stack */
+    const char *address_returned_in; /* NULL if it does not come back */
+};
+
+struct inquest_function {
+    const char *prototype; /* "struct item *find_item(const char *name)" */
+    struct inquest_result result;
+};
+
+/* The function whose code holds the address. False if no debug information gives its types. */
+bool inquest_function_at(struct inquest_process *process, uint64_t address,
+                         struct inquest_function *function);
+
 /* The verdict */
 
 /* A thread that waits for a pthread mutex that another holds. */

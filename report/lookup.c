@@ -21,6 +21,38 @@ static json_object *add_result(const struct question *question)
     return result;
 }
 
+static json_object *build_returns(const struct inquest_result *result)
+{
+    static const char *const places[] = {[INQUEST_RESULT_NONE] = "nothing",
+                                         [INQUEST_RESULT_REGISTERS] = "registers",
+                                         [INQUEST_RESULT_MEMORY] = "memory"};
+    json_object *returns = places[result->kind] ? json_object_new_object() : NULL;
+
+    json_set_text(returns, "in", places[result->kind]);
+    if (result->kind == INQUEST_RESULT_MEMORY)
+        json_set_text(returns, "address_passed_in", result->address_passed_in ?: "stack");
+    json_set_text(returns, "address_returned_in", result->address_returned_in);
+    json_object *parts =
+        result->part_count ? json_set(returns, "parts", json_object_new_array()) : NULL;
+    for (size_t i = 0; i < result->part_count; i++) {
+        json_object *part = json_append(parts, json_object_new_object());
+        json_set_text(part, "register", result->parts[i].name);
+        json_set_number(part, "offset", result->parts[i].offset);
+        json_set_number(part, "size", result->parts[i].size);
+    }
+    return returns;
+}
+
+static void add_function(json_object *result, struct inquest_process *process, uint64_t address)
+{
+    struct inquest_function function;
+
+    if (!inquest_function_at(process, address, &function))
+        return;
+    json_set_text(result, "prototype", function.prototype);
+    json_set(result, "returns", build_returns(&function.result));
+}
+
 static void answer_address(const struct question *question, uint64_t address,
                            const struct inquest_symbol *known)
 {
@@ -49,6 +81,7 @@ static void answer_address(const struct question *question, uint64_t address,
     }
     json_set(result, "same_code_as",
              frame_set_names(&location, names.locations, names.same_code_as));
+    add_function(result, question->process, address);
 }
 
 static void answer_symbol(void *question, const struct inquest_symbol *symbol)

@@ -79,6 +79,20 @@ static uint64_t more_registers(const struct thread_note *thread, uint64_t *value
 static const struct float_run float_runs[] = {
     {64, 32, 16, 16, NT_FPREGSET, 0, REGISTER_BITS(8, 15), 8, 296}, {0}};
 
+static const struct result_rules results = {
+    .banks_for = BANKS_FOR_HOMOGENEOUS,
+    .banks = {{SCALAR_FLOAT, 2, 4, "h", 0, 64},
+              {SCALAR_FLOAT, 4, 4, "s", 0, 64},
+              {SCALAR_FLOAT, 8, 4, "d", 0, 64},
+              {SCALAR_FLOAT, 16, 4, "q", 0, 64},
+              {SCALAR_VECTOR, 8, 4, "d", 0, 64},
+              {SCALAR_VECTOR, 16, 4, "q", 0, 64}},
+    .integers = {{"x0", 0}, {"x1", 1}},
+    .max_scalar_size = 16,
+    .max_aggregate_size = 16,
+    .address_register = "x8",
+};
+
 const struct arch arch_aarch64 = {
     .notes = &note_layout_aarch64,
     .general_count = 32,
@@ -91,7 +105,7 @@ const struct arch arch_aarch64 = {
     .stack_alignment = 16,
     .argument_registers = {0, 1, 2, 3, 4, 5, 6, 7},
     .argument_register_count = 8,
-    .result_register = 0,
+    .results = &results,
     .thread_map = {.pc_slot = 32, .spans = {{0, 0, 32}}},
     .more_registers = more_registers,
     .signature_bits = signature_bits,

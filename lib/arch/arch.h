@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/arch/instruction.h"
+#include "lib/arch/results.h"
 #include "lib/arch/signal_numbers.h"
 #include "notes/notes.h"
 
@@ -123,10 +124,11 @@ struct arch {
     uint8_t cfa_above_sp;     /* the CFA less the caller's stack pointer */
     uint8_t stack_alignment;  /* at calls */
 
-    /* Where a function gets its integer arguments, and leaves its result. With no such registers,
+    /* Where a function gets its integer arguments. With no such registers,
      * the arguments are at its caller's stack pointer. */
-    uint8_t argument_registers[8], argument_register_count, result_register;
+    uint8_t argument_registers[8], argument_register_count;
     uint8_t stack_arguments_offset; /* from the caller's stack pointer, of the other arguments */
+    const struct result_rules *results;
     /* Where a function finds its module's data through a register, that one; and the one that holds
      * the function's own address, from which its first two instructions compute it. Else 0. */
     uint8_t toc_register, entry_register;
@@ -187,6 +189,12 @@ static inline uint64_t arch_code_address(const struct arch *arch, uint64_t point
 static inline uint64_t arch_data_address(const struct arch *arch, uint64_t pointer)
 {
     return arch->tag_bits ? (uint64_t)sign_extend(pointer, 64u - arch->tag_bits) : pointer;
+}
+
+/* Where a function leaves an integer or a pointer. */
+static inline unsigned arch_result_register(const struct arch *arch)
+{
+    return arch->results->integers->number;
 }
 
 static inline unsigned arch_word_size(const struct arch *arch)

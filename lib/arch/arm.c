@@ -1,5 +1,7 @@
 #include "lib/arch/arch.h"
 
+#include <elf.h>
+
 enum { R4 = 4, R7 = 7, R11 = 11, SP = 13, LR, PC };
 enum { CPSR_THUMB = 0x20 };
 
@@ -59,6 +61,21 @@ static const struct frame_record frame_records[] = {
 static const struct float_run float_runs[] = {
     {256, 32, 8, 8, NT_ARM_VFP, 0, REGISTER_BITS(8, 15), 8}, {0}};
 
+static const struct result_rules results = {
+    .banks_for = BANKS_FOR_HOMOGENEOUS,
+    .banks = {{SCALAR_FLOAT, 2, 4, "s", 0, 64},
+              {SCALAR_FLOAT, 4, 4, "s", 0, 64},
+              {SCALAR_FLOAT, 8, 4, "d", 0, 256},
+              {SCALAR_VECTOR, 8, 4, "d", 0, 256},
+              {SCALAR_VECTOR, 16, 4, "d", 0, 256, .takes_two = true}},
+    .hard_float_flags = EF_ARM_ABI_FLOAT_HARD,
+    .variadic_uses_no_banks = true,
+    .integers = {{"r0", 0}, {"r1", 1}, {"r2", 2}, {"r3", 3}},
+    .max_scalar_size = 16,
+    .max_aggregate_size = 4,
+    .address_register = "r0",
+};
+
 const struct arch arch_arm = {
     .notes = &note_layout_arm,
     .general_count = 15,
@@ -71,7 +88,7 @@ const struct arch arch_arm = {
     .stack_alignment = 8,
     .argument_registers = {0, 1, 2, 3},
     .argument_register_count = 4,
-    .result_register = 0,
+    .results = &results,
     .thread_map = {.pc_slot = 15, .status_slot = 16, .spans = {{0, 0, 15}}},
     .mode_flag = CPSR_THUMB,
     .float_runs = float_runs,

@@ -56,6 +56,18 @@ static const struct float_run float_runs[] = {
     {0},
 };
 
+static const struct result_rules results = {
+    .banks_for = BANKS_FOR_SCALARS,
+    .banks = {{SCALAR_FLOAT, 2, 1, "xmm", 0, 21},
+              {SCALAR_FLOAT, 4, 1, "st", 0, 11},
+              {SCALAR_FLOAT, 8, 1, "st", 0, 11},
+              {SCALAR_EXTENDED, 12, 1, "st", 0, 11}},
+    .integers = {{"eax", EAX}, {"edx", EDX}},
+    .max_scalar_size = 8,
+    .complex_is_scalar = true,
+    .returns_address = true,
+};
+
 const struct arch arch_i386 = {
     .notes = &note_layout_i386,
     .general_count = 8,
@@ -65,7 +77,7 @@ const struct arch arch_i386 = {
     .pc_number = EIP,
     .preserved = REGISTER_BIT(EBX) | REGISTER_BITS(EBP, EDI),
     .stack_alignment = 16,
-    .result_register = EAX,
+    .results = &results,
     .thread_map =
         {.pc_slot = 12,
          .spans = {{EBX, 0, 1}, {ECX, 1, 2}, {ESI, 3, 2}, {EBP, 5, 1}, {EAX, 6, 1}, {ESP, 15, 1}}},

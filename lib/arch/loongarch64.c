@@ -36,6 +36,18 @@ static const struct float_run float_runs[] = {
     {0},
 };
 
+static const struct result_rules results = {
+    .banks_for = BANKS_FOR_PAIRS,
+    .banks = {{SCALAR_FLOAT, 2, 2, "fa", 0, 32},
+              {SCALAR_FLOAT, 4, 2, "fa", 0, 32},
+              {SCALAR_FLOAT, 8, 2, "fa", 0, 32}},
+    .hard_float_flags = 0x2, /* set in lp64d, and not in lp64s */
+    .integers = {{"a0", 4}, {"a1", 5}},
+    .max_scalar_size = 16,
+    .max_aggregate_size = 16,
+    .address_register = "a0",
+};
+
 const struct arch arch_loongarch64 = {
     .notes = &note_layout_loongarch64,
     .general_count = 32,
@@ -46,7 +58,7 @@ const struct arch arch_loongarch64 = {
     .stack_alignment = 16,
     .argument_registers = {4, 5, 6, 7, 8, 9, 10, 11},
     .argument_register_count = 8,
-    .result_register = 4,
+    .results = &results,
     .thread_register = TP,
     .thread_map = {.pc_slot = 33, .spans = {{RA, 1, 31}}},
     .more_registers = more_registers,

@@ -44,6 +44,19 @@ static const struct float_run float_runs[] = {
     {0},
 };
 
+static const struct result_rules results = {
+    .banks_for = BANKS_FOR_HOMOGENEOUS,
+    .banks = {{SCALAR_FLOAT, 4, 8, "f", 1, 33},
+              {SCALAR_FLOAT, 8, 8, "f", 1, 33},
+              {SCALAR_EXTENDED, 16, 4, "f", 1, 33, .takes_two = true},
+              {SCALAR_FLOAT, 16, 8, "v", 2, 79},
+              {SCALAR_VECTOR, 16, 8, "v", 2, 79}},
+    .integers = {{"r3", 3}, {"r4", 4}},
+    .max_scalar_size = 16,
+    .max_aggregate_size = 16,
+    .address_register = "r3",
+};
+
 const struct arch arch_ppc64le = {
     .notes = &note_layout_ppc64le,
     .general_count = 32,
@@ -55,7 +68,7 @@ const struct arch arch_ppc64le = {
     .stack_alignment = 16,
     .argument_registers = {3, 4, 5, 6, 7, 8, 9, 10},
     .argument_register_count = 8,
-    .result_register = 3,
+    .results = &results,
     .stack_arguments_offset = 96,
     .toc_register = 2,
     .entry_register = 12,

@@ -1,5 +1,7 @@
 #include "lib/arch/arch.h"
 
+#include <elf.h>
+
 enum { RA = 1, SP, GP, TP, S0 = 8, S1, A7 = 17, S2, S11 = 27 };
 
 static const struct register_map sigcontext = {.pc_slot = 0, .spans = {{RA, 1, 31}}};
@@ -23,6 +25,18 @@ static const struct frame_record frame_records[] = {{S0, -16, -8, 0}, {0}};
 static const struct float_run float_runs[] = {
     {32, 32, 8, 8, NT_FPREGSET, 0, REGISTER_BITS(8, 9) | REGISTER_BITS(18, 27), 8, 256}, {0}};
 
+static const struct result_rules results = {
+    .banks_for = BANKS_FOR_PAIRS,
+    .banks = {{SCALAR_FLOAT, 2, 2, "fa", 0, 42},
+              {SCALAR_FLOAT, 4, 2, "fa", 0, 42},
+              {SCALAR_FLOAT, 8, 2, "fa", 0, 42}},
+    .hard_float_flags = EF_RISCV_FLOAT_ABI_DOUBLE,
+    .integers = {{"a0", 10}, {"a1", 11}},
+    .max_scalar_size = 16,
+    .max_aggregate_size = 16,
+    .address_register = "a0",
+};
+
 const struct arch arch_riscv64 = {
     .notes = &note_layout_riscv64,
     .general_count = 32,
@@ -33,7 +47,7 @@ const struct arch arch_riscv64 = {
     .stack_alignment = 16,
     .argument_registers = {10, 11, 12, 13, 14, 15, 16, 17},
     .argument_register_count = 8,
-    .result_register = 10,
+    .results = &results,
     .thread_register = TP,
     .thread_map = {.pc_slot = 0, .spans = {{RA, 1, 31}}},
     .float_runs = float_runs,

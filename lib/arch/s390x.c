@@ -55,6 +55,14 @@ static const struct float_run float_runs[] = {
     {0},
 };
 
+static const struct result_rules results = {
+    .banks_for = BANKS_FOR_SCALARS,
+    .banks = {{SCALAR_FLOAT, 4, 1, "f", 0, 16}, {SCALAR_FLOAT, 8, 1, "f", 0, 16}},
+    .integers = {{"r2", 2}},
+    .max_scalar_size = 8,
+    .address_register = "r2",
+};
+
 const struct arch arch_s390x = {
     .notes = &note_layout_s390x,
     .general_count = 32,
@@ -66,7 +74,7 @@ const struct arch arch_s390x = {
     .stack_alignment = 8,
     .argument_registers = {2, 3, 4, 5, 6},
     .argument_register_count = 5,
-    .result_register = 2,
+    .results = &results,
     .stack_arguments_offset = 160,
     .thread_map = {.pc_slot = 1, .spans = {{0, 2, 16}}},
     .more_registers = more_registers,

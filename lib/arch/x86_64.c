@@ -49,6 +49,20 @@ static const struct float_run float_runs[] = {
     {0},
 };
 
+static const struct result_rules results = {
+    .banks_for = BANKS_BY_EIGHTBYTE,
+    .banks = {{SCALAR_FLOAT, 8, 2, "xmm", 0, 17},
+              {SCALAR_FLOAT, 16, 1, "xmm", 0, 17},
+              {SCALAR_VECTOR, 8, 2, "xmm", 0, 17},
+              {SCALAR_VECTOR, 16, 1, "xmm", 0, 17},
+              {SCALAR_EXTENDED, 16, 2, "st", 0, 33}},
+    .integers = {{"rax", RAX}, {"rdx", RDX}},
+    .max_scalar_size = 16,
+    .max_aggregate_size = 16,
+    .address_register = "rdi",
+    .returns_address = true,
+};
+
 const struct arch arch_x86_64 = {
     .notes = &note_layout_x86_64,
     .general_count = 16,
@@ -60,7 +74,7 @@ const struct arch arch_x86_64 = {
     .stack_alignment = 16,
     .argument_registers = {RDI, RSI, RDX, RCX, R8, R9},
     .argument_register_count = 6,
-    .result_register = RAX,
+    .results = &results,
     .thread_map = {.pc_slot = 16,
                    .spans = {{R15, 0, 1},
                              {R14, 1, 1},

@@ -53,6 +53,15 @@ static inline bool language_is_c(uint64_t language)
            language == DW_LANG_C11 || language == LANGUAGE_C17 || language == LANGUAGE_C23;
 }
 
+static inline bool language_is_cxx(uint64_t language)
+{
+    enum { LANGUAGE_CXX17 = 0x2a, LANGUAGE_CXX20, LANGUAGE_CXX23 = 0x3a };
+
+    return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
+           language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14 ||
+           language == LANGUAGE_CXX17 || language == LANGUAGE_CXX20 || language == LANGUAGE_CXX23;
+}
+
 static inline bool tag_is_block(int tag)
 {
     return tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block;

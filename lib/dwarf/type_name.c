@@ -46,18 +46,31 @@ static const char *named_type(struct spelling *spelling, struct type type)
 static const char *spell(struct spelling *spelling, struct type type, const char *qualifiers,
                          const char *declarator);
 
+static const char *spell_parameter(struct spelling *spelling, struct debug_info *info,
+                                   Dwarf_Die parameter)
+{
+    const char *name = die_string(&parameter, DW_AT_name);
+    struct type type = type_of(info, parameter);
+
+    if (name && die_language(&parameter) == DW_LANG_Rust)
+        return SPELL(spelling, "%s: %s", name, spell(spelling, type, "", ""));
+    return spell(spelling, type, "", name ? name : "");
+}
+
 static const char *spell_parameters(struct spelling *spelling, struct type function)
 {
     const char *list = "";
     Dwarf_Die child;
 
     FOR_EACH_CHILD (child, &function.die) {
-        if (die_has(&child, DW_AT_artificial) || strlen(list) > MAX_DECLARATOR)
+        int tag = dwarf_tag(&child);
+        bool is_rest =
+            tag == DW_TAG_unspecified_parameters || tag == DW_TAG_GNU_formal_parameter_pack;
+        if ((!is_rest && tag != DW_TAG_formal_parameter) || die_has(&child, DW_AT_artificial) ||
+            strlen(list) > MAX_DECLARATOR)
             continue;
         list = SPELL(spelling, "%s%s%s", list, *list ? ", " : "",
-                     dwarf_tag(&child) == DW_TAG_formal_parameter
-                         ? spell(spelling, type_of(function.info, child), "", "")
-                         : "...");
+                     is_rest ? "..." : spell_parameter(spelling, function.info, child));
     }
     return *list || !die_has(&function.die, DW_AT_prototyped) ? list : "void";
 }
@@ -144,4 +157,27 @@ const char *type_name(struct type type)
     name = arena_string(&type.info->image->arena, spell(&spelling, type, "", ""));
     arena_deinit(&spelling.scratch);
     return name && table_put(&type.info->type_names, key, name) ? name : "?";
+}
+
+const char *function_prototype(struct debug_info *info, Dwarf_Die function)
+{
+    const char *name = scope_declaration(info, function).name;
+    struct spelling spelling = {.types_left = MAX_TYPES_IN_NAME};
+    struct type result = type_of(info, function);
+
+    if (!name)
+        return NULL;
+    /* An instance need not have all the parameters, nor in their order. */
+    die_follow(info, &function, DW_AT_abstract_origin, &function);
+    const char *text = SPELL(&spelling, "%s(%s)", name,
+                             spell_parameters(&spelling, (struct type){info, function}));
+    if (die_language(&function) != DW_LANG_Rust)
+        text = spell(&spelling, result, "", text);
+    else if (result.die.addr)
+        text = SPELL(&spelling, "fn %s -> %s", text, spell(&spelling, result, "", ""));
+    else
+        text = SPELL(&spelling, "fn %s", text);
+    text = arena_string(&info->image->arena, text);
+    arena_deinit(&spelling.scratch);
+    return text;
 }

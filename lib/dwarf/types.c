@@ -191,3 +191,23 @@ struct type type_argument(struct type type, unsigned index)
                 return type_of(type.info, child);
     return (struct type){type.info};
 }
+
+bool function_has_types(struct debug_info *info, Dwarf_Die function)
+{
+    Dwarf_Die die = function, root, child;
+
+    if (die_inherit(info, &die, DW_AT_type))
+        return type_of(info, function).die.addr &&
+               die_language(&function) != DW_LANG_Mips_Assembler;
+    die_follow(info, &function, DW_AT_abstract_origin, &function);
+    if (die_has(&function, DW_AT_prototyped))
+        return true;
+    FOR_EACH_CHILD (child, &function)
+        if (dwarf_tag(&child) == DW_TAG_formal_parameter)
+            return true;
+    if (dwarf_diecu(&function, &root, NULL, NULL))
+        FOR_EACH_CHILD (child, &root)
+            if (dwarf_tag(&child) == DW_TAG_base_type)
+                return true;
+    return false;
+}

@@ -2,7 +2,14 @@
  * dwarf_try(). */
 #pragma once
 
+#include "lib/arch/arch.h"
 #include "lib/dwarf/debug_info.h"
+
+/* NULL if the file is of an unsupported architecture. */
+static inline const struct arch *debug_info_arch(const struct debug_info *info)
+{
+    return arch_for(info->image->debug->layout.header.machine, debug_info_format(info));
+}
 
 /* A zeroed one is void, and so is one that damage has made unreadable. */
 struct type {
@@ -44,6 +51,9 @@ bool type_is_signed(struct type type);
 /* DW_ATE_*, or 0 if it is not a base type. */
 unsigned type_encoding(struct type type);
 
+/* Of a float, or of each half of a complex number. */
+enum float_format type_float_format(struct type type);
+
 /* In bytes. False for void, a declaration, and an array whose length is not a constant. */
 bool type_size(struct type type, uint64_t *size);
 
@@ -56,6 +66,11 @@ bool type_length(struct type array, uint64_t *length);
 
 /* As the source would spell it: "const struct line *". It lives as long as the image. */
 const char *type_name(struct type type);
+/* Likewise: "int add(int left, int right)". NULL if it has no name, or when out of memory. */
+const char *function_prototype(struct debug_info *info, Dwarf_Die function);
+/* False if the function is described without its types, as by -g1, or if damage has lost its
+ * result's. It would then seem to return void. */
+bool function_has_types(struct debug_info *info, Dwarf_Die function);
 /* The peeled type's own name, with no namespace: "vector<int, std::allocator<int> >"; or "". */
 const char *type_bare_name(struct type type);
 

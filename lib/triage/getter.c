@@ -46,7 +46,7 @@ static void add_result(struct search *search, uint64_t result)
 static void finish_path(struct search *search, const struct evaluation *evaluation)
 {
     const struct arch *arch = search->triage->unwinder->arch;
-    struct term result = evaluation->registers[arch->result_register];
+    struct term result = evaluation->registers[arch_result_register(arch)];
 
     for (size_t i = 0; i < evaluation->store_count; i++)
         search->has_failed |=

@@ -4,6 +4,31 @@
 #include <inttypes.h>
 #include <string.h>
 
+static void write_returns(const struct terminal *terminal, json_object *returns)
+{
+    const char *passed = json_get_text(returns, "address_passed_in"),
+               *returned = json_get_text(returns, "address_returned_in");
+    json_object *parts = json_get(returns, "parts");
+
+    if (!passed && !parts)
+        return;
+    terminal_print(terminal, STYLE_PLAIN, "    returns");
+    if (passed)
+        terminal_print(terminal, STYLE_PLAIN, " in memory, whose address is passed %s %s",
+                       strcmp(passed, "stack") == 0 ? "on the" : "in", passed);
+    if (returned)
+        terminal_print(terminal, STYLE_PLAIN, " and comes back in %s", returned);
+    JSON_FOR_EACH (part, parts) {
+        int64_t offset = json_get_number(part, "offset");
+        if (json_count(parts) > 1)
+            terminal_print(terminal, STYLE_PLAIN, "%s bytes %" PRId64 "-%" PRId64,
+                           part_index ? "," : "", offset,
+                           offset + json_get_number(part, "size") - 1);
+        terminal_print(terminal, STYLE_PLAIN, " in %s", json_get_text_or(part, "register", ""));
+    }
+    terminal_newline(terminal);
+}
+
 static void write_result(const struct terminal *terminal, json_object *result)
 {
     json_object *locations = json_get(result, "locations");
@@ -31,6 +56,9 @@ static void write_result(const struct terminal *terminal, json_object *result)
         terminal_print_line(terminal, STYLE_CAUTION, "    or %s, which shares this code",
                             json_object_get_string(other));
     }
+    if (json_get(result, "prototype"))
+        terminal_print_line(terminal, STYLE_PLAIN, "    %s", json_get_text(result, "prototype"));
+    write_returns(terminal, json_get(result, "returns"));
 }
 
 void lookup_write_text(const struct terminal *terminal, json_object *answers)
