@@ -1,6 +1,8 @@
 /* What a signature and a title make of a function's name. */
 #pragma once
 
+#include <stddef.h>
+
 enum { MAX_PLAIN_NAME = 512 };
 
 /* The name without what varies between compilers and builds: parameters, template arguments, ABI
@@ -10,5 +12,5 @@ void plain_name_in(const char *name, const char *file, char plain[MAX_PLAIN_NAME
 
 static inline void plain_name(const char *name, char plain[MAX_PLAIN_NAME])
 {
-    plain_name_in(name, 0, plain);
+    plain_name_in(name, NULL, plain);
 }

@@ -23,7 +23,7 @@ size_t name_operator_length(const char *name, const char *at)
     return 0;
 }
 
-const char *(name_list_end)(const char *name, const char *at)
+const char *name_list_end(const char *name, const char *at)
 {
     for (int depth = 1, parentheses = *at++ == '('; *at; at++) {
         /* Rust's older mangling spells an arrow with a dot. */

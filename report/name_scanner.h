@@ -12,5 +12,3 @@ size_t name_operator_length(const char *name, const char *at);
 /* The bracket that closes the list which opens at `at`, or NULL. Operators are passed over, and
  * inside parentheses < and > may compare. */
 const char *name_list_end(const char *name, const char *at);
-/* There is only one rule for brackets, so an argument that names it is dropped. */
-#define name_list_end(name, at, ...) name_list_end(name, at)

@@ -146,6 +146,23 @@ bool symbol_source_find_dynamic(const struct elf_file *binary, struct symbol_sou
     return from_section(binary, ".dynsym", source) || from_dynamic_segment(binary, source);
 }
 
+/* Linkers list what is imported first. */
+bool binary_imports(const struct elf_file *binary, const char *name)
+{
+    struct symbol_source source;
+
+    if (!symbol_source_find_dynamic(binary, &source))
+        return false;
+    for (size_t i = 1; i < source.count; i++) {
+        struct elf_symbol symbol = symbol_source_get(&source, i);
+        if (symbol.section != SHN_UNDEF && symbol.binding != STB_LOCAL)
+            break;
+        if (symbol.section == SHN_UNDEF && strcmp(symbol_source_name(&source, &symbol), name) == 0)
+            return true;
+    }
+    return false;
+}
+
 bool symbol_source_find(const struct elf_file *binary, const struct elf_file *debug,
                         struct symbol_source *source)
 {

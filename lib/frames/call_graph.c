@@ -4,6 +4,7 @@
 #include "lib/dwarf/reference.h"
 #include "lib/dwarf/scopes.h"
 #include "lib/dwarf/split_unit.h"
+#include "lib/elf/symbol_source.h"
 #include "lib/elf/symbol_table.h"
 #include "lib/frames/name_cache.h"
 
@@ -142,6 +143,8 @@ static void find_definitions(void *context)
     struct symbol_table *symbols = image_symbols(inquiry->image);
     const char *wrapper = arena_format(&inquiry->image->arena, "__wrap_%s", inquiry->symbol);
 
+    if (binary_imports(inquiry->image->binary, inquiry->symbol))
+        return;
     symbol_table_each_variant(symbols, inquiry->symbol, add_definition, inquiry);
     if (wrapper)
         symbol_table_each_variant(symbols, wrapper, note_wrapper, inquiry);
@@ -152,16 +155,23 @@ static bool add_tail_call(const struct call_site *site, void *context)
     return !site->is_tail_call || add_call(site, context);
 }
 
+/* With LTO, clang also has call sites whose callee has no name. */
 static void add_undescribed_jump(void *context, const struct jump *jump)
 {
     struct inquiry *inquiry = context;
     struct symbol symbol;
+    bool is_to_function = jump->target &&
+                          symbol_table_find(image_symbols(inquiry->image), jump->target, &symbol) &&
+                          symbol.address == jump->target;
 
-    for (size_t i = 0; i < inquiry->count; i++)
-        if (inquiry->found[i].site - jump->address < jump->size)
+    for (struct function_reference *call = inquiry->found; call < inquiry->found + inquiry->count;
+         call++)
+        if (call->site - jump->address < jump->size) {
+            if (is_to_function && !call->entry && !call->symbol)
+                call->entry = jump->target;
             return;
-    if (jump->target && symbol_table_find(image_symbols(inquiry->image), jump->target, &symbol) &&
-        symbol.address == jump->target)
+        }
+    if (is_to_function)
         add(inquiry, (struct function_reference){jump->address, jump->target});
     else if (jump->target || !inquiry->are_indirect_jumps_described)
         inquiry->is_incomplete = true;

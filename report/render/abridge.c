@@ -28,9 +28,8 @@ static size_t empty_lists(const char *name, const char *brackets, char out[MAX_A
     while (*at && length < most) {
         size_t kept = name_operator_length(name, at);
         bool is_trait = *name == '<' && strchr(brackets, '<') && name_has_at(at, " as ");
-        const char *end = !kept && (is_trait || opens_list(name, at, brackets))
-                              ? name_list_end(name, at, BRACKETS_EXACT)
-                              : NULL;
+        const char *end =
+            !kept && (is_trait || opens_list(name, at, brackets)) ? name_list_end(name, at) : NULL;
         if (!kept)
             kept = is_trait ? strlen(" as ") : 1;
         while (kept-- && length < most)

@@ -60,9 +60,13 @@ def line_of(text):
 
 @pytest.mark.parametrize("command", [
     "gcc", "gcc -gdwarf-4 -fno-plt", "gcc -flto", "gcc -gsplit-dwarf", "clang", "clang -gdwarf-4 -gsplit-dwarf",
+    "clang -flto -fuse-ld=lld",
 ])
 def test_only_certain_chains_are_shown(command, tmp_path):
-    assert chains(build(tmp_path, *command.split())) == CHAINS
+    # With LTO, clang's call site in main does not name a callee in another unit.
+    unknown = {"overridden": "store"} if command.startswith("clang -flto") else {}
+
+    assert chains(build(tmp_path, *command.split())) == CHAINS | unknown
 
 
 def test_after_dwz(tmp_path):

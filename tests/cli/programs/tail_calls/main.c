@@ -21,7 +21,7 @@ APART void harmless(int *slot) { count += (int)(long)slot; }
 APART void dead_ends(int *slot) { if (yes) store(slot); else if (count) close(count); else harmless(slot); }
 APART void into_library(int *slot) { count += 7; library_entry(slot); }
 APART void through_library(int *slot) { count += 8; middle_entry(slot); }
-APART void into_libc(int *slot) { count += 9; free(slot + 4); }
+APART void into_libc(int *slot) { count += 9; free((void *)((long)slot + 16)); }
 APART void two_lines(int *slot) { if (yes) { count += 10; store(slot); return; }
                                   count *= 3; store(slot + count); }
 APART __attribute__((weak)) void overridden(int *slot) { count += 11; store(slot); }
