@@ -1,6 +1,7 @@
 #include "lib/triage/getter.h"
 
 #include "lib/triage/evaluation.h"
+#include "lib/unwind/locator/callee.h"
 
 enum { MAX_STEPS = 4096, MAX_FORKS = 8, MAX_RESULTS = 2 };
 /* No code is here, so that it can stand for the method's caller. */
@@ -102,6 +103,10 @@ static void follow(struct search *search, struct evaluation evaluation, uint64_t
         if (search->has_failed)
             return;
         search->steps_left--;
+        /* A path that fails a check, such as that of the stack's canary, has no result. */
+        if (instruction.flow == FLOW_CALL && !instruction.otherwise &&
+            callee_of(&search->triage->unwinder->code, instruction.target).never_returns)
+            return;
         if (has_select(&instruction)) {
             struct evaluation second = evaluation;
             second.choice = CHOOSE_SECOND;
@@ -157,7 +162,7 @@ const char *getter_text(const struct triage *triage, uint64_t method, uint64_t o
     leave_return_address(&evaluation, arch->link, CALLER);
     follow(&search, evaluation, method, 0);
 
-    if (search.has_failed)
+    if (search.has_failed || !search.result_count)
         return NULL;
     if (search.result_count == 1)
         return triage_text(triage, search.results[0], MAX_MESSAGE_SIZE);

@@ -42,8 +42,7 @@ static const char *read_location(const struct triage *triage, uint64_t address)
 {
     uint64_t word = triage->word_size;
 
-    if (address % word || !module_map_find(triage->modules, address) ||
-        !module_map_find(triage->modules, triage_word(triage, address)))
+    if (address % word || !module_map_find(triage->modules, triage_word(triage, address)))
         return NULL;
     const char *file =
         rust_string(triage, triage_word(triage, address), triage_word(triage, address + word));
@@ -68,7 +67,8 @@ static const char *find_location(const struct triage *triage, size_t hook, uint6
     const char *location = NULL;
 
     for (uint64_t at = own.start; at < own.end && !location; at += word)
-        if (holds(triage, handler, *address = triage_word(triage, at)) || is_small)
+        if (module_map_find(triage->modules, *address = triage_word(triage, at)) &&
+            (is_small || holds(triage, handler, *address)))
             location = read_location(triage, *address);
     return location;
 }
@@ -190,6 +190,20 @@ static uint64_t failed_size(const struct triage *triage, size_t handler)
                           triage_call_argument(triage, handler + 1, 1, &second) ? second : 0);
 }
 
+/* A guard whose destructor aborts is the usual way to forbid unwinding. The count is of all
+ * threads.
+ */
+static bool aborts_while_panicking(const struct triage *triage)
+{
+    int abort = FIND(NEAR, "std::process::abort");
+    struct module *module =
+        abort < 0 ? NULL : module_map_find(triage->modules, triage->frames[abort].lookup_address);
+
+    return module &&
+           triage_word(triage, module_variable(triage->modules, module,
+                                               "std::panicking::panic_count::GLOBAL_PANIC_COUNT"));
+}
+
 bool explain_rust_panic(struct triage *triage)
 {
     struct rust_payload first;
@@ -208,8 +222,6 @@ bool explain_rust_panic(struct triage *triage)
                 arena_format(triage->arena, "memory allocation of %" PRIu64 " bytes failed", size);
         return triage_conclude(triage, "abort", "The Rust program could not allocate memory.");
     }
-    /* A guard whose destructor aborts is the usual way to forbid unwinding. */
-    return FIND(NEAR, "std::process::abort") >= 0 && FIND(NEAR, "core::ptr::drop_in_place") >= 0 &&
-           rust_payload_in_flight(triage, 0, &first) &&
+    return aborts_while_panicking(triage) && rust_payload_in_flight(triage, 0, &first) &&
            conclude_unwound(triage, first, "a destructor that aborted");
 }

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 enum { MAX_LENGTH = 1 << 24, MAX_SEARCHED = 1 << 30, BLOCK_SIZE = 256 << 10, MAX_IN_FLIGHT = 16 };
+enum { MAX_FORMAT_DISTANCE = 1024 };
 
 const char *rust_string(const struct triage *triage, uint64_t address, uint64_t length)
 {
@@ -34,6 +35,13 @@ bool rust_payload_read(const struct triage *triage, uint64_t address, struct rus
         !memory_is_executable(triage->modules, triage_word(triage, vtable + 3 * word)))
         return false;
 
+    /* On its way to the hook, a String has beside it a pointer to its format, further up the stack.
+     */
+    for (uint64_t side = 0; side < 2 && size == 4 * word; side++)
+        if (triage_word(triage, value + 3 * word * side) - value < MAX_FORMAT_DISTANCE) {
+            value += word * !side;
+            size -= word;
+        }
     uint64_t first = triage_word(triage, value), second = triage_word(triage, value + word),
              length = triage_word(triage, value + size - word);
     /* A String's pointer and capacity come in either order, by version. */

@@ -3,15 +3,20 @@
 #include "lib/triage/known_frames.h"
 #include "lib/triage/sanitizer_report.h"
 
-enum { DEPTH = 16, MAX_REPORT_SIZE = 64 << 10 };
+enum { DEPTH = 16, MAX_REPORT_SIZE = 64 << 10, MAX_TRIES = 16 };
 
 #define FIND(...) TRIAGE_FIND_FUNCTION(triage, DEPTH, LIBRARY_SANITIZER, __VA_ARGS__)
 
 /* A report has pages of its own. */
+static bool may_be_report(const struct triage *triage, uint64_t address)
+{
+    return address % triage->snapshot->page_size == 0 && triage_is_writable(triage, address) &&
+           triage_text(triage, address, 16);
+}
+
 static const char *report_at(struct triage *triage, uint64_t address)
 {
-    if (address % triage->snapshot->page_size || !triage_is_writable(triage, address) ||
-        !triage_text(triage, address, 16))
+    if (!may_be_report(triage, address))
         return NULL;
     char *report = arena_allocate(triage->arena, MAX_REPORT_SIZE + 1, 1);
     for (size_t size = 0; report && size < MAX_REPORT_SIZE && strlen(report) == size;
@@ -28,8 +33,11 @@ static const char *read_report(struct triage *triage)
     int leaks = FIND("__lsan::*");
     const char *name = NULL;
 
-    for (uint64_t at = triage->frames->sp; at < window.end && !name; at += triage->word_size)
+    for (uint64_t at = triage->frames->sp, tries = 0; at < window.end && !name && tries < MAX_TRIES;
+         at += triage->word_size) {
+        tries += may_be_report(triage, triage_word(triage, at));
         name = report_at(triage, triage_word(triage, at));
+    }
     struct module *module =
         name || leaks < 0 ? NULL : module_map_find(triage->modules, triage->frames[leaks].pc);
     if (!module)

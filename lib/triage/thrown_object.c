@@ -30,7 +30,8 @@ static bool read_base(const struct triage *triage, struct thrown_object object, 
     uint64_t kind = triage_word(triage, triage_word(triage, object.type) - size),
              rest = object.type + 2 * size;
 
-    if (type_is(triage, kind, "N10__cxxabiv120__si_class_type_infoE")) {
+    if (type_is(triage, kind, "N10__cxxabiv120__si_class_type_infoE") ||
+        type_is(triage, kind, "St19__iosfail_type_info")) {
         *base = (struct thrown_object){triage_word(triage, rest), object.address};
         return !index;
     }

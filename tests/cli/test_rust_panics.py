@@ -68,6 +68,7 @@ def test_a_panic_that_unwinds(compiler):
             crash = report_of(program, name)["crash"]
             assert (crash["cause"], crash.get("message")) == ("abort", None)
 
+    assert report_of(named, "guarded")["crash"]["message"] == MESSAGES["formatted"]
     whole = report_of(named, "double")["crash"]
     inquest("slim", "core", "-o", "slim")
     live.run("zstd", "core")

@@ -12,6 +12,13 @@ impl Drop for Ledger {
     }
 }
 
+struct Guard;
+impl Drop for Guard {
+    fn drop(&mut self) {
+        give_up();
+    }
+}
+
 #[inline(never)]
 extern "C" fn callback() {
     if opaque(true) {
@@ -40,6 +47,10 @@ fn reserve(name: &str) {
         "double_literal" => {
             let _ledger = Ledger;
             panic!("a row is bad"); // in double_literal
+        }
+        "guarded" => {
+            let _guard = Guard;
+            reserve("formatted");
         }
         "callback" => opaque(callback as extern "C" fn())(),
         "allocation" => drop(opaque(&Vec::<u8>::with_capacity(opaque(1 << 60)))),
