@@ -1,50 +1,128 @@
 #include "report/variables.h"
 
+#include "lib/base/array.h"
+#include "lib/base/table.h"
 #include "report/frame.h"
 #include "report/report.h"
 
-/* NULL for an empty list. */
-static json_object *list_to_json(const struct inquest_variable *first)
-{
-    json_object *list = first ? json_object_new_array_ext(4) : NULL;
+#include <stddef.h>
+#include <string.h>
 
-    for (const struct inquest_variable *variable = first; list && variable;
-         variable = variable->next)
-        json_append(list, variable_to_json(variable));
-    return list;
+enum field_type { FIELD_TEXT, FIELD_FLAG };
+
+#define FIELD(key, member, type)                             \
+    {                                                        \
+        key, offsetof(struct inquest_variable, member), type \
+    }
+
+static const struct field {
+    const char *key;
+    size_t offset;
+    enum field_type type;
+} fields[] = {
+    FIELD("name", name, FIELD_TEXT),
+    FIELD("type", type, FIELD_TEXT),
+    FIELD("argument", is_argument, FIELD_FLAG),
+    FIELD("value", value, FIELD_TEXT),
+    FIELD("missing", missing, FIELD_TEXT),
+    FIELD("base", is_base, FIELD_FLAG),
+    FIELD("internal", is_internal, FIELD_FLAG),
+    FIELD("symbol", symbol, FIELD_TEXT),
+    FIELD("text", text, FIELD_TEXT),
+    FIELD("target_missing", target_missing, FIELD_TEXT),
+    FIELD("truncated", is_truncated, FIELD_FLAG),
+};
+
+/* A value of the wrong type counts as absent. */
+struct variable_fields variable_read(json_object *stored)
+{
+    struct variable_fields read = {{"?", ""}};
+
+    if (!json_object_is_type(stored, json_type_object))
+        return read;
+    json_object_object_foreach (stored, key, value) {
+        const struct field *field = fields;
+        while (field < fields + LENGTH(fields) &&
+               (*key != *field->key || strcmp(key, field->key) != 0))
+            field++;
+        enum json_type type = json_object_get_type(value);
+        if (field < fields + LENGTH(fields)) {
+            void *member = (char *)&read.own + field->offset;
+            if (field->type == FIELD_TEXT && type == json_type_string)
+                *(const char **)member = json_object_get_string(value);
+            else if (field->type == FIELD_FLAG && type == json_type_boolean)
+                *(bool *)member = json_object_get_boolean(value);
+        } else if (type == json_type_array && strcmp(key, "members") == 0) {
+            read.members = value;
+        } else if (type == json_type_int && strcmp(key, "length") == 0) {
+            read.own.length = json_object_get_uint64(value);
+            read.own.has_length = true;
+        }
+    }
+    return read;
 }
 
-json_object *variable_to_json(const struct inquest_variable *variable)
+/* The library gives the same names, types and lists of members many times over, so each becomes
+ * JSON once. The table has them by their address, and holds a reference to each. */
+static json_object *share(struct table *shared, const void *source, json_object *value)
+{
+    return value && table_put(shared, (uintptr_t)source, value) ? json_object_get(value) : value;
+}
+
+static json_object *text_to_json(struct table *shared, const char *text)
+{
+    json_object *found = table_get(shared, (uintptr_t)text);
+
+    return found ? json_object_get(found) : share(shared, text, json_text(text));
+}
+
+static json_object *list_to_json(struct table *shared, const struct inquest_variable *first);
+
+static json_object *variable_to_json(struct table *shared, const struct inquest_variable *variable)
 {
     json_object *object = json_object_new_object();
 
-    json_set_text(object, "name", variable->name);
-    json_set_text(object, "type", variable->type);
-    json_set_flag(object, "argument", variable->is_argument);
-    json_set_flag(object, "base", variable->is_base);
-    json_set_flag(object, "internal", variable->is_internal);
-    json_set_text(object, "value", variable->value);
-    json_set_text(object, "missing", variable->missing);
-    json_set_text(object, "symbol", variable->symbol);
-    json_set_text(object, "text", variable->text);
-    json_set_text(object, "target_missing", variable->target_missing);
+    for (const struct field *field = fields; field < fields + LENGTH(fields); field++) {
+        const void *member = (const char *)variable + field->offset;
+        const char *text = field->type == FIELD_TEXT ? *(const char *const *)member : NULL;
+        if (text)
+            json_set(object, field->key,
+                     member == &variable->value ? json_text(text) : text_to_json(shared, text));
+        else if (field->type == FIELD_FLAG)
+            json_set_flag(object, field->key, *(const bool *)member);
+    }
     if (variable->has_length && variable->length <= INT64_MAX)
         json_set_number(object, "length", (int64_t)variable->length);
-    json_set(object, "members", list_to_json(variable->members));
-    json_set_flag(object, "truncated", variable->is_truncated);
+    if (variable->members)
+        json_set(object, "members", list_to_json(shared, variable->members));
     return object;
 }
 
+static json_object *list_to_json(struct table *shared, const struct inquest_variable *first)
+{
+    json_object *list = table_get(shared, (uintptr_t)first);
+
+    if (list)
+        return json_object_get(list);
+    list = json_object_new_array_ext(4);
+    for (const struct inquest_variable *variable = first; list && variable;
+         variable = variable->next)
+        json_append(list, variable_to_json(shared, variable));
+    return share(shared, first, list);
+}
+
 /* Threads share their equal frames, so a frame that gets variables is replaced. */
-static void add_to_thread(json_object *thread, struct inquest_process *process, size_t index)
+static void add_to_thread(struct table *shared, json_object *thread,
+                          struct inquest_process *process, size_t index)
 {
     size_t named_index = 0;
 
     FOR_EACH_FRAME (frame, thread) {
         const struct inquest_named_frame *named =
             frame.folded ? NULL : inquest_named_frame(process, index, named_index++);
-        AUTO_JSON json_object *variables =
-            named ? list_to_json(inquest_frame_variables(process, named)) : NULL;
+        const struct inquest_variable *first =
+            named ? inquest_frame_variables(process, named) : NULL;
+        AUTO_JSON json_object *variables = first ? list_to_json(shared, first) : NULL;
         frame.variables = variables;
         json_object *written = variables ? frame_write(&frame) : NULL;
         if (written)
@@ -57,13 +135,17 @@ void report_add_variables(json_object *report, struct inquest_process *process,
 {
     json_object *threads = json_get(report, "threads");
     const struct inquest_verdict *verdict = scope && report ? inquest_verdict(process) : NULL;
+    struct table shared = {0};
 
     if (!verdict)
         return;
     JSON_FOR_EACH (thread, threads)
         if (!thread_index || scope == VALUES_ALL_THREADS)
-            add_to_thread(thread, process,
+            add_to_thread(&shared, thread, process,
                           thread_index ? thread_index - (thread_index <= verdict->thread)
                                        : verdict->thread);
+    for (size_t i = 0; i < shared.capacity; i++)
+        json_object_put(shared.slots[i].value);
+    table_deinit(&shared);
     report_set_warnings(report, process);
 }

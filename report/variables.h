@@ -11,5 +11,10 @@ enum values_scope { VALUES_NONE, VALUES_FIRST_THREAD, VALUES_ALL_THREADS };
 void report_add_variables(json_object *report, struct inquest_process *process,
                           enum values_scope scope);
 
-/* NULL when out of memory. */
-json_object *variable_to_json(const struct inquest_variable *variable);
+/* A stored variable. Its texts are borrowed, and its members are left in `members`. */
+struct variable_fields {
+    struct inquest_variable own;
+    json_object *members;
+};
+
+struct variable_fields variable_read(json_object *stored);

@@ -1,7 +1,7 @@
 /* Threads: their registers and their stacks. */
 #include "lib/api/handles.h"
 #include "lib/frames/state.h"
-#include "lib/values/describe.h"
+#include "lib/values/frame_variables.h"
 
 #include <stdio.h>
 

@@ -87,7 +87,7 @@ static void info_release(void *object)
     range_index_deinit(&info->unlisted);
     table_deinit(&info->units);
     table_deinit(&info->type_names);
-    table_deinit(&info->defined_types);
+    table_deinit(&info->type_facts);
     table_deinit(&info->definitions);
 }
 

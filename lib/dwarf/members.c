@@ -1,6 +1,6 @@
 /* The members of structs and unions. */
 #include "lib/dwarf/reference.h"
-#include "lib/dwarf/types.h"
+#include "lib/dwarf/type_facts.h"
 
 /* Damaged DWARF can make a struct its own base, many times over. */
 enum { MAX_MEMBERS_SEARCHED = 10000 };
@@ -54,21 +54,34 @@ bool member_from_die(struct debug_info *info, Dwarf_Die die, struct member *memb
     return true;
 }
 
+static void read_members(struct type_facts *facts)
+{
+    struct debug_info *info = facts->peeled.info;
+    size_t count = 0;
+    Dwarf_Die die;
+
+    facts->are_members_read = true;
+    FOR_EACH_CHILD (die, &facts->peeled.die)
+        count += dwarf_tag(&die) == DW_TAG_member || dwarf_tag(&die) == DW_TAG_inheritance;
+    struct member *members =
+        count ? arena_allocate(&info->image->arena, count, sizeof *members) : NULL;
+    facts->members = members;
+    for (int more = dwarf_child(&facts->peeled.die, &die);
+         members && more == 0 && facts->member_count < count; more = dwarf_siblingof(&die, &die))
+        if (member_from_die(info, die, members))
+            members++->number = ++facts->member_count;
+}
+
 bool type_next_member(struct type type, struct member *member)
 {
-    Dwarf_Die die = member->die;
-    int status;
+    struct type_facts *facts = type_facts(type);
 
-    if (die.addr) {
-        status = dwarf_siblingof(&die, &die);
-    } else {
-        type = type_peel(type);
-        status = type.die.addr ? dwarf_child(&type.die, &die) : -1;
-    }
-    for (; status == 0; status = dwarf_siblingof(&die, &die))
-        if (member_from_die(type.info, die, member))
-            return true;
-    return false;
+    if (!facts->are_members_read)
+        read_members(facts);
+    if (member->number >= facts->member_count)
+        return false;
+    *member = facts->members[member->number];
+    return true;
 }
 
 struct member_search {

@@ -2,7 +2,7 @@
  * compilers describe a class only in the unit that has its virtual table or constructor. */
 #include "lib/dwarf/reference.h"
 #include "lib/dwarf/scopes.h"
-#include "lib/dwarf/types.h"
+#include "lib/dwarf/type_facts.h"
 
 #include <xxhash.h>
 
@@ -130,19 +130,16 @@ static struct type define_by_qualified_name(struct type declared, uint64_t key)
 
 struct type type_define(struct type type)
 {
-    type = type_peel(type);
-    if (!type_is_declaration(type) || !is_aggregate(dwarf_tag(&type.die)))
-        return type;
-    struct table *defined = &type.info->defined_types;
-    struct type *found = table_get(defined, (uintptr_t)type.die.addr);
-    if (found)
-        return *found;
-    if (!(found = ARENA_NEW(&type.info->image->arena, struct type)))
-        return type;
+    struct type_facts *facts = type_facts(type);
 
-    uint64_t key = name_key(type_bare_name(type));
-    *found = language_is_c(die_language(&type.die)) ? define_in_c(type, key)
-                                                    : define_by_qualified_name(type, key);
-    table_put(defined, (uintptr_t)type.die.addr, found);
-    return *found;
+    if (!facts->is_declaration || (facts->kind != TYPE_STRUCT && facts->kind != TYPE_UNION))
+        return type_peel(type);
+    if (!facts->is_defined) {
+        uint64_t key = name_key(facts->bare_name);
+        facts->definition = language_is_c(die_language(&facts->peeled.die))
+                                ? define_in_c(facts->peeled, key)
+                                : define_by_qualified_name(facts->peeled, key);
+        facts->is_defined = true;
+    }
+    return facts->definition;
 }

@@ -147,8 +147,7 @@ const char *type_name(struct type type)
 {
     if (!type.die.addr)
         return "void";
-    /* An array's DIE is longer than it has dimensions, so no other DIE has this key. */
-    uint64_t key = (uintptr_t)type.die.addr + type.dimension;
+    uint64_t key = type_key(type);
     char *name = table_get(&type.info->type_names, key);
     if (name)
         return name;

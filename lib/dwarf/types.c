@@ -1,6 +1,7 @@
 #include "lib/dwarf/types.h"
 
 #include "lib/dwarf/reference.h"
+#include "lib/dwarf/type_facts.h"
 
 struct type type_of(struct debug_info *info, Dwarf_Die die)
 {
@@ -19,7 +20,7 @@ static int tag_of(struct type *type)
     return type->die.addr ? dwarf_tag(&type->die) : 0;
 }
 
-struct type type_peel(struct type type)
+static struct type peel(struct type type)
 {
     for (int depth = 0; depth < MAX_DIE_NESTING; depth++) {
         int tag = tag_of(&type);
@@ -30,22 +31,6 @@ struct type type_peel(struct type type)
         type = type_of(type.info, type.die);
     }
     return (struct type){type.info};
-}
-
-bool type_is_declaration(struct type type)
-{
-    type = type_peel(type);
-    return type.die.addr && die_has(&type.die, DW_AT_declaration);
-}
-
-unsigned type_encoding(struct type type)
-{
-    uint64_t encoding = 0;
-
-    type = type_peel(type);
-    if (tag_of(&type) == DW_TAG_base_type)
-        die_number(&type.die, DW_AT_encoding, &encoding);
-    return (unsigned)encoding;
 }
 
 static enum type_kind kind_of_encoding(unsigned encoding)
@@ -62,13 +47,12 @@ static enum type_kind kind_of_encoding(unsigned encoding)
     /* clang-format on */
 }
 
-enum type_kind type_kind(struct type type)
+static enum type_kind kind_of(int tag, unsigned encoding)
 {
-    type = type_peel(type);
     /* clang-format off */
-    switch (tag_of(&type)) {
+    switch (tag) {
     case 0: return TYPE_VOID;
-    case DW_TAG_base_type: return kind_of_encoding(type_encoding(type));
+    case DW_TAG_base_type: return kind_of_encoding(encoding);
     case DW_TAG_enumeration_type: return TYPE_ENUM;
     case DW_TAG_pointer_type: return TYPE_POINTER;
     case DW_TAG_reference_type: case DW_TAG_rvalue_reference_type: return TYPE_REFERENCE;
@@ -82,16 +66,77 @@ enum type_kind type_kind(struct type type)
     /* clang-format on */
 }
 
-bool type_is_signed(struct type type)
+static struct type_facts read_facts(struct type type)
 {
+    int tag = dwarf_tag(&type.die);
+    const char *name = die_string(&type.die, DW_AT_name);
     uint64_t encoding = 0;
 
-    type = type_peel(type);
-    if (tag_of(&type) != DW_TAG_enumeration_type)
-        encoding = type_encoding(type);
-    else if (!die_number(&type.die, DW_AT_encoding, &encoding))
-        encoding = type_encoding(type_of(type.info, type.die));
-    return encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
+    if (!die_number(&type.die, DW_AT_encoding, &encoding) && tag == DW_TAG_enumeration_type) {
+        struct type underlying = peel(type_of(type.info, type.die));
+        if (underlying.die.addr)
+            die_number(&underlying.die, DW_AT_encoding, &encoding);
+    }
+    return (struct type_facts){type,
+                               kind_of(tag, (unsigned)encoding),
+                               tag == DW_TAG_base_type ? (unsigned)encoding : 0,
+                               encoding == DW_ATE_signed || encoding == DW_ATE_signed_char,
+                               die_has(&type.die, DW_AT_declaration),
+                               name ? name : ""};
+}
+
+struct type_facts *type_facts(struct type type)
+{
+    static const struct type_facts of_void = {.bare_name = "", true, true, true, true};
+    struct type_facts *facts =
+        type.die.addr ? table_get(&type.info->type_facts, type_key(type)) : NULL;
+
+    if (facts)
+        return facts;
+    struct type peeled = peel(type);
+    if (!peeled.die.addr)
+        return (struct type_facts *)&of_void;
+    struct table *table = &type.info->type_facts;
+    if (!(facts = table_get(table, type_key(peeled))) &&
+        (facts = ARENA_NEW(&type.info->image->arena, struct type_facts)))
+        *facts = read_facts(peeled);
+    return facts && table_put(table, type_key(peeled), facts) &&
+                   table_put(table, type_key(type), facts)
+               ? facts
+               : (struct type_facts *)&of_void;
+}
+
+struct type type_peel(struct type type)
+{
+    struct type peeled = type_facts(type)->peeled;
+
+    peeled.info = type.info;
+    return peeled;
+}
+
+bool type_is_declaration(struct type type)
+{
+    return type_facts(type)->is_declaration;
+}
+
+unsigned type_encoding(struct type type)
+{
+    return type_facts(type)->encoding;
+}
+
+enum type_kind type_kind(struct type type)
+{
+    return type_facts(type)->kind;
+}
+
+bool type_is_signed(struct type type)
+{
+    return type_facts(type)->is_signed;
+}
+
+const char *type_bare_name(struct type type)
+{
+    return type_facts(type)->bare_name;
 }
 
 bool type_subrange(struct type array, Dwarf_Die *subrange)
@@ -124,13 +169,19 @@ bool type_length(struct type array, uint64_t *length)
 
 struct type type_target(struct type type)
 {
+    struct type_facts *facts = type_facts(type);
+    struct type inner = facts->peeled;
     Dwarf_Die subrange;
 
-    type = type_peel(type);
-    type.dimension++;
-    return type.dimension < MAX_DIE_NESTING && type_subrange(type, &subrange)
-               ? type
-               : type_of(type.info, type.die);
+    if (!facts->is_target_read) {
+        facts->is_target_read = true;
+        inner.dimension++;
+        facts->target = facts->kind == TYPE_ARRAY && inner.dimension < MAX_DIE_NESTING &&
+                                type_subrange(inner, &subrange)
+                            ? inner
+                            : type_of(type.info, inner.die);
+    }
+    return facts->target.die.addr ? facts->target : (struct type){type.info};
 }
 
 static bool element_size(struct type type, uint64_t *size)
@@ -148,7 +199,7 @@ static bool element_size(struct type type, uint64_t *size)
            tag_of(&type) == DW_TAG_unspecified_type;
 }
 
-bool type_size(struct type type, uint64_t *size)
+static bool read_size(struct type type, uint64_t *size)
 {
     uint64_t count = 1, length;
 
@@ -162,6 +213,19 @@ bool type_size(struct type type, uint64_t *size)
     return false;
 }
 
+bool type_size(struct type type, uint64_t *size)
+{
+    struct type_facts *facts = type_facts(type);
+
+    if (!facts->is_size_read) {
+        facts->is_size_read = true;
+        facts->has_size = read_size(type, &facts->size);
+    }
+    if (facts->has_size)
+        *size = facts->size;
+    return facts->has_size;
+}
+
 bool type_element_at(struct type array, uint64_t *offset, uint64_t *index)
 {
     uint64_t size;
@@ -171,13 +235,6 @@ bool type_element_at(struct type array, uint64_t *offset, uint64_t *index)
     *index = *offset / size;
     *offset %= size;
     return true;
-}
-
-const char *type_bare_name(struct type type)
-{
-    type = type_peel(type);
-    const char *name = type.die.addr ? die_string(&type.die, DW_AT_name) : NULL;
-    return name ? name : "";
 }
 
 struct type type_argument(struct type type, unsigned index)

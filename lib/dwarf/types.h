@@ -38,6 +38,13 @@ enum type_kind {
 /* The type of a variable or member, or of a function's result. */
 struct type type_of(struct debug_info *info, Dwarf_Die die);
 
+/* Tells types apart, for as long as their image lives. An array's DIE is longer than it has
+ * dimensions, so no other type has the same. */
+static inline uint64_t type_key(struct type type)
+{
+    return (uintptr_t)type.die.addr + type.dimension;
+}
+
 /* Without typedefs and qualifiers. The functions below peel for themselves, but for type_name(). */
 struct type type_peel(struct type type);
 
@@ -86,6 +93,7 @@ struct member {
     uint64_t bit_size;   /* 0 unless it is a bit field */
     bool is_base, is_artificial;
     bool is_computed; /* a virtual base: only an expression gives its offset */
+    size_t number;    /* among its struct's members, from 1 */
 };
 
 /* Yields each in turn, starting from a zeroed `member`. */

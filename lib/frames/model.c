@@ -17,7 +17,9 @@ bool frame_model_init(struct frame_model *model, struct unwinder *unwinder)
 void frame_model_deinit(struct frame_model *model)
 {
     table_deinit(&model->names);
+    table_deinit(&model->value_sites);
     table_deinit(&model->value_frames);
+    table_deinit(&model->described_objects);
     table_deinit(&model->tail_calls);
     free(model->scratch.items);
 }

@@ -22,7 +22,7 @@ struct frame_model {
     unsigned cursor_thread;
 
     /* For lib/values. */
-    struct table value_frames; /* by the address of their named frame */
+    struct table value_sites, value_frames, described_objects;
     unsigned evaluation_depth, nested_evaluations;
     size_t described_parts;
 };

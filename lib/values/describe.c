@@ -4,17 +4,8 @@
 #include "lib/elf/symbol_table.h"
 #include "lib/values/pieces.h"
 
-#include <inttypes.h>
 #include <sys/param.h>
-
-enum {
-    MAX_ELEMENTS = 16,
-    MAX_PARTS_PER_VARIABLE = 128,
-    /* Past the first of these totals, variables lose their members. Past the second, they are left
-     * out. */
-    MAX_DETAILED_PARTS = 150000,
-    MAX_PARTS = 250000,
-};
+#include <xxhash.h>
 
 void describe_missing(struct description *out, enum missing missing)
 {
@@ -106,7 +97,10 @@ void describe_members(struct description *out, const struct typed_value *value)
 
 void describe_elements(struct description *out, const struct typed_value *first, uint64_t count)
 {
-    size_t room = MIN(description_room(out), MAX_ELEMENTS);
+    static const char *const names[] = {"[0]",  "[1]",  "[2]",  "[3]", "[4]",  "[5]",
+                                        "[6]",  "[7]",  "[8]",  "[9]", "[10]", "[11]",
+                                        "[12]", "[13]", "[14]", "[15]"};
+    size_t room = MIN(description_room(out), LENGTH(names));
     uint64_t size;
 
     out->shown->length = count;
@@ -116,7 +110,7 @@ void describe_elements(struct description *out, const struct typed_value *first,
         return;
     for (size_t i = 0; i < MIN(count, room); i++) {
         struct typed_value element = value_part(first, first->type, i * size);
-        describe_member(out, arena_format(out->arena, "[%zu]", i), &element);
+        describe_member(out, names[i], &element);
     }
 }
 
@@ -183,6 +177,39 @@ void describe_internal_member(struct description *out, const char *name,
         describe_scalar(&member, value);
 }
 
+void describe_shared(struct description *out, const struct typed_value *object)
+{
+    struct described_object {
+        struct inquest_variable shown;
+        size_t parts;
+    };
+    struct table *table = &object->frame->model->described_objects;
+    uint64_t identity[] = {object->address, type_key(type_peel(object->type))},
+             key = XXH3_64bits(identity, sizeof identity);
+
+    if (!object->is_in_memory || out->depth || out->wrappers ||
+        !(is_aggregate(object->type) || type_kind(object->type) == TYPE_ARRAY))
+        return describe_value(out, object);
+    struct described_object *found = table_get(table, key);
+    if (!found && (found = ARENA_NEW(out->arena, struct described_object))) {
+        size_t parts_left = *out->parts_left;
+        describe_value(
+            &(struct description){&found->shown, .arena = out->arena, .parts_left = &parts_left},
+            object);
+        found->parts = *out->parts_left - parts_left;
+        table_put(table, key, found);
+    }
+    if (!found)
+        return;
+    struct inquest_variable own = *out->shown;
+    *out->shown = found->shown;
+    out->shown->name = own.name;
+    out->shown->type = own.type;
+    out->shown->is_argument = own.is_argument;
+    out->shown->value = found->shown.value ? found->shown.value : own.value;
+    *out->parts_left -= MIN(found->parts, *out->parts_left);
+}
+
 void describe_pointee(struct description *out, const struct typed_value *pointer,
                       const struct typed_value *pointee)
 {
@@ -201,7 +228,7 @@ void describe_pointee(struct description *out, const struct typed_value *pointer
 
     /* What is pointed to gives its members or text, but the value stays the pointer's. */
     struct inquest_variable own = *out->shown;
-    describe_value(out, &target);
+    describe_shared(out, &target);
     if (out->shown->value != own.value) {
         *out->shown = own;
         out->last_member = NULL;
@@ -314,60 +341,4 @@ void describe_value(struct description *out, const struct typed_value *value)
     default:
         return describe_scalar(out, value);
     }
-}
-
-struct frame_description {
-    struct frame_model *model;
-    const struct inquest_named_frame *named;
-    const struct inquest_variable *first;
-};
-
-static void warn_of_limit(struct frame_model *model)
-{
-    warnings_add(&model->unwinder->map->snapshot->warnings, "values-limit",
-                 "there are too many values, so later frames show fewer, or none");
-}
-
-static void describe_frame(void *context)
-{
-    struct frame_description *job = context;
-    struct frame_model *model = job->model;
-    struct value_frame *frame = value_frame_get(model, job->named);
-    const struct inquest_variable **link = &job->first;
-    struct arena *arena = &model->unwinder->arena;
-    struct variable variables[MAX_VARIABLES];
-
-    if (!frame || (job->first = frame->described))
-        return;
-    size_t count =
-        scope_variables(frame->unit, frame->scope, frame->address, variables, MAX_VARIABLES);
-    for (size_t i = 0; i < count; i++) {
-        size_t allowed = model->described_parts < MAX_DETAILED_PARTS ? MAX_PARTS_PER_VARIABLE : 0,
-               parts_left = allowed;
-        struct inquest_variable *shown =
-            variables[i].name ? ARENA_NEW(arena, struct inquest_variable) : NULL;
-        if (!shown)
-            continue;
-        struct typed_value value = value_of_variable(frame, variables[i].die);
-        *shown = (struct inquest_variable){variables[i].name, type_name(value.type),
-                                           .is_argument = variables[i].is_argument};
-        describe_value(&(struct description){shown, NULL, arena, .parts_left = &parts_left},
-                       &value);
-        model->described_parts += 1 + allowed - parts_left;
-        *link = shown;
-        link = &shown->next;
-    }
-    frame->described = job->first;
-    if (model->described_parts >= MAX_DETAILED_PARTS)
-        warn_of_limit(model);
-}
-
-const struct inquest_variable *frame_describe_variables(struct frame_model *model,
-                                                        const struct inquest_named_frame *frame)
-{
-    struct frame_description job = {model, frame};
-    bool is_done = model->described_parts < MAX_PARTS && dwarf_try(describe_frame, &job);
-
-    finder_blame(model->unwinder->map->finder, NULL);
-    return is_done ? job.first : NULL;
 }

@@ -1,13 +1,9 @@
-/* Turns values into text and trees of members, for people. */
+/* Turns values into text and trees of members, for people. Call these within dwarf_try(). */
 #pragma once
 
 #include "lib/values/value.h"
 
-/* As inquest_frame_variables(). This calls dwarf_try() itself. */
-const struct inquest_variable *frame_describe_variables(struct frame_model *model,
-                                                        const struct inquest_named_frame *frame);
-
-/* The rest is for the files that each describe some kinds of value. */
+enum { MAX_PARTS_PER_VARIABLE = 128 };
 
 /* A variable, or a member of one, while it is being filled in. */
 struct description {
@@ -20,6 +16,9 @@ struct description {
 };
 
 void describe_value(struct description *out, const struct typed_value *value);
+/* The same. Many frames lead to the same few objects, so each is described once, and its members
+ * are shared. */
+void describe_shared(struct description *out, const struct typed_value *object);
 void describe_missing(struct description *out, enum missing missing);
 
 /* Adds a member. Returns it, or NULL when out of memory. */

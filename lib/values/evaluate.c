@@ -47,7 +47,7 @@ static bool read_memory(void *context, uint64_t address, size_t size, uint64_t *
 static bool read_base_type(void *context, uint64_t offset, struct number_type *number)
 {
     const struct evaluation *evaluation = context;
-    struct type type = {evaluation->frame->unit->info};
+    struct type type = {evaluation->frame->site->unit->info};
     uint64_t size;
 
     if (!location_find_die(evaluation->location, offset, true, &type.die) || !type_encoding(type) ||

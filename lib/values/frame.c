@@ -1,7 +1,6 @@
 #include "lib/values/frame.h"
 
 #include "lib/dwarf/reference.h"
-#include "lib/dwarf/split_unit.h"
 #include "lib/frames/state.h"
 #include "lib/values/evaluate.h"
 
@@ -36,22 +35,23 @@ enum missing value_frame_read(const struct value_frame *frame, uint64_t address,
 
 struct location value_frame_locate(const struct value_frame *frame, Dwarf_Die variable)
 {
-    struct location location = variable_location(frame->unit, variable, frame->address);
+    struct location location = variable_location(frame->site->unit, variable, frame->site->address);
     struct variable instances[MAX_VARIABLES];
     Dwarf_Die scopes[MAX_SCOPES], origin;
 
     if (location.kind != LOCATION_NONE || die_has(&variable, DW_AT_location))
         return location;
-    size_t depth = function_scopes(frame->unit, frame->function, frame->address, scopes);
-    while (depth && scopes[depth - 1].addr != frame->scope.addr)
+    size_t depth =
+        function_scopes(frame->site->unit, frame->site->function, frame->site->address, scopes);
+    while (depth && scopes[depth - 1].addr != frame->site->scope.addr)
         depth--;
     while (depth-- > 0)
-        for (size_t i = scope_variables(frame->unit, scopes[depth], frame->address, instances,
-                                        MAX_VARIABLES);
+        for (size_t i = scope_variables(frame->site->unit, scopes[depth], frame->site->address,
+                                        instances, MAX_VARIABLES);
              i-- > 0;)
-            if (die_follow_origin(frame->unit->info, (origin = instances[i].die, &origin)) &&
+            if (die_follow_origin(frame->site->unit->info, (origin = instances[i].die, &origin)) &&
                 origin.addr == variable.addr)
-                return variable_location(frame->unit, instances[i].die, frame->address);
+                return variable_location(frame->site->unit, instances[i].die, frame->site->address);
     return location;
 }
 
@@ -69,27 +69,14 @@ static void read_registers(struct value_frame *frame)
         frame->known &= ~REGISTER_BIT(frame->arch->sp);
 }
 
-/* Compilers start a function's second row of the line table where its arguments are in place. The
- * result is as linked, and is `entry` if the function has no second row. */
-static uint64_t find_prologue_end(struct value_frame *frame, uint64_t *entry)
-{
-    const struct line_table *lines = &frame->unit->lines;
-    Dwarf_Addr base, end;
-
-    if (unit_die_ranges(frame->unit, &frame->function, 0, &base, entry, &end) <= 0)
-        return *entry = 0;
-    const struct line_row *row = line_table_find(lines, *entry);
-    if (!row || ++row == lines->rows.items + lines->rows.count)
-        return *entry;
-    return row->address > *entry && row->address < end ? row->address : *entry;
-}
-
 /* Has an epilogue already moved the stack pointer from where the function's body keeps it? */
-static bool stack_pointer_is_released(const struct value_frame *frame, uint64_t body)
+static bool stack_pointer_is_released(const struct value_frame *frame)
 {
     struct unwinder *unwinder = frame->model->unwinder;
     const struct row *row =
-        site_row(unwinder, site_at(unwinder, body + frame->module->bias, true), ROW_CFI)->row;
+        site_row(unwinder, site_at(unwinder, frame->site->body + frame->module->bias, true),
+                 ROW_CFI)
+            ->row;
 
     return row && row->cfa.kind == RULE_VALUE && row->cfa.base == frame->arch->sp &&
            frame->cfa - frame->registers[frame->arch->sp] < (uint64_t)row->cfa.offset;
@@ -97,7 +84,7 @@ static bool stack_pointer_is_released(const struct value_frame *frame, uint64_t 
 
 /* clang names a register as the frame base, for the whole function. It is one only between the
  * prologue and the epilogue. */
-static bool register_is_frame_base(const struct value_frame *frame, unsigned number, uint64_t body)
+static bool register_is_frame_base(const struct value_frame *frame, unsigned number)
 {
     const struct inquest_frame *machine = frame->named->machine;
 
@@ -106,63 +93,50 @@ static bool register_is_frame_base(const struct value_frame *frame, unsigned num
     if (!frame->has_cfa || machine->lookup_address != machine->pc)
         return true;
     return number == frame->arch->sp
-               ? !stack_pointer_is_released(frame, body)
+               ? !stack_pointer_is_released(frame)
                : frame->frame_base >= machine->sp &&
                      frame->frame_base <= frame->cfa - frame->arch->cfa_above_sp &&
                      (frame->cfa - frame->arch->cfa_above_sp > machine->sp);
 }
 
-static enum missing find_frame_base(struct value_frame *frame, uint64_t body)
+static enum missing find_frame_base(struct value_frame *frame)
 {
-    struct location location =
-        die_location(frame->unit, frame->function, DW_AT_frame_base, frame->address);
+    struct location location = frame->site->frame_base;
     struct location_piece piece = {0};
     struct typed_number base = {0};
 
     if (!location_next_piece(&location, &piece))
         return MISSING_OPTIMIZED_OUT;
     if (piece.kind == PIECE_REGISTER)
-        return !value_frame_word(frame, piece.reg, &frame->frame_base) ? MISSING_REGISTER
-               : location.is_listed || register_is_frame_base(frame, piece.reg, body)
-                   ? NOT_MISSING
-                   : MISSING_PROLOGUE;
+        return !value_frame_word(frame, piece.reg, &frame->frame_base)          ? MISSING_REGISTER
+               : location.is_listed || register_is_frame_base(frame, piece.reg) ? NOT_MISSING
+                                                                                : MISSING_PROLOGUE;
     enum missing missing = frame_evaluate(frame, &location, piece.code, NULL, &base);
     frame->frame_base = base.low;
     return missing;
-}
-
-static void open_frame(struct value_frame *frame)
-{
-    uint64_t entry, body = find_prologue_end(frame, &entry);
-
-    frame->in_prologue = frame->address >= entry && frame->address < body;
-    read_registers(frame);
-    frame->frame_base_missing = MISSING_UNREADABLE_DWARF; /* if it is given in terms of itself */
-    frame->frame_base_missing = find_frame_base(frame, body);
 }
 
 struct value_frame *value_frame_get(struct frame_model *model,
                                     const struct inquest_named_frame *named)
 {
     struct value_frame *frame = table_get(&model->value_frames, (uintptr_t)named);
-    struct frame_scopes scopes;
+    struct value_site *site = frame ? NULL : value_site_get(model, named);
 
-    if (frame)
+    if (frame || site)
+        finder_blame(model->unwinder->map->finder, (frame ? frame->site : site)->unit->file);
+    if (!site || !(frame = ARENA_NEW(&model->unwinder->arena, struct value_frame)))
         return frame;
-    if (named->kind > INQUEST_FRAME_INLINED || !frame_state_scopes(model, named, &scopes) ||
-        !(frame = ARENA_NEW(&model->unwinder->arena, struct value_frame)))
-        return NULL;
-    *frame =
-        (struct value_frame){model,
-                             named,
-                             model->unwinder->arch,
-                             module_map_find(model->unwinder->map, named->machine->lookup_address),
-                             scopes.unit,
-                             scopes.address,
-                             scopes.function,
-                             scopes.dies[0]};
+    *frame = (struct value_frame){
+        model,
+        named,
+        model->unwinder->arch,
+        module_map_find(model->unwinder->map, named->machine->lookup_address),
+        site,
+        .in_prologue = site->address >= site->entry && site->address < site->body,
+        .frame_base_missing = MISSING_UNREADABLE_DWARF /* if it is given in terms of itself */};
     if (!frame->module || !table_put(&model->value_frames, (uintptr_t)named, frame))
         return NULL;
-    open_frame(frame);
+    read_registers(frame);
+    frame->frame_base_missing = find_frame_base(frame);
     return frame;
 }

@@ -1,8 +1,7 @@
 /* A frame, with all that reading its variables takes. Call these within dwarf_try(). */
 #pragma once
 
-#include "lib/dwarf/variables.h"
-#include "lib/frames/model.h"
+#include "lib/values/site.h"
 
 /* Why a value is not to be had. */
 enum missing {
@@ -24,9 +23,7 @@ struct value_frame {
     const struct inquest_named_frame *named;
     const struct arch *arch;
     struct module *module;
-    struct unit *unit;
-    uint64_t address;          /* its lookup address, as linked */
-    Dwarf_Die function, scope; /* the machine frame's, and its own: an inlined call, or the same */
+    struct value_site *site;
 
     uint64_t registers[REGISTER_COUNT], known;
     uint64_t cfa, frame_base;

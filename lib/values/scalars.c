@@ -6,9 +6,24 @@
 
 #include <inttypes.h>
 
+/* printf would take as long as all the rest of describing a number. */
+static inline const char *number_text(struct arena *arena, const char *prefix, uint64_t number,
+                                      unsigned base)
+{
+    char text[24], *end = text + sizeof text, *start = end;
+
+    do
+        *--start = "0123456789abcdef"[number % base];
+    while (number /= base);
+    start -= strlen(prefix);
+    for (size_t i = 0; prefix[i]; i++)
+        start[i] = prefix[i];
+    return arena_copy(arena, start, (size_t)(end - start));
+}
+
 void describe_address(struct description *out, uint64_t address)
 {
-    out->shown->value = arena_format(out->arena, "0x%" PRIx64, address);
+    out->shown->value = number_text(out->arena, "0x", address, 16);
 }
 
 static enum missing describe_wide_integer(struct description *out, const struct typed_value *value,
@@ -71,9 +86,9 @@ static enum missing describe_integer(struct description *out, const struct typed
     else if (kind == TYPE_BOOLEAN && number <= 1)
         out->shown->value = number ? "true" : "false";
     if (!out->shown->value)
-        out->shown->value = type_is_signed(value->type)
-                                ? arena_format(out->arena, "%" PRId64, (int64_t)number)
-                                : arena_format(out->arena, "%" PRIu64, number);
+        out->shown->value = type_is_signed(value->type) && (int64_t)number < 0
+                                ? number_text(out->arena, "-", -number, 10)
+                                : number_text(out->arena, "", number, 10);
     return NOT_MISSING;
 }
 

@@ -10,11 +10,10 @@ struct typed_value value_at(struct value_frame *frame, struct type type, uint64_
                                 .address = address & word_mask(value_frame_format(frame))};
 }
 
-struct typed_value value_of_variable(struct value_frame *frame, Dwarf_Die variable)
+struct typed_value value_of_placed(struct value_frame *frame, const struct placed_variable *placed)
 {
-    struct type type = type_of(frame->unit->info, variable);
-    struct typed_value value = {frame, type, .location = value_frame_locate(frame, variable),
-                                .whole = type};
+    struct typed_value value = {frame, placed->type, .location = placed->location,
+                                .whole = placed->type};
     struct location_piece piece = {0};
 
     if (frame->is_guess)
@@ -28,6 +27,13 @@ struct typed_value value_of_variable(struct value_frame *frame, Dwarf_Die variab
         value.is_in_memory =
             !(value.missing = piece_address(frame, &value.location, &piece, &value.address));
     return value;
+}
+
+struct typed_value value_of_variable(struct value_frame *frame, Dwarf_Die variable)
+{
+    return value_of_placed(
+        frame, &(struct placed_variable){.type = type_of(frame->site->unit->info, variable),
+                                         .location = value_frame_locate(frame, variable)});
 }
 
 struct typed_value value_part(const struct typed_value *whole, struct type type, uint64_t offset)
@@ -46,8 +52,8 @@ struct typed_value value_part(const struct typed_value *whole, struct type type,
 static struct typed_value virtual_base(const struct typed_value *whole, const struct member *member)
 {
     struct value_frame *frame = whole->frame;
-    struct location location =
-        die_location(frame->unit, member->die, DW_AT_data_member_location, frame->address);
+    struct location location = die_location(frame->site->unit, member->die,
+                                            DW_AT_data_member_location, frame->site->address);
     struct typed_number address = {0};
     enum missing missing = whole->missing        ? whole->missing
                            : whole->is_in_memory ? frame_evaluate(frame, &location, location.code,
@@ -109,11 +115,12 @@ static enum missing read_bound(struct value_frame *frame, Dwarf_Die subrange, un
     struct typed_number number = {0};
     Dwarf_Die variable;
 
-    if (die_follow(frame->unit->info, &subrange, attribute, &variable)) {
+    if (die_follow(frame->site->unit->info, &subrange, attribute, &variable)) {
         struct typed_value value = value_of_variable(frame, variable);
         return value_number(&value, bound);
     }
-    struct location location = die_location(frame->unit, subrange, attribute, frame->address);
+    struct location location =
+        die_location(frame->site->unit, subrange, attribute, frame->site->address);
     enum missing missing = location.kind != LOCATION_EXPRESSION ? MISSING_OPTIMIZED_OUT
                            : frame->in_prologue
                                ? MISSING_PROLOGUE
@@ -193,15 +200,12 @@ static void read_argument(void *context)
 {
     struct argument_search *search = context;
     struct value_frame *frame = value_frame_get(search->model, search->named);
-    struct variable variables[MAX_VARIABLES];
     uint64_t size;
 
-    if (!frame ||
-        search->index >=
-            scope_variables(frame->unit, frame->scope, frame->address, variables, MAX_VARIABLES) ||
-        !variables[search->index].is_argument)
+    if (!frame || search->index >= frame->site->variable_count ||
+        !frame->site->variables[search->index].variable.is_argument)
         return;
-    struct typed_value value = value_of_variable(frame, variables[search->index].die);
+    struct typed_value value = value_of_placed(frame, &frame->site->variables[search->index]);
     search->is_found = search->bytes ? !value_size(&value, &size) && size == search->size &&
                                            !value_read(&value, search->bytes, size)
                                      : !value_number(&value, &search->number);

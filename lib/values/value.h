@@ -17,6 +17,7 @@ struct typed_value {
     uint64_t bit_size;        /* 0 unless it is a bit field */
 };
 
+struct typed_value value_of_placed(struct value_frame *frame, const struct placed_variable *placed);
 struct typed_value value_of_variable(struct value_frame *frame, Dwarf_Die variable);
 struct typed_value value_at(struct value_frame *frame, struct type type, uint64_t address);
 

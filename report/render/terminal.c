@@ -46,16 +46,15 @@ static int write_escaped(FILE *out, const uint8_t *text, size_t size)
             shown++;
             continue;
         }
-        fwrite(unwritten, 1, (size_t)(text - unwritten), out);
+        fwrite_unlocked(unwritten, 1, (size_t)(text - unwritten), out);
         shown += fprintf(out, "\\x%02x", *text);
         unwritten = ++text;
     }
-    fwrite(unwritten, 1, (size_t)(text - unwritten), out);
+    fwrite_unlocked(unwritten, 1, (size_t)(text - unwritten), out);
     return shown;
 }
 
-int terminal_vprint(const struct terminal *terminal, enum style style, const char *format,
-                    va_list arguments)
+int terminal_write(const struct terminal *terminal, enum style style, const char *text, size_t size)
 {
     static const char *const codes[] = {[STYLE_STRONG] = "1",
                                         [STYLE_FAINT] = "2",
@@ -63,16 +62,24 @@ int terminal_vprint(const struct terminal *terminal, enum style style, const cha
                                         [STYLE_CAUTION] = "33",
                                         [STYLE_PATH] = "36"};
     bool styled = terminal->colour && style != STYLE_PLAIN;
+
+    if (styled)
+        fprintf(terminal->out, "\033[%sm", codes[style]);
+    int shown = write_escaped(terminal->out, (const uint8_t *)text, size);
+    if (styled)
+        fputs("\033[m", terminal->out);
+    return shown;
+}
+
+int terminal_vprint(const struct terminal *terminal, enum style style, const char *format,
+                    va_list arguments)
+{
     char *text;
     int length = vasprintf(&text, format, arguments);
 
     if (length < 0)
         return 0;
-    if (styled)
-        fprintf(terminal->out, "\033[%sm", codes[style]);
-    int shown = write_escaped(terminal->out, (uint8_t *)text, (size_t)length);
-    if (styled)
-        fputs("\033[m", terminal->out);
+    int shown = terminal_write(terminal, style, text, (size_t)length);
     free(text);
     return shown;
 }

@@ -26,6 +26,8 @@ size_t terminal_width(const struct terminal *terminal);
 int terminal_print(const struct terminal *terminal, enum style style, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+int terminal_write(const struct terminal *terminal, enum style style, const char *text,
+                   size_t size);
 int terminal_vprint(const struct terminal *terminal, enum style style, const char *format,
                     va_list arguments) __attribute__((format(printf, 3, 0)));
 static inline void terminal_newline(const struct terminal *terminal)

@@ -26,6 +26,7 @@ struct stack_text {
     const struct text_options *options;
     bool wants_excerpt;
     size_t first_fault;
+    struct table shown_objects;
 };
 
 static size_t name_column_of(json_object *thread, size_t room, size_t widest)
@@ -107,7 +108,8 @@ static void write_frame_lines(void *context, const struct frame *frame, int64_t 
 
     write_frame(&text->layout, frame, number);
     write_same_code(&text->layout, frame);
-    variables_write_text(text->layout.terminal, frame->variables, text->layout.width);
+    variables_write_text(text->layout.terminal, frame->variables, text->layout.width, number,
+                         &text->shown_objects);
     /* The source shown is the program's own, where the first fault struck. */
     if (text->wants_excerpt && frame->index >= text->first_fault && frame->file &&
         frame->line > 0 && frame->line < INT32_MAX && !frame_is_runtime(frame))
@@ -135,4 +137,5 @@ void stack_write_text(const struct terminal *terminal, json_object *report, json
     struct stack_text text = {layout, report, options, wants_excerpt,
                               wants_excerpt ? report_first_fault_index(report) : 0};
     stack_write_lines(thread, &(struct stack_writer){&text, write_frame_lines, write_note});
+    table_deinit(&text.shown_objects);
 }

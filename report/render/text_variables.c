@@ -1,171 +1,238 @@
 #include "report/render/text_variables.h"
 
 #include "report/render/abridge.h"
+#include "report/variables.h"
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
+#include <xxhash.h>
 
-enum { MARGIN = 9, INDENT = 2, MAX_NESTING = 8, MAX_BASE_NAME = 40 };
+enum { MARGIN = 9, INDENT = 2, MAX_NESTING = 8, MAX_BASE_NAME = 40, LINE_ROOM = 4096 };
 
-/* With no terminal, this only counts. */
+/* What follows a variable's name. Any more than there is room for is cut. */
 struct line {
-    const struct terminal *terminal;
-    size_t column, width;
+    size_t size;
+    char text[LINE_ROOM];
 };
 
-static void put(struct line *line, enum style style, const char *before, const char *text,
-                const char *after)
+struct writer {
+    const struct terminal *terminal;
+    size_t width;
+    int64_t frame_number;
+    struct table *shown_objects;
+};
+
+static void put(struct line *line, const char *text)
 {
-    line->column += line->terminal ? (size_t)terminal_print(line->terminal, style, "%s%s%s", before,
-                                                            text, after)
-                                   : strlen(before) + strlen(text) + strlen(after);
+    size_t size = MIN(strlen(text), sizeof line->text - line->size);
+
+    memcpy(line->text + line->size, text, size);
+    line->size += size;
 }
 
-static void put_reason(struct line *line, const char *before, const char *reason)
+static void put_character(struct line *line, int character)
 {
-    char words[32];
-
-    snprintf(words, sizeof words, "%s", reason);
-    for (char *dash = words; (dash = strchr(dash, '-'));)
-        *dash = ' ';
-    put(line, STYLE_FAINT, before, words, ">");
+    if (line->size < sizeof line->text)
+        line->text[line->size++] = (char)character;
 }
 
-static void put_quoted(struct line *line, const char *gap, const char *text, bool is_truncated)
+static void put_note(struct line *line, const char *note, bool has_dashes)
 {
-    char piece[256];
+    put(line, " <");
+    for (; *note; note++)
+        put_character(line, has_dashes && *note == '-' ? ' ' : *note);
+    put_character(line, '>');
+}
 
-    put(line, STYLE_PLAIN, gap, "\"", "");
-    while (*text) {
-        size_t length = 0;
-        /* A piece never ends inside a character. */
-        for (; *text &&
-               (length < sizeof piece - 8 || ((*text & 0xc0) == 0x80 && length < sizeof piece - 2));
-             text++) {
-            if (strchr("\"\\\n\t", *text))
-                piece[length++] = '\\';
-            piece[length++] = (char)(*text == '\n' ? 'n' : *text == '\t' ? 't' : *text);
-        }
-        piece[length] = '\0';
-        put(line, STYLE_PLAIN, "", piece, "");
+static void put_quoted(struct line *line, const char *text)
+{
+    put(line, " \"");
+    for (; *text; text++) {
+        if (strchr("\"\\\n\t", *text))
+            put_character(line, '\\');
+        put_character(line, *text == '\n' ? 'n' : *text == '\t' ? 't' : *text);
     }
-    put(line, STYLE_PLAIN, "", "\"", is_truncated ? "..." : "");
+    put_character(line, '"');
 }
 
-static bool is_element(json_object *variable)
+static void put_name(struct line *line, const struct inquest_variable *variable)
 {
-    return *json_get_text_or(variable, "name", "") == '[';
-}
-
-static void put_name(struct line *line, json_object *variable, enum style style)
-{
-    const char *name = json_get_text_or(variable, "name", "?");
     char buffer[MAX_ABRIDGED_NAME];
 
-    if (json_get_flag(variable, "base"))
-        put(line, STYLE_FAINT, "<", abridge_name(name, MAX_BASE_NAME, buffer), ">");
-    else
-        put(line, style, "", name, "");
-    put(line, STYLE_FAINT, "", " =", "");
+    if (variable->is_base) {
+        put_note(line, abridge_name(variable->name, MAX_BASE_NAME, buffer), false);
+    } else {
+        put_character(line, ' ');
+        put(line, variable->name);
+    }
 }
 
-/* All but its members. Returns what should go before those, or NULL if it has none to show. */
-static const char *put_own_value(struct line *line, json_object *variable, const char *gap)
+/* All but its members. Like the others here, it starts with a space. */
+static void put_own_value(struct line *line, const struct inquest_variable *variable)
 {
-    const char *value = json_get_text(variable, "value"), *text = json_get_text(variable, "text"),
-               *missing = json_get_text(variable, "missing"),
-               *symbol = json_get_text(variable, "symbol"),
-               *target_missing = json_get_text(variable, "target_missing");
-    bool is_truncated = json_get_flag(variable, "truncated");
-
-    if (missing)
-        put_reason(line, *gap ? " <" : "<", missing);
-    else if (value)
-        put(line, STYLE_PLAIN, gap, value, "");
-    gap = missing || value ? " " : gap;
-    if (symbol)
-        put(line, STYLE_PLAIN, " <", symbol, ">");
-    if (target_missing)
-        put_reason(line, " <", target_missing);
-    if (text)
-        put_quoted(line, gap, text, is_truncated);
-    bool has_members =
-        json_get(variable, "members") || json_get(variable, "length") || is_truncated;
-    return !text && (has_members || !(missing || value)) ? gap : NULL;
+    if (variable->missing) {
+        put_note(line, variable->missing, true);
+    } else if (variable->value) {
+        put_character(line, ' ');
+        put(line, variable->value);
+    }
+    if (variable->symbol)
+        put_note(line, variable->symbol, false);
+    if (variable->target_missing)
+        put_note(line, variable->target_missing, true);
+    if (variable->text)
+        put_quoted(line, variable->text);
+    if (variable->text && variable->is_truncated)
+        put(line, "...");
 }
 
-static void put_rest(struct line *line, json_object *variable, const char *gap)
+static bool has_braces(const struct variable_fields *variable)
 {
-    char count[48] = "";
+    const struct inquest_variable *own = &variable->own;
 
-    if (json_get(variable, "length"))
-        snprintf(count, sizeof count, " %" PRId64 " in all", json_get_number(variable, "length"));
-    put(line, STYLE_FAINT, gap, "...", count);
+    return !own->text && (variable->members || own->is_truncated ||
+                          (!own->missing && (own->has_length || !own->value)));
 }
 
-/* Members past the line's width are left out. */
-static void put_value(struct line *line, json_object *variable, const char *gap, int nesting)
+static void put_rest(struct line *line, const struct inquest_variable *variable)
 {
-    json_object *members = json_get(variable, "members");
-    bool is_cut = json_get_flag(variable, "truncated");
+    char count[48];
 
-    if (!(gap = put_own_value(line, variable, gap)))
+    put(line, " ...");
+    if (variable->has_length &&
+        snprintf(count, sizeof count, " %" PRIu64 " in all", variable->length))
+        put(line, count);
+}
+
+/* Stops once it is past `room`. */
+static void put_value(struct line *line, const struct variable_fields *variable, size_t room,
+                      int nesting)
+{
+    put_own_value(line, &variable->own);
+    if (!has_braces(variable))
         return;
-    put(line, STYLE_PLAIN, gap, "{", "");
-    gap = "";
-    JSON_FOR_EACH (member, members) {
-        if (json_get_flag(member, "internal"))
+    put_character(line, ' ');
+    size_t start = line->size;
+    JSON_FOR_EACH (stored, variable->members) {
+        if (line->size > room || nesting == MAX_NESTING)
+            return put(line, " ...");
+        struct variable_fields member = variable_read(stored);
+        if (member.own.is_internal)
             continue;
-        if (line->column > line->width || nesting == MAX_NESTING) {
-            is_cut = true;
+        if (line->size > start)
+            put_character(line, ',');
+        if (*member.own.name != '[') {
+            put_name(line, &member.own);
+            put(line, " =");
+        }
+        put_value(line, &member, room, nesting + 1);
+    }
+    if (variable->own.is_truncated) {
+        put(line, line->size > start ? "," : "");
+        put_rest(line, &variable->own);
+    }
+    /* The brace takes the place of the first member's space. */
+    if (line->size > start)
+        line->text[start] = '{';
+    put(line, line->size > start ? "}" : "{}");
+}
+
+/* The line's first `name_size` bytes are the name. */
+static void write_line(const struct writer *writer, struct line *line, size_t name_size,
+                       int nesting)
+{
+    static const char spaces[MARGIN + INDENT * (MAX_NESTING + 1)] = "                           ";
+    size_t strong = nesting ? 0 : name_size;
+
+    fwrite_unlocked(spaces, 1, MARGIN - 1 + INDENT * (size_t)nesting, writer->terminal->out);
+    if (strong)
+        terminal_write(writer->terminal, STYLE_STRONG, line->text, strong);
+    terminal_write(writer->terminal, STYLE_PLAIN, line->text + strong, line->size - strong);
+    terminal_newline(writer->terminal);
+    line->size = 0;
+}
+
+/* The number of the frame in which what a pointer leads to was shown, plus one; or NULL. */
+static void *shown_in(const struct writer *writer, const struct inquest_variable *pointer,
+                      uint64_t *key)
+{
+    *key = 0;
+    if (!pointer->value || strncmp(pointer->value, "0x", 2) != 0)
+        return NULL;
+    *key = XXH3_64bits_withSeed(pointer->type, strlen(pointer->type),
+                                strtoull(pointer->value, NULL, 16));
+    return table_get(writer->shown_objects, *key);
+}
+
+static void write_variable(const struct writer *writer, struct variable_fields variable,
+                           int nesting);
+
+/* Elements that are plain numbers share lines. */
+static void write_members(const struct writer *writer, const struct variable_fields *variable,
+                          struct line *line, size_t room, int nesting)
+{
+    JSON_FOR_EACH (stored, variable->members) {
+        struct variable_fields member = variable_read(stored);
+        bool is_plain =
+            *member.own.name == '[' && member.own.value && !member.members && !member.own.text;
+        if (line->size &&
+            (!is_plain || line->size + strlen(member.own.value) + strlen("  , ") > room))
+            write_line(writer, line, 0, nesting);
+        if (!is_plain) {
+            write_variable(writer, member, nesting);
             continue;
         }
-        put(line, STYLE_PLAIN, gap, "", "");
-        if (!is_element(member))
-            put_name(line, member, STYLE_PLAIN);
-        put_value(line, member, is_element(member) ? "" : " ", nesting + 1);
-        gap = ", ";
+        put_own_value(line, &member.own);
+        put(line, stored_index + 1 < stored_count || variable->own.is_truncated ? "," : "");
     }
-    if (is_cut)
-        put_rest(line, variable, gap);
-    put(line, STYLE_PLAIN, "", "}", "");
+    if (variable->own.is_truncated)
+        put_rest(line, &variable->own);
+    if (line->size)
+        write_line(writer, line, 0, nesting);
 }
 
-static void start_line(struct line *line, size_t margin)
-{
-    line->column = (size_t)terminal_print(line->terminal, STYLE_PLAIN, "%*s", (int)margin, "");
-}
-
-static void write_variable(const struct terminal *terminal, json_object *variable, size_t width,
+static void write_variable(const struct writer *writer, struct variable_fields variable,
                            int nesting)
 {
-    size_t margin = MARGIN + INDENT * (size_t)nesting;
-    json_object *members = json_get(variable, "members");
-    struct line line = {terminal, .width = width};
+    size_t room = MIN(writer->width, LINE_ROOM / 2) - MARGIN - INDENT * (size_t)nesting + 1;
+    bool may_spread = variable.members && has_braces(&variable) && nesting < MAX_NESTING;
+    struct line line;
+    uint64_t key = 0;
 
-    start_line(&line, margin);
-    put_name(&line, variable, nesting ? STYLE_PLAIN : STYLE_STRONG);
-    struct line trial = {NULL, line.column, width};
-    put_value(&trial, variable, " ", nesting);
-    if (trial.column <= width || nesting == MAX_NESTING || !json_count(members) ||
-        json_get(variable, "text")) {
-        put_value(&line, variable, " ", nesting);
-        return terminal_newline(terminal);
+    if (variable.own.is_internal)
+        return;
+    line.size = 0;
+    put_name(&line, &variable.own);
+    size_t name_size = line.size;
+    put(&line, " =");
+    size_t start = line.size;
+    uintptr_t earlier =
+        may_spread && !nesting ? (uintptr_t)shown_in(writer, &variable.own, &key) : 0;
+    if (!earlier)
+        put_value(&line, &variable, room, nesting);
+    if (!earlier && (line.size <= room || !may_spread))
+        return write_line(writer, &line, name_size, nesting);
+
+    line.size = start;
+    put_own_value(&line, &variable.own);
+    if (earlier) {
+        char note[48];
+        snprintf(note, sizeof note, " {as in #%" PRIuPTR "}", earlier - 1);
+        put(&line, note);
+        return write_line(writer, &line, name_size, nesting);
     }
-    put_own_value(&line, variable, " ");
-    terminal_newline(terminal);
-    JSON_FOR_EACH (member, members)
-        if (!json_get_flag(member, "internal"))
-            write_variable(terminal, member, width, nesting + 1);
-    if (json_get_flag(variable, "truncated")) {
-        start_line(&line, margin + INDENT);
-        put_rest(&line, variable, "");
-        terminal_newline(terminal);
-    }
+    if (key) /* NOLINTNEXTLINE(performance-no-int-to-ptr): the table holds a number */
+        table_put(writer->shown_objects, key, (void *)((uintptr_t)writer->frame_number + 1));
+    write_line(writer, &line, name_size, nesting);
+    write_members(writer, &variable, &line, room, nesting + 1);
 }
 
-void variables_write_text(const struct terminal *terminal, json_object *variables, size_t width)
+void variables_write_text(const struct terminal *terminal, json_object *variables, size_t width,
+                          int64_t frame_number, struct table *shown_objects)
 {
+    struct writer writer = {terminal, width, frame_number, shown_objects};
+
     JSON_FOR_EACH (variable, variables)
-        write_variable(terminal, variable, width, 0);
+        write_variable(&writer, variable_read(variable), 0);
 }

@@ -1,8 +1,12 @@
 /* A frame's variables as text. */
 #pragma once
 
+#include "lib/base/table.h"
 #include "report/json_value.h"
 #include "report/render/terminal.h"
 
-/* Each takes a line, or if its members do not fit in `width`, a line for each of those. */
-void variables_write_text(const struct terminal *terminal, json_object *variables, size_t width);
+/* Each takes a line, or if its members do not fit in `width`, a line for each of those. An object
+ * that takes several lines is shown once in a stack: `shown_objects` starts empty, and keeps them.
+ */
+void variables_write_text(const struct terminal *terminal, json_object *variables, size_t width,
+                          int64_t frame_number, struct table *shown_objects);

@@ -14,6 +14,7 @@ SECRET = "hunter2"
 
 # A field that the schema gains must be added to the table in report/shareable.c, and here unless it always leaves.
 ONLY_WITH_ARGUMENTS = {"process.command_line"}
+VARIABLES = {"threads.frames.variables", "crash.stacks.frames.variables"}
 NOT_IF_PRIVILEGED = {"crash.address", "crash.message", "crash.detail", "crash.location",
                      "crash.stacks.frames.offset", "crash.first_fault.address",
                      "threads.registers.pc", "threads.frames.offset"}
@@ -24,6 +25,8 @@ OPEN_OBJECTS = {"os": ["id", "version", "name"], "container": ["runtime", "id", 
 
 def filled(schema, name=""):
     """A value with every field that the schema allows."""
+    if name == "variables":
+        return [SECRET]  # they nest without end, and stay behind as a whole
     if "$ref" in schema:
         return filled(SCHEMA["$defs"][schema["$ref"].split("/")[-1]], name)
     if "properties" in schema:
@@ -63,7 +66,7 @@ def test_every_field_of_the_schema_is_ruled_on(privileged, options, withheld):
     if not privileged:
         del report["process"]["privileged"]
 
-    assert paths(report) - paths(sent(report, *options).json) == withheld | {"made_from"}
+    assert paths(report) - paths(sent(report, *options).json) == withheld | {"made_from"} | VARIABLES
 
 
 def with_strangers(value):
