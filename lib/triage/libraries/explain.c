@@ -102,11 +102,23 @@ static bool conclude_from_words(struct triage *triage, const struct ending *endi
     return conclude(triage, ending, ending->cause ? ending->cause : "abort");
 }
 
+/* The row's function in that machine frame, inlined or not. NULL if it has left by a tail call. */
+static const struct inquest_named_frame *running_frame(const struct triage *triage,
+                                                       const struct ending *ending, size_t index)
+{
+    for (size_t i = 0; i < triage->crashed->count; i++) {
+        const struct inquest_named_frame *frame = &triage->crashed->named[i];
+        if (frame->machine == &triage->frames[index] && frame->kind != INQUEST_FRAME_TAIL_CALL &&
+            function_is_among(frame->location->function, ending->functions))
+            return frame;
+    }
+    return NULL;
+}
+
 static struct call_arguments arguments_of(const struct triage *triage,
                                           const struct dying_stack *stack,
                                           const struct ending *ending, size_t index)
 {
-    const struct thread_frames *thread = triage->crashed;
     const struct call_arguments unknown = {triage, index, .is_gone = true};
     struct call_arguments arguments = unknown;
 
@@ -116,10 +128,7 @@ static struct call_arguments arguments_of(const struct triage *triage,
         arguments = call_arguments_as_passed(triage, index);
     if (arguments.is_clone)
         arguments = unknown;
-    for (size_t i = 0; i < thread->count && !arguments.named; i++)
-        if (thread->named[i].machine == &triage->frames[index] &&
-            function_is_among(thread->named[i].location->function, ending->functions))
-            arguments.named = &thread->named[i];
+    arguments.named = running_frame(triage, ending, index);
     return arguments;
 }
 
@@ -133,7 +142,8 @@ static struct last_words read_words(const struct triage *triage, const struct dy
          place < ending->places + LENGTH(ending->places) && place->origin && !words.text; place++) {
         if (place->origin == ORIGIN_ARGUMENT && !arguments.triage)
             arguments = arguments_of(triage, stack, ending, index);
-        words = text_place_read(triage, place, index, &arguments);
+        if (place->origin != ORIGIN_OWN_POINTER || running_frame(triage, ending, index))
+            words = text_place_read(triage, place, index, &arguments);
     }
     return words;
 }
