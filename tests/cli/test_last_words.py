@@ -27,8 +27,12 @@ class Like:
         return f"Like({self.pattern!r})"
 
 
+def has_package(package):
+    return subprocess.run(["pkg-config", "--exists", package], check=False).returncode == 0
+
+
 def package_flags(package):
-    if subprocess.run(["pkg-config", "--exists", package], check=False).returncode:
+    if not has_package(package):
         live.lacking(package)
     return live.run("pkg-config", "--cflags", "--libs", package).split()
 
@@ -114,6 +118,9 @@ def test_abseil():
         "error_then_abort": SILENT,
     })
     assert location(program, "raw_check") == place_of("abseil.cc", "ABSL_RAW_CHECK")
+    if has_package("absl_check"):  # Debian 12's abseil is older than CHECK and LOG
+        program = build("logging.cc", "-DABSEIL", *package_flags("absl_check"), *package_flags("absl_log"))
+        check(program, {bug: GLOG[bug] for bug in ["check", "check_equal", "fatal", "error_then_abort"]})
 
 
 GLIB_LOGS = {
