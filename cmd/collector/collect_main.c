@@ -2,6 +2,7 @@
 #include "cmd/collector/server.h"
 #include "cmd/common/arguments.h"
 #include "cmd/common/messages.h"
+#include "cmd/common/rules_option.h"
 #include "cmd/common/state_folder.h"
 #include "lib/base/clock.h"
 #include "lib/base/error.h"
@@ -21,6 +22,7 @@ struct collect {
     const char *listen, *data, *submit_token_file, *read_token_file;
     struct address address;
     struct retention retention;
+    struct rules rules;
     struct server_options server;
     unsigned max_report; /* in MiB */
     bool lets_anyone_read;
@@ -75,6 +77,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     struct collect *self = state->input;
 
     switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &self->rules;
+        break;
     case LISTEN:
         self->listen = value;
         break;
@@ -117,11 +122,14 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     return 0;
 }
 
+static const struct argp_child children[] = {{&rules_argp}, {0}};
+
 static const struct argp argp = {
     option_list,
     parse_option,
     NULL,
     "Receive crash reports, group them by bug, and show them in a browser and as JSON.",
+    children,
 };
 
 static bool read_tokens(const struct collect *self, struct collector *collector,
@@ -204,9 +212,10 @@ static bool collect(struct collect *self, struct inquest_error *error)
     AUTO_CLOSE int listener = address_listen(&self->address, error);
     if (listener < 0)
         return false;
-    bool served = database_writer_open(&collector.writer, folder, self->retention, error) &&
-                  database_reader_open(&collector.reader, folder, error) &&
-                  serve(self, &collector, take_fd(&listener), error);
+    bool served =
+        database_writer_open(&collector.writer, folder, self->retention, &self->rules, error) &&
+        database_reader_open(&collector.reader, folder, error) &&
+        serve(self, &collector, take_fd(&listener), error);
     database_reader_close(&collector.reader);
     database_writer_close(&collector.writer);
     return served;
@@ -214,10 +223,10 @@ static bool collect(struct collect *self, struct inquest_error *error)
 
 int main(int argc, char **argv)
 {
-    struct collect self = {.listen = DEFAULT_ADDRESS,
-                           .retention = {.days = 90, .per_group = 10000},
-                           .server = {.timeout = 15},
-                           .max_report = 128};
+    static struct collect self = {.listen = DEFAULT_ADDRESS,
+                                  .retention = {.days = 90, .per_group = 10000},
+                                  .server = {.timeout = 15},
+                                  .max_report = 128};
     struct inquest_error error;
 
     if (!parse_arguments(&argp, argc, argv, 0, &self))

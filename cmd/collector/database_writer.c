@@ -26,9 +26,11 @@ struct pending {
 };
 
 bool database_writer_open(struct database_writer *writer, const char *folder,
-                          struct retention retention, struct inquest_error *error)
+                          struct retention retention, const struct rules *rules,
+                          struct inquest_error *error)
 {
     *writer = (struct database_writer){.retention = retention,
+                                       .rules = rules,
                                        .folder = -1,
                                        .lock = PTHREAD_MUTEX_INITIALIZER,
                                        .idle = PTHREAD_COND_INITIALIZER,
@@ -43,7 +45,7 @@ bool database_writer_open(struct database_writer *writer, const char *folder,
     if (!database_open(&writer->database, folder, DATABASE_WRITER, error))
         return false;
     database_begin(&writer->database);
-    regroup_if_signer_changed(&writer->database);
+    regroup_if_signer_changed(&writer->database, writer->rules);
     if (!database_end(&writer->database, error))
         return false;
 
@@ -163,7 +165,7 @@ static void write_queue(struct database_writer *writer)
         each->result = apply(writer, each->submission);
     /* Mostly that is all, and the sender then finds the groups as they will stay. */
     if (writer->is_regrouping && !was_regrouping)
-        writer->is_regrouping = regroup_some(&writer->database, regroup_seconds);
+        writer->is_regrouping = regroup_some(&writer->database, writer->rules, regroup_seconds);
     bool stored = database_end(&writer->database, &error);
 
     pthread_mutex_lock(&writer->lock);
@@ -228,8 +230,8 @@ bool database_writer_maintain(struct database_writer *writer)
         pthread_cond_wait(&writer->idle, &writer->lock);
     bool regroups = writer->is_regrouping;
     database_begin(&writer->database);
-    bool has_more =
-        regroups ? regroup_some(&writer->database, regroup_seconds) : expire_some(writer);
+    bool has_more = regroups ? regroup_some(&writer->database, writer->rules, regroup_seconds)
+                             : expire_some(writer);
     bool done = database_end(&writer->database, &error);
     writer->is_regrouping = regroups && (has_more || !done);
     pthread_mutex_unlock(&writer->lock);

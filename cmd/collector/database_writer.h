@@ -15,6 +15,7 @@ struct retention {
 struct database_writer {
     struct database database;
     struct retention retention;
+    const struct rules *rules;
     int folder; /* locked against a second collector */
     pthread_mutex_t lock;
     pthread_cond_t idle;
@@ -27,7 +28,8 @@ struct database_writer {
 enum write_result { WRITE_ADDED, WRITE_DUPLICATE, WRITE_REPLACED, WRITE_FAILED };
 
 bool database_writer_open(struct database_writer *writer, const char *folder,
-                          struct retention retention, struct inquest_error *error);
+                          struct retention retention, const struct rules *rules,
+                          struct inquest_error *error);
 void database_writer_close(struct database_writer *writer);
 
 /* Returns once the outcome is on the disk. */

@@ -62,7 +62,7 @@ static bool read_submission(struct request *request, struct submission *submissi
             return refuse(request, &error);
     }
     return submission_init(submission, unpacked.data ? unpacked : request->body,
-                           time_spooled(request), &error) ||
+                           time_spooled(request), request->collector->writer.rules, &error) ||
            refuse(request, &error);
 }
 

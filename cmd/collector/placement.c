@@ -1,13 +1,14 @@
 #include "cmd/collector/placement.h"
 
 #include "lib/base/array.h"
+#include "report/groups/likeness.h"
 #include "report/groups/old_reports.h"
 
 #include <string.h>
 #include <sys/param.h>
 
 #define FIRST_NAME(outline) \
-    BLOB(((struct buffer){(char *)&(outline)->steps[0].name, sizeof(outline)->steps[0].name}))
+    BLOB(((struct buffer){(char *)&(outline)->steps[0].name.last_part, sizeof(uint32_t)}))
 #define BYTES(outline) BLOB(((struct buffer){(char *)(outline), outline_size(outline)}))
 
 typedef ARRAY(struct candidate) candidate_list;

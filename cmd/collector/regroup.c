@@ -4,10 +4,12 @@
 #include "lib/base/clock.h"
 #include "report/signature.h"
 
-void regroup_if_signer_changed(struct database *database)
+void regroup_if_signer_changed(struct database *database, const struct rules *rules)
 {
-    if (!database_run(database, "UPDATE signer SET version = ?1 WHERE version != ?1",
-                      VALUES(NUMBER(SIGNATURE_VERSION))))
+    if (!database_run(
+            database,
+            "UPDATE signer SET version = ?1, rules = ?2 WHERE version != ?1 OR rules != ?2",
+            VALUES(NUMBER(SIGNATURE_VERSION), NUMBER((int64_t)rules_digest(rules)))))
         return;
     placement_start_over(database);
     database_run(database,
@@ -71,7 +73,7 @@ void regroup_move(struct database *database, int64_t occurrence, int64_t group)
 }
 
 /* 0 if the report has expired since, or is damaged. */
-static int64_t sign_again(struct database *database, int64_t occurrence)
+static int64_t sign_again(struct database *database, const struct rules *rules, int64_t occurrence)
 {
     AUTO_BUFFER struct buffer json = {0},
                               body = database_blob(database,
@@ -81,14 +83,14 @@ static int64_t sign_again(struct database *database, int64_t occurrence)
     struct inquest_error error = {0};
 
     if (body.size && body_unpack(&body, &json, &error) &&
-        submission_read(&submission, json, 0, &error))
+        submission_read(&submission, json, 0, rules, &error))
         return placement_find(database, &submission).group;
     if (error.kind == INQUEST_ERROR_SYSTEM && !database->failure.kind)
         database->failure = error;
     return 0;
 }
 
-static bool regroup_next(struct database *database)
+static bool regroup_next(struct database *database, const struct rules *rules)
 {
     AUTO_JSON json_object *next =
         database_row(database,
@@ -103,7 +105,7 @@ static bool regroup_next(struct database *database)
                  VALUES(NUMBER(occurrence)));
     regroup_move(database, occurrence,
                  json_get(next, "hash") ? json_get_number(next, "number")
-                                        : sign_again(database, occurrence));
+                                        : sign_again(database, rules, occurrence));
     return true;
 }
 
@@ -116,11 +118,11 @@ static bool queue_expired_crashes(struct database *database)
                         NULL);
 }
 
-bool regroup_some(struct database *database, double seconds)
+bool regroup_some(struct database *database, const struct rules *rules, double seconds)
 {
     double end = clock_seconds() + seconds;
 
-    while (regroup_next(database) || queue_expired_crashes(database))
+    while (regroup_next(database, rules) || queue_expired_crashes(database))
         if (clock_seconds() > end)
             return true;
     correct_all_times_seen(database);

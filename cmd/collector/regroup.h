@@ -9,12 +9,13 @@
 #pragma once
 
 #include "cmd/collector/database.h"
+#include "report/rules.h"
 
 /* Queues every report, unless they have been signed by this version with these rules. */
-void regroup_if_signer_changed(struct database *database);
+void regroup_if_signer_changed(struct database *database, const struct rules *rules);
 
 /* Works for about so long. True if there is more to do. */
-bool regroup_some(struct database *database, double seconds);
+bool regroup_some(struct database *database, const struct rules *rules, double seconds);
 
 /* Moves one crash at once, and lets links to the group that it leaves lead on. */
 void regroup_move(struct database *database, int64_t occurrence, int64_t group);

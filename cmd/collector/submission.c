@@ -103,7 +103,7 @@ static void keep_signature(struct submission *self, json_object *signature)
            strlen(whole) < sizeof self->signature ? whole : json_serialize(essentials, NULL));
 }
 
-static void sign(struct submission *self, json_object *report)
+static void sign(struct submission *self, json_object *report, const struct rules *rules)
 {
     json_object *signature = json_get(report, "signature");
     const char *previous = json_get_text(signature, "previous_hash");
@@ -111,7 +111,7 @@ static void sign(struct submission *self, json_object *report)
     if (is_hex(previous, HASH_LENGTH))
         append(self->other_hashes[0], sizeof *self->other_hashes, previous);
     append(self->other_hashes[1], sizeof *self->other_hashes, json_get_text(signature, "hash"));
-    report_update_signature(report);
+    report_sign_received(report, rules);
     self->is_old = report_is_old(report);
     self->outline = outline_read(report, signature);
     /* It is this report's, and not its group's. */
@@ -171,7 +171,7 @@ static struct buffer without_byte_order_mark(struct buffer json)
 }
 
 bool submission_read(struct submission *submission, struct buffer json, int64_t sent,
-                     struct inquest_error *error)
+                     const struct rules *rules, struct inquest_error *error)
 {
     struct thread_tally tally = {0};
     CLEANUP(partial_report_deinit)
@@ -184,7 +184,7 @@ bool submission_read(struct submission *submission, struct buffer json, int64_t 
     tally_thread(&tally, report.root, report_first_thread(report.root));
     if (tally.lacks_frames)
         return lacks(error, "the frames of a thread");
-    sign(submission, report.root);
+    sign(submission, report.root, rules);
     summarize(submission, report.root, sent);
     /* Of two reports of a crash with as many names, the newer analysis knows more. */
     submission->richness = tally.richness + !submission->is_old;
@@ -192,10 +192,10 @@ bool submission_read(struct submission *submission, struct buffer json, int64_t 
 }
 
 bool submission_init(struct submission *submission, struct buffer json, int64_t sent,
-                     struct inquest_error *error)
+                     const struct rules *rules, struct inquest_error *error)
 {
     json = without_byte_order_mark(json);
-    return submission_read(submission, json, sent, error) &&
+    return submission_read(submission, json, sent, rules, error) &&
            (pack(&json, &submission->body) || error_no_memory(error));
 }
 

@@ -17,13 +17,13 @@ struct submission {
     struct buffer body; /* compressed */
 };
 
-/* Checks that `json` is a report, and signs it unless its signature is of this version. `sent` is
+/* Checks that `json` is a report, and signs it by this version and these rules. `sent` is
  * the latest that the crash can have happened. This leaves out the body. */
 bool submission_read(struct submission *submission, struct buffer json, int64_t sent,
-                     struct inquest_error *error);
+                     const struct rules *rules, struct inquest_error *error);
 /* Likewise, with the body. */
 bool submission_init(struct submission *submission, struct buffer json, int64_t sent,
-                     struct inquest_error *error);
+                     const struct rules *rules, struct inquest_error *error);
 void submission_deinit(struct submission *submission);
 
 /* A body's JSON again. */

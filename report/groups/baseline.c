@@ -1,11 +1,12 @@
 #include "report/groups/baseline.h"
 
 #include "lib/base/array.h"
+#include "report/groups/likeness.h"
 #include "report/groups/old_reports.h"
-#include "report/groups/outline.h"
 #include "report/groups/render.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 static const char same_functions[] =
     "An older inquest made the baseline. It has a crash in these functions, at other lines, but "
@@ -87,7 +88,8 @@ static void match_by_id_and_hash(struct trial *trial)
             continue;
         report_update_signature(example);
         known->is_accounted_for = json_get(places, json_get_text_or(example, "id", "none"));
-        settle_at(trial, json_get_number(places, group_hash(example)), known);
+        if (!outline_misses_ending(&known->outline))
+            settle_at(trial, json_get_number(places, group_hash(example)), known);
         /* An unchecked group has lost its ids. */
         known->has_unseen_crashes = !json_count(ids);
         for (size_t i = 0; i < json_count(ids); i++) {
@@ -101,23 +103,20 @@ static void match_by_id_and_hash(struct trial *trial)
 
 static void match_by_outline(struct trial *trial, struct entry *known)
 {
-    struct entry *candidate = NULL;
-    size_t candidates = 0;
+    enum likeness best = LIKE_IN_FUNCTIONS;
+    size_t count = 0;
 
     ARRAY_FOR_EACH (found, &trial->found) {
         enum likeness likeness = compare(known, found);
-        if (likeness == LIKE_IN_ALL) {
-            settle(trial, found, known, "known", NULL);
-            known->is_accounted_for = true;
-        } else if (likeness == LIKE_IN_FUNCTIONS) {
-            candidate = found;
-            candidates++;
-        }
+        count = likeness > best ? 1 : count + (likeness == best);
+        best = MAX(best, likeness);
     }
-    if (candidates == 1 && !known->is_accounted_for) {
-        settle(trial, candidate, known, "known", same_functions);
-        known->is_accounted_for = true;
-    }
+    if (!count || (best != LIKE_IN_ALL && (count > 1 || known->is_accounted_for)))
+        return;
+    ARRAY_FOR_EACH (found, &trial->found)
+        if (compare(known, found) == best)
+            settle(trial, found, known, "known", best == LIKE_IN_FUNCTIONS ? same_functions : NULL);
+    known->is_accounted_for = true;
 }
 
 /* A baseline keeps one example of a group. Of the other crashes it has only the ids. */
@@ -127,7 +126,7 @@ static bool may_be_in(const struct entry *known, const struct entry *found)
 
     /* A function can be called from two places, so another place need not mean other tail calls. */
     if (!known->is_accounted_for &&
-        (likeness == LIKE_IN_FUNCTIONS || (likeness != UNLIKE && found->outline.has_tail_calls)))
+        (likeness >= LIKE_IN_FUNCTIONS || (likeness != UNLIKE && found->outline.has_tail_calls)))
         return true;
     return known->has_unseen_crashes && outline_may_cover(&known->outline, &found->outline);
 }

@@ -2,7 +2,6 @@
  * of new reports that they are like, or else to that of their own signature. */
 #pragma once
 
-#include "report/groups/outline.h"
 #include "report/json_read.h"
 
 struct old_group_key {

@@ -31,12 +31,12 @@ static void demangle_frames(json_object *report)
         }
 }
 
-void report_update_signature(json_object *report)
+void report_sign_received(json_object *report, const struct rules *rules)
 {
     json_object *signature = json_get(report, "signature"), *crash = json_get(report, "crash");
     int64_t version = json_get_number(signature, "version");
 
-    if (version == SIGNATURE_VERSION || !json_get_text(signature, "hash"))
+    if (!json_get_text(signature, "hash"))
         return;
     if (version < SIGNATURE_VERSION) {
         demangle_frames(report);
@@ -46,9 +46,16 @@ void report_update_signature(json_object *report)
     bool needs_stand_in = report_hides_detail(report);
     if (needs_stand_in)
         json_set_text(crash, "detail", json_get_text(signature, "hash"));
-    report_sign(report);
+    if (version != SIGNATURE_VERSION)
+        report_sign(report);
+    rules_apply(rules, report);
     if (needs_stand_in)
         json_object_object_del(crash, "detail");
+}
+
+void report_update_signature(json_object *report)
+{
+    report_sign_received(report, &(struct rules){0});
 }
 
 bool report_is_old(json_object *report)
@@ -66,16 +73,26 @@ bool report_hides_detail(json_object *report)
 
     return json_get_flag(json_get(report, "process"), "privileged") && !json_get(crash, "detail") &&
            (strcmp(cause, "assertion") == 0 || strcmp(cause, "uncaught-exception") == 0 ||
-            strcmp(cause, "sanitizer") == 0);
+            strcmp(cause, "sanitizer-error") == 0);
 }
 
-uint32_t signature_frame_hash(const char *name)
+uint32_t portable_hash(const char *text)
+{
+    return text && *text ? htole32((uint32_t)XXH3_64bits(text, strlen(text))) : 0;
+}
+
+struct name_hashes name_hashes(const char *name, const char *file)
 {
     CLEANUP(arena_deinit) struct arena arena = {0};
     char plain[MAX_PLAIN_NAME];
 
-    plain_name(todays_name(name, &arena), plain);
-    return htole32((uint32_t)XXH3_64bits(plain, strlen(plain)));
+    plain_name_in(todays_name(name, &arena), file, plain);
+    uint32_t whole = portable_hash(plain);
+    /* A closure goes by the function that it is in. */
+    char *part = strstr(plain, "::{") ?: strchr(plain, '\0');
+    for (*part = '\0'; part > plain && !strchr(":.", part[-1]);)
+        part--;
+    return (struct name_hashes){whole, portable_hash(part)};
 }
 
 bool signature_names_same_bug(json_object *before, json_object *after)
@@ -85,9 +102,11 @@ bool signature_names_same_bug(json_object *before, json_object *after)
 
     /* A frame with no name may be a part of the way of dying, as in a stripped Rust program. */
     if (!*first || strstr(first, "+0x"))
-        return json_object_equal(json_get(before, "title"), json_get(after, "title"));
+        return json_count(json_get(after, "frames")) <= json_count(earlier) &&
+               json_object_equal(json_get(before, "title"), json_get(after, "title"));
     for (size_t i = 0; i < json_count(earlier); i++)
-        if (signature_frame_hash(json_text_at(earlier, i)) == signature_frame_hash(first))
+        if (name_hashes(json_text_at(earlier, i), NULL).last_part ==
+            name_hashes(first, NULL).last_part)
             return true;
     return false;
 }

@@ -2,10 +2,14 @@
 #pragma once
 
 #include "report/json_value.h"
+#include "report/rules.h"
 
 /* Gives the report a signature of this version, unless it has one: that may come from its host's
  * own rules. An older signature's hash is kept, as `previous_hash`. */
 void report_update_signature(json_object *report);
+
+/* Likewise, and applies rules to a report that has left its host. */
+void report_sign_received(json_object *report, const struct rules *rules);
 
 /* Was it worked out before this version of the signature? Then it may lack what the signature is
  * now made from, and outline.h says what it can still be matched by. */
@@ -18,5 +22,11 @@ bool report_hides_detail(json_object *report);
  * named only a way of dying, and its other crashes may be of any bug. */
 bool signature_names_same_bug(json_object *before, json_object *after);
 
-/* A hash of an entry of a signature's `frames`, the same for every version's spelling of it. */
-uint32_t signature_frame_hash(const char *name);
+/* Its bytes are the same on any host. 0 for no text. */
+uint32_t portable_hash(const char *text);
+
+/* Hashes of a function's name, or of an entry of a signature's `frames`. Versions differ in how
+ * they spell a name's scopes, and version 1 left out those of Fortran, D and Zig. */
+struct name_hashes {
+    uint32_t whole, last_part;
+} name_hashes(const char *name, const char *file);

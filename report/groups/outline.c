@@ -3,26 +3,20 @@
 #include "lib/base/array.h"
 #include "lib/base/known_code.h"
 #include "report/frame.h"
-#include "report/groups/old_reports.h"
 
 #include <endian.h>
 #include <stddef.h>
 #include <string.h>
-#include <xxhash.h>
 
-enum { SIGNED_FRAMES = 3, SEEN_IN_RECURSION = 3, MAX_FRAMES = 256 };
-
-static uint32_t hash_text(const char *text)
-{
-    return text && *text ? htole32((uint32_t)XXH3_64bits(text, strlen(text))) : 0;
-}
+enum { MOST_SIGNED = 8, SEEN_IN_RECURSION = 3, MAX_FRAMES = 256 };
 
 static struct outline outline_start(const char *cause, const char *program)
 {
     /* What version 1 said when it did not know the way of dying, or the fault before it. */
     static const char *const vague[] = {"abort", "trap", "illegal-instruction", "raised-signal",
                                         "external-signal"};
-    struct outline outline = {.cause = hash_text(cause), .program = hash_text(basename(program))};
+    struct outline outline = {.cause = portable_hash(cause),
+                              .program = portable_hash(basename(program))};
 
     for (size_t i = 0; i < LENGTH(vague); i++)
         outline.has_vague_cause |= strcmp(cause, vague[i]) == 0;
@@ -62,19 +56,11 @@ static struct step step_of(const struct frame *frame, json_object *report)
     char unnamed[256];
 
     if (!frame->function)
-        snprintf(unnamed, sizeof unnamed, "%s+%s", build, address_to_hex(frame->offset).text);
-    return (struct step){signature_frame_hash(frame->function ?: unnamed),
-                         hash_text(basename(frame->file ?: "")), htole32((uint32_t)frame->line),
-                         hash_text(build), htole32((uint32_t)frame->offset.value)};
-}
-
-static size_t find_step(const struct outline *outline, uint32_t name)
-{
-    size_t i = 0;
-
-    while (i < outline->count && outline->steps[i].name != name)
-        i++;
-    return i;
+        snprintf(unnamed, sizeof unnamed, "%s+%s", build,
+                 address_to_hex(frame_code_offset(frame)).text);
+    return (struct step){name_hashes(frame->function ?: unnamed, frame->file),
+                         portable_hash(basename(frame->file ?: "")), htole32((uint32_t)frame->line),
+                         portable_hash(build), htole32((uint32_t)frame->offset.value)};
 }
 
 /* Reading one report's stacks. */
@@ -82,14 +68,15 @@ struct walk {
     json_object *report;
     struct outline outline;
     unsigned seen[MAX_STEPS];        /* how often each step's function is on the stack */
-    uint32_t unmet[SIGNED_FRAMES];   /* the signature's frames; each is zeroed when it is met */
+    uint32_t unmet[MOST_SIGNED];     /* the signature's frames; each is zeroed when it is met */
     bool has_unnamed, has_met_first; /* of those */
+    bool takes_libraries;
 };
 
 static bool meet(struct walk *walk, uint32_t name)
 {
-    for (size_t i = 0; i < SIGNED_FRAMES; i++)
-        if (walk->unmet[i] == name) {
+    for (size_t i = 0; i < MOST_SIGNED; i++)
+        if (name && walk->unmet[i] == name) {
             walk->unmet[i] = 0;
             return true;
         }
@@ -111,16 +98,18 @@ static void walk_thread(struct walk *walk, json_object *thread, size_t first, si
         enum library library = library_of_code(frame.module, frame.file, frame.function);
         if (!outline->count && !outline->library && library < LIBRARY_CXX)
             outline->library = library;
-        if (library)
+        if (library && (!walk->takes_libraries || library == LIBRARY_C))
             continue;
 
         struct step step = step_of(&frame, walk->report);
-        step.is_signed = meet(walk, step.name);
-        if (json_get_flag(frame.stored, "tail_call")) {
+        step.is_signed = meet(walk, step.name.last_part);
+        if (frame.tail_call) {
             follows_tail_call |= step.is_signed;
             continue;
         }
-        size_t index = find_step(outline, step.name);
+        size_t index = 0;
+        while (index < outline->count && outline->steps[index].name.whole != step.name.whole)
+            index++;
         walk->seen[index]++;
         if (index == outline->count) {
             step.decides_detail = !walk->has_met_first;
@@ -137,7 +126,8 @@ static void walk_thread(struct walk *walk, json_object *thread, size_t first, si
 
 static int compare_steps(const void *left, const void *right)
 {
-    return memcmp(left, right, sizeof(uint32_t));
+    return memcmp(&((const struct step *)left)->name.last_part,
+                  &((const struct step *)right)->name.last_part, sizeof(uint32_t));
 }
 
 /* In a recursion or a deadlock, the order of the functions and the place in each are chance. */
@@ -198,12 +188,12 @@ struct outline outline_read(json_object *report, json_object *signature)
                                                                       "executable", ""))};
     struct outline *outline = &walk.outline;
 
-    outline->signal = hash_text(json_get_text_or(crash, "signal", "none"));
-    outline->detail = hash_text(report_hides_detail(report) && !report_is_old(report)
-                                    ? "withheld"
-                                    : json_get_text(crash, "detail"));
-    for (size_t i = 0; i < SIGNED_FRAMES && i < json_count(names); i++) {
-        walk.unmet[i] = signature_frame_hash(json_text_at(names, i));
+    outline->signal = portable_hash(json_get_text_or(crash, "signal", "none"));
+    outline->detail = portable_hash(report_hides_detail(report) && !report_is_old(report)
+                                        ? "withheld"
+                                        : json_get_text(crash, "detail"));
+    for (size_t i = 0; i < MOST_SIGNED && i < json_count(names); i++) {
+        walk.unmet[i] = name_hashes(json_text_at(names, i), NULL).last_part;
         walk.has_unnamed |= strstr(json_text_at(names, i), "+0x") != NULL;
     }
     if (strncmp(json_get_text_or(signature, "title", ""), "deadlock", strlen("deadlock")) == 0) {
@@ -211,8 +201,12 @@ struct outline outline_read(json_object *report, json_object *signature)
         return *outline;
     }
     walk_crashed_thread(&walk);
-    /* Frames with no names may be only the way of dying, and any of the rest decide the detail. */
-    if (!outline->signed_count || (walk.has_unnamed && outline->detail))
+    walk.takes_libraries = !outline->count;
+    if (walk.takes_libraries)
+        walk_crashed_thread(&walk);
+    /* Frames with no names may be only the way of dying, and any of the rest tell the bug. */
+    if (!outline->signed_count ||
+        (walk.has_unnamed && (outline->detail || strcmp(cause, "panic") == 0)))
         outline->signed_count = outline->count;
     if (strcmp(cause, "stack-overflow") == 0)
         keep_names(&walk, SEEN_IN_RECURSION);
@@ -228,114 +222,11 @@ struct outline outline_of_signature(json_object *signature, const char *program)
     snprintf(cause, sizeof cause, "%.*s", (int)strcspn(title, " ,"), title);
     struct outline outline = outline_start(cause, program);
     for (; outline.count < SIGNED_FRAMES && outline.count < json_count(names); outline.count++)
-        outline.steps[outline.count].name =
-            signature_frame_hash(json_text_at(names, outline.count));
+        outline.steps[outline.count].name = name_hashes(json_text_at(names, outline.count), NULL);
     return outline;
 }
 
 size_t outline_size(const struct outline *outline)
 {
     return offsetof(struct outline, steps) + outline->count * sizeof *outline->steps;
-}
-
-/* Many programs have a "main" that calls a "run". */
-static bool is_same_program(const struct outline *old, const struct outline *new, size_t last)
-{
-    uint32_t before = old->steps[last].file, after = new->steps[last].file;
-
-    return last + 1 >= SIGNED_FRAMES ||
-           (before && after ? before == after : old->program == new->program);
-}
-
-/* Version 1 took some failed assertions and aborts for other kinds of abort, and the reverse. */
-static bool may_be_same_cause(const struct outline *old, const struct outline *new)
-{
-    /* An outline with no signal was made from a signature, which does not show its detail. */
-    if (old->signal ? old->signal != new->signal : new->detail)
-        return false;
-    if (old->cause == new->cause)
-        return !old->detail || old->detail == new->detail;
-    return old->has_vague_cause || (old->signal == hash_text("SIGABRT") &&
-                                    (new->has_vague_cause || new->cause == hash_text("assertion")));
-}
-
-static enum likeness compare_places(const struct step *old, const struct step *new)
-{
-    bool is_same_build = old->build && old->build == new->build;
-
-    if ((is_same_build && old->offset == new->offset) || (old->line && old->line == new->line))
-        return LIKE_IN_ALL;
-    return is_same_build ? LIKE_BUT_ELSEWHERE : LIKE_IN_FUNCTIONS;
-}
-
-enum likeness outline_compare(const struct outline *old, const struct outline *new)
-{
-    bool knows_more = old->cause != new->cause || old->detail != new->detail;
-    enum likeness least = LIKE_IN_ALL;
-
-    if (!new->signed_count || old->count < new->signed_count || !may_be_same_cause(old, new) ||
-        !is_same_program(old, new, new->signed_count - 1))
-        return UNLIKE;
-    for (size_t i = 0; i < new->signed_count; i++) {
-        const struct step *step = &new->steps[i];
-        if (old->steps[i].name != step->name)
-            return UNLIKE;
-        if ((step->made_tail_call || (step->decides_detail && knows_more)) &&
-            compare_places(&old->steps[i], step) < least)
-            least = compare_places(&old->steps[i], step);
-    }
-    /* A cause that was not vague is overruled only by a crash at the very same place. */
-    return old->cause != new->cause && !old->has_vague_cause &&least != LIKE_IN_ALL ? UNLIKE
-                                                                                    : least;
-}
-
-bool outline_may_cover(const struct outline *old, const struct outline *new)
-{
-    bool is_signed_from_top = old->steps[0].is_signed, has_signed = false;
-
-    if (!may_be_same_cause(old, new) || (old->cause != new->cause && !old->has_vague_cause))
-        return false;
-    if (old->is_other_thread && new->is_other_thread)
-        return true;
-    for (size_t i = 0; i < old->count; i++) {
-        size_t index = find_step(new, old->steps[i].name);
-        if (old->steps[i].is_signed && (index == new->count || (is_signed_from_top && index != i)))
-            return false;
-        has_signed |= old->steps[i].is_signed;
-    }
-    if (old->library != new->library)
-        return false;
-    return has_signed ? !is_signed_from_top || is_same_program(old, new, old->signed_count - 1)
-                      : old->library != LIBRARY_NONE;
-}
-
-/* A new crash of the old one's own build may have shown that the group's bug is elsewhere. */
-static bool is_ruled_out(const struct outline *old, const char *hash,
-                         const struct candidate *candidates, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(candidates[i].hash, hash) == 0 &&
-            outline_compare(old, &candidates[i].outline) == LIKE_BUT_ELSEWHERE)
-            return true;
-    return false;
-}
-
-const char *outline_choose(const struct outline *old, const struct candidate *candidates,
-                           size_t count)
-{
-    for (enum likeness wanted = LIKE_IN_ALL; wanted >= LIKE_IN_FUNCTIONS; wanted--) {
-        const char *chosen = NULL;
-        for (const struct candidate *each = candidates; each < candidates + count; each++) {
-            if (outline_compare(old, &each->outline) != wanted ||
-                (chosen && strcmp(chosen, each->hash) == 0) ||
-                (wanted != LIKE_IN_ALL && is_ruled_out(old, each->hash, candidates, count)))
-                continue;
-            if (chosen)
-                return NULL;
-            chosen = each->hash;
-        }
-        if (chosen)
-            return chosen;
-    }
-    return NULL;
 }

@@ -4,7 +4,8 @@
  * both do hold is the program's machine stack. An outline is that, as hashes. */
 #pragma once
 
-#include "report/json_read.h"
+#include "report/groups/old_reports.h"
+#include "report/signature_chain.h"
 
 enum { MAX_STEPS = 24 };
 
@@ -14,22 +15,16 @@ struct outline {
     uint8_t library; /* the innermost, but for C's and C++'s: the way of dying */
     uint8_t count;
     uint8_t signed_count; /* the steps up to the last that the signature depends on */
-    bool has_vague_cause, has_tail_calls, is_other_thread, unused[2];
-    /* The program's own functions, each once, innermost first. */
+    bool has_vague_cause, has_tail_calls, is_other_thread, is_sent_signal, unused;
+    /* The program's own functions, or failing any the libraries', each once, innermost first. */
     struct step {
-        uint32_t name, file, line, build, offset;
+        struct name_hashes name;
+        uint32_t file, line, build, offset;
         bool is_signed;
         bool decides_detail; /* where it stood decides the crash's cause and detail */
         bool made_tail_call; /* where it stood decides which tail calls came after it */
         bool unused;
     } steps[MAX_STEPS];
-};
-
-enum likeness {
-    UNLIKE,
-    LIKE_BUT_ELSEWHERE, /* the same functions of the same build, but at another place in them */
-    LIKE_IN_FUNCTIONS,  /* of another build and at other lines, so only the core could tell */
-    LIKE_IN_ALL,
 };
 
 /* `signature` is the report's, or one that it had before. */
@@ -38,21 +33,6 @@ struct outline outline_read(json_object *report, json_object *signature);
 struct outline outline_of_signature(json_object *signature, const char *program);
 /* How many of its bytes matter. */
 size_t outline_size(const struct outline *outline);
-
-/* Is the old report a crash of the new one's bug? */
-enum likeness outline_compare(const struct outline *old, const struct outline *new);
-/* Would the old report's signature have been given to the new crash too? */
-bool outline_may_cover(const struct outline *old, const struct outline *new);
-
-/* A new report's outline, and the hash of its group. A group may have several. */
-struct candidate {
-    struct outline outline;
-    char hash[HASH_LENGTH + 1];
-};
-
-/* The hash of the one group that the old report is most like; NULL if there is none, or several. */
-const char *outline_choose(const struct outline *old, const struct candidate *candidates,
-                           size_t count);
 
 /* Can a thread other than the first matter to the signature or the outline? */
 bool report_needs_thread(json_object *report, json_object *thread);

@@ -3,6 +3,7 @@ import os
 import pytest
 from support.bugs import bugs, small_stacks  # noqa: F401
 from support.hook import host  # noqa: F401
+from support.released import new_report  # noqa: F401
 
 
 @pytest.fixture(autouse=True)

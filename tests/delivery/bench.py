@@ -11,7 +11,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from support import samples
+from support import released, samples
 from support.collector import Collector
 
 ROUND_SECONDS = 10
@@ -103,6 +103,18 @@ def measure(folder, options):
         print(f"{'peak resident memory':32}{collector.peak_mib():.0f} MiB")
 
 
+def measure_migration(folder, reports):
+    data = released.write_old_database(folder / "data")
+    released.multiply_old_database(data, reports // 21)
+    started = time.monotonic()
+    with Collector(data, "--keep-days=0", "--keep-per-group=0") as collector:
+        print(f"{stored(collector):,} of the first release's reports: serving after {time.monotonic() - started:.1f} s")
+        while collector.metrics()["inquest_regrouping_crashes"]:
+            time.sleep(1)
+        print(f"regrouped after {time.monotonic() - started:.0f} s, with {cpu_seconds(collector):.0f} s of CPU time "
+              f"and {collector.peak_mib():.0f} MiB")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--reports", type=int, default=1_000_000, help="each takes about 2 KB of $TMPDIR")
@@ -110,8 +122,13 @@ def main():
     parser.add_argument("--groups", type=int, default=5000)
     parser.add_argument("--hosts", type=int, default=500)
     parser.add_argument("--connections", type=int, default=128)
+    parser.add_argument("--migrate", action="store_true", help="time the upgrade of a database with so many reports")
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        measure(Path(folder), parser.parse_args())
+        if options.migrate:
+            measure_migration(Path(folder), options.reports)
+        else:
+            measure(Path(folder), options)
 
 
 if __name__ == "__main__":

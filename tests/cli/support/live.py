@@ -33,6 +33,12 @@ def build(source, output, *flags, compiler="gcc"):
     return Path(output).resolve()
 
 
+def package_flags(package):
+    if subprocess.run(["pkg-config", "--exists", package], check=False).returncode:
+        lacking(package)
+    return run("pkg-config", "--cflags", "--libs", package).split()
+
+
 def build_unusual(output):
     return build(Path(__file__).resolve().parents[1] / "programs/unusual.c", output, "-g", "-pthread")
 
