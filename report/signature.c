@@ -8,7 +8,7 @@
 #include <sys/param.h>
 #include <xxhash.h>
 
-enum { MAX_DEADLOCKED = 16, SIGNED_NAMELESS_FRAMES = 8 };
+enum { MAX_DEADLOCKED = 16, SIGNED_NAMELESS_FRAMES = 12 };
 
 static uint64_t hash_on(uint64_t hash, const char *text)
 {
@@ -68,17 +68,6 @@ static bool is_nameless(const struct chain *chain)
     return !chain->is_own || !chain->links[0].frame.function;
 }
 
-/* The place that a stripped program's last words name, where that is all to know the bug by. */
-static const char *naming_location(json_object *crash, const struct chain *chain)
-{
-    const char *location = json_get_text(crash, "location");
-
-    return location && is_nameless(chain) &&
-                   strcmp(json_get_text_or(crash, "cause", ""), "panic") == 0
-               ? location
-               : NULL;
-}
-
 /* A line moves with every edit, so it is no detail once there are names. */
 static const char *detail_of(json_object *crash)
 {
@@ -105,7 +94,9 @@ static uint64_t hash_crash(json_object *report, const char *cause, struct chain 
 {
     json_object *crash = json_get(report, "crash"), *thread = report_first_thread(report);
     size_t first = report_first_fault_index(report);
-    uint64_t hash = hash_on(hash_on(SIGNATURE_VERSION, cause), detail_of(crash));
+    const char *detail = detail_of(crash), *location = json_get_text(crash, "location");
+    uint64_t hash = hash_on(hash_on(SIGNATURE_VERSION, cause), detail);
+    bool is_panic = strcmp(cause, "panic") == 0;
     /* Whether the overrun reached the callers' frames is chance. */
     bool is_smash = strcmp(cause, "stack-smash") == 0;
 
@@ -113,12 +104,14 @@ static uint64_t hash_crash(json_object *report, const char *cause, struct chain 
         chain_read_recursion(chain, report, thread, first);
     else
         chain_read(chain, report, thread, first, is_smash ? 1 : SIGNED_FRAMES);
-    if (naming_location(crash, chain)) {
+    /* A stripped program's last words may say where they were raised, in any build. */
+    if (is_nameless(chain) && location && (is_panic || (json_get(crash, "detail") && !*detail))) {
         chain->count = 0;
-        return hash_on(hash_on(hash, json_get_text(crash, "location")), program_name(report));
+        return hash_on(hash_on(hash, location), program_name(report));
     }
-    /* Without names, a library that is linked in cannot be told from the program that it ended. */
-    if (is_nameless(chain) && !is_smash && !*detail_of(crash) &&
+    /* Without names, a library that is linked in cannot be told from the program that it ended. A
+     * panic's detail may be the library's own text. */
+    if (is_nameless(chain) && (!*detail || is_panic) &&
         (cause_is_deliberate(cause) || strcmp(cause, "heap-corruption") == 0))
         chain_read(chain, report, thread, first, SIGNED_NAMELESS_FRAMES);
     hash = hash_dying_callee(hash_chain(hash, chain), thread, chain);

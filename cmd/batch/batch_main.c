@@ -175,8 +175,8 @@ static int run_batch(struct batch_command *self)
     if (!findings_check_outputs(&batch->findings, self->paths))
         return EXIT_FAILURE;
     /* A bad option is refused once here, and not by every worker or after hours of work. */
-    if (!findings_start(&batch->findings) || !findings_can_write(&batch->findings) ||
-        !analysis_start(&batch->analysis))
+    if (!findings_start(&batch->findings, &batch->analysis.rules) ||
+        !findings_can_write(&batch->findings) || !analysis_start(&batch->analysis))
         return EXIT_FAILURE;
     analysis_stop(&batch->analysis);
     tally_add_shard(&batch->findings.tally, batch->shard + 1, batch->shard_count);

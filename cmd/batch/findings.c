@@ -5,6 +5,7 @@
 #include "cmd/common/overwrite.h"
 #include "cmd/upload/upload.h"
 #include "report/groups/gaps.h"
+#include "report/groups/old_reports.h"
 #include "report/groups/render.h"
 #include "report/json_read.h"
 #include "report/report.h"
@@ -113,7 +114,24 @@ bool findings_writes(const struct findings *findings, const struct stat *file)
     return false;
 }
 
-bool findings_start(struct findings *findings)
+/* A rule that is newer than the baseline must not make its crashes look new. A group that an older
+ * inquest signed keeps that signature, by which it is matched. */
+static void apply_rules_to_baseline(const struct rules *rules, json_object *baseline)
+{
+    json_object *groups = rules->skips.count ? json_get(baseline, "groups") : NULL;
+
+    JSON_FOR_EACH (group, groups) {
+        json_object *example = json_get(group, "example");
+        if (!example)
+            continue;
+        report_update_signature(example);
+        rules_apply(rules, example);
+        if (!report_is_old(example))
+            json_set(group, "signature", json_object_get(json_get(example, "signature")));
+    }
+}
+
+bool findings_start(struct findings *findings, const struct rules *rules)
 {
     struct inquest_error error;
 
@@ -128,6 +146,7 @@ bool findings_start(struct findings *findings)
                  error.message);
         return false;
     }
+    apply_rules_to_baseline(rules, findings->baseline);
     if (findings->out_folder && (!make_private_folder(findings->out_folder) ||
                                  access(findings->out_folder, W_OK | X_OK) != 0)) {
         complain("cannot write in %s: %m", findings->out_folder);

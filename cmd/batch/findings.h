@@ -4,6 +4,7 @@
 #include "cmd/common/output.h"
 #include "cmd/upload/options.h"
 #include "report/groups/tally.h"
+#include "report/rules.h"
 
 #include <argp.h>
 
@@ -27,7 +28,7 @@ extern const struct argp findings_argp;
 
 /* Each of these prints its own error. */
 bool findings_check_outputs(struct findings *findings, char *const *operands);
-bool findings_start(struct findings *findings);
+bool findings_start(struct findings *findings, const struct rules *rules);
 /* Not for run, whose command may yet make the outputs' folders. */
 bool findings_can_write(const struct findings *findings);
 /* Writes every output, and returns the summary. */

@@ -207,7 +207,7 @@ static bool check_options(struct run *self)
     struct rlimit files;
 
     getrlimit(RLIMIT_NOFILE, &files);
-    if (!findings_start(&self->findings) || !analysis_start(&self->analysis))
+    if (!findings_start(&self->findings, &self->analysis.rules) || !analysis_start(&self->analysis))
         return false;
     analysis_stop(&self->analysis);
     /* An analysis raises this limit, and the command would inherit that. */

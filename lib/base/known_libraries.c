@@ -189,4 +189,8 @@ const char *const handler_callers[] = {
 const char *const event_loops[] = {
     "g_main_loop_run", "g_main_context_iteration", "g_application_run", "QEventLoop::exec",
     "QCoreApplication::exec", "boost::asio::detail::scheduler::run", NULL};
+
+/* Redis and Valkey, then PostgreSQL. */
+const char *const fatal_reporters[] = {
+    "_serverAssert", "_serverAssertWithInfo", "_serverPanic", "errfinish", NULL};
 /* clang-format on */

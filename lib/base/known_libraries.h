@@ -23,3 +23,5 @@ extern const char *const signal_senders[];
 extern const char *const handler_callers[];
 /* Event loops. What goes wrong within one has nothing to do with the function that started it. */
 extern const char *const event_loops[];
+/* Well-known programs' own reporters, for builds in which the calls to them cannot be read. */
+extern const char *const fatal_reporters[];

@@ -1,4 +1,5 @@
 /* What a function is called: by its own DIE, or by those that it refers to and lies within. */
+#include "lib/dwarf/openmp_region.h"
 #include "lib/dwarf/reference.h"
 #include "lib/dwarf/scopes.h"
 #include "lib/elf/demangle.h"
@@ -159,6 +160,14 @@ static struct scope_name name_of(struct debug_info *info, Dwarf_Die scope, const
     /* gcc names an OpenMP region after the symbol of the function that it lies in. */
     if (strstr(name, "._omp_fn."))
         return (struct scope_name){readable_name(name, &info->image->arena)};
+    /* Older clang does not, so its regions are named as a newer one would. */
+    Dwarf_Die parent;
+    if (openmp_region_parent(info, declaration, name, &parent)) {
+        struct scope_declaration outer = scope_declaration(info, parent);
+        const char *symbol =
+            arena_format(&info->image->arena, "%s.omp_outlined", outer.linkage_name ?: outer.name);
+        return (struct scope_name){symbol ? readable_name(symbol, &info->image->arena) : name};
+    }
     uint64_t language = language_of(&declaration);
     if (is_fortran(language))
         return (struct scope_name){qualify_fortran(info, &declaration, name)};

@@ -2,6 +2,7 @@
 
 #include "lib/base/known_libraries.h"
 #include "lib/triage/call_values.h"
+#include "lib/triage/dying/calls.h"
 #include "lib/triage/dying/traits.h"
 #include "lib/triage/known_frames.h"
 
@@ -19,11 +20,6 @@ struct chain {
     frame_pointer end;   /* past the last that is sure, and not too far out */
     bool is_direct;      /* the first called abort() or raise() itself, or trapped */
 };
-
-static size_t index_of(const struct chain *chain, frame_pointer frame)
-{
-    return (size_t)(frame->machine - chain->triage->frames);
-}
 
 static bool is_own(const struct chain *chain, frame_pointer frame)
 {
@@ -75,6 +71,23 @@ static bool is_last_call(const struct chain *chain, size_t index)
     return !outcome.calls;
 }
 
+/* False if a tail call through a pointer lies between, as when a test's runner has left. */
+static bool calls_directly(const struct chain *chain, frame_pointer caller)
+{
+    struct code *code = &chain->triage->unwinder->code;
+    uint64_t next;
+    const struct instruction *call =
+        triage_call(chain->triage, frame_index(chain->triage, caller), &next);
+
+    if (!call || caller[-1].kind == INQUEST_FRAME_TAIL_CALL)
+        return call;
+    uint64_t inside = arch_code_address(code->arch, caller[-1].machine->lookup_address) +
+                      (next - caller->machine->pc);
+    struct function_bounds callee = triage_function_bounds(chain->triage, inside);
+    struct position start = {callee.entry ?: callee.start};
+    return callee.known && locator_reach(code, locator_call_target(code, call), start) == REACH_YES;
+}
+
 /* A reporter that serves warnings too can return, so its code proves nothing. But the macro that
  * calls it passes its own place in the source. */
 static frame_pointer past_reporter(const struct chain *chain)
@@ -85,13 +98,16 @@ static frame_pointer past_reporter(const struct chain *chain)
     for (frame_pointer frame = past;
          is_own(chain, frame) && frame->machine <= chain->first->machine + REPORTER_DEPTH;
          frame++) {
+        if (function_is_among(frame->location->function, fatal_reporters))
+            past = frame + 1;
         if (frame->machine == asked || frame->kind == INQUEST_FRAME_TAIL_CALL)
             continue;
         if (asked != chain->first->machine &&
             !is_last_call(chain, (size_t)(asked - chain->triage->frames)))
             break;
         asked = frame->machine;
-        if (passes_own_location(chain->triage, frame))
+        if (frame > past && passes_own_location(chain->triage, frame) &&
+            calls_directly(chain, frame))
             past = frame;
     }
     return past;
@@ -100,7 +116,8 @@ static frame_pointer past_reporter(const struct chain *chain)
 static void add_dead_end(const struct chain *chain, frame_pointer frame, struct dead_ends *ends)
 {
     uint64_t next;
-    const struct instruction *call = triage_call(chain->triage, index_of(chain, frame), &next);
+    const struct instruction *call =
+        triage_call(chain->triage, frame_index(chain->triage, frame), &next);
 
     if (call && frame->kind != INQUEST_FRAME_TAIL_CALL && ends->count < MAX_DEAD_ENDS) {
         ends->targets[ends->count] = call->target;
@@ -114,7 +131,7 @@ static frame_pointer past_fatal_functions(const struct chain *chain, frame_point
 {
     struct dead_ends ends = {0};
     frame_pointer past = start;
-    bool has_loop = false;
+    bool has_loop = false, is_sole_caller = false;
 
     for (frame_pointer frame = chain->first; frame < start; frame++)
         if (chain->is_direct && is_own(chain, frame))
@@ -126,9 +143,11 @@ static frame_pointer past_fatal_functions(const struct chain *chain, frame_point
         if (!traits.cannot_return)
             break;
         has_loop |= traits.loops;
+        /* It says the text itself, or hands it to a function that serves it alone. */
+        bool says_text = chain->is_direct && traits.takes_text && (traits.calls || is_sole_caller);
         bool is_for_dying = has_loop ? traits.is_shared && traits.is_given_literal
-                                     : traits.is_shared || traits.is_declared ||
-                                           (traits.says_text && chain->is_direct);
+                                     : traits.is_shared || traits.is_declared || says_text;
+        is_sole_caller = !traits.is_shared && !traits.is_declared;
         if (is_for_dying) {
             past = frame + 1;
             has_loop = false;

@@ -6,17 +6,13 @@
 #include "lib/dwarf/split_unit.h"
 #include "lib/dwarf/types.h"
 #include "lib/triage/call_values.h"
-#include "lib/unwind/locator/paths.h"
+#include "lib/triage/dying/calls.h"
 
-#include <fnmatch.h>
-#include <sys/param.h>
-
-enum { MAX_ARGUMENTS = 6, MAX_LINE = 1 << 20, MAX_RANGES = 16 };
-enum { NEARBY_CODE = 32 << 10, MAX_SEARCHED_DIES = 200000 };
+enum { MAX_RANGES = 16, MAX_SEARCHED_DIES = 200000 };
 
 struct subject {
     const struct triage *triage;
-    const struct inquest_named_frame *frame, *caller;
+    const struct inquest_named_frame *frame;
     const struct dead_ends *dead_ends;
     struct module *module;
     struct image *image;
@@ -27,56 +23,6 @@ struct subject {
     struct outcome outcome;
     bool is_declared, is_shared, takes_text;
 };
-
-static size_t machine_index(const struct triage *triage, const struct inquest_named_frame *frame)
-{
-    return (size_t)(frame->machine - triage->frames);
-}
-
-/* NULL unless the argument points into a module's constants. */
-static const char *literal_argument(const struct triage *triage, size_t caller, unsigned index)
-{
-    uint64_t address;
-
-    if (!triage_call_argument(triage, caller, index, &address) ||
-        triage_is_writable(triage, address) || !module_map_find(triage->modules, address))
-        return NULL;
-    return triage_text(triage, address, MAX_MESSAGE_SIZE);
-}
-
-static bool is_line_argument(const struct triage *triage, size_t caller, unsigned index)
-{
-    uint64_t line;
-
-    return index < MAX_ARGUMENTS && triage_call_argument(triage, caller, index, &line) &&
-           (uint32_t)line && (uint32_t)line < MAX_LINE;
-}
-
-bool passes_own_location(const struct triage *triage, const struct inquest_named_frame *frame)
-{
-    const char *file = frame->location->file;
-    size_t caller = machine_index(triage, frame);
-
-    for (unsigned i = 0; i < MAX_ARGUMENTS; i++) {
-        const char *text = literal_argument(triage, caller, i);
-        if (text &&
-            (file ? strcmp(basename(text), basename(file)) == 0
-                  : fnmatch("*.[ch]?(c|h|pp|xx)", text, FNM_EXTMATCH) == 0) &&
-            (is_line_argument(triage, caller, i + 1) || is_line_argument(triage, caller, i - 1)))
-            return true;
-    }
-    return false;
-}
-
-static bool is_given_literal(const struct subject *subject)
-{
-    if (subject->frame->location->inlined || subject->caller->kind == INQUEST_FRAME_TAIL_CALL)
-        return false;
-    for (unsigned i = 0; i < MAX_ARGUMENTS; i++)
-        if (literal_argument(subject->triage, machine_index(subject->triage, subject->caller), i))
-            return true;
-    return false;
-}
 
 static bool never_returns(struct outcome outcome)
 {
@@ -185,44 +131,6 @@ static void read_dwarf(void *context)
                                                   inlined_call_of(subject, scopes[depth]), 0);
 }
 
-/* A caller that is inlined has copies of one call, which its line shows to be the same. */
-static bool is_another_call(const struct subject *subject, uint64_t address, size_t size)
-{
-    const struct inquest_named_frame *caller = subject->caller;
-    uint64_t own = caller->jump ?: caller->machine->lookup_address;
-
-    if (own - address < size)
-        return false;
-    const struct naming *naming = image_symbolize(subject->image, address - subject->module->bias);
-    const struct inquest_location *here = caller->location,
-                                  *there = naming ? naming->locations : NULL;
-    return there && (!here->line || there->line != here->line ||
-                     strcmp(there->function ?: "", here->function ?: "") != 0);
-}
-
-/* Only nearby code is read, since a helper that is used at all widely is used there too. */
-static bool is_called_near(const struct subject *subject, uint64_t near, uint64_t entry,
-                           uint64_t target)
-{
-    struct code *code = &subject->triage->unwinder->code;
-    const struct inquest_module *module = &subject->module->info;
-    struct function_bounds self = triage_function_bounds(subject->triage, entry);
-
-    if (near < module->start || near >= module->end)
-        return false;
-    for (uint64_t at = (near - MIN(near - module->start, NEARBY_CODE)) & ~3ull;
-         at < module->end && at < near + NEARBY_CODE;) {
-        struct instruction instruction = {0};
-        bool is_valid = code->arch->decode(&code->reader, at + subject->mode, &instruction);
-        if (is_valid && (instruction.target == entry || instruction.target == target) &&
-            !bounds_hold(&self, at + subject->mode) &&
-            is_another_call(subject, at, instruction.size))
-            return true;
-        at += is_valid ? instruction.size : code->arch->instruction_alignment;
-    }
-    return false;
-}
-
 /* gcc moves the rare part of a function, such as its failure, into one named "NAME.part.0". */
 static bool is_split_off(const struct subject *subject)
 {
@@ -238,7 +146,6 @@ struct traits traits_of(const struct triage *triage, const struct inquest_named_
 {
     struct subject subject = {triage,
                               frame,
-                              caller,
                               dead_ends,
                               .address = frame->jump ?: frame->machine->lookup_address,
                               .dies_left = MAX_SEARCHED_DIES,
@@ -249,17 +156,20 @@ struct traits traits_of(const struct triage *triage, const struct inquest_named_
     subject.module = module_map_find(triage->modules, subject.address);
     if (!subject.module || !(subject.image = module_image(triage->modules, subject.module)))
         return (struct traits){0};
-    triage_call(triage, machine_index(triage, frame), &pointer);
+    triage_call(triage, frame_index(triage, frame), &pointer);
     subject.mode = pointer - frame->machine->pc;
     if (!is_inlined) {
         const struct instruction *call =
-            caller->jump ? NULL : triage_call(triage, machine_index(triage, caller), &pointer);
+            caller->jump ? NULL : triage_call(triage, frame_index(triage, caller), &pointer);
         /* Without a symbol, the code at the frame's pc may be a cold part of its function. */
         if (frame->location->function)
-            entry = triage_function_bounds(triage, subject.address + subject.mode).entry;
+            entry = triage_function_bounds(
+                        triage,
+                        arch_code_address(triage->unwinder->arch, subject.address) + subject.mode)
+                        .entry;
         if (!entry && call)
             entry = locator_call_target(&triage->unwinder->code, call);
-        target = call && call->target ? call->target : entry;
+        target = call ? call->target : entry;
         subject.outcome = (struct outcome){.is_unsure = !entry};
         if (entry)
             outcome_explore(&subject.outcome, triage, dead_ends, entry);
@@ -277,11 +187,11 @@ struct traits traits_of(const struct triage *triage, const struct inquest_named_
         subject.is_declared};
     if (!is_inlined && is_split_off(&subject))
         return traits;
-    traits.is_given_literal = is_given_literal(&subject);
-    traits.says_text = (frame->location->file ? subject.takes_text : traits.is_given_literal) &&
-                       subject.outcome.calls;
-    traits.is_shared = subject.is_shared ||
-                       (entry && (is_called_near(&subject, caller->machine->pc, entry, target) ||
-                                  is_called_near(&subject, entry, entry, target)));
+    traits.is_given_literal = !is_inlined && passes_literal(triage, caller);
+    traits.takes_text = frame->location->file ? subject.takes_text : traits.is_given_literal;
+    traits.calls = subject.outcome.calls;
+    /* One that is called through a pointer is a command or a callback, and no helper. */
+    traits.is_shared =
+        subject.is_shared || (entry && target && has_other_caller(triage, caller, entry, target));
     return traits;
 }

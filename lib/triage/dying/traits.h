@@ -9,7 +9,8 @@ struct traits {
     bool loops;       /* or may: not all of its code could be followed */
     bool is_declared; /* as noreturn */
     bool is_shared;   /* called from several places in the source, or variadic */
-    bool says_text;   /* it takes a text, and makes some call before it dies */
+    bool calls;       /* something that comes back, before it dies */
+    bool takes_text;
     bool is_given_literal;
 };
 
@@ -17,7 +18,3 @@ struct traits {
 struct traits traits_of(const struct triage *triage, const struct inquest_named_frame *frame,
                         const struct inquest_named_frame *caller,
                         const struct dead_ends *dead_ends);
-
-/* Does the frame's call pass the name of its own source file and a line, as a check's macro does?
- */
-bool passes_own_location(const struct triage *triage, const struct inquest_named_frame *frame);

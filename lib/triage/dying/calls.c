@@ -1,0 +1,132 @@
+#include "lib/triage/dying/calls.h"
+
+#include "lib/base/cleanup.h"
+#include "lib/triage/call_values.h"
+#include "lib/unwind/locator/paths.h"
+
+#include <fnmatch.h>
+#include <sys/param.h>
+
+enum { MAX_ARGUMENTS = 6, MAX_LINE = 1 << 20, NEARBY_CODE = 32 << 10 };
+
+/* NULL unless the argument points into a module's constants. */
+static const char *literal_argument(const struct triage *triage, size_t caller, unsigned index)
+{
+    uint64_t address;
+
+    if (!triage_call_argument(triage, caller, index, &address) ||
+        triage_is_writable(triage, address) || !module_map_find(triage->modules, address))
+        return NULL;
+    return triage_text(triage, address, MAX_MESSAGE_SIZE);
+}
+
+static bool is_line_argument(const struct triage *triage, size_t caller, unsigned index)
+{
+    uint64_t line;
+
+    return index < MAX_ARGUMENTS && triage_call_argument(triage, caller, index, &line) &&
+           (uint32_t)line && (uint32_t)line < MAX_LINE;
+}
+
+bool passes_own_location(const struct triage *triage, const struct inquest_named_frame *frame)
+{
+    const char *file = frame->location->file;
+    size_t caller = frame_index(triage, frame);
+
+    for (unsigned i = 0; i < MAX_ARGUMENTS; i++) {
+        const char *text = literal_argument(triage, caller, i);
+        if (text &&
+            (file ? strcmp(basename(text), basename(file)) == 0
+                  : fnmatch("*.[ch]?(c|h|pp|xx)", text, FNM_EXTMATCH) == 0) &&
+            (is_line_argument(triage, caller, i + 1) || is_line_argument(triage, caller, i - 1)))
+            return true;
+    }
+    return false;
+}
+
+bool passes_literal(const struct triage *triage, const struct inquest_named_frame *frame)
+{
+    for (unsigned i = 0; i < MAX_ARGUMENTS && frame->kind != INQUEST_FRAME_TAIL_CALL; i++)
+        if (literal_argument(triage, frame_index(triage, frame), i))
+            return true;
+    return false;
+}
+
+struct search {
+    const struct triage *triage;
+    const struct inquest_named_frame *caller;
+    uint64_t goals[2]; /* the function's entry, and the address by which its caller reached it */
+    uint64_t mode;     /* what makes an address of its code into a code pointer */
+    struct module *module;
+    struct image *image;
+};
+
+/* A caller that is inlined has copies of one call, which its line shows to be the same. */
+static bool is_another_call(const struct search *search, uint64_t address, size_t size)
+{
+    const struct inquest_named_frame *caller = search->caller;
+    uint64_t own = caller->jump ?: caller->machine->lookup_address;
+
+    if (own - address < size)
+        return false;
+    const struct naming *naming = image_symbolize(search->image, address - search->module->bias);
+    const struct inquest_location *here = caller->location,
+                                  *there = naming ? naming->locations : NULL;
+    return there && (!here->line || there->line != here->line ||
+                     strcmp(there->function ?: "", here->function ?: "") != 0);
+}
+
+/* Decoding at every byte would be slow. Where instructions can start at any, a call or a jump is an
+ * opcode and then 32 bits of distance from its end. */
+static bool may_lead_to(struct bytes window, size_t offset, uint64_t address,
+                        const uint64_t goals[2])
+{
+    enum { SIZE = 5 };
+    uint64_t target = address + SIZE + (uint64_t)sign_extend(bytes_at(window, offset + 1, 4), 32);
+
+    return target == goals[0] || target == goals[1];
+}
+
+/* Only nearby code is read, since a helper that is used at all widely is used there too. */
+static bool is_called_near(const struct search *search, uint64_t near)
+{
+    const uint64_t *goals = search->goals;
+    struct code *code = &search->triage->unwinder->code;
+    const struct inquest_module *module = &search->module->info;
+    struct function_bounds self = triage_function_bounds(search->triage, goals[0]);
+    AUTO_FREE uint8_t *bytes = malloc((size_t)2 * NEARBY_CODE);
+    unsigned alignment = code->arch->instruction_alignment;
+
+    if (!bytes || near < module->start || near >= module->end)
+        return false;
+    uint64_t start = (near - MIN(near - module->start, NEARBY_CODE)) & ~3ull;
+    size_t size = memory_read(search->triage->modules, start, bytes,
+                              MIN(module->end - start, (size_t)2 * NEARBY_CODE));
+    struct bytes window = bytes_over(bytes, size, code->arch->notes->format);
+    for (size_t offset = 0; offset < size; offset += alignment) {
+        uint64_t at = start + offset;
+        if (alignment == 1 && !may_lead_to(window, offset, at, goals))
+            continue;
+        struct instruction instruction = {0};
+        if (code->arch->decode(&code->reader, at + search->mode, &instruction) &&
+            (instruction.target == goals[0] || instruction.target == goals[1]) &&
+            !bounds_hold(&self, at + search->mode) && is_another_call(search, at, instruction.size))
+            return true;
+    }
+    return false;
+}
+
+bool has_other_caller(const struct triage *triage, const struct inquest_named_frame *caller,
+                      uint64_t entry, uint64_t target)
+{
+    uint64_t address = arch_code_address(triage->unwinder->arch, entry);
+    struct search search = {triage,
+                            caller,
+                            {entry, target},
+                            entry - address,
+                            module_map_find(triage->modules, address)};
+
+    search.image = search.module ? module_image(triage->modules, search.module) : NULL;
+    return search.image &&
+           (is_called_near(&search, caller->machine->pc) || is_called_near(&search, address));
+}
