@@ -204,7 +204,8 @@ const char *inquest_module_status_name(enum inquest_module_status status);
 
 /* Unwinding */
 
-/* How a frame was found. Those after SIGNAL_FRAME are inferred, and SCAN is a guess. */
+/* How a frame was found. Those from LINK_REGISTER to FRAME_POINTER are inferred, and SCAN is a
+ * guess. */
 enum inquest_trust {
     INQUEST_TRUST_CONTEXT,
     INQUEST_TRUST_CFI,
@@ -298,6 +299,7 @@ enum inquest_frame_kind {
     /* A function that ended in a jump to its callee, or a call inlined into one. It has no
        registers. */
     INQUEST_FRAME_TAIL_CALL,
+    INQUEST_FRAME_RUNTIME, /* a function of a program that a managed runtime runs */
 };
 
 /* A frame as a person sees it. Later releases may add fields at the end. */
@@ -310,7 +312,10 @@ struct inquest_named_frame {
     const char *const *same_code_as;         /* as in struct inquest_names */
     /* The one with its code, or NULL. A tail call's need not be that of `machine`, its caller. */
     const struct inquest_module *module;
-    uint64_t jump; /* of a tail call: an address within its jump instruction */
+    uint64_t jump;       /* of a tail call: an address within its jump instruction */
+    const char *runtime; /* of that kind: "python", "java" or "javascript" */
+    bool is_internal;    /* in a managed runtime or its standard library, not in the program */
+    bool is_inferred;    /* the runtime has no record for this very pc, so a nearby one was used */
 };
 
 /* Innermost first. NULL past the last, and when out of memory. */

@@ -27,7 +27,9 @@ static const struct field {
     FIELD(planted, FIELD_FLAG),     FIELD(not_code, FIELD_FLAG),
     FIELD(after_guess, FIELD_FLAG), FIELD(dying, FIELD_FLAG),
     FIELD(skipped, FIELD_FLAG),     FIELD(folded, FIELD_NUMBER),
-    FIELD(cycle, FIELD_NUMBER),     FIELD(variables, FIELD_LIST),
+    FIELD(cycle, FIELD_NUMBER),     FIELD(runtime, FIELD_TEXT),
+    FIELD(internal, FIELD_FLAG),    FIELD(inferred, FIELD_FLAG),
+    FIELD(variables, FIELD_LIST),
 };
 
 _Static_assert(TRUST_SCAN - TRUST_CONTEXT == INQUEST_TRUST_SCAN, "the library's order is kept");
@@ -166,6 +168,11 @@ void frame_set_tail_call(struct frame *frame, const char *module, uint64_t jump)
 bool frame_is_guess(const struct frame *frame)
 {
     return frame->after_guess || frame->trust == TRUST_SCAN;
+}
+
+bool frame_is_machine(const struct frame *frame)
+{
+    return !frame->inlined && !frame->tail_call && !frame->runtime;
 }
 
 bool frame_is_in_code(const struct frame *frame)

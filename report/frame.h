@@ -23,13 +23,13 @@ enum frame_trust {
 /* docs/report.schema.json describes the fields. What is unknown is zero. Pointers are borrowed. */
 struct frame {
     struct optional_address pc, offset, jump;
-    const char *module, *function, *file;
+    const char *module, *function, *file, *runtime;
     json_object *same_code_as, *variables;
     int64_t line;
     int64_t folded, cycle; /* with `folded`, this only stands for the frames that are left out */
     enum frame_trust trust;
     bool inlined, tail_call, signal_trampoline, planted, not_code, after_guess;
-    bool dying, skipped;
+    bool dying, skipped, internal, inferred;
 
     /* The rest says where the frame was read from, and is not stored. */
     bool exists;      /* false past the end of a thread */
@@ -51,6 +51,8 @@ enum frame_trust frame_trust_of(enum inquest_trust trust);
 
 /* Found by scanning the stack, or beyond a frame that was. */
 bool frame_is_guess(const struct frame *frame);
+/* Not an inlined call, a tail call or a managed runtime's frame, which another frame holds. */
+bool frame_is_machine(const struct frame *frame);
 bool frame_is_in_code(const struct frame *frame);
 bool frame_has_return_address(const struct frame *frame);
 /* Where in its module a person would look: at the pc, or at a tail call's jump. */

@@ -62,7 +62,7 @@ static json_object *build_frame(struct builder *builder, const struct inquest_na
     memset(&frame, 0, sizeof frame); /* the padding too, for frame_equal() */
     frame.pc.value = machine->pc;
     frame.pc.is_known = true;
-    if (module) {
+    if (module && !named->runtime) {
         frame.module = module->path;
         frame.offset.value = machine->pc - module->start;
         frame.offset.is_known = true;
@@ -70,6 +70,9 @@ static json_object *build_frame(struct builder *builder, const struct inquest_na
     frame.trust = builder->trust ?: frame_trust_of(machine->trust);
     frame.signal_trampoline = machine->signal_trampoline;
     frame.not_code = machine->not_code;
+    frame.runtime = named->runtime;
+    frame.internal = named->is_internal;
+    frame.inferred = named->is_inferred;
     frame.dying = builder->is_dying;
     frame.after_guess = machine->after_guess;
     frame.planted = machine->lookup_address == machine->pc && frame_has_return_address(&frame) &&

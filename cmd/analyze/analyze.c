@@ -20,10 +20,10 @@ struct analyze {
     const char *core, *second_operand;
     pid_t pid;
     json_object *reports;
-    bool wide;
+    bool wide, all_frames;
 };
 
-enum { ALL_REGISTERS = 0x300, UPLOAD, PID, VALUES, WIDE };
+enum { ALL_REGISTERS = 0x300, UPLOAD, PID, VALUES, WIDE, ALL_FRAMES };
 
 static const struct argp_option option_list[] = {
     {"all-registers", ALL_REGISTERS, NULL, 0,
@@ -32,6 +32,7 @@ static const struct argp_option option_list[] = {
     {"upload", UPLOAD, "URL", 0, "Also send it to a collector"},
     {"values", VALUES, "all", OPTION_ARG_OPTIONAL,
      "Show the crashed thread's arguments and locals, or every thread's"},
+    {"all-frames", ALL_FRAMES, NULL, 0, "Show an interpreter's own frames too"},
     {"wide", WIDE, NULL, 0, "Shorten no name or path to fit a line"},
     {0},
 };
@@ -84,6 +85,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         break;
     case VALUES:
         self->analysis.values = parse_values_scope(state, value);
+        break;
+    case ALL_FRAMES:
+        self->all_frames = true;
         break;
     case WIDE:
         self->wide = true;
@@ -138,6 +142,7 @@ static void write_report(const struct analyze *self, FILE *out, json_object *rep
             &terminal, report,
             &(struct text_options){.sources = self->analysis.session,
                                    .all_registers = self->analysis.options.all_registers,
+                                   .all_frames = self->all_frames,
                                    .wide = self->wide});
 }
 

@@ -81,7 +81,7 @@ static json_object *build_note(const char *text)
  * mark off a guess. */
 static bool may_be_symbolicated(json_object *thread, const struct frame *frame)
 {
-    return !frame_is_guess(frame) && !frame->inlined && !frame->tail_call &&
+    return !frame_is_guess(frame) && frame_is_machine(frame) &&
            !(frame->index && thread_frame(thread, frame->index - 1).inlined);
 }
 
@@ -110,7 +110,9 @@ static json_object *build_frame(const struct builder *builder, json_object *thre
     json_set(entry, "filename", clipped(file ? basename(file) : NULL, MAX_NAME));
     if (ours->line > 0)
         json_set_number(entry, "lineno", ours->line);
-    json_set(entry, "in_app", json_object_new_boolean(module && !frame_is_runtime(ours)));
+    json_set(entry, "in_app",
+             json_object_new_boolean((module || ours->runtime) && !frame_is_runtime(ours)));
+    json_set(entry, "platform", clipped(ours->runtime, MAX_NAME));
     if (module && ours->offset.is_known)
         json_object_object_add(builder->used_modules, address_to_hex(frame_module_start(ours)).text,
                                NULL);

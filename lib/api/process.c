@@ -4,6 +4,7 @@
 #include "lib/input/stream.h"
 #include "lib/process/live.h"
 #include "lib/process/signals.h"
+#include "lib/runtimes/runtimes.h"
 
 #include <fcntl.h>
 
@@ -51,6 +52,7 @@ static struct inquest_process *process_finish(struct inquest_process *process, b
         module_map_init(&process->modules, &process->snapshot, &session->finder, &session->images);
         if (unwinder_init(&process->unwinder, &process->modules) &&
             frame_model_init(&process->frames, &process->unwinder) && !shortage_check()) {
+            runtimes_find(&process->unwinder);
             fill_info(process);
             return process;
         }

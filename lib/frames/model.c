@@ -1,6 +1,7 @@
 #include "lib/frames/model.h"
 
 #include "lib/frames/tail_call_frames.h"
+#include "lib/unwind/runtime.h"
 #include "lib/unwind/stack.h"
 
 #include <sys/param.h>
@@ -106,6 +107,27 @@ static struct inquest_names names_of(struct frame_model *model, const struct inq
     return names;
 }
 
+void frame_model_add_runtime_frame(struct frame_model *model, struct inquest_named_frame frame,
+                                   struct inquest_location location)
+{
+    frame.kind = INQUEST_FRAME_RUNTIME;
+    frame.location = arena_copy(&model->unwinder->arena, &location, sizeof location);
+    if (frame.location)
+        ARRAY_PUSH(&model->scratch, frame);
+}
+
+/* Returns whether the machine frame is a runtime's own. */
+static bool consult_runtimes(struct frame_model *model, unsigned thread, size_t index,
+                             struct inquest_names *names)
+{
+    bool is_internal = false;
+
+    for (struct runtime *runtime = model->unwinder->runtimes; runtime; runtime = runtime->next)
+        if (runtime->name_frame)
+            is_internal |= runtime->name_frame(runtime, model, thread, index, names);
+    return is_internal;
+}
+
 static void name_thread(struct frame_model *model, unsigned thread)
 {
     struct thread_frames *frames = &model->threads[thread];
@@ -116,15 +138,21 @@ static void name_thread(struct frame_model *model, unsigned thread)
         struct inquest_names names = names_of(model, stack, i);
         const struct module *module =
             module_map_find(model->unwinder->map, stack->frames[i].lookup_address);
+        size_t first_tail_call = model->scratch.count;
         if (i && stack_run_length(stack, i - 1) > 1)
             add_tail_call_frames(model, thread, &stack->frames[i]);
+        size_t first_held = model->scratch.count;
+        bool is_internal = consult_runtimes(model, thread, i, &names);
+        for (size_t call = first_tail_call; module && call < first_held; call++)
+            model->scratch.items[call].is_internal =
+                is_internal && model->scratch.items[call].module == &module->info;
         for (const struct inquest_location *at = names.locations;
              at < names.locations + names.count; at++)
             ARRAY_PUSH(&model->scratch,
                        (struct inquest_named_frame){
                            at->inlined ? INQUEST_FRAME_INLINED : INQUEST_FRAME_MACHINE, thread,
-                           &stack->frames[i], at, names.same_code_as,
-                           module ? &module->info : NULL});
+                           &stack->frames[i], at, names.same_code_as, module ? &module->info : NULL,
+                           .is_internal = is_internal});
     }
     frames->count = model->scratch.count;
     if (model->scratch.items)

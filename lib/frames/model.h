@@ -35,6 +35,10 @@ void frame_model_deinit(struct frame_model *model);
 const struct inquest_stack *frame_model_stack(struct frame_model *model, size_t thread);
 const struct thread_frames *frame_model_thread(struct frame_model *model, size_t thread);
 
+/* For a runtime's name_frame(). The location's texts must last as long as the model. */
+void frame_model_add_runtime_frame(struct frame_model *model, struct inquest_named_frame frame,
+                                   struct inquest_location location);
+
 /* Walks every stack and looks up its addresses, while other threads inflate debug files. */
 void frame_model_prefetch(struct frame_model *model);
 

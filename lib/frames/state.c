@@ -37,7 +37,7 @@ const struct inquest_cursor *frame_state_cursor(struct frame_model *model,
     bool is_on_the_way =
         model->cursor && model->cursor_thread == frame->thread && model->cursor->depth <= depth;
 
-    if (frame->kind == INQUEST_FRAME_TAIL_CALL || frame->machine->trust == INQUEST_TRUST_SCAN ||
+    if (frame->kind > INQUEST_FRAME_INLINED || frame->machine->trust == INQUEST_TRUST_SCAN ||
         frame->machine->after_guess ||
         (!model->cursor &&
          !(model->cursor = ARENA_NEW(&model->unwinder->arena, struct inquest_cursor))))
@@ -135,7 +135,7 @@ bool frame_state_scopes(struct frame_model *model, const struct inquest_named_fr
         stack_run_length(model->threads[frame->thread].stack, machine_index(model, frame)), places);
     const struct naming *naming = known ? symbolize_call(places, known, &names) : NULL;
 
-    if (!naming || names.same_code_as || frame->kind == INQUEST_FRAME_TAIL_CALL)
+    if (!naming || names.same_code_as || frame->kind > INQUEST_FRAME_INLINED)
         return false;
     struct scope_search search = {places->image, naming, 0, scopes};
     while (frame[search.inlined_depth].kind == INQUEST_FRAME_INLINED)

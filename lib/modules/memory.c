@@ -57,6 +57,15 @@ bool memory_word(struct module_map *map, uint64_t address, uint64_t *word)
     return true;
 }
 
+uint64_t memory_number(struct module_map *map, uint64_t address, size_t size)
+{
+    uint8_t bytes[8];
+
+    return memory_read(map, address, bytes, size) == size
+               ? bytes_decode(bytes, size, map->snapshot->space.format)
+               : 0;
+}
+
 bool memory_string(struct module_map *map, uint64_t address, char *text, size_t size)
 {
     /* In small steps, so as not to ask a stream for pages past the string's end. */

@@ -54,6 +54,8 @@ struct image *module_peek_image(struct module_map *map, struct module *module);
  */
 size_t memory_read(struct module_map *map, uint64_t address, void *buffer, size_t size);
 bool memory_word(struct module_map *map, uint64_t address, uint64_t *word);
+/* Of up to eight bytes; 0 if they cannot be read. */
+uint64_t memory_number(struct module_map *map, uint64_t address, size_t size);
 /* A terminated string of at most `size` - 1 bytes. */
 bool memory_string(struct module_map *map, uint64_t address, char *text, size_t size);
 /* True also where the core does not say, but a file was mapped. */

@@ -45,11 +45,7 @@ const char *triage_function(const struct triage *triage, size_t index)
 
 uint64_t triage_number(const struct triage *triage, uint64_t address, size_t size)
 {
-    uint8_t bytes[8];
-
-    if (memory_read(triage->modules, address, bytes, size) != size)
-        return 0;
-    return bytes_decode(bytes, size, triage->snapshot->space.format);
+    return memory_number(triage->modules, address, size);
 }
 
 uint64_t triage_word(const struct triage *triage, uint64_t address)

@@ -4,6 +4,7 @@
 #include "lib/triage/dying/chain.h"
 #include "lib/triage/first_fault.h"
 #include "lib/triage/known_frames.h"
+#include "lib/unwind/runtime.h"
 
 #include <inttypes.h>
 
@@ -76,11 +77,19 @@ static bool explain_signal(struct triage *triage)
     return triage_conclude(triage, "external-signal", "It was sent %s.", name_of(signal));
 }
 
+static bool explain_by_runtime(struct triage *triage)
+{
+    for (struct runtime *runtime = triage->unwinder->runtimes; runtime; runtime = runtime->next)
+        if (runtime->explain && runtime->explain(runtime, triage))
+            return true;
+    return false;
+}
+
 static triage_rule *const rules[] = {
-    explain_sender,       explain_undefined_behavior, explain_sanitizer,      explain_libc_message,
-    explain_failed_check, explain_rust_panic,         explain_library_ending, explain_exception,
-    explain_by_function,  explain_memory_fault,       explain_own_fatal,      explain_abort,
-    explain_signal,
+    explain_sender,       explain_by_runtime,   explain_undefined_behavior, explain_sanitizer,
+    explain_libc_message, explain_failed_check, explain_rust_panic,         explain_library_ending,
+    explain_exception,    explain_by_function,  explain_memory_fault,       explain_own_fatal,
+    explain_abort,        explain_signal,
 };
 
 static void explain(struct triage *triage, const struct first_fault *fault)

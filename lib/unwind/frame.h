@@ -10,6 +10,7 @@ struct unwinder {
     const struct arch *arch;
     uint64_t address_mask;
     uint64_t return_address_mask; /* leaves out a signature too */
+    struct runtime *runtimes;
     struct code code;
     struct arena arena;
     struct table sites[2];          /* by pc: those in a call, and the interrupted */

@@ -2,6 +2,7 @@
 
 #include "lib/unwind/planted.h"
 #include "lib/unwind/plausible.h"
+#include "lib/unwind/runtime.h"
 #include "lib/unwind/stack_end.h"
 
 enum reliability {
@@ -54,6 +55,12 @@ static enum inquest_step step(struct unwinder *unwinder, const struct frame *fra
     enum inquest_step failure = INQUEST_STEP_NO_UNWIND_INFO;
     const struct method *doubted = NULL;
 
+    /* A managed runtime knows its own frames best. */
+    for (struct runtime *runtime = unwinder->runtimes; runtime && !frame->signal;
+         runtime = runtime->next)
+        if (runtime->step &&
+            (failure = runtime->step(runtime, frame, caller)) != INQUEST_STEP_NO_UNWIND_INFO)
+            return failure;
     for (const struct method *method = methods; method < methods + LENGTH(methods); method++) {
         if (method->reliability == GUESS &&
             (lowest != GUESS || doubted || failure == INQUEST_STEP_MEMORY_MISSING))

@@ -71,8 +71,12 @@ static void write_frame(void *out, const struct frame *frame, int64_t number)
         markup(out, " <span class=\"badge doubt\">%s</span>", doubt);
     markup(out, "<td>");
     if (file)
-        markup(out, "%s:%ld", file, (long)frame->line);
-    if (module)
+        markup(out, "%s", file);
+    if (file && frame->line)
+        markup(out, ":%ld", (long)frame->line);
+    if (frame->runtime)
+        markup(out, "<td class=\"faint tight\">%s\n", frame->runtime);
+    else if (module)
         markup(out, "<td class=\"faint tight\">%s+%s\n", basename(module),
                address_to_hex(frame_code_offset(frame)).text);
     else

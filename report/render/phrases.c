@@ -72,6 +72,8 @@ const char *phrase_doubt(const struct frame *frame)
     const char *doubt =
         frame->after_guess && frame->trust != TRUST_SCAN ? "follows a guess" : doubts[frame->trust];
 
+    if (!doubt && frame->inferred)
+        return "inferred from the runtime's nearest record";
     return !doubt && frame->same_code_as ? "one of several functions that share this code" : doubt;
 }
 

@@ -29,7 +29,7 @@ static size_t count_machine_frames(const struct frame *frames, size_t count)
     size_t machine = 0;
 
     for (size_t i = 0; i < count; i++)
-        machine += !frames[i].inlined && !frames[i].tail_call;
+        machine += frame_is_machine(&frames[i]);
     return machine;
 }
 

@@ -101,7 +101,8 @@ static void write_registers(const struct terminal *terminal, json_object *thread
     terminal_newline(terminal);
 }
 
-static void write_group(const struct terminal *terminal, json_object *report, json_object *group,
+/* Returns whether frames were hidden. */
+static bool write_group(const struct terminal *terminal, json_object *report, json_object *group,
                         const struct text_options *options)
 {
     json_object *first = json_object_array_get_idx(group, 0);
@@ -111,10 +112,11 @@ static void write_group(const struct terminal *terminal, json_object *report, js
     if (json_get_flag(first, "crashed"))
         terminal_print(terminal, STYLE_ALARM, " (crashed)");
     terminal_newline(terminal);
-    stack_write_text(terminal, report, first, options);
+    bool has_hidden = stack_write_text(terminal, report, first, options);
     if (options->all_registers)
         JSON_FOR_EACH (thread, group)
             write_registers(terminal, thread);
+    return has_hidden;
 }
 
 static void write_recorded_stacks(const struct terminal *terminal, json_object *report,
@@ -135,19 +137,26 @@ void report_write_text(const struct terminal *terminal, json_object *report,
     AUTO_JSON json_object *groups = report_group_threads(report);
     json_object *warnings = json_get(report, "warnings");
     const char *without_debug_info = phrase_module_without(report, LACK_DEBUG_INFO);
+    bool has_hidden = false;
 
     write_heading(terminal, report);
     JSON_FOR_EACH (group, groups) {
         if (!group_index || !options->first_thread_only)
-            write_group(terminal, report, group, options);
+            has_hidden |= write_group(terminal, report, group, options);
         if (!group_index)
             write_recorded_stacks(terminal, report, options);
     }
-    if (json_count(warnings) || without_debug_info)
+    if (json_count(warnings) || without_debug_info || has_hidden)
         terminal_newline(terminal);
     JSON_FOR_EACH (warning, warnings) {
         terminal_print(terminal, STYLE_CAUTION, "warning: ");
         terminal_print_line(terminal, STYLE_PLAIN, "%s", json_get_text_or(warning, "message", ""));
+    }
+    if (has_hidden) {
+        terminal_print(terminal, STYLE_FAINT, "note: ");
+        terminal_print_line(terminal, STYLE_PLAIN,
+                            "the runtime's own frames are left out; the JSON has them, and "
+                            "analyze --all-frames shows them");
     }
     if (without_debug_info) {
         terminal_print(terminal, STYLE_FAINT, "note: ");

@@ -8,6 +8,7 @@
 struct text_options {
     struct inquest_session *sources; /* where to find source files; NULL for no excerpt */
     bool all_registers;
+    bool all_frames; /* a managed runtime's own too */
     bool first_thread_only;
     bool wide; /* no name or path is shortened */
 };

@@ -26,6 +26,8 @@ struct stack_text {
     const struct text_options *options;
     bool wants_excerpt;
     size_t first_fault;
+    size_t hides_from; /* the index from which a managed runtime's own frames are left out */
+    bool has_hidden;
     struct table shown_objects;
 };
 
@@ -55,10 +57,13 @@ static size_t write_place(const struct layout *layout, const struct frame *frame
         size_t taken = column + strlen("  :9999") + strlen(frame->tail_call ? TAIL_CALL : INLINED) +
                        (is_library ? strlen("  in ") + strlen(basename(module)) : 0);
         const char *tail = abridge_path(file, layout->width - MIN(taken, layout->width));
-        shown = terminal_print(terminal, STYLE_PATH, "  %s%s:%" PRId64, tail == file ? "" : "...",
-                               tail, frame->line);
+        shown = terminal_print(terminal, STYLE_PATH, "  %s%s", tail == file ? "" : "...", tail);
+        if (frame->line)
+            shown += terminal_print(terminal, STYLE_PATH, ":%" PRId64, frame->line);
     }
-    if (!module)
+    if (frame->runtime)
+        shown += terminal_print(terminal, STYLE_FAINT, "  (%s)", frame->runtime);
+    else if (!module)
         shown += terminal_print(terminal, STYLE_FAINT, "  %s", address_to_hex(frame->pc).text);
     else if (!file)
         shown += terminal_print(terminal, STYLE_FAINT, "  %s+%s", basename(module),
@@ -106,6 +111,10 @@ static void write_frame_lines(void *context, const struct frame *frame, int64_t 
 {
     struct stack_text *text = context;
 
+    if (frame->index >= text->hides_from && frame->internal && !frame->runtime) {
+        text->has_hidden = true;
+        return;
+    }
     write_frame(&text->layout, frame, number);
     write_same_code(&text->layout, frame);
     variables_write_text(text->layout.terminal, frame->variables, text->layout.width, number,
@@ -124,7 +133,16 @@ static void write_note(void *context, const char *note)
     terminal_print_line(text->layout.terminal, STYLE_CAUTION, "  ...  %s", note);
 }
 
-void stack_write_text(const struct terminal *terminal, json_object *report, json_object *thread,
+/* Those that lead from the program's frames to the crash are always shown. */
+static size_t first_hidden_index(json_object *thread)
+{
+    FOR_EACH_FRAME (frame, thread)
+        if (frame.runtime)
+            return json_get_flag(thread, "crashed") ? frame.index : 0;
+    return SIZE_MAX;
+}
+
+bool stack_write_text(const struct terminal *terminal, json_object *report, json_object *thread,
                       const struct text_options *options)
 {
     size_t width = terminal_width(terminal), name_room = width * 2 / 5;
@@ -134,8 +152,13 @@ void stack_write_text(const struct terminal *terminal, json_object *report, json
     bool wants_excerpt = json_get_flag(thread, "crashed") && options->sources;
 
     layout.name_column = name_column_of(thread, layout.name_room, name_room);
-    struct stack_text text = {layout, report, options, wants_excerpt,
-                              wants_excerpt ? report_first_fault_index(report) : 0};
+    struct stack_text text = {layout,
+                              report,
+                              options,
+                              wants_excerpt,
+                              wants_excerpt ? report_first_fault_index(report) : 0,
+                              options->all_frames ? SIZE_MAX : first_hidden_index(thread)};
     stack_write_lines(thread, &(struct stack_writer){&text, write_frame_lines, write_note});
     table_deinit(&text.shown_objects);
+    return text.has_hidden;
 }

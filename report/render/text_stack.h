@@ -3,5 +3,6 @@
 
 #include "report/render/text.h"
 
-void stack_write_text(const struct terminal *terminal, json_object *report, json_object *thread,
+/* Returns whether a managed runtime's own frames were left out. */
+bool stack_write_text(const struct terminal *terminal, json_object *report, json_object *thread,
                       const struct text_options *options);

@@ -1,0 +1,21 @@
+/* The managed runtimes whose frames can be read, and what their readers share. */
+#pragma once
+
+#include "lib/frames/model.h"
+#include "lib/unwind/runtime.h"
+
+/* Sets the unwinder's `runtimes` to those that the process has. */
+void runtimes_find(struct unwinder *unwinder);
+
+/* Each gives its reader, in the unwinder's arena; or NULL. Every process is asked about, so one
+ * without that runtime must be turned away at next to no cost. */
+typedef struct runtime *runtime_finder(struct unwinder *unwinder);
+
+/* Warns that the program's own frames are not shown. The message starts with the reason: "CPython
+ * 3.7 is not supported". */
+void runtime_warn_unread(const struct runtime *runtime, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* These give 0 for what cannot be read. */
+uint64_t runtime_number(const struct runtime *runtime, uint64_t address, size_t size);
+uint64_t runtime_word(const struct runtime *runtime, uint64_t address);

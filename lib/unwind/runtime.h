@@ -1,0 +1,29 @@
+/* A managed runtime in the process, such as CPython. This is all that unwinding, naming and triage
+ * know of one; lib/runtimes has a folder for each, which fills it in. */
+#pragma once
+
+#include "lib/unwind/frame.h"
+
+struct frame_model;
+struct triage;
+
+/* The first member of a reader's own state. Each function is optional. */
+struct runtime {
+    struct runtime *next;
+    struct unwinder *unwinder;
+
+    /* Finds the caller of a frame in code that the runtime manages, and is believed. It sets
+     * `caller->trust`: INQUEST_TRUST_CFI where the runtime's own records settle it. For any other
+     * frame it gives INQUEST_STEP_NO_UNWIND_INFO. */
+    enum inquest_step (*step)(struct runtime *runtime, const struct frame *frame,
+                              struct frame *caller);
+
+    /* Is told of each machine frame of a thread, innermost first. It may add the program's frames
+     * that this one holds, by frame_model_add_runtime_frame(), and may replace its `names`. Returns
+     * whether the machine frame is the runtime's own, rather than the program's. */
+    bool (*name_frame)(struct runtime *runtime, struct frame_model *model, unsigned thread,
+                       size_t index, struct inquest_names *names);
+
+    /* A rule of triage, for the runtime's own ways of dying. */
+    bool (*explain)(struct runtime *runtime, struct triage *triage);
+};
