@@ -86,7 +86,7 @@ const struct known_library known_libraries[LIBRARY_COUNT] = {
     [LIBRARY_OPENMP] = {
         .modules = LIST("libgomp[.-]*", "libomp[.-]*", "libiomp5[.-]*"),
         .files = LIST("*/libgomp/*", "*/openmp/runtime/src/*"),
-        .reserved_names = LIST("GOMP_*", "__kmp_*", "__kmpc_*"),
+        .reserved_names = LIST("GOMP_*", "__kmp_*", "__kmpc_*", ".omp_task_entry"),
         .common_names = LIST("gomp_*"),
     },
     [LIBRARY_FORTRAN] = {

@@ -4,7 +4,6 @@
 #include "lib/triage/call_values.h"
 #include "lib/triage/known_frames.h"
 
-#include <fnmatch.h>
 #include <sys/param.h>
 
 enum { SEARCHED = 128 << 10, MAX_PAGES = 16, DEPTH = 10 };
@@ -129,13 +128,7 @@ static bool is_called_by_program(const struct triage *triage)
     return caller->location->function && frame_library(triage, caller) != LIBRARY_C;
 }
 
-static bool matches_any(const char *message, const char *const *patterns)
-{
-    while (*patterns && fnmatch(*patterns, message, 0) != 0)
-        patterns++;
-    return *patterns;
-}
-#define MATCHES(message, ...) matches_any(message, WORDS(__VA_ARGS__))
+#define MATCHES(message, ...) text_matches_any(message, WORDS(__VA_ARGS__))
 
 /* Only the messages of assert() and assert_perror() are translated. */
 static bool is_allocators(const char *message)

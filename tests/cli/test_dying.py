@@ -11,9 +11,9 @@ from support.program import analyze, check_examples, inquest
 pytestmark = [needs_kernel_cores, pytest.mark.usefixtures("small_stacks")]
 
 DYING = Path(__file__).resolve().parent / "programs/dying.c"
-PLAIN = ["load_index", "sync_log", "open_device", "close_device", "mount_disk", "lock_page", "unlock_page", "commit_row",
-         "always_aborts", "event_loop", "serve", "handle_event", "faulty_fatal", "check_size", "rarely_fails",
-         "main"]
+PLAIN = ["load_index", "sync_log", "open_device", "close_device", "mount_disk", "lock_page", "unlock_page",
+         "commit_row", "always_aborts", "event_loop", "serve", "handle_event", "faulty_fatal", "check_size",
+         "rarely_fails", "main"]
 NEED_DWARF = ["grow_table", "read_header", "read_body", "check_name"]
 
 
@@ -96,7 +96,8 @@ def test_a_name_like_a_runtimes_is_the_programs_own(flags):
             if (bug == "call") sip_call_terminate(n);
             parse(n);
         }""", *flags, compiler="g++")
-    assert [analyze(live.crash(program, bug))["signature"]["title"] for bug in ["render", "kill", "add", "call", "x"]] == [
+    bugs = ["render", "kill", "add", "call", "throw"]
+    assert [analyze(live.crash(program, bug))["signature"]["title"] for bug in bugs] == [
         "null-dereference in core::Engine::render", "null-dereference in kill", "null-dereference in __list_add",
         "abort in sip_call_terminate", "uncaught-exception in parse"]
 

@@ -4,10 +4,11 @@
 #include "lib/triage/call_values.h"
 #include "lib/unwind/locator/paths.h"
 
+#include <endian.h>
 #include <fnmatch.h>
 #include <sys/param.h>
 
-enum { MAX_ARGUMENTS = 6, MAX_LINE = 1 << 20, NEARBY_CODE = 32 << 10 };
+enum { MAX_ARGUMENTS = 6, MAX_LINE = 1 << 20, NEARBY_CODE = 32 << 10, SHORT_CALL_SIZE = 5 };
 
 /* NULL unless the argument points into a module's constants. */
 static const char *literal_argument(const struct triage *triage, size_t caller, unsigned index)
@@ -78,13 +79,13 @@ static bool is_another_call(const struct search *search, uint64_t address, size_
 
 /* Decoding at every byte would be slow. Where instructions can start at any, a call or a jump is an
  * opcode and then 32 bits of distance from its end. */
-static bool may_lead_to(struct bytes window, size_t offset, uint64_t address,
-                        const uint64_t goals[2])
+static bool may_lead_to(const uint8_t *bytes, uint64_t address, const uint64_t goals[2])
 {
-    enum { SIZE = 5 };
-    uint64_t target = address + SIZE + (uint64_t)sign_extend(bytes_at(window, offset + 1, 4), 32);
+    uint32_t distance;
 
-    return target == goals[0] || target == goals[1];
+    memcpy(&distance, bytes + 1, sizeof distance);
+    uint32_t target = (uint32_t)address + SHORT_CALL_SIZE + le32toh(distance);
+    return target == (uint32_t)goals[0] || target == (uint32_t)goals[1];
 }
 
 /* Only nearby code is read, since a helper that is used at all widely is used there too. */
@@ -102,10 +103,9 @@ static bool is_called_near(const struct search *search, uint64_t near)
     uint64_t start = (near - MIN(near - module->start, NEARBY_CODE)) & ~3ull;
     size_t size = memory_read(search->triage->modules, start, bytes,
                               MIN(module->end - start, (size_t)2 * NEARBY_CODE));
-    struct bytes window = bytes_over(bytes, size, code->arch->notes->format);
-    for (size_t offset = 0; offset < size; offset += alignment) {
+    for (size_t offset = 0; offset + SHORT_CALL_SIZE <= size; offset += alignment) {
         uint64_t at = start + offset;
-        if (alignment == 1 && !may_lead_to(window, offset, at, goals))
+        if (alignment == 1 && !may_lead_to(bytes + offset, at, goals))
             continue;
         struct instruction instruction = {0};
         if (code->arch->decode(&code->reader, at + search->mode, &instruction) &&
@@ -127,6 +127,8 @@ bool has_other_caller(const struct triage *triage, const struct inquest_named_fr
                             module_map_find(triage->modules, address)};
 
     search.image = search.module ? module_image(triage->modules, search.module) : NULL;
-    return search.image &&
-           (is_called_near(&search, caller->machine->pc) || is_called_near(&search, address));
+    return search.image && (is_called_near(&search, caller->machine->pc) ||
+                            (MAX(address, caller->machine->pc) - MIN(address, caller->machine->pc) >
+                                 NEARBY_CODE / 2 &&
+                             is_called_near(&search, address)));
 }

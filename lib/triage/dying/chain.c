@@ -85,7 +85,9 @@ static bool calls_directly(const struct chain *chain, frame_pointer caller)
                       (next - caller->machine->pc);
     struct function_bounds callee = triage_function_bounds(chain->triage, inside);
     struct position start = {callee.entry ?: callee.start};
-    return callee.known && locator_reach(code, locator_call_target(code, call), start) == REACH_YES;
+    uint64_t target = locator_call_target(code, call);
+    return callee.known && target &&
+           (target == start.pc || locator_reach(code, target, start) == REACH_YES);
 }
 
 /* A reporter that serves warnings too can return, so its code proves nothing. But the macro that
@@ -106,8 +108,8 @@ static frame_pointer past_reporter(const struct chain *chain)
             !is_last_call(chain, (size_t)(asked - chain->triage->frames)))
             break;
         asked = frame->machine;
-        if (frame > past && passes_own_location(chain->triage, frame) &&
-            calls_directly(chain, frame))
+        if (frame > past && calls_directly(chain, frame) &&
+            passes_own_location(chain->triage, frame))
             past = frame;
     }
     return past;
@@ -145,7 +147,8 @@ static frame_pointer past_fatal_functions(const struct chain *chain, frame_point
         has_loop |= traits.loops;
         /* It says the text itself, or hands it to a function that serves it alone. */
         bool says_text = chain->is_direct && traits.takes_text && (traits.calls || is_sole_caller);
-        bool is_for_dying = has_loop ? traits.is_shared && traits.is_given_literal
+        bool is_for_dying = has_loop ? traits.is_shared && !frame->location->inlined &&
+                                           passes_literal(chain->triage, frame + 1)
                                      : traits.is_shared || traits.is_declared || says_text;
         is_sole_caller = !traits.is_shared && !traits.is_declared;
         if (is_for_dying) {

@@ -187,8 +187,8 @@ struct traits traits_of(const struct triage *triage, const struct inquest_named_
         subject.is_declared};
     if (!is_inlined && is_split_off(&subject))
         return traits;
-    traits.is_given_literal = !is_inlined && passes_literal(triage, caller);
-    traits.takes_text = frame->location->file ? subject.takes_text : traits.is_given_literal;
+    traits.takes_text =
+        frame->location->file ? subject.takes_text : !is_inlined && passes_literal(triage, caller);
     traits.calls = subject.outcome.calls;
     /* One that is called through a pointer is a command or a callback, and no helper. */
     traits.is_shared =

@@ -11,7 +11,6 @@ struct traits {
     bool is_shared;   /* called from several places in the source, or variadic */
     bool calls;       /* something that comes back, before it dies */
     bool takes_text;
-    bool is_given_literal;
 };
 
 /* Of a frame of the crashed thread, inlined or not. `caller` is the next one. */

@@ -153,3 +153,12 @@ struct callee callee_of(struct code *code, uint64_t target)
 {
     return analyze_callee(code, target, 0);
 }
+
+uint64_t stub_destination(struct code *code, uint64_t target)
+{
+    struct callee callee = {0};
+
+    if (target)
+        analyze_straight_callee(code, target, &callee);
+    return callee.forwards_to;
+}

@@ -19,6 +19,8 @@ struct callee {
 
 /* A target of 0 stands for an indirect call. */
 struct callee callee_of(struct code *code, uint64_t target);
+/* Its `forwards_to` alone, which takes far less reading. */
+uint64_t stub_destination(struct code *code, uint64_t target);
 
 /* Runs straight-line code, through direct jumps. Returns the instruction that ended the run, which
  * has been executed too; NULL if the code branches or goes on for long. */

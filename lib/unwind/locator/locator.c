@@ -143,8 +143,9 @@ uint64_t locator_call_target(struct code *code, const struct instruction *call)
     if (!target && slot.kind == VALUE_LOADED && slot.base == BASE_CONSTANT &&
         !code->read_pointer(code->reader.context, (uint64_t)slot.offset, &target))
         return 0;
-    for (int i = 0; i < MAX_STUBS && callee_of(code, target).forwards_to; i++)
-        target = callee_of(code, target).forwards_to;
+    uint64_t next;
+    for (int i = 0; i < MAX_STUBS && (next = stub_destination(code, target)); i++)
+        target = next;
     return target;
 }
 
