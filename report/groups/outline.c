@@ -38,8 +38,8 @@ static bool is_deadlocked(json_object *report, json_object *thread)
 {
     json_object *waits = json_get(json_get(report, "crash"), "deadlock");
 
-    JSON_FOR_EACH (wait, waits)
-        if (json_get_number(wait, "tid") == json_get_number(thread, "tid"))
+    for (size_t i = 0; i < json_count(waits) && i < MAX_STEPS; i++)
+        if (json_get_number(json_object_array_get_idx(waits, i), "tid") == json_get_number(thread, "tid"))
             return true;
     return false;
 }

@@ -222,3 +222,19 @@ def test_rules_regroup_what_is_stored_and_a_host_s_own_are_kept(new_report, tmp_
             assert follow(collector, hash_of(new_report("user")))["count"] == 2
 
     assert titles == [[("main", 2), ("put", 2)], [("main", 2), ("save_user", 2)], [("main", 2), ("put", 2)]]
+
+
+def test_an_old_report_with_members_of_the_wrong_type_is_taken_or_refused(tmp_path):
+    chance = random.Random(1)
+    with Collector(tmp_path / "data") as collector:
+        for number in range(150):
+            parent = report = old_report(chance.choice(["reported-price", "theme"])) | {"id": report_id(number)}
+            while True:
+                key = chance.choice(list(parent) if isinstance(parent, dict) else range(len(parent)))
+                if not parent[key] or not isinstance(parent[key], (dict, list)) or chance.random() < 0.2:
+                    break
+                parent = parent[key]
+            parent[key] = chance.choice([None, 7, "", "_D", [], [None], {}])
+
+            assert collector.post(report).status in (201, 400)
+    check_sums(collector)
