@@ -49,6 +49,8 @@ static bool read_piece(struct piece *piece, const struct buffer *text, struct in
 
     for (; at < text->size; at++) {
         unsigned char byte = (unsigned char)text->data[at];
+        if (in_string && byte > '"' && byte != '\\')
+            continue;
         if (byte == '"') {
             in_string = !in_string;
             string = in_string ? at : string;

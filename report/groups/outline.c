@@ -5,8 +5,10 @@
 #include "report/frame.h"
 
 #include <endian.h>
+#include <stdatomic.h>
 #include <stddef.h>
 #include <string.h>
+#include <xxhash.h>
 
 enum { MOST_SIGNED = 8, SEEN_IN_RECURSION = 3, MAX_FRAMES = 256 };
 
@@ -39,7 +41,8 @@ static bool is_deadlocked(json_object *report, json_object *thread)
     json_object *waits = json_get(json_get(report, "crash"), "deadlock");
 
     for (size_t i = 0; i < json_count(waits) && i < MAX_STEPS; i++)
-        if (json_get_number(json_object_array_get_idx(waits, i), "tid") == json_get_number(thread, "tid"))
+        if (json_get_number(json_object_array_get_idx(waits, i), "tid") ==
+            json_get_number(thread, "tid"))
             return true;
     return false;
 }
@@ -47,6 +50,25 @@ static bool is_deadlocked(json_object *report, json_object *thread)
 bool report_needs_thread(json_object *report, json_object *thread)
 {
     return is_deadlocked(report, thread) || (report_is_old(report) && interrupted_index(thread));
+}
+
+/* The collector asks this of the same few frames in thousands of reports a second, from any thread.
+ * A slot holds most of the frame's hash, and the answer in its lowest bits. */
+static enum library library_of_frame(const struct frame *frame)
+{
+    enum { SLOTS = 4096, ANSWER = 63 };
+    _Static_assert((int)LIBRARY_COUNT <= ANSWER, "every library fits");
+    static atomic_ulong slots[SLOTS];
+    const char *texts[] = {frame->module, frame->file ?: "", frame->function ?: ""};
+    uint64_t hash = 0;
+
+    for (size_t i = 0; i < LENGTH(texts); i++)
+        hash = XXH3_64bits_withSeed(texts[i], strlen(texts[i]) + 1, hash);
+    atomic_ulong *slot = &slots[(hash >> 52) % SLOTS];
+    unsigned long key = (unsigned long)hash & ~(unsigned long)ANSWER, held = *slot;
+    if ((held ^ key) > ANSWER)
+        *slot = held = key | library_of_code(frame->module, frame->file, frame->function);
+    return (enum library)(held & ANSWER);
 }
 
 static struct step step_of(const struct frame *frame, json_object *report)
@@ -95,7 +117,7 @@ static void walk_thread(struct walk *walk, json_object *thread, size_t first, si
             break;
         if (!frame_is_in_code(&frame) || frame.signal_trampoline)
             continue;
-        enum library library = library_of_code(frame.module, frame.file, frame.function);
+        enum library library = library_of_frame(&frame);
         if (!outline->count && !outline->library && library < LIBRARY_CXX)
             outline->library = library;
         if (library && (!walk->takes_libraries || library == LIBRARY_C))
