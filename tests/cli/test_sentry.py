@@ -9,7 +9,7 @@ import pytest
 from support.mock_server import MockServer
 from support.program import analyze, inquest
 from support.recorded import ARCHES, Recorded
-from support.samples import HOSTILE, group_hash, hostile, report_id, sample, save
+from support.samples import ANALYZE_FIXTURE, HOSTILE, group_hash, hostile, report_id, sample, save
 
 KEY = "0123abcd"
 
@@ -162,3 +162,10 @@ def test_rate_limits_hold_across_runs(status, headers, is_held):
         upload(server, sample(2), status=int(is_held))
 
     assert len(server.requests) == (1 if is_held else 2)
+
+
+def test_an_older_inquest_s_report_has_today_s_fingerprint():
+    old = sample()
+    old["signature"]["version"] = 1
+
+    assert event_for(old)["fingerprint"] == [analyze(*ANALYZE_FIXTURE)["signature"]["hash"]]
