@@ -175,7 +175,15 @@ const struct known_library known_libraries[LIBRARY_COUNT] = {
             "sscanf", "fscanf", "__vfscanf_internal", "puts", "fputs", "fputc", "putc", "fgets",
             "fgetc", "getc", "getline", "getdelim", "fread", "fwrite", "fflush", "fseek", "ftell",
             "fileno", "fclose", "sleep", "usleep", "nanosleep", "__nanosleep", "clock_nanosleep",
-            "__clock_nanosleep*", "pause", "sigsuspend"),
+            "__clock_nanosleep*", "pause", "sigsuspend", "__*_sse2*", "__*_ssse3*", "__*_sse4*",
+            "__*_avx2*", "__*_avx512*", "__*_evex*", "strpbrk", "__strpbrk*", "strcasestr",
+            "strsep", "strcoll", "strcoll_l", "strtof", "strtold", "strlcpy", "strlcat", "memccpy",
+            "wcscpy", "wcscmp", "mbstowcs", "wcstombs", "getenv", "setenv", "putenv", "unsetenv",
+            "opendir", "readdir", "readdir64", "closedir", "fopen", "fopen64", "feof", "ferror",
+            "ungetc", "rewind", "fseeko", "ftello", "setvbuf", "perror", "localtime", "localtime_r",
+            "gmtime", "gmtime_r", "mktime", "ctime", "asctime", "strftime", "__strftime*",
+            "__tz_convert", "__mktime_internal", "regcomp", "regexec", "regfree", "longjmp",
+            "siglongjmp", "sem_wait", "sem_post", "__new_sem_*", "freeaddrinfo", "inet_pton"),
     },
 };
 
