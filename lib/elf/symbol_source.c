@@ -45,7 +45,9 @@ static size_t count_from_gnu_hash(struct bytes table)
     return last + 1;
 }
 
-bool binary_may_export(const struct elf_file *binary, const char *name)
+/* The index of the first dynamic symbol that has the name's hash: 0 if there is none, and 1 if the
+ * binary has no hash table. */
+static size_t first_with_hash_of(const struct elf_file *binary, const char *name)
 {
     const struct elf_section *section = elf_file_section(binary, ".gnu.hash");
     struct bytes table = section ? section->stored : (struct bytes){0};
@@ -54,18 +56,38 @@ bool binary_may_export(const struct elf_file *binary, const char *name)
     uint32_t hash = (uint32_t)elf_gnu_hash(name);
 
     if (!bucket_count)
-        return true;
+        return 1;
     bytes_skip(&table, 4 + filter_size * table.format.word_size);
     struct bytes bucket = bytes_from(table, 4 * (hash % bucket_count));
     uint64_t start = bytes_u32(&bucket);
     if (!start || start < first)
-        return false;
+        return 0;
     /* The lowest bit of each hash marks the end of a chain. */
     bytes_skip(&table, 4 * (bucket_count + start - first));
-    for (uint32_t other = 0; !(other & 1) && !table.failed;)
+    for (uint32_t other = 0; !(other & 1) && !table.failed; start++)
         if (((other = bytes_u32(&table)) | 1) == (hash | 1))
-            return true;
-    return false;
+            return start;
+    return 0;
+}
+
+bool binary_may_export(const struct elf_file *binary, const char *name)
+{
+    return first_with_hash_of(binary, name);
+}
+
+uint64_t binary_exported_address(const struct elf_file *binary, const char *name)
+{
+    size_t first = first_with_hash_of(binary, name);
+    struct symbol_source source;
+
+    if (!first || !symbol_source_find_dynamic(binary, &source))
+        return 0;
+    for (size_t i = first; i < source.count; i++) {
+        struct elf_symbol symbol = symbol_source_get(&source, i);
+        if (symbol.section != SHN_UNDEF && strcmp(symbol_source_name(&source, &symbol), name) == 0)
+            return symbol.value;
+    }
+    return 0;
 }
 
 /* For a file without section headers. */

@@ -25,6 +25,8 @@ bool symbol_source_find(const struct elf_file *binary, const struct elf_file *de
 bool symbol_source_find_dynamic(const struct elf_file *binary, struct symbol_source *source);
 /* Far quicker than a search of that table: false if the binary's hash table rules the name out. */
 bool binary_may_export(const struct elf_file *binary, const char *name);
+/* As quick: the link-time address of what the binary exports by that name, or 0. */
+uint64_t binary_exported_address(const struct elf_file *binary, const char *name);
 /* As quick: true only if the binary leaves the name to another module. `binary` may be NULL. */
 bool binary_imports(const struct elf_file *binary, const char *name);
 

@@ -45,6 +45,8 @@ struct module *module_map_find(const struct module_map *map, uint64_t address);
 struct image *module_image(struct module_map *map, struct module *module);
 /* The run-time address of a variable; 0 if the module's files do not name it. */
 uint64_t module_variable(struct module_map *map, struct module *module, const char *name);
+/* The same for what the module exports, and far quicker. */
+uint64_t module_export(struct module_map *map, struct module *module, const char *name);
 
 /* For a look at a module that the report may not need: the module stays as it is, and nothing is
  * said of missing files. The image may have none. */

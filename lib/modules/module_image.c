@@ -1,5 +1,6 @@
 /* Finds the files of a module: on disk, in the core itself, or failing those a debug file alone. */
 #include "lib/base/cleanup.h"
+#include "lib/elf/symbol_source.h"
 #include "lib/elf/symbol_table.h"
 #include "lib/modules/binary_search.h"
 #include "lib/modules/discovery.h"
@@ -154,6 +155,14 @@ uint64_t module_variable(struct module_map *map, struct module *module, const ch
 
     if (image)
         symbol_table_each_named(image_symbols(image), name, take_address, &address);
+    return address ? module->bias + address : 0;
+}
+
+uint64_t module_export(struct module_map *map, struct module *module, const char *name)
+{
+    const struct image *image = module_image(map, module);
+    uint64_t address = image && image->binary ? binary_exported_address(image->binary, name) : 0;
+
     return address ? module->bias + address : 0;
 }
 
