@@ -69,6 +69,11 @@ void inquest_session_trace_files(struct inquest_session *session,
 /* Says that inquest_frame_variables() will be called on processes that are opened from now on. They
  * then keep their floating-point and vector registers, which may hold variables. */
 void inquest_session_expect_values(struct inquest_session *session);
+/* Has `allow` called, with the options' context, with a module's path before its variables are
+ * read, and with NULL after: a supervisor learns that a crash need cost only those. False leaves
+ * them out, with a warning. */
+void inquest_session_guard_values(struct inquest_session *session,
+                                  bool (*allow)(void *context, const char *module));
 /* Writes the cache, as destroying the session does: for a program that is about to exit. */
 void inquest_session_save(struct inquest_session *session);
 /* Close its processes first. */

@@ -161,6 +161,7 @@ void frame_set_tail_call(struct frame *frame, const char *module, uint64_t jump)
 {
     frame->offset.is_known &= frame->module && strcmp(frame->module, module) == 0;
     frame->module = module;
+    frame->variables = NULL;
     frame->tail_call = frame->jump.is_known = true;
     frame->jump.value = jump;
 }

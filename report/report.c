@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include "report/frame.h"
 #include "report/signature.h"
 #include "report/threads.h"
 
@@ -149,6 +150,17 @@ bool report_is_own(json_object *report)
 {
     json_object *process = json_get(report, "process");
     return json_get(process, "uid") && json_get_number(process, "uid") == geteuid();
+}
+
+bool report_has_values(json_object *report)
+{
+    json_object *threads = json_get(report, "threads");
+
+    JSON_FOR_EACH (thread, threads)
+        FOR_EACH_FRAME (frame, thread)
+            if (frame.variables)
+                return true;
+    return false;
 }
 
 json_object *report_build(struct inquest_process *process)

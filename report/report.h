@@ -11,6 +11,8 @@ json_object *report_build(struct inquest_process *process);
 
 /* Is it of a process of this user's? Files that hold any other are private. */
 bool report_is_own(json_object *report);
+/* Does any frame have variables? Files that hold those are private too. */
+bool report_has_values(json_object *report);
 
 void report_set_warnings(json_object *report, struct inquest_process *process);
 /* Returns the warning. */

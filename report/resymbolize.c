@@ -128,6 +128,11 @@ static bool add_renamed(struct refresh *refresh, const struct group *group, json
         bool is_new_call = depth > holder->index - group->start;
         struct frame frame = is_new_call ? *holder : thread_frame(thread, holder->index - depth);
         frame.is_new_call = is_new_call;
+        /* Of the functions that share this code, the variables may be another's. */
+        if (found.names.is_folded &&
+            (found.names.same_code_as ||
+             strcmp(frame.function ?: "", found.names.locations[i].function ?: "") != 0))
+            frame.variables = NULL;
         AUTO_JSON json_object *others =
             frame_set_names(&frame, &found.names.locations[i], found.names.same_code_as);
         json_append(frames, frame_write(&frame));

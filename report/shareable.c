@@ -5,6 +5,13 @@
 
 #include <string.h>
 
+/* Each level allows all that the one before it does. */
+enum share_level {
+    SHARE_PRIVILEGED,     /* nothing that was read from the process's registers or data */
+    SHARE_ORDINARY,       /* registers, the fault's address and the last words too */
+    SHARE_WITH_ARGUMENTS, /* the command line too */
+};
+
 /* A list of these ends with an empty one. An array's elements follow the array's own rule. */
 struct field {
     const char *name;            /* "*" is any */
@@ -13,6 +20,7 @@ struct field {
     const char *stand_in;        /* takes the place of a withheld field that the schema requires */
     bool (*is_harmless_in)(json_object *parent); /* lets it leave at any level */
     bool may_hold_title;                         /* it may contain the process's name */
+    bool is_values; /* it leaves only on request, and if there is room */
 };
 
 /* A pc outside the code is a wild call's fault address, or data that overran a return address. */
@@ -38,6 +46,16 @@ static const struct field process_fields[] = {
     {0},
 };
 
+static const struct field variable_fields[] = {
+    {"name", SHARE_ORDINARY},      {"type", SHARE_ORDINARY},
+    {"argument", SHARE_ORDINARY},  {"base", SHARE_ORDINARY},
+    {"internal", SHARE_ORDINARY},  {"value", SHARE_ORDINARY},
+    {"missing", SHARE_ORDINARY},   {"symbol", SHARE_ORDINARY},
+    {"text", SHARE_ORDINARY},      {"target_missing", SHARE_ORDINARY},
+    {"length", SHARE_ORDINARY},    {"members", SHARE_ORDINARY, variable_fields},
+    {"truncated", SHARE_ORDINARY}, {0},
+};
+
 static const struct field frame_fields[] = {
     {"pc", SHARE_ORDINARY, .stand_in = "0x0", .is_harmless_in = is_in_code},
     {"offset", SHARE_ORDINARY, .is_harmless_in = is_in_code},
@@ -61,6 +79,7 @@ static const struct field frame_fields[] = {
     {"skipped", ALWAYS},
     {"folded", ALWAYS},
     {"cycle", ALWAYS},
+    {"variables", SHARE_ORDINARY, variable_fields, .is_values = true},
     {0},
 };
 
@@ -141,8 +160,33 @@ static const struct field report_fields[] = {
 struct filter {
     enum share_level level;
     const char *title; /* the process's name, if that may hold arguments which must not leave */
-    bool lacks_memory;
+    bool with_values;
+    size_t values_room;
+    bool lacks_values_room, lacks_memory;
 };
+
+static size_t variables_size(json_object *variables)
+{
+    enum { OTHER_FIELDS_SIZE = 64 };
+    size_t size = 0;
+
+    JSON_FOR_EACH (variable, variables)
+        size += OTHER_FIELDS_SIZE + strlen(json_get_text_or(variable, "type", "")) +
+                strlen(json_get_text_or(variable, "text", "")) +
+                variables_size(json_get(variable, "members"));
+    return size;
+}
+
+/* Frames come in the order of their worth: the crashed thread's first, from the innermost. */
+static bool admit_values(struct filter *filter, json_object *variables)
+{
+    if (!filter->with_values || filter->lacks_values_room)
+        return false;
+    size_t size = variables_size(variables);
+    filter->lacks_values_room = size > filter->values_room;
+    filter->values_room -= size;
+    return !filter->lacks_values_room;
+}
 
 /* A program can set its name from its arguments, as Perl's $0 and Node's process.title do. */
 static const char *title_of(json_object *process)
@@ -183,7 +227,7 @@ static json_object *filter_member(struct filter *filter, json_object *object, co
 {
     const struct field *field = find_field(fields, name);
 
-    if (!field)
+    if (!field || (field->is_values && !admit_values(filter, json_get(object, name))))
         return NULL;
     if (field->may_hold_title && filter->title)
         return without_arguments(json_get_text_or(object, name, ""), filter->title);
@@ -240,35 +284,40 @@ static json_object *filter_value(struct filter *filter, json_object *value,
     return json_object_get(is_changed ? copy : value);
 }
 
-static bool add_redacted_warning(json_object *copy)
+/* The list of warnings may be the report's own, so it is replaced. */
+static bool set_warning(json_object *copy, const char *code, const char *message)
 {
     AUTO_JSON json_object *shared = json_object_get(json_get(copy, "warnings"));
     json_object *own = json_set(copy, "warnings", json_object_new_array());
 
     JSON_FOR_EACH (warning, shared)
-        if (strcmp(json_get_text_or(warning, "code", ""), "redacted") != 0)
+        if (strcmp(json_get_text_or(warning, "code", ""), code) != 0)
             json_append(own, json_object_get(warning));
     if (own)
-        report_add_warning(copy, "redacted",
-                           "the process was privileged, so its registers, its message and any pc "
-                           "outside its code are only in the report on its host");
+        report_add_warning(copy, code, message);
     return own;
 }
 
-enum share_level share_level_of(json_object *report, bool with_arguments)
+json_object *report_shareable(json_object *report, struct share_options options)
 {
-    if (json_get_flag(json_get(report, "process"), "privileged"))
-        return SHARE_PRIVILEGED;
-    return with_arguments ? SHARE_WITH_ARGUMENTS : SHARE_ORDINARY;
-}
-
-json_object *report_shareable(json_object *report, enum share_level level)
-{
-    struct filter filter = {
-        level, level < SHARE_WITH_ARGUMENTS ? title_of(json_get(report, "process")) : NULL};
+    json_object *process = json_get(report, "process");
+    bool is_privileged = json_get_flag(process, "privileged");
+    enum share_level level = is_privileged            ? SHARE_PRIVILEGED
+                             : options.with_arguments ? SHARE_WITH_ARGUMENTS
+                                                      : SHARE_ORDINARY;
+    struct filter filter = {level, level < SHARE_WITH_ARGUMENTS ? title_of(process) : NULL,
+                            options.with_values && !is_privileged,
+                            options.values_size ?: MAX_SHARED_VALUES_SIZE};
     AUTO_JSON json_object *copy = filter_object(&filter, report, report_fields, &(bool){false});
 
-    if (filter.lacks_memory || (level == SHARE_PRIVILEGED && !add_redacted_warning(copy)))
+    if (filter.lacks_memory ||
+        (is_privileged &&
+         !set_warning(copy, "redacted",
+                      "the process was privileged, so its registers, its message and any pc "
+                      "outside its code are only in the report on its host")) ||
+        (filter.lacks_values_room &&
+         !set_warning(copy, "values-limit",
+                      "there are too many values to share, so later frames show none")))
         return NULL;
     return json_object_get(copy);
 }

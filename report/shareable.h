@@ -4,16 +4,16 @@
 
 #include "report/json_value.h"
 
-/* Each level allows all that the one before it does. */
-enum share_level {
-    SHARE_PRIVILEGED,     /* nothing that was read from the process's registers or data */
-    SHARE_ORDINARY,       /* registers, the fault's address and the last words too */
-    SHARE_WITH_ARGUMENTS, /* the command line too */
-};
+/* Well within what a collector takes, so that values never cost a report. */
+enum { MAX_SHARED_VALUES_SIZE = 4 << 20 };
 
-/* SHARE_PRIVILEGED for a privileged process, whatever is asked for. */
-enum share_level share_level_of(json_object *report, bool with_arguments);
+/* What leaves only on request. A privileged process's never does. */
+struct share_options {
+    bool with_arguments; /* the command line */
+    bool with_values;    /* the frames' variables */
+    size_t values_size;  /* roughly in bytes, if less than the most; later frames go without */
+};
 
 /* A new object, whose members may be the report's own: replace them, never change them. NULL when
  * out of memory. */
-json_object *report_shareable(json_object *report, enum share_level level);
+json_object *report_shareable(json_object *report, struct share_options options);

@@ -14,7 +14,7 @@
 #include <sys/stat.h>
 #include <xxhash.h>
 
-enum { SYSROOT = 0x100, EXECUTABLE, SEARCH, NO_CACHE, DEBUGINFOD_TIMEOUT, VERBOSE };
+enum { SYSROOT = 0x100, EXECUTABLE, SEARCH, NO_CACHE, DEBUGINFOD_TIMEOUT, VERBOSE, VALUES };
 enum { DEFAULT_DEBUGINFOD_SECONDS = 10, TRACED_SLOTS = 1 << 20, MAX_PROBES = 64 };
 
 static const struct argp_option option_list[] = {
@@ -78,6 +78,11 @@ static bool on_allow_file(void *analysis, const char *path)
 static void on_parsing_file(void *analysis, const char *path)
 {
     guard_blame(((struct analysis *)analysis)->guard, path);
+}
+
+static bool on_reading_values(void *analysis, const char *module)
+{
+    return guard_allows_values(((struct analysis *)analysis)->guard, module);
 }
 
 /* True the first time that any of our processes asks, and whenever the set is too full to tell. */
@@ -152,6 +157,21 @@ enum values_scope parse_values_scope(struct argp_state *state, const char *which
     return which ? VALUES_ALL_THREADS : VALUES_FIRST_THREAD;
 }
 
+static error_t parse_values_option(int key, char *value, struct argp_state *state)
+{
+    if (key != VALUES)
+        return ARGP_ERR_UNKNOWN;
+    *(enum values_scope *)state->input = parse_values_scope(state, value);
+    return 0;
+}
+
+const struct argp values_argp = {
+    (const struct argp_option[]){
+        {"values", VALUES, "all", OPTION_ARG_OPTIONAL,
+         "Show the crashed thread's arguments and locals, or every thread's"},
+        {0}},
+    parse_values_option};
+
 bool analysis_start(struct analysis *analysis)
 {
     struct inquest_options *options = &analysis->options;
@@ -174,13 +194,16 @@ bool analysis_start(struct analysis *analysis)
         options->search = analysis->search.items;
         analysis->session = inquest_session_create(options, &error);
     }
-    if (!analysis->session)
+    if (!analysis->session) {
         complain("%s", error.message);
-    else if (analysis->traced)
+        return false;
+    }
+    inquest_session_guard_values(analysis->session, on_reading_values);
+    if (analysis->traced)
         inquest_session_trace_files(analysis->session, on_trace);
-    if (analysis->session && analysis->values)
+    if (analysis->values)
         inquest_session_expect_values(analysis->session);
-    return analysis->session;
+    return true;
 }
 
 void analysis_start_guard(struct analysis *analysis)

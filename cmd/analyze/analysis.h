@@ -30,6 +30,8 @@ struct analysis {
 /* Its input is a zeroed struct analysis. */
 extern const struct argp analysis_argp;
 
+/* --values. Its input is an enum values_scope. */
+extern const struct argp values_argp;
 /* For --values. `which` is its argument, or NULL. */
 enum values_scope parse_values_scope(struct argp_state *state, const char *which);
 

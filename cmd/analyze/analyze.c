@@ -23,15 +23,13 @@ struct analyze {
     bool wide, all_frames;
 };
 
-enum { ALL_REGISTERS = 0x300, UPLOAD, PID, VALUES, WIDE, ALL_FRAMES };
+enum { ALL_REGISTERS = 0x300, UPLOAD, PID, WIDE, ALL_FRAMES };
 
 static const struct argp_option option_list[] = {
     {"all-registers", ALL_REGISTERS, NULL, 0,
      "Show every register, floating-point and vector ones too"},
     {"pid", PID, "N", 0, "Look at a live process instead of a core; it then carries on"},
     {"upload", UPLOAD, "URL", 0, "Also send it to a collector"},
-    {"values", VALUES, "all", OPTION_ARG_OPTIONAL,
-     "Show the crashed thread's arguments and locals, or every thread's"},
     {"all-frames", ALL_FRAMES, NULL, 0, "Show an interpreter's own frames too"},
     {"wide", WIDE, NULL, 0, "Shorten no name or path to fit a line"},
     {0},
@@ -79,12 +77,10 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         state->child_inputs[1] = &self->upload;
         state->child_inputs[2] = &self->output;
         state->child_inputs[3] = &self->analysis.rules;
+        state->child_inputs[4] = &self->analysis.values;
         break;
     case ALL_REGISTERS:
         self->analysis.options.all_registers = true;
-        break;
-    case VALUES:
-        self->analysis.values = parse_values_scope(state, value);
         break;
     case ALL_FRAMES:
         self->all_frames = true;
@@ -119,6 +115,7 @@ static const struct argp_child children[] = {{&analysis_argp, 0, "Finding files:
                                              {&upload_argp, 0, "Uploading:", 2},
                                              {&output_argp},
                                              {&rules_argp},
+                                             {&values_argp},
                                              {0}};
 
 static const struct argp argp = {
@@ -149,10 +146,10 @@ static void write_report(const struct analyze *self, FILE *out, json_object *rep
 static bool write_reports(const struct analyze *self, json_object *reports)
 {
     CLEANUP(output_deinit) struct output output;
-    enum file_access access = self->analysis.values ? FILE_PRIVATE : FILE_SHARED;
+    enum file_access access = FILE_SHARED;
 
     JSON_FOR_EACH (report, reports)
-        access = report_is_own(report) ? access : FILE_PRIVATE;
+        access = report_is_own(report) && !report_has_values(report) ? access : FILE_PRIVATE;
     if (!output_open(&output, self->output.path, access))
         return false;
     JSON_FOR_EACH (report, reports) {

@@ -56,6 +56,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         state->child_inputs[0] = &batch->findings;
         state->child_inputs[1] = &batch->analysis;
         state->child_inputs[2] = &batch->analysis.rules;
+        state->child_inputs[3] = &batch->analysis.values;
         break;
     case 'j':
         self->pool.size = parse_number(state, "-j", value, 1, MAX_JOBS);
@@ -86,6 +87,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 static const struct argp_child children[] = {{&findings_argp, 0, "Results:", 1},
                                              {&analysis_argp, 0, "Finding files:", 2},
                                              {&rules_argp},
+                                             {&values_argp},
                                              {0}};
 
 static const struct argp argp = {
@@ -171,6 +173,7 @@ static int run_batch(struct batch_command *self)
     struct batch *batch = &self->batch;
     bool written;
 
+    batch->findings.values = batch->analysis.values;
     batch->findings.is_shard = batch->shard_count > 1;
     if (!findings_check_outputs(&batch->findings, self->paths))
         return EXIT_FAILURE;
@@ -181,8 +184,8 @@ static int run_batch(struct batch_command *self)
     analysis_stop(&batch->analysis);
     tally_add_shard(&batch->findings.tally, batch->shard + 1, batch->shard_count);
     if (batch->findings.out_folder)
-        batch->settings =
-            settings_digest(&batch->analysis.options) ^ rules_digest(&batch->analysis.rules);
+        batch->settings = settings_digest(&batch->analysis.options, batch->analysis.values) ^
+                          rules_digest(&batch->analysis.rules);
     if (!batch_list_files(batch, self->paths) || !analyse_all(self))
         return EXIT_FAILURE;
 

@@ -8,6 +8,7 @@
 #include "report/groups/old_reports.h"
 #include "report/groups/render.h"
 #include "report/json_read.h"
+#include "report/render/text.h"
 #include "report/report.h"
 
 enum { JUNIT = 0x400, MARKDOWN, HTML, BASELINE, OUT, UPLOAD };
@@ -167,6 +168,20 @@ static void write_table(FILE *out, json_object *summary)
     summary_write_table(&terminal, summary);
 }
 
+/* A row of the table has no room for values. */
+static void write_examples_and_table(FILE *out, json_object *summary)
+{
+    struct terminal terminal = terminal_for(out);
+    json_object *groups = json_get(summary, "groups");
+
+    JSON_FOR_EACH (group, groups)
+        if (report_has_values(json_get(group, "example"))) {
+            report_write_text(&terminal, json_get(group, "example"), &(struct text_options){0});
+            terminal_newline(&terminal);
+        }
+    summary_write_table(&terminal, summary);
+}
+
 static bool write_file(const char *path, void (*write)(FILE *out, json_object *summary),
                        json_object *summary, enum file_access access)
 {
@@ -183,7 +198,8 @@ static enum file_access access_for(json_object *summary)
     json_object *groups = json_get(summary, "groups");
 
     JSON_FOR_EACH (group, groups)
-        if (!report_is_own(json_get(group, "example")))
+        if (!report_is_own(json_get(group, "example")) ||
+            report_has_values(json_get(group, "example")))
             return FILE_PRIVATE;
     return FILE_SHARED;
 }
@@ -207,14 +223,19 @@ static bool has_more_than_command_failure(json_object *summary)
 json_object *findings_finish(struct findings *findings, bool *written)
 {
     json_object *summary = tally_summary(&findings->tally, findings->baseline);
-    enum file_access access = access_for(summary);
+    bool has_main_output = main_output_path(findings) && !would_lose_baseline(findings);
 
     *written = summary;
     if (!summary)
         return NULL;
-    if (main_output_path(findings) && !would_lose_baseline(findings))
-        *written &= write_file(findings->output.path,
-                               findings->output.json ? json_write : write_table, summary, access);
+    /* The JSON is what a baseline is made of, so it is written before there are values in it. */
+    if (has_main_output && findings->output.json)
+        *written &= write_file(findings->output.path, json_write, summary, access_for(summary));
+    if (findings->values)
+        tally_show_values(&findings->tally, summary);
+    enum file_access access = access_for(summary);
+    if (has_main_output && !findings->output.json)
+        *written &= write_file(findings->output.path, write_examples_and_table, summary, access);
     if (findings->runs_a_command && has_more_than_command_failure(summary))
         write_table(stderr, summary);
     *written &=

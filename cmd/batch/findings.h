@@ -5,6 +5,7 @@
 #include "cmd/upload/options.h"
 #include "report/groups/tally.h"
 #include "report/rules.h"
+#include "report/variables.h"
 
 #include <argp.h>
 
@@ -14,6 +15,7 @@ struct findings {
     struct output_options output;
     const char *junit, *markdown, *html, *baseline_path, *out_folder;
     struct upload_options upload;
+    enum values_scope values;
     bool runs_a_command; /* which keeps standard output, so the table goes to standard error */
     bool is_shard;
     bool has_output_versions;

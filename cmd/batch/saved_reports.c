@@ -80,10 +80,10 @@ static uint64_t folder_digest(const char *folder)
     return sum;
 }
 
-uint64_t settings_digest(const struct inquest_options *options)
+uint64_t settings_digest(const struct inquest_options *options, enum values_scope values)
 {
     CLEANUP(arena_deinit) struct arena arena = {0};
-    uint64_t digest = add_text(0, own_build_id(&arena));
+    uint64_t digest = add_text(values, own_build_id(&arena));
 
     digest = add_text(digest, options->sysroot);
     digest = add_text(digest, getenv("DEBUGINFOD_URLS"));

@@ -15,7 +15,7 @@ struct report_origin {
 /* Changes whenever the file is written or replaced. */
 uint64_t file_version_digest(const struct stat *status);
 /* Of this program, the options, and the binaries in the search folders. */
-uint64_t settings_digest(const struct inquest_options *options);
+uint64_t settings_digest(const struct inquest_options *options, enum values_scope values);
 
 /* Saves a report under --out, and spools it for --upload. `origin` may be NULL. */
 bool saved_report_write(const struct findings *findings, json_object *report, const char *path,

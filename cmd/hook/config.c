@@ -11,7 +11,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-enum kind { KIND_URL, KIND_PATH, KIND_FLAG, KIND_NUMBER };
+enum kind { KIND_URL, KIND_PATH, KIND_FLAG, KIND_VALUES, KIND_NUMBER };
 enum { MOST = 1000000 };
 
 #define FIELD(name) #name, offsetof(struct config, name)
@@ -28,6 +28,8 @@ static const struct setting {
     {FIELD(client_cert), KIND_PATH},
     {FIELD(client_key), KIND_PATH},
     {FIELD(with_arguments), KIND_FLAG},
+    {FIELD(values), KIND_VALUES},
+    {FIELD(with_values), KIND_FLAG},
     {FIELD(spool_mib), KIND_NUMBER, 512, 1, MOST},
     {FIELD(reports_per_hour), KIND_NUMBER, 5, 1, MOST},
     {FIELD(count_seconds), KIND_NUMBER, 60, 1, 3600},
@@ -127,6 +129,19 @@ static bool set_flag(bool *flag, const char *value)
     return false;
 }
 
+static bool set_values_scope(enum values_scope *scope, const char *value)
+{
+    bool is_on;
+
+    if (strcasecmp(value, "all") == 0)
+        *scope = VALUES_ALL_THREADS;
+    else if (set_flag(&is_on, value))
+        *scope = is_on ? VALUES_FIRST_THREAD : VALUES_NONE;
+    else
+        return false;
+    return true;
+}
+
 static bool apply_setting(struct config_parser *parser, const struct setting *setting,
                           const char *value)
 {
@@ -135,6 +150,9 @@ static bool apply_setting(struct config_parser *parser, const struct setting *se
     if (setting->kind == KIND_FLAG)
         return set_flag(field, value) ||
                refuse_line(parser, "%s is yes or no, not '%s'", setting->name, value);
+    if (setting->kind == KIND_VALUES)
+        return set_values_scope(field, value) ||
+               refuse_line(parser, "%s is yes, no or all, not '%s'", setting->name, value);
     if (setting->kind == KIND_NUMBER)
         return read_number(value, setting->least, setting->most, field) ||
                refuse_line(parser, "%s is a whole number from %u to %u, not '%s'", setting->name,
@@ -199,6 +217,9 @@ bool config_read(struct config *config, const char *path, struct inquest_error *
 
 void config_write(const struct config *config, FILE *out)
 {
+    static const char *const scopes[] = {
+        [VALUES_NONE] = "no", [VALUES_FIRST_THREAD] = "yes", [VALUES_ALL_THREADS] = "all"};
+
     for (const struct setting *setting = settings; setting < settings + LENGTH(settings);
          setting++) {
         const void *field = (const char *)config + setting->offset;
@@ -206,6 +227,8 @@ void config_write(const struct config *config, FILE *out)
             fprintf(out, "%s = %u\n", setting->name, *(const unsigned *)field);
         else if (setting->kind == KIND_FLAG)
             fprintf(out, "%s = %s\n", setting->name, *(const bool *)field ? "yes" : "no");
+        else if (setting->kind == KIND_VALUES)
+            fprintf(out, "%s = %s\n", setting->name, scopes[*(const enum values_scope *)field]);
         else
             fprintf(out, "%s = \"%s\"\n", setting->name, (const char *)field);
     }

@@ -1,7 +1,7 @@
 /* The hook's configuration file. docs/man/inquest.conf.5 describes it. */
 #pragma once
 
-#include "lib/inquest.h"
+#include "report/variables.h"
 
 #include <stdio.h>
 
@@ -14,7 +14,8 @@ typedef char config_text[CONFIG_LINE_SIZE]; /* empty if not set */
 
 struct config {
     config_text url, token_file, ca_file, client_cert, client_key, search, rules;
-    bool with_arguments;
+    enum values_scope values;
+    bool with_arguments, with_values;
     unsigned reports_per_hour, count_seconds;
     unsigned spool_mib, reports_mib, cores_mib;
     unsigned analysis_seconds, analysis_mib;

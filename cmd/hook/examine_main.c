@@ -9,6 +9,7 @@
 #include "lib/base/io.h"
 #include "lib/input/spill_file.h"
 #include "report/report.h"
+#include "report/variables.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -87,6 +88,11 @@ static void on_parsing_file(void *self, const char *path)
     guard_blame(((struct examine *)self)->guard, path);
 }
 
+static bool on_reading_values(void *self, const char *module)
+{
+    return guard_allows_values(((struct examine *)self)->guard, module);
+}
+
 static ssize_t read_pipe(void *context, void *buffer, size_t size)
 {
     struct examine *self = context;
@@ -138,11 +144,19 @@ static bool examine(struct examine *self, struct inquest_error *error)
                                       .allow_file = on_allow_file,
                                       .parsing_file = on_parsing_file};
     struct inquest_session *session = inquest_session_create(&options, error);
-    struct inquest_process *process = session ? open_core(self, session, error) : NULL;
+    enum values_scope values = (enum values_scope)json_get_number(self->request, "values");
+
+    if (!session)
+        return false;
+    inquest_session_guard_values(session, on_reading_values);
+    if (values)
+        inquest_session_expect_values(session);
+    struct inquest_process *process = open_core(self, session, error);
     json_object *report = process ? report_build(process) : NULL;
 
     if (!report)
         return false;
+    report_add_variables(report, process, values);
     packages_add(report, options.sysroot);
     json_write(stdout, report);
     return fflush(stdout) == 0 &&

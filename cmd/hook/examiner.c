@@ -56,6 +56,7 @@ static json_object *build_request(const struct examiner *examiner, const struct 
     for (size_t i = 0; i < examiner->search_count; i++)
         json_append(search, json_object_new_string(examiner->search[i]));
     json_set_flag(request, "slim", examiner->wants_slim);
+    json_set_number(request, "values", examiner->values);
     json_set(request, "root", inherit_fd(examiner->sysroot ? -1 : crash->root));
     if (lseek(STDIN_FILENO, 0, SEEK_CUR) < 0)
         json_set(request, "scratch",

@@ -4,10 +4,10 @@
 
 #include "cmd/hook/crash.h"
 #include "lib/base/buffer.h"
-#include "report/json_value.h"
+#include "report/variables.h"
 
 /* inquest-examine gets the core as standard input, and as its one argument this JSON:
- *   {"uid", "gid", "groups": [], "seconds", "mib", "sysroot", "search": [], "slim",
+ *   {"uid", "gid", "groups": [], "seconds", "mib", "sysroot", "search": [], "slim", "values",
  *    "root": FD, "scratch": FD, "files": [FD]}
  * It writes a space before it reads anything, to show that it has started. Then it writes the
  * report as one line and the slim core, or says on standard error why not. */
@@ -19,6 +19,7 @@ struct examiner {
     unsigned seconds, mib;
     const char *scratch_folder; /* for a core in a pipe */
     bool wants_slim;
+    enum values_scope values;
 };
 
 struct examiner_result {

@@ -53,7 +53,8 @@ bool hook_examine(const struct hook *hook, struct crash *crash, struct examiner_
                                 config->analysis_seconds,
                                 config->analysis_mib,
                                 hook->folder,
-                                config->cores_mib};
+                                config->cores_mib,
+                                config->values};
     bool ok = crash->core < 0 || examiner_run(&examiner, crash, result);
 
     if (!result->report)
@@ -91,8 +92,11 @@ static bool add_to_own_spool(const struct hook *hook, json_object *report,
 {
     const struct config *config = &hook->config;
     struct state_path spool = state_path(hook->folder, "spool");
-    struct upload_options options = {config->url, spool.text, config->spool_mib,
-                                     config->with_arguments, .only_spools = true};
+    struct upload_options options = {config->url,
+                                     spool.text,
+                                     config->spool_mib,
+                                     {config->with_arguments, config->with_values},
+                                     .only_spools = true};
     struct stat status;
 
     if (stat(spool.text, &status) == 0) {

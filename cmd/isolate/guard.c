@@ -25,13 +25,17 @@ enum {
     OPENED_SIZE = 256 << 10,
 };
 
+struct ruled_out {
+    size_t count;
+    char paths[MAX_RULED_OUT][PATH_MAX];
+};
+
 struct guard {
     bool forked;
-    volatile sig_atomic_t parsing, seconds_in_file;
-    size_t ruled_out_count;
-    char parsed_path[PATH_MAX];
-    char ruled_out[MAX_RULED_OUT][PATH_MAX];
-    struct timespec started; /* of this attempt, by the clock that files are stamped by */
+    volatile sig_atomic_t parsing, reading_values, seconds_in_file;
+    char parsed_path[PATH_MAX], values_module[PATH_MAX];
+    struct ruled_out files, values; /* once `values` is full, no module's are read */
+    struct timespec started;        /* of this attempt, by the clock that files are stamped by */
     size_t opened_size;
     char opened[OPENED_SIZE]; /* paths, one after another */
 };
@@ -49,12 +53,31 @@ void guard_destroy(struct guard *guard)
     shared_free(guard, sizeof *guard);
 }
 
+static void set_path(char held[PATH_MAX], const char *path)
+{
+    if (path && strcmp(path, held) != 0)
+        *stpncpy(held, path, PATH_MAX - 1) = '\0';
+}
+
+static bool is_ruled_out(const struct ruled_out *list, const char *path)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (strncmp(list->paths[i], path, PATH_MAX - 1) == 0)
+            return true;
+    return false;
+}
+
+static bool has_suspect(const struct guard *guard)
+{
+    return guard && (guard->parsing || guard->reading_values);
+}
+
 void guard_blame(struct guard *guard, const char *path)
 {
-    if (path && strcmp(path, guard->parsed_path) != 0)
-        *stpncpy(guard->parsed_path, path, PATH_MAX - 1) = '\0';
+    set_path(guard->parsed_path, path);
     guard->parsing = path != NULL;
-    guard->seconds_in_file = 0;
+    if (!guard->reading_values)
+        guard->seconds_in_file = 0;
 }
 
 static void record_opened(struct guard *guard, const char *path)
@@ -84,7 +107,7 @@ static void on_crash(int number)
     out_of_memory_check();
     if (active_guard && number == SIGBUS)
         blame_changed_file(active_guard);
-    if (active_guard && active_guard->parsing)
+    if (has_suspect(active_guard))
         _exit(EXIT_FILE_TO_BLAME);
     raise(number);
 }
@@ -92,7 +115,7 @@ static void on_crash(int number)
 static void on_tick(int number)
 {
     (void)number;
-    if (active_guard && active_guard->parsing && ++active_guard->seconds_in_file > HANG_CPU_SECONDS)
+    if (has_suspect(active_guard) && ++active_guard->seconds_in_file > HANG_CPU_SECONDS)
         _exit(EXIT_FILE_TO_BLAME);
 }
 
@@ -142,27 +165,43 @@ static void supervise(struct guard *guard)
         if (child <= 0)
             return;
         TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
-        if (!guard->parsing || !WIFEXITED(status) || WEXITSTATUS(status) != EXIT_FILE_TO_BLAME)
+        if (!has_suspect(guard) || !WIFEXITED(status) || WEXITSTATUS(status) != EXIT_FILE_TO_BLAME)
             exit_like(status);
-        if (guard->ruled_out_count == MAX_RULED_OUT) {
+        struct ruled_out *list = guard->reading_values ? &guard->values : &guard->files;
+        if (list->count == MAX_RULED_OUT) {
             complain("gave up after %d damaged files; the last was %s", MAX_RULED_OUT,
                      guard->parsed_path);
             _exit(EXIT_FAILURE);
         }
-        memcpy(guard->ruled_out[guard->ruled_out_count++], guard->parsed_path, PATH_MAX);
-        guard->parsing = false;
+        memcpy(list->paths[list->count++],
+               guard->reading_values ? guard->values_module : guard->parsed_path, PATH_MAX);
+        guard->parsing = guard->reading_values = false;
     }
 }
 
-bool guard_allows(struct guard *guard, const char *path)
+static void fork_once(struct guard *guard)
 {
     if (!guard->forked) {
         guard->forked = true;
         supervise(guard);
     }
-    for (size_t i = 0; i < guard->ruled_out_count; i++)
-        if (strncmp(guard->ruled_out[i], path, PATH_MAX - 1) == 0)
-            return false;
+}
+
+bool guard_allows(struct guard *guard, const char *path)
+{
+    fork_once(guard);
+    if (is_ruled_out(&guard->files, path))
+        return false;
     record_opened(guard, path);
     return true;
+}
+
+bool guard_allows_values(struct guard *guard, const char *module)
+{
+    fork_once(guard);
+    set_path(guard->values_module, module);
+    guard->seconds_in_file = 0;
+    guard->reading_values =
+        module && guard->values.count < MAX_RULED_OUT && !is_ruled_out(&guard->values, module);
+    return guard->reading_values;
 }

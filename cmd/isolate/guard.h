@@ -5,7 +5,9 @@
  * shared memory which file it is parsing. If it dies at that, the parent forks another from the
  * same point, with the file ruled out; otherwise the parent exits as the child did. A piped core
  * has been read by then, so it serves every attempt. Nothing may be written out before the analysis
- * is over. */
+ * is over.
+ *
+ * A crash or hang while variables are read rules out only that module's variables. */
 #pragma once
 
 #include <stdbool.h>
@@ -18,3 +20,7 @@ bool guard_allows(struct guard *guard, const char *path);
 
 /* Names the file to rule out if the process now crashes or hangs; NULL if none is being parsed. */
 void guard_blame(struct guard *guard, const char *path);
+
+/* Says whose variables are about to be read; NULL once they have been. False if they are ruled out.
+ */
+bool guard_allows_values(struct guard *guard, const char *module);

@@ -47,6 +47,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         state->child_inputs[0] = &self->findings;
         state->child_inputs[1] = &self->analysis;
         state->child_inputs[2] = &self->analysis.rules;
+        state->child_inputs[3] = &self->analysis.values;
         return 0;
     case TIMEOUT:
         self->timeout = parse_seconds(state, value);
@@ -67,6 +68,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 static const struct argp_child children[] = {{&findings_argp, 0, "Results:", 1},
                                              {&analysis_argp, 0, "Finding files:", 2},
                                              {&rules_argp},
+                                             {&values_argp},
                                              {0}};
 
 static const struct argp argp = {
@@ -108,8 +110,10 @@ static bool write_report(struct run *self, struct inquest_process *process,
                   program_traits_of(stopped->pid, "").is_privileged);
     json_write(out, report);
 
-    /* Standard error is a CI log, which many can read. */
-    AUTO_JSON json_object *shown = report_shareable(report, share_level_of(report, false));
+    /* Standard error is a CI log, which many can read. There are values only if they were asked
+     * for. */
+    AUTO_JSON json_object *shown =
+        report_shareable(report, (struct share_options){.with_values = true});
     setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
     terminal_newline(&terminal);
     report_write_text(&terminal, shown, &(struct text_options){.sources = self->analysis.session});
@@ -237,6 +241,7 @@ static int run(struct run *self)
     struct findings *findings = &self->findings;
     bool written;
 
+    findings->values = self->analysis.values;
     if (!findings_check_outputs(findings, self->command))
         return EXIT_FAILURE;
     /* Even if it cannot start there are outputs, so that none of an earlier run's is left. */

@@ -1,7 +1,6 @@
 #include "cmd/upload/body.h"
 
 #include "cmd/upload/provenance.h"
-#include "report/shareable.h"
 
 #include <sys/utsname.h>
 
@@ -18,9 +17,9 @@ static void name_this_host(json_object *copy)
         json_set_text(own, "name", system.nodename);
 }
 
-bool upload_body_serialize(json_object *report, bool with_arguments, struct buffer *json)
+bool upload_body_serialize(json_object *report, struct share_options share, struct buffer *json)
 {
-    AUTO_JSON json_object *copy = report_shareable(report, share_level_of(report, with_arguments));
+    AUTO_JSON json_object *copy = report_shareable(report, share);
     AUTO_FILE FILE *out = open_memstream(&json->data, &json->size);
 
     if (!copy || !out)

@@ -7,13 +7,24 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { SPOOL = 0x200, SPOOL_LIMIT, WITH_ARGUMENTS, TOKEN_FILE, CA_FILE, CLIENT_CERT, CLIENT_KEY };
+enum {
+    SPOOL = 0x200,
+    SPOOL_LIMIT,
+    WITH_ARGUMENTS,
+    WITH_VALUES,
+    TOKEN_FILE,
+    CA_FILE,
+    CLIENT_CERT,
+    CLIENT_KEY
+};
 
 static const struct argp_option option_list[] = {
     {"spool", SPOOL, "DIR", 0,
      "Where reports wait until the collector takes them (~/.local/state/inquest/spool)"},
     {"spool-limit", SPOOL_LIMIT, "MIB", 0, "How much may wait for one collector (512)"},
     {"with-arguments", WITH_ARGUMENTS, NULL, 0, "Upload the command line too; it can hold secrets"},
+    {"with-values", WITH_VALUES, NULL, 0,
+     "Upload the variables that a report has too; they can hold secrets"},
     {"token-file", TOKEN_FILE, "FILE", 0, "The collector's submit token ($INQUEST_TOKEN)"},
     {"ca-file", CA_FILE, "FILE", 0, "Trust this certificate authority, in PEM"},
     {"client-cert", CLIENT_CERT, "FILE", 0, "Show the collector this certificate, in PEM"},
@@ -33,7 +44,10 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         options->spool_limit = parse_number(state, "--spool-limit", value, 1, 1 << 20);
         break;
     case WITH_ARGUMENTS:
-        options->with_arguments = true;
+        options->share.with_arguments = true;
+        break;
+    case WITH_VALUES:
+        options->share.with_values = true;
         break;
     case TOKEN_FILE:
         options->token_file = value;

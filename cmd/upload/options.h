@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/inquest.h"
+#include "report/shareable.h"
 
 #include <argp.h>
 
@@ -12,7 +13,7 @@ struct upload_options {
     const char *url; /* the command sets it */
     const char *spool_folder;
     unsigned spool_limit; /* in MiB */
-    bool with_arguments;
+    struct share_options share;
     bool *has_lost_reports; /* shared with the processes that the command forks */
     bool only_spools;       /* another process sends the reports */
     const char *token_file, *ca_file, *client_cert, *client_key;

@@ -102,7 +102,7 @@ static void set_name(struct spool_entry *entry, const struct buffer *json)
              entry->id, (uint64_t)XXH3_64bits(json->data, json->size));
 }
 
-bool spool_add(struct spool *spool, json_object *report, bool with_arguments,
+bool spool_add(struct spool *spool, json_object *report, struct share_options share,
                struct inquest_error *error)
 {
     AUTO_BUFFER struct buffer json = {0};
@@ -111,7 +111,7 @@ bool spool_add(struct spool *spool, json_object *report, bool with_arguments,
 
     if (!report_check(report, error))
         return false;
-    if (!upload_body_serialize(report, with_arguments, &json))
+    if (!upload_body_serialize(report, share, &json))
         return error_no_memory(error);
     if (json.size > spool->limit)
         return error_set(error, INQUEST_ERROR_LIMIT,

@@ -12,6 +12,7 @@
 #include "lib/base/array.h"
 #include "lib/base/buffer.h"
 #include "report/json_read.h"
+#include "report/shareable.h"
 
 #include <time.h>
 
@@ -43,7 +44,7 @@ void spool_deinit(struct spool *spool);
 
 /* Spools the report as upload_body_serialize() gives it, and drops nothing. If the spool is then
  * over its limit, the caller sends what it can and calls spool_quota_enforce(). */
-bool spool_add(struct spool *spool, json_object *report, bool with_arguments,
+bool spool_add(struct spool *spool, json_object *report, struct share_options share,
                struct inquest_error *error);
 
 /* Sets what a file's name tells of its entry. False if it is not a report's name. */

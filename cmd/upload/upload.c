@@ -56,7 +56,7 @@ bool upload_add_to_spool(const struct upload_options *options, json_object *repo
     CLEANUP(spool_deinit) struct spool spool;
 
     return spool_init(&spool, options->spool_folder, options->url, options->spool_limit, error) &&
-           spool_add(&spool, report, options->with_arguments, error) &&
+           spool_add(&spool, report, options->share, error) &&
            (!spool.is_over_limit || spool_quota_enforce(&spool, send_to_make_room(options), error));
 }
 

@@ -81,7 +81,8 @@ static const struct argp argp = {
 struct spooling {
     struct spool *spool;
     struct uploader *uploader;
-    bool with_arguments, is_collector_down, has_dropped;
+    struct share_options share;
+    bool is_collector_down, has_dropped;
 };
 
 static bool spool_report(void *context, json_object *report, struct inquest_error *error)
@@ -89,7 +90,7 @@ static bool spool_report(void *context, json_object *report, struct inquest_erro
     struct spooling *self = context;
     struct inquest_error loss;
 
-    if (!spool_add(self->spool, report, self->with_arguments, error))
+    if (!spool_add(self->spool, report, self->share, error))
         return false;
     if (!self->spool->is_over_limit)
         return true;
@@ -117,7 +118,7 @@ static bool spool_file(struct spooling *spooling, const char *path)
 static bool upload(const struct upload *self, struct spool *spool, struct connection *connection)
 {
     struct uploader uploader = {spool, connection, self->retry_for};
-    struct spooling spooling = {spool, &uploader, self->options.with_arguments};
+    struct spooling spooling = {spool, &uploader, self->options.share};
     bool all_spooled = true;
 
     if (self->makes_room)

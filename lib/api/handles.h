@@ -7,6 +7,7 @@
 struct inquest_session {
     struct finder finder;
     struct image_set images;
+    bool (*allow_values)(void *context, const char *module); /* may be NULL */
     bool out_of_memory;
     bool keeps_registers_for_values; /* and only for those: `all_registers` was not asked for */
 };

@@ -28,6 +28,12 @@ void inquest_session_expect_values(struct inquest_session *session)
     session->finder.options.all_registers = true;
 }
 
+void inquest_session_guard_values(struct inquest_session *session,
+                                  bool (*allow)(void *context, const char *module))
+{
+    session->allow_values = allow;
+}
+
 void inquest_session_save(struct inquest_session *session)
 {
     if (session && !session->out_of_memory)

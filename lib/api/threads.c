@@ -1,7 +1,6 @@
 /* Threads: their registers and their stacks. */
 #include "lib/api/handles.h"
 #include "lib/frames/state.h"
-#include "lib/values/frame_variables.h"
 
 #include <stdio.h>
 
@@ -138,15 +137,6 @@ bool inquest_frame_cfa(struct inquest_process *process, const struct inquest_nam
 {
     ENTER_SESSION(process->session);
     return frame_state_cfa(&process->frames, frame, cfa) && !shortage_check();
-}
-
-const struct inquest_variable *inquest_frame_variables(struct inquest_process *process,
-                                                       const struct inquest_named_frame *frame)
-{
-    ENTER_SESSION(process->session);
-    const struct inquest_variable *first = frame_describe_variables(&process->frames, frame);
-
-    return shortage_check() ? NULL : first;
 }
 
 const char *inquest_trust_name(enum inquest_trust trust)

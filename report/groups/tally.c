@@ -222,7 +222,7 @@ static json_object *build_group(json_object *signature, json_object *members, js
         json_set(group, "repeats", json_object_get(repeats));
     /* A summary is made to be committed and published. */
     if (json_object_is_type(example, json_type_object))
-        json_set(group, "example", report_shareable(example, share_level_of(example, false)));
+        json_set(group, "example", report_shareable(example, (struct share_options){0}));
     return group;
 }
 
@@ -319,6 +319,18 @@ json_object *tally_summary(struct tally *tally, json_object *baseline)
                           is_complete ? "gone" : "unchecked", groups);
     json_object_array_sort(groups, sort_groups);
     return json_object_get(summary);
+}
+
+void tally_show_values(const struct tally *tally, json_object *summary)
+{
+    json_object *groups = json_get(summary, "groups");
+
+    JSON_FOR_EACH (group, groups) {
+        json_object *example = json_get(json_get(tally->groups, group_hash(group)), "example");
+        if (report_has_values(example))
+            json_set(group, "example",
+                     report_shareable(example, (struct share_options){.with_values = true}));
+    }
 }
 
 int64_t summary_count(json_object *summary, const char *status)

@@ -36,6 +36,8 @@ void tally_add_summary(struct tally *tally, json_object *summary);
  * new, known, gone, unchecked for a known bug that is absent from an incomplete summary, or unsure
  * where a baseline from an older inquest cannot tell. */
 json_object *tally_summary(struct tally *tally, json_object *baseline);
+/* Gives the summary's examples their values. It is then for showing, and must not be stored. */
+void tally_show_values(const struct tally *tally, json_object *summary);
 
 bool summary_check(json_object *summary, struct inquest_error *error);
 /* How many groups have a status; with NULL, how many crashes there are. */

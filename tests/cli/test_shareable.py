@@ -14,7 +14,9 @@ SECRET = "hunter2"
 
 # A field that the schema gains must be added to the table in report/shareable.c, and here unless it always leaves.
 ONLY_WITH_ARGUMENTS = {"process.command_line"}
-VARIABLES = {"threads.frames.variables", "crash.stacks.frames.variables"}
+ONLY_WITH_VALUES = {f"{stack}.frames.variables.{field}".replace("members", "members.name")
+                    for stack in ("threads", "crash.stacks")
+                    for field in SCHEMA["$defs"]["variable"]["properties"]}
 NOT_IF_PRIVILEGED = {"crash.address", "crash.message", "crash.detail", "crash.location",
                      "crash.stacks.frames.offset", "crash.first_fault.address",
                      "threads.registers.pc", "threads.frames.offset"}
@@ -25,8 +27,8 @@ OPEN_OBJECTS = {"os": ["id", "version", "name"], "container": ["runtime", "id", 
 
 def filled(schema, name=""):
     """A value with every field that the schema allows."""
-    if name == "variables":
-        return [SECRET]  # they nest without end, and stay behind as a whole
+    if name == "members":
+        return [{"name": "inner"}]  # they nest without end
     if "$ref" in schema:
         return filled(SCHEMA["$defs"][schema["$ref"].split("/")[-1]], name)
     if "properties" in schema:
@@ -56,9 +58,10 @@ def sent(report, *options, dsn=False):
 
 
 @pytest.mark.parametrize("privileged, options, withheld", [
-    (False, ["--with-arguments"], set()),
-    (False, [], ONLY_WITH_ARGUMENTS),
-    (True, ["--with-arguments"], ONLY_WITH_ARGUMENTS | NOT_IF_PRIVILEGED),
+    (False, ["--with-arguments"], ONLY_WITH_VALUES),
+    (False, ["--with-values"], ONLY_WITH_ARGUMENTS),
+    (False, [], ONLY_WITH_ARGUMENTS | ONLY_WITH_VALUES),
+    (True, ["--with-arguments", "--with-values"], ONLY_WITH_ARGUMENTS | ONLY_WITH_VALUES | NOT_IF_PRIVILEGED),
 ])
 def test_every_field_of_the_schema_is_ruled_on(privileged, options, withheld):
     report = filled(SCHEMA) | {"id": "1" * 32}
@@ -66,7 +69,7 @@ def test_every_field_of_the_schema_is_ruled_on(privileged, options, withheld):
     if not privileged:
         del report["process"]["privileged"]
 
-    assert paths(report) - paths(sent(report, *options).json) == withheld | {"made_from"} | VARIABLES
+    assert paths(report) - paths(sent(report, *options).json) == withheld | {"made_from"}
 
 
 def with_strangers(value):
