@@ -89,6 +89,8 @@ static void info_release(void *object)
     table_deinit(&info->type_names);
     table_deinit(&info->type_facts);
     table_deinit(&info->definitions);
+    table_deinit(&info->split_files);
+    table_deinit(&info->split_types);
 }
 
 /* Inflates and reads only .debug_aranges. NULL when out of memory. */

@@ -20,10 +20,11 @@ struct debug_info {
     /* Only values need the rest. Each is made on first use. */
     struct location_lists {
         struct bytes bytes;
-        struct inflation *inflation;     /* NULL if all of it is there */
-    } location_lists[2];                 /* DWARF 4's and DWARF 5's */
-    struct table type_names, type_facts; /* by type_key() */
-    struct table definitions;            /* of structs, by the hash of their name */
+        struct inflation *inflation;       /* NULL if all of it is there */
+    } location_lists[2];                   /* DWARF 4's and DWARF 5's */
+    struct table type_names, type_facts;   /* by type_key() */
+    struct table split_files, split_types; /* by their Dwarf handle, and by signature */
+    struct table definitions;              /* of structs, by the hash of their name */
     struct definition_search {
         int stage; /* how many of the two files, its own and the supplement, have been indexed */
         Dwarf_CU *unit;

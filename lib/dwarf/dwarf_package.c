@@ -5,7 +5,7 @@
 struct dwarf_package {
     const struct elf_file *file;
     struct bytes index;
-    struct bytes location_lists; /* read on first use */
+    struct bytes location_lists, type_index, types; /* read on first use */
     struct dwarf_part whole[DWARF_SECTION_COUNT];
 };
 
@@ -103,6 +103,27 @@ const struct elf_file *dwarf_package_slice(struct debug_info *info, uint64_t uni
         take_slice(package, package->index, unit_id, DW_SECT_RNGLISTS, DWARF_RNGLISTS, parts);
     parts[DWARF_STR] = package->whole[DWARF_STR];
     return bytes_left(&parts[DWARF_INFO].bytes) ? package->file : NULL;
+}
+
+bool dwarf_package_slice_type(struct debug_info *info, uint64_t signature, struct dwarf_part *parts)
+{
+    enum { SECTION_TYPES = 2 }; /* only in DWARF 4's index */
+    struct dwarf_package *package = info->package;
+
+    if (!package || !package->file)
+        return false;
+    if (!package->type_index.at) {
+        package->type_index =
+            section_contents(package->file, ".debug_tu_index", &info->image->arena);
+        package->types = section_contents(package->file, ".debug_types.dwo", &info->image->arena);
+    }
+    struct bytes index = package->type_index;
+    take_slice(package, index, signature, DW_SECT_INFO, DWARF_INFO, parts);
+    take_slice(package, index, signature, DW_SECT_ABBREV, DWARF_ABBREV, parts);
+    take_slice(package, index, signature, DW_SECT_STR_OFFSETS, DWARF_STR_OFFSETS, parts);
+    parts[DWARF_TYPES].bytes = slice_of(index, signature, SECTION_TYPES, package->types);
+    parts[DWARF_STR] = package->whole[DWARF_STR];
+    return bytes_left(&parts[DWARF_ABBREV].bytes);
 }
 
 struct bytes split_unit_location_lists(struct unit *unit, bool is_dwarf_5)

@@ -7,5 +7,9 @@
 const struct elf_file *dwarf_package_slice(struct debug_info *info, uint64_t unit_id,
                                            struct dwarf_part *parts);
 
+/* The same for a type unit, in a package that has been found. */
+bool dwarf_package_slice_type(struct debug_info *info, uint64_t signature,
+                              struct dwarf_part *parts);
+
 /* From the package if the unit is in one, else from its .dwo file. */
 struct bytes split_unit_location_lists(struct unit *unit, bool is_dwarf_5);

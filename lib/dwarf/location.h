@@ -15,6 +15,7 @@ struct location {
     /* It is from a list, by address. Any other claims to hold in all of its scope, and so even in
      * the prologue, where it does not. */
     bool is_listed;
+    uint64_t end; /* of the addresses for which a list gives it */
     bool is_negative;
     uint64_t number;
     struct bytes code;

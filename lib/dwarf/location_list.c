@@ -95,8 +95,10 @@ static void search_list(struct list_reader *reader, uint64_t address)
         bool holds = start <= address && address < end;
         if (holds || kind == DW_LLE_default_location)
             reader->location->code = code;
-        if (holds)
+        if (holds) {
+            reader->location->end = end;
             return;
+        }
     }
 }
 
@@ -115,6 +117,7 @@ static void search_old_list(struct list_reader *reader, uint64_t address)
         struct bytes code = bytes_take(list, bytes_u16(list));
         if (reader->base + start <= address && address < reader->base + end) {
             reader->location->code = code;
+            reader->location->end = reader->base + end;
             return;
         }
     }

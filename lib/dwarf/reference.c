@@ -1,5 +1,7 @@
 #include "lib/dwarf/reference.h"
 
+#include "lib/dwarf/split_types.h"
+
 /* libdw gives a reference's offset only by reading its target, which may not be inflated yet. */
 static uint64_t offset_in(const Dwarf_Attribute *reference, size_t size)
 {
@@ -36,6 +38,9 @@ bool die_follow(struct debug_info *info, Dwarf_Die *die, unsigned attribute, Dwa
 
     if (!dwarf_attr(die, attribute, &reference))
         return false;
+    Dwarf *handle = dwarf_cu_getdwarf(reference.cu);
+    if (reference.form == DW_FORM_ref_sig8 && table_get(&info->split_files, (uintptr_t)handle))
+        return split_type_find(info, handle, offset_in(&reference, 8), target);
     size_t sup_size = reference.form == DW_FORM_ref_sup4   ? 4
                       : reference.form == DW_FORM_ref_sup8 ? 8
                                                            : 0;

@@ -7,7 +7,7 @@
 enum { MAX_ORIGINS = 16 };
 
 /* Finds the DIE that an attribute of any form refers to. `target` may be `die` itself, and is
- * left alone on failure. A split unit's type signatures lead only into its own section. */
+ * left alone on failure. */
 bool die_follow(struct debug_info *info, Dwarf_Die *die, unsigned attribute, Dwarf_Die *target);
 
 /* Moves to the DIE that this one is an instance or the definition of. */

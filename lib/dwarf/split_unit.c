@@ -50,7 +50,7 @@ static bool open_split(struct split_search *search, struct dwarf_part *parts,
         if (dwarf_cu_info(split, NULL, NULL, NULL, NULL, &id, NULL, NULL) == 0 &&
             id == search->id && dwarf_tag(&root) == DW_TAG_compile_unit) {
             unit->root = root;
-            return true;
+            return table_put(&unit->info->split_files, (uintptr_t)unit->split.handle, (void *)file);
         }
     unit->split = (struct dwarf_data){0};
     return false;

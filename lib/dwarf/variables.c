@@ -7,7 +7,8 @@ struct listing {
     struct debug_info *info;
     struct variable *variables;
     size_t count, room;
-    int tag; /* that is wanted */
+    const void *origins[MAX_VARIABLES]; /* of each, as abstract_origin() gives it */
+    int tag;                            /* that is wanted */
 };
 
 /* The DIE that stands for the source's own declaration. */
@@ -28,14 +29,24 @@ static struct variable variable_from(struct debug_info *info, Dwarf_Die die)
                              die_has(&named, DW_AT_artificial)};
 }
 
-static void add_variable(struct listing *listing, Dwarf_Die die)
+/* An instance takes the place of its origin. gcc may put the two in different blocks. */
+static void add_variable(struct listing *listing, Dwarf_Die die, bool is_abstract)
 {
     struct variable variable = variable_from(listing->info, die);
+    const void *origin = abstract_origin(listing->info, die).addr;
+    size_t place = 0;
 
     /* A declaration is of a global: `extern int x;` */
-    if (listing->count < listing->room && (variable.name || variable.is_argument) &&
-        !die_has(&die, DW_AT_declaration))
-        listing->variables[listing->count++] = variable;
+    if (!(variable.name || variable.is_argument) || die_has(&die, DW_AT_declaration))
+        return;
+    while (place < listing->count && listing->origins[place] != origin)
+        place++;
+    if (place == listing->room ||
+        (place < listing->count && (is_abstract || listing->variables[place].die.addr != origin)))
+        return;
+    listing->variables[place] = variable;
+    listing->origins[place] = origin;
+    listing->count += place == listing->count;
 }
 
 static void add_children(struct listing *listing, Dwarf_Die *parent, bool is_abstract, int depth)
@@ -49,7 +60,7 @@ static void add_children(struct listing *listing, Dwarf_Die *parent, bool is_abs
                               (tag_is_block(tag) && !is_abstract && !die_has(&die, DW_AT_low_pc) &&
                                !die_has(&die, DW_AT_ranges));
         if (tag == listing->tag)
-            add_variable(listing, die);
+            add_variable(listing, die, is_abstract);
         else if (is_transparent && depth < MAX_DIE_NESTING)
             add_children(listing, &die, is_abstract, depth + 1);
     }
@@ -60,27 +71,18 @@ static void add_children(struct listing *listing, Dwarf_Die *parent, bool is_abs
 static void add_block(struct listing *listing, Dwarf_Die block, int tag)
 {
     Dwarf_Die origin = abstract_origin(listing->info, block);
-    size_t first = listing->count;
 
     listing->tag = tag;
     if (origin.addr != block.addr)
         add_children(listing, &origin, true, 0);
-    size_t declared = listing->count, kept = declared;
     add_children(listing, &block, false, 0);
-    for (size_t i = declared; i < listing->count; i++) {
-        const void *wanted = abstract_origin(listing->info, listing->variables[i].die).addr;
-        size_t place = first;
-        while (place < declared && listing->variables[place].die.addr != wanted)
-            place++;
-        listing->variables[place < declared ? place : kept++] = listing->variables[i];
-    }
-    listing->count = kept;
 }
 
 size_t scope_variables(struct unit *unit, Dwarf_Die scope, uint64_t address,
                        struct variable *variables, size_t room)
 {
-    struct listing listing = {unit->info, variables, .room = room};
+    struct listing listing = {unit->info, variables,
+                              .room = room < MAX_VARIABLES ? room : MAX_VARIABLES};
     Dwarf_Die blocks[MAX_SCOPES];
 
     add_block(&listing, scope, DW_TAG_formal_parameter);

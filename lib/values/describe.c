@@ -57,11 +57,13 @@ struct inquest_variable *describe_member(struct description *out, const char *na
 }
 
 /* An empty base, such as an allocator or a tag, is only noise. */
-static bool has_data(struct type type)
+static bool has_data(struct type type, unsigned *bases_left)
 {
-    struct member member = {0};
-
-    return type_is_declaration(type) || type_next_member(type, &member);
+    for (struct member member = {0}; type_next_member(type, &member);)
+        if (!member.is_artificial &&
+            (member.name || !*bases_left || (--*bases_left, has_data(member.type, bases_left))))
+            return true;
+    return type_is_declaration(type);
 }
 
 static void list_members(struct description *out, const struct typed_value *value, size_t room,
@@ -70,7 +72,8 @@ static void list_members(struct description *out, const struct typed_value *valu
     size_t unnamed_room = room;
 
     for (struct member member = {0}; type_next_member(value->type, &member);) {
-        if (member.is_artificial || (!member.name && !has_data(member.type)))
+        if (member.is_artificial ||
+            (!member.name && !has_data(member.type, &(unsigned){MAX_DIE_NESTING})))
             continue;
         size_t *left = member.name ? &room : &unnamed_room;
         if (!*left || (nesting && !*out->parts_left) || nesting == MAX_DIE_NESTING) {

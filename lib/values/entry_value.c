@@ -2,23 +2,26 @@
 
 #include "lib/dwarf/call_sites.h"
 #include "lib/dwarf/reference.h"
+#include "lib/dwarf/scopes.h"
+#include "lib/frames/call_graph.h"
 #include "lib/frames/tail_calls.h"
 
-/* The innermost frame of the next machine frame, if that one made a call. Frame pointers can pass
- * over a frame. */
+/* The innermost frame of the function that called the frame's own, or jumped to it. */
 static struct value_frame *caller_of(const struct value_frame *frame)
 {
     const struct thread_frames *thread = &frame->model->threads[frame->named->thread];
-    const struct inquest_frame *machine = frame->named->machine;
+    const struct inquest_named_frame *at = frame->named, *end = thread->named + thread->count;
+    const struct inquest_frame *machine = at->machine + (at->kind != INQUEST_FRAME_TAIL_CALL);
 
-    if (stack_run_length(thread->stack, (size_t)(machine - thread->stack->frames)) < 2 ||
-        machine[1].lookup_address == machine[1].pc ||
-        machine[1].trust >= INQUEST_TRUST_FRAME_POINTER)
+    /* Frame pointers can pass over a frame, and a signal interrupts one rather than a call. */
+    if (stack_run_length(thread->stack, (size_t)(machine - 1 - thread->stack->frames)) < 2 ||
+        machine->lookup_address == machine->pc || machine->trust >= INQUEST_TRUST_FRAME_POINTER)
         return NULL;
-    for (const struct inquest_named_frame *at = frame->named; at < thread->named + thread->count;
-         at++)
-        if (at->machine == machine + 1 && at->kind <= INQUEST_FRAME_INLINED)
-            return value_frame_get(frame->model, at);
+    while (at < end && at->location->inlined)
+        at++;
+    while (++at < end)
+        if (at->kind <= INQUEST_FRAME_TAIL_CALL)
+            return at->machine == machine ? value_frame_get(frame->model, at) : NULL;
     return NULL;
 }
 
@@ -33,6 +36,22 @@ static bool evaluate_attribute(struct value_frame *caller, Dwarf_Die die, unsign
            !frame_evaluate(caller, &location, location.code, NULL, value);
 }
 
+/* By its very symbol: a part or a clone of the callee has the same name, but other arguments. */
+static bool jump_leads_to(const struct value_site *site, const struct value_frame *frame)
+{
+    struct references names = call_graph_function(frame->module->image, frame->site->address);
+    Dwarf_Die callee;
+
+    if (!call_site_callee(site->unit->info, site->call, &callee))
+        return false;
+    struct scope_declaration declared = scope_declaration(site->unit->info, callee);
+    const char *symbol = declared.linkage_name ? declared.linkage_name : declared.name;
+    for (size_t i = 0; symbol && i < names.count; i++)
+        if (names.items[i].symbol && strcmp(names.items[i].symbol, symbol) == 0)
+            return true;
+    return callee.addr == frame->site->function.addr;
+}
+
 /* A function that was reached by a tail call got other arguments than the call site's. */
 static bool call_entered_frame(struct value_frame *caller, struct value_frame *frame)
 {
@@ -43,9 +62,12 @@ static bool call_entered_frame(struct value_frame *caller, struct value_frame *f
     bool is_indirect =
         die_has(&site->call, DW_AT_call_target) || die_has(&site->call, DW_AT_GNU_call_site_target);
 
-    if (site->callee != frame->site)
+    if (site->callee != frame->site && !is_indirect &&
+        caller->named->kind != INQUEST_FRAME_TAIL_CALL)
+        site->is_callee_direct = call_is_direct(places);
+    else if (site->callee != frame->site)
         site->is_callee_direct =
-            is_indirect ? !function_may_reenter_itself(places[0]) : call_is_direct(places);
+            (is_indirect || jump_leads_to(site, frame)) && !function_may_reenter_itself(places[0]);
     site->callee = frame->site;
     return site->is_callee_direct &&
            (!is_indirect || (evaluate_attribute(caller, site->call, DW_AT_call_target,
@@ -54,14 +76,44 @@ static bool call_entered_frame(struct value_frame *caller, struct value_frame *f
                                  frame->site->entry + frame->module->bias));
 }
 
-static bool find_call(struct value_site *site, uint64_t return_address)
-{
-    struct call_site found;
+struct jump_search {
+    const struct value_site *site;
+    Dwarf_Die found, callee;
+};
 
-    if (!site->is_call_sought && function_call_site(site->function, return_address, &found))
-        site->call = found.die;
-    site->is_call_sought = true;
-    return site->call.addr;
+static bool pass_other_jumps(const struct call_site *jump, void *context)
+{
+    struct jump_search *search = context;
+
+    if (jump->is_tail_call && jump->address == search->site->address &&
+        call_site_callee(search->site->unit->info, jump->die, &search->callee))
+        search->found = jump->die;
+    return !search->found.addr;
+}
+
+static bool is_no_rival(const struct call_site *jump, void *context)
+{
+    const struct jump_search *search = context;
+    Dwarf_Die callee;
+
+    return !jump->is_tail_call || jump->die.addr == search->found.addr ||
+           (call_site_callee(search->site->unit->info, jump->die, &callee) &&
+            callee.addr != search->callee.addr);
+}
+
+/* Where a function has several jumps to one callee, nothing shows which of them it took. */
+static Dwarf_Die find_call(const struct value_frame *caller)
+{
+    Dwarf_Die function = caller->site->function;
+    struct jump_search search = {caller->site};
+    struct call_site call = {0};
+
+    if (caller->named->kind != INQUEST_FRAME_TAIL_CALL)
+        function_call_site(function, caller->named->machine->pc - caller->module->bias, &call);
+    else if (!function_visit_call_sites(function, pass_other_jumps, &search) &&
+             function_visit_call_sites(function, is_no_rival, &search))
+        call.die = search.found;
+    return call.die;
 }
 
 static bool passes(struct value_frame *caller, Dwarf_Die parameter,
@@ -83,8 +135,12 @@ bool frame_entry_value(struct value_frame *frame, const struct passed_argument *
 {
     struct value_frame *caller = caller_of(frame);
 
-    if (!caller || caller->is_guess ||
-        !find_call(caller->site, caller->named->machine->pc - caller->module->bias))
+    if (!caller || caller->is_guess)
+        return false;
+    if (!caller->site->is_call_sought)
+        caller->site->call = find_call(caller);
+    caller->site->is_call_sought = true;
+    if (!caller->site->call.addr)
         return false;
     for (Dwarf_Die parameter = {0}; call_site_next_parameter(caller->site->call, &parameter);)
         if (passes(caller, parameter, wanted))

@@ -67,6 +67,8 @@ static void read_registers(struct value_frame *frame)
     frame->known = cursor->frame->known;
     if (cursor->frame->sp_estimated)
         frame->known &= ~REGISTER_BIT(frame->arch->sp);
+    frame->unchanged = frame->known | (cursor->frame->usable & ~frame->arch->preserved &
+                                       ~REGISTER_BIT(frame->arch->sp));
 }
 
 /* Has an epilogue already moved the stack pointer from where the function's body keeps it? */
@@ -121,6 +123,7 @@ struct value_frame *value_frame_get(struct frame_model *model,
 {
     struct value_frame *frame = table_get(&model->value_frames, (uintptr_t)named);
     struct value_site *site = frame ? NULL : value_site_get(model, named);
+    bool is_jump = named->kind == INQUEST_FRAME_TAIL_CALL;
 
     if (frame || site)
         finder_blame(model->unwinder->map->finder, (frame ? frame->site : site)->unit->file);
@@ -130,13 +133,34 @@ struct value_frame *value_frame_get(struct frame_model *model,
         model,
         named,
         model->unwinder->arch,
-        module_map_find(model->unwinder->map, named->machine->lookup_address),
+        module_map_find(model->unwinder->map,
+                        is_jump ? named->jump : named->machine->lookup_address),
         site,
         .in_prologue = site->address >= site->entry && site->address < site->body,
         .frame_base_missing = MISSING_UNREADABLE_DWARF /* if it is given in terms of itself */};
     if (!frame->module || !table_put(&model->value_frames, (uintptr_t)named, frame))
         return NULL;
+    if (is_jump)
+        return frame;
     read_registers(frame);
     frame->frame_base_missing = find_frame_base(frame);
     return frame;
+}
+
+/* gcc ends a location one byte before the end of a call that destroys it; clang does not. On POWER,
+ * that end comes an instruction after the return address. */
+struct value_frame *value_frame_for(struct value_frame *frame, const struct location *location)
+{
+    const struct inquest_frame *machine = frame->named->machine;
+    struct arena *arena = &frame->model->unwinder->arena;
+
+    if (!frame->site->is_by_gcc || !location->end || machine->lookup_address == machine->pc ||
+        location->end % frame->arch->instruction_alignment)
+        return frame->original ? frame->original : frame;
+    if (!frame->trusting && (frame->trusting = arena_copy(arena, frame, sizeof *frame))) {
+        frame->trusting->known = frame->unchanged;
+        frame->trusting->trusting = frame->trusting;
+        frame->trusting->original = frame;
+    }
+    return frame->trusting ? frame->trusting : frame;
 }

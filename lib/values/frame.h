@@ -26,15 +26,23 @@ struct value_frame {
     struct value_site *site;
 
     uint64_t registers[REGISTER_COUNT], known;
+    uint64_t unchanged; /* the known ones, and those that no callee is known to have changed */
     uint64_t cfa, frame_base;
     bool is_guess, has_cfa, in_prologue;
     enum missing frame_base_missing;
+    struct value_frame *trusting, *original;  /* value_frame_for()'s copy, and in that, the frame */
     const struct inquest_variable *described; /* once its variables have been */
 };
 
-/* Made on first use, and kept. NULL if no DWARF describes the frame. */
+/* Made on first use, and kept. NULL if no DWARF describes the frame. A tail call's has no registers
+ * and no variables. */
 struct value_frame *value_frame_get(struct frame_model *model,
                                     const struct inquest_named_frame *named);
+
+/* The frame as a variable at this location should see it. Where gcc has found that a callee leaves
+ * a register alone, though it need not, that is a copy of the frame in which the register is known.
+ */
+struct value_frame *value_frame_for(struct value_frame *frame, const struct location *location);
 
 static inline struct module_map *value_frame_map(const struct value_frame *frame)
 {

@@ -7,26 +7,42 @@
 /* Following a register takes a run of the CFI for each frame on the way. */
 enum { MAX_FOLDED_FRAMES_FOLLOWED = 1000 };
 
-static bool is_worth_following(const struct value_frame *frame, const struct float_run *run,
-                               unsigned number)
+static bool is_interrupted(const struct inquest_frame *machine)
 {
-    const struct inquest_stack *stack = frame->model->threads[frame->named->thread].stack;
-    const struct inquest_frame *machine = frame->named->machine;
+    return machine->trust == INQUEST_TRUST_CONTEXT || machine->trust == INQUEST_TRUST_SIGNAL_FRAME;
+}
 
-    return machine->lookup_address == machine->pc ||
-           (run->preserved >> (number - run->first) & 1 &&
-            (stack->folded <= MAX_FOLDED_FRAMES_FOLLOWED ||
-             machine < stack->frames + stack->fold_at));
+/* The frame that has the register's value; NULL if none has, or it is too far to follow. */
+static const struct inquest_named_frame *frame_with(const struct value_frame *frame,
+                                                    const struct float_run *run, unsigned number)
+{
+    const struct thread_frames *thread = &frame->model->threads[frame->named->thread];
+    const struct inquest_named_frame *named = frame->named;
+
+    if (named->kind == INQUEST_FRAME_TAIL_CALL)
+        return NULL;
+    if (is_interrupted(named->machine))
+        return named;
+    if (thread->stack->folded > MAX_FOLDED_FRAMES_FOLLOWED &&
+        named->machine >= thread->stack->frames + thread->stack->fold_at)
+        return NULL;
+    if (run->preserved >> (number - run->first) & 1)
+        return named;
+    /* gcc vouches that no callee has touched it. */
+    while (frame->original && named > thread->named)
+        if (is_interrupted((--named)->machine))
+            return named;
+    return NULL;
 }
 
 static bool read_float_register(const struct value_frame *frame, const struct float_run *run,
                                 unsigned number, bool is_float, uint8_t *bytes, size_t size)
 {
     struct byte_format format = value_frame_format(frame);
+    const struct inquest_named_frame *holder = frame_with(frame, run, number);
     struct inquest_value value;
 
-    if (!is_worth_following(frame, run, number) ||
-        !frame_state_register(frame->model, frame->named, number, &value))
+    if (!holder || !frame_state_register(frame->model, holder, number, &value))
         return false;
     const uint8_t *scalar = value.bytes + (size <= 8 ? run->scalar_offset : 0);
     if (is_float && run->holds_floats_as && size < float_format_size(run->holds_floats_as))

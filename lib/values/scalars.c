@@ -92,42 +92,10 @@ static enum missing describe_integer(struct description *out, const struct typed
     return NOT_MISSING;
 }
 
-/* POWER has two kinds of long double, and only an attribute of the file says which it has. */
-static bool has_quad_long_double(const struct image *image)
-{
-    enum { FLOAT_ABI_TAG = 4, LONG_DOUBLE_BITS = 3 << 2, IEEE = 3 << 2, FIRST_TAG_AT = 14 };
-    const struct elf_section *section =
-        elf_file_section(image->binary ? image->binary : image->debug, ".gnu.attributes");
-
-    return section && bytes_at(section->stored, FIRST_TAG_AT, 1) == FLOAT_ABI_TAG &&
-           (bytes_at(section->stored, FIRST_TAG_AT + 1, 1) & LONG_DOUBLE_BITS) == IEEE;
-}
-
-/* DWARF gives a float's size and name, but not its format. */
-static enum float_format float_format_of(const struct typed_value *value, uint64_t size)
-{
-    const char *name = type_bare_name(value->type);
-    enum float_format widest = value->frame->arch->long_double;
-
-    if (size <= 8)
-        return size == 8            ? FLOAT_DOUBLE
-               : size == 4          ? FLOAT_SINGLE
-               : size != 2          ? FLOAT_NONE
-               : strstr(name, "bf") ? FLOAT_BRAIN
-                                    : FLOAT_HALF;
-    if (strstr(name, "ibm128"))
-        return FLOAT_DOUBLE_PAIR;
-    if (strstr(name, "128") ||
-        (widest == FLOAT_DOUBLE_PAIR &&
-         (strstr(name, "64x") || has_quad_long_double(value->frame->module->image))))
-        return FLOAT_QUAD;
-    return widest;
-}
-
 static enum missing read_float(const struct typed_value *value, uint64_t offset, uint64_t size,
                                char text[MAX_FLOAT_TEXT])
 {
-    enum float_format format = float_format_of(value, size);
+    enum float_format format = type_float_format(value->type);
     struct typed_value part = value_part(value, value->type, offset);
     uint8_t bytes[16];
     enum missing missing = !format || float_format_size(format) > size

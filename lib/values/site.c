@@ -33,6 +33,35 @@ static void place_variables(struct value_site *site, struct arena *arena)
             variable_location(site->unit, variables[i].die, site->address)};
 }
 
+static void open_jump(struct value_site *site, struct module_map *map, uint64_t jump)
+{
+    const struct module *module = module_map_find(map, jump);
+    struct unit *unit =
+        module && module->image ? debug_info_unit(module->image, jump - module->bias) : NULL;
+    Dwarf_Die functions[2];
+
+    if (unit && unit_functions_at(unit, jump - module->bias, functions, LENGTH(functions)) == 1) {
+        *site = (struct value_site){unit, jump - module->bias, functions[0], functions[0]};
+        find_prologue(site);
+    }
+}
+
+static void open_site(struct value_site *site, struct frame_model *model,
+                      const struct inquest_named_frame *named)
+{
+    struct frame_scopes scopes;
+
+    if (!frame_state_scopes(model, named, &scopes))
+        return;
+    finder_blame(model->unwinder->map->finder, scopes.unit->file);
+    *site = (struct value_site){scopes.unit, scopes.address, scopes.function, scopes.dies[0]};
+    const char *producer = die_string(&site->unit->root, DW_AT_producer);
+    site->is_by_gcc = producer && strncmp(producer, "GNU ", strlen("GNU ")) == 0;
+    site->frame_base = die_location(site->unit, site->function, DW_AT_frame_base, site->address);
+    find_prologue(site);
+    place_variables(site, &model->unwinder->arena);
+}
+
 struct value_site *value_site_get(struct frame_model *model,
                                   const struct inquest_named_frame *named)
 {
@@ -40,19 +69,13 @@ struct value_site *value_site_get(struct frame_model *model,
     uint64_t identity[] = {named->machine->lookup_address, (uintptr_t)named->location},
              key = XXH3_64bits(identity, sizeof identity);
     struct value_site *site = table_get(&model->value_sites, key);
-    struct frame_scopes scopes;
 
-    if (named->kind > INQUEST_FRAME_INLINED)
-        return NULL;
-    if (site)
-        return site->unit ? site : NULL;
-    if (!(site = ARENA_NEW(&model->unwinder->arena, struct value_site)) ||
-        !table_put(&model->value_sites, key, site) || !frame_state_scopes(model, named, &scopes))
-        return NULL;
-    finder_blame(model->unwinder->map->finder, scopes.unit->file);
-    *site = (struct value_site){scopes.unit, scopes.address, scopes.function, scopes.dies[0]};
-    site->frame_base = die_location(site->unit, site->function, DW_AT_frame_base, site->address);
-    find_prologue(site);
-    place_variables(site, &model->unwinder->arena);
-    return site;
+    if (!site && (site = ARENA_NEW(&model->unwinder->arena, struct value_site)) &&
+        table_put(&model->value_sites, key, site)) {
+        if (named->kind == INQUEST_FRAME_TAIL_CALL)
+            open_jump(site, model->unwinder->map, named->jump);
+        else if (named->kind <= INQUEST_FRAME_INLINED)
+            open_site(site, model, named);
+    }
+    return site && site->unit ? site : NULL;
 }

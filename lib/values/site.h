@@ -10,6 +10,7 @@ struct value_site {
     uint64_t address;          /* the lookup address, as linked */
     Dwarf_Die function, scope; /* the machine frame's, and its own: an inlined call, or the same */
     uint64_t entry, body;      /* where the function starts, and where its prologue ends */
+    bool is_by_gcc;
     struct location frame_base;
     struct placed_variable {
         struct variable variable;

@@ -12,6 +12,7 @@ struct typed_value value_at(struct value_frame *frame, struct type type, uint64_
 
 struct typed_value value_of_placed(struct value_frame *frame, const struct placed_variable *placed)
 {
+    frame = value_frame_for(frame, &placed->location);
     struct typed_value value = {frame, placed->type, .location = placed->location,
                                 .whole = placed->type};
     struct location_piece piece = {0};
