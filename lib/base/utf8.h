@@ -1,0 +1,9 @@
+/* Text in wide characters, as UTF-8. */
+#pragma once
+
+#include "lib/base/arena.h"
+#include "notes/bytes.h"
+
+/* `width` is 1 for Latin-1, 2 for UTF-16 and 4 for UTF-32. A zero, and whatever is no character,
+ * becomes U+FFFD. NULL when out of memory. */
+char *utf8_from_units(struct arena *arena, struct bytes units, size_t width);
