@@ -175,6 +175,8 @@ struct inquest_register {
 struct inquest_thread inquest_thread(struct inquest_process *process, size_t thread);
 /* NULL if unknown, as it is in a core: only /proc has the names. */
 const char *inquest_thread_name(struct inquest_process *process, size_t thread);
+/* Was it running Python code with CPython's global interpreter lock held? */
+bool inquest_thread_holds_gil(struct inquest_process *process, size_t thread);
 void inquest_each_register(struct inquest_process *process, size_t thread,
                            void (*visit)(void *context, const struct inquest_register *reg),
                            void *context);

@@ -4,6 +4,7 @@
 
 bool frame_is_runtime(const struct frame *frame)
 {
-    return frame->signal_trampoline || frame->dying || frame->skipped ||
-           library_of_code(frame->module, frame->file, frame->function) != LIBRARY_NONE;
+    return frame->signal_trampoline || frame->dying || frame->skipped || frame->internal ||
+           (!frame->runtime &&
+            library_of_code(frame->module, frame->file, frame->function) != LIBRARY_NONE);
 }

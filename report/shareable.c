@@ -109,6 +109,7 @@ static const struct field thread_fields[] = {
     {"tid", ALWAYS},
     {"name", ALWAYS, .may_hold_title = true},
     {"crashed", ALWAYS},
+    {"holds_gil", ALWAYS},
     {"registers", SHARE_ORDINARY, FIELDS({"*", SHARE_ORDINARY})},
     {"end", ALWAYS},
     {"frames", ALWAYS, frame_fields},

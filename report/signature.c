@@ -10,6 +10,10 @@
 
 enum { MAX_DEADLOCKED = 16, SIGNED_NAMELESS_FRAMES = 12 };
 
+static const char *const fault_causes[] = {"null-dereference",  "bad-address",
+                                           "divide-by-zero",    "mapped-file-truncated",
+                                           "misaligned-access", NULL};
+
 static uint64_t hash_on(uint64_t hash, const char *text)
 {
     return XXH3_64bits_withSeed(text, strlen(text), hash);
@@ -90,6 +94,18 @@ static uint64_t hash_dying_callee(uint64_t hash, json_object *thread, const stru
     return hash_on(hash, name);
 }
 
+/* Where a managed program's call led to a fault in native code that is not its own: that function,
+ * if it has a name. */
+static bool find_faulting_function(json_object *report, const struct chain *chain,
+                                   struct frame *found)
+{
+    const char *cause = json_get_text_or(json_get(report, "crash"), "cause", "");
+
+    *found = thread_frame(report_first_thread(report), report_first_fault_index(report));
+    return chain->count && chain->links[0].frame.runtime && found->function &&
+           frame_is_in_code(found) && text_matches_any(cause, fault_causes);
+}
+
 static uint64_t hash_crash(json_object *report, const char *cause, struct chain *chain)
 {
     json_object *crash = json_get(report, "crash"), *thread = report_first_thread(report);
@@ -99,6 +115,8 @@ static uint64_t hash_crash(json_object *report, const char *cause, struct chain 
     bool is_panic = strcmp(cause, "panic") == 0;
     /* Whether the overrun reached the callers' frames is chance. */
     bool is_smash = strcmp(cause, "stack-smash") == 0;
+    char name[MAX_PLAIN_NAME];
+    struct frame faulting;
 
     if (strcmp(cause, "stack-overflow") == 0)
         chain_read_recursion(chain, report, thread, first);
@@ -114,6 +132,11 @@ static uint64_t hash_crash(json_object *report, const char *cause, struct chain 
     if (is_nameless(chain) && (!*detail || is_panic) &&
         (cause_is_deliberate(cause) || strcmp(cause, "heap-corruption") == 0))
         chain_read(chain, report, thread, first, SIGNED_NAMELESS_FRAMES);
+    /* The C library's functions have other names with its debug information than without. */
+    if (find_faulting_function(report, chain, &faulting) && faulting.internal) {
+        signed_name(&faulting, name);
+        hash = hash_on(hash, name);
+    }
     hash = hash_dying_callee(hash_chain(hash, chain), thread, chain);
     return hash_on(hash, tie_breaker(report, chain, is_smash));
 }
@@ -132,7 +155,7 @@ static const struct frame *title_frame(const struct chain *chain)
 static void name_place(const struct frame *frame, char place[MAX_PLAIN_NAME])
 {
     if (frame->function)
-        plain_name_in(frame->function, frame->file, place);
+        signed_name(frame, place);
     else
         snprintf(place, MAX_PLAIN_NAME, "%s+%s", basename(frame->module),
                  address_to_hex(frame_code_offset(frame)).text);
@@ -145,7 +168,8 @@ static void set_title(json_object *signature, json_object *report, const char *c
     const char *location = json_get_flag(json_get(report, "process"), "privileged")
                                ? NULL
                                : json_get_text(json_get(report, "crash"), "location");
-    char title[2 * MAX_PLAIN_NAME], place[MAX_PLAIN_NAME];
+    char title[3 * MAX_PLAIN_NAME], place[MAX_PLAIN_NAME], within[MAX_PLAIN_NAME] = "";
+    struct frame faulting;
 
     if (strcmp(cause, "none") == 0) {
         snprintf(title, sizeof title, "no crash");
@@ -158,9 +182,25 @@ static void set_title(json_object *signature, json_object *report, const char *c
                            : frame->same_code_as ? ", perhaps in"
                                                  : " in";
         name_place(frame, place);
-        snprintf(title, sizeof title, "%s%s %s", cause, link, place);
+        if (find_faulting_function(report, chain, &faulting))
+            signed_name(&faulting, within);
+        snprintf(title, sizeof title, "%s%s %s%s%s", cause, link, place, *within ? ", within " : "",
+                 within);
     }
     json_set_text(signature, "title", title);
+}
+
+/* A runtime ran the crashed thread's program, and could not be read. */
+static bool has_only_runtime_frames(json_object *report)
+{
+    json_object *warnings = json_get(report, "warnings");
+
+    JSON_FOR_EACH (warning, warnings)
+        if (strcmp(json_get_text_or(warning, "code", ""), "runtime-unread") == 0)
+            FOR_EACH_FRAME (frame, report_first_thread(report))
+                if (frame.internal)
+                    return true;
+    return false;
 }
 
 void report_sign(json_object *report)
@@ -189,6 +229,7 @@ void report_sign(json_object *report)
     json_set_number(signature, "version", SIGNATURE_VERSION);
     json_set_text(signature, "hash", text);
     set_title(signature, report, cause, &chain);
+    json_set_flag(signature, "only_runtime_frames", has_only_runtime_frames(report));
     json_object *tokens = json_set(signature, "frames", json_object_new_array());
     for (size_t i = 0; i < chain.count; i++)
         json_append(tokens, json_text(chain.links[i].token));

@@ -13,7 +13,19 @@ enum { SIGNED_LIBRARY_FRAMES = 8, SEEN_IN_RECURSION = 3 };
 /* What a shared library's frames are called depends on the debug information that is installed. */
 static bool is_signed_by_name(const struct frame *frame)
 {
-    return frame->function && library_of_code(frame->module, NULL, NULL) == LIBRARY_NONE;
+    return frame->function &&
+           (frame->runtime || library_of_code(frame->module, NULL, NULL) == LIBRARY_NONE);
+}
+
+void signed_name(const struct frame *frame, char name[MAX_PLAIN_NAME])
+{
+    /* Every script has a "<module>", and many an "<anonymous>". */
+    if (frame->runtime && *frame->function == '<' && frame->file)
+        snprintf(name, MAX_PLAIN_NAME, "%s of %s", frame->function, basename(frame->file));
+    else if (frame->runtime)
+        snprintf(name, MAX_PLAIN_NAME, "%s", frame->function);
+    else
+        plain_name_in(frame->function, frame->file, name);
 }
 
 static void add_frame(struct chain *chain, json_object *report, const struct frame *frame)
@@ -21,8 +33,8 @@ static void add_frame(struct chain *chain, json_object *report, const struct fra
     struct link link = {.frame = *frame, .seen = 1};
 
     if (is_signed_by_name(frame))
-        plain_name_in(frame->function, frame->file, link.token);
-    else if (frame->tail_call) /* only debug information shows it */
+        signed_name(frame, link.token);
+    else if (frame->tail_call || frame->runtime) /* it has no offset that every report would show */
         return;
     else
         snprintf(link.token, sizeof link.token, "%s+%s",
@@ -43,6 +55,24 @@ static bool is_openmp_boundary(const struct frame *frame)
     return library_of_code(frame->module, frame->file, frame->function) == LIBRARY_OPENMP;
 }
 
+static bool has_runtime_link(const struct chain *chain)
+{
+    for (size_t i = 0; i < chain->count; i++)
+        if (chain->links[i].frame.runtime)
+            return true;
+    return false;
+}
+
+/* Is there a frame of a managed program's own further out? */
+static bool leads_to_program(json_object *thread, size_t index)
+{
+    for (struct frame frame = thread_frame(thread, index); frame.exists && !frame_is_guess(&frame);
+         frame = thread_frame(thread, frame.index + 1))
+        if (frame.runtime && !frame_is_runtime(&frame))
+            return true;
+    return false;
+}
+
 static void read_frames(struct chain *chain, json_object *report, json_object *thread, size_t first,
                         size_t limit)
 {
@@ -50,7 +80,12 @@ static void read_frames(struct chain *chain, json_object *report, json_object *t
          frame = thread_frame(thread, frame.index + 1)) {
         if (chain->count && (frame_is_guess(&frame) || (frame.folded && limit > MAX_CHAIN_LINKS)))
             return;
-        if (!frame_is_in_code(&frame))
+        if (!frame_is_in_code(&frame) && !frame.runtime)
+            continue;
+        /* However many native functions lie between, the program's own must get a place. */
+        if (chain->is_own && !frame.runtime && chain->count == SIGNED_FRAMES - 1 &&
+            limit == SIGNED_FRAMES && !has_runtime_link(chain) &&
+            leads_to_program(thread, frame.index))
             continue;
         if (!chain->is_own || !frame_is_runtime(&frame))
             add_frame(chain, report, &frame);

@@ -17,6 +17,9 @@ struct chain {
     bool is_own; /* else the stack has no frame of the program's own, and these are libraries' */
 };
 
+/* Of a frame that has a function. */
+void signed_name(const struct frame *frame, char name[MAX_PLAIN_NAME]);
+
 /* Reads at most `limit` functions, from the frame at `first` outward. */
 void chain_read(struct chain *chain, json_object *report, json_object *thread, size_t first,
                 size_t limit);

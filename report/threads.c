@@ -149,6 +149,7 @@ static json_object *build_thread(struct builder *builder, size_t index, bool cra
     json_set_number(object, "tid", inquest_thread(builder->process, index).tid);
     json_set_text(object, "name", inquest_thread_name(builder->process, index));
     json_set(object, "crashed", json_object_new_boolean(crashed));
+    json_set_flag(object, "holds_gil", inquest_thread_holds_gil(builder->process, index));
     json_set(object, "registers", build_registers(builder, index));
     /* Reports have fewer reasons than the cursor: a table of an unknown version is as good as none.
      */

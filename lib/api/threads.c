@@ -23,6 +23,11 @@ const char *inquest_thread_name(struct inquest_process *process, size_t thread)
     return *name ? name : NULL;
 }
 
+bool inquest_thread_holds_gil(struct inquest_process *process, size_t thread)
+{
+    return inquest_named_frame(process, thread, 0) && process->frames.threads[thread].holds_gil;
+}
+
 static void visit_runs(const struct register_run *run, const uint8_t *bytes, bool big_endian,
                        void (*visit)(void *context, const struct inquest_register *reg),
                        void *context)

@@ -154,6 +154,9 @@ static void name_thread(struct frame_model *model, unsigned thread)
                            &stack->frames[i], at, names.same_code_as, module ? &module->info : NULL,
                            .is_internal = is_internal});
     }
+    for (struct runtime *runtime = model->unwinder->runtimes; runtime; runtime = runtime->next)
+        if (runtime->finish_thread)
+            runtime->finish_thread(runtime, model, thread);
     frames->count = model->scratch.count;
     if (model->scratch.items)
         frames->named = arena_copy(&model->unwinder->arena, model->scratch.items,

@@ -9,6 +9,7 @@ struct thread_frames {
     const struct inquest_stack *stack;
     const struct inquest_named_frame *named; /* innermost first */
     size_t count;
+    bool holds_gil;
 };
 
 struct frame_model {

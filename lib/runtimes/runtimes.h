@@ -10,6 +10,7 @@ void runtimes_find(struct unwinder *unwinder);
 /* Each gives its reader, in the unwinder's arena; or NULL. Every process is asked about, so one
  * without that runtime must be turned away at next to no cost. */
 typedef struct runtime *runtime_finder(struct unwinder *unwinder);
+runtime_finder python_find;
 
 /* Warns that the program's own frames are not shown. The message starts with the reason: "CPython
  * 3.7 is not supported". */
@@ -19,3 +20,11 @@ void runtime_warn_unread(const struct runtime *runtime, const char *format, ...)
 /* These give 0 for what cannot be read. */
 uint64_t runtime_number(const struct runtime *runtime, uint64_t address, size_t size);
 uint64_t runtime_word(const struct runtime *runtime, uint64_t address);
+/* The address of a function or variable that the module exports. No debug file is opened for it. */
+uint64_t runtime_export(const struct runtime *runtime, struct module *module, const char *name);
+
+/* Converts `length` characters of Latin-1, UTF-16 or UTF-32, each `width` bytes, to UTF-8 in the
+ * unwinder's arena. NULL if they cannot be read, or there are more than MAX_RUNTIME_TEXT. */
+enum { MAX_RUNTIME_TEXT = 2048 };
+const char *runtime_text(const struct runtime *runtime, uint64_t address, uint64_t length,
+                         unsigned width);

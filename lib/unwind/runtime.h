@@ -24,6 +24,9 @@ struct runtime {
     bool (*name_frame)(struct runtime *runtime, struct frame_model *model, unsigned thread,
                        size_t index, struct inquest_names *names);
 
+    /* Is told after the last machine frame, and may add frames that the walk did not reach. */
+    void (*finish_thread)(struct runtime *runtime, struct frame_model *model, unsigned thread);
+
     /* A rule of triage, for the runtime's own ways of dying. */
     bool (*explain)(struct runtime *runtime, struct triage *triage);
 };

@@ -122,6 +122,8 @@ static void write_threads(FILE *out, json_object *report)
         markup(out, "<h3>%s", phrase_threads(report, group).text);
         if (json_get_flag(first, "crashed"))
             markup(out, " <span class=\"badge crashed\">crashed</span>");
+        if (json_get_flag(first, "holds_gil"))
+            markup(out, " <span class=\"badge\">holds the GIL</span>");
         markup(out, "</h3>\n");
         write_stack(out, first);
         if (!i)

@@ -111,6 +111,8 @@ static bool write_group(const struct terminal *terminal, json_object *report, js
     terminal_print(terminal, STYLE_STRONG, "%s", phrase_threads(report, group).text);
     if (json_get_flag(first, "crashed"))
         terminal_print(terminal, STYLE_ALARM, " (crashed)");
+    if (json_get_flag(first, "holds_gil"))
+        terminal_print(terminal, STYLE_PLAIN, " (holds the GIL)");
     terminal_newline(terminal);
     bool has_hidden = stack_write_text(terminal, report, first, options);
     if (options->all_registers)
