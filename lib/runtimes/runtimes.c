@@ -1,10 +1,9 @@
 #include "lib/runtimes/runtimes.h"
 
-#include "lib/elf/symbol_table.h"
+#include "lib/base/utf8.h"
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <unistr.h>
 
 static runtime_finder *const finders[] = {
     python_find,
@@ -42,34 +41,16 @@ uint64_t runtime_word(const struct runtime *runtime, uint64_t address)
     return runtime_number(runtime, address, arch_word_size(runtime->unwinder->arch));
 }
 
-uint64_t runtime_export(const struct runtime *runtime, struct module *module, const char *name)
-{
-    const struct image *image = module_image(runtime->unwinder->map, module);
-    uint64_t address = image ? symbol_exported_address(image->binary, image->debug, name) : 0;
-
-    return address ? module->bias + address : 0;
-}
-
 const char *runtime_text(const struct runtime *runtime, uint64_t address, uint64_t length,
                          unsigned width)
 {
-    enum { REPLACEMENT = 0xfffd, WIDEST = 4 };
-    struct byte_format format = runtime->unwinder->space->format;
-    uint8_t raw[WIDEST * MAX_RUNTIME_TEXT], text[WIDEST * MAX_RUNTIME_TEXT];
-    size_t size = 0;
+    struct unwinder *unwinder = runtime->unwinder;
+    uint8_t units[4 * MAX_RUNTIME_TEXT];
+    size_t size = length * width;
 
-    if (length > MAX_RUNTIME_TEXT || !width || width > WIDEST ||
-        memory_read(runtime->unwinder->map, address, raw, length * width) != length * width)
+    if (length > MAX_RUNTIME_TEXT || !IS_AMONG(width, 1, 2, 4) ||
+        memory_read(unwinder->map, address, units, size) != size)
         return NULL;
-    for (size_t i = 0; i < length; i++) {
-        ucs4_t character = (ucs4_t)bytes_decode(raw + i * width, width, format);
-        if (width == 2 && i + 1 < length) {
-            uint16_t pair[] = {(uint16_t)character,
-                               (uint16_t)bytes_decode(raw + 2 * i + 2, 2, format)};
-            i += (size_t)u16_mbtouc(&character, pair, 2) - 1;
-        }
-        int taken = u8_uctomb(text + size, character, WIDEST);
-        size += (size_t)(taken > 0 ? taken : u8_uctomb(text + size, REPLACEMENT, WIDEST));
-    }
-    return arena_copy(&runtime->unwinder->arena, text, size);
+    return utf8_from_units(&unwinder->arena, bytes_over(units, size, unwinder->space->format),
+                           width);
 }

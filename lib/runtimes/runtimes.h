@@ -20,8 +20,6 @@ void runtime_warn_unread(const struct runtime *runtime, const char *format, ...)
 /* These give 0 for what cannot be read. */
 uint64_t runtime_number(const struct runtime *runtime, uint64_t address, size_t size);
 uint64_t runtime_word(const struct runtime *runtime, uint64_t address);
-/* The address of a function or variable that the module exports. No debug file is opened for it. */
-uint64_t runtime_export(const struct runtime *runtime, struct module *module, const char *name);
 
 /* Converts `length` characters of Latin-1, UTF-16 or UTF-32, each `width` bytes, to UTF-8 in the
  * unwinder's arena. NULL if they cannot be read, or there are more than MAX_RUNTIME_TEXT. */

@@ -53,12 +53,12 @@ static uint32_t read_version(const struct runtime *runtime, struct module *modul
         const char *function;
         uint32_t minor;
     } novelties[] = {{"Py_NewRef", 10}, {"PyCMethod_New", 9}, {"PyConfig_Read", 8}};
-    uint64_t address = runtime_export(runtime, module, "Py_Version");
+    uint64_t address = module_export(runtime->unwinder->map, module, "Py_Version");
 
     if (address)
         return (uint32_t)runtime_word(runtime, address);
     for (size_t i = 0; i < LENGTH(novelties); i++)
-        if (runtime_export(runtime, module, novelties[i].function))
+        if (module_export(runtime->unwinder->map, module, novelties[i].function))
             return 3 << 24 | novelties[i].minor << 16 | FINAL;
     return 3 << 24 | 7 << 16 | FINAL;
 }

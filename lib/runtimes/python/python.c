@@ -42,25 +42,25 @@ static bool is_standard_library(const char *file)
 
 static void open_interpreter(struct python *python)
 {
+    struct module_map *map = python->runtime.unwinder->map;
+
     python->stage = PYTHON_UNREAD;
-    if (!module_image(python->runtime.unwinder->map, python->module)) {
+    if (!module_image(map, python->module)) {
         runtime_warn_unread(&python->runtime, "CPython's own binary was not found");
         return;
     }
     /* A program that refers to the variable has the only copy of it. */
-    struct module *program = python->runtime.unwinder->map->program;
-    python->address = program ? runtime_export(&python->runtime, program, "_PyRuntime") : 0;
+    python->address = map->program ? module_export(map, map->program, "_PyRuntime") : 0;
     if (!python->address)
-        python->address = runtime_export(&python->runtime, python->module, "_PyRuntime");
-    if (!runtime_export(&python->runtime, python->module, "Py_Initialize")) {
+        python->address = module_export(map, python->module, "_PyRuntime");
+    if (!module_export(map, python->module, "Py_Initialize")) {
         python->stage = PYTHON_ABSENT;
     } else if (!python->address) {
         runtime_warn_unread(&python->runtime, "CPython before 3.8 is not supported");
     } else if (python_layout_read(&python->runtime, python->module, python->address,
                                   &python->layout)) {
         python->stage = PYTHON_OPEN;
-        python->evaluator =
-            runtime_export(&python->runtime, python->module, "_PyEval_EvalFrameDefault");
+        python->evaluator = module_export(map, python->module, "_PyEval_EvalFrameDefault");
         python_list_threads(python);
     }
 }
