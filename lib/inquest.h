@@ -432,9 +432,38 @@ struct inquest_recorded_stack {
     size_t count;
 };
 
+/* Something that held the bad value: a variable, a member, an element, or a call's result. */
+struct inquest_trail_step {
+    const char *function;
+    const char *expression; /* as it would be written in that function */
+    const char *file;       /* NULL if unknown */
+    unsigned line;          /* 0 if unknown */
+    bool earlier;           /* the core does not show that it still holds the value */
+    bool is_index;          /* rather than a pointer or a divisor */
+    bool is_zero;
+};
+
+/* What the faulting instruction did. A text that is not known is NULL. Later releases may add
+ * fields at the end. */
+struct inquest_fault {
+    const char *access; /* "read", "write", "call" or "divide" */
+    unsigned size;      /* in bytes; 0 if unknown */
+    bool has_address;
+    uint64_t address;         /* exact, even where the signal gives none, or only its page */
+    const char *address_kind; /* "null", "past-mapping", "poison" and so on */
+    const char *instruction;
+    const char *operand;       /* that was bad: "base", "index", "divisor" or "destination" */
+    const char *register_name; /* that held it */
+    const char *target;        /* what was to be read or written, such as "goods->price" */
+    const char *called;        /* the function that the trail's first step was passed to */
+    /* From the faulting function back to where the value came from. */
+    const struct inquest_trail_step *trail;
+    size_t trail_count;
+};
+
 struct inquest_verdict {
     const char *cause;   /* "null-dereference"; the general one where the evidence is unsure */
-    const char *summary; /* one sentence */
+    const char *summary; /* a sentence or two */
     const char *message; /* the program's last words, or NULL */
     const char *detail;  /* the part of those that names the bug, such as an assertion; or NULL */
     /* If handlers ran between the first fault and the end: that fault, and how many signal frames
@@ -453,6 +482,7 @@ struct inquest_verdict {
     /* How many of that thread's named frames, from the innermost, are only how the program died: up
      * to its own fatal(), say. It is 0 if no function of the program's own is such. */
     size_t dying_frames;
+    const struct inquest_fault *fault; /* NULL unless an instruction is shown to have faulted */
 };
 
 /* NULL when out of memory. */

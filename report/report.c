@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include "report/fault.h"
 #include "report/frame.h"
 #include "report/signature.h"
 #include "report/threads.h"
@@ -69,6 +70,7 @@ static json_object *build_crash(struct inquest_process *process,
     }
     json_set_text(crash, "cause", verdict->cause);
     json_set_text(crash, "summary", verdict->summary);
+    json_set(crash, "fault", report_build_fault(verdict->fault));
     json_set_text(crash, "message", verdict->message);
     json_set_text(crash, "detail", verdict->detail);
     json_set_text(crash, "location", verdict->location);

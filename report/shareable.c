@@ -83,6 +83,21 @@ static const struct field frame_fields[] = {
     {0},
 };
 
+static const struct field fault_fields[] = {
+    {"access", ALWAYS},
+    {"size", ALWAYS},
+    {"address", SHARE_ORDINARY},
+    {"address_kind", SHARE_ORDINARY},
+    {"instruction", ALWAYS},
+    {"operand", ALWAYS},
+    {"register", ALWAYS},
+    {"target", ALWAYS},
+    {"trail", ALWAYS,
+     FIELDS({"function", ALWAYS}, {"expression", ALWAYS}, {"file", ALWAYS}, {"line", ALWAYS},
+            {"earlier", ALWAYS})},
+    {0},
+};
+
 static const struct field crash_fields[] = {
     {"signal", ALWAYS},
     {"code", ALWAYS},
@@ -90,6 +105,7 @@ static const struct field crash_fields[] = {
     {"sender", ALWAYS, FIELDS({"pid", ALWAYS}, {"uid", ALWAYS})},
     {"cause", ALWAYS},
     {"summary", SHARE_ORDINARY, .stand_in = "A privileged process crashed."},
+    {"fault", ALWAYS, fault_fields},
     {"message", SHARE_ORDINARY},
     {"detail", SHARE_ORDINARY},
     {"location", SHARE_ORDINARY},

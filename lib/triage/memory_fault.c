@@ -1,4 +1,5 @@
 /* SIGSEGV and SIGBUS: the fault address against the mappings, the stack pointer and the pc. */
+#include "lib/fault/fault.h"
 #include "lib/triage/triage.h"
 
 #include <inttypes.h>
@@ -119,24 +120,12 @@ static bool explain_bus_error(struct triage *triage)
     return triage->verdict->cause;
 }
 
-/* gdb leaves out the segments that it does not dump, so a module's own headers count too. */
-static bool find_permissions(const struct triage *triage, uint64_t address, uint32_t *flags)
-{
-    const struct segment *segment = address_space_segment(&triage->snapshot->space, address);
-    const struct module *module = module_map_find(triage->modules, address);
-    const struct elf_segment *load =
-        module ? elf_layout_load_at(&module->layout, address - module->bias) : NULL;
-
-    *flags = segment ? segment->flags : load ? load->flags : 0;
-    return segment || load || snapshot_file_at(triage->snapshot, address);
-}
-
 static void explain_address(struct triage *triage)
 {
     uint64_t address = fault_address(triage), highest = word_mask(triage->snapshot->space.format);
-    uint32_t flags;
+    struct segment mapping = {0};
     /* The core may leave out a mapping, but the kernel has said whether there was one. */
-    bool is_mapped = find_permissions(triage, address, &flags) ||
+    bool is_mapped = fault_find_mapping(triage->modules, address, &mapping) ||
                      triage_code_is(triage, "SEGV_PKUERR") ||
                      (triage_code_is(triage, "SEGV_ACCERR") && address >= NULL_REGION);
     bool is_unmapped =
@@ -156,7 +145,8 @@ static void explain_address(struct triage *triage)
     else if (is_unmapped)
         triage_conclude(triage, "bad-address",
                         "It used address 0x%" PRIx64 ", where nothing is mapped.", address);
-    else if (flags & PF_R && !(flags & PF_W) && triage->signal.number == LINUX_SIGSEGV)
+    else if (mapping.flags & PF_R && !(mapping.flags & PF_W) &&
+             triage->signal.number == LINUX_SIGSEGV)
         triage_conclude(triage, "bad-address", "It wrote to read-only memory at 0x%" PRIx64 ".",
                         address);
     else

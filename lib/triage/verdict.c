@@ -1,6 +1,7 @@
 /* From the signal and the evidence to a cause: the first rule that recognises the crash decides. */
 #include "lib/triage/verdict.h"
 
+#include "lib/fault/fault.h"
 #include "lib/triage/dying/chain.h"
 #include "lib/triage/first_fault.h"
 #include "lib/triage/known_frames.h"
@@ -92,6 +93,30 @@ static triage_rule *const rules[] = {
     explain_abort,        explain_signal,
 };
 
+static void apply_rules(struct triage *triage)
+{
+    struct inquest_verdict *verdict = triage->verdict;
+    struct inquest_signal given = triage->signal;
+    struct fault_scene scene = {triage->model, verdict->thread, &given, triage->frames};
+    const struct inquest_fault *access = verdict->fault = fault_explain(&scene, false);
+    triage_rule *const *rule = rules;
+
+    /* The instruction shows the address where the kernel gives none, or only its page. */
+    if (access && access->has_address && strcmp(access->access, "call") != 0) {
+        triage->signal.has_address = true;
+        triage->signal.address = access->address;
+    }
+    while (!(*rule)(triage))
+        rule++;
+    /* No value is to blame when the stack runs out. */
+    if (!access || strcmp(verdict->cause, "stack-overflow") == 0)
+        return;
+    verdict->fault = fault_explain(&scene, true);
+    if (verdict->fault && verdict->summary &&
+        (*rule == explain_memory_fault || *rule == explain_signal))
+        verdict->summary = fault_summary(verdict->fault, verdict->summary, triage->arena);
+}
+
 static void explain(struct triage *triage, const struct first_fault *fault)
 {
     const struct thread_frames *crashed = &triage->model->threads[fault->thread];
@@ -103,8 +128,7 @@ static void explain(struct triage *triage, const struct first_fault *fault)
     triage->signal = fault->signal.number ? fault->signal : triage->info->signal;
     triage->frames = crashed->stack->frames + fault->frame;
     triage->frame_count = crashed->stack->count - fault->frame;
-    for (triage_rule *const *rule = rules; !(*rule)(triage);)
-        rule++;
+    apply_rules(triage);
     find_dying_frames(triage);
 }
 

@@ -1,3 +1,4 @@
+#include "report/render/fault_phrases.h"
 #include "report/render/html.h"
 #include "report/render/phrases.h"
 #include "report/render/stack_lines.h"
@@ -24,6 +25,20 @@ static void write_signal(FILE *out, const char *label, json_object *signal)
         markup(out, " at address <code>%s</code>", json_get_text(signal, "address"));
 }
 
+static void write_fault(FILE *out, json_object *fault)
+{
+    json_object *trail = json_get(fault, "trail");
+    const char *before = "<dt>Trail<dd>";
+
+    markup(out, "<dt>Fault<dd>%s", phrase_access(fault).text);
+    JSON_FOR_EACH (step, trail) {
+        fputs(before, out);
+        markup(out, "<code>%s</code>, %s", json_get_text(step, "expression"),
+               phrase_step_place(step).text);
+        before = "<br>";
+    }
+}
+
 static void write_verdict(FILE *out, json_object *report)
 {
     json_object *crash = json_get(report, "crash"), *process = json_get(report, "process");
@@ -37,6 +52,8 @@ static void write_verdict(FILE *out, json_object *report)
     if (json_get(crash, "first_fault"))
         markup(out, ", and %s", phrase_ending(crash).text);
     write_signal(out, "Signal", crash);
+    if (json_get(crash, "fault"))
+        write_fault(out, json_get(crash, "fault"));
     JSON_FOR_EACH (wait, waits)
         markup(out,
                "<dt>Deadlock<dd>Thread %ld waits for mutex <code>%s</code>, held by thread %ld",

@@ -1,6 +1,6 @@
 #include "report/render/text.h"
 
-#include "report/render/phrases.h"
+#include "report/render/fault_phrases.h"
 #include "report/render/text_stack.h"
 #include "report/render/thread_groups.h"
 
@@ -43,6 +43,21 @@ static void write_verdict(const struct terminal *terminal, json_object *crash)
     }
 }
 
+static void write_fault(const struct terminal *terminal, json_object *fault)
+{
+    json_object *trail = json_get(fault, "trail");
+    const char *label = "Trail";
+
+    terminal_print(terminal, STYLE_FAINT, "  Fault      ");
+    terminal_print_line(terminal, STYLE_PLAIN, "%s", phrase_access(fault).text);
+    JSON_FOR_EACH (step, trail) {
+        terminal_print(terminal, STYLE_FAINT, "  %-11s", label);
+        terminal_print(terminal, STYLE_STRONG, "%s", json_get_text_or(step, "expression", ""));
+        terminal_print_line(terminal, STYLE_PLAIN, ", %s", phrase_step_place(step).text);
+        label = "";
+    }
+}
+
 static void write_heading(const struct terminal *terminal, json_object *report)
 {
     json_object *process = json_get(report, "process"), *crash = json_get(report, "crash"),
@@ -63,6 +78,8 @@ static void write_heading(const struct terminal *terminal, json_object *report)
         write_signal(terminal, crash);
         terminal_newline(terminal);
     }
+    if (json_get(crash, "fault"))
+        write_fault(terminal, json_get(crash, "fault"));
     terminal_print(terminal, STYLE_FAINT, "  Process    ");
     terminal_print(terminal, STYLE_PLAIN, "%s%s (", phrase_command(report),
                    phrase_command_end(report));

@@ -17,7 +17,8 @@ ONLY_WITH_ARGUMENTS = {"process.command_line"}
 ONLY_WITH_VALUES = {f"{stack}.frames.variables.{field}".replace("members", "members.name")
                     for stack in ("threads", "crash.stacks")
                     for field in SCHEMA["$defs"]["variable"]["properties"]}
-NOT_IF_PRIVILEGED = {"crash.address", "crash.message", "crash.detail", "crash.location",
+NOT_IF_PRIVILEGED = {"crash.fault.address", "crash.fault.address_kind",
+                     "crash.address", "crash.message", "crash.detail", "crash.location",
                      "crash.stacks.frames.offset", "crash.first_fault.address",
                      "threads.registers.pc", "threads.frames.offset"}
 # The members of those objects for which the schema names none.

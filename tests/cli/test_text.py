@@ -34,13 +34,13 @@ def test_what_happened_then_the_crashed_stack_then_the_rest():
 
 def test_source_comes_only_from_the_allowed_folders(bugs):
     core = live.crash(bugs, "null_read")
-    assert "order->total" not in text(core)
-    assert "order->total" in text(core, "--search", ROOT / "tests")
-    assert "order->total" in text(core, cwd=ROOT)
+    assert "return order->total" not in text(core)
+    assert "return order->total" in text(core, "--search", ROOT / "tests")
+    assert "return order->total" in text(core, cwd=ROOT)
 
     # Not through a link that leads out.
     Path("fixtures").symlink_to(recorded.FIXTURES)
-    assert "item->price" not in text(*ARGUMENTS)
+    assert "return item->price" not in text(*ARGUMENTS)
 
 
 def test_what_is_inferred_is_marked():

@@ -11,12 +11,12 @@ x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="other proc
 pytestmark = pytest.mark.usefixtures("small_stacks")
 
 CAUSES = [
-    ("null_read", "null-dereference", "address 0x8"),
+    ("null_read", "null-dereference", "but order is null"),
     ("copy_header", "null-dereference", "null pointer"),
     ("wild_write", "bad-address", "0x7654321000, where nothing is mapped"),
     ("read_only", "bad-address", "read-only"),
-    pytest.param("non_canonical", "bad-address", "no valid address", marks=x86_only),
-    ("null_call", "bad-jump", "null function pointer"),
+    pytest.param("non_canonical", "bad-address", "0xdead000000000122, a pattern", marks=x86_only),
+    ("null_call", "bad-jump", "called callback, which is null"),
     pytest.param("divide", "divide-by-zero", "by zero", marks=x86_only),
     pytest.param("trap", "illegal-instruction", "illegal instruction", marks=x86_only),
     ("truncated_file", "mapped-file-truncated", "ledger"),

@@ -1,0 +1,151 @@
+/* From the stack's frames to what a history needs of them. */
+#include "lib/fault/inquiry.h"
+#include "lib/frames/state.h"
+
+const struct inquest_named_frame *inquiry_named_frame(const struct inquiry *inquiry, size_t frame)
+{
+    const struct fault_scene *scene = inquiry->scene;
+    const struct thread_frames *thread = &scene->model->threads[scene->thread];
+
+    if (frame >= stack_run_length(thread->stack, (size_t)(scene->frames - thread->stack->frames)))
+        return NULL;
+    const struct inquest_frame *machine = &scene->frames[frame];
+    for (size_t i = 0;
+         i < thread->count && machine->trust != INQUEST_TRUST_SCAN && !machine->after_guess; i++)
+        if (thread->named[i].machine == machine && thread->named[i].kind <= INQUEST_FRAME_INLINED)
+            return &thread->named[i];
+    return NULL;
+}
+
+bool inquiry_read_frame(struct inquiry *inquiry, size_t frame, uint64_t *pc,
+                        struct fact registers[REGISTER_COUNT])
+{
+    const struct inquest_named_frame *named = inquiry_named_frame(inquiry, frame);
+    const struct inquest_cursor *cursor =
+        named ? frame_state_cursor(inquiry->scene->model, named) : NULL;
+    const struct frame *state = cursor ? cursor->frame : NULL;
+    const struct arch *arch = inquiry->unwinder->arch;
+
+    if (!state || state->signal || state->interrupted == (frame > 0))
+        return false;
+    uint64_t known = state->known & (frame ? arch->preserved | REGISTER_BIT(arch->sp) : UINT64_MAX);
+    if (state->sp_estimated)
+        known &= ~REGISTER_BIT(arch->sp);
+    for (unsigned number = 0; number < REGISTER_COUNT; number++)
+        registers[number] =
+            (struct fact){state->values[number],
+                          known & REGISTER_BIT(number) ? (uint8_t)arch_word_size(arch) : 0};
+    *pc = state->pc;
+    return true;
+}
+
+struct graph *inquiry_graph(struct inquiry *inquiry, uint64_t entry, uint64_t address)
+{
+    struct code *code = inquiry->tracer.code;
+    struct function_bounds bounds = code->function_at(code->reader.context, entry);
+
+    /* A call within a module skips the two instructions that find the module's data. */
+    if (code->arch->toc_register && bounds.known && entry == bounds.entry + 8)
+        entry = bounds.entry;
+    struct graph *graph = table_get(&inquiry->graphs, entry);
+    if (graph && address >= graph->bounds.start && address < graph->bounds.end)
+        return graph;
+    graph = entry ? graph_create(&inquiry->tracer, entry, address) : NULL;
+    return graph && table_put(&inquiry->graphs, entry, graph) ? graph : NULL;
+}
+
+static bool use_graph(struct history_request *request, struct graph *graph, uint64_t address)
+{
+    struct node *end = graph ? graph_node(graph, address) : NULL;
+
+    if (end && end->dominator) {
+        request->graph = graph;
+        request->end = end;
+    }
+    return end && end->dominator;
+}
+
+static bool use_own_function(struct inquiry *inquiry, struct history_request *request,
+                             uint64_t address)
+{
+    struct code *code = inquiry->tracer.code;
+    struct function_bounds bounds = code->function_at(code->reader.context, address);
+
+    return bounds.known &&
+           use_graph(request, inquiry_graph(inquiry, bounds.entry, address), address);
+}
+
+bool inquiry_request_call(struct inquiry *inquiry, size_t frame, struct history_request *request)
+{
+    uint64_t pc;
+
+    *request = (struct history_request){.is_in_call = true,
+                                        .thread_pointer = inquiry->request.thread_pointer};
+    const struct instruction *call = inquiry_read_frame(inquiry, frame, &pc, request->registers)
+                                         ? code_call_before(inquiry->tracer.code, pc)
+                                         : NULL;
+    const struct instruction *detail =
+        call ? tracer_detail(&inquiry->tracer, pc - call->size) : NULL;
+    if (!detail || !(request->graph = graph_of_instruction(&inquiry->tracer, pc - call->size)))
+        return false;
+    request->end = request->graph->nodes.items[0];
+    request->effect_count = detail->effect_count;
+    request->subject.kind = SUBJECT_CALL_TARGET;
+    return true;
+}
+
+uint64_t inquiry_call_target(struct inquiry *inquiry, size_t frame)
+{
+    struct history_request request;
+    uint64_t target = 0;
+
+    if (!inquiry_request_call(inquiry, frame, &request))
+        return 0;
+    /* The instruction alone may show it, with the registers that calls preserve. */
+    for (int attempt = 0; attempt < 2 && !target; attempt++) {
+        if (attempt && !use_own_function(inquiry, &request, request.end->address))
+            break;
+        struct history *history = history_create(&request, &(struct choices){0});
+        if (history && !history_value(history, history->subject, LIKELY, &target))
+            target = 0;
+        history_destroy(history);
+    }
+    return target;
+}
+
+static bool is_reached_from_start(const struct node *node)
+{
+    while (node->dominator && !node->is_hidden_entry)
+        node = node->dominator;
+    return !node->is_hidden_entry;
+}
+
+static bool use_call_target(struct inquiry *inquiry, uint64_t target,
+                            struct history_request *request, uint64_t address)
+{
+    struct code *code = inquiry->tracer.code;
+    struct graph *graph = target ? inquiry_graph(inquiry, target, address) : NULL;
+    const struct node *end = graph ? graph_node(graph, address) : NULL;
+
+    return end &&
+           (graph->entry == code->function_at(code->reader.context, address).entry ||
+            is_reached_from_start(end)) &&
+           use_graph(request, graph, address);
+}
+
+enum start inquiry_choose_graph(struct inquiry *inquiry, size_t caller,
+                                struct history_request *request)
+{
+    uint64_t address = request->end->address;
+    struct history_request call;
+    uint64_t direct = inquiry_request_call(inquiry, caller, &call) ? call.end->decoded->target : 0;
+
+    if (use_call_target(inquiry, direct, request, address))
+        return START_AT_CALL;
+    /* For a call through a pointer, the caller's history is put off until the trail needs it. */
+    if (!direct && use_own_function(inquiry, request, address))
+        return START_AT_FUNCTION;
+    if (use_call_target(inquiry, inquiry_call_target(inquiry, caller), request, address))
+        return START_AT_CALL;
+    return use_own_function(inquiry, request, address) ? START_AT_FUNCTION : START_NONE;
+}

@@ -1,0 +1,380 @@
+#include "lib/fault/history/graph.h"
+
+#include "lib/unwind/locator/paths.h"
+
+enum { MAX_NODES = 60000, MAX_RUN = 24, MAX_PLT_SIZE = 1 << 20 };
+
+struct indirect_jump {
+    struct node *node;
+    struct machine machine;
+    uint64_t pointer; /* that it jumps through, if that has been read */
+    const uint64_t *targets;
+    size_t target_count;
+};
+
+struct builder {
+    struct walk walk;
+    struct graph *graph;
+    ARRAY(struct indirect_jump *) jumps;
+    size_t jumps_followed;
+    struct machine in_call;
+    bool has_called, is_exceptional, has_failed;
+};
+
+static struct stack_place stack_place_of(const struct arch *arch, struct value value)
+{
+    bool is_stack =
+        value.kind == VALUE_SUM && value.offset == (int32_t)value.offset &&
+        (value.base == arch->sp || value.base == BASE_ANCHOR || value.base >= BASE_FRESH);
+
+    return is_stack ? (struct stack_place){value.base, (int32_t)value.offset}
+                    : (struct stack_place){0};
+}
+
+static struct node *add_node(struct builder *builder, uint64_t address)
+{
+    struct graph *graph = builder->graph;
+    struct node *node =
+        graph->nodes.count < MAX_NODES ? ARENA_NEW(&graph->tracer->arena, struct node) : NULL;
+
+    if (!node || !ARRAY_PUSH(&graph->nodes, node) ||
+        !table_put(&graph->by_address, address, node)) {
+        builder->has_failed = builder->walk.finished = true;
+        return NULL;
+    }
+    *node = (struct node){address, code_at(builder->walk.code, address),
+                          .order = (unsigned)graph->nodes.count,
+                          .is_exceptional = builder->is_exceptional};
+    return node;
+}
+
+static void on_instruction(struct walk *walk, const struct path *path)
+{
+    struct builder *builder = (struct builder *)walk;
+    struct graph *graph = builder->graph;
+    const struct arch *arch = walk->code->arch;
+    struct node *known = graph_node(graph, path->address),
+                *node = known ? known : add_node(builder, path->address);
+
+    if (!node)
+        return;
+    /* Code for exceptions gets its frame by a guess, which must not spoil the rest. */
+    for (size_t i = 0; i < FRAME_REGISTER_COUNT && node->is_exceptional == builder->is_exceptional;
+         i++) {
+        struct stack_place place =
+            stack_place_of(arch, path->machine.registers[graph->frame_registers[i]]);
+        bool agrees = place.base == node->frame[i].base && place.offset == node->frame[i].offset;
+        node->frame[i] = !known || agrees ? place : (struct stack_place){0};
+    }
+    struct value toc = path->machine.registers[arch->toc_register];
+    if (arch->toc_register && graph->nodes.count == 3 && value_is_sum(toc, arch->entry_register))
+        graph->toc = graph->entry + (uint64_t)toc.offset;
+}
+
+static bool on_call(struct walk *walk, const struct path *path, const struct instruction *call,
+                    struct callee callee)
+{
+    struct builder *builder = (struct builder *)walk;
+
+    (void)call;
+    if (!builder->has_called && !callee.is_helper) {
+        builder->in_call = path->machine;
+        builder->has_called = true;
+    }
+    return true;
+}
+
+static bool on_leave(struct walk *walk, const struct path *path,
+                     const struct instruction *instruction, struct value destination)
+{
+    struct builder *builder = (struct builder *)walk;
+    struct node *node = graph_node(builder->graph, path->address - instruction->size);
+
+    (void)destination;
+    if (instruction->target || instruction->flow != FLOW_JUMP || !node ||
+        node->decoded != instruction || node->leaves_indirectly)
+        return true;
+    node->leaves_indirectly = true;
+    struct indirect_jump *jump = ARENA_NEW(&builder->graph->tracer->arena, struct indirect_jump);
+    if (jump && ARRAY_PUSH(&builder->jumps, jump))
+        *jump = (struct indirect_jump){node, path->machine};
+    else
+        builder->has_failed = true;
+    return false;
+}
+
+static void walk_if_new(struct builder *builder, const struct machine *machine, uint64_t address)
+{
+    if (!graph_node(builder->graph, address))
+        walk_from(&builder->walk,
+                  &(struct path){.machine = *machine, .address = address, .calls = 1});
+}
+
+/* The instruction that falls into this one, or NULL. */
+static const struct node *node_before(const struct graph *graph, const struct node *node)
+{
+    for (unsigned size = 1; size < 16; size++) {
+        const struct node *before = graph_node(graph, node->address - size);
+        if (before && before->decoded->size == size)
+            return before->decoded->flow == FLOW_NEXT || before->decoded->otherwise ? before : NULL;
+    }
+    return NULL;
+}
+
+static void follow_jump_tables(struct builder *builder)
+{
+    struct graph *graph = builder->graph;
+    uint64_t targets[MAX_JUMP_TARGETS], run[MAX_RUN];
+
+    while (builder->jumps_followed < builder->jumps.count && !builder->walk.finished) {
+        struct indirect_jump *jump = builder->jumps.items[builder->jumps_followed++];
+        size_t first = MAX_RUN;
+        for (const struct node *node = jump->node; node && first; node = node_before(graph, node))
+            run[--first] = node->address;
+        size_t count =
+            jump_table_read(graph, run + first, MAX_RUN - first, &jump->machine, targets);
+        jump->targets = arena_copy(&graph->tracer->arena, targets, count * sizeof *targets);
+        jump->target_count = jump->targets ? count : 0;
+        for (size_t i = 0; i < count; i++)
+            walk_if_new(builder, &jump->machine, targets[i]);
+    }
+}
+
+/* The way to an address may lead through a PLT entry. Other such ways are not worth walking. */
+static void follow_pointers(struct builder *builder, uint64_t address)
+{
+    struct code *code = builder->walk.code;
+
+    for (size_t i = 0; i < builder->jumps.count && !graph_node(builder->graph, address); i++) {
+        struct indirect_jump *jump = builder->jumps.items[i];
+        struct value slot = jump->machine.registers[REGISTER_SCRATCH];
+        if (slot.kind != VALUE_LOADED || slot.base != BASE_CONSTANT ||
+            !code->read_pointer(code->reader.context,
+                                low_bytes((uint64_t)slot.offset, arch_word_size(code->arch)),
+                                &jump->pointer))
+            continue;
+        jump->targets = &jump->pointer;
+        jump->target_count = 1;
+        walk_if_new(builder, &jump->machine, jump->pointer);
+        follow_jump_tables(builder);
+    }
+}
+
+/* A jump through a pointer is a tail call only if the frame is gone. */
+static const struct indirect_jump *unread_jump(const struct builder *builder)
+{
+    const struct indirect_jump *found = NULL;
+
+    ARRAY_FOR_EACH (entry, &builder->jumps)
+        if (!(*entry)->target_count &&
+            bounds_hold(&builder->graph->bounds, (*entry)->node->address) &&
+            (!found || (*entry)->node->frame->offset))
+            found = *entry;
+    return found;
+}
+
+/* Code that no edge leads to is a case of a table that was not found, a landing pad, or data. */
+static void walk_hidden_code(struct builder *builder)
+{
+    struct graph *graph = builder->graph;
+    struct code *code = builder->walk.code;
+
+    for (uint64_t address = graph->bounds.start;
+         address < graph->bounds.end && !builder->walk.finished;) {
+        const struct instruction *instruction = code_at(code, address);
+        if (instruction && !instruction->padding && instruction->flow != FLOW_STOP &&
+            !graph_node(graph, address)) {
+            const struct indirect_jump *jump = unread_jump(builder);
+            builder->is_exceptional = !jump;
+            if (jump || builder->has_called)
+                walk_if_new(builder, jump ? &jump->machine : &builder->in_call, address);
+            if (graph_node(graph, address))
+                graph_node(graph, address)->is_hidden_entry = true;
+            follow_jump_tables(builder);
+        }
+        uint64_t end =
+            address + (instruction ? instruction->size : code->arch->instruction_alignment);
+        /* Data can look like an instruction that overlaps the real one after it. */
+        bool is_real = graph_node(graph, address) && !graph_node(graph, address)->is_hidden_entry;
+        do
+            address += code->arch->instruction_alignment;
+        while (address < end && (is_real || !graph_node(graph, address)));
+    }
+}
+
+static void add_edge(struct builder *builder, struct node *from, uint64_t address, bool is_skipped)
+{
+    struct node *to = graph_node(builder->graph, address);
+    struct edge *edge = to ? ARENA_NEW(&builder->graph->tracer->arena, struct edge) : NULL;
+
+    builder->has_failed |= to && !edge;
+    if (!edge ||
+        (to->incoming && to->incoming->from == from && to->incoming->is_skipped == is_skipped))
+        return;
+    *edge = (struct edge){from, is_skipped, to->incoming};
+    to->incoming = edge;
+}
+
+/* A PLT entry that still leads to the loader's resolver has never been called. */
+static bool is_unbound(struct code *code, uint64_t target, struct callee callee)
+{
+    return callee.forwards_to &&
+           callee.forwards_to - target + MAX_PLT_SIZE < 2 * (uint64_t)MAX_PLT_SIZE &&
+           callee_of(code, callee.forwards_to).is_stub &&
+           !code->function_at(code->reader.context, callee.forwards_to).known;
+}
+
+static bool call_returns(const struct builder *builder, const struct node *node)
+{
+    const struct walk *walk = &builder->walk;
+    uint64_t next = node->address + node->decoded->size, target = node->decoded->target;
+    struct callee callee = callee_of(walk->code, target == next ? 0 : target);
+
+    for (size_t i = 0; i < walk->noreturn_call_count; i++)
+        if (walk->noreturn_calls[i] == next)
+            return false;
+    return !callee.never_returns && !is_unbound(walk->code, target, callee);
+}
+
+static void add_edges_from(struct builder *builder, struct node *node)
+{
+    const struct instruction *instruction = node->decoded;
+    uint64_t next = node->address + instruction->size;
+    bool goes_on = instruction->flow == FLOW_NEXT || instruction->flow == FLOW_SYSCALL;
+
+    if (goes_on || (instruction->flow == FLOW_CALL && call_returns(builder, node)))
+        add_edge(builder, node, next, false);
+    else if (instruction->flow == FLOW_JUMP && instruction->target)
+        add_edge(builder, node, instruction->target, false);
+    if (!goes_on && (instruction->otherwise || node->is_predicated))
+        add_edge(builder, node, instruction->otherwise ? instruction->otherwise : next, true);
+}
+
+/* Arm's conditional instructions are decoded as a branch around a run of them. But the run may mix
+ * a condition with its opposite, so here each is taken by itself. */
+static void mark_predicated(const struct graph *graph, struct node *node)
+{
+    uint64_t end = node->decoded->flow == FLOW_NEXT || node->decoded->flow == FLOW_SYSCALL
+                       ? node->decoded->otherwise
+                       : 0;
+
+    for (; node && node->address < end;
+         node = graph_node(graph, node->address + node->decoded->size))
+        node->is_predicated = true;
+}
+
+/* Data that was taken for code runs into real code. A landing pad comes back to it too, but only
+ * from a catch block, which has made calls. */
+static bool may_be_handler(const struct graph *graph, const struct node *node)
+{
+    for (int i = 0; i < MAX_RUN && node && !node->is_hidden_entry; i++)
+        node = node_before(graph, node);
+    return !node || !node->is_hidden_entry || node->decoded->flow == FLOW_CALL;
+}
+
+static void add_edges(struct builder *builder)
+{
+    struct graph *graph = builder->graph;
+    const struct indirect_jump *unread = unread_jump(builder);
+
+    add_edge(builder, &graph->start, graph->entry, false);
+    ARRAY_FOR_EACH (node, &graph->nodes)
+        mark_predicated(graph, *node);
+    ARRAY_FOR_EACH (node, &graph->nodes) {
+        const struct node *next = graph_node(graph, (*node)->address + (*node)->decoded->size);
+        if (!(*node)->is_exceptional || !next || next->is_exceptional ||
+            may_be_handler(graph, *node))
+            add_edges_from(builder, *node);
+    }
+    ARRAY_FOR_EACH (entry, &builder->jumps) {
+        (*entry)->node->leaves_indirectly = !(*entry)->target_count;
+        for (size_t i = 0; i < (*entry)->target_count; i++) {
+            struct node *target = graph_node(graph, (*entry)->targets[i]);
+            add_edge(builder, (*entry)->node, (*entry)->targets[i], false);
+            /* A jump whose table was not found may use this one. */
+            if (target && unread && unread->node->frame->offset)
+                target->is_hidden_entry = true;
+        }
+    }
+}
+
+static void graph_release(void *object)
+{
+    struct graph *graph = object;
+
+    free(graph->nodes.items);
+    table_deinit(&graph->by_address);
+}
+
+static void choose_frame_registers(const struct arch *arch, uint8_t registers[FRAME_REGISTER_COUNT])
+{
+    registers[0] = arch->sp;
+    registers[1] = registers[2] = arch->fp;
+    for (const struct frame_record *record = arch->frame_records; record && record->pointer;
+         record++)
+        if (record->pointer != arch->sp && record->pointer != arch->fp)
+            registers[2] = record->pointer;
+}
+
+static struct graph *empty_graph(struct tracer *tracer)
+{
+    struct graph *graph = ARENA_NEW(&tracer->arena, struct graph);
+
+    if (!graph || !arena_defer(&tracer->arena, graph_release, graph))
+        return NULL;
+    *graph = (struct graph){tracer, .start.frame = {{tracer->code->arch->sp}}};
+    choose_frame_registers(tracer->code->arch, graph->frame_registers);
+    return graph;
+}
+
+struct graph *graph_of_instruction(struct tracer *tracer, uint64_t address)
+{
+    struct builder builder = {{tracer->code}, empty_graph(tracer)};
+
+    return builder.graph && code_at(tracer->code, address) && add_node(&builder, address)
+               ? builder.graph
+               : NULL;
+}
+
+struct graph *graph_create(struct tracer *tracer, uint64_t entry, uint64_t address)
+{
+    struct code *code = tracer->code;
+    struct graph *graph = empty_graph(tracer);
+
+    if (!graph)
+        return NULL;
+    graph->entry = entry;
+    graph->bounds = code->function_at(code->reader.context, address);
+
+    struct builder builder = {{code, &graph->bounds, on_instruction, on_call, on_leave}, graph};
+    struct path start = {.address = entry};
+    machine_init(&start.machine, code->arch, true);
+    do {
+        graph->nodes.count = builder.jumps.count = builder.jumps_followed = 0;
+        builder.has_called = builder.is_exceptional = false;
+        table_deinit(&graph->by_address);
+        walk_reset(&builder.walk);
+        walk_from(&builder.walk, &start);
+        follow_jump_tables(&builder);
+        follow_pointers(&builder, address);
+        if (graph->bounds.known &&
+            graph->bounds.end - graph->bounds.start < 16 * (uint64_t)MAX_NODES)
+            walk_hidden_code(&builder);
+    } while (builder.walk.stale && !builder.has_failed);
+    add_edges(&builder);
+    free(builder.jumps.items);
+    if (builder.has_failed || !builder.walk.budget)
+        return NULL;
+    graph_find_dominators(graph);
+    return graph;
+}
+
+struct stack_place graph_stack_place(const struct graph *graph, const struct node *node,
+                                     struct operand operand)
+{
+    for (size_t i = 0; i < FRAME_REGISTER_COUNT; i++)
+        if (graph->frame_registers[i] == operand.reg && operand.offset == (int32_t)operand.offset)
+            return (struct stack_place){node->frame[i].base,
+                                        (int32_t)(node->frame[i].offset + operand.offset)};
+    return (struct stack_place){0};
+}

@@ -1,0 +1,111 @@
+/* What the source calls the function that a call went to. */
+#include "lib/dwarf/call_sites.h"
+#include "lib/dwarf/scopes.h"
+#include "lib/elf/demangle.h"
+#include "lib/fault/names/spell.h"
+
+/* The symbol that the loader fills a slot with. Its value would give the variant of the function
+ * that was chosen for the processor. */
+static const char *imported_name(const struct elf_file *file, uint64_t slot)
+{
+    for (const struct elf_section *section = file->sections;
+         section < file->sections + file->section_count; section++) {
+        if ((section->type != SHT_RELA && section->type != SHT_REL) ||
+            section->link >= file->section_count ||
+            file->sections[section->link].link >= file->section_count)
+            continue;
+        const struct elf_section *symbols = &file->sections[section->link];
+        bool is_wide = section->stored.format.word_size == 8;
+        for (struct bytes entries = section->stored; bytes_left(&entries);) {
+            uint64_t address = bytes_word(&entries),
+                     index = bytes_word(&entries) >> (is_wide ? 32 : 8);
+            if (section->type == SHT_RELA)
+                bytes_word(&entries);
+            if (address != slot || !index)
+                continue;
+            uint64_t name = bytes_at(symbols->stored,
+                                     index * (is_wide ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym)), 4);
+            struct bytes text = bytes_from(file->sections[symbols->link].stored, name);
+            return name ? bytes_string(&text) : NULL;
+        }
+    }
+    return NULL;
+}
+
+/* "find" of "Store<int>::find<char>(char) const", or of "find.isra.0". */
+static const char *short_name(const char *name, struct arena *arena)
+{
+    const char *operator_name = strstr(name, "operator"), *start = name, *end = NULL;
+    int depth = 0;
+
+    if (operator_name && !is_identifier(operator_name + strlen("operator"), 1))
+        return arena_copy(arena, operator_name,
+                          strcspn(operator_name + strlen("operator("), "(") + strlen("operator("));
+    for (const char *at = name; *at && (depth || *at != '(' || at == start); at++) {
+        if (!depth && !end && at > start && strchr("<.[", *at))
+            end = at;
+        depth += strchr("<({", *at) ? 1 : strchr(">)}", *at) ? -1 : 0;
+        if (!depth && (*at == ':' || (*at == ' ' && at[1] != '['))) {
+            start = at + 1;
+            end = NULL;
+        }
+    }
+    size_t length = end ? (size_t)(end - start) : strcspn(start, "(");
+    return is_identifier(start, length) ? arena_copy(arena, start, length) : NULL;
+}
+
+static const char *function_name_at(const struct naming_context *context, const struct view *view,
+                                    uint64_t address, struct type *result)
+{
+    struct code *code = context->inquiry->tracer.code;
+    uint64_t linked = arch_code_address(code->arch, address) - view->module->bias;
+
+    if (module_map_find(context->inquiry->unwinder->map, address) != view->module ||
+        address - code->function_at(code->reader.context, address).entry >
+            (code->arch->toc_register ? 8 : 0))
+        return NULL;
+    const struct naming *naming = image_symbolize(view->image, linked);
+    if (!naming || naming->next_folded)
+        return NULL;
+    struct folded_function function = naming_function(naming, view->image);
+    if (function.die.addr)
+        *result = type_of(function.unit->info, function.die);
+    return naming->locations[naming->count - 1].function;
+}
+
+const char *callee_name(const struct naming_context *context, size_t moment,
+                        const struct term *target, bool *is_library, struct type *result)
+{
+    struct view *view = view_at_moment(context, moment);
+    const struct node *node = context->history->moments[moment].node;
+    struct arena *arena = &context->inquiry->tracer.arena;
+    const char *name = NULL;
+    struct call_site site;
+    Dwarf_Die callee;
+    uint64_t address;
+
+    *is_library = target->is_in_callee;
+    if (!view->count || target->is_in_callee)
+        return NULL;
+    if (view->unit &&
+        function_call_site(view->levels[view->count - 1].die, view->address + node->decoded->size,
+                           &site) &&
+        call_site_callee(view->unit->info, site.die, &callee)) {
+        name = scope_name(view->unit->info, callee).text;
+        *result = type_of(view->unit->info, callee);
+    }
+    const struct term *slot = target;
+    while (slot && slot->kind != TERM_LOAD)
+        slot = term_source(slot);
+    if (!name && slot && is_address_slot(context, slot) && view->image->binary &&
+        history_value(context->history, slot->left, SURE, &address) &&
+        (name = imported_name(view->image->binary, address - view->module->bias)))
+        name = readable_name(name, arena);
+    if (!name && (!slot || is_address_slot(context, slot)) &&
+        fixed_value(context, target, &address) && (slot || !target->base))
+        name = function_name_at(context, view, address, result);
+    if (name && strncmp(name, "__builtin_", strlen("__builtin_")) == 0)
+        name += strlen("__builtin_");
+    *is_library = is_library_name(name);
+    return name ? short_name(name, arena) : NULL;
+}

@@ -1,0 +1,169 @@
+/* Follows the bad value from frame to frame: where it is an argument of one function, it is sought
+ * in the history of the caller. */
+#include "lib/fault/steps.h"
+
+enum { MAX_FRAMES = 12 };
+
+/* One frame's part of the trail. */
+struct leg {
+    struct naming_context context;
+    struct history_request request;
+    size_t caller; /* the frame whose call began it */
+    enum start start;
+};
+
+static struct history *decide(struct leg *leg)
+{
+    leg->request.context = &leg->context;
+    leg->request.may_share_object = view_may_share_object;
+    return leg->context.history = history_decide(&leg->request);
+}
+
+static bool is_rare(struct fact value, unsigned word_size)
+{
+    return value.size == word_size &&
+           low_bytes(value.value + NULL_REGION, word_size) >= 2 * (uint64_t)NULL_REGION;
+}
+
+/* What a history gives for its subject, with no value imposed on that. */
+static struct fact likely_subject(struct leg *leg)
+{
+    struct history_request request = leg->request;
+
+    request.subject.value.size = 0;
+    request.context = &leg->context;
+    request.may_share_object = view_may_share_object;
+    struct history *history = history_create(&request, &(struct choices){0});
+    struct fact value =
+        history ? history_fact(history, history->subject, LIKELY) : (struct fact){0};
+    history_destroy(history);
+    return value;
+}
+
+static void pass_arguments(const struct history *callee, struct history_request *request)
+{
+    const struct arch *arch = callee->replay.arch;
+
+    for (size_t i = 0; i < arch->argument_register_count; i++) {
+        unsigned number = arch->argument_registers[i];
+        if (!request->registers[number].size)
+            request->registers[number] =
+                history_fact(callee, callee->moments->registers[number], SURE);
+    }
+}
+
+/* Sets up the caller's leg. Between a call and a function there may have been a tail call that
+ * moved the arguments, so either the call must have gone where the callee's history starts, or the
+ * caller must have passed this very value, and that no common one. */
+static bool go_to_caller(const struct leg *leg, struct way end, bool needs_proof, struct leg *next)
+{
+    struct inquiry *inquiry = leg->context.inquiry;
+    const struct history *history = leg->context.history;
+    struct fact value = history_fact(history, end.term, SURE);
+    unsigned word_size = history->replay.word_size;
+
+    *next = (struct leg){{inquiry, .frame = leg->caller}, .caller = leg->caller + 1};
+    if (!inquiry_request_call(inquiry, leg->caller, &next->request) ||
+        !(next->start = inquiry_choose_graph(inquiry, next->caller, &next->request)))
+        return false;
+    struct history_request without_arguments = next->request;
+    pass_arguments(history, &next->request);
+
+    bool is_linked = leg->start == START_AT_CALL;
+    if (!is_linked) {
+        struct fact target = likely_subject(next);
+        is_linked = target.size == word_size && target.value - history->request->graph->entry <=
+                                                    (history->replay.arch->toc_register ? 8 : 0);
+    }
+    if (!is_linked || needs_proof)
+        next->request = without_arguments;
+    next->request.subject =
+        (struct subject){end.term->kind == TERM_ENTRY ? SUBJECT_REGISTER : SUBJECT_STACK_ARGUMENT,
+                         (uint8_t)end.term->amount,
+                         end.term->kind == TERM_ENTRY ? 0 : end.term->amount,
+                         value,
+                         end.role,
+                         history->request->subject.tie_break};
+    if (is_linked && !needs_proof)
+        return true;
+    struct fact passed = likely_subject(next);
+    return (is_linked || is_rare(value, word_size)) && value.size && passed.size >= value.size &&
+           !facts_differ(passed, value);
+}
+
+/* The library's function that the program called, for a fault that is inside it. */
+static const char *name_called_function(struct leg *leg)
+{
+    struct history_request request = leg->request;
+    struct naming_context context = leg->context;
+    struct type result;
+    bool is_library;
+
+    request.subject = (struct subject){SUBJECT_CALL_TARGET};
+    request.may_share_object = NULL;
+    context.history = history_create(&request, &(struct choices){0});
+    const char *name = context.history ? callee_name(&context, context.history->count - 1,
+                                                     context.history->subject, &is_library, &result)
+                                       : NULL;
+    history_destroy(context.history);
+    return name ? arena_string(&context.inquiry->unwinder->arena, name) : NULL;
+}
+
+static void follow(struct leg leg, struct trail *trail, struct inquest_fault *fault)
+{
+    struct inquiry *inquiry = leg.context.inquiry;
+    struct inquest_fault *kept = inquiry->fault;
+
+    for (int i = 0; i < MAX_FRAMES && decide(&leg); i++) {
+        struct leg next;
+        size_t count = trail->count;
+        if (!i) {
+            inquiry->fault = fault;
+            access_blame_register(inquiry, leg.context.history);
+            inquiry->fault = kept;
+        }
+        if (!i && leg.request.subject.role == ROLE_POINTER && strcmp(fault->access, "call") != 0)
+            trail->target = steps_target(&leg.context, fault->size);
+        struct way end = steps_add(&leg.context, trail);
+        if (i && !count && trail->count)
+            trail->library_function = name_called_function(&leg);
+        bool goes_on = end.term && go_to_caller(&leg, end, trail->needs_proof, &next);
+        history_destroy(leg.context.history);
+        if (!goes_on)
+            break;
+        leg = next;
+    }
+}
+
+void trail_follow(struct inquiry *inquiry)
+{
+    struct leg leg = {{inquiry, .frame = inquiry->frame},
+                      inquiry->request,
+                      inquiry->frame + !inquiry->is_tail_call};
+    const char *kind = inquiry->fault->address_kind;
+    struct trail trails[TIE_RIGHT + 1];
+    struct inquest_fault faults[TIE_RIGHT + 1];
+    enum tie_break chosen = TIE_STOPS;
+
+    leg.start = inquiry_choose_graph(inquiry, leg.caller, &leg.request);
+    /* If a sum has parts that look alike, the pointer is the one that leads to a pointer's type. */
+    for (enum tie_break tie_break = TIE_STOPS;
+         tie_break <= TIE_RIGHT && (!tie_break || trails->has_tie); tie_break++) {
+        trails[tie_break] = (struct trail){.needs_proof = inquiry->needs_proof ||
+                                                          (kind && strcmp(kind, "text") == 0)};
+        faults[tie_break] = *inquiry->fault;
+        leg.request.subject.tie_break = tie_break;
+        follow(leg, &trails[tie_break], &faults[tie_break]);
+        if (trails[tie_break].is_tie_proven && tie_break)
+            chosen = chosen ? TIE_STOPS : tie_break;
+    }
+
+    const struct trail *trail = &trails[chosen];
+    struct inquest_fault *fault = inquiry->fault;
+    *fault = faults[chosen];
+    fault->target = trail->target;
+    fault->called = trail->library_function;
+    fault->trail =
+        arena_copy(&inquiry->unwinder->arena, trail->steps, trail->count * sizeof *trail->steps);
+    fault->trail_count = fault->trail ? trail->count : 0;
+}
