@@ -41,17 +41,15 @@ static const char *read_string(const struct python *python, uint64_t string)
     return flags.is_compact ? runtime_text(&python->runtime, text, length, flags.width) : NULL;
 }
 
-static bool is_code(struct python *python, uint64_t object)
+bool python_object_is(const struct python *python, uint64_t object, const char *type_name)
 {
     uint64_t type = python_word(python, object, OBJECT_TYPE);
-    char name[sizeof "code"];
+    char name[16];
 
-    if (!python->code_type &&
-        memory_string(python->runtime.unwinder->map, python_word(python, type, TYPE_NAME), name,
-                      sizeof name) &&
-        strcmp(name, "code") == 0)
-        python->code_type = type;
-    return type && type == python->code_type;
+    return type &&
+           memory_string(python->runtime.unwinder->map, python_word(python, type, TYPE_NAME), name,
+                         sizeof name) &&
+           strcmp(name, type_name) == 0;
 }
 
 static struct bytes read_bytes(struct python *python, uint64_t object)
@@ -75,7 +73,7 @@ static const struct python_code *code_at_address(struct python *python, uint64_t
 {
     struct python_code *code = table_get(&python->codes, address);
 
-    if (code || !is_code(python, address) ||
+    if (code || !python_object_is(python, address, "code") ||
         !(code = ARENA_NEW(&python->runtime.unwinder->arena, struct python_code)))
         return code;
     *code = (struct python_code){read_string(python, python_word(python, address, CODE_NAME)),

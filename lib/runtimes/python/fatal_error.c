@@ -5,6 +5,8 @@
 #include "lib/triage/known_frames.h"
 #include "lib/triage/libraries/call_format.h"
 
+#include <sys/param.h>
+
 enum { DEPTH = 8, NO_ARGUMENT = 8 };
 
 /* The numbers of the arguments that name the function that gave up, and that say why. */
@@ -47,6 +49,48 @@ static void read_message(struct triage *triage, size_t index, const struct fatal
             arena_format(triage->arena, "%s%s%s", prefix ?: "", prefix ? ": " : "", text);
 }
 
+/* A call through ctypes leaves no instruction that sets the argument. But the frames that made it
+ * still point to the contents of the bytes object that was passed. */
+static const char *only_bytes_passed(const struct python *python, const struct triage *triage,
+                                     size_t caller)
+{
+    enum { FOREIGN_CALL_FRAMES = 4, MAX_SEARCHED = 4096 };
+    uint64_t found = 0;
+
+    if (caller + FOREIGN_CALL_FRAMES >= triage->frame_count ||
+        !triage_named_frame(triage, caller)->is_internal ||
+        triage_named_frame(triage, caller)->module == &python->module->info)
+        return NULL;
+    uint64_t start = triage->frames[caller].sp,
+             end = MIN(triage->frames[caller + FOREIGN_CALL_FRAMES].sp, start + MAX_SEARCHED);
+    for (uint64_t slot = start; slot < end; slot += triage->word_size) {
+        uint64_t pointer = triage_word(triage, slot);
+        if (pointer == found ||
+            !python_object_is(python, pointer - python->layout.offsets[BYTES_DATA], "bytes") ||
+            !triage_text(triage, pointer, MAX_MESSAGE_SIZE))
+            continue;
+        if (found)
+            return NULL;
+        found = pointer;
+    }
+    return found ? triage_text(triage, found, MAX_MESSAGE_SIZE) : NULL;
+}
+
+static bool explain_call(const struct python *python, struct triage *triage, size_t index,
+                         const struct fatal_call *entry)
+{
+    struct inquest_verdict *verdict = triage->verdict;
+
+    read_message(triage, index, entry);
+    if (!verdict->message)
+        read_message(triage, index - 1, python->layout.minor > 8 ? &printer : &old_printer);
+    bool is_inferred = !verdict->message && entry->prefix == NO_ARGUMENT &&
+                       (verdict->message = only_bytes_passed(python, triage, index + 1));
+    return triage_conclude(triage, "abort", "Python reported a fatal error%s.",
+                           is_inferred ? ", probably with this text, which the call points to"
+                                       : "");
+}
+
 bool python_explain_fatal_error(struct runtime *runtime, struct triage *triage)
 {
     const struct python *python = (const struct python *)runtime;
@@ -58,14 +102,9 @@ bool python_explain_fatal_error(struct runtime *runtime, struct triage *triage)
         if (module_map_find(triage->modules, triage->frames[index].lookup_address) !=
             python->module)
             continue;
-        for (const struct fatal_call *entry = entries; entry < entries + LENGTH(entries); entry++) {
-            if (!function || !function_is(function, entry->function))
-                continue;
-            read_message(triage, index, entry);
-            if (!triage->verdict->message)
-                read_message(triage, index - 1, python->layout.minor > 8 ? &printer : &old_printer);
-            return triage_conclude(triage, "abort", "Python reported a fatal error.");
-        }
+        for (const struct fatal_call *entry = entries; entry < entries + LENGTH(entries); entry++)
+            if (function && function_is(function, entry->function))
+                return explain_call(python, triage, index, entry);
     }
     return false;
 }

@@ -31,7 +31,6 @@ struct python {
     uint64_t evaluator;
     uint64_t steps_left; /* for all walks of lists, which may be damaged */
 
-    uint64_t code_type;
     struct table codes; /* by address */
     uint64_t line_tables_size;
     size_t frames_left; /* for the thread that is being named */
@@ -56,6 +55,9 @@ void python_list_calls_on(struct python *python, size_t thread, const struct inq
 
 /* Empty if the frame is damaged. False for one that a traceback leaves out. */
 bool python_locate_frame(struct python *python, uint64_t frame, struct inquest_location *location);
+
+/* Is it an object of the type with this name? */
+bool python_object_is(const struct python *python, uint64_t object, const char *type_name);
 
 /* The line of the instruction at a byte offset in a code object; 0 if it has none. */
 unsigned python_line(unsigned minor, struct bytes table, int first_line, int64_t offset);
