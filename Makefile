@@ -107,5 +107,6 @@ include tests/lint.mk
 -include tests/system/system.mk
 -include tests/delivery/delivery.mk
 -include tests/fuzz/fuzz.mk
+-include tests/runtimes/runtimes.mk
 include tests/bench/bench.mk
 include tests/survey/survey.mk

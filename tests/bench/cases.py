@@ -101,6 +101,8 @@ CORES = [
          {"gdb": f"gdb {GDB} -ex 'bt 32' -ex 'bt -32' workload {{overflow.core}}"}),
     one_core("python", "`python3-dbg`, 17 threads", "python.core", "$(command -v python3-dbg)",
              "encoder_listencode_obj _json.c pthread_kill.c"),
+    Case("python-frames", "The same, with its Python frames", f"{ANALYZE} {{python.core}}", "threading.py _json.c",
+         {"pystack": "pystack core --native {python.core}"}),
     one_core("node", "Node.js", "node.core", "$(command -v node)", "ArrayMap pthread_kill.c"),
     one_core("rust", "A Rust debug build", "rust.core", "ledger", "settle ledger.rs pthread_create.c"),
     one_core("cxx", "C++ (librados), DWARF in the libraries", "unstripped.core", "rados", RADOS_WORDS),

@@ -1,10 +1,12 @@
 """Writes first inputs for each fuzz target, from the fixtures: seeds.py FOLDER."""
+import contextlib
 import random
 import sys
+import tempfile
 from pathlib import Path
 
-from support import elf, packing, recorded
-from support.program import inquest
+from support import elf, live, packing, recorded
+from support.program import ROOT, inquest
 
 
 def arch_byte(fixture):
@@ -95,7 +97,20 @@ def submission(fixture, _):
         yield from (report, packing.compress("gzip", report))
 
 
+def runtime_crashes():
+    """Yields a name, and a core of a managed runtime."""
+    yield "python", live.crash("/usr/bin/python3", "-S", ROOT / "tests/cli/programs/python/shop.py", "give_up")
+
+
+def write_runtimes(folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        for name, core in runtime_crashes():
+            inquest("slim", core, "-o", folder / name)
+
+
 def main(corpus):
+    write_runtimes(corpus.resolve() / "runtimes")
     for target in notes, segments, stream, link_map, cfi, expression, exidx, locator, apport, line_table, submission:
         folder = corpus / target.__name__
         folder.mkdir(parents=True, exist_ok=True)
