@@ -7,6 +7,7 @@
 
 static runtime_finder *const finders[] = {
     python_find,
+    node_find,
     NULL,
 };
 

@@ -1,0 +1,177 @@
+/* How Node.js ends a process itself: for want of memory, for an exception that nothing caught, and
+ * for an error in V8. It keeps no copy of what it prints, so the words are taken from the stack. */
+#include "lib/base/known_code.h"
+#include "lib/runtimes/node/v8.h"
+#include "lib/triage/call_values.h"
+
+enum { NEAR = 8, MAX_NATIVE_DEPTH = 32 };
+
+/* The index of the innermost frame of one of V8's or Node's functions, or -1. */
+static int find_function(const struct v8 *v8, const struct triage *triage, const char *name)
+{
+    for (size_t i = 0; i < NEAR; i++) {
+        const struct inquest_named_frame *frame = triage_named_frame(triage, i);
+        if (frame && frame->module == &v8->module->info &&
+            function_is_among(frame->location->function, WORDS(name)))
+            return (int)i;
+    }
+    return -1;
+}
+
+/* The first of V8's constants that fits a pattern and that the frames up to `depth` point to. */
+static const char *find_constant(const struct v8 *v8, const struct triage *triage, size_t depth,
+                                 const char *const *patterns)
+{
+    enum { LONGEST = 80 };
+    uint64_t end = triage_window(triage, depth).end;
+
+    for (uint64_t at = triage->frames->sp; at < end; at += V8_WORD) {
+        uint64_t word = triage_word(triage, at);
+        const char *text = module_map_find(triage->modules, word) == v8->module
+                               ? triage_text(triage, word, LONGEST)
+                               : NULL;
+        if (text && text_matches_any(text, patterns))
+            return text;
+    }
+    return NULL;
+}
+
+static bool explain_exhaustion(const struct v8 *v8, struct triage *triage)
+{
+    int handler = find_function(v8, triage, "node::OOMErrorHandler");
+
+    if (handler < 0)
+        return false;
+    size_t caller = (size_t)handler + 1;
+    const char *what = find_constant(v8, triage, caller, WORDS("Allocation failed - *"));
+    const char *where = find_constant(v8, triage, caller + 1,
+                                      WORDS("Reached heap limit", "Ineffective mark-compacts *"));
+    if (!where)
+        where = triage_call_text(triage, caller, 0);
+    triage->verdict->message =
+        what && where ? arena_format(triage->arena, "%s %s", where, what) : what;
+    return triage_conclude(
+        triage, "out-of-memory", "%s",
+        what && strstr(what, "JavaScript heap")
+            ? "Its JavaScript heap was full. --max-old-space-size sets the limit."
+            : "Node.js could not get the memory that it needed.");
+}
+
+/* V8_Fatal() puts its message on the stack, after a marker, for crash reporters to find. */
+static bool explain_fatal_error(const struct v8 *v8, struct triage *triage)
+{
+    enum { MESSAGE_SIZE = 512 };
+    static const uint64_t marker = 0xdecade10;
+    int fatal = find_function(v8, triage, "V8_Fatal(*");
+
+    if (fatal < 0)
+        return false;
+    struct inquest_verdict *verdict = triage->verdict;
+    uint64_t end = triage_window(triage, (size_t)fatal + 1).end;
+    for (uint64_t at = triage->frames[fatal].sp; at < end && !verdict->message; at += V8_WORD)
+        if (triage_word(triage, at) == marker)
+            verdict->message = triage_text(triage, at + V8_WORD, MESSAGE_SIZE);
+    if (verdict->message && text_matches_any(verdict->message, WORDS("*invalid size error*")))
+        return triage_conclude(triage, "out-of-memory", "An array grew larger than V8 allows.");
+    verdict->detail = verdict->message;
+    return triage_conclude(triage, "assertion", "A check in V8 failed.");
+}
+
+static const struct inquest_named_frame *innermost_javascript(const struct triage *triage)
+{
+    for (size_t i = 0; i < triage->crashed->count; i++) {
+        const struct inquest_named_frame *frame = &triage->crashed->named[i];
+        if (frame->kind == INQUEST_FRAME_RUNTIME && frame->machine >= triage->frames)
+            return frame->machine < triage->frames + MAX_NATIVE_DEPTH ? frame : NULL;
+    }
+    return NULL;
+}
+
+/* The object of that type which the frames up to `depth` hold, directly or by a handle. A slot may
+ * be left from an earlier call, so if they hold several, none is given. */
+static uint64_t find_only_object(const struct v8 *v8, const struct triage *triage, size_t depth,
+                                 enum v8_type type)
+{
+    uint64_t end = triage_window(triage, depth).end, found = 0;
+
+    for (uint64_t at = triage->frames->sp; at < end; at += V8_WORD) {
+        uint64_t value = triage_word(triage, at);
+        if (value % V8_WORD == 0 && triage_is_writable(triage, value))
+            value = triage_word(triage, value);
+        if (!v8_is_object(value) || !v8_is(v8, value, type))
+            continue;
+        if (found && found != value)
+            return 0;
+        found = value;
+    }
+    return found;
+}
+
+/* A map points to the one that it was derived from, and the first to the constructor. */
+static const char *class_name(struct v8 *v8, uint64_t object)
+{
+    enum { MAP_CONSTRUCTOR = 32, MAX_DERIVATIONS = 64 };
+    uint64_t at = v8_field(v8, object, 0), shared = 0;
+
+    for (unsigned i = 0; i < MAX_DERIVATIONS && !shared; i++) {
+        at = v8_field(v8, at, MAP_CONSTRUCTOR);
+        shared = v8_shared_info(v8, at);
+    }
+    return shared ? v8_function_name(v8, shared) : NULL;
+}
+
+static void describe_exception(struct v8 *v8, struct triage *triage, uint64_t thrown)
+{
+    struct inquest_verdict *verdict = triage->verdict;
+
+    if (!v8_is(v8, thrown, V8_ERROR)) {
+        verdict->message = v8_text(v8, thrown);
+        return;
+    }
+    const char *text = v8_text(v8, v8_property(v8, thrown, "message"));
+    verdict->detail = class_name(v8, thrown);
+    verdict->message = verdict->detail && text
+                           ? arena_format(triage->arena, "%s: %s", verdict->detail, text)
+                           : text ?: verdict->detail;
+}
+
+/* Both need --abort-on-uncaught-exception. V8 then traps at the throw, once it has made a message
+ * object for the exception. A rejected promise is noticed later, by Node's own JavaScript. */
+static bool explain_uncaught(struct v8 *v8, struct triage *triage)
+{
+    enum { MESSAGE_EXCEPTION = 32 };
+    const struct inquest_named_frame *script = innermost_javascript(triage);
+    size_t depth = script ? (size_t)(script->machine - triage->frames) : NEAR;
+
+    if (triage->signal.number == LINUX_SIGABRT && script && script->location->file &&
+        strcmp(script->location->file, "node:internal/process/promises") == 0) {
+        describe_exception(v8, triage, find_only_object(v8, triage, depth, V8_ERROR));
+        triage->verdict->throw_site_gone = true;
+        return triage_conclude(triage, "uncaught-exception",
+                               "A promise was rejected, and nothing handled that.");
+    }
+    bool is_named = find_function(v8, triage, "v8::internal::Isolate::CreateMessageOrAbort") >= 0;
+    if ((triage->signal.number != LINUX_SIGTRAP && triage->signal.number != LINUX_SIGILL) ||
+        !(is_named ||
+          (find_function(v8, triage, "v8::base::OS::Abort") == 0 && !triage_function(triage, 1))))
+        return false;
+    uint64_t message = find_only_object(v8, triage, 2, V8_MESSAGE);
+    uint64_t thrown = message ? v8_field(v8, message, MESSAGE_EXCEPTION)
+                              : find_only_object(v8, triage, depth, V8_ERROR);
+    if (!is_named && !thrown)
+        return false;
+    describe_exception(v8, triage, thrown);
+    return triage_conclude(triage, "uncaught-exception",
+                           "It threw a JavaScript exception that nothing caught.");
+}
+
+bool v8_explain(struct runtime *runtime, struct triage *triage)
+{
+    struct v8 *v8 = (struct v8 *)runtime;
+    int signal = triage->signal.number;
+
+    if (signal != LINUX_SIGABRT && signal != LINUX_SIGTRAP && signal != LINUX_SIGILL)
+        return false;
+    return explain_exhaustion(v8, triage) || explain_fatal_error(v8, triage) ||
+           (v8->layout && explain_uncaught(v8, triage));
+}
