@@ -7,6 +7,7 @@
 
 #include <stddef.h>
 #include <string.h>
+#include <xxhash.h>
 
 enum field_type { FIELD_TEXT, FIELD_FLAG };
 
@@ -62,26 +63,53 @@ struct variable_fields variable_read(json_object *stored)
     return read;
 }
 
-/* The library gives the same names, types and lists of members many times over, so each becomes
- * JSON once. The table has them by their address, and holds a reference to each. */
-static json_object *share(struct table *shared, const void *source, json_object *value)
+/* The same names, types, variables and lists of members come many times over, so each becomes JSON
+ * once. The table has a variable by a hash, and the rest by address. It holds a reference to each.
+ */
+static json_object *share(struct table *shared, uint64_t key, json_object *value)
 {
-    return value && table_put(shared, (uintptr_t)source, value) ? json_object_get(value) : value;
+    return value && table_put(shared, key, value) ? json_object_get(value) : value;
 }
 
 static json_object *text_to_json(struct table *shared, const char *text)
 {
     json_object *found = table_get(shared, (uintptr_t)text);
 
-    return found ? json_object_get(found) : share(shared, text, json_text(text));
+    return found ? json_object_get(found) : share(shared, (uintptr_t)text, json_text(text));
+}
+
+static uint64_t hash_text(const char *text, uint64_t seed)
+{
+    return text ? XXH3_64bits_withSeed(text, strlen(text), seed) : seed + 1;
+}
+
+/* The library makes three of its texts afresh for each variable. The others go by address. */
+static uint64_t variable_hash(const struct inquest_variable *variable)
+{
+    uint64_t parts[] = {(uintptr_t)variable->name,
+                        (uintptr_t)variable->type,
+                        (uintptr_t)variable->missing,
+                        (uintptr_t)variable->target_missing,
+                        (uintptr_t)variable->members,
+                        variable->length,
+                        variable->has_length | variable->is_argument << 1 | variable->is_base << 2 |
+                            variable->is_internal << 3 | variable->is_truncated << 4};
+
+    return hash_text(
+        variable->symbol,
+        hash_text(variable->text, hash_text(variable->value, XXH3_64bits(parts, sizeof parts))));
 }
 
 static json_object *list_to_json(struct table *shared, const struct inquest_variable *first);
 
 static json_object *variable_to_json(struct table *shared, const struct inquest_variable *variable)
 {
-    json_object *object = json_object_new_object();
+    uint64_t key = variable_hash(variable);
+    json_object *object = table_get(shared, key);
 
+    if (object)
+        return json_object_get(object);
+    object = json_object_new_object();
     for (const struct field *field = fields; field < fields + LENGTH(fields); field++) {
         const void *member = (const char *)variable + field->offset;
         const char *text = field->type == FIELD_TEXT ? *(const char *const *)member : NULL;
@@ -95,7 +123,7 @@ static json_object *variable_to_json(struct table *shared, const struct inquest_
         json_set_number(object, "length", (int64_t)variable->length);
     if (variable->members)
         json_set(object, "members", list_to_json(shared, variable->members));
-    return object;
+    return share(shared, key, object);
 }
 
 static json_object *list_to_json(struct table *shared, const struct inquest_variable *first)
@@ -108,7 +136,7 @@ static json_object *list_to_json(struct table *shared, const struct inquest_vari
     for (const struct inquest_variable *variable = first; list && variable;
          variable = variable->next)
         json_append(list, variable_to_json(shared, variable));
-    return share(shared, first, list);
+    return share(shared, (uintptr_t)first, list);
 }
 
 /* Threads share their equal frames, so a frame that gets variables is replaced. */

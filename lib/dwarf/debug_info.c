@@ -88,6 +88,8 @@ static void info_release(void *object)
     table_deinit(&info->units);
     table_deinit(&info->type_names);
     table_deinit(&info->type_facts);
+    table_deinit(&info->outlines);
+    table_deinit(&info->indexed_units);
     table_deinit(&info->definitions);
     table_deinit(&info->split_files);
     table_deinit(&info->split_types);

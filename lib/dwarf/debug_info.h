@@ -13,8 +13,9 @@ struct debug_info {
     /* Units by address: those in .debug_aranges, and all of them. */
     struct range_index listed, unlisted;
     bool unlisted_indexed;
-    bool is_lazy;       /* compressed sections may be inflated in part */
-    struct table units; /* by the offset of their header */
+    bool is_lazy;          /* compressed sections may be inflated in part */
+    struct table units;    /* by the offset of their header */
+    struct table outlines; /* by the address of their DIE */
     struct dwarf_package *package;
 
     /* Only values need the rest. Each is made on first use. */
@@ -25,11 +26,8 @@ struct debug_info {
     struct table type_names, type_facts;   /* by type_key() */
     struct table split_files, split_types; /* by their Dwarf handle, and by signature */
     struct table definitions;              /* of structs, by the hash of their name */
-    struct definition_search {
-        int stage; /* how many of the two files, its own and the supplement, have been indexed */
-        Dwarf_CU *unit;
-        uint64_t offset; /* of the next unit */
-    } definition_search;
+    struct table indexed_units;            /* those whose structs are among `definitions` */
+    unsigned definition_searches;
 };
 
 static inline struct byte_format debug_info_format(const struct debug_info *info)

@@ -1,35 +1,11 @@
 /* What a function is called: by its own DIE, or by those that it refers to and lies within. */
 #include "lib/dwarf/openmp_region.h"
+#include "lib/dwarf/outline.h"
 #include "lib/dwarf/reference.h"
 #include "lib/dwarf/scopes.h"
 #include "lib/elf/demangle.h"
 
 enum { MAX_REFERENCES = 16 };
-
-/* Moves from `parent` to its child that is, or holds, the DIE at `address`. */
-static bool step_toward(Dwarf_Die *parent, const void *address)
-{
-    Dwarf_Die child, best = {0};
-
-    FOR_EACH_CHILD (child, parent) {
-        if (child.addr > address)
-            break;
-        best = child;
-    }
-    *parent = best;
-    return best.addr;
-}
-
-/* 0 if unknown: a unit that dwz has made may name no language. */
-static uint64_t language_of(Dwarf_Die *die)
-{
-    uint64_t language = 0;
-    Dwarf_Die root;
-
-    if (dwarf_diecu(die, &root, NULL, NULL))
-        die_number(&root, DW_AT_language, &language);
-    return language;
-}
 
 static bool has_namespaces(uint64_t language)
 {
@@ -80,8 +56,8 @@ static const char *qualify(struct debug_info *info, Dwarf_Die *declaration, cons
 
     if (!dwarf_diecu(declaration, &scope, NULL, NULL))
         return name;
-    for (int i = 0; i < MAX_DIE_NESTING && step_toward(&scope, declaration->addr) &&
-                    scope.addr != declaration->addr;
+    for (int i = 0; i < MAX_DIE_NESTING &&
+                    (die_step_toward(info, &scope, declaration), scope.addr != declaration->addr);
          i++) {
         if (tag_is_block(dwarf_tag(&scope)))
             continue;
@@ -105,11 +81,14 @@ static const char *qualify_fortran(struct debug_info *info, Dwarf_Die *procedure
 {
     Dwarf_Die module;
 
-    if (!dwarf_diecu(procedure, &module, NULL, NULL) || !step_toward(&module, procedure->addr) ||
-        dwarf_tag(&module) != DW_TAG_module)
+    if (!dwarf_diecu(procedure, &module, NULL, NULL))
+        return name;
+    die_step_toward(info, &module, procedure);
+    if (dwarf_tag(&module) != DW_TAG_module)
         return name;
     const char *prefix = die_string(&module, DW_AT_name);
-    if (!prefix || !step_toward(&module, procedure->addr) || module.addr != procedure->addr)
+    die_step_toward(info, &module, procedure);
+    if (!prefix || module.addr != procedure->addr)
         return name;
     struct arena *arena = &info->image->arena;
     return join(arena, arena_format(arena, "%.*s", (int)strcspn(prefix, "."), prefix), name);
@@ -168,7 +147,7 @@ static struct scope_name name_of(struct debug_info *info, Dwarf_Die scope, const
             arena_format(&info->image->arena, "%s.omp_outlined", outer.linkage_name ?: outer.name);
         return (struct scope_name){symbol ? readable_name(symbol, &info->image->arena) : name};
     }
-    uint64_t language = language_of(&declaration);
+    uint64_t language = die_language(&declaration);
     if (is_fortran(language))
         return (struct scope_name){qualify_fortran(info, &declaration, name)};
     /* gdc gives a function within another no linkage name. */

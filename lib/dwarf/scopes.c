@@ -1,5 +1,6 @@
 #include "lib/dwarf/scopes.h"
 
+#include "lib/dwarf/outline.h"
 #include "lib/dwarf/reference.h"
 #include "lib/dwarf/split_unit.h"
 
@@ -19,10 +20,11 @@ static bool is_codeless(Dwarf_Die *function)
 static void index_functions(struct unit *unit, bool all, Dwarf_Die *parent, int depth)
 {
     uint64_t code_start = unit->info->image->debug->code_start;
+    const struct outline *outline = die_outline(unit->info, parent);
     Dwarf_Addr base, start, end;
-    Dwarf_Die die;
 
-    FOR_EACH_CHILD (die, parent) {
+    for (size_t i = 0; i < outline->count; i++) {
+        Dwarf_Die die = outline_child(outline, parent, i);
         int tag = dwarf_tag(&die);
         bool is_function = tag == DW_TAG_subprogram;
         unit->has_codeless_function |= is_function && is_codeless(&die);

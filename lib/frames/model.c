@@ -21,6 +21,7 @@ void frame_model_deinit(struct frame_model *model)
     table_deinit(&model->value_sites);
     table_deinit(&model->value_frames);
     table_deinit(&model->described_objects);
+    table_deinit(&model->enum_variants);
     table_deinit(&model->tail_calls);
     free(model->scratch.items);
 }

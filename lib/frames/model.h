@@ -23,7 +23,7 @@ struct frame_model {
     unsigned cursor_thread;
 
     /* For lib/values. */
-    struct table value_sites, value_frames, described_objects;
+    struct table value_sites, value_frames, described_objects, enum_variants;
     unsigned evaluation_depth, nested_evaluations;
     size_t described_parts;
 };

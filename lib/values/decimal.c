@@ -45,16 +45,25 @@ static void assign(struct natural *number, uint64_t low, uint64_t high, int twos
 
 static uint32_t limb(const struct natural *number, size_t index)
 {
-    return number && index < number->count ? number->limbs[index] : 0;
+    return index < number->count ? number->limbs[index] : 0;
 }
 
-/* The sign of a + b - c. `b` may be NULL. */
+static int compare(const struct natural *a, const struct natural *b)
+{
+    size_t i = a->count > b->count ? a->count : b->count;
+
+    while (i && limb(a, i - 1) == limb(b, i - 1))
+        i--;
+    return !i ? 0 : limb(a, i - 1) > limb(b, i - 1) ? 1 : -1;
+}
+
+/* The sign of a + b - c. */
 static int compare_sum(const struct natural *a, const struct natural *b, const struct natural *c)
 {
     int64_t carry = 0;
     uint32_t any = 0;
 
-    for (size_t i = 0; i < a->count || i < c->count || (b && i < b->count); i++, carry >>= 32)
+    for (size_t i = 0; i < a->count || i < c->count || i < b->count; i++, carry >>= 32)
         any |= (uint32_t)(carry += (int64_t)limb(a, i) + limb(b, i) - limb(c, i));
     return carry < 0 ? -1 : carry || any;
 }
@@ -90,9 +99,9 @@ int shortest_decimal(struct binary_number number, char digits[MAX_DECIMAL_DIGITS
         multiply(&rest, 10);
         multiply(&above, 10);
         multiply(&below, 10);
-        for (; compare_sum(&rest, NULL, &unit) >= 0; digit++)
+        for (; compare(&rest, &unit) >= 0; digit++)
             subtract(&rest, &unit);
-        bool may_stop = compare_sum(&rest, NULL, &below) -
+        bool may_stop = compare(&rest, &below) -
                         slack<0, may_round_up = compare_sum(&rest, &above, &unit) + slack> 0;
         if (may_round_up && (!may_stop || compare_sum(&rest, &rest, &unit) + digit % 2 > 0))
             digit++;

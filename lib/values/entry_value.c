@@ -107,12 +107,16 @@ static Dwarf_Die find_call(const struct value_frame *caller)
     Dwarf_Die function = caller->site->function;
     struct jump_search search = {caller->site};
     struct call_site call = {0};
+    uint64_t return_address = caller->named->machine->pc - caller->module->bias;
 
-    if (caller->named->kind != INQUEST_FRAME_TAIL_CALL)
-        function_call_site(function, caller->named->machine->pc - caller->module->bias, &call);
-    else if (!function_visit_call_sites(function, pass_other_jumps, &search) &&
-             function_visit_call_sites(function, is_no_rival, &search))
-        call.die = search.found;
+    if (caller->named->kind == INQUEST_FRAME_TAIL_CALL)
+        return !function_visit_call_sites(function, pass_other_jumps, &search) &&
+                       function_visit_call_sites(function, is_no_rival, &search)
+                   ? search.found
+                   : call.die;
+    /* gcc puts a call site in its block, which is far quicker to search than a large function. */
+    if (!function_call_site(caller->site->block, return_address, &call))
+        function_call_site(function, return_address, &call);
     return call.die;
 }
 

@@ -71,8 +71,13 @@ static bool find_thread_local(void *context, uint64_t offset, uint64_t *address)
 
     if (!thread_local_block(value_frame_map(frame), frame->named->thread, frame->module, address))
         return succeeds(evaluation, MISSING_THREAD_STORAGE);
-    *address += offset;
-    return true;
+    /* In split DWARF, gcc gives the address as linked in place of the offset. */
+    const struct elf_segment *segment = elf_layout_find(&frame->module->layout, PT_TLS);
+    bool is_offset = offset < segment->memory_size,
+         is_address = evaluation->location->unit->split.handle &&
+                      offset - segment->address < segment->memory_size;
+    *address += is_address ? offset - segment->address : offset;
+    return is_offset != is_address || succeeds(evaluation, MISSING_THREAD_STORAGE);
 }
 
 static bool read_typed_register(void *context, uint64_t number, struct number_type type,

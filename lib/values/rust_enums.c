@@ -2,6 +2,18 @@
 #include "lib/dwarf/reference.h"
 #include "lib/values/describe.h"
 
+/* Read once for each struct. One that is no enum has none. */
+struct variants {
+    struct member discriminant;
+    struct variant {
+        struct variant *next;
+        struct member fields;
+        bool is_default; /* it stands for all values that no other has */
+        uint64_t value;
+        struct bytes wide_value; /* has failed, unless the discriminant has 128 bits */
+    } * first;
+};
+
 static bool find_child(Dwarf_Die parent, int tag, Dwarf_Die *child)
 {
     FOR_EACH_CHILD (*child, &parent)
@@ -10,64 +22,70 @@ static bool find_child(Dwarf_Die parent, int tag, Dwarf_Die *child)
     return false;
 }
 
-/* A discriminant of 128 bits is given as a block. */
-static bool is_selected(const struct typed_value *discriminant, Dwarf_Die *variant,
+static void read_variants(struct variants *variants, struct type type, struct arena *arena)
+{
+    Dwarf_Die part, die, fields;
+
+    if (!find_child(type.die, DW_TAG_variant_part, &part))
+        return;
+    if (die_follow(type.info, &part, DW_AT_discr, &die))
+        member_from_die(type.info, die, &variants->discriminant);
+    FOR_EACH_CHILD (die, &part) {
+        struct variant variant = {variants->first, .is_default = !die_has(&die, DW_AT_discr_value),
+                                  .wide_value = die_block(type.info, &die, DW_AT_discr_value)};
+        die_number(&die, DW_AT_discr_value, &variant.value);
+        if (dwarf_tag(&die) == DW_TAG_variant && find_child(die, DW_TAG_member, &fields) &&
+            member_from_die(type.info, fields, &variant.fields))
+            variants->first = arena_copy(arena, &variant, sizeof variant);
+    }
+}
+
+static const struct variants *variants_of(const struct typed_value *value, struct arena *arena)
+{
+    struct table *table = &value->frame->model->enum_variants;
+    struct variants *variants = table_get(table, type_key(value->type));
+
+    if (!variants && (variants = ARENA_NEW(arena, struct variants)) &&
+        table_put(table, type_key(value->type), variants))
+        read_variants(variants, value->type, arena);
+    return variants;
+}
+
+static bool is_selected(const struct typed_value *discriminant, const struct variant *variant,
                         enum missing *missing)
 {
-    struct bytes block = die_block(discriminant->type.info, variant, DW_AT_discr_value);
-    uint64_t wanted, number, size = 0;
+    uint64_t number, size = 0;
     uint8_t bytes[16];
 
     type_size(discriminant->type, &size);
-    if (!block.failed)
-        return size == sizeof bytes && bytes_left(&block) == size &&
+    if (!variant->wide_value.failed)
+        return size == sizeof bytes && bytes_left(&variant->wide_value) == size &&
                !(*missing = value_read(discriminant, bytes, size)) &&
-               memcmp(bytes, block.at, size) == 0;
+               memcmp(bytes, variant->wide_value.at, size) == 0;
     return !(*missing = value_number(discriminant, &number)) &&
-           die_number(variant, DW_AT_discr_value, &wanted) &&
-           !((wanted ^ number) << (64 - 8 * size));
-}
-
-/* The variant with no value of its own stands for all other values. */
-static enum missing select_variant(const struct typed_value *value, Dwarf_Die part,
-                                   Dwarf_Die *selected)
-{
-    struct typed_value discriminant = {value->frame, {value->type.info}, MISSING_TYPE};
-    enum missing missing = NOT_MISSING;
-    struct member member;
-    Dwarf_Die die;
-
-    if (die_follow(value->type.info, &part, DW_AT_discr, &die) &&
-        member_from_die(value->type.info, die, &member))
-        discriminant = value_member(value, &member);
-    FOR_EACH_CHILD (die, &part) {
-        if (dwarf_tag(&die) != DW_TAG_variant)
-            continue;
-        bool is_default = !die_has(&die, DW_AT_discr_value);
-        if (is_default || is_selected(&discriminant, &die, &missing))
-            *selected = die;
-        if (missing || (!is_default && selected->addr == die.addr))
-            break;
-    }
-    return missing;
+           !((variant->value ^ number) << (64 - 8 * size) % 64);
 }
 
 bool describe_rust_enum(struct description *out, const struct typed_value *value)
 {
-    Dwarf_Die part, variant = {0}, die;
-    struct member member;
+    const struct variants *variants = variants_of(value, out->arena);
+    const struct variant *selected = NULL;
+    enum missing missing = NOT_MISSING;
 
-    if (!find_child(value->type.die, DW_TAG_variant_part, &part))
+    if (!variants || !variants->first)
         return false;
-    enum missing missing = select_variant(value, part, &variant);
-    if (missing || !variant.addr || !find_child(variant, DW_TAG_member, &die) ||
-        !member_from_die(value->type.info, die, &member)) {
+    struct typed_value discriminant = value_member(value, &variants->discriminant);
+    for (const struct variant *variant = variants->first;
+         variant && !missing && (!selected || selected->is_default); variant = variant->next)
+        if (variant->is_default || is_selected(&discriminant, variant, &missing))
+            selected = variant;
+    if (missing || !selected) {
         describe_missing(out, missing ? missing : MISSING_TYPE);
         return true;
     }
-    struct typed_value fields = value_member(value, &member);
+    struct typed_value fields = value_member(value, &selected->fields);
     /* The variants of an async function's state go by numbers, but their types have names. */
-    out->shown->value = type_bare_name(member.type);
+    out->shown->value = type_bare_name(selected->fields.type);
     describe_members(out, &fields);
     return true;
 }

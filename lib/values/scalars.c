@@ -147,7 +147,7 @@ void describe_scalar(struct description *out, const struct typed_value *value)
     if (!type_size(value->type, &size))
         describe_missing(out, MISSING_TYPE);
     else if (!size)
-        out->shown->value = "()"; /* Rust's unit */
+        return; /* Rust's unit has no value */
     else if (kind == TYPE_FLOAT || kind == TYPE_COMPLEX)
         describe_missing(out, describe_float(out, value, size));
     else if (kind != TYPE_INTEGER && kind != TYPE_ENUM && kind != TYPE_BOOLEAN)

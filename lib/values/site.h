@@ -9,6 +9,7 @@ struct value_site {
     struct unit *unit;
     uint64_t address;          /* the lookup address, as linked */
     Dwarf_Die function, scope; /* the machine frame's, and its own: an inlined call, or the same */
+    Dwarf_Die block;           /* the innermost that holds the address */
     uint64_t entry, body;      /* where the function starts, and where its prologue ends */
     bool is_by_gcc;
     struct location frame_base;

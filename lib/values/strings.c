@@ -1,10 +1,11 @@
 /* The contents of strings, as UTF-8 where they are of wide characters. */
+#include "lib/base/utf8.h"
 #include "lib/dwarf/reference.h"
 #include "lib/values/describe.h"
 
 #include <sys/param.h>
 
-enum { MAX_CHARACTERS = 200, REPLACEMENT = 0xfffd };
+enum { MAX_CHARACTERS = 200 };
 
 size_t character_size(struct type type)
 {
@@ -27,30 +28,18 @@ size_t character_size(struct type type)
     return 0;
 }
 
-static char *put_utf8(char *at, uint32_t code)
+/* Narrow text stays as it is, but for zeros. */
+static const char *to_text(struct arena *arena, struct bytes units, size_t width)
 {
-    if (!code || code > 0x10ffff || (code >= 0xd800 && code < 0xe000))
-        code = REPLACEMENT;
-    int following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    *at++ = (char)(following ? 0xff80u >> following | code >> 6 * following : code);
-    while (following-- > 0)
-        *at++ = (char)(0x80 | (code >> 6 * following & 0x3f));
-    return at;
-}
+    char text[3 * MAX_CHARACTERS + 1], *at = text;
 
-static const char *to_utf8(struct arena *arena, struct bytes units, size_t width)
-{
-    char text[4 * MAX_CHARACTERS], *at = text;
-
-    while (bytes_left(&units)) {
-        uint32_t code = (uint32_t)bytes_unsigned(&units, width);
-        if (width == 2 && code >> 10 == 0xd800 >> 10 && bytes_at(units, 0, 2) >> 10 == 0xdc00 >> 10)
-            code = 0x10000 + ((code & 0x3ff) << 10 | (bytes_u16(&units) & 0x3ffu));
-        if (width == 1 && code)
-            *at++ = (char)code;
+    if (width > 1)
+        return utf8_from_units(arena, units, width);
+    for (; units.at < units.end; units.at++)
+        if (*units.at)
+            *at++ = (char)*units.at;
         else
-            at = put_utf8(at, code);
-    }
+            at = stpcpy(at, "\ufffd");
     return arena_copy(arena, text, (size_t)(at - text));
 }
 
@@ -88,6 +77,6 @@ enum missing describe_text(struct description *out, const struct typed_value *fi
         return MISSING_TYPE;
     out->shown->is_truncated = missing || size > MAX_CHARACTERS * width;
     out->shown->text =
-        to_utf8(out->arena, bytes_over(bytes, MIN(size, MAX_CHARACTERS * width), format), width);
+        to_text(out->arena, bytes_over(bytes, MIN(size, MAX_CHARACTERS * width), format), width);
     return NOT_MISSING;
 }

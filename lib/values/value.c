@@ -83,7 +83,7 @@ struct typed_value value_find(const struct typed_value *whole, const char *path)
     char name[64];
 
     for (size_t length; (length = strcspn(path, ".")); path += length + (path[length] == '.')) {
-        snprintf(name, sizeof name, "%.*s", (int)length, path);
+        *(char *)mempcpy(name, path, length < sizeof name ? length : 0) = '\0';
         if (!type_find_member(type_define(found.type), name, &member))
             return (struct typed_value){whole->frame, .missing = MISSING_TYPE};
         found = value_member(&found, &member);

@@ -259,11 +259,10 @@ def assert_thread_locals(report, in_library):
             assert values_of(report, "in_library", thread)["libraries_own"] == str(2000 + number)
 
 
-@pytest.mark.parametrize("compiler, model", [("gcc", "global-dynamic"), ("gcc", "initial-exec"),
-                                             ("musl-gcc", "global-dynamic")])
-def test_thread_local_storage(traps, compiler, model):
-    library = build(PROGRAMS / "library.c", "library.so", "-g", "-shared", "-fPIC", f"-ftls-model={model}",
-                    compiler=compiler)
+@pytest.mark.parametrize("compiler, flag", [("gcc", "-gsplit-dwarf"), ("gcc", "-ftls-model=initial-exec"),
+                                            ("musl-gcc", "-O0")])
+def test_thread_local_storage(traps, compiler, flag):
+    library = build(PROGRAMS / "library.c", "library.so", "-g", "-shared", "-fPIC", flag, compiler=compiler)
     program = traps if compiler == "gcc" else build(PROGRAMS / "traps.c", "traps", "-g", compiler=compiler)
     core = crash(program, "threads", library)
 
@@ -332,6 +331,28 @@ def test_cxx(compiler, flags):
 
     assert among(values_of(report, "hold"), CONTAINERS) == CONTAINERS
     assert "text" not in next(variable for variable in variables_of(report, "hold") if variable["name"] == "unmade")
+
+
+def test_the_layouts_of_libcxx():
+    Path("layouts.cc").write_text("""namespace std { inline namespace __1 {
+            template <class T> struct allocator {};
+            template <class C, class A> struct basic_string { unsigned long words[3]; };
+            template <class T> struct vector { T *__begin_, *__end_; };
+            template <class T> struct optional { union { T __val_; }; bool __engaged_; };
+        } }
+        using string = std::basic_string<char, std::allocator<char>>;
+        int main() {
+            int numbers[] = {1, 2};
+            string small = {2 << 1 | 'h' << 8 | 'i' << 16}, large = {33, 4, (unsigned long)"long text"};
+            string unmade = {33, 400, (unsigned long)"long text"};
+            std::vector<int> vector = {numbers, numbers + 2};
+            std::optional<int> some = {{3}, true};
+            return *(volatile int *)0;
+        }""")
+    values = values_of(analyze(crash(build("layouts.cc", "layouts", "-g", compiler="g++")), "--values"), "main")
+
+    assert [values[name] for name in ("small", "large", "vector", "some")] == ["hi", "long", ["1", "2"], "3"]
+    assert list(values["unmade"]) == ["words"]
 
 
 def test_rust():

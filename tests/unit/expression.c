@@ -169,6 +169,45 @@ TEST(damage)
     assert_fails(DW_OP_lit1, DW_OP_lit1, DW_OP_xderef);
 }
 
+enum { INT = 1, UNSIGNED_BYTE, DOUBLE, LONG };
+
+static bool base_type(void *context, uint64_t offset, struct number_type *type)
+{
+    static const struct number_type types[] = {[INT] = {4, NUMBER_SIGNED},
+                                               [UNSIGNED_BYTE] = {1, NUMBER_UNSIGNED},
+                                               [DOUBLE] = {8, NUMBER_FLOAT},
+                                               [LONG] = {8, NUMBER_SIGNED}};
+
+    (void)context;
+    *type = types[offset];
+    return true;
+}
+
+#define assert_typed(expected, ...)                                                           \
+    do {                                                                                      \
+        struct expression_context context_ = without_cfa;                                     \
+        uint64_t result_;                                                                     \
+        context_.extras = &(struct expression_extras){base_type};                             \
+        assert_true(expression_evaluate(BYTES(LITTLE_32, __VA_ARGS__), &context_, &result_)); \
+        assert_int_equal(result_, expected);                                                  \
+    } while (0)
+#define AS(type, value) NUMBER(value), DW_OP_convert, INT, DW_OP_GNU_convert, type
+
+static void typed_numbers(void **state)
+{
+    (void)state;
+    assert_typed(-3, AS(LONG, -7), AS(LONG, 2), DW_OP_div);
+    assert_typed(-1, AS(LONG, -7), AS(LONG, 2), DW_OP_mod);
+    assert_typed(4, AS(UNSIGNED_BYTE, -1), AS(UNSIGNED_BYTE, 5), DW_OP_plus);
+    assert_typed(1, AS(UNSIGNED_BYTE, -1), AS(UNSIGNED_BYTE, 5), DW_OP_gt);
+    assert_typed(0xc00c000000000000, AS(DOUBLE, -7), AS(DOUBLE, 2), DW_OP_div);
+    assert_typed(3, AS(DOUBLE, -7), AS(DOUBLE, 2), DW_OP_div, DW_OP_abs, DW_OP_convert, INT);
+    assert_typed(0x4000000000000001, AS(DOUBLE, 2), DW_OP_reinterpret, LONG, AS(LONG, 1), DW_OP_or);
+    assert_typed(0x8877665544332211, NUMBER(READABLE), DW_OP_deref_type, 8, LONG);
+    assert_typed(0x04030201, DW_OP_const_type, INT, 4, 1, 2, 3, 4);
+    assert_fails(AS(INT, 1));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -181,6 +220,7 @@ int main(void)
         cmocka_unit_test(comparisons_are_signed),
         cmocka_unit_test(words_of_32_bits),
         cmocka_unit_test(branches),
+        cmocka_unit_test(typed_numbers),
         cmocka_unit_test(damage),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

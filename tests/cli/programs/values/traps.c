@@ -56,7 +56,7 @@ static void (*in_library)(int, void (*)(void));
 
 static void wait_then_crash(void)
 {
-    if (pthread_barrier_wait(&barrier) == PTHREAD_BARRIER_SERIAL_THREAD)
+    if (pthread_barrier_wait(&barrier))
         sink = crash();
     for (;;)
         pause();
