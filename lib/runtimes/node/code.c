@@ -64,32 +64,49 @@ const struct v8_code *v8_code_at(struct v8 *v8, uint64_t pc)
     return code;
 }
 
+static bool is_size(size_t size)
+{
+    return size >= 1 && size <= 4;
+}
+
+/* These may be of three bytes. */
+static uint64_t number_at(const struct v8 *v8, uint64_t address, size_t size)
+{
+    return runtime_number(&v8->runtime, address, 4) & (((uint64_t)1 << 8 * size) - 1);
+}
+
 /* The table of safepoints follows the instructions. Its header gives the count of entries and the
  * sizes of their fields. Each has a return address, an index into the deoptimisation data plus one,
  * the address that V8 would redirect the return to plus one, and what the collector needs. */
-uint64_t v8_original_return(struct v8 *v8, const struct v8_code *code, uint64_t pc,
-                            bool *is_call_site)
+struct v8_call v8_call_at(struct v8 *v8, const struct v8_code *code, uint64_t pc)
 {
     enum { TURBOFAN_HEADER = 8, MAGLEV_HEADER = 16, COST_OF_AN_ENTRY = 64 };
-    const struct runtime *runtime = &v8->runtime;
     uint64_t table = code->start + v8_small_field(v8, code->object, v8->layout->code_size, 4);
     uint64_t counted_at = table + v8->layout->safepoint_count;
-    uint64_t count = runtime_number(runtime, counted_at, 4);
-    uint64_t sizes = runtime_number(runtime, counted_at + 4, 4);
+    uint64_t count = number_at(v8, counted_at, 4);
+    uint64_t sizes = number_at(v8, counted_at + 4, 4);
     size_t register_size = sizes >> 1 & 7, pc_size = sizes >> 4 & 7, index_size = sizes >> 7 & 7;
     bool is_maglev = code->tier == V8_MAGLEV, has_indices = sizes & 1;
     uint64_t entry = is_maglev ? table + MAGLEV_HEADER : counted_at + TURBOFAN_HEADER;
 
-    *is_call_site = false;
-    for (; has_indices && pc_size && index_size && count && v8_spend(v8, COST_OF_AN_ENTRY);
+    for (; has_indices && is_size(pc_size) && is_size(index_size) && count &&
+           v8_spend(v8, COST_OF_AN_ENTRY);
          count--) {
-        uint64_t original = code->start + runtime_number(runtime, entry, pc_size);
-        uint64_t redirected = runtime_number(runtime, entry + pc_size + index_size, pc_size);
-        if (original == pc || (redirected && code->start + redirected - 1 == pc)) {
-            *is_call_site = runtime_number(runtime, entry + pc_size, index_size);
-            return original;
-        }
+        uint64_t original = code->start + number_at(v8, entry, pc_size);
+        uint64_t redirected = number_at(v8, entry + pc_size + index_size, pc_size);
+        if (original == pc || (redirected && code->start + redirected - 1 == pc))
+            return (struct v8_call){original,
+                                    (int64_t)number_at(v8, entry + pc_size, index_size) - 1};
         entry += 2 * pc_size + index_size + register_size + is_maglev;
     }
-    return pc;
+    return (struct v8_call){pc, -1};
+}
+
+uint64_t v8_literal_function(const struct v8 *v8, const struct v8_code *code, uint64_t index)
+{
+    static const uint64_t weak_bit = 2;
+    uint64_t literals = v8_element(v8, code->data, v8->layout->literals_index);
+    uint64_t shared = v8_element(v8, literals, index) & ~weak_bit;
+
+    return v8_is(v8, shared, V8_SHARED_INFO) ? shared : 0;
 }

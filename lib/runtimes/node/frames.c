@@ -1,8 +1,6 @@
 /* The JavaScript functions that a machine frame holds. */
 #include "lib/runtimes/node/v8.h"
 
-enum { MAX_INLINING_DEPTH = 128 };
-
 struct holder {
     struct v8 *v8;
     struct frame_model *model;
@@ -30,14 +28,23 @@ static void add_optimised(struct holder *holder, const struct v8_code *code, uin
 {
     const struct inquest_frame *machine = holder->frame.machine;
     uint64_t address = machine->pc;
-    bool is_call_site = false;
 
-    if (machine->lookup_address != machine->pc)
-        address = v8_original_return(holder->v8, code, machine->pc, &is_call_site) - 1;
-    holder->frame.is_inferred |= !is_call_site;
-
+    if (machine->lookup_address != machine->pc) {
+        struct v8_activation activations[V8_MAX_INLINING_DEPTH];
+        struct v8_call call = v8_call_at(holder->v8, code, machine->pc);
+        size_t count = v8_translate(holder->v8, code, call.state, activations);
+        if (count && activations->shared == outermost) {
+            while (count--)
+                add_function(holder, activations[count].shared, activations[count].position, count);
+            return;
+        }
+        address = call.returns_to - 1;
+    }
+    /* Elsewhere than at a call of JavaScript, there is only the table that V8 keeps for profilers.
+     */
+    holder->frame.is_inferred = true;
     struct v8_position position = v8_optimised_position(holder->v8, code, address);
-    for (unsigned depth = 0; position.inlining >= 0 && depth < MAX_INLINING_DEPTH; depth++) {
+    for (unsigned depth = 0; position.inlining >= 0 && depth < V8_MAX_INLINING_DEPTH; depth++) {
         int32_t in_script = position.in_script;
         uint64_t inlined = v8_leave_inlined(holder->v8, code, &position);
         if (!inlined)

@@ -16,11 +16,15 @@ struct v8_layout {
     /* Indices into deoptimisation data. The function's shared info is just before the inlinings. */
     uint8_t literals_index, inlinings_index;
     uint8_t safepoint_count;    /* in a table of safepoints */
+    uint8_t first_frame_opcode; /* of a translation */
+    uint8_t descriptors_header;
     uint8_t position_flag_bits; /* below each step of a table of positions */
 
     /* A digit for each opcode: its size, and how many of its operands a prefix widens. V8 has these
      * in Bytecodes::kBytecodeSizes, which stripping removes. */
     const char *bytecode_sizes, *wide_operands;
+    /* A digit for each opcode of a translation, as from V8's TranslationOpcodeOperandCount(). */
+    const char *translation_operands;
 };
 
 /* NULL for a version that has not been tested. */

@@ -9,7 +9,6 @@ enum {
     MAP_TYPE = 12,
     MAP_DESCRIPTORS = 40,
     ARRAY_LENGTH = 8,
-    ARRAY_HEADER = 16,
     MAX_ARRAY_SIZE = 16 << 20,
 
     /* A string's type is a set of bits. */
@@ -64,7 +63,7 @@ static uint64_t array_length(const struct v8 *v8, uint64_t array)
 
 uint64_t v8_element(const struct v8 *v8, uint64_t array, uint64_t index)
 {
-    return index < array_length(v8, array) ? v8_field(v8, array, ARRAY_HEADER + index * V8_WORD)
+    return index < array_length(v8, array) ? v8_field(v8, array, V8_ARRAY_HEADER + index * V8_WORD)
                                            : 0;
 }
 
@@ -176,18 +175,18 @@ static uint64_t property_value(const struct v8 *v8, uint64_t object, uint64_t in
     if (index < within)
         return v8_field(v8, object, (first + index) * V8_WORD);
     return v8_field(v8, v8_field(v8, object, MORE_PROPERTIES),
-                    ARRAY_HEADER + (index - within) * V8_WORD);
+                    V8_ARRAY_HEADER + (index - within) * V8_WORD);
 }
 
 uint64_t v8_property(struct v8 *v8, uint64_t object, const char *name)
 {
     /* A map's bits give the count of its descriptors. Each is a key, details and a value. */
-    enum { MAP_BITS = 16, COUNT_SHIFT = 10, FIELD_MASK = 1023, HEADER = 24, SIZE = 3 * V8_WORD };
+    enum { MAP_BITS = 16, COUNT_SHIFT = 10, FIELD_MASK = 1023, SIZE = 3 * V8_WORD };
     enum { IS_ACCESSOR = 1, IS_IN_DESCRIPTOR = 32, INDEX_SHIFT = 19 };
     uint64_t map = map_of(v8, object), descriptors = v8_field(v8, map, MAP_DESCRIPTORS);
     uint64_t count = v8_small_field(v8, map, MAP_BITS, 4) >> COUNT_SHIFT & FIELD_MASK;
 
-    for (uint64_t at = HEADER; at < HEADER + count * SIZE; at += SIZE) {
+    for (uint64_t at = v8->layout->descriptors_header; count--; at += SIZE) {
         uint64_t key = v8_field(v8, descriptors, at);
         uint64_t details = v8_field(v8, descriptors, at + V8_WORD) >> 32;
         const char *text = v8_string_length(v8, key) == strlen(name) ? v8_text(v8, key) : NULL;

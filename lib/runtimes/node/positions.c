@@ -2,7 +2,7 @@
 #include "lib/base/cleanup.h"
 #include "lib/runtimes/node/v8.h"
 
-enum { BYTE_ARRAY_HEADER = 16, FUNCTION_ENTRY = -1 };
+enum { FUNCTION_ENTRY = -1 };
 
 static const struct v8_position nowhere = {V8_NO_POSITION, -1};
 
@@ -19,7 +19,7 @@ static struct v8_position unpack_position(uint64_t bits)
 static struct v8_position look_up(struct v8 *v8, uint64_t table, int64_t offset)
 {
     AUTO_FREE void *copy = NULL;
-    struct bytes entries = v8_read_array(v8, table, BYTE_ARRAY_HEADER, &copy);
+    struct bytes entries = v8_read_array(v8, table, V8_ARRAY_HEADER, &copy);
     uint64_t bits = 0;
 
     for (int64_t at = FUNCTION_ENTRY; bytes_left(&entries);) {
@@ -32,7 +32,7 @@ static struct v8_position look_up(struct v8 *v8, uint64_t table, int64_t offset)
     return entries.failed ? nowhere : unpack_position(bits);
 }
 
-static int32_t bytecode_position(struct v8 *v8, uint64_t bytecode, int64_t offset)
+int32_t v8_bytecode_position(struct v8 *v8, uint64_t bytecode, int64_t offset)
 {
     if (!v8_is(v8, bytecode, V8_BYTECODE) || offset < FUNCTION_ENTRY ||
         offset >= v8_integer(v8_field(v8, bytecode, V8_WORD)))
@@ -44,8 +44,8 @@ int32_t v8_interpreted_position(struct v8 *v8, uint64_t bytecode, uint64_t slot)
 {
     /* The slot counts from the bytecode array's tagged address. */
     return v8_is_integer(slot)
-               ? bytecode_position(v8, bytecode,
-                                   (int64_t)v8_integer(slot) + 1 - v8->layout->bytecode_header)
+               ? v8_bytecode_position(v8, bytecode,
+                                      (int64_t)v8_integer(slot) + 1 - v8->layout->bytecode_header)
                : V8_NO_POSITION;
 }
 
@@ -71,7 +71,7 @@ int32_t v8_baseline_position(struct v8 *v8, const struct v8_code *code, uint64_t
     const struct v8_layout *layout = v8->layout;
     AUTO_FREE void *size_copy = NULL, *bytecode_copy = NULL;
     uint64_t table = v8_field(v8, code->object, (uint64_t)layout->code_data + V8_WORD);
-    struct bytes sizes = v8_read_array(v8, table, BYTE_ARRAY_HEADER, &size_copy);
+    struct bytes sizes = v8_read_array(v8, table, V8_ARRAY_HEADER, &size_copy);
     struct bytes bytecode = v8_read_array(v8, code->data, layout->bytecode_header, &bytecode_copy);
     size_t length = bytes_left(&bytecode), opcode_count = strlen(layout->bytecode_sizes);
     int64_t offset = FUNCTION_ENTRY;
@@ -85,7 +85,7 @@ int32_t v8_baseline_position(struct v8 *v8, const struct v8_code *code, uint64_t
     /* Unless both end together, the sizes of instructions are not this V8's. */
     if (bytecode.failed || sizes.failed || bytes_left(&sizes))
         return V8_NO_POSITION;
-    return bytecode_position(v8, code->data, offset);
+    return v8_bytecode_position(v8, code->data, offset);
 }
 
 struct v8_position v8_optimised_position(struct v8 *v8, const struct v8_code *code,
@@ -99,20 +99,18 @@ struct v8_position v8_optimised_position(struct v8 *v8, const struct v8_code *co
 uint64_t v8_leave_inlined(const struct v8 *v8, const struct v8_code *code,
                           struct v8_position *position)
 {
-    enum { INLINING_SIZE = 16, WEAK_BIT = 2 };
+    enum { INLINING_SIZE = 16 };
     uint64_t inlinings = v8_element(v8, code->data, v8->layout->inlinings_index);
     uint64_t offset = (uint64_t)position->inlining * INLINING_SIZE;
 
     if (offset >= v8_field(v8, inlinings, V8_WORD) >> 32)
         return 0;
-    offset += BYTE_ARRAY_HEADER;
+    offset += V8_ARRAY_HEADER;
     struct v8_position call = unpack_position(v8_field(v8, inlinings, offset));
     int32_t index = (int32_t)v8_small_field(v8, inlinings, offset + V8_WORD, 4);
-    uint64_t literals = v8_element(v8, code->data, v8->layout->literals_index);
     /* A negative index is the function itself, inlined into itself. */
-    uint64_t shared =
-        index < 0 ? code->shared : v8_element(v8, literals, (uint64_t)index) & ~(uint64_t)WEAK_BIT;
-    if (call.inlining >= position->inlining || !v8_is(v8, shared, V8_SHARED_INFO))
+    uint64_t shared = index < 0 ? code->shared : v8_literal_function(v8, code, (uint64_t)index);
+    if (call.inlining >= position->inlining || !shared)
         return 0;
     *position = call;
     return shared;

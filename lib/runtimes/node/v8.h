@@ -5,7 +5,7 @@
 #include "lib/runtimes/node/layout.h"
 #include "lib/runtimes/runtimes.h"
 
-enum { V8_WORD = 8 };
+enum { V8_WORD = 8, V8_ARRAY_HEADER = 16 };
 
 /* The kinds of heap object that are told apart. Their numbers depend on how V8 was configured. */
 enum v8_type {
@@ -94,10 +94,30 @@ struct v8_code {
 
 /* Never NULL. */
 const struct v8_code *v8_code_at(struct v8 *v8, uint64_t pc);
-/* The return address that `pc` stands for: V8 redirects those into code that it has discarded. Sets
- * `is_call_site` if V8 recorded the program's state there. */
-uint64_t v8_original_return(struct v8 *v8, const struct v8_code *code, uint64_t pc,
-                            bool *is_call_site);
+
+struct v8_call {
+    uint64_t returns_to; /* as it was: V8 redirects returns into code that it has discarded */
+    int64_t state;       /* its entry in the deoptimisation data, or -1 */
+};
+
+/* The call in optimised code that returns to `pc`. */
+struct v8_call v8_call_at(struct v8 *v8, const struct v8_code *code, uint64_t pc);
+/* The shared info that is one of optimised code's literals, or 0. */
+uint64_t v8_literal_function(const struct v8 *v8, const struct v8_code *code, uint64_t index);
+
+/* translations.c */
+
+enum { V8_MAX_INLINING_DEPTH = 128 };
+
+struct v8_activation {
+    uint64_t shared;
+    int32_t position; /* or V8_NO_POSITION */
+};
+
+/* The functions that are under way at a call's `state`, outermost first. Returns how many there
+ * are, or 0 if they cannot all be read. */
+size_t v8_translate(struct v8 *v8, const struct v8_code *code, int64_t state,
+                    struct v8_activation activations[V8_MAX_INLINING_DEPTH]);
 
 /* positions.c */
 
@@ -107,6 +127,7 @@ struct v8_position {
     int32_t inlining;  /* negative in the function itself */
 };
 
+int32_t v8_bytecode_position(struct v8 *v8, uint64_t bytecode, int64_t offset);
 /* `slot` is what an interpreted frame holds for its place in the bytecode. */
 int32_t v8_interpreted_position(struct v8 *v8, uint64_t bytecode, uint64_t slot);
 int32_t v8_baseline_position(struct v8 *v8, const struct v8_code *code, uint64_t address);
