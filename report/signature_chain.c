@@ -17,13 +17,25 @@ static bool is_signed_by_name(const struct frame *frame)
            (frame->runtime || library_of_code(frame->module, NULL, NULL) == LIBRARY_NONE);
 }
 
+/* Compilers for the JVM number a class's lambdas, as in "Shop.lambda$main$2", so adding one renames
+ * others. */
+static int length_without_lambda_number(const char *function)
+{
+    const char *last = strrchr(function, '$');
+    bool is_numbered = last && last[1] && !last[1 + strspn(last + 1, "0123456789")] &&
+                       (strstr(function, "lambda$") || strstr(function, "$anonfun$"));
+
+    return (int)(is_numbered ? (size_t)(last - function) : strlen(function));
+}
+
 void signed_name(const struct frame *frame, char name[MAX_PLAIN_NAME])
 {
     /* Every script has a "<module>", and many an "<anonymous>". */
     if (frame->runtime && *frame->function == '<' && frame->file)
         snprintf(name, MAX_PLAIN_NAME, "%s of %s", frame->function, basename(frame->file));
     else if (frame->runtime)
-        snprintf(name, MAX_PLAIN_NAME, "%s", frame->function);
+        snprintf(name, MAX_PLAIN_NAME, "%.*s", length_without_lambda_number(frame->function),
+                 frame->function);
     else
         plain_name_in(frame->function, frame->file, name);
 }

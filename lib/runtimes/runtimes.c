@@ -8,6 +8,7 @@
 static runtime_finder *const finders[] = {
     python_find,
     node_find,
+    java_find,
     NULL,
 };
 

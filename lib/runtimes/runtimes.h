@@ -10,7 +10,7 @@ void runtimes_find(struct unwinder *unwinder);
 /* Each gives its reader, in the unwinder's arena; or NULL. Every process is asked about, so one
  * without that runtime must be turned away at next to no cost. */
 typedef struct runtime *runtime_finder(struct unwinder *unwinder);
-runtime_finder python_find, node_find;
+runtime_finder python_find, node_find, java_find;
 
 /* Warns that the program's own frames are not shown. The message starts with the reason: "CPython
  * 3.7 is not supported". */
