@@ -1,12 +1,16 @@
 """Writes first inputs for each fuzz target, from the fixtures: seeds.py FOLDER."""
 import contextlib
+import json
 import random
+import shutil
+import struct
 import sys
 import tempfile
 from pathlib import Path
 
 from support import elf, live, packing, recorded
 from support.program import ROOT, inquest
+from support.sample import PROGRAMS
 
 
 def arch_byte(fixture):
@@ -109,8 +113,57 @@ def write_runtimes(folder):
             inquest("slim", core, "-o", folder / name)
 
 
+def sample_crashes(folder):
+    """Programs and their cores: C on each architecture, then C++ and Rust on this one."""
+    for fixture in recorded.of_case("threads") + recorded.of_case("frames-clang"):
+        yield fixture.program, fixture.packed
+    for source, compiler, flags in ("globals.cc", "g++", "-std=c++17"), ("globals.cc", "clang++", "-std=c++17 -O2"), \
+            ("globals.rs", "rustc", "-Copt-level=1"):
+        if shutil.which(compiler):
+            program = live.build(PROGRAMS / "globals" / source, folder / compiler, "-g", *flags.split(),
+                                 compiler=compiler)
+            yield program, live.crash(program, core=folder / "core")
+
+
+def values(program, core):
+    """The start of each section that describes variables, and the crashed thread's stack."""
+    sections = map(elf.Elf(program.read_bytes()).section, [".debug_info", ".debug_abbrev", ".debug_loclists"])
+    for section in filter(None, sections):
+        yield struct.pack("<BI", 1, section.offset) + section.data[:32 << 10]
+    report = json.loads(inquest("analyze", "--json", core, "--executable", program).stdout)
+    registers = report["threads"][0]["registers"]
+    pointer = next((int(registers[name], 16) for name in ("sp", "rsp") if name in registers), None)
+    if pointer:
+        stack = elf.Elf(core.read_bytes()).segment_at(pointer)
+        start = pointer - stack.address
+        yield struct.pack("<BI", 0, stack.offset + start) + stack.data[start:start + 1024]
+
+
+def location(*_):
+    """On the stack, in pieces, an entry value, a typed register, an implicit pointer and thread-local storage."""
+    for code in "9160", "509304519304", "a301559f", "a5112a9f", "a02a00000000", "0e08000000000000009b":
+        for frame in range(4):
+            yield bytes([frame, frame]) + bytes.fromhex(code)
+
+
+def write_samples(corpus):
+    samples = corpus.parent / "samples"
+    for folder in samples, corpus / "values", corpus / "location":
+        folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        for number, (program, core) in enumerate(sample_crashes(Path(scratch))):
+            slim = samples / f"{number}.core"
+            slim.unlink(missing_ok=True)
+            inquest("slim", "--values", core, "--executable", program, "-o", slim)
+            shutil.copy(program, samples / f"{number}.program")
+            for target in values, location:
+                for index, seed in enumerate(target(program, slim)):
+                    (corpus / target.__name__ / f"{number}-{index}").write_bytes(bytes([number]) + seed)
+
+
 def main(corpus):
     write_runtimes(corpus.resolve() / "runtimes")
+    write_samples(corpus)
     for target in notes, segments, stream, link_map, cfi, expression, exidx, locator, apport, line_table, submission:
         folder = corpus / target.__name__
         folder.mkdir(parents=True, exist_ok=True)

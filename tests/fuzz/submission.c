@@ -45,7 +45,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (gzip_stated_size(&body) <= MAX_UNPACKED && gzip_unpack(&body, &unpacked, &error))
         body = unpacked;
     error.kind = 0;
-    if (submission_init(&submission, body, NOW, &error))
+    if (submission_init(&submission, body, NOW, &(struct rules){0}, &error))
         check_stored(&submission);
     else
         assert(error.kind && *error.message);
