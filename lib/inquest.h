@@ -385,6 +385,27 @@ size_t inquest_each_symbol(struct inquest_process *process, const char *name,
                            void (*visit)(void *context, const struct inquest_symbol *symbol),
                            void *context);
 
+/* A global, static or thread-local variable. Later releases may add fields at the end. */
+struct inquest_global {
+    const char *name; /* with its namespaces, class or function */
+    const struct inquest_variable *variable;
+    const struct inquest_module *module; /* that defines it */
+    uint64_t address;                    /* 0 if it has none, as a constant need not */
+    const char *file;                    /* where it is declared; NULL if unknown */
+    unsigned line;
+    bool is_thread_local; /* then there is one of these for each thread */
+    size_t thread;
+    const struct inquest_global *next;
+};
+
+/* The first of those that debug information knows by this name, or NULL. Outer namespaces may be
+ * left out of the name. */
+const struct inquest_global *inquest_find_globals(struct inquest_process *process,
+                                                  const char *name);
+/* The one whose symbol holds the address. NULL if no debug information describes it, or it is a
+ * library's and out of use, since the program has its own copy. */
+const struct inquest_global *inquest_global_at(struct inquest_process *process, uint64_t address);
+
 /* Functions */
 
 struct inquest_result_part {

@@ -2,6 +2,7 @@
 
 #include "report/frame.h"
 #include "report/report.h"
+#include "report/variables.h"
 
 #include <errno.h>
 #include <string.h>
@@ -11,6 +12,8 @@ struct question {
     struct inquest_process *process;
     json_object *results;
     const char *query;
+    const struct inquest_global *globals; /* of that name */
+    size_t first_result;
 };
 
 static json_object *add_result(const struct question *question)
@@ -53,6 +56,27 @@ static void add_function(json_object *result, struct inquest_process *process, u
     json_set(result, "returns", build_returns(&function.result));
 }
 
+static void add_global(json_object *result, struct inquest_process *process,
+                       const struct inquest_global *global)
+{
+    if (!global)
+        return;
+    if (global->is_thread_local)
+        json_set_number(result, "tid", inquest_thread(process, global->thread).tid);
+    json_set_text(result, "file", global->file);
+    if (global->file && global->line)
+        json_set_number(result, "line", global->line);
+    json_set(result, "variable", variable_write(global->variable));
+}
+
+static const struct inquest_global *global_at(const struct question *question, uint64_t address)
+{
+    for (const struct inquest_global *global = question->globals; global; global = global->next)
+        if (global->address == address)
+            return global;
+    return inquest_global_at(question->process, address);
+}
+
 static void answer_address(const struct question *question, uint64_t address,
                            const struct inquest_symbol *known)
 {
@@ -82,6 +106,7 @@ static void answer_address(const struct question *question, uint64_t address,
     json_set(result, "same_code_as",
              frame_set_names(&location, names.locations, names.same_code_as));
     add_function(result, question->process, address);
+    add_global(result, question->process, global_at(question, address));
 }
 
 static void answer_symbol(void *question, const struct inquest_symbol *symbol)
@@ -89,12 +114,38 @@ static void answer_symbol(void *question, const struct inquest_symbol *symbol)
     answer_address(question, symbol->address, symbol);
 }
 
+/* Thread-local variables and constants have no symbol; others' may not have the name asked for. */
+static void answer_other_globals(const struct question *question)
+{
+    size_t symbols_end = json_count(question->results);
+
+    for (const struct inquest_global *global = question->globals; global; global = global->next) {
+        bool is_answered = false;
+        for (size_t i = question->first_result; i < symbols_end; i++)
+            is_answered |= json_get_address(json_object_array_get_idx(question->results, i),
+                                            "address") == global->address;
+        if (is_answered)
+            continue;
+        const struct inquest_module *holder = inquest_module_at(question->process, global->address);
+        json_object *result = add_result(question);
+        json_set(result, "address", global->address ? json_address(global->address) : NULL);
+        json_set_text(result, "module", (holder ?: global->module)->path);
+        json_set(result, "offset", holder ? json_address(global->address - holder->start) : NULL);
+        json_set_text(result, "symbol", global->name);
+        add_global(result, question->process, global);
+    }
+}
+
 static void answer(struct question *question)
 {
     const char *query = question->query;
 
     if (strncasecmp(query, "0x", 2) != 0) {
-        if (!inquest_each_symbol(question->process, query, answer_symbol, question))
+        question->globals = inquest_find_globals(question->process, query);
+        question->first_result = json_count(question->results);
+        inquest_each_symbol(question->process, query, answer_symbol, question);
+        answer_other_globals(question);
+        if (json_count(question->results) == question->first_result)
             json_set_text(add_result(question), "error",
                           !*query || query[strspn(query, "0123456789abcdefABCDEF")]
                               ? "no function or variable has this name"

@@ -139,6 +139,19 @@ static json_object *list_to_json(struct table *shared, const struct inquest_vari
     return share(shared, (uintptr_t)first, list);
 }
 
+static void release_shared(struct table *shared)
+{
+    for (size_t i = 0; i < shared->capacity; i++)
+        json_object_put(shared->slots[i].value);
+    table_deinit(shared);
+}
+
+json_object *variable_write(const struct inquest_variable *variable)
+{
+    CLEANUP(release_shared) struct table shared = {0};
+    return variable_to_json(&shared, variable);
+}
+
 /* Threads share their equal frames, so a frame that gets variables is replaced. */
 static void add_to_thread(struct table *shared, json_object *thread,
                           struct inquest_process *process, size_t index)
@@ -163,7 +176,7 @@ void report_add_variables(json_object *report, struct inquest_process *process,
 {
     json_object *threads = json_get(report, "threads");
     const struct inquest_verdict *verdict = scope && report ? inquest_verdict(process) : NULL;
-    struct table shared = {0};
+    CLEANUP(release_shared) struct table shared = {0};
 
     if (!verdict)
         return;
@@ -172,8 +185,5 @@ void report_add_variables(json_object *report, struct inquest_process *process,
             add_to_thread(&shared, thread, process,
                           thread_index ? thread_index - (thread_index <= verdict->thread)
                                        : verdict->thread);
-    for (size_t i = 0; i < shared.capacity; i++)
-        json_object_put(shared.slots[i].value);
-    table_deinit(&shared);
     report_set_warnings(report, process);
 }

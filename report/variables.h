@@ -18,3 +18,5 @@ struct variable_fields {
 };
 
 struct variable_fields variable_read(json_object *stored);
+/* NULL when out of memory. */
+json_object *variable_write(const struct inquest_variable *variable);

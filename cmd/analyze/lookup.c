@@ -45,8 +45,8 @@ static const struct argp argp = {
     NULL,
     parse_option,
     "CORE 0xADDRESS|NAME...",
-    "Give the module, offset, function and line of an address in the crashed process, or the "
-    "address of a function or variable.",
+    "Give the module, offset, function and line of an address in the crashed process, the "
+    "address of a function, or the address and value of a global variable.",
     children,
 };
 
@@ -60,7 +60,11 @@ static bool lookup(struct lookup *self)
         return false;
     AUTO_JSON json_object *answers =
         lookup_build(process, self->operands + 1, (size_t)self->operand_count - 1);
-    if (!output_open(&output, self->output.path, FILE_SHARED))
+    json_object *results = json_get(answers, "results"), *warnings = json_get(answers, "warnings");
+    enum file_access access = FILE_SHARED;
+    JSON_FOR_EACH (result, results)
+        access = json_get(result, "variable") ? FILE_PRIVATE : access;
+    if (!output_open(&output, self->output.path, access))
         return false;
     struct terminal terminal = terminal_for(output.stream);
     if (self->output.json)
@@ -69,7 +73,6 @@ static bool lookup(struct lookup *self)
         lookup_write_text(&terminal, answers);
 
     bool ok = output_commit(&output);
-    json_object *results = json_get(answers, "results"), *warnings = json_get(answers, "warnings");
     if (!self->output.json)
         JSON_FOR_EACH (warning, warnings)
             complain("warning: %s", json_get_text_or(warning, "message", ""));

@@ -168,8 +168,12 @@ static bool find_entry(struct symbol_table *table, uint64_t address, struct entr
 
 static struct symbol describe(const struct symbol_table *table, const struct entry *entry)
 {
-    return (struct symbol){entry->name, address_of(table, &entry->symbol), entry->symbol.size,
-                           entry->symbol.binding != STB_LOCAL, entry->symbol.type == STT_GNU_IFUNC};
+    return (struct symbol){entry->name,
+                           address_of(table, &entry->symbol),
+                           entry->symbol.size,
+                           entry->symbol.binding != STB_LOCAL,
+                           entry->symbol.type == STT_GNU_IFUNC,
+                           entry->symbol.type == STT_OBJECT};
 }
 
 bool symbol_table_find(struct symbol_table *table, uint64_t address, struct symbol *symbol)
@@ -322,6 +326,28 @@ void symbol_table_each_variant(struct symbol_table *table, const char *name,
 {
     visit_matches(table, (struct name_query){name, name, strlen(name), symbol_is_variant}, visit,
                   context);
+}
+
+/* In a mangled symbol, a name comes after its length, and before a capital or a digit. */
+static bool holds_name(const char *symbol, const char *name)
+{
+    for (const char *at = symbol; (at = strstr(at, name)); at++)
+        if ((at == symbol || strchr("0123456789.", at[-1])) &&
+            !strchr("abcdefghijklmnopqrstuvwxyz_", at[strlen(name)] ?: '.'))
+            return true;
+    return false;
+}
+
+bool symbol_table_has_variable_like(const struct symbol_table *table, const char *name)
+{
+    for (size_t s = 0; table && s < table->source_count; s++)
+        for (size_t i = 0; i < table->sources[s].count; i++) {
+            struct elf_symbol symbol = symbol_source_get(&table->sources[s], i);
+            if ((symbol.type == STT_OBJECT || symbol.type == STT_TLS) &&
+                holds_name(symbol_source_name(&table->sources[s], &symbol), name))
+                return true;
+        }
+    return false;
 }
 
 static void note_export(void *is_exported, const struct symbol *symbol)

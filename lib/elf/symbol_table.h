@@ -16,6 +16,7 @@ struct symbol {
     uint64_t address, size;
     bool is_global;   /* or weak */
     bool is_indirect; /* its code only chooses the function, when the program starts */
+    bool is_variable;
 };
 
 bool symbol_table_find(struct symbol_table *table, uint64_t address, struct symbol *symbol);
@@ -44,6 +45,9 @@ void symbol_table_each_named(struct symbol_table *table, const char *name,
 void symbol_table_each_variant(struct symbol_table *table, const char *name,
                                void (*visit)(void *context, const struct symbol *symbol),
                                void *context);
+
+/* May a variable, thread-local or not, have this name within some namespace or function? */
+bool symbol_table_has_variable_like(const struct symbol_table *table, const char *name);
 
 /* Can other modules call a function of this one by the symbol? One file may be NULL. */
 bool symbol_is_exported(const struct elf_file *binary, const struct elf_file *debug,

@@ -1,5 +1,6 @@
 #include "report/frame.h"
 #include "report/render/text.h"
+#include "report/render/text_variables.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -29,18 +30,38 @@ static void write_returns(const struct terminal *terminal, json_object *returns)
     terminal_newline(terminal);
 }
 
+static void write_variable(const struct terminal *terminal, json_object *result)
+{
+    AUTO_JSON json_object *variables = json_object_new_array();
+    json_object *variable = json_get(result, "variable");
+    CLEANUP(table_deinit) struct table shown_objects = {0};
+
+    if (!json_append(variables, json_object_get(variable)))
+        return;
+    terminal_print(terminal, STYLE_PLAIN, "    %s", json_get_text_or(variable, "type", ""));
+    if (json_get(result, "line"))
+        terminal_print(terminal, STYLE_PATH, "  %s:%" PRId64, json_get_text_or(result, "file", ""),
+                       json_get_number(result, "line"));
+    terminal_newline(terminal);
+    variables_write_text(terminal, variables, terminal_width(terminal), 0, &shown_objects);
+}
+
 static void write_result(const struct terminal *terminal, json_object *result)
 {
     json_object *locations = json_get(result, "locations");
     const char *offset = json_get_text_or(result, "symbol_offset", "0x0");
 
-    terminal_print(terminal, STYLE_STRONG, "%s", json_get_text_or(result, "address", ""));
-    terminal_print(terminal, STYLE_FAINT, "  %s+%s", json_get_text_or(result, "module", ""),
-                   json_get_text_or(result, "offset", ""));
+    terminal_print(terminal, STYLE_STRONG, "%s", json_get_text_or(result, "address", "no address"));
+    terminal_print(terminal, STYLE_FAINT, "  %s", json_get_text_or(result, "module", ""));
+    if (json_get(result, "offset"))
+        terminal_print(terminal, STYLE_FAINT, "+%s", json_get_text_or(result, "offset", ""));
     if (json_get(result, "symbol"))
         terminal_print(terminal, STYLE_STRONG, "  %s", json_get_text_or(result, "symbol", ""));
     if (strcmp(offset, "0x0") != 0)
         terminal_print(terminal, STYLE_PLAIN, "+%s", offset);
+    if (json_get(result, "tid"))
+        terminal_print(terminal, STYLE_PLAIN, " in thread %" PRId64,
+                       json_get_number(result, "tid"));
     terminal_newline(terminal);
     JSON_FOR_EACH (stored, locations) {
         struct frame location = frame_read(stored);
@@ -59,6 +80,7 @@ static void write_result(const struct terminal *terminal, json_object *result)
     if (json_get(result, "prototype"))
         terminal_print_line(terminal, STYLE_PLAIN, "    %s", json_get_text(result, "prototype"));
     write_returns(terminal, json_get(result, "returns"));
+    write_variable(terminal, result);
 }
 
 void lookup_write_text(const struct terminal *terminal, json_object *answers)

@@ -73,7 +73,8 @@ def test_text(recorded_core):
     text = inquest("lookup", *recorded_core, "checkout").stdout.decode()
 
     assert text.split() == [result["address"], f"/opt/fixtures/threads+{result['offset']}", "checkout",
-                            "checkout", "{file}:{line}".format(**result["locations"][0])]
+                            "checkout", "{file}:{line}".format(**result["locations"][0]),
+                            *result["prototype"].split(), "returns", "in", "rax"]
 
 
 @pytest.mark.parametrize("query, complaint", [
