@@ -4,6 +4,8 @@
 #include "cmd/upload/provenance.h"
 #include "cmd/upload/sentry_event.h"
 #include "lib/base/error.h"
+#include "report/report.h"
+#include "report/shareable.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -11,6 +13,8 @@
 enum { MAX_ENVELOPE = 1000 * 1000, MAX_GZIPPED = 200 * 1000 };
 /* Sentry itself keeps no more frames than this. */
 enum { MOST_FRAMES = 250, FEWEST_FRAMES = 8, MOST_THREADS = 1024, MOST_IDLE_IMAGES = 2048 };
+/* Values down to this size matter more than other threads do. */
+enum { KEPT_VALUES_SIZE = 128 << 10 };
 
 static bool wrap(json_object *event, struct buffer *envelope)
 {
@@ -38,8 +42,13 @@ static bool fits(const struct buffer *envelope)
 }
 
 /* What tells least of the crash goes first. False once there is nothing more to give up. */
-static bool shrink(struct sentry_allowance *allowance)
+static bool shrink(struct sentry_allowance *allowance, size_t *values_size)
 {
+    if (*values_size > KEPT_VALUES_SIZE ||
+        (*values_size > 1 && allowance->threads == 1 && !allowance->idle_images)) {
+        *values_size /= 2;
+        return true;
+    }
     if (allowance->idle_images > MOST_IDLE_IMAGES / 8 || allowance->threads == 1)
         allowance->idle_images /= 2;
     if (allowance->threads > 1)
@@ -55,16 +64,21 @@ bool sentry_envelope(json_object *report, time_t spooled, struct buffer *envelop
     struct sentry_allowance allowance = {
         MAX(1, MIN(json_count(json_get(report, "threads")), MOST_THREADS)), MOST_FRAMES,
         MIN(json_count(json_get(report, "modules")), MOST_IDLE_IMAGES)};
+    size_t values_size = report_has_values(report) ? MAX_SHARED_VALUES_SIZE : 0;
 
     do {
+        /* What may leave was settled when the report was spooled. */
+        AUTO_JSON json_object *trimmed =
+            values_size ? report_shareable(report, (struct share_options){true, true, values_size})
+                        : json_object_get(report);
         AUTO_JSON json_object *event =
-            sentry_event(report, provenance_time(report, spooled), &allowance);
+            trimmed ? sentry_event(trimmed, provenance_time(report, spooled), &allowance) : NULL;
         if (!event || !wrap(event, envelope))
             return error_no_memory(error);
         if (fits(envelope))
             return true;
         buffer_deinit(envelope);
-    } while (shrink(&allowance));
+    } while (shrink(&allowance, &values_size));
     return error_set(error, INQUEST_ERROR_LIMIT, "it cannot be trimmed to Sentry's size limits");
 }
 

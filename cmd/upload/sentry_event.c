@@ -1,6 +1,7 @@
 #include "cmd/upload/sentry_event.h"
 
 #include "cmd/upload/provenance.h"
+#include "cmd/upload/sentry_vars.h"
 #include "lib/inquest.h"
 #include "report/clip.h"
 #include "report/render/phrases.h"
@@ -95,16 +96,20 @@ static json_object *build_frame(const struct builder *builder, json_object *thre
     const char *module = ours->module, *file = ours->file;
     const char *function = ours->function, *doubt = phrase_doubt(ours);
     bool has_address = may_be_symbolicated(thread, ours);
-    json_object *vars = doubt || !has_address ? add_object(entry, "vars") : NULL;
+    json_object *vars = doubt || !has_address || ours->variables ? add_object(entry, "vars") : NULL;
+    /* Our own entries must not pass for the program's variables. */
+    const char *pc_key = ours->variables ? "[pc]" : "pc",
+               *mark_key = ours->variables ? "[frame]" : "frame";
 
-    json_set(has_address ? entry : vars, has_address ? "instruction_addr" : "pc",
+    json_set(has_address ? entry : vars, has_address ? "instruction_addr" : pc_key,
              ours->pc.is_known ? json_address(ours->pc.value) : NULL);
     /* Sentry has no mark of its own that every view shows. */
     if (frame_is_guess(ours))
         json_set(entry, "function", formatted(MAX_NAME, "[guess] %s", phrase_function(ours)));
     else if (function || ours->signal_trampoline)
         json_set(entry, "function", clipped(phrase_function(ours), MAX_NAME));
-    json_set_text(vars, "frame", doubt ?: ours->tail_call ? "tail call" : NULL);
+    json_set_text(vars, mark_key, doubt ?: ours->tail_call ? "tail call" : NULL);
+    sentry_add_vars(vars, ours->variables);
     json_set(entry, "package", clipped(module, MAX_NAME));
     json_set(entry, "abs_path", clipped(file, MAX_NAME));
     json_set(entry, "filename", clipped(file ? basename(file) : NULL, MAX_NAME));

@@ -18,10 +18,10 @@ static void write_row(FILE *out, json_object *group)
                status);
     if (json_get(group, "doubt"))
         markup(out, "<div class=\"note\">%s</div>", json_get_text(group, "doubt"));
-    markup(
-        out,
-        "<div class=\"faint\">%s</div><td class=\"tight\">%s<td class=\"tight\"><code>%s</code>\n",
-        phrase_distinction(example).text, phrase_program(example), group_hash(group));
+    markup(out,
+           "<div class=\"faint\">%s</div><td class=\"tight wide\">%s<td class=\"tight "
+           "wide\"><code>%s</code>\n",
+           phrase_distinction(example).text, phrase_program(example), group_hash(group));
 }
 
 static void write_group(FILE *out, json_object *group)
@@ -52,7 +52,8 @@ void summary_write_html(FILE *out, json_object *summary)
     markup(out, "<h1>%s</h1>\n", headline.text);
     if (json_count(groups)) {
         markup(out, "<table class=\"list\"><tr><th "
-                    "class=\"number\">Crashes<th>Bug<th>Program<th>Signature\n");
+                    "class=\"number\">Crashes<th>Bug<th class=\"wide\">Program<th "
+                    "class=\"wide\">Signature\n");
         JSON_FOR_EACH (group, groups)
             write_row(out, group);
         markup(out, "</table>\n");

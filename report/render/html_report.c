@@ -1,5 +1,6 @@
 #include "report/render/fault_phrases.h"
 #include "report/render/html.h"
+#include "report/render/html_variables.h"
 #include "report/render/phrases.h"
 #include "report/render/stack_lines.h"
 #include "report/render/thread_groups.h"
@@ -98,6 +99,15 @@ static void write_frame(void *out, const struct frame *frame, int64_t number)
                address_to_hex(frame_code_offset(frame)).text);
     else
         markup(out, "<td class=\"faint tight\">%s\n", address_to_hex(frame->pc).text);
+    if (!json_count(frame->variables))
+        return;
+    /* Those of other people's code are many, and seldom wanted. */
+    markup(out,
+           "<tr class=\"values\"><td><td colspan=\"3\"><details%s><summary>Variables "
+           "(%ld)</summary>\n",
+           frame_is_runtime(frame) ? "" : " open", (long)json_count(frame->variables));
+    html_write_variables(out, frame->variables);
+    markup(out, "</details>\n");
 }
 
 static void write_note(void *out, const char *text)

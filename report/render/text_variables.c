@@ -114,9 +114,12 @@ static void put_value(struct line *line, const struct variable_fields *variable,
         return;
     put_character(line, ' ');
     size_t start = line->size;
+    bool is_cut = variable->own.is_truncated;
     JSON_FOR_EACH (stored, variable->members) {
-        if (line->size > room || nesting == MAX_NESTING)
-            return put(line, " ...");
+        if (line->size > room || nesting == MAX_NESTING) {
+            is_cut = true;
+            break;
+        }
         struct variable_fields member = variable_read(stored);
         if (member.own.is_internal)
             continue;
@@ -128,7 +131,7 @@ static void put_value(struct line *line, const struct variable_fields *variable,
         }
         put_value(line, &member, room, nesting + 1);
     }
-    if (variable->own.is_truncated) {
+    if (is_cut) {
         put(line, line->size > start ? "," : "");
         put_rest(line, &variable->own);
     }
@@ -235,4 +238,13 @@ void variables_write_text(const struct terminal *terminal, json_object *variable
 
     JSON_FOR_EACH (variable, variables)
         write_variable(&writer, variable_read(variable), 0);
+}
+
+char *variable_value_text(const struct variable_fields *variable, size_t room)
+{
+    struct line line;
+
+    line.size = 0;
+    put_value(&line, variable, MIN(room, LINE_ROOM / 2), 0);
+    return strndup(line.text + 1, line.size ? line.size - 1 : 0);
 }

@@ -39,6 +39,10 @@ def filled_collector(tmp_path_factory):
     doubtful["threads"][0]["frames"] += [
         {"pc": "0x7f00", "module": "/lib/libc.so.6", "offset": "0x100", "function": "start_thread", "trust": "cfi"},
         {"pc": "0x4000", "module": "/opt/fixtures/threads", "offset": "0x10", "function": "maybe", "trust": "scan"}]
+    doubtful["threads"][0]["frames"][0]["variables"] = [
+        {"name": "item", "type": "const struct item *", "argument": True, "value": "0x55d0c2a0", "members": [
+            {"name": "title", "type": "char *", "value": "0x402004", "text": HOSTILE + "w" * 200}]},
+        {"name": "total", "type": "long", "missing": "optimized-out"}]
     with Collector(tmp_path_factory.mktemp("data")) as collector:
         collector.add(*(sample(number, host=f"web-{number % 9}", time=now - chance.randrange(86400, 20 * 86400))
                         for number in range(10, 50)))
@@ -83,8 +87,10 @@ def test_from_the_list_to_a_report_s_registers(browser, collector):
     assert report_id(1) in texts(browser, "h1")[0]
 
     assert texts(browser, ".registers") == [""]
-    for summary in browser.find_elements(By.TAG_NAME, "summary"):
+    assert texts(browser, ".values b") == ["item", "", "total"]
+    for summary in browser.find_elements(By.CSS_SELECTOR, "details:not([open]) > summary"):
         summary.click()
+    assert texts(browser, ".values b") == ["item", "title", "total"] and texts(browser, "script, img") == []
     assert "badv" in texts(browser, ".registers")[0] and "[vdso]" in texts(browser, ".list")[0]
 
 

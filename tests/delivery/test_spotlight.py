@@ -57,6 +57,15 @@ def test_a_core_arrives_as_a_native_event(tmp_path):
     assert event["debug_meta"]["images"][0]["code_id"] == report["modules"][0]["build_id"]
 
 
+def test_values_arrive_as_vars(tmp_path):
+    inquest("analyze", "--json", "--values", *ANALYZE_FIXTURE, "-o", tmp_path / "report")
+    report = json.loads((tmp_path / "report").read_text()) | {"id": report_id(3)}
+    inquest("upload", "--to", DSN, "--with-values", "--spool", tmp_path / "spool", *save(tmp_path, report))
+    shown = received(report_id(3))["exception"]["values"][0]["stacktrace"]["frames"][-1]["vars"]
+
+    assert shown.keys() >= {variable["name"] for variable in report["threads"][0]["frames"][0]["variables"]}
+
+
 def test_hostile_text_arrives_unchanged(tmp_path):
     inquest("upload", "--to", DSN, "--spool", tmp_path / "spool", *save(tmp_path, hostile(1)))
 
