@@ -5,7 +5,7 @@
 enum { OLDEST_MINOR = 8, FIRST_SELF_DESCRIBING_MINOR = 13, NEWEST_MINOR = 15 };
 
 /* clang-format off */
-/* For 64-bit builds of 3.8 to 3.15. From 3.13, _PyRuntime starts with a table of offsets, which may
+/* Up to 3.12 these are for 64-bit builds. From 3.13, _PyRuntime starts with a table of offsets, which may
  * change with each build; these columns then say where in that table each one is. 0 means none. */
 static const uint16_t offsets[PYTHON_FIELD_COUNT][NEWEST_MINOR - OLDEST_MINOR + 1] = {
     /*                         3.8   3.9  3.10  3.11  3.12  3.13  3.14  3.15 */
@@ -63,6 +63,15 @@ static uint32_t read_version(const struct runtime *runtime, struct module *modul
     return 3 << 24 | 7 << 16 | FINAL;
 }
 
+static bool is_tested_on(const char *arch, unsigned minor)
+{
+    static const char *const wide[] = {"x86_64", "aarch64", "ppc64le", "s390x", NULL},
+                             *const narrow[] = {"i386", "arm", NULL};
+
+    return text_matches_any(arch, wide) ||
+           (text_matches_any(arch, narrow) && minor >= FIRST_SELF_DESCRIBING_MINOR);
+}
+
 static bool is_known(const struct runtime *runtime, uint32_t version)
 {
     enum { LEVEL_MASK = 0xf0, RELEASE_CANDIDATE = 0xc0 };
@@ -73,9 +82,8 @@ static bool is_known(const struct runtime *runtime, uint32_t version)
         runtime_warn_unread(runtime, "CPython %u.%u is not supported", major, minor);
     else if ((version & LEVEL_MASK) < RELEASE_CANDIDATE)
         runtime_warn_unread(runtime, "alphas and betas of CPython are not supported");
-    else if (!text_matches_any(arch, (const char *const[]){"x86_64", "aarch64", "ppc64le", "s390x",
-                                                           "riscv64", NULL}))
-        runtime_warn_unread(runtime, "CPython is not supported on %s", arch);
+    else if (!is_tested_on(arch, minor))
+        runtime_warn_unread(runtime, "CPython 3.%u is not supported on %s", minor, arch);
     else
         return true;
     return false;
