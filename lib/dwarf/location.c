@@ -106,16 +106,32 @@ static enum piece_base take_base(const struct location *location, struct bytes *
     }
 }
 
+/* Reads the addition or subtraction of a constant. Fails on anything else. */
+static uint64_t take_addend(struct bytes *code)
+{
+    unsigned first = bytes_u8(code);
+
+    if (first == DW_OP_plus_uconst)
+        return bytes_uleb(code);
+    bool is_literal = first >= DW_OP_lit0 && first <= DW_OP_lit31;
+    uint64_t constant = is_literal              ? first - DW_OP_lit0
+                        : first == DW_OP_consts ? (uint64_t)bytes_sleb(code)
+                                                : bytes_uleb(code);
+    unsigned second = bytes_u8(code);
+    if (!(is_literal || first == DW_OP_consts || first == DW_OP_constu) ||
+        (second != DW_OP_plus && second != DW_OP_minus))
+        bytes_fail(code);
+    return second == DW_OP_minus ? -constant : constant;
+}
+
 static void find_base(const struct location *location, struct location_piece *piece)
 {
     struct bytes code = piece->code;
 
     piece->base = take_base(location, &code, piece);
-    if (bytes_left(&code) && *code.at == DW_OP_plus_uconst) {
-        bytes_u8(&code);
-        piece->offset = (int64_t)((uint64_t)piece->offset + bytes_uleb(&code));
-    }
-    if (bytes_left(&code) || code.failed)
+    while (piece->base && bytes_left(&code))
+        piece->offset = (int64_t)((uint64_t)piece->offset + take_addend(&code));
+    if (code.failed)
         piece->base = PIECE_BASE_OTHER;
 }
 

@@ -32,6 +32,10 @@ void describe_members(struct description *out, const struct typed_value *value);
 /* A run of `count` values that starts with `first`: as text if they are characters. */
 void describe_elements(struct description *out, const struct typed_value *first, uint64_t count);
 
+void describe_pointer(struct description *out, const struct typed_value *pointer);
+void describe_reference(struct description *out, const struct typed_value *reference);
+/* Only its own value. Returns that; 0 if it has none. */
+uint64_t describe_pointer_itself(struct description *out, const struct typed_value *pointer);
 /* A pointer's own value, and as far as the limits allow, what it points to. */
 void describe_pointee(struct description *out, const struct typed_value *pointer,
                       const struct typed_value *pointee);
@@ -47,6 +51,7 @@ void describe_address(struct description *out, uint64_t address);
 size_t character_size(struct type type);
 /* Sets `text` from up to `count` characters. A C string ends at its first zero. */
 enum text_kind { TEXT_COUNTED, TEXT_C_STRING, TEXT_IF_PRINTABLE };
+enum text_kind text_kind_of(struct type character);
 enum missing describe_text(struct description *out, const struct typed_value *first, size_t width,
                            uint64_t count, enum text_kind kind);
 

@@ -28,6 +28,12 @@ size_t character_size(struct type type)
     return 0;
 }
 
+/* `char` is text. Its signed and unsigned kin are as often bytes. */
+enum text_kind text_kind_of(struct type character)
+{
+    return strstr(type_bare_name(character), "signed char") ? TEXT_IF_PRINTABLE : TEXT_C_STRING;
+}
+
 /* Narrow text stays as it is, but for zeros. */
 static const char *to_text(struct arena *arena, struct bytes units, size_t width)
 {

@@ -109,6 +109,19 @@ static uint64_t program_block(const struct tls_layout *tls, const struct elf_seg
                          : start + ((segment->address - start) & mask);
 }
 
+bool thread_local_program_offset(struct module_map *map, int64_t *offset)
+{
+    const struct tls_layout *tls = &map->snapshot->arch->tls;
+    const struct elf_segment *segment =
+        map->program ? elf_layout_find(&map->program->layout, PT_TLS) : NULL;
+    /* What is aligned is not the pointer, on POWER, but the place that it is biased from. */
+    uint64_t pointer = -(uint64_t)MIN(tls->start, 0);
+
+    if (segment)
+        *offset = (int64_t)(program_block(tls, segment, pointer) - pointer);
+    return segment;
+}
+
 struct library_search {
     struct module_map *map;
     const struct module *module;

@@ -11,3 +11,6 @@ bool thread_pointer(struct module_map *map, size_t thread, uint64_t *pointer);
  * and so has none. */
 bool thread_local_block(struct module_map *map, size_t thread, struct module *module,
                         uint64_t *address);
+
+/* How far the program's own block is from any thread's pointer. False if it has none. */
+bool thread_local_program_offset(struct module_map *map, int64_t *offset);

@@ -18,9 +18,11 @@ struct run {
     int64_t more;
 };
 
+/* Variables are compared first, since the frames of a recursion differ in nothing else. */
 static bool is_same_frame(const struct frame *left, const struct frame *right)
 {
     return left->pc.value == right->pc.value && !left->folded &&
+           json_object_equal(left->variables, right->variables) &&
            json_object_equal(left->stored, right->stored);
 }
 
