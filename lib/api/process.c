@@ -70,11 +70,11 @@ struct inquest_process *inquest_open_reader(struct inquest_session *session,
     ENTER_SESSION(session);
     struct inquest_process *process = process_create(session, error);
 
-    return process_finish(
-        process,
-        process && input_init_reader(&process->snapshot.input, reader, error) &&
-            snapshot_read_core(&process->snapshot, &session->finder.options, error),
-        error);
+    return process_finish(process,
+                          process && input_init_reader(&process->snapshot.input, reader, error) &&
+                              snapshot_read_core(&process->snapshot, &session->finder.options,
+                                                 runtimes_hint_heap, error),
+                          error);
 }
 
 struct inquest_process *inquest_open_fd(struct inquest_session *session, int fd,
@@ -83,11 +83,11 @@ struct inquest_process *inquest_open_fd(struct inquest_session *session, int fd,
     ENTER_SESSION(session);
     struct inquest_process *process = process_create(session, error);
 
-    return process_finish(
-        process,
-        process && input_init_fd(&process->snapshot.input, fd, error) &&
-            snapshot_read_core(&process->snapshot, &session->finder.options, error),
-        error);
+    return process_finish(process,
+                          process && input_init_fd(&process->snapshot.input, fd, error) &&
+                              snapshot_read_core(&process->snapshot, &session->finder.options,
+                                                 runtimes_hint_heap, error),
+                          error);
 }
 
 struct inquest_process *inquest_open_stopped(struct inquest_session *session, pid_t pid,

@@ -40,6 +40,8 @@ struct stream {
     unsigned rewinds;
     bool spilling;
     struct spill_file spill;
+    const struct stream_plan *plan; /* while it is being loaded, if that spills */
+    ARRAY(struct extent) holes;     /* what the spill file passed over, by offset */
     const char *loss;
 };
 
@@ -69,6 +71,7 @@ void stream_destroy(struct stream *stream)
     source_destroy(stream->source);
     spill_file_deinit(&stream->spill);
     free(stream->kept.items);
+    free(stream->holes.items);
     arena_deinit(&stream->arena);
     free(stream);
 }
@@ -96,10 +99,32 @@ static const struct kept *kept_from(const struct stream *stream, uint64_t offset
     return passed < stream->kept.count ? &kept[passed] : NULL;
 }
 
+/* The first hole that ends after `offset`, or NULL. */
+static const struct extent *hole_from(const struct stream *stream, uint64_t offset)
+{
+    const struct extent *holes = stream->holes.items;
+    size_t passed =
+        COUNT_LEADING(stream->holes.count, i, holes[i].offset + holes[i].size <= offset);
+
+    return passed < stream->holes.count ? &holes[passed] : NULL;
+}
+
+static bool is_in_hole(const struct stream *stream, uint64_t offset)
+{
+    const struct extent *hole = hole_from(stream, offset);
+    return hole && hole->offset <= offset;
+}
+
+static bool is_spilled(const struct stream *stream, uint64_t offset)
+{
+    return offset < stream->spill.end && !is_in_hole(stream, offset);
+}
+
 bool stream_is_at_hand(const struct stream *stream, uint64_t offset)
 {
     const struct kept *kept = kept_from(stream, offset);
-    return (kept && kept->offset <= offset) || (stream->spilling && !stream->spill.stopped);
+    return (kept && kept->offset <= offset) ||
+           (stream->spilling && !stream->spill.stopped && !is_in_hole(stream, offset));
 }
 
 /* Pages of zeros are never touched, so they take no memory. */
@@ -110,6 +135,29 @@ static void copy_sparsely(uint8_t *to, const uint8_t *from, size_t size)
         if (!is_all_zero(from + done, piece))
             memcpy(to + done, from + done, piece);
     }
+}
+
+/* False when out of memory. */
+static bool add_hole(struct stream *stream, uint64_t offset, uint64_t size)
+{
+    struct extent *last =
+        stream->holes.count ? &stream->holes.items[stream->holes.count - 1] : NULL;
+
+    if (!last || last->offset + last->size != offset)
+        return ARRAY_PUSH(&stream->holes, (struct extent){offset, size});
+    last->size += size;
+    return true;
+}
+
+static bool is_worth_spilling(const struct stream *stream, uint64_t offset, size_t size)
+{
+    if (!stream->plan)
+        return true;
+    const struct bulk *bulk = stream->plan->bulk.items;
+    size_t begun = COUNT_LEADING(stream->plan->bulk.count, i, bulk[i].extent.offset <= offset);
+    bulk = begun ? &bulk[begun - 1] : NULL;
+    return !bulk || offset + size > bulk->extent.offset + bulk->extent.size ||
+           stream->spill.written < bulk->allowance;
 }
 
 /* Moves on by at most `limit` bytes, which it keeps, spills or drops, and returns in place. */
@@ -128,7 +176,8 @@ static size_t stream_advance(struct stream *stream, uint64_t limit, const uint8_
         copy_sparsely(kept->bytes + (offset - kept->offset), *passed, size);
     } else {
         size = kept ? MIN(size, kept->offset - offset) : size;
-        if (stream->spilling)
+        if (stream->spilling &&
+            (is_worth_spilling(stream, offset, size) || !add_hole(stream, offset, size)))
             spill_file_write(&stream->spill, offset, *passed, size);
     }
     stream->source->at += size;
@@ -144,6 +193,12 @@ static void stream_rewind(struct stream *stream)
     stream->source = NULL;
     stream->position = 0;
     stream->spilling = ++stream->rewinds > REWINDS_BEFORE_SPILL;
+    /* The plan was wrong about what could be left out. */
+    if (stream->rewinds == REWINDS_BEFORE_SPILL + 1) {
+        spill_file_deinit(&stream->spill);
+        stream->spill = SPILL_FILE_INIT;
+        stream->holes.count = 0;
+    }
     if (stream->reader.rewind(stream->reader.context))
         stream->source = source_open(&stream->reader, &stream->failure);
 }
@@ -172,8 +227,8 @@ static size_t read_kept(const struct kept *kept, uint64_t offset, void *buffer, 
 
 static bool is_worth_rewinding(const struct stream *stream, uint64_t offset)
 {
-    return stream->reader.rewind && stream->rewinds < MAX_REWINDS &&
-           (!stream->spilling || (stream->spill.stopped && offset >= stream->spill.end));
+    return stream->reader.rewind && stream->rewinds < MAX_REWINDS && !is_spilled(stream, offset) &&
+           (!stream->spilling || stream->spill.stopped || is_in_hole(stream, offset));
 }
 
 /* Reads bytes that went by and were not kept. */
@@ -185,9 +240,11 @@ static size_t read_dropped(struct stream *stream, uint64_t offset, uint8_t *buff
         return got;
     if (offset < stream->position && is_worth_rewinding(stream, offset))
         stream_rewind(stream);
-    if (offset < MAX(stream->position, stream->spill.end)) {
-        got = spill_file_read(&stream->spill, offset, buffer, size);
-    } else {
+    if (is_spilled(stream, offset)) {
+        const struct extent *hole = hole_from(stream, offset);
+        got = spill_file_read(&stream->spill, offset, buffer,
+                              hole ? MIN(size, hole->offset - offset) : size);
+    } else if (offset >= stream->position) {
         /* What is wanted next is usually close by, and more often above than below. */
         stream->window.offset = offset - MIN(offset - stream->position, WINDOW_SIZE / 4);
         stream->window.size =
@@ -241,8 +298,10 @@ static void keep_extents(struct stream *stream, struct extent *extents, size_t c
             ARRAY_PUSH(&stream->kept, (struct kept){extents[i].offset, extents[i].size, bytes});
 }
 
-uint64_t stream_load(struct stream *stream, struct extent *extents, size_t count)
+uint64_t stream_load(struct stream *stream, struct stream_plan *plan)
 {
+    struct extent *extents = plan->kept.items;
+    size_t count = plan->kept.count;
     const uint8_t *passed;
 
     /* gdb writes the notes last, so the stacks have gone by already. */
@@ -251,13 +310,24 @@ uint64_t stream_load(struct stream *stream, struct extent *extents, size_t count
             stream_rewind(stream);
     if (count)
         keep_extents(stream, extents, count);
+    if (plan->spills && !stream->spilling && add_hole(stream, 0, stream->position)) {
+        stream->spilling = true;
+        stream->plan = plan;
+    }
     /* Reading to the very end has the checksums verified, and spares the writer a broken pipe. */
     while (stream->position < stream->expected_size + MAX_TRAILER &&
            stream_advance(stream, UINT64_MAX, &passed))
         ;
     report_progress(stream, UINT64_MAX);
+    stream->plan = NULL;
     stream->loaded = true;
     return stream->furthest;
+}
+
+void stream_expect_scattered_reads(struct stream *stream)
+{
+    if (!stream->spilling && !stream->spill.end)
+        stream->rewinds = MAX(stream->rewinds, REWINDS_BEFORE_SPILL);
 }
 
 bool stream_failed(const struct stream *stream, struct inquest_error *error)

@@ -3,6 +3,7 @@
  * rewound, and comes from a temporary file if it cannot. */
 #pragma once
 
+#include "lib/base/array.h"
 #include "lib/input/input.h"
 
 struct stream *stream_create(const struct inquest_reader *reader);
@@ -14,8 +15,22 @@ bool stream_is_at_hand(const struct stream *stream, uint64_t offset);
 /* From now on, every pass over the stream tells the options' `progress` how far it is. */
 void stream_expect(struct stream *stream, uint64_t size, const struct inquest_options *options);
 
-/* Reads on to the expected size, keeping the extents, which may overlap. Returns the real size. */
-uint64_t stream_load(struct stream *stream, struct extent *extents, size_t count);
+/* A large extent that is worth spilling only until the temporary file has `allowance` bytes. */
+struct bulk {
+    struct extent extent;
+    uint64_t allowance;
+};
+
+struct stream_plan {
+    ARRAY(struct extent) kept; /* they may overlap */
+    bool spills;               /* reads will be scattered, so the rest goes to the file at once */
+    ARRAY(struct bulk) bulk;   /* by offset */
+};
+
+/* Reads on to the expected size. Returns the real size. */
+uint64_t stream_load(struct stream *stream, struct stream_plan *plan);
+/* For when that is learnt after loading: the next pass fills the temporary file. */
+void stream_expect_scattered_reads(struct stream *stream);
 
 bool stream_failed(const struct stream *stream, struct inquest_error *error);
 

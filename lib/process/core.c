@@ -165,16 +165,16 @@ static bool read_threads(struct core_reader *reader)
     return true;
 }
 
-static bool read_contents(struct core_reader *reader)
+static bool read_contents(struct core_reader *reader, heap_hinter *hint_heap)
 {
     struct snapshot *snapshot = reader->snapshot;
     struct input *input = &snapshot->input;
     struct inquest_error failure;
 
     if (input->stream) {
-        size_t count;
-        AUTO_FREE struct extent *plan = keep_plan(snapshot, &count);
-        input->size = stream_load(input->stream, plan, count);
+        CLEANUP(keep_plan_deinit)
+        struct stream_plan plan = keep_plan(snapshot, hint_heap(snapshot));
+        input->size = stream_load(input->stream, &plan);
     }
     if (input_failed(input, &failure)) {
         if (failure.kind != INQUEST_ERROR_DAMAGED) {
@@ -246,7 +246,7 @@ static void finish_id(struct core_reader *reader)
 }
 
 bool snapshot_read_core(struct snapshot *snapshot, const struct inquest_options *options,
-                        struct inquest_error *error)
+                        heap_hinter *hint_heap, struct inquest_error *error)
 {
     struct core_reader reader = {snapshot, options, error, .hash = XXH3_createState()};
 
@@ -255,7 +255,7 @@ bool snapshot_read_core(struct snapshot *snapshot, const struct inquest_options 
     XXH3_128bits_reset(reader.hash);
     snapshot->notes.keep_all_registers = options->all_registers;
     bool ok = read_header(&reader) && read_segments(&reader) && read_threads(&reader) &&
-              read_contents(&reader);
+              read_contents(&reader, hint_heap);
     if (ok) {
         check_for_zeroed_end(snapshot);
         finish_id(&reader);

@@ -12,7 +12,11 @@ enum {
     OTHER_BUDGET = 16 << 20,
     /* The start of a heap holds the loader's lists, and its end the latest allocations. */
     HEAP_TAIL = 512 << 10,
+    SMALLEST_BULK = 128 << 20,
 };
+
+/* Half of what the temporary file may take, so that the smaller mappings always fit. */
+static const uint64_t BULK_ALLOWANCE = 4ull << 30;
 
 struct plan {
     ARRAY(struct extent) extents;
@@ -88,7 +92,25 @@ static void plan_pages_below_pc(struct plan *plan, const struct snapshot *snapsh
     plan->group = plan->extents.count;
 }
 
-struct extent *keep_plan(const struct snapshot *snapshot, size_t *count)
+static int compare_bulk(const void *left, const void *right)
+{
+    const struct bulk *a = left, *b = right;
+    return extent_compare(&a->extent, &b->extent);
+}
+
+static void plan_spill(struct stream_plan *plan, const struct snapshot *snapshot,
+                       struct heap_hint hint)
+{
+    plan->spills = true;
+    ARRAY_FOR_EACH (piece, &snapshot->space.pieces)
+        if (piece->end - piece->start >= SMALLEST_BULK)
+            ARRAY_PUSH(&plan->bulk,
+                       (struct bulk){{piece->offset, piece->end - piece->start},
+                                     piece->end <= hint.unread_below ? 0 : BULK_ALLOWANCE});
+    ARRAY_SORT(&plan->bulk, compare_bulk);
+}
+
+struct stream_plan keep_plan(const struct snapshot *snapshot, struct heap_hint hint)
 {
     struct plan plan = {0};
 
@@ -107,6 +129,15 @@ struct extent *keep_plan(const struct snapshot *snapshot, size_t *count)
             plan_add(&plan, piece, piece->end - HEAP_TAIL);
     }
     plan_divide_budget(&plan, OTHER_BUDGET, 0);
-    *count = plan.extents.count;
-    return plan.extents.items;
+
+    struct stream_plan result = {{plan.extents.items, plan.extents.count, plan.extents.capacity}};
+    if (hint.is_read)
+        plan_spill(&result, snapshot, hint);
+    return result;
+}
+
+void keep_plan_deinit(struct stream_plan *plan)
+{
+    free(plan->kept.items);
+    free(plan->bulk.items);
 }

@@ -1,7 +1,9 @@
 /* Which parts of a streamed core are worth keeping in memory, judged from its notes alone. */
 #pragma once
 
+#include "lib/input/stream.h"
 #include "lib/process/snapshot.h"
 
-/* The caller frees the list. A poor or empty plan costs time, and never changes a report. */
-struct extent *keep_plan(const struct snapshot *snapshot, size_t *count);
+/* A poor or empty plan costs time, and never changes a report. */
+struct stream_plan keep_plan(const struct snapshot *snapshot, struct heap_hint hint);
+void keep_plan_deinit(struct stream_plan *plan);

@@ -29,9 +29,17 @@ struct snapshot {
     struct warnings warnings;
 };
 
+/* How the analysis will use the heap. It is guessed from the notes and the list of segments, before
+ * any memory of a streamed core has arrived. */
+struct heap_hint {
+    bool is_read;          /* all over, by following pointers */
+    uint64_t unread_below; /* but for large mappings below this address */
+};
+typedef struct heap_hint heap_hinter(const struct snapshot *snapshot);
+
 /* Reads the core that `snapshot->input` has been opened on. */
 bool snapshot_read_core(struct snapshot *snapshot, const struct inquest_options *options,
-                        struct inquest_error *error);
+                        heap_hinter *hint_heap, struct inquest_error *error);
 void snapshot_deinit(struct snapshot *snapshot);
 
 static inline uint64_t page_floor(const struct snapshot *snapshot, uint64_t address)

@@ -1,6 +1,7 @@
 #include "lib/runtimes/runtimes.h"
 
 #include "lib/base/utf8.h"
+#include "lib/input/stream.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -12,6 +13,28 @@ static runtime_finder *const finders[] = {
     NULL,
 };
 
+static heap_hinter *const hinters[] = {
+    node_hint_heap,
+};
+
+struct heap_hint runtimes_hint_heap(const struct snapshot *snapshot)
+{
+    struct heap_hint hint = {0};
+
+    for (size_t i = 0; i < LENGTH(hinters) && !hint.is_read; i++)
+        hint = hinters[i](snapshot);
+    return hint;
+}
+
+bool runtime_maps_file(const struct snapshot *snapshot, bool (*is_runtimes)(const char *name))
+{
+    for (size_t i = 0; i < snapshot->notes.file_count; i++)
+        if (!snapshot->notes.files[i].offset &&
+            is_runtimes(basename(snapshot->notes.files[i].path)))
+            return true;
+    return false;
+}
+
 void runtimes_find(struct unwinder *unwinder)
 {
     struct runtime **last = &unwinder->runtimes;
@@ -19,6 +42,8 @@ void runtimes_find(struct unwinder *unwinder)
     for (runtime_finder *const *find = finders; *find; find++)
         if ((*last = (*find)(unwinder)))
             last = &(*last)->next;
+    if (unwinder->runtimes && unwinder->space->input->stream)
+        stream_expect_scattered_reads(unwinder->space->input->stream);
 }
 
 void runtime_warn_unread(const struct runtime *runtime, const char *format, ...)

@@ -56,6 +56,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct stream *stream = stream_create(
         &(struct inquest_reader){&position, read_next, flags & CAN_REWIND ? start_again : NULL});
     struct extent kept[MAX_KEPT];
+    bool spills = bytes_u8(&input) % 2;
+    struct bulk bulk = {take_extent(&input)};
 
     setenv("TMPDIR", flags & HAS_SPOOL ? "/var/tmp" : "/nonexistent", true);
     for (size_t i = 0; i < count; i++)
@@ -63,7 +65,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (size_t i = 0; flags & READS_BEFORE_LOADING && i < flags >> 5; i++)
         check_read(stream, take_extent(&input), flags & HAS_SPOOL);
     stream_expect(stream, STREAM_SIZE, &(struct inquest_options){0});
-    assert(stream_load(stream, kept, count) == STREAM_SIZE);
+    bulk.extent.size *= 256;
+    assert(stream_load(stream, &(struct stream_plan){{kept, count}, spills, {&bulk, 1}}) ==
+           STREAM_SIZE);
+    if (bytes_u8(&input) % 2)
+        stream_expect_scattered_reads(stream);
     while (bytes_left(&input))
         check_read(stream, take_extent(&input), flags & HAS_SPOOL);
     stream_destroy(stream);

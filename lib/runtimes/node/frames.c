@@ -87,12 +87,10 @@ static void add_functions(struct holder *holder, const struct v8_frame *frame)
 /* Where V8 is in libnode.so, the event loop is in a library too, and `node` has only main(). */
 static bool is_part_of_node(const struct v8 *v8, const struct module *module)
 {
-    const char *slash = module->info.path ? strrchr(module->info.path, '/') : NULL;
+    const char *name = basename(module->info.path);
 
-    return module == v8->module || module->original == v8->module ||
-           (slash &&
-            (has_prefix(slash, "/libuv.so") ||
-             (module->is_program && (!strcmp(slash, "/node") || !strcmp(slash, "/nodejs")))));
+    return module == v8->module || module->original == v8->module || node_is_file_name(name) ||
+           has_prefix(name, "libuv.so");
 }
 
 bool v8_name_frame(struct runtime *runtime, struct frame_model *model, unsigned thread,

@@ -6,12 +6,27 @@
 
 enum { SMALLEST_MODULE = 16 << 20, READ_BUDGET = 256 << 20, UNCOMPRESSED_INTEGER_SHIFT = 31 };
 
+static bool is_library_name(const char *name)
+{
+    return strncmp(name, "libnode.so", strlen("libnode.so")) == 0;
+}
+
+bool node_is_file_name(const char *name)
+{
+    return strcmp(name, "node") == 0 || strcmp(name, "nodejs") == 0 || is_library_name(name);
+}
+
+struct heap_hint node_hint_heap(const struct snapshot *snapshot)
+{
+    return (struct heap_hint){.is_read = runtime_maps_file(snapshot, node_is_file_name)};
+}
+
 /* The program may have been renamed, so its exports decide. Few programs are large enough to ask.
  */
 static bool holds_node(struct module_map *map, struct module *module)
 {
     if (module->info.end - module->info.start < SMALLEST_MODULE ||
-        !(module->is_program || (module->info.path && strstr(module->info.path, "/libnode.so"))))
+        !(module->is_program || is_library_name(basename(module->info.path))))
         return false;
     const struct image *image = module_peek_image(map, module);
     if (!image || !image->binary)

@@ -31,6 +31,10 @@ struct v8 {
     struct table names, scripts; /* by the addresses of shared infos and of scripts */
 };
 
+/* node.c */
+
+bool node_is_file_name(const char *name);
+
 /* objects.c. An object is given by its tagged pointer, and what cannot be read is 0. */
 
 static inline bool v8_is_object(uint64_t value)
