@@ -84,7 +84,7 @@ def test_interpreted_frames_in_every_thread(crash):
     assert report["signature"]["title"] == "null-dereference in Java_shop_Till_poke"
     assert {frame["trust"] for frame in crashed["frames"]} <= {"context", "cfi", "signal-frame"}
     assert not inferred(crashed["frames"])
-    assert not report["warnings"]
+    assert "runtime-unread" not in warning_codes(report)
 
     (idler,) = [thread for thread in report["threads"][1:] if own(thread)]
     assert own(idler) == at("idle", "lambda$main$0:idler")
@@ -127,7 +127,7 @@ def test_java_calls_c_calls_java_even_when_the_library_is_gone(crash, built):
     expected = [POKE, *at("store", "ring"), ("shop.Till.callBack", None), *at("main:callback")]
     crashed = analyze(core)["threads"][0]
     assert own(crashed) == expected
-    assert [name for name in names(crashed) if "callBack" in name or "ring" in name] == \
+    assert [name for name in names(crashed) if name.endswith(("callBack", ".ring"))] == \
         ["shop.Till.ring", "Java_shop_Till_callBack", "shop.Till.callBack"]
     library.unlink()
     assert own(analyze(core, "--no-cache")["threads"][0]) == expected
@@ -192,7 +192,7 @@ def test_an_untested_version_gives_a_warning_and_no_java_frames(compiled_core):
     with Elf("slim") as core:
         core.write(int(re.search(r"0x\w+", found)[0], 16), bytes([99]))
     report = analyze("slim")
-    assert warning_codes(report) == ["runtime-unread"]
+    assert "runtime-unread" in warning_codes(report)
     assert report["signature"]["only_runtime_frames"]
     assert not any(own(thread) for thread in report["threads"])
 

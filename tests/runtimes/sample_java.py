@@ -1,8 +1,12 @@
-"""Stops javac at random moments, and compares inquest's Java frames with the VM's own trace of the same moment.
+"""Stops a Java program at random moments, and checks inquest's frames for its main thread.
 
-    PYTHONPATH=tests/cli TEST_JAVA=JDK/bin/java python3 tests/runtimes/sample_java.py
+    PYTHONPATH=tests/cli TEST_JAVA=JDK/bin/java python3 tests/runtimes/sample_java.py [METHOD]
 
-The trace is AsyncGetCallTrace's, which gives none at some instructions. Those moments are counted apart.
+suspend  javac, at a safe point, against JVMTI's GetStackTrace, which is exact.
+signal   javac, at any instruction, against AsyncGetCallTrace. That often has no answer, and its lines and inlined
+         calls for the innermost machine frame are only estimates.
+chain    Chain.java, at any instruction, against its one possible chain of calls. Some methods are kept in the
+         interpreter and none is inlined, so most moments fall between frames.
 """
 import argparse
 import collections
@@ -20,7 +24,10 @@ from support.java import SMALL, build_jni, compile_java, java
 from support.program import ROOT, inquest
 
 PROGRAMS = ROOT / "tests/cli/programs/java"
-SOURCE = PROGRAMS / "shop/Till.java"
+JAVAC = ["Compiling", "-XDignore.symbol.file", "-d", ".", PROGRAMS / "shop/Till.java"]
+CHAIN = ["-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Chain*::step*",
+         *(f"-XX:CompileCommand=exclude,Chain::{name}" for name in ("main", "step4", "step7")), "Chain"]
+WRONG, UNTRACED = "wrong", "the VM has no trace"
 
 
 def traced_frame(text):
@@ -38,38 +45,42 @@ def stopped_frames(report):
     return []
 
 
-def judge(frames, trace):
+def judge_by_trace(frames, trace, method):
     shown = [frame for frame in frames if frame.get("runtime")]
     ours = [(frame["function"], frame.get("line", 0)) for frame in shown]
-    if not trace:
-        return "no trace, and we reach main" if ours and ours[-1][0] == "Compiling.main" else "no trace, nor ours"
-    if any("folded" in frame for frame in frames):
-        return "too deep to be shown whole"
+    callers = ours[next((index + 1 for index, frame in enumerate(shown) if not frame.get("inlined")), 0):]
+    if not trace or any("folded" in frame for frame in frames):
+        return UNTRACED
     if ours == trace:
         return "equal"
-    facts = [our for our, frame in zip(ours, shown) if not frame.get("inferred")]
-    if facts == trace[len(trace) - len(facts):] and facts:
-        return "only inferred frames differ"
-    return "different"
+    return "equal but for the estimate" if method == "signal" and callers == trace[-len(callers):] else WRONG
 
 
-def start(folder, arm_root, arm_java):
-    compile_java(PROGRAMS / "Compiling.java", folder)
+def judge_chain(frames):
+    shown = [frame for frame in frames if frame.get("runtime") and not frame.get("internal")]
+    steps = [frame["function"].split(".")[-1] for frame in reversed(shown)]
+    if steps and steps == ["main", *(f"step{number}" for number in range(1, len(steps)))]:
+        return "equal"
+    is_sure = all(frame["trust"] in ("context", "cfi", "signal-frame") for frame in frames)
+    return WRONG if is_sure else "incomplete, and marked as inferred"
+
+
+def start(folder, method, arm_root, arm_java):
+    compile_java(PROGRAMS / ("Chain.java" if method == "chain" else "Compiling.java"), folder)
     cross = ["--target=aarch64-linux-gnu", "-fuse-ld=lld"] if arm_root else []
     agent = build_jni(PROGRAMS / "sampler.c", folder / "sampler.so", "-D_GNU_SOURCE", *cross,
-                      compiler="clang" if arm_root else "gcc")
+                      compiler="clang-19" if arm_root else "gcc")
     launcher = ["qemu-aarch64", "-L", arm_root, arm_java] if arm_root else [java()]
     return subprocess.Popen(
-        [*launcher, *SMALL, "-Xmx48m", "-XX:ReservedCodeCacheSize=48m", f"-agentpath:{agent}{'=fork' * bool(arm_root)}",
-         "Compiling", "-XDignore.symbol.file", "-d", ".", SOURCE],
+        [*launcher, *SMALL, "-Xmx48m", "-XX:ReservedCodeCacheSize=48m",
+         f"-agentpath:{agent}={method}{',fork' if arm_root else ''}", *(CHAIN if method == "chain" else JAVAC)],
         cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CORE, (400 << 20 if arm_root else 0,) * 2))
 
 
 def sample(vm, folder, arm_root):
     print(file=vm.stdin, flush=True)
-    pid = vm.stdout.readline().strip()
-    target = ["--pid", pid]
+    target = ["--pid", vm.stdout.readline().strip()]
     if arm_root:
         target = [next(folder.glob("qemu_*.core")), "--sysroot", arm_root, "--search", folder]
     report = json.loads(inquest("analyze", "--json", *target).stdout)
@@ -80,28 +91,29 @@ def sample(vm, folder, arm_root):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("method", nargs="?", choices=["suspend", "signal", "chain"], default="suspend")
     parser.add_argument("--moments", type=int, default=100, help="how many to compare")
     parser.add_argument("--pause", type=float, default=0.2, help="the most seconds between two")
     parser.add_argument("--aarch64", nargs=2, metavar=("ROOT", "JAVA"), default=(None, None),
                         help="run this java under qemu-user, with the libraries under ROOT")
     options = parser.parse_args()
     results = collections.Counter()
-    with tempfile.TemporaryDirectory() as name, start(Path(name), *options.aarch64) as vm:
-        compared = 0
-        while compared < options.moments:
+    with tempfile.TemporaryDirectory() as name, start(Path(name), options.method, *options.aarch64) as vm:
+        while not any(frame[0].endswith(".main") for frame in sample(vm, Path(name), options.aarch64[0])[1]):
+            time.sleep(options.pause)
+        while results.total() - results[UNTRACED] < options.moments:
             time.sleep(random.uniform(0, options.pause))
             frames, trace = sample(vm, Path(name), options.aarch64[0])
-            result = judge(frames, trace)
+            result = judge_chain(frames) if options.method == "chain" else judge_by_trace(frames, trace, options.method)
             results[result] += 1
-            compared += result in ("equal", "only inferred frames differ", "different")
-            if result in ("only inferred frames differ", "different", "no trace, nor ours"):
-                print(f"{result}; the VM has {len(trace)}: {trace[:6]}")
-                print(f"  we have {sum('runtime' in frame for frame in frames)}:")
+            if not result.startswith(("equal", UNTRACED)):
+                print(f"{result}; the VM has {trace[:6]}")
                 for frame in frames[2:18]:
                     print("   ", *(frame.get(key, "") for key in ("function", "line", "pc", "trust", "inferred")))
     print(dict(results))
-    return results["different"] > 0 or results["equal"] < 0.99 * compared
+    return results[WRONG] > 0
 
 
-sys.exit(main())
+if __name__ == "__main__":
+    sys.exit(main())

@@ -103,6 +103,7 @@ static struct code_blob *read_blob(struct hotspot *vm, uint64_t at)
         *name = '\0';
     struct code_blob blob = {
         .location.function = *name ? arena_string(vm->arena, name) : NULL,
+        .is_adapter = strcmp(name, "I2C/C2I adapters") == 0,
         .code = place(vm, at, BLOB_CODE_BEGIN, BLOB_CODE_OFFSET, at),
         .end = at + hotspot_field(vm, at, BLOB_SIZE, 4),
     };

@@ -43,8 +43,8 @@ static void preview_run(struct preview *preview, const struct instruction *instr
 }
 
 /* A prologue's branches only lead around checks, so it can be read straight through. */
-static struct java_frame caller_from_prologue(struct hotspot *vm, const struct code_blob *blob,
-                                              const struct frame *frame)
+struct java_frame caller_from_prologue(struct hotspot *vm, const struct code_blob *blob,
+                                       const struct frame *frame)
 {
     struct unwinder *unwinder = vm->runtime.unwinder;
     const struct arch *arch = unwinder->arch;
@@ -65,8 +65,16 @@ static struct java_frame caller_from_prologue(struct hotspot *vm, const struct c
                                                                        : hotspot_slot(vm, sp, -2)};
 }
 
-static bool caller_from_epilogue(struct hotspot *vm, const struct frame *frame,
-                                 struct java_frame *caller)
+/* On x86-64, the interpreter returns by a jump through the register of its bytecode pointer. */
+static bool is_return(const struct hotspot *vm, const struct instruction *instruction, uint64_t pc)
+{
+    return instruction->flow == FLOW_RETURN ||
+           (instruction->flow == FLOW_JUMP && is_in_interpreter(vm, pc) &&
+            instruction->effect_count == 1 && instruction->effects->kind == EFFECT_SET &&
+            instruction->effects->from == vm->port->bytecode_register);
+}
+
+bool caller_from_epilogue(struct hotspot *vm, const struct frame *frame, struct java_frame *caller)
 {
     struct unwinder *unwinder = vm->runtime.unwinder;
     struct preview preview = preview_from(vm, frame);
@@ -75,13 +83,13 @@ static bool caller_from_epilogue(struct hotspot *vm, const struct frame *frame,
 
     for (unsigned i = 0; i < MAX_EPILOGUE && (instruction = code_at(&unwinder->code, pc));
          i++, pc += instruction->size) {
-        if (instruction->flow != FLOW_NEXT && instruction->flow != FLOW_RETURN &&
-            !instruction->otherwise)
+        bool returns = is_return(vm, instruction, pc);
+        if (instruction->flow != FLOW_NEXT && !returns && !instruction->otherwise)
             break;
         preview_run(&preview, instruction);
         if (preview.stored & REGISTER_BIT(unwinder->arch->fp))
             break;
-        if (instruction->flow == FLOW_RETURN) {
+        if (returns) {
             *caller = (struct java_frame){preview.values[REGISTER_SCRATCH],
                                           preview.values[unwinder->arch->sp],
                                           preview.values[unwinder->arch->fp]};
@@ -89,15 +97,6 @@ static bool caller_from_epilogue(struct hotspot *vm, const struct frame *frame,
         }
     }
     return false;
-}
-
-bool partial_frame_caller(struct hotspot *vm, const struct code_blob *blob,
-                          const struct frame *frame, struct java_frame *caller)
-{
-    if (!blob->frame_size || frame->pc >= blob->frame_complete)
-        return caller_from_epilogue(vm, frame, caller);
-    *caller = caller_from_prologue(vm, blob, frame);
-    return true;
 }
 
 bool frame_pointer_is_set_ahead(struct hotspot *vm, const struct frame *frame)
@@ -112,7 +111,7 @@ bool frame_pointer_is_set_ahead(struct hotspot *vm, const struct frame *frame)
             if (effect->to == unwinder->arch->fp)
                 return effect->kind == EFFECT_SET && effect->from == unwinder->arch->sp;
         }
-        /* A method's entry branches around the code that throws a StackOverflowError. */
+        /* A direct jump is passed over: in a method's entry, it throws a StackOverflowError. */
         bool is_jump = instruction->flow == FLOW_JUMP && !instruction->otherwise;
         if (instruction->flow == FLOW_RETURN || instruction->flow == FLOW_STOP ||
             (is_jump && !instruction->target))

@@ -32,12 +32,21 @@ static struct interpreted_frame interpreted_frame_at(struct hotspot *vm, uint64_
     return frame;
 }
 
+/* While the interpreter enters or leaves a method, the frame pointer is that of an outer frame. */
+static bool is_between_frames(struct hotspot *vm, const struct frame *frame)
+{
+    struct java_frame caller;
+
+    return frame->interrupted && (frame_pointer_is_set_ahead(vm, frame) ||
+                                  (caller_from_epilogue(vm, frame, &caller) &&
+                                   caller.fp == frame->values[vm->runtime.unwinder->arch->fp]));
+}
+
 struct interpreted_frame hotspot_interpreted_frame(struct hotspot *vm, const struct frame *frame)
 {
     struct unwinder *unwinder = vm->runtime.unwinder;
 
-    if (!(frame->usable & REGISTER_BIT(unwinder->arch->fp)) ||
-        (frame->interrupted && frame_pointer_is_set_ahead(vm, frame)))
+    if (!(frame->usable & REGISTER_BIT(unwinder->arch->fp)) || is_between_frames(vm, frame))
         return (struct interpreted_frame){0};
     struct interpreted_frame result =
         interpreted_frame_at(vm, frame_sp(unwinder, frame), frame->values[unwinder->arch->fp]);
@@ -142,8 +151,23 @@ static bool try_frameless(const struct step *step)
     return false;
 }
 
-static bool step_from_stub(const struct step *step)
+/* On x86-64, an adapter that calls the VM keeps the place of its return address in a register. */
+static bool try_adapter_in_call(const struct step *step)
 {
+    unsigned number = step->vm->port->sender_sp_registers[0];
+    struct java_frame caller = caller_at_sp(step->vm, step->frame->values[number] + WORD);
+
+    caller.fp = step->fp;
+    return step->unwinder->arch->link == REGISTER_NONE &&
+           step->frame->known & REGISTER_BIT(number) &&
+           try_caller(step, caller, INQUEST_TRUST_LINK_REGISTER);
+}
+
+static bool step_from_stub(const struct step *step, const struct code_blob *blob)
+{
+    if (blob->is_adapter)
+        return try_frameless(step) || try_adapter_in_call(step) ||
+               try_frame_pointer(step, INQUEST_TRUST_FRAME_POINTER);
     if (step->frame->interrupted && frame_pointer_is_set_ahead(step->vm, step->frame))
         return try_frameless(step);
     return try_frameless(step) || try_frame_pointer(step, INQUEST_TRUST_FRAME_POINTER);
@@ -175,23 +199,31 @@ static bool step_by_frame_size(const struct step *step, const struct code_blob *
     return false;
 }
 
-static bool step_from_generated_code(const struct step *step, const struct code_blob *blob)
+static bool step_from_partial_frame(const struct step *step, const struct code_blob *blob)
 {
     struct java_frame caller;
 
-    if (is_in_interpreter(step->vm, step->frame->pc))
-        return step_from_interpreter(step);
+    if (blob->frame_size && step->frame->pc < blob->frame_complete)
+        caller = caller_from_prologue(step->vm, blob, step->frame);
+    else if (!caller_from_epilogue(step->vm, step->frame, &caller))
+        return false;
+    return try_caller(step, caller, INQUEST_TRUST_CFI);
+}
+
+static bool step_from_generated_code(const struct step *step, const struct code_blob *blob)
+{
     if (step->frame->pc == step->vm->call_stub_return) {
         anchor_pass_call_stub(step->vm, step->fp);
         return try_frame_pointer(step, INQUEST_TRUST_CFI);
     }
-    if (step->frame->interrupted && partial_frame_caller(step->vm, blob, step->frame, &caller) &&
-        try_caller(step, caller, INQUEST_TRUST_CFI))
+    if (step->frame->interrupted && step_from_partial_frame(step, blob))
         return true;
+    if (is_in_interpreter(step->vm, step->frame->pc))
+        return step_from_interpreter(step);
     if (blob->frame_size && step_by_frame_size(step, blob))
         return true;
     /* Compiled code uses the frame pointer's register as any other. */
-    return blob->method && blob->method->bytecode_size ? try_frameless(step) : step_from_stub(step);
+    return blob->method && blob->method->bytecode_size ? try_frameless(step) : step_from_stub(step, blob);
 }
 
 /* Native code with no CFI, such as a JNI library whose file is gone, is left to the usual methods.

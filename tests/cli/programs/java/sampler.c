@@ -2,11 +2,14 @@
  * a signal, wherever that is, and has the VM trace it. It prints a process number and waits for a
  * second byte. Then it lets the thread go, and prints the trace and an empty line.
  *
- * With the option "fork", that process is a copy of the stopped thread, which has dumped core. */
+ * With the option "fork", that process is a copy of the stopped thread, which has dumped core. With
+ * "suspend", the VM first brings the thread to a safe point, where its trace is exact. */
 #include <jvmti.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <stdbool.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -26,12 +29,14 @@ void AsyncGetCallTrace(struct trace *trace, jint depth, void *context);
 
 static pthread_t main_thread;
 static sem_t stopped, released;
-static int forks;
+static bool forks, suspends;
+static jthread java_thread;
 static pid_t process;
 
 static void stop_here(int signal_number, siginfo_t *info, void *context)
 {
-    AsyncGetCallTrace(&trace, MAX_FRAMES, context);
+    if (!suspends)
+        AsyncGetCallTrace(&trace, MAX_FRAMES, context);
     process = forks ? _Fork() : getpid();
     if (!process) {
         signal(SIGABRT, SIG_DFL);
@@ -62,15 +67,29 @@ static void print_call(jvmtiEnv *vm, struct call call)
     printf("%s %s %d\n", class_name, name, best.line_number);
 }
 
+static void suspend_and_trace(jvmtiEnv *vm)
+{
+    static jvmtiFrameInfo frames[MAX_FRAMES];
+
+    (*vm)->SuspendThread(vm, java_thread);
+    (*vm)->GetStackTrace(vm, java_thread, 0, MAX_FRAMES, frames, &trace.count);
+    for (jint i = 0; i < trace.count; i++)
+        calls[i] = (struct call){(jint)frames[i].location, frames[i].method};
+}
+
 static void serve(jvmtiEnv *vm, JNIEnv *env, void *unused)
 {
     while (getchar() != EOF) {
+        if (suspends)
+            suspend_and_trace(vm);
         pthread_kill(main_thread, SIGPROF);
         sem_wait(&stopped);
         printf("%d\n", process);
         fflush(stdout);
         getchar();
         sem_post(&released);
+        if (suspends)
+            (*vm)->ResumeThread(vm, java_thread);
         for (jint i = 0; i < trace.count; i++)
             print_call(vm, calls[i]);
         puts("");
@@ -103,6 +122,7 @@ static void on_start(jvmtiEnv *vm, JNIEnv *env, jthread thread)
         on_prepare(vm, env, thread, classes[i]);
     trace.env = env;
     main_thread = pthread_self();
+    java_thread = (*env)->NewGlobalRef(env, thread);
     sigaction(SIGPROF,
               &(struct sigaction){.sa_sigaction = stop_here, .sa_flags = SA_SIGINFO | SA_RESTART},
               NULL);
@@ -116,11 +136,12 @@ JNIEXPORT jint Agent_OnLoad(JavaVM *java, char *options, void *reserved)
         .VMInit = on_start, .ClassLoad = on_load, .ClassPrepare = on_prepare};
     jvmtiEnv *vm;
 
-    forks = options && *options;
+    forks = strstr(options, "fork");
+    suspends = strstr(options, "suspend");
     sem_init(&stopped, 0, 0);
     sem_init(&released, 0, 0);
     (*java)->GetEnv(java, (void **)&vm, JVMTI_VERSION_1_0);
-    (*vm)->AddCapabilities(vm, &(jvmtiCapabilities){.can_get_line_numbers = 1});
+    (*vm)->AddCapabilities(vm, &(jvmtiCapabilities){.can_get_line_numbers = 1, .can_suspend = 1});
     (*vm)->SetEventCallbacks(vm, &callbacks, sizeof callbacks);
     (*vm)->SetEventNotificationMode(vm, JVMTI_ENABLE, JVMTI_EVENT_VM_INIT, NULL);
     (*vm)->SetEventNotificationMode(vm, JVMTI_ENABLE, JVMTI_EVENT_CLASS_LOAD, NULL);
