@@ -15,6 +15,7 @@ static runtime_finder *const finders[] = {
 
 static heap_hinter *const hinters[] = {
     node_hint_heap,
+    java_hint_heap,
 };
 
 struct heap_hint runtimes_hint_heap(const struct snapshot *snapshot)

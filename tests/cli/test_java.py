@@ -114,6 +114,12 @@ def test_a_fault_in_compiled_code_is_inferred_and_its_callers_are_not(crash):
     assert report["signature"]["title"] == "null-dereference in shop.Till.load"
 
 
+def test_a_fault_in_a_stub_that_compiled_code_called(crash):
+    report = analyze(crash("stub", C2))
+    assert own(report["threads"][0]) == at("copy", "main:stub")
+    assert report["signature"]["title"] == "null-dereference in shop.Till.copy"
+
+
 def test_a_deoptimized_frame(crash):
     crashed = analyze(crash("deoptimized", C2))["threads"][0]
     assert own(crashed) == [POKE, *at("restock", "reprice", "main:deoptimized")]
@@ -170,6 +176,12 @@ def test_a_fatal_error_of_the_vm(crash):
     assert re.fullmatch(r"fatal error: Saw java.lang.ArithmeticException.*", report["crash"]["message"])
     assert re.search(r"exceptions\.cpp:\d+$", report["crash"]["location"])
     assert own(report["threads"][0]) == at("main:exception")
+
+
+def test_a_fatal_error_of_native_code(crash):
+    report = analyze(crash("fatal"))
+    assert report["crash"]["message"] == "the drawer is stuck"
+    assert report["signature"]["title"] == "abort in Java_shop_Till_giveUp"
 
 
 def test_slim_and_piped_cores_give_the_same_frames(compiled_core):

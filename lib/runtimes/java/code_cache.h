@@ -9,7 +9,7 @@ struct code_blob {
     uint64_t code, end;
     uint64_t frame_size;     /* with the return address; 0 if it has no fixed size */
     uint64_t frame_complete; /* where its prologue ends; 0 if it does not say */
-    bool is_adapter; /* it passes calls between compiled and interpreted code */
+    bool is_adapter;         /* it passes calls between compiled and interpreted code */
 
     /* The rest is only for a compiled method, or the wrapper of a native one. */
     struct java_method *method;

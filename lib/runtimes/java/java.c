@@ -113,12 +113,24 @@ static void release_tables(void *object)
     table_deinit(&vm->anchors);
 }
 
+static bool is_vm_library(const char *name)
+{
+    return strcmp(name, "libjvm.so") == 0;
+}
+
+/* The Java heap is never read. Unless it is huge, the VM puts it where short pointers can reach. */
+struct heap_hint java_hint_heap(const struct snapshot *snapshot)
+{
+    return (struct heap_hint){runtime_maps_file(snapshot, is_vm_library),
+                              .unread_below = 32ull << 30};
+}
+
 struct runtime *java_find(struct unwinder *unwinder)
 {
     struct module *library = NULL;
 
     ARRAY_FOR_EACH (module, &unwinder->map->modules)
-        if (!library && strcmp(file_name(*module), "libjvm.so") == 0)
+        if (!library && is_vm_library(file_name(*module)))
             library = *module;
     struct hotspot *vm = library ? ARENA_NEW(&unwinder->arena, struct hotspot) : NULL;
     if (!vm || !arena_defer(&unwinder->arena, release_tables, vm))

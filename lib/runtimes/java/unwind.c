@@ -223,7 +223,8 @@ static bool step_from_generated_code(const struct step *step, const struct code_
     if (blob->frame_size && step_by_frame_size(step, blob))
         return true;
     /* Compiled code uses the frame pointer's register as any other. */
-    return blob->method && blob->method->bytecode_size ? try_frameless(step) : step_from_stub(step, blob);
+    return blob->method && blob->method->bytecode_size ? try_frameless(step)
+                                                       : step_from_stub(step, blob);
 }
 
 /* Native code with no CFI, such as a JNI library whose file is gone, is left to the usual methods.

@@ -1,7 +1,7 @@
 #include "lib/runtimes/java/vm_error.h"
 
 #include "lib/base/known_code.h"
-#include "lib/triage/triage.h"
+#include "lib/triage/libraries/call_arguments.h"
 
 #include <inttypes.h>
 
@@ -95,14 +95,34 @@ static bool find_error(struct hotspot *vm, struct triage *triage, struct vm_erro
     return read_error(triage, places, false, error);
 }
 
+/* JNI's FatalError(env, message) prints and aborts, and keeps no record. */
+static bool explain_jni_fatal_error(const struct hotspot *vm, struct triage *triage)
+{
+    enum { DEPTH = 8 };
+
+    for (size_t i = 0; i < DEPTH && triage->signal.number == LINUX_SIGABRT; i++) {
+        const struct inquest_named_frame *frame = triage_named_frame(triage, i);
+        if (!frame || frame->module != &vm->library->info ||
+            !function_is_among(frame->location->function, WORDS("jni_FatalError")))
+            continue;
+        struct call_arguments arguments = call_arguments_read(triage, i);
+        uint64_t message;
+        if (call_argument(&arguments, 1, &message))
+            triage->verdict->message = triage_text(triage, message, MAX_MESSAGE_SIZE);
+        return triage_conclude(triage, "abort", "Native code reported a fatal error to Java.");
+    }
+    return false;
+}
+
 bool explain_vm_error(struct runtime *runtime, struct triage *triage)
 {
     static const char exhausted[] = "OutOfMemory encountered: ";
+    struct hotspot *vm = (struct hotspot *)runtime;
     struct inquest_verdict *verdict = triage->verdict;
     struct vm_error error;
 
-    if (!find_error((struct hotspot *)runtime, triage, &error))
-        return false;
+    if (!find_error(vm, triage, &error))
+        return explain_jni_fatal_error(vm, triage);
     verdict->message = error.message && error.detail
                            ? arena_format(triage->arena, "%s: %s", error.message, error.detail)
                            : error.message ?: error.detail;

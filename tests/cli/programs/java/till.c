@@ -13,3 +13,9 @@ JNIEXPORT void Java_shop_Till_callBack(JNIEnv *env, jclass till, jlong address)
     (*env)->CallStaticVoidMethod(env, till, ring, address);
     (*env)->ExceptionClear(env);
 }
+
+JNIEXPORT void Java_shop_Till_giveUp(JNIEnv *env, jclass till)
+{
+    (*env)->FatalError(env, "the drawer is stuck");
+    (*env)->ExceptionClear(env);
+}

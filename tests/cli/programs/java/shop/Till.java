@@ -18,6 +18,8 @@ public class Till {
 
     static native void callBack(long address);
 
+    static native void giveUp();
+
     static Unsafe findUnsafe() {
         try {
             Field field = Unsafe.class.getDeclaredField("theUnsafe");
@@ -46,6 +48,10 @@ public class Till {
 
     static long total(long address) {
         return load(address) * 3; // total
+    }
+
+    static void copy(long from, long to) {
+        unsafe.copyMemory(from, to, 8); // copy
     }
 
     static class Pricing {
@@ -128,6 +134,10 @@ public class Till {
             for (int left = HOT; ; left--) checkOut(left > 0 ? good : 0); // compiled
         case "fault":
             for (int left = HOT; ; left--) total(left > 0 ? good : 16); // fault
+        case "stub":
+            for (int left = HOT; ; left--) copy(good, left > 0 ? good : 16); // stub
+        case "fatal":
+            giveUp(); // fatal
         case "deoptimized":
             for (int left = HOT; ; left--) reprice(left > 0 ? good : 0); // deoptimized
         case "callback":
