@@ -3,6 +3,7 @@
 #include "lib/base/io.h"
 #include "tests/fuzz/samples.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
@@ -16,8 +17,10 @@ static int copy_of(unsigned sample, const char *suffix)
         copy = memfd_create(suffix, MFD_CLOEXEC);
     struct stat status;
 
-    assert(fstat(original, &status) == 0 &&
-           sendfile(copy, original, &(off_t){0}, (size_t)status.st_size) == status.st_size);
+    assert(fstat(original, &status) == 0);
+    /* libFuzzer's timer can interrupt the copy. */
+    for (off_t done = 0; done < status.st_size;)
+        assert(sendfile(copy, original, &done, (size_t)status.st_size) > 0 || errno == EINTR);
     close(original);
     lseek(copy, 0, SEEK_SET);
     return copy;
