@@ -52,7 +52,7 @@ static struct inquest_process *process_finish(struct inquest_process *process, b
         module_map_init(&process->modules, &process->snapshot, &session->finder, &session->images);
         if (unwinder_init(&process->unwinder, &process->modules) &&
             frame_model_init(&process->frames, &process->unwinder) && !shortage_check()) {
-            runtimes_find(&process->unwinder);
+            process->unwinder.find_runtimes = runtimes_find;
             fill_info(process);
             return process;
         }

@@ -13,6 +13,11 @@ enum { SMALLEST_STACK = 2048 };
 void cursor_init(struct inquest_cursor *cursor, struct unwinder *unwinder,
                  const struct thread_note *thread)
 {
+    void (*find_runtimes)(struct unwinder *) = unwinder->find_runtimes;
+
+    unwinder->find_runtimes = NULL;
+    if (find_runtimes)
+        find_runtimes(unwinder);
     cursor->unwinder = unwinder;
     cursor->frame = cursor->frames;
     cursor->depth = cursor->standstill = 0;

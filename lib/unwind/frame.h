@@ -11,6 +11,9 @@ struct unwinder {
     uint64_t address_mask;
     uint64_t return_address_mask; /* leaves out a signature too */
     struct runtime *runtimes;
+    /* Sets `runtimes` before the first walk; NULL after. It opens files, which merely opening a
+     * process must not: a supervisor may fork at that, and a tracer cannot. */
+    void (*find_runtimes)(struct unwinder *unwinder);
     struct code code;
     struct arena arena;
     struct table sites[2];          /* by pc: those in a call, and the interrupted */
