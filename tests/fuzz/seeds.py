@@ -104,6 +104,9 @@ def submission(fixture, _):
 def runtime_crashes():
     """Yields a name, and a core of a managed runtime."""
     yield "python", live.crash("/usr/bin/python3", "-S", ROOT / "tests/cli/programs/python/shop.py", "give_up")
+    for way in "discarded", "baseline", "refuse":
+        yield f"node-{way}", live.crash(shutil.which("node"), "--allow-natives-syntax", "--abort-on-uncaught-exception",
+                                        ROOT / "tests/cli/programs/node/app.js", way)
 
 
 def write_runtimes(folder):

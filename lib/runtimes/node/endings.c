@@ -65,13 +65,16 @@ static bool explain_fatal_error(const struct v8 *v8, struct triage *triage)
     int fatal = find_function(v8, triage, "V8_Fatal(*");
 
     if (fatal < 0)
+        fatal = find_function(v8, triage, "v8::base::FatalNoSecurityImpact");
+    if (fatal < 0)
         return false;
     struct inquest_verdict *verdict = triage->verdict;
     uint64_t end = triage_window(triage, (size_t)fatal + 1).end;
     for (uint64_t at = triage->frames[fatal].sp; at < end && !verdict->message; at += V8_WORD)
         if (triage_word(triage, at) == marker)
             verdict->message = triage_text(triage, at + V8_WORD, MESSAGE_SIZE);
-    if (verdict->message && text_matches_any(verdict->message, WORDS("*invalid size error*")))
+    const char *words = verdict->message ?: triage_call_text(triage, (size_t)fatal + 1, 0);
+    if (words && strstr(words, "invalid size error"))
         return triage_conclude(triage, "out-of-memory", "An array grew larger than V8 allows.");
     verdict->detail = verdict->message;
     return triage_conclude(triage, "assertion", "A check in V8 failed.");
@@ -87,10 +90,9 @@ static const struct inquest_named_frame *innermost_javascript(const struct triag
     return NULL;
 }
 
-/* The object of that type which the frames up to `depth` hold, directly or by a handle. A slot may
- * be left from an earlier call, so if they hold several, none is given. */
-static uint64_t find_only_object(const struct v8 *v8, const struct triage *triage, size_t depth,
-                                 enum v8_type type)
+/* The error that the frames up to `depth` hold, directly or by a handle. A slot may be left from an
+ * earlier call, so if they hold several, none is given. */
+static uint64_t find_only_error(const struct v8 *v8, const struct triage *triage, size_t depth)
 {
     uint64_t end = triage_window(triage, depth).end, found = 0;
 
@@ -98,13 +100,37 @@ static uint64_t find_only_object(const struct v8 *v8, const struct triage *triag
         uint64_t value = triage_word(triage, at);
         if (value % V8_WORD == 0 && triage_is_writable(triage, value))
             value = triage_word(triage, value);
-        if (!v8_is_object(value) || !v8_is(v8, value, type))
+        if (!v8_is(v8, value, V8_ERROR))
             continue;
         if (found && found != value)
             return 0;
         found = value;
     }
     return found;
+}
+
+/* V8 keeps its handles in a stack of their own, which the frames up to `depth` point into. The
+ * message object that it has just made is a little further up, and any beyond that are stale. */
+static uint64_t find_message(const struct v8 *v8, const struct triage *triage, size_t depth)
+{
+    enum { REACH = 128 * V8_WORD };
+    const struct segment *stack = snapshot_stack_segment(triage->snapshot, triage->frames->sp);
+    uint64_t end = triage_window(triage, depth).end, lowest = UINT64_MAX;
+
+    for (uint64_t at = triage->frames->sp; at < end; at += V8_WORD) {
+        uint64_t first = triage_word(triage, at);
+        if (first % V8_WORD || !triage_is_writable(triage, first) ||
+            address_space_segment(&triage->snapshot->space, first) == stack)
+            continue;
+        for (uint64_t slot = first; slot < lowest && slot - first < REACH; slot += V8_WORD) {
+            uint64_t value = triage_word(triage, slot);
+            if (!v8_is_object(value) && !v8_is_integer(value))
+                break;
+            if (v8_is(v8, value, V8_MESSAGE))
+                lowest = slot;
+        }
+    }
+    return triage_word(triage, lowest);
 }
 
 /* A map points to the one that it was derived from, and the first to the constructor. */
@@ -145,7 +171,7 @@ static bool explain_uncaught(struct v8 *v8, struct triage *triage)
 
     if (triage->signal.number == LINUX_SIGABRT && script && script->location->file &&
         strcmp(script->location->file, "node:internal/process/promises") == 0) {
-        describe_exception(v8, triage, find_only_object(v8, triage, depth, V8_ERROR));
+        describe_exception(v8, triage, find_only_error(v8, triage, depth));
         triage->verdict->throw_site_gone = true;
         return triage_conclude(triage, "uncaught-exception",
                                "A promise was rejected, and nothing handled that.");
@@ -155,9 +181,7 @@ static bool explain_uncaught(struct v8 *v8, struct triage *triage)
         !(is_named ||
           (find_function(v8, triage, "v8::base::OS::Abort") == 0 && !triage_function(triage, 1))))
         return false;
-    uint64_t message = find_only_object(v8, triage, 2, V8_MESSAGE);
-    uint64_t thrown = message ? v8_field(v8, message, MESSAGE_EXCEPTION)
-                              : find_only_object(v8, triage, depth, V8_ERROR);
+    uint64_t thrown = v8_field(v8, find_message(v8, triage, depth), MESSAGE_EXCEPTION);
     if (!is_named && !thrown)
         return false;
     describe_exception(v8, triage, thrown);

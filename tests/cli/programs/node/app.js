@@ -2,7 +2,7 @@
 const {Worker, isMainThread, workerData} = require('worker_threads');
 
 function stop() {
-    console.log(new Error().stack), process.abort(); // stop
+    process.abort(); // stop
 }
 
 function leaf(act, armed) {
@@ -43,10 +43,8 @@ function leak() {
     for (const kept = [];;) kept.push(new Array(1e5).fill(1.5)); // leak
 }
 
-class QuotaError extends Error {}
-
 function refuse() {
-    throw new QuotaError('no room for ' + process.argv[2] + ' in größe'); // refuse
+    throw new RangeError('no room for ' + process.argv[2] + ' in größe'); // refuse
 }
 
 function readNull() {
@@ -114,12 +112,11 @@ const ways = {
     recurse: () => recurse(3000),
     reject: () => Promise.resolve().then(refuse),
     throwText() {
-        throw 'just text';
+        throw 'just text'; // throwText
     },
     leak, refuse, readNull, grow, callAddon, spin,
 };
 
-Error.stackTraceLimit = 100;
 if (isMainThread)
     ways[process.argv[2]](); // main
 else
