@@ -14,7 +14,7 @@ from support.bugs import needs_kernel_cores
 from support.editing import Elf
 from support.live import build, crash, run, unshared
 from support.packing import compress
-from support.program import INQUEST, SANITIZED, analyze, inquest, names, warning_codes
+from support.program import INQUEST, SANITIZED, analyze, inquest, names, passes_over, warning_codes
 from support.sample import MIB, limited, write
 
 PAYLOAD = """
@@ -285,13 +285,6 @@ def test_a_core_with_nothing_but_registers():
 
     assert warning_codes(report) == ["no-memory", "missing-file"]
     assert report["warnings"][1]["message"].startswith("the program was not found")
-
-
-def passes_over(packed):
-    """Runs an analysis, and returns the report and how many times over it read the file."""
-    script = f'{INQUEST} --json {packed} >report; cat /proc/$$/io'
-    read = int(re.search(r"rchar: (\d+)", run("sh", "-c", script))[1])
-    return json.loads(Path("report").read_text()), read / packed.stat().st_size
 
 
 @needs_kernel_cores

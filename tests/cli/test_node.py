@@ -150,10 +150,10 @@ def test_the_text_has_the_source_and_hides_v8(core):
 
 def test_packed_and_slim_cores_give_the_same_and_one_pass_is_enough(core):
     inquest("slim", core, "-o", "slim")
-    live.run("zstd", "-q1", core, "-o", "packed")
+    live.run("zstd", "-q", "--fast=1000", core, "-o", "packed")
     report, passes = passes_over(Path("packed"))
     assert report["threads"] == analyze("slim")["threads"] == analyze(core)["threads"]
-    assert passes < 2
+    assert passes < 1.5
 
 
 def test_a_running_loop_is_caught_at_any_instruction():

@@ -52,6 +52,13 @@ def analyze(core, *arguments, **options):
     return check_report(json.loads(inquest("analyze", "--json", core, *arguments, **options).stdout.decode("utf-8")))
 
 
+def passes_over(packed):
+    """Runs an analysis, and returns the report and how many times over it read the file."""
+    script = f'{INQUEST} --json {packed} >report; cat /proc/$$/io'
+    read = int(re.search(r"rchar: (\d+)", subprocess.check_output(["sh", "-c", script], text=True))[1])
+    return json.loads(Path("report").read_text()), read / packed.stat().st_size
+
+
 def names(thread):
     """A thread's functions, as the fixtures list them."""
     return [

@@ -1,5 +1,6 @@
-// An addon for sample_node.py. SIGUSR2 stops the main thread twice: where the signal lands, and at V8's
-// next check for interrupts, where it prints V8's own traceback. A byte on stdin ends each stop.
+// An addon for sample_node.py. SIGUSR2 stops the main thread twice: where the signal lands, and at
+// V8's next check for interrupts, where it prints V8's own traceback. A byte on stdin ends each
+// stop.
 #include <node.h>
 
 #include <csignal>
@@ -23,8 +24,10 @@ static void print_traceback(v8::Isolate *isolate, void *)
 
     for (int i = 0; i < trace->GetFrameCount(); i++) {
         auto frame = trace->GetFrame(isolate, i);
-        v8::String::Utf8Value name(isolate, frame->GetFunctionName()), file(isolate, frame->GetScriptName());
-        dprintf(STDERR_FILENO, "frame\t%s\t%s\t%d\n", *name ? *name : "", *file ? *file : "", frame->GetLineNumber());
+        v8::String::Utf8Value name(isolate, frame->GetFunctionName()),
+            file(isolate, frame->GetScriptName());
+        dprintf(STDERR_FILENO, "frame\t%s\t%s\t%d\n", *name ? *name : "", *file ? *file : "",
+                frame->GetLineNumber());
     }
     wait_for_sampler();
 }
