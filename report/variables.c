@@ -152,6 +152,22 @@ json_object *variable_write(const struct inquest_variable *variable)
     return variable_to_json(&shared, variable);
 }
 
+/* Frames that are equal with their variables stay shared, which makes threads quick to group. All
+ * stored frames were alive at once, so their addresses tell them apart. */
+static json_object *frame_with_variables(struct table *shared, struct frame frame,
+                                         const struct inquest_variable *first)
+{
+    uint64_t key = (uintptr_t)frame.stored;
+
+    for (const struct inquest_variable *variable = first; variable; variable = variable->next)
+        key = XXH3_64bits_withSeed(&(uint64_t){variable_hash(variable)}, sizeof key, key);
+    json_object *found = table_get(shared, key);
+    if (found)
+        return json_object_get(found);
+    AUTO_JSON json_object *variables = frame.variables = list_to_json(shared, first);
+    return share(shared, key, frame_write(&frame));
+}
+
 /* Threads share their equal frames, so a frame that gets variables is replaced. */
 static void add_to_thread(struct table *shared, json_object *thread,
                           struct inquest_process *process, size_t index)
@@ -163,9 +179,7 @@ static void add_to_thread(struct table *shared, json_object *thread,
             frame.folded ? NULL : inquest_named_frame(process, index, named_index++);
         const struct inquest_variable *first =
             named ? inquest_frame_variables(process, named) : NULL;
-        AUTO_JSON json_object *variables = first ? list_to_json(shared, first) : NULL;
-        frame.variables = variables;
-        json_object *written = variables ? frame_write(&frame) : NULL;
+        json_object *written = first ? frame_with_variables(shared, frame, first) : NULL;
         if (written)
             json_object_array_put_idx(json_get(thread, "frames"), frame.index, written);
     }

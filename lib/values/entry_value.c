@@ -134,7 +134,7 @@ static bool passes(struct value_frame *caller, Dwarf_Die parameter,
            parameter.addr == wanted->parameter;
 }
 
-bool frame_entry_value(struct value_frame *frame, const struct passed_argument *wanted,
+static bool ask_caller(struct value_frame *frame, const struct passed_argument *wanted,
                        struct typed_number *value)
 {
     struct value_frame *caller = caller_of(frame);
@@ -155,4 +155,33 @@ bool frame_entry_value(struct value_frame *frame, const struct passed_argument *
                                              DW_AT_GNU_call_site_value, value)) &&
                    call_entered_frame(caller, frame);
     return false;
+}
+
+/* In a recursion, each frame's argument may be given in terms of its caller's, so answers are kept.
+ */
+struct entry_answer {
+    struct entry_answer *next;
+    struct passed_argument question;
+    bool is_known;
+    struct typed_number value;
+};
+
+bool frame_entry_value(struct value_frame *frame, const struct passed_argument *wanted,
+                       struct typed_number *value)
+{
+    struct entry_answer answer = {.question = *wanted};
+
+    for (const struct entry_answer *kept = frame->entry_answers; kept; kept = kept->next)
+        if (kept->question.reg == wanted->reg && kept->question.is_pointee == wanted->is_pointee &&
+            kept->question.parameter == wanted->parameter) {
+            if (kept->is_known)
+                *value = kept->value;
+            return kept->is_known;
+        }
+    answer.is_known = ask_caller(frame, wanted, value);
+    answer.value = *value;
+    answer.next = frame->entry_answers;
+    if (!evaluation_is_cut_short(frame->model))
+        frame->entry_answers = arena_copy(&frame->model->unwinder->arena, &answer, sizeof answer);
+    return answer.is_known;
 }

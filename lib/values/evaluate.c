@@ -5,7 +5,7 @@
 #include "lib/values/value.h"
 
 /* An expression can lead to others: in the callers, or of other variables. */
-enum { MAX_NESTING = 32, MAX_NESTED_EVALUATIONS = 128 };
+enum { MAX_NESTING = 64, MAX_NESTED_EVALUATIONS = 256 };
 
 struct evaluation {
     struct value_frame *frame;
@@ -150,6 +150,11 @@ static const struct expression_extras extras = {read_base_type,    read_indexed_
                                                 find_thread_local, read_typed_register,
                                                 read_entry_value,  read_referenced_value};
 
+bool evaluation_is_cut_short(const struct frame_model *model)
+{
+    return model->nested_evaluations > MAX_NESTED_EVALUATIONS;
+}
+
 enum missing frame_evaluate(struct value_frame *frame, const struct location *location,
                             struct bytes code, const uint64_t *pushed, struct typed_number *result)
 {
@@ -165,8 +170,9 @@ enum missing frame_evaluate(struct value_frame *frame, const struct location *lo
                                          &extras};
 
     model->nested_evaluations = model->evaluation_depth ? model->nested_evaluations + 1 : 0;
-    if (model->evaluation_depth == MAX_NESTING ||
-        model->nested_evaluations > MAX_NESTED_EVALUATIONS)
+    if (model->evaluation_depth == MAX_NESTING)
+        model->nested_evaluations += MAX_NESTED_EVALUATIONS;
+    if (evaluation_is_cut_short(model))
         return MISSING_LIMIT;
     model->evaluation_depth++;
     bool is_done = expression_evaluate_typed(code, &context, result);

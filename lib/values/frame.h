@@ -30,6 +30,7 @@ struct value_frame {
     uint64_t cfa, frame_base;
     bool is_guess, has_cfa, in_prologue;
     enum missing frame_base_missing;
+    struct entry_answer *entry_answers;
     struct value_frame *trusting, *original;  /* value_frame_for()'s copy, and in that, the frame */
     const struct inquest_variable *described; /* once its variables have been */
 };
