@@ -12,7 +12,7 @@ import pytest
 from support import elf, shop
 from support.bugs import needs_kernel_cores
 from support.editing import Elf
-from support.live import build, crash, run, unshared
+from support.live import build, crash, unshared
 from support.packing import compress
 from support.program import INQUEST, SANITIZED, analyze, inquest, names, passes_over, warning_codes
 from support.sample import MIB, limited, write

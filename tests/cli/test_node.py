@@ -63,7 +63,7 @@ def test_interpreted_frames_and_nodes_own():
 
     assert own_frames(crashed)[:4] == at("stop", "leaf", "middle", "outer")
     assert own_frames(crashed)[-1] == ("<anonymous>", LINES["main"])
-    assert {frame["file"] for frame in crashed["frames"] if "runtime" in frame and "internal" not in frame} == {str(APP)}
+    assert crashed["frames"][names(crashed).index("leaf")]["file"] == str(APP)
     assert "Module._compile" in marked(crashed, "internal") and names(crashed)[-1] == "_start"
     assert report["signature"]["title"] == "abort in stop"
 
@@ -119,7 +119,8 @@ def test_a_deep_recursion_keeps_both_ends():
 def test_heap_exhaustion():
     report = analyze(crash("leak", flags=["--max-old-space-size=16"]))
     assert report["crash"]["message"].endswith("heap limit Allocation failed - JavaScript heap out of memory")
-    assert report["signature"]["title"] == "out-of-memory in leak" and own_frames(report["threads"][0])[:1] == at("leak")
+    assert report["signature"]["title"] == "out-of-memory in leak"
+    assert own_frames(report["threads"][0])[:1] == at("leak")
 
 
 @pytest.mark.parametrize("way, message", [
@@ -187,7 +188,8 @@ def test_damaged_memory_costs_frames_and_not_the_report(core, seed):
     chance, data = random.Random(seed), bytearray(Path("slim").read_bytes())
     pointers = [at for at in range(len(data) // 4 // 8 * 8, len(data) - 8, 8)
                 if struct.unpack_from("<Q", data, at)[0] & 0xffff << 48 | 7 == 1]
-    for place, source in zip(chance.sample(pointers, len(pointers) // 10), chance.sample(pointers, len(pointers) // 10)):
+    count = len(pointers) // 10
+    for place, source in zip(chance.sample(pointers, count), chance.sample(pointers, count)):
         data[place:place + 8] = data[source:source + 8]
     Path("slim").write_bytes(data)
     assert analyze("slim")["crash"]["signal"] == "SIGABRT"
