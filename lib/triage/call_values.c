@@ -129,17 +129,14 @@ static void bind_symbols(const struct evaluation *evaluation, size_t caller,
     *bindings = (struct term){0};
 }
 
-bool triage_call_argument(const struct triage *triage, size_t caller, unsigned index,
-                          uint64_t *value)
+bool triage_register_argument(const struct triage *triage, size_t caller, uint64_t earlier,
+                              unsigned index, uint64_t *value)
 {
     const struct arch *arch = triage->unwinder->arch;
     struct term bindings[MAX_BINDINGS + 1];
     struct evaluation evaluation;
     struct call call;
 
-    if (!arch->argument_register_count)
-        return triage_register(triage, caller, arch->sp, value) &&
-               memory_word(triage->modules, *value + index * triage->word_size, value);
     if (index >= arch->argument_register_count || !find_call(triage, caller, &call))
         return false;
 
@@ -151,9 +148,43 @@ bool triage_call_argument(const struct triage *triage, size_t caller, unsigned i
         return false;
     bind_symbols(&evaluation, caller, bindings);
     evaluation_init(&evaluation, triage, own, bindings);
+    call.address = earlier ?: call.address;
     run_to_call(&evaluation, start, &call);
     *value = evaluation.registers[arch->argument_registers[index]].offset;
     return !evaluation.registers[arch->argument_registers[index]].symbol;
+}
+
+bool triage_call_argument(const struct triage *triage, size_t caller, unsigned index,
+                          uint64_t *value)
+{
+    const struct arch *arch = triage->unwinder->arch;
+
+    if (arch->argument_register_count)
+        return triage_register_argument(triage, caller, 0, index, value);
+    return triage_register(triage, caller, arch->sp, value) &&
+           memory_word(triage->modules, *value + index * triage->word_size, value);
+}
+
+size_t triage_earlier_calls(const struct triage *triage, size_t caller, uint64_t *calls,
+                            size_t limit)
+{
+    struct instruction instruction;
+    struct call call;
+    size_t count = 0;
+
+    if (!find_call(triage, caller, &call))
+        return 0;
+    for (uint64_t at = find_run(triage, &call);
+         at < call.address && evaluation_fetch(triage, at, &instruction); at += instruction.size) {
+        if (instruction.otherwise) {
+            count = 0;
+        } else if (instruction.flow == FLOW_CALL) {
+            memmove(calls + 1, calls, (limit - 1) * sizeof *calls);
+            *calls = at;
+            count = MIN(count + 1, limit);
+        }
+    }
+    return count;
 }
 
 const char *triage_call_text(const struct triage *triage, size_t caller, unsigned index)

@@ -20,6 +20,15 @@ bool triage_call_argument(const struct triage *triage, size_t caller, unsigned i
 /* The text that an argument points to, or NULL. */
 const char *triage_call_text(const struct triage *triage, size_t caller, unsigned index);
 
+/* The code pointers of the calls that the frame surely made just before its present one, with no
+ * branch between. The latest comes first. Returns their count. */
+size_t triage_earlier_calls(const struct triage *triage, size_t caller, uint64_t *calls,
+                            size_t limit);
+/* An argument that was passed in a register to one of those, or with an `earlier` of 0, to the
+ * present call. */
+bool triage_register_argument(const struct triage *triage, size_t caller, uint64_t earlier,
+                              unsigned index, uint64_t *value);
+
 /* The first argument of the frame's function, which passed it on in its first call: as operator new
  * does with a size. False too if the frame's call cannot be reached from `entry`. */
 bool triage_kept_argument(const struct triage *triage, size_t caller, uint64_t entry,

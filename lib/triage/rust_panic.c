@@ -133,6 +133,33 @@ static bool conclude_unwound(struct triage *triage, struct rust_payload first, c
                            then);
 }
 
+/* The part of a message of the standard library's that says which of its checks failed, or NULL. */
+static const char *failed_check(const char *message)
+{
+    static const char *const starts[] = {"called `Option::unwrap()`",
+                                         "called `Result::unwrap()`",
+                                         "index out of bounds",
+                                         "range start index",
+                                         "range end index",
+                                         "slice index starts",
+                                         "capacity overflow",
+                                         "attempt to divide",
+                                         "attempt to calculate the remainder",
+                                         "attempt to add",
+                                         "attempt to subtract",
+                                         "attempt to multiply",
+                                         "attempt to shift",
+                                         "attempt to negate",
+                                         "internal error: entered unreachable code",
+                                         "not implemented",
+                                         "not yet implemented"};
+
+    for (size_t i = 0; message && i < LENGTH(starts); i++)
+        if (strncmp(message, starts[i], strlen(starts[i])) == 0)
+            return starts[i];
+    return NULL;
+}
+
 static bool explain_panic(struct triage *triage, struct panic panic)
 {
     static const struct {
@@ -156,8 +183,9 @@ static bool explain_panic(struct triage *triage, struct panic panic)
 
     triage->verdict->message = panic.payload.text;
     triage->verdict->location = panic.location;
+    triage->verdict->detail = failed_check(panic.payload.text);
     /* With no names, the frames that a signature takes are the same for every panic. */
-    if (!triage_function(triage, panic.hook + HANDLER + 1))
+    if (!triage->verdict->detail && !triage_function(triage, panic.hook + HANDLER + 1))
         triage->verdict->detail = panic.location;
     return triage_conclude(triage, "panic", "The Rust program panicked%s%s.",
                            panic.location ? " at " : "", panic.location ?: "");

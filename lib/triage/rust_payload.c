@@ -1,10 +1,10 @@
 #include "lib/triage/rust_payload.h"
 
-#include "lib/base/cleanup.h"
+#include "lib/triage/memory_search.h"
 
 #include <sys/param.h>
 
-enum { MAX_LENGTH = 1 << 24, MAX_SEARCHED = 1 << 30, BLOCK_SIZE = 256 << 10, MAX_IN_FLIGHT = 16 };
+enum { MAX_LENGTH = 1 << 24, MAX_IN_FLIGHT = 16 };
 enum { MAX_FORMAT_DISTANCE = 1024 };
 
 const char *rust_string(const struct triage *triage, uint64_t address, uint64_t length)
@@ -62,9 +62,10 @@ struct in_flight {
 
 /* The unwinder notes the stack pointer of the frame that will stop the exception, which tells whose
  * it is. The payload follows the unwinder's part, whose size varies by version. */
-static void note_exception(const struct triage *triage, uint64_t header, struct in_flight *found)
+static void note_exception(const struct triage *triage, uint64_t header, void *context)
 {
     enum { ARM_HANDLER_SP = 32, FIRST_WORD = 4, LAST_WORD = 24 };
+    struct in_flight *found = context;
     uint64_t word = triage->word_size;
     bool is_arm = triage->unwinder->arch->mode_flag;
     struct unwinding panic = {
@@ -80,29 +81,6 @@ static void note_exception(const struct triage *triage, uint64_t header, struct 
         }
 }
 
-/* Code that will abort keeps no pointer to the exception, so the heap is searched for its class.
- * This bypasses the address space, so that a slim core keeps only the pages that had one. */
-static void search_heap(const struct triage *triage, struct in_flight *found)
-{
-    struct address_space *space = &triage->snapshot->space;
-    AUTO_FREE char *block = malloc(BLOCK_SIZE);
-    uint64_t searched = 0;
-
-    ARRAY_FOR_EACH (piece, &space->pieces) {
-        if (!block || !triage_is_writable(triage, piece->start))
-            continue;
-        for (uint64_t at = piece->start; at < piece->end && searched < MAX_SEARCHED;
-             at += BLOCK_SIZE, searched += BLOCK_SIZE) {
-            size_t size = input_read(space->input, piece->offset + (at - piece->start), block,
-                                     MIN(BLOCK_SIZE, piece->end - at));
-            for (size_t i = 0; i + 8 <= size; i += 8)
-                if (memcmp(block + i, "MOZ\0RUST", 8) == 0 ||
-                    memcmp(block + i, "TSUR\0ZOM", 8) == 0)
-                    note_exception(triage, at + i, found);
-        }
-    }
-}
-
 static int compare_handlers(const void *left, const void *right)
 {
     const struct unwinding *a = left, *b = right;
@@ -112,9 +90,12 @@ static int compare_handlers(const void *left, const void *right)
 bool rust_payload_in_flight(const struct triage *triage, unsigned skipped,
                             struct rust_payload *payload)
 {
+    /* "MOZ\0RUST", whose byte order varies by version. */
+    static const uint64_t exception_classes[] = {0x4d4f5a0052555354, 0x54535552005a4f4d};
     struct in_flight found = {0};
 
-    search_heap(triage, &found);
+    /* Code that will abort keeps no pointer to the exception. */
+    search_writable_memory(triage, exception_classes, sizeof(uint64_t), note_exception, &found);
     if (found.count <= skipped)
         return false;
     qsort(found.panics, found.count, sizeof *found.panics, compare_handlers);

@@ -61,6 +61,10 @@ bool triage_stack_is_used_up(const struct triage *triage, uint64_t sp);
 typedef bool triage_rule(struct triage *triage);
 triage_rule explain_undefined_behavior, explain_sanitizer, explain_failed_check,
     explain_libc_message, explain_rust_panic, explain_exception, explain_library_ending,
-    explain_own_fatal, explain_by_function, explain_memory_fault;
+    explain_by_function, explain_memory_fault;
+
+/* For a crash that only its signal explains, once its dying frames are marked: adds what the
+ * program told its own fatal(), and concludes anew if that was a failed check. */
+void add_own_last_words(struct triage *triage);
 
 void find_deadlock(struct triage *triage);

@@ -89,8 +89,8 @@ static bool explain_by_runtime(struct triage *triage)
 static triage_rule *const rules[] = {
     explain_sender,       explain_by_runtime,   explain_undefined_behavior, explain_sanitizer,
     explain_libc_message, explain_failed_check, explain_rust_panic,         explain_library_ending,
-    explain_exception,    explain_by_function,  explain_memory_fault,       explain_own_fatal,
-    explain_abort,        explain_signal,
+    explain_exception,    explain_by_function,  explain_memory_fault,       explain_abort,
+    explain_signal,
 };
 
 static void apply_rules(struct triage *triage)
@@ -108,6 +108,9 @@ static void apply_rules(struct triage *triage)
     }
     while (!(*rule)(triage))
         rule++;
+    find_dying_frames(triage);
+    if (*rule == explain_abort || *rule == explain_signal)
+        add_own_last_words(triage);
     /* No value is to blame when the stack runs out. */
     if (!access || strcmp(verdict->cause, "stack-overflow") == 0)
         return;
@@ -129,7 +132,6 @@ static void explain(struct triage *triage, const struct first_fault *fault)
     triage->frames = crashed->stack->frames + fault->frame;
     triage->frame_count = crashed->stack->count - fault->frame;
     apply_rules(triage);
-    find_dying_frames(triage);
 }
 
 /* Does the cause say how the process was ended, and nothing of why? */

@@ -94,9 +94,10 @@ void frame_set_pc(struct unwinder *unwinder, struct frame *frame, uint64_t pc, b
 const struct signal_layout *frame_signal_layout(struct unwinder *unwinder,
                                                 const struct frame *frame);
 /* The layout and address of the signal frame that a handler has just returned from, to this frame.
- * NULL if there is none below the stack pointer, as when the handler had a stack of its own. */
+ * NULL unless it starts at most `distance` bytes below `top`. */
 const struct signal_layout *frame_spent_signal_layout(struct unwinder *unwinder,
-                                                      const struct frame *frame, uint64_t *address);
+                                                      const struct frame *frame, uint64_t top,
+                                                      uint64_t distance, uint64_t *address);
 const struct signal_layout *trampoline_at(struct unwinder *unwinder, uint64_t pc);
 
 /* Leaves `caller->trust` to the method. */

@@ -23,8 +23,12 @@ def handlers(tmp_path_factory):
     ("overflow", "stack-overflow in descend"),
     pytest.param("float", "arithmetic-error in misbehave", marks=x86_only),
 ])
-def test_a_handler_that_raised_the_signal_and_returned(handlers, bug, title):
-    report = analyze(live.crash(handlers, bug, "return", "-"))
+@pytest.mark.parametrize("handler", ["return", "return-on-own-stack"])
+def test_a_handler_that_raised_the_signal_and_returned(handlers, bug, title, handler):
+    core = live.crash(handlers, bug, handler, "-")
+    report = analyze(core)
+    inquest("slim", core, "-o", "slim")
+    assert analyze("slim")["crash"] == report["crash"]
     assert report["signature"]["title"] == title
     crash = report["crash"]
     assert (crash["code"], crash["first_fault"]["signal"]) == ("SI_TKILL", crash["signal"])

@@ -204,16 +204,26 @@ def test_d():
     }, "--DRT-trapExceptions=0")
 
 
+REQUIRED = '(unsigned int)three < 2 && "no room left"'
 OWN_FATAL = {
     "chain": ("abort", None, "bad index"),
     "formatted": ("abort", None, "page -7 of db: 0x00ff ab  | -100000% x cu 1"),
     "with_float": ("abort", None, "7 took %f s in %s"),
-    "one_word": ("abort", None, "ready"),
-    "modulo": ("abort", None, "n %d == 0"),
+    "one_word": ("assertion", "ready", "ready"),
+    "modulo": ("assertion", "n %d == 0", "n %d == 0"),
+    "required": ("assertion", REQUIRED, REQUIRED),
+    "prose": ("abort", None, "the index (a tree) is lost!"),
+    "complained": ("assertion", "three != 3", "three != 3"),
+    "printed_earlier": SILENT,
+    "printed_then_worked": SILENT,
     "place_only": SILENT,
     "made_at_run_time": SILENT,
     "unused": SILENT,
     "may_return": SILENT,
+}
+NATIVE = {
+    "trapped": (Like("…"), None, "the queue is corrupt"),  # which signal a trap is depends on the processor
+    "printed": ("abort", None, "page 7 of db is lost"),
 }
 NAMED = {
     "redis": ("assertion", "three == 4", "three == 4"),
@@ -227,7 +237,7 @@ NAMED = {
 @pytest.mark.parametrize("compiler, flags, named", [("gcc", "-O0", NAMED), ("gcc", "-O2 -s", {}),
                                                     ("clang", "-O2", NAMED)])
 def test_a_fatal_function_of_the_programs_own(compiler, flags, named):
-    check(build("own_fatal.c", *flags.split(), compiler=compiler), OWN_FATAL | named)
+    check(build("own_fatal.c", *flags.split(), compiler=compiler), OWN_FATAL | NATIVE | named)
 
 
 def test_the_arguments_of_a_function_are_not_those_of_one_inlined_into_it():

@@ -18,6 +18,7 @@ MESSAGES = {
     "long": "very " * 200 + "long",
     "any": None,
 }
+CHECKS = ["index out of bounds", "called `Option::unwrap()`", "called `Result::unwrap()`"]
 # The distribution's, and a newer one if that comes first on the PATH.
 COMPILERS = sorted({shutil.which("rustc") or "rustc", shutil.which("rustc", path="/usr/bin") or "rustc"})
 
@@ -43,7 +44,8 @@ def test_a_panic_that_aborts(compiler):
             assert (crash["cause"], crash.get("message")) == ("panic", MESSAGES[name])
             assert crash["location"].startswith(f"{SOURCE}:{LINES[name][1]}:") and crash["location"] in crash["summary"]
             # A line that shifts must not start a new group where names can tell bugs apart.
-            assert crash.get("detail") == (crash["location"] if program == stripped else None)
+            check = next((start for start in CHECKS if (MESSAGES[name] or "").startswith(start)), None)
+            assert crash.get("detail") == (check or (crash["location"] if program == stripped else None))
         for hook in "silent_hook", "aborting_hook":
             assert report_of(program, "formatted", hook)["crash"]["message"] == MESSAGES["formatted"]
     assert len({report["signature"]["hash"] for report in reports.values()}) == len(MESSAGES)

@@ -2,53 +2,32 @@
 
 #include "lib/base/cleanup.h"
 #include "lib/triage/call_values.h"
+#include "lib/triage/libraries/call_arguments.h"
 #include "lib/unwind/locator/paths.h"
 
 #include <endian.h>
-#include <fnmatch.h>
 #include <sys/param.h>
 
-enum { MAX_ARGUMENTS = 6, MAX_LINE = 1 << 20, NEARBY_CODE = 32 << 10, SHORT_CALL_SIZE = 5 };
+enum { MAX_ARGUMENTS = 6, NEARBY_CODE = 32 << 10, SHORT_CALL_SIZE = 5 };
 
-/* NULL unless the argument points into a module's constants. */
-static const char *literal_argument(const struct triage *triage, size_t caller, unsigned index)
+static struct call_arguments passed_by(const struct triage *triage,
+                                       const struct inquest_named_frame *caller)
 {
-    uint64_t address;
-
-    if (!triage_call_argument(triage, caller, index, &address) ||
-        triage_is_writable(triage, address) || !module_map_find(triage->modules, address))
-        return NULL;
-    return triage_text(triage, address, MAX_MESSAGE_SIZE);
-}
-
-static bool is_line_argument(const struct triage *triage, size_t caller, unsigned index)
-{
-    uint64_t line;
-
-    return index < MAX_ARGUMENTS && triage_call_argument(triage, caller, index, &line) &&
-           (uint32_t)line && (uint32_t)line < MAX_LINE;
+    return (struct call_arguments){triage, frame_index(triage, caller) - 1, .is_direct = true};
 }
 
 bool passes_own_location(const struct triage *triage, const struct inquest_named_frame *frame)
 {
-    const char *file = frame->location->file;
-    size_t caller = frame_index(triage, frame);
-
-    for (unsigned i = 0; i < MAX_ARGUMENTS; i++) {
-        const char *text = literal_argument(triage, caller, i);
-        if (text &&
-            (file ? strcmp(basename(text), basename(file)) == 0
-                  : fnmatch("*.[ch]?(c|h|pp|xx)", text, FNM_EXTMATCH) == 0) &&
-            (is_line_argument(triage, caller, i + 1) || is_line_argument(triage, caller, i - 1)))
-            return true;
-    }
-    return false;
+    struct call_arguments arguments = passed_by(triage, frame);
+    return call_place(&arguments, frame->location->file).file;
 }
 
 bool passes_literal(const struct triage *triage, const struct inquest_named_frame *frame)
 {
+    struct call_arguments arguments = passed_by(triage, frame);
+
     for (unsigned i = 0; i < MAX_ARGUMENTS && frame->kind != INQUEST_FRAME_TAIL_CALL; i++)
-        if (literal_argument(triage, frame_index(triage, frame), i))
+        if (call_literal(&arguments, i))
             return true;
     return false;
 }

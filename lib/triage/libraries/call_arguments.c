@@ -5,6 +5,10 @@
 #include "lib/unwind/locator/paths.h"
 #include "lib/values/value.h"
 
+#include <fnmatch.h>
+
+enum { MAX_LINE = 1 << 20, MAX_PLACE_ARGUMENTS = 6 };
+
 static bool find_stored(const struct triage *triage, size_t index, const struct machine *machine,
                         struct value wanted, uint64_t *value)
 {
@@ -53,7 +57,7 @@ static void read_copies(struct call_arguments *arguments, const struct function_
     }
 }
 
-static const char *symbol_at(const struct triage *triage, uint64_t pointer)
+const char *symbol_at(const struct triage *triage, uint64_t pointer)
 {
     uint64_t address = arch_code_address(triage->unwinder->arch, pointer);
     struct module *module = module_map_find(triage->modules, address);
@@ -125,6 +129,8 @@ static bool argument_by_code(const struct call_arguments *arguments, unsigned nu
     size_t caller = arguments->index + 1;
     uint64_t sp;
 
+    if (arguments->earlier_call)
+        return triage_register_argument(triage, caller, arguments->earlier_call, number, value);
     /* A tail call leaves its arguments in the same place. */
     if (number >= arch->argument_register_count)
         return !arguments->is_gone && caller < triage->frame_count &&
@@ -160,4 +166,46 @@ bool call_slice(const struct call_arguments *arguments, unsigned number, uint64_
     for (size_t i = 0; i < 2; i++)
         slice[i] = bytes_decode(bytes + i * size, size, triage->snapshot->space.format);
     return true;
+}
+
+const char *call_literal(const struct call_arguments *arguments, unsigned number)
+{
+    const struct triage *triage = arguments->triage;
+    uint64_t address;
+
+    if (!call_argument(arguments, number, &address) || triage_is_writable(triage, address) ||
+        !module_map_find(triage->modules, address))
+        return NULL;
+    return triage_text(triage, address, MAX_MESSAGE_SIZE);
+}
+
+/* 0 if the argument cannot be one. */
+static uint32_t line_argument(const struct call_arguments *arguments, unsigned number)
+{
+    uint64_t line;
+
+    return number < MAX_PLACE_ARGUMENTS && call_argument(arguments, number, &line) &&
+                   (uint32_t)line < MAX_LINE
+               ? (uint32_t)line
+               : 0;
+}
+
+static bool is_source_file(const char *text, const char *own_file)
+{
+    if (own_file)
+        return strcmp(basename(text), basename(own_file)) == 0;
+    return !strchr(text, ' ') && fnmatch("*.@([ch]?(c|h|pp|xx)|inc|[yl])", text, FNM_EXTMATCH) == 0;
+}
+
+struct passed_place call_place(const struct call_arguments *arguments, const char *own_file)
+{
+    for (unsigned i = 0; i < MAX_PLACE_ARGUMENTS; i++) {
+        const char *file = call_literal(arguments, i);
+        if (!file || !is_source_file(file, own_file))
+            continue;
+        uint32_t line = line_argument(arguments, i + 1) ?: line_argument(arguments, i - 1);
+        if (line)
+            return (struct passed_place){file, line, i};
+    }
+    return (struct passed_place){0};
 }

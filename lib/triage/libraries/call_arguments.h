@@ -10,7 +10,8 @@ struct call_arguments {
     uint64_t entry; /* the function's; 0 if unknown */
     struct position position;
     const struct inquest_named_frame *named; /* if set, its DWARF is the last resort */
-    bool is_direct;   /* the caller called this very function, with no tail call between */
+    uint64_t earlier_call; /* if set, they are of this one of triage_earlier_calls() instead */
+    bool is_direct;        /* the caller called this very function, with no tail call between */
     bool is_gone;     /* the function has no frame: it was inlined, or has left by a tail call */
     bool is_variadic; /* the function stored the last registers, as va_start() needs */
     bool is_clone;    /* the compiler made the function, and may have dropped arguments */
@@ -20,6 +21,9 @@ struct call_arguments {
 };
 
 struct call_arguments call_arguments_read(const struct triage *triage, size_t index);
+
+/* The symbol at a code pointer, not demangled; or NULL. */
+const char *symbol_at(const struct triage *triage, uint64_t pointer);
 
 /* These two are of the function that the frame's caller called, which may have left the stack by a
  * tail call. The symbol is not demangled, and is NULL if unknown. */
@@ -32,3 +36,14 @@ bool call_slice(const struct call_arguments *arguments, unsigned number, uint64_
 
 /* Counts from 0. False if the value is lost. */
 bool call_argument(const struct call_arguments *arguments, unsigned number, uint64_t *value);
+/* The text that it points to, if that is among a module's constants; else NULL. */
+const char *call_literal(const struct call_arguments *arguments, unsigned number);
+
+/* A place in the source, as a macro passes __FILE__ and __LINE__ side by side. */
+struct passed_place {
+    const char *file; /* NULL if the call has none */
+    uint32_t line;
+    unsigned file_argument;
+};
+/* The file must be `own_file`, or any C or C++ source if that is NULL. */
+struct passed_place call_place(const struct call_arguments *arguments, const char *own_file);

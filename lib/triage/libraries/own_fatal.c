@@ -1,14 +1,19 @@
-/* The text that the program gave to a fatal() of its own: a function that cannot return, and that
- * hands a literal on to another function on its way to abort(). Text that was made at run time
- * could be any of the program's data, so it is read only as a value in a literal format. */
+/* The text that the program gave to its own way of dying, which lib/triage/dying has marked. Text
+ * that was made at run time could be any of the program's data, so it is read only as a value in a
+ * literal format. */
+#include "lib/base/known_libraries.h"
+#include "lib/triage/dying/calls.h"
+#include "lib/triage/known_frames.h"
 #include "lib/triage/libraries/call_format.h"
 #include "lib/triage/libraries/callers.h"
-#include "lib/triage/libraries/text_place.h"
+#include "lib/triage/libraries/printed_text.h"
 #include "lib/unwind/locator/paths.h"
 
+#include <ctype.h>
+#include <inttypes.h>
 #include <sys/param.h>
 
-enum { MAX_CHAIN = 8, MAX_ARGUMENTS = 8 };
+enum { MAX_ARGUMENTS = 8 };
 
 /* Finds the arguments that a function passes to others. Bit 0 of each mask is for the first. */
 struct use_walk {
@@ -81,7 +86,7 @@ static unsigned used_arguments(struct call_arguments *arguments, unsigned used_b
 {
     struct code *code = &arguments->triage->unwinder->code;
     struct use_walk self = {{code, &UNBOUNDED, on_instruction, on_call, on_leave},
-                            arguments->position.pc,
+                            arguments->position.in_call ? arguments->position.pc : 0,
                             used_by_callee};
     struct path start = {.address = arguments->entry};
 
@@ -92,63 +97,159 @@ static unsigned used_arguments(struct call_arguments *arguments, unsigned used_b
     return self.used;
 }
 
-static const char *literal_argument(const struct call_arguments *arguments, unsigned number)
+static bool is_word_character(char character)
 {
-    const struct triage *triage = arguments->triage;
-    uint64_t address;
-
-    if (!call_argument(arguments, number, &address) || triage_is_writable(triage, address) ||
-        !module_map_find(triage->modules, address))
-        return NULL;
-    return triage_text(triage, address, MAX_MESSAGE_SIZE);
+    return isalnum((unsigned char)character) || character == '_';
 }
 
-static bool is_source_file(const struct triage *triage, const char *text)
+/* __PRETTY_FUNCTION__, as in "void shop::pay(int) const". */
+static bool is_declaration(const char *text)
 {
-    return text_match(triage, text, "^[^ ]+\\.(c|cc|cpp|cxx|h|hh|hpp|hxx|inc|y|l)$");
+    const char *open = strchr(text, '('), *close = strrchr(text, ')'), *space = strchr(text, ' ');
+
+    return open && close && space && space < open && is_word_character(space[-1]) &&
+           !strchr(text, '%') && strcspn(text, "=!|+-") > (size_t)(open - text) &&
+           (is_word_character(open[-1]) || open[-1] == '>') &&
+           (!close[1] || strncmp(close, ") const", 7) == 0 || strncmp(close, ") [", 3) == 0);
 }
 
-/* The first literal of several words; or one word with a source file after it, as a check's macro
- * passes its condition. A single word alone could be a name or a tag. */
+/* Prose has words side by side. An expression has operators between them, except within brackets
+ * and quotes, as in `(unsigned long)n > 0 && "no room"`. */
+static bool is_expression(const char *text)
+{
+    bool is_quoted = false, has_operator = false, follows_word = false;
+    int depth = 0;
+
+    for (const char *at = text; *at; at++) {
+        is_quoted ^= *at == '"';
+        depth += is_quoted ? 0 : (*at == '(') - (*at == ')');
+        has_operator |= !is_quoted && strchr("=<>!&|([", *at) && (*at != '!' || at[1]);
+        if (*at == ' ')
+            continue;
+        bool is_word = !is_quoted && !depth && is_word_character(*at);
+        if (is_word && follows_word && at[-1] == ' ')
+            return false;
+        follows_word = is_word || (!is_quoted && !depth && strchr(":,", *at));
+    }
+    return has_operator && !depth && !is_quoted;
+}
+
+static bool names_function(const char *text, const struct inquest_named_frame *frame)
+{
+    const char *function = frame->location->function,
+               *at = function ? strstr(function, text) : NULL;
+
+    return at && (at == function || at[-1] == ':') && !is_word_character(at[strlen(text)]);
+}
+
+/* The condition that a check's macro passed along with its place, or NULL. One word alone could be
+ * a name or a tag, so it counts only straight before the file, where assert() has it. */
+static const char *condition_of(const struct call_arguments *arguments, struct passed_place place,
+                                const struct inquest_named_frame *caller)
+{
+    static const char prefix[] = "assertion failed: ";
+
+    for (unsigned i = 0; i <= place.file_argument + 3; i++) {
+        const char *text = i == place.file_argument ? NULL : call_literal(arguments, i);
+        if (!text || (i && is_declaration(text)) || names_function(text, caller))
+            continue;
+        /* What follows a format is its values. */
+        if (strchr(text, '%') && i > place.file_argument && !strstr(text, " % "))
+            return NULL;
+        if (strncasecmp(text, prefix, strlen(prefix)) == 0)
+            return text + strlen(prefix);
+        if (is_expression(text) || (!i && place.file_argument == 1 && !strchr(text, ' ')))
+            return text;
+        if (strchr(text, ' '))
+            return NULL;
+    }
+    return NULL;
+}
+
+/* The first literal of several words, of those that the function hands on. */
 static const char *given_text(const struct call_arguments *arguments, unsigned used)
 {
-    const struct triage *triage = arguments->triage;
-    const char *literals[MAX_ARGUMENTS + 1] = {0};
     bool has_gaps = false;
 
-    for (unsigned i = 0; i < MAX_ARGUMENTS; i++)
-        literals[i] = used >> i & 1 ? literal_argument(arguments, i) : NULL;
-    if (literals[0] && literals[1] && is_source_file(triage, literals[1]))
-        return literals[0];
     for (unsigned i = 0; i < MAX_ARGUMENTS; i++) {
-        /* __PRETTY_FUNCTION__ has several words too. */
-        if (!literals[i] || !strchr(literals[i], ' ') ||
-            (i && text_match(triage, literals[i],
-                             "^[^%]+ [*&]*[[:alnum:]_:~<>]+\\([^%]*\\)( const)?( \\[.*])?$")))
-            continue;
-        return arguments->is_variadic && !arguments->is_clone ? call_format(arguments, i, &has_gaps)
-                                                              : literals[i];
+        const char *text = used >> i & 1 ? call_literal(arguments, i) : NULL;
+        if (text && strchr(text, ' ') && !(i && is_declaration(text)))
+            return arguments->is_variadic && !arguments->is_clone
+                       ? call_format(arguments, i, &has_gaps)
+                       : text;
     }
     return NULL;
 }
 
 /* The outermost function with a text decides: the inner ones may add a banner of their own. */
-bool explain_own_fatal(struct triage *triage)
+static const char *chain_text(const struct triage *triage, const struct inquest_named_frame *first,
+                              const struct inquest_named_frame *caller)
 {
-    struct code *code = &triage->unwinder->code;
-    const struct inquest_named_frame *raiser = frame_outside(triage, 0, LIBRARY_C);
+    const char *text = NULL;
     unsigned used = 0;
 
-    if (triage->signal.number != LINUX_SIGABRT || !raiser)
-        return false;
-    size_t first = (size_t)(raiser->machine - triage->frames);
-    for (size_t index = first; index < first + MAX_CHAIN && index < triage->frame_count; index++) {
+    for (size_t index = frame_index(triage, first); index < frame_index(triage, caller); index++) {
         struct call_arguments arguments = call_arguments_read(triage, index);
-        if (!arguments.entry || !callee_of(code, arguments.entry).never_returns)
-            break;
-        used = used_arguments(&arguments, used);
-        triage->verdict->message = given_text(&arguments, used) ?: triage->verdict->message;
+        used = arguments.entry ? used_arguments(&arguments, used) : 0;
+        text = given_text(&arguments, used) ?: text;
     }
-    return triage->verdict->message &&
-           triage_conclude(triage, "abort", "It reported a fatal error, and called abort().");
+    return text;
+}
+
+/* Of a function that may have been inlined or cloned, or have left by a tail call. */
+static struct call_arguments arguments_of(const struct triage *triage,
+                                          const struct inquest_named_frame *frame)
+{
+    size_t index = frame_index(triage, frame);
+    struct call_arguments arguments = {triage, index, .is_gone = true}, unknown = arguments;
+
+    if (frame->kind == INQUEST_FRAME_TAIL_CALL)
+        return frame[1].kind == INQUEST_FRAME_TAIL_CALL
+                   ? unknown
+                   : call_arguments_as_passed(triage, index - 1);
+    if (frame->kind == INQUEST_FRAME_MACHINE)
+        arguments = call_arguments_read(triage, index);
+    if (arguments.is_clone)
+        arguments = unknown;
+    arguments.named = frame;
+    return arguments;
+}
+
+/* The place counts only if the function's caller is there, or else has no source file. */
+static const char *read_check(struct triage *triage, const struct inquest_named_frame *frame)
+{
+    struct call_arguments arguments = arguments_of(triage, frame);
+    const char *own_file = frame[1].location->file;
+    struct passed_place place = call_place(&arguments, own_file);
+
+    /* Without DWARF, a function that has left by a tail call has no frame. */
+    if (!place.file && frame->kind == INQUEST_FRAME_MACHINE && !arguments.is_direct &&
+        frame[1].kind != INQUEST_FRAME_TAIL_CALL) {
+        arguments = call_arguments_as_passed(triage, frame_index(triage, frame));
+        place = call_place(&arguments, own_file);
+    }
+    if (!place.file)
+        return NULL;
+    triage->verdict->location = arena_format(triage->arena, "%s:%" PRIu32, place.file, place.line);
+    return condition_of(&arguments, place, frame + 1);
+}
+
+void add_own_last_words(struct triage *triage)
+{
+    struct inquest_verdict *verdict = triage->verdict;
+    const struct inquest_named_frame *first = frame_outside(triage, 0, LIBRARY_C),
+                                     *caller = triage->crashed->named + verdict->dying_frames;
+
+    if (!first || frame_library(triage, first) != LIBRARY_NONE)
+        return;
+    const char *condition = caller > first ? read_check(triage, caller - 1) : NULL;
+    verdict->message = chain_text(triage, first, caller) ?: condition;
+    if (!verdict->message && first > triage->crashed->named &&
+        function_is_among(first[-1].location->function, signal_senders))
+        verdict->message = text_printed_before_abort(triage, frame_index(triage, first));
+    verdict->detail = condition;
+    if (condition)
+        triage_conclude(triage, "assertion", "One of the program's own checks failed.");
+    else if (verdict->message && triage->signal.number == LINUX_SIGABRT)
+        triage_conclude(triage, "abort", "It reported a fatal error, and aborted.");
 }

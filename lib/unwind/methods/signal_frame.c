@@ -5,8 +5,6 @@
 #include <sys/param.h>
 
 enum { MAX_TRAMPOLINE_SIZE = 16, MAX_CONTEXT_SIZE = 512 };
-/* With the widest vector and matrix registers in it. */
-enum { MAX_SIGNAL_FRAME_DISTANCE = 96 << 10 };
 
 const struct signal_layout *trampoline_at(struct unwinder *unwinder, uint64_t pc)
 {
@@ -95,18 +93,19 @@ static bool context_is_of(struct unwinder *unwinder, const struct signal_layout 
 }
 
 const struct signal_layout *frame_spent_signal_layout(struct unwinder *unwinder,
-                                                      const struct frame *frame, uint64_t *address)
+                                                      const struct frame *frame, uint64_t top,
+                                                      uint64_t distance, uint64_t *address)
 {
-    uint64_t sp = frame_sp(unwinder, frame), step = arch_word_size(unwinder->arch);
-    const struct segment *stack = address_space_segment(unwinder->space, sp);
-    uint64_t room = stack ? MIN(sp - stack->start, MAX_SIGNAL_FRAME_DISTANCE) : 0;
+    uint64_t step = arch_word_size(unwinder->arch);
+    const struct segment *stack = address_space_segment(unwinder->space, top);
+    uint64_t room = stack ? MIN(top - stack->start, distance) : 0;
 
-    for (uint64_t depth = step + sp % step; depth <= room; depth += step)
+    for (uint64_t depth = step + top % step; depth <= room; depth += step)
         for (const struct signal_layout *layout = unwinder->arch->signal_layouts; layout->map;
              layout++)
-            if (context_is_of(unwinder, layout, sp - depth, frame) &&
-                marks_match(unwinder, layout, sp - depth)) {
-                *address = sp - depth;
+            if (context_is_of(unwinder, layout, top - depth, frame) &&
+                marks_match(unwinder, layout, top - depth)) {
+                *address = top - depth;
                 return layout;
             }
     return NULL;

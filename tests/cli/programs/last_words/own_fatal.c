@@ -56,6 +56,29 @@ WHOLE _Noreturn void stop_at(const char *file, int line, const char *function)
     abort();
 }
 
+WHOLE _Noreturn void require_failed(const char *file, int line, const char *function,
+                                    const char *text)
+{
+    fprintf(stderr, "%s:%d: %s: ", file, line, function);
+    fputs(text, stderr);
+    abort();
+}
+#define REQUIRE_FAILED(text) require_failed(__FILE__, __LINE__, __func__, text)
+
+/* It serves warnings too, so it can return. */
+WHOLE void complain(const char *condition, const char *file, int line)
+{
+    fprintf(stderr, "%s:%d: %s", file, line, condition);
+    if (three)
+        abort();
+}
+
+WHOLE _Noreturn void trap_with(const char *why)
+{
+    fputs(why, stderr);
+    __builtin_trap();
+}
+
 WHOLE void open_or_abort(const char *path)
 {
     if (!fopen(path, "r"))
@@ -144,6 +167,46 @@ BUG(modulo)
     if (three)
         check_failed("n %d == 0", __FILE__, __LINE__);
 }
+BUG(required)
+{
+    if (three)
+        REQUIRE_FAILED("(unsigned int)three < 2 && \"no room left\"");
+}
+BUG(prose)
+{
+    if (three)
+        REQUIRE_FAILED("the index (a tree) is lost!");
+}
+BUG(complained)
+{
+    complain("three != 3", __FILE__, __LINE__);
+    three = 0;
+}
+BUG(trapped)
+{
+    if (three)
+        trap_with("the queue is corrupt");
+}
+BUG(printed)
+{
+    if (three) {
+        fprintf(stderr, "page %d of %s is lost\n", 7, "db");
+        fflush(stderr);
+        abort();
+    }
+}
+BUG(printed_earlier)
+{
+    fputs("opening the file\n", stderr);
+    if (three)
+        abort();
+}
+BUG(printed_then_worked)
+{
+    fputs("opening the file\n", stderr);
+    fopen("/no such file", "r");
+    abort();
+}
 BUG(place_only)
 {
     if (three)
@@ -191,6 +254,13 @@ int main(int argc, char **argv)
     RUN(with_float);
     RUN(one_word);
     RUN(modulo);
+    RUN(required);
+    RUN(prose);
+    RUN(complained);
+    RUN(trapped);
+    RUN(printed);
+    RUN(printed_earlier);
+    RUN(printed_then_worked);
     RUN(place_only);
     RUN(made_at_run_time);
     RUN(unused);
