@@ -240,6 +240,13 @@ def test_a_fatal_function_of_the_programs_own(compiler, flags, named):
     check(build("own_fatal.c", *flags.split(), compiler=compiler), OWN_FATAL | NATIVE | named)
 
 
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_check_whose_reporter_the_compiler_has_specialised(compiler):
+    conditions = {"low": "three > 4", "high": "three < 2", "once": "three == 0", "ensured": "three == 5"}
+    check(build("static_checks.c", "-O2", "-g", compiler=compiler),
+          {bug: ("assertion", condition, condition) for bug, condition in conditions.items()})
+
+
 def test_the_arguments_of_a_function_are_not_those_of_one_inlined_into_it():
     check(build("own_fatal.c", "-O2", "-g", compiler="gcc"), {"inlined": ("assertion", "three < 0", "three < 0")})
 

@@ -19,7 +19,7 @@ static struct call_arguments passed_by(const struct triage *triage,
 bool passes_own_location(const struct triage *triage, const struct inquest_named_frame *frame)
 {
     struct call_arguments arguments = passed_by(triage, frame);
-    return call_place(&arguments, frame->location->file).file;
+    return call_place(&arguments, frame->location).file;
 }
 
 bool passes_literal(const struct triage *triage, const struct inquest_named_frame *frame)

@@ -197,15 +197,22 @@ static bool is_source_file(const char *text, const char *own_file)
     return !strchr(text, ' ') && fnmatch("*.@([ch]?(c|h|pp|xx)|inc|[yl])", text, FNM_EXTMATCH) == 0;
 }
 
-struct passed_place call_place(const struct call_arguments *arguments, const char *own_file)
+struct passed_place call_place(const struct call_arguments *arguments,
+                               const struct inquest_location *caller)
 {
+    bool has_literal = false;
+
     for (unsigned i = 0; i < MAX_PLACE_ARGUMENTS; i++) {
         const char *file = call_literal(arguments, i);
-        if (!file || !is_source_file(file, own_file))
+        has_literal |= file != NULL;
+        if (!file || !is_source_file(file, caller->file))
             continue;
         uint32_t line = line_argument(arguments, i + 1) ?: line_argument(arguments, i - 1);
         if (line)
             return (struct passed_place){file, line, i};
     }
+    for (unsigned i = 0; i < MAX_PLACE_ARGUMENTS && has_literal && caller->line; i++)
+        if (line_argument(arguments, i) == caller->line)
+            return (struct passed_place){caller->file, caller->line, i};
     return (struct passed_place){0};
 }

@@ -45,5 +45,8 @@ struct passed_place {
     uint32_t line;
     unsigned file_argument;
 };
-/* The file must be `own_file`, or any C or C++ source if that is NULL. */
-struct passed_place call_place(const struct call_arguments *arguments, const char *own_file);
+/* The file must be the caller's own, or any C or C++ source if that is unknown. A compiler drops an
+ * argument that is the same in every call, so the caller's very line and a literal suffice too;
+ * `file_argument` is then the line's. */
+struct passed_place call_place(const struct call_arguments *arguments,
+                               const struct inquest_location *caller);

@@ -144,12 +144,12 @@ static bool names_function(const char *text, const struct inquest_named_frame *f
 
 /* The condition that a check's macro passed along with its place, or NULL. One word alone could be
  * a name or a tag, so it counts only straight before the file, where assert() has it. */
-static const char *condition_of(const struct call_arguments *arguments, struct passed_place place,
-                                const struct inquest_named_frame *caller)
+static const char *condition_of(const struct call_arguments *arguments, unsigned first,
+                                struct passed_place place, const struct inquest_named_frame *caller)
 {
     static const char prefix[] = "assertion failed: ";
 
-    for (unsigned i = 0; i <= place.file_argument + 3; i++) {
+    for (unsigned i = first; i <= place.file_argument + 3; i++) {
         const char *text = i == place.file_argument ? NULL : call_literal(arguments, i);
         if (!text || (i && is_declaration(text)) || names_function(text, caller))
             continue;
@@ -215,23 +215,30 @@ static struct call_arguments arguments_of(const struct triage *triage,
     return arguments;
 }
 
-/* The place counts only if the function's caller is there, or else has no source file. */
-static const char *read_check(struct triage *triage, const struct inquest_named_frame *frame)
+/* The arguments by which `frame`, the outermost of the way of dying, was told of the crash. */
+static struct call_arguments told_arguments(const struct triage *triage,
+                                            const struct inquest_named_frame *frame)
 {
     struct call_arguments arguments = arguments_of(triage, frame);
-    const char *own_file = frame[1].location->file;
-    struct passed_place place = call_place(&arguments, own_file);
 
-    /* Without DWARF, a function that has left by a tail call has no frame. */
-    if (!place.file && frame->kind == INQUEST_FRAME_MACHINE && !arguments.is_direct &&
-        frame[1].kind != INQUEST_FRAME_TAIL_CALL) {
-        arguments = call_arguments_as_passed(triage, frame_index(triage, frame));
-        place = call_place(&arguments, own_file);
-    }
+    /* Without DWARF, a function that has left by a tail call has no frame. Nor does the DWARF of a
+     * clone always say where its arguments went. */
+    if (frame->kind == INQUEST_FRAME_MACHINE && !arguments.is_direct &&
+        frame[1].kind != INQUEST_FRAME_TAIL_CALL && !call_place(&arguments, frame[1].location).file)
+        return call_arguments_as_passed(triage, frame_index(triage, frame));
+    return arguments;
+}
+
+/* Sets the location, and the detail, if the arguments from `first` on hold them. */
+static void read_check(struct triage *triage, const struct call_arguments *arguments,
+                       unsigned first, const struct inquest_named_frame *caller)
+{
+    struct passed_place place = call_place(arguments, caller->location);
+
     if (!place.file)
-        return NULL;
+        return;
     triage->verdict->location = arena_format(triage->arena, "%s:%" PRIu32, place.file, place.line);
-    return condition_of(&arguments, place, frame + 1);
+    triage->verdict->detail = condition_of(arguments, first, place, caller);
 }
 
 void add_own_last_words(struct triage *triage)
@@ -239,16 +246,22 @@ void add_own_last_words(struct triage *triage)
     struct inquest_verdict *verdict = triage->verdict;
     const struct inquest_named_frame *first = frame_outside(triage, 0, LIBRARY_C),
                                      *caller = triage->crashed->named + verdict->dying_frames;
+    struct printed_text printed = {0};
 
     if (!first || frame_library(triage, first) != LIBRARY_NONE)
         return;
-    const char *condition = caller > first ? read_check(triage, caller - 1) : NULL;
-    verdict->message = chain_text(triage, first, caller) ?: condition;
-    if (!verdict->message && first > triage->crashed->named &&
+    if (first > triage->crashed->named &&
         function_is_among(first[-1].location->function, signal_senders))
-        verdict->message = text_printed_before_abort(triage, frame_index(triage, first));
-    verdict->detail = condition;
-    if (condition)
+        printed = text_printed_before_abort(triage, frame_index(triage, first));
+    if (caller > first) {
+        struct call_arguments told = told_arguments(triage, caller - 1);
+        read_check(triage, &told, 0, caller);
+        /* The compiler may have put the arguments into the function's code. */
+        if (!verdict->location && printed.text && caller == first + 1)
+            read_check(triage, &printed.arguments, printed.first_value, caller);
+    }
+    verdict->message = chain_text(triage, first, caller) ?: verdict->detail ?: printed.text;
+    if (verdict->detail)
         triage_conclude(triage, "assertion", "One of the program's own checks failed.");
     else if (verdict->message && triage->signal.number == LINUX_SIGABRT)
         triage_conclude(triage, "abort", "It reported a fatal error, and aborted.");

@@ -31,7 +31,7 @@ static bool has_words(const char *text)
     return false;
 }
 
-const char *text_printed_before_abort(const struct triage *triage, size_t caller)
+struct printed_text text_printed_before_abort(const struct triage *triage, size_t caller)
 {
     struct code *code = &triage->unwinder->code;
     uint64_t calls[MAX_CALLS];
@@ -51,9 +51,9 @@ const char *text_printed_before_abort(const struct triage *triage, size_t caller
             if (text && each->is_format)
                 text = call_format(&arguments, each->text, &has_gaps);
             if (text && has_words(text))
-                return text;
+                return (struct printed_text){text, arguments, each->text + 1};
         }
         break;
     }
-    return NULL;
+    return (struct printed_text){0};
 }
