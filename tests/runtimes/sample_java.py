@@ -78,11 +78,12 @@ def start(folder, method, arm_root, arm_java):
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CORE, (400 << 20 if arm_root else 0,) * 2))
 
 
-def sample(vm, folder, arm_root):
+def sample(vm, folder, arm_root, arm_java):
     print(file=vm.stdin, flush=True)
     target = ["--pid", vm.stdout.readline().strip()]
     if arm_root:
-        target = [next(folder.glob("qemu_*.core")), "--sysroot", arm_root, "--search", folder]
+        target = [next(folder.glob("qemu_*.core")), "--sysroot", arm_root, "--search", folder,
+                  "--search", Path(arm_java).parents[1]]
     report = json.loads(inquest("analyze", "--json", *target).stdout)
     for core in folder.glob("*core*"):
         core.unlink()
@@ -100,11 +101,11 @@ def main():
     options = parser.parse_args()
     results = collections.Counter()
     with tempfile.TemporaryDirectory() as name, start(Path(name), options.method, *options.aarch64) as vm:
-        while not any(frame[0].endswith(".main") for frame in sample(vm, Path(name), options.aarch64[0])[1]):
+        while not any(frame[0].endswith(".main") for frame in sample(vm, Path(name), *options.aarch64)[1]):
             time.sleep(options.pause)
         while results.total() - results[UNTRACED] < options.moments:
             time.sleep(random.uniform(0, options.pause))
-            frames, trace = sample(vm, Path(name), options.aarch64[0])
+            frames, trace = sample(vm, Path(name), *options.aarch64)
             result = judge_chain(frames) if options.method == "chain" else judge_by_trace(frames, trace, options.method)
             results[result] += 1
             if not result.startswith(("equal", UNTRACED)):
