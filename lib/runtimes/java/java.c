@@ -67,6 +67,17 @@ static void add_compiled_frames(struct hotspot *vm, struct frame_model *model,
         add_frame(vm, model, frame, scopes[i]);
 }
 
+/* A virtual thread that resumes gets back only its innermost frames. They return to a stub that
+ * made no call, and that would fetch more. */
+static bool awaits_parked_frames(struct hotspot *vm, const struct code_blob *blob,
+                                 const struct inquest_frame *frame)
+{
+    const char *name = blob->location.function;
+
+    return name && strstr(name, "continuation") && frame->lookup_address != frame->pc &&
+           !site_at(vm->runtime.unwinder, frame->pc, false)->call;
+}
+
 static const char *file_name(const struct module *module)
 {
     return module->info.path ? module->info.path + folder_length(module->info.path) : "";
@@ -100,6 +111,11 @@ static bool name_frame(struct runtime *runtime, struct frame_model *model, unsig
         add_interpreted_frame(vm, model, frame);
     else if (blob->method)
         add_compiled_frames(vm, model, frame, blob);
+    else if (awaits_parked_frames(vm, blob, machine))
+        warnings_add(&vm->map->snapshot->warnings, "runtime-frames-cut",
+                     "thread %d runs a virtual thread whose outer frames are in the Java heap, and "
+                     "are not shown",
+                     (int)vm->map->snapshot->notes.threads[thread].tid);
     *names = (struct inquest_names){&blob->location, 1};
     return true;
 }

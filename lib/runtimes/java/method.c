@@ -84,8 +84,9 @@ static struct java_method read_method(const struct hotspot *vm, uint64_t address
     };
     uint64_t file_index = hotspot_field(vm, pool, POOL_SOURCE_INDEX, 2)
                               ?: hotspot_field(vm, class, CLASS_SOURCE_INDEX, 2);
-    /* A class names only its file. By convention, that is in its package's folder. */
-    if (read_pool_symbol(vm, pool, file_index, file))
+    /* A class names only its file, which by convention is in its package's folder. A generated
+     * class may give its own name instead. */
+    if (read_pool_symbol(vm, pool, file_index, file) && strchr(file, '.'))
         method.file =
             arena_format(vm->arena, "%.*s%s", strchr(file, '/') ? 0 : folder_length(class_name),
                          class_name, file);

@@ -42,6 +42,14 @@ static bool is_between_frames(struct hotspot *vm, const struct frame *frame)
                                    caller.fp == frame->values[vm->runtime.unwinder->arch->fp]));
 }
 
+static bool has_called_vm(struct hotspot *vm, const struct frame *frame)
+{
+    const struct unwinder *unwinder = vm->runtime.unwinder;
+    const struct anchor *anchor = anchor_above(vm, frame_sp(unwinder, frame));
+
+    return anchor && anchor->fp == frame->values[unwinder->arch->fp];
+}
+
 struct interpreted_frame hotspot_interpreted_frame(struct hotspot *vm, const struct frame *frame)
 {
     struct unwinder *unwinder = vm->runtime.unwinder;
@@ -53,10 +61,12 @@ struct interpreted_frame hotspot_interpreted_frame(struct hotspot *vm, const str
     if (!result.method || !result.method->bytecode_size)
         return result;
 
-    /* The frame's copy of the bytecode pointer is brought up to date only for most calls. */
+    /* The frame's copy of the bytecode pointer is brought up to date for a call to Java, which
+     * keeps no register, or to the VM, which may change that copy. */
     unsigned number = vm->port->bytecode_register;
-    if (frame->known & REGISTER_BIT(number) &&
-        java_method_holds(result.method, frame->values[number]))
+    if (!(frame->known & REGISTER_BIT(number)) || has_called_vm(vm, frame))
+        return result;
+    if (java_method_holds(result.method, frame->values[number]))
         result.bytecode_pointer = frame->values[number];
     else
         result.is_inferred = frame->interrupted;

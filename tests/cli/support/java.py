@@ -1,4 +1,5 @@
 """The JDK under test: the one that TEST_JAVA names the `java` of, or else the machine's."""
+import functools
 import os
 import re
 import shutil
@@ -6,18 +7,20 @@ from pathlib import Path
 
 from support import live
 
-# These keep a core to about 100 MB.
+JAVA_NAME = os.environ.get("TEST_JAVA", "java")
+# These keep cores small.
 SMALL = ["-Xss512k", "-XX:ReservedCodeCacheSize=16m", "-XX:CompressedClassSpaceSize=16m", "-XX:+UseSerialGC",
          "-XX:-UsePerfData"]
 
 
 def java():
-    found = shutil.which(os.environ.get("TEST_JAVA", "java"))
+    found = shutil.which(JAVA_NAME)
     if not found:
         live.lacking("java")
     return Path(found).resolve()
 
 
+@functools.cache
 def java_version():
     release = live.run("sh", "-c", '"$0" -version 2>&1', java())
     return int(re.search(r'version "(?:1\.)?(\d+)', release)[1])

@@ -5,6 +5,7 @@ import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongConsumer;
 import sun.misc.Unsafe;
 
@@ -97,6 +98,11 @@ public class Till {
         descend(depth - 1); // descend
     }
 
+    static void nap() {
+        LockSupport.parkNanos(20_000_000);
+        poke(0); // nap
+    }
+
     static void hoard() {
         List<long[]> kept = new ArrayList<>();
         while (true) {
@@ -149,6 +155,9 @@ public class Till {
             pass(address -> poke(address));
         case "deep":
             descend(2000); // deep
+        case "virtual":
+            Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, (Runnable) Till::nap);
+            idler.join();
         case "heap":
             hoard(); // heap
         case "exception":
