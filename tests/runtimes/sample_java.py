@@ -24,15 +24,17 @@ from support.java import SMALL, build_jni, compile_java, java
 from support.program import ROOT, inquest
 
 PROGRAMS = ROOT / "tests/cli/programs/java"
-JAVAC = ["Compiling", "-XDignore.symbol.file", "-d", ".", PROGRAMS / "shop/Till.java"]
-CHAIN = ["-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Chain*::step*",
+JAVAC = ["-Xmx48m", "-XX:ReservedCodeCacheSize=48m", "Compiling", "-XDignore.symbol.file",
+         "-d", ".", PROGRAMS / "shop/Till.java"]
+CHAIN = ["-Xmx4m", "-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Chain*::step*",
          *(f"-XX:CompileCommand=exclude,Chain::{name}" for name in ("main", "step4", "step7")), "Chain"]
 WRONG, UNTRACED = "wrong", "the VM has no trace"
 
 
 def traced_frame(text):
     signature, method, line = text.split()
-    name = re.sub(r"(\$\$Lambda|\$Proxy)[$\d]*$", r"\1", signature[1:-1].split(".")[0]).replace("/", ".")
+    name = re.sub(r"[./](0x\w+|\d+)$", "", signature[1:-1])
+    name = re.sub(r"(\$\$Lambda|\$Proxy)[$\d]*$", r"\1", name).replace("/", ".")
     return f"{name}.{method}", int(line)
 
 
@@ -65,6 +67,12 @@ def judge_chain(frames):
     return WRONG if is_sure else "incomplete, and marked as inferred"
 
 
+def allow_guest_cores():
+    """qemu-user writes the guest's core itself. The filter keeps the kernel's core of qemu small."""
+    resource.setrlimit(resource.RLIMIT_CORE, (1 << 30, 1 << 30))
+    Path("/proc/self/coredump_filter").write_text("0")
+
+
 def start(folder, method, arm_root, arm_java):
     compile_java(PROGRAMS / ("Chain.java" if method == "chain" else "Compiling.java"), folder)
     cross = ["--target=aarch64-linux-gnu", "-fuse-ld=lld"] if arm_root else []
@@ -72,10 +80,10 @@ def start(folder, method, arm_root, arm_java):
                       compiler="clang-19" if arm_root else "gcc")
     launcher = ["qemu-aarch64", "-L", arm_root, arm_java] if arm_root else [java()]
     return subprocess.Popen(
-        [*launcher, *SMALL, "-Xmx48m", "-XX:ReservedCodeCacheSize=48m",
-         f"-agentpath:{agent}={method}{',fork' if arm_root else ''}", *(CHAIN if method == "chain" else JAVAC)],
+        [*launcher, *SMALL, f"-agentpath:{agent}={method}{',fork' if arm_root else ''}",
+         *(CHAIN if method == "chain" else JAVAC)],
         cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CORE, (400 << 20 if arm_root else 0,) * 2))
+        preexec_fn=allow_guest_cores if arm_root else None)
 
 
 def sample(vm, folder, arm_root, arm_java):
@@ -96,13 +104,13 @@ def main():
     parser.add_argument("method", nargs="?", choices=["suspend", "signal", "chain"], default="suspend")
     parser.add_argument("--moments", type=int, default=100, help="how many to compare")
     parser.add_argument("--pause", type=float, default=0.2, help="the most seconds between two")
+    parser.add_argument("--warm-up", type=float, default=2, help="seconds before the first, for the VM to start")
     parser.add_argument("--aarch64", nargs=2, metavar=("ROOT", "JAVA"), default=(None, None),
                         help="run this java under qemu-user, with the libraries under ROOT")
     options = parser.parse_args()
     results = collections.Counter()
     with tempfile.TemporaryDirectory() as name, start(Path(name), options.method, *options.aarch64) as vm:
-        while not any(frame[0].endswith(".main") for frame in sample(vm, Path(name), *options.aarch64)[1]):
-            time.sleep(options.pause)
+        time.sleep(options.warm_up)
         while results.total() - results[UNTRACED] < options.moments:
             time.sleep(random.uniform(0, options.pause))
             frames, trace = sample(vm, Path(name), *options.aarch64)
@@ -112,6 +120,7 @@ def main():
                 print(f"{result}; the VM has {trace[:6]}")
                 for frame in frames[2:18]:
                     print("   ", *(frame.get(key, "") for key in ("function", "line", "pc", "trust", "inferred")))
+            print(dict(results), end="\r", flush=True)
     print(dict(results))
     return results[WRONG] > 0
 
