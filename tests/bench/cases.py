@@ -109,6 +109,8 @@ CORES = [
     one_core("cxx-packaged", "The same, from compressed debug packages", "rados.core", "rados", RADOS_WORDS),
     one_core("jvm", "A JVM, with its debug package", "jvm.core", JAVA, JVM_WORDS),
     one_core("jvm-cached", "The same, from the cache", "jvm.core", JAVA, JVM_WORDS, CACHED),
+    Case("java-frames", "Its Java frames, with no debug package", f"{ANALYZE} {{jvm.core}} --sysroot {{root-jvm}}",
+         "Crash.nest", {"jhsdb": f"jhsdb jstack --exe {JAVA} --core {{jvm.core}}"}),
     libraries("libraries", 500, 5),
     libraries("libraries-deep", 500, 500),
     *map(foreign, ["aarch64", "s390x", "loongarch64"]),

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from support import live
 from support.hook import Host
+from support.program import analyze
 from support.recorded import Recorded
 
 PROGRAMS = Path(__file__).resolve().parent / "programs"
@@ -97,14 +98,26 @@ def make_host(folder, count):
     host.log()
 
 
+def make_root(folder, core):
+    """A system that has the core's modules, and no debug files."""
+    for module in analyze(core)["modules"]:
+        if (path := Path(module.get("path", ""))).is_file():
+            copy = folder / path.relative_to("/")
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(path, copy)
+
+
 def get(name):
-    """`KIND[-N...].core`, `archive-N`, `host-N` or `ARCH.recorded`, with `.zst`, `.gz` or `.tar` after it if wanted."""
+    """`KIND[-N...].core`, `archive-N`, `host-N`, `root-KIND` or `ARCH.recorded`. `.zst`, `.gz` or `.tar` may follow."""
     path, unfinished = Path(name), Path("unfinished")
     if path.exists():
         return name
     kind, *arguments = path.stem.split("-")
     if kind == "host":
         make_host(path, int(arguments[0]))
+        return name
+    if kind == "root":
+        make_root(path, get(f"{arguments[0]}.core"))
         return name
     inner = get(path.stem) if path.suffix in (".zst", ".gz", ".tar") else None
     shutil.rmtree(unfinished, ignore_errors=True)

@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from support import elf, live, packing, recorded
+from support import elf, java, live, packing, recorded
 from support.program import ROOT, inquest
 from support.sample import PROGRAMS
 
@@ -107,6 +107,10 @@ def runtime_crashes():
     for way in "discarded", "baseline", "refuse":
         yield f"node-{way}", live.crash(shutil.which("node"), "--allow-natives-syntax", "--abort-on-uncaught-exception",
                                         ROOT / "tests/cli/programs/node/app.js", way)
+    java.compile_java(ROOT / "tests/cli/programs/java/shop/Till.java", ".")
+    library = java.build_jni(ROOT / "tests/cli/programs/java/till.c", "libtill.so")
+    yield "java", live.crash(java.java(), *java.SMALL, "-Xmx16m", "-Xbatch", f"-XX:ErrorFile={Path.cwd()}/error",
+                             "-cp", Path.cwd(), "shop.Till", library, "compiled", handled=["SIGSEGV"])
 
 
 def write_runtimes(folder):
