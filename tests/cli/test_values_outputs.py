@@ -195,7 +195,8 @@ def test_a_crash_in_libdw_costs_the_values_alone(program, core, command):
             int tag = ((int (*)(void *))dlsym(RTLD_NEXT, "dwarf_tag"))(die);
             return tag == 0x0d /* a member */ ? *(volatile int *)0 : tag;
         }""")
-    environment = dict(os.environ, LD_PRELOAD=str(live.build(source, "damaged.so", "-shared", "-fPIC", "-D_GNU_SOURCE")),
+    library = live.build(source, "damaged.so", "-shared", "-fPIC", "-D_GNU_SOURCE")
+    environment = dict(os.environ, LD_PRELOAD=str(library),
                        ASAN_OPTIONS=os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0")
     if command == "lookup":
         answers = json.loads(inquest("lookup", "--json", core, "ready", env=environment).stdout)

@@ -4,27 +4,35 @@
 #include "lib/values/describe.h"
 #include "tests/fuzz/samples.h"
 
-enum { MAX_FRAMES = 8 };
+/* A process keeps all that has been described, so it is opened afresh now and then. */
+enum { MAX_FRAMES = 8, USES_PER_PROCESS = 1000 };
 
 struct trial {
     struct inquest_process *process;
     struct bytes input;
-    struct arena arena;
 };
 
 static struct inquest_process *open_sample(unsigned number)
 {
-    static struct inquest_process *processes[MAX_SAMPLES];
-    static struct sample_path programs[MAX_SAMPLES];
+    static struct {
+        struct sample_path program;
+        struct inquest_session *session;
+        struct inquest_process *process;
+        unsigned uses;
+    } samples[MAX_SAMPLES], *sample;
     struct inquest_error error;
 
-    if (!processes[number]) {
-        programs[number] = sample_path(number, "program");
-        processes[number] = inquest_open(sample_session(programs[number].text),
-                                         sample_path(number, "core").text, &error);
+    sample = &samples[number];
+    if (!sample->session) {
+        sample->program = sample_path(number, "program");
+        sample->session = sample_session(sample->program.text);
     }
-    assert(processes[number]);
-    return processes[number];
+    if (sample->uses++ % USES_PER_PROCESS == 0) {
+        inquest_close(sample->process);
+        sample->process = inquest_open(sample->session, sample_path(number, "core").text, &error);
+    }
+    assert(sample->process);
+    return sample->process;
 }
 
 static void read_variable(void *context)
@@ -46,12 +54,10 @@ static void read_variable(void *context)
         .code = bytes_over(trial->input.at, bytes_left(&trial->input), trial->input.format),
         .unit = frame->site->unit, .owner = placed.variable.die};
     struct typed_value value = value_of_placed(frame, &placed);
-    describe_value(&(struct description){&shown, NULL, &trial->arena, .parts_left = &parts_left},
+    describe_value(&(struct description){&shown, NULL, &frame->model->unwinder->arena,
+                                         .parts_left = &parts_left},
                    &value);
     check_variables(&shown, 0);
-    /* What was kept for reuse is about to be freed. */
-    table_deinit(&frame->model->described_objects);
-    frame->model->described_objects = (struct table){0};
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -60,6 +66,5 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     trial.process = open_sample(fuzz_take_sample(&trial.input));
     dwarf_try(read_variable, &trial);
-    arena_deinit(&trial.arena);
     return 0;
 }
