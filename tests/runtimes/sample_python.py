@@ -15,7 +15,8 @@ from pathlib import Path
 
 from support.program import inquest
 
-PRINTED_FRAMES = 100
+# faulthandler stops after 100 frames, and from 3.12 counts some that it does not print.
+MAYBE_CUT = 80
 
 
 def printed_stack(output):
@@ -26,7 +27,7 @@ def printed_stack(output):
 
 def our_stack(core):
     frames = json.loads(inquest("--json", core).stdout)["threads"][0]["frames"]
-    # faulthandler leaves out the class, and cuts a long stack.
+    # faulthandler leaves out the class.
     return [(frame.get("function", "").rpartition(".")[2], frame.get("file"), frame.get("line", 0))
             for frame in frames if "runtime" in frame]
 
@@ -54,7 +55,7 @@ def main(count, seconds, python, *arguments):
             continue
         printed, ours = stacks
         samples += 1
-        if printed == (ours[:len(printed)] if len(printed) >= PRINTED_FRAMES - 1 else ours):
+        if printed == (ours[:len(printed)] if len(printed) >= MAYBE_CUT else ours):
             equal += 1
         else:
             print(f"faulthandler: {printed}\ninquest:      {ours}")
