@@ -91,8 +91,7 @@ def test_a_name_beyond_latin_1_and_the_holder_of_the_gil():
     assert ("holds_gil" in crashed, "holds_gil" in waiting) == (has_gil, False)
 
 
-@pytest.mark.parametrize("bug, words", [("give_up", "stock is negative"),
-                                        ("without_thread_state", "PyThreadState_Get: ")])
+@pytest.mark.parametrize("bug, words", [("give_up", "stock is negative"), ("without_thread_state", " current ")])
 def test_a_fatal_errors_message(bug, words):
     report = analyze(crash(bug))
     assert words in report["crash"]["message"] and report["signature"]["title"] == f"abort in {bug}"

@@ -15,12 +15,12 @@ from pathlib import Path
 
 from support.program import inquest
 
-# faulthandler stops after 100 frames, and from 3.12 counts some that it does not print.
-MAYBE_CUT = 80
+# faulthandler stops after 100 frames, and from 3.12 counts an unprinted one for each call from C.
+MAYBE_CUT = 50
 
 
 def printed_stack(output):
-    _, _, rest = output.rpartition("Current thread ")
+    _, _, rest = output.rpartition("Current thread " if "Current thread " in output else "Stack (")
     frames = re.findall(r'^  File "(.*)", line (\S+) in (.*)$', rest.partition("\n\n")[0], re.M)
     return [(name, file, int(line) if line.isdigit() else 0) for file, line, name in frames if file != "__init__"]
 
