@@ -309,10 +309,12 @@ enum inquest_frame_kind {
     INQUEST_FRAME_RUNTIME, /* a function of a program that a managed runtime runs */
 };
 
+#define INQUEST_NO_THREAD (~0u)
+
 /* A frame as a person sees it. Later releases may add fields at the end. */
 struct inquest_named_frame {
     enum inquest_frame_kind kind;
-    unsigned thread;
+    unsigned thread; /* INQUEST_NO_THREAD in a goroutine: its frames give no registers or values */
     /* The frame of inquest_stack() that holds it, and gives it its pc and trust. */
     const struct inquest_frame *machine;
     const struct inquest_location *location; /* never NULL, but may be empty */
@@ -328,6 +330,20 @@ struct inquest_named_frame {
 /* Innermost first. NULL past the last, and when out of memory. */
 const struct inquest_named_frame *inquest_named_frame(struct inquest_process *process,
                                                       size_t thread, size_t index);
+
+/* The goroutines of a Go program that have one state and one stack. Later releases may add fields
+ * at the end. */
+struct inquest_goroutine {
+    uint64_t id;       /* the lowest of theirs */
+    const char *state; /* as in Go's tracebacks: "running", "chan receive" */
+    uint64_t count;
+    const struct inquest_stack *stack;
+    const struct inquest_named_frame *frames; /* innermost first */
+    size_t frame_count;
+};
+
+/* By id. NULL past the last, and when out of memory. */
+const struct inquest_goroutine *inquest_goroutine(struct inquest_process *process, size_t index);
 
 /* A register's contents, in the process's byte order. */
 struct inquest_value {

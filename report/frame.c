@@ -226,6 +226,21 @@ json_object *report_first_thread(json_object *report)
     return json_count(threads) ? json_object_array_get_idx(threads, 0) : NULL;
 }
 
+json_object *report_goroutines(json_object *report)
+{
+    return json_get(report, "goroutines");
+}
+
+json_object *report_deadlocked_goroutines(json_object *report)
+{
+    json_object *crash = json_get(report, "crash");
+
+    return strcmp(json_get_text_or(crash, "cause", ""), "deadlock") == 0 &&
+                   !json_get(crash, "deadlock")
+               ? report_goroutines(report)
+               : NULL;
+}
+
 json_object *report_recorded_stacks(json_object *report)
 {
     return json_get(json_get(report, "crash"), "stacks");

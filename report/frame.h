@@ -68,6 +68,10 @@ struct inquest_place frame_place(const struct frame *frame, json_object *module)
 json_object *report_first_thread(json_object *report);
 /* The stacks of earlier moments, or NULL. Each has frames, so passes for a thread below. */
 json_object *report_recorded_stacks(json_object *report);
+/* Or NULL. These pass for threads too. */
+json_object *report_goroutines(json_object *report);
+/* All of them, if the program ended because none could run; else NULL. */
+json_object *report_deadlocked_goroutines(json_object *report);
 size_t thread_frame_count(json_object *thread);
 struct frame thread_frame(json_object *thread, size_t index);
 /* The index of the frame that the first fault struck, past the handlers that ran since. */

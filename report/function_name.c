@@ -6,6 +6,7 @@
 #include "report/name_suffix.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -271,6 +272,57 @@ static bool put_ocaml(struct name_writer *out, const char *name)
     return true;
 }
 
+/* Past a number that Go's compiler gave to a closure or the like, and those of closures in it. */
+static const char *skip_go_number(const char *name, struct name_writer *out)
+{
+    static const char *const numbered[][2] = {
+        {".func", ".{closure}"}, {".gowrap", ".{go}"}, {".deferwrap", ".{defer}"},
+        {"-range", ".{range}"},  {".init.", ".init"},
+    };
+
+    for (size_t i = 0; i < LENGTH(numbered); i++) {
+        const char *number = name_has_at(name, numbered[i][0]) ? name + strlen(numbered[i][0]) : "",
+                   *end = number + strspn(number, DIGITS);
+        if (end == number || is_in_word(*end))
+            continue;
+        put_text(out, numbered[i][1]);
+        while (*end == '.' && isdigit((unsigned char)end[1]))
+            end += 1 + strspn(end + 1, DIGITS);
+        return end;
+    }
+    return name;
+}
+
+/* "shop/cart.(*List[...]).Each.func2" becomes "shop/cart.(*List).Each.{closure}". */
+static void put_go(struct name_writer *out, const char *name)
+{
+    /* What follows the package's name is a function's own, even "func1". */
+    const char *slash = memrchr(name, '/', strcspn(name, "[(")), *own = strchr(slash ?: name, '.');
+
+    while (*name) {
+        bool may_be_numbered = own && (name > own || (name == own && name_has_at(name, ".init.")));
+        const char *next = *name == '['      ? skip_brackets(name)
+                           : may_be_numbered ? skip_go_number(name, out)
+                                             : name;
+        if (next == name)
+            put(out, next++, 1);
+        name = next;
+    }
+}
+
+/* cgo's "_cgo_0123456789ab_Cfunc_decode" holds a hash of the package's source. */
+static const char *skip_cgo_hash(const char *name, struct name_writer *out)
+{
+    enum { HASH_LENGTH = 12 };
+    size_t start = name_has_at(name, "_cgoexp_") ? 8 : name_has_at(name, "_cgo_") ? 5 : 0;
+
+    if (!start || strspn(name + start, DIGITS "abcdef") != HASH_LENGTH ||
+        name[start + HASH_LENGTH] != '_')
+        return name;
+    put(out, name, start);
+    return name + start + HASH_LENGTH + 1;
+}
+
 /* Functions that have no name in the source, and another in each compiler. */
 static bool put_nameless(struct name_writer *out, const char *name)
 {
@@ -294,9 +346,12 @@ void plain_name_in(const char *name, const char *file, char plain[MAX_PLAIN_NAME
     struct name_writer out = {plain, plain, plain + MAX_PLAIN_NAME - 1};
     AUTO_FREE char *stem = strndup(name, name_length_without_suffix(name, file));
 
-    name = stem ? stem : name;
-    if (!put_nameless(&out, name) && !put_ocaml(&out, name))
-        put_qualified(&out, name);
+    const char *rest = skip_cgo_hash(stem ? stem : name, &out);
+    /* C that is written in a Go file has no dot in its name, once it has lost its suffixes. */
+    if (file && fnmatch("*.go", file, 0) == 0 && strchr(rest, '.'))
+        put_go(&out, name);
+    else if (!put_nameless(&out, rest) && !put_ocaml(&out, rest))
+        put_qualified(&out, rest);
     *out.at = '\0';
     /* Names that differ only far into them must still differ. */
     if (out.overflow) {

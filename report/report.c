@@ -185,6 +185,7 @@ json_object *report_build(struct inquest_process *process)
     /* Its place comes before the threads, though it is made from them. */
     json_set(report, "signature", json_object_new_object());
     json_set(report, "threads", threads);
+    json_set(report, "goroutines", report_build_goroutines(process));
     json_set(report, "modules", build_modules(process));
     report_set_warnings(report, process);
     report_sign(report);

@@ -329,6 +329,9 @@ void report_resymbolize(json_object *report, struct inquest_session *session)
     json_object *stacks = report_recorded_stacks(report);
     JSON_FOR_EACH (stack, stacks)
         refresh_thread(&refresh, stack);
+    json_object *goroutines = report_goroutines(report);
+    JSON_FOR_EACH (goroutine, goroutines)
+        refresh_thread(&refresh, goroutine);
     if (!refresh.has_changed)
         return;
     json_object_object_foreach (candidates, start, candidate) {

@@ -170,6 +170,9 @@ void rules_apply(const struct rules *rules, json_object *report)
         if (!json_get(json_get(report, "crash"), "deadlock"))
             break;
     }
+    json_object *goroutines = threads ? report_deadlocked_goroutines(report) : NULL;
+    JSON_FOR_EACH (goroutine, goroutines)
+        has_changed |= mark_frames(rules, goroutine);
     if (has_changed)
         report_sign(report);
 }

@@ -8,3 +8,16 @@ bool frame_is_runtime(const struct frame *frame)
            (!frame->runtime &&
             library_of_code(frame->module, frame->file, frame->function) != LIBRARY_NONE);
 }
+
+bool frame_is_go_runtime(const struct frame *frame)
+{
+    return frame->internal && library_of_code(NULL, frame->file, frame->function) == LIBRARY_GO;
+}
+
+bool goroutine_is_go_runtime(json_object *goroutine)
+{
+    FOR_EACH_FRAME (frame, goroutine)
+        if (!frame_is_go_runtime(&frame))
+            return false;
+    return thread_frame_count(goroutine);
+}

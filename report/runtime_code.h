@@ -5,3 +5,8 @@
 /* Is the frame of no use in naming a bug? That is one in a runtime or a well-known library, in the
  * program's own way of dying, or that a user's rule has skipped. */
 bool frame_is_runtime(const struct frame *frame);
+
+/* Is it in Go's runtime, which Go's own tracebacks leave out? They show the standard library. */
+bool frame_is_go_runtime(const struct frame *frame);
+/* Does it only work for Go's runtime, as the garbage collector's goroutines do? */
+bool goroutine_is_go_runtime(json_object *goroutine);

@@ -1,6 +1,7 @@
 #include "report/signature.h"
 
 #include "lib/base/known_code.h"
+#include "lib/base/table.h"
 #include "report/signature_chain.h"
 
 #include <inttypes.h>
@@ -64,6 +65,28 @@ static uint64_t hash_deadlock(json_object *report, json_object *waits, struct ch
             if (each.count && (!chain->count || hash_chain(0, &each) < hash_chain(0, chain)))
                 *chain = each;
         }
+    return sum;
+}
+
+/* How many goroutines wait at each place is chance, so a place counts once. `chain` is left as that
+ * of the oldest: most often the main one. */
+static uint64_t hash_goroutines(json_object *report, json_object *goroutines, struct chain *chain)
+{
+    CLEANUP(table_deinit) struct table seen = {0};
+    uint64_t sum = 0;
+    struct chain each;
+
+    chain->count = 0;
+    JSON_FOR_EACH (goroutine, goroutines) {
+        chain_read(&each, report, goroutine, 0, SIGNED_FRAMES);
+        uint64_t hash = hash_on(hash_chain(0, &each), tie_breaker(report, &each, false));
+        hash = hash_on(hash, json_get_text_or(goroutine, "state", ""));
+        if (!each.is_own || table_get(&seen, hash) || !table_put(&seen, hash, goroutine))
+            continue;
+        sum += hash;
+        if (!chain->count)
+            *chain = each;
+    }
     return sum;
 }
 
@@ -217,6 +240,8 @@ void report_sign(json_object *report)
     if (json_count(waits) && text_matches_any(cause, watchdog_causes)) {
         cause = "deadlock";
         hash = hash_on(hash_deadlock(report, waits, &chain), cause);
+    } else if (report_deadlocked_goroutines(report)) {
+        hash = hash_on(hash_goroutines(report, report_goroutines(report), &chain), cause);
     } else {
         hash = hash_crash(report, cause, &chain);
     }

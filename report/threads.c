@@ -83,23 +83,28 @@ static json_object *build_frame(struct builder *builder, const struct inquest_na
     return write_shared(builder, &frame);
 }
 
+/* A deep stack's frames that were left out come before its machine frame at `fold_at`. */
+static void append_frame(struct builder *builder, json_object *frames,
+                         const struct inquest_stack *stack, const struct inquest_named_frame *named)
+{
+    if (stack->folded && named->machine == &stack->frames[stack->fold_at] &&
+        named[-1].machine != named->machine)
+        json_append(frames, frame_write(&(struct frame){.folded = (int64_t)stack->folded,
+                                                        .cycle = stack->cycle}));
+    json_append(frames, build_frame(builder, named));
+}
+
 static json_object *build_frames(struct builder *builder, size_t thread,
                                  const struct inquest_stack *stack)
 {
     json_object *frames = json_object_new_array_ext((int)stack->count + 1);
-    const struct inquest_frame *after_fold = stack->folded ? &stack->frames[stack->fold_at] : NULL;
     const struct inquest_named_frame *named;
     const struct inquest_verdict *verdict = inquest_verdict(builder->process);
     size_t dying = verdict && verdict->thread == thread ? verdict->dying_frames : 0;
 
     for (size_t i = 0; (named = inquest_named_frame(builder->process, thread, i)); i++) {
-        if (after_fold && named->machine == after_fold) {
-            json_append(frames, frame_write(&(struct frame){.folded = (int64_t)stack->folded,
-                                                            .cycle = stack->cycle}));
-            after_fold = NULL;
-        }
         builder->is_dying = i < dying;
-        json_append(frames, build_frame(builder, named));
+        append_frame(builder, frames, stack, named);
     }
     return frames;
 }
@@ -139,6 +144,14 @@ static json_object *build_registers(struct builder *builder, size_t index)
     return printbuf_strappend(out, "}") < 0 ? NULL : json_packed(out->buf, (size_t)out->bpos);
 }
 
+/* Reports have fewer reasons than the cursor: a table of an unknown version is as good as none. */
+static void set_end(json_object *object, enum inquest_step end)
+{
+    json_set_text(
+        object, "end",
+        inquest_step_name(end == INQUEST_STEP_BAD_VERSION ? INQUEST_STEP_NO_UNWIND_INFO : end));
+}
+
 static json_object *build_thread(struct builder *builder, size_t index, bool crashed)
 {
     const struct inquest_stack *stack = inquest_stack(builder->process, index);
@@ -151,12 +164,7 @@ static json_object *build_thread(struct builder *builder, size_t index, bool cra
     json_set(object, "crashed", json_object_new_boolean(crashed));
     json_set_flag(object, "holds_gil", inquest_thread_holds_gil(builder->process, index));
     json_set(object, "registers", build_registers(builder, index));
-    /* Reports have fewer reasons than the cursor: a table of an unknown version is as good as none.
-     */
-    json_set_text(object, "end",
-                  inquest_step_name(stack->end == INQUEST_STEP_BAD_VERSION
-                                        ? INQUEST_STEP_NO_UNWIND_INFO
-                                        : stack->end));
+    set_end(object, stack->end);
     json_set(object, "frames", build_frames(builder, index, stack));
     return object;
 }
@@ -216,4 +224,27 @@ json_object *report_build_recorded_stacks(struct inquest_process *process,
     }
     lh_table_free(builder.frames);
     return stacks;
+}
+
+json_object *report_build_goroutines(struct inquest_process *process)
+{
+    struct builder builder = {process};
+    const struct inquest_goroutine *goroutine;
+
+    if (!inquest_goroutine(process, 0) ||
+        !(builder.frames = lh_table_new(64, frame_release, frame_hash, frame_equal)))
+        return NULL;
+    json_object *goroutines = json_object_new_array();
+    for (size_t i = 0; (goroutine = inquest_goroutine(process, i)); i++) {
+        json_object *object = json_append(goroutines, json_object_new_object());
+        json_set_number(object, "id", (int64_t)goroutine->id);
+        json_set_text(object, "state", goroutine->state);
+        json_set_number(object, "count", (int64_t)goroutine->count);
+        set_end(object, goroutine->stack->end);
+        json_object *frames = json_set(object, "frames", json_object_new_array());
+        for (size_t j = 0; j < goroutine->frame_count; j++)
+            append_frame(&builder, frames, goroutine->stack, &goroutine->frames[j]);
+    }
+    lh_table_free(builder.frames);
+    return goroutines;
 }

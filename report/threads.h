@@ -9,3 +9,6 @@ json_object *report_build_threads(struct inquest_process *process, size_t crashe
 /* NULL if the verdict has none. */
 json_object *report_build_recorded_stacks(struct inquest_process *process,
                                           const struct inquest_verdict *verdict);
+
+/* NULL if there are none. */
+json_object *report_build_goroutines(struct inquest_process *process);

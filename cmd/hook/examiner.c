@@ -107,8 +107,8 @@ static bool read_output(int fd, unsigned seconds, struct buffer *output, struct 
 /* The examiner has read an untrusted file, so only the fields that come from a core are kept. */
 static json_object *copy_core_fields(json_object *claimed)
 {
-    static const char *const keys[] = {"schema",    "id",      "process", "crash",
-                                       "signature", "threads", "modules", "warnings"};
+    static const char *const keys[] = {"schema",  "id",         "process", "crash",   "signature",
+                                       "threads", "goroutines", "modules", "warnings"};
     struct inquest_error ignored;
 
     if (!report_check(claimed, &ignored) ||

@@ -51,9 +51,10 @@ static bool shrink(struct sentry_allowance *allowance, size_t *values_size)
     }
     if (allowance->idle_images > MOST_IDLE_IMAGES / 8 || allowance->threads == 1)
         allowance->idle_images /= 2;
+    allowance->goroutines /= 2;
     if (allowance->threads > 1)
         allowance->threads /= 2;
-    else if (!allowance->idle_images)
+    else if (!allowance->idle_images && !allowance->goroutines)
         allowance->frames /= 2;
     return allowance->frames >= FEWEST_FRAMES;
 }
@@ -63,7 +64,7 @@ bool sentry_envelope(json_object *report, time_t spooled, struct buffer *envelop
 {
     struct sentry_allowance allowance = {
         MAX(1, MIN(json_count(json_get(report, "threads")), MOST_THREADS)), MOST_FRAMES,
-        MIN(json_count(json_get(report, "modules")), MOST_IDLE_IMAGES)};
+        MIN(json_count(json_get(report, "modules")), MOST_IDLE_IMAGES), MOST_THREADS};
     size_t values_size = report_has_values(report) ? MAX_SHARED_VALUES_SIZE : 0;
 
     do {

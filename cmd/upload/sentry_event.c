@@ -247,6 +247,24 @@ static void add_recorded_stacks(const struct builder *builder, json_object *valu
     }
 }
 
+static void add_goroutines(const struct builder *builder, json_object *values, json_object *report)
+{
+    json_object *goroutines = report_goroutines(report);
+    size_t kept = 0;
+
+    JSON_FOR_EACH (goroutine, goroutines) {
+        if (goroutine_is_go_runtime(goroutine) || kept++ >= builder->allowance->goroutines)
+            continue;
+        json_object *thread = json_append(values, json_object_new_object());
+        json_set(thread, "id",
+                 formatted(MAX_TAG, "goroutine-%" PRId64, json_get_number(goroutine, "id")));
+        json_set(thread, "name", clipped(phrase_goroutines(goroutine).text, MAX_TAG));
+        json_set(thread, "crashed", json_object_new_boolean(false));
+        json_set_text(json_set(thread, "stacktrace", build_stack(builder, goroutine)),
+                      "instruction_addr_adjustment", "all");
+    }
+}
+
 /* The first 16 bytes as a GUID, whose first three fields are in the program's byte order. */
 static json_object *build_debug_id(const char *build_id, bool big_endian)
 {
@@ -348,6 +366,7 @@ json_object *sentry_event(json_object *report, int64_t time,
     add_threads(&builder, threads, report);
     size_t threads_kept = json_count(threads);
     add_recorded_stacks(&builder, threads, report);
+    add_goroutines(&builder, threads, report);
     add_images(&builder,
                json_set(add_object(event, "debug_meta"), "images", json_object_new_array()),
                report);

@@ -7,6 +7,7 @@ struct sentry_allowance {
     size_t threads;     /* the crashed one counts, and is always kept */
     size_t frames;      /* for each thread; the middle of a longer stack is left out */
     size_t idle_images; /* those that no kept frame is in */
+    size_t goroutines;
 };
 
 /* NULL when out of memory. */

@@ -1,6 +1,7 @@
 /* Threads: their registers and their stacks. */
 #include "lib/api/handles.h"
 #include "lib/frames/state.h"
+#include "lib/unwind/runtime.h"
 
 #include <stdio.h>
 
@@ -129,19 +130,35 @@ const struct inquest_named_frame *inquest_named_frame(struct inquest_process *pr
                : NULL;
 }
 
+const struct inquest_goroutine *inquest_goroutine(struct inquest_process *process, size_t index)
+{
+    struct runtime *runtime = process->unwinder.runtimes;
+
+    while (runtime && !runtime->goroutine)
+        runtime = runtime->next;
+    if (!runtime)
+        return NULL;
+    ENTER_SESSION(process->session);
+    const struct inquest_goroutine *goroutine =
+        runtime->goroutine(runtime, &process->frames, index);
+    return shortage_check() ? NULL : goroutine;
+}
+
 bool inquest_frame_register(struct inquest_process *process,
                             const struct inquest_named_frame *frame, unsigned number,
                             struct inquest_value *value)
 {
     ENTER_SESSION(process->session);
-    return frame_state_register(&process->frames, frame, number, value) && !shortage_check();
+    return frame->thread != INQUEST_NO_THREAD &&
+           frame_state_register(&process->frames, frame, number, value) && !shortage_check();
 }
 
 bool inquest_frame_cfa(struct inquest_process *process, const struct inquest_named_frame *frame,
                        uint64_t *cfa)
 {
     ENTER_SESSION(process->session);
-    return frame_state_cfa(&process->frames, frame, cfa) && !shortage_check();
+    return frame->thread != INQUEST_NO_THREAD && frame_state_cfa(&process->frames, frame, cfa) &&
+           !shortage_check();
 }
 
 const char *inquest_trust_name(enum inquest_trust trust)

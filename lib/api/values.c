@@ -28,7 +28,8 @@ const struct inquest_variable *inquest_frame_variables(struct inquest_process *p
 {
     ENTER_SESSION(process->session);
 
-    if (!frame->module || !enter_values(process, frame->module))
+    if (!frame->module || frame->thread == INQUEST_NO_THREAD ||
+        !enter_values(process, frame->module))
         return NULL;
     const struct inquest_variable *first = frame_describe_variables(&process->frames, frame);
     leave_values(process->session);

@@ -31,6 +31,15 @@ static const struct signal_layout signal_layouts[] = {
         /* uc_flags; uc_link */
         .marks = {MARK_EQUAL(128, 8, 0), MARK_EQUAL(136, 8, 0), MARK_SIGNAL_NUMBER(328)},
     },
+    /* qemu-user 7 puts the context 16 bytes further up. */
+    {
+        .map = &sigcontext,
+        .registers = 376,
+        .has_info = true,
+        .info = 1896,
+        .marks = {MARK_EQUAL(144, 8, 0), MARK_EQUAL(152, 8, 0), MARK_SIGNAL_NUMBER(344),
+                  MARK_SIGNAL_NUMBER(1896)},
+    },
     {0},
 };
 

@@ -3,15 +3,18 @@
 #pragma once
 
 enum linux_signal {
-    LINUX_SIGILL = 4,
+    LINUX_SIGQUIT = 3,
+    LINUX_SIGILL,
     LINUX_SIGTRAP,
     LINUX_SIGABRT,
     LINUX_SIGBUS,
     LINUX_SIGFPE,
     LINUX_SIGSEGV = 11,
     LINUX_SIGSTOP = 19,
-    LINUX_SIGXCPU = 24,
+    LINUX_SIGURG = 23,
+    LINUX_SIGXCPU,
     LINUX_SIGXFSZ,
+    LINUX_SIGPROF = 27,
     LINUX_SIGSYS = 31,
 };
 

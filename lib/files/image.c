@@ -1,5 +1,6 @@
 #include "lib/files/image.h"
 
+#include "lib/elf/go_table.h"
 #include "lib/elf/symbol_source.h"
 #include "lib/elf/symbol_table.h"
 
@@ -100,4 +101,13 @@ void image_set_deinit(struct image_set *set)
         image_destroy(image);
     }
     table_deinit(&set->by_path);
+}
+
+const struct go_module *image_go_tables(struct image *image)
+{
+    static const struct go_module none;
+
+    if (!image->go)
+        image->go = go_table_open(image->binary, &image->arena) ?: &none;
+    return image->go;
 }

@@ -22,6 +22,7 @@ struct image {
     /* Made on first use, in the arena. */
     struct cfi_table *eh_frame, *debug_frame;
     struct symbol_table *symbols;
+    const struct go_module *go;
     struct debug_info *debug_info;
     struct name_cache *name_cache;
     struct table namings;    /* by address */
@@ -57,3 +58,5 @@ bool image_debug_file_is_intact(struct image *image);
 const struct elf_file *image_supplement(struct image *image);
 /* Its ELF symbols, read on first use. NULL when out of memory. */
 struct symbol_table *image_symbols(struct image *image);
+/* Its Go tables, read on first use. Never NULL, but empty for most images. */
+const struct go_module *image_go_tables(struct image *image);

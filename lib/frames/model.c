@@ -32,7 +32,9 @@ const struct inquest_stack *frame_model_stack(struct frame_model *model, size_t 
     struct module_map *map = model->unwinder->map;
 
     if (!*stack) {
-        *stack = stack_walk(model->unwinder, &map->snapshot->notes.threads[thread]);
+        struct frame innermost;
+        frame_from_thread(model->unwinder, &map->snapshot->notes.threads[thread], &innermost);
+        *stack = stack_walk(model->unwinder, &innermost);
         /* A walk that broke off was most likely heading for the program, so its file is sought
          * too: if that is missing, there will be a warning. */
         if (*stack && (*stack)->end != INQUEST_STEP_OUTERMOST && map->program)
@@ -129,9 +131,18 @@ static bool consult_runtimes(struct frame_model *model, unsigned thread, size_t 
     return is_internal;
 }
 
-static void name_thread(struct frame_model *model, unsigned thread)
+static bool is_internal_location(const struct frame_model *model, const struct inquest_frame *frame,
+                                 const struct inquest_location *location, size_t depth)
 {
-    struct thread_frames *frames = &model->threads[thread];
+    for (struct runtime *runtime = model->unwinder->runtimes; runtime; runtime = runtime->next)
+        if (runtime->is_internal && runtime->is_internal(runtime, frame, location, depth))
+            return true;
+    return false;
+}
+
+void frame_model_name_stack(struct frame_model *model, unsigned thread,
+                            struct thread_frames *frames)
+{
     const struct inquest_stack *stack = frames->stack;
 
     model->scratch.count = 0;
@@ -143,7 +154,8 @@ static void name_thread(struct frame_model *model, unsigned thread)
         if (i && stack_run_length(stack, i - 1) > 1)
             add_tail_call_frames(model, thread, &stack->frames[i]);
         size_t first_held = model->scratch.count;
-        bool is_internal = consult_runtimes(model, thread, i, &names);
+        bool is_internal =
+            thread != INQUEST_NO_THREAD && consult_runtimes(model, thread, i, &names);
         for (size_t call = first_tail_call; module && call < first_held; call++)
             model->scratch.items[call].is_internal =
                 is_internal && model->scratch.items[call].module == &module->info;
@@ -153,7 +165,9 @@ static void name_thread(struct frame_model *model, unsigned thread)
                        (struct inquest_named_frame){
                            at->inlined ? INQUEST_FRAME_INLINED : INQUEST_FRAME_MACHINE, thread,
                            &stack->frames[i], at, names.same_code_as, module ? &module->info : NULL,
-                           .is_internal = is_internal});
+                           .is_internal = is_internal ||
+                                          is_internal_location(model, &stack->frames[i], at,
+                                                               (size_t)(at - names.locations))});
     }
     for (struct runtime *runtime = model->unwinder->runtimes; runtime; runtime = runtime->next)
         if (runtime->finish_thread)
@@ -166,9 +180,9 @@ static void name_thread(struct frame_model *model, unsigned thread)
 
 const struct thread_frames *frame_model_thread(struct frame_model *model, size_t thread)
 {
-    const struct thread_frames *frames = &model->threads[thread];
+    struct thread_frames *frames = &model->threads[thread];
 
     if (!frames->named && frame_model_stack(model, thread))
-        name_thread(model, (unsigned)thread);
+        frame_model_name_stack(model, (unsigned)thread, frames);
     return frames->named && !shortage_check() ? frames : NULL;
 }

@@ -36,6 +36,10 @@ void frame_model_deinit(struct frame_model *model);
 const struct inquest_stack *frame_model_stack(struct frame_model *model, size_t thread);
 const struct thread_frames *frame_model_thread(struct frame_model *model, size_t thread);
 
+/* Names the frames of `frames->stack`. `thread` may be INQUEST_NO_THREAD. */
+void frame_model_name_stack(struct frame_model *model, unsigned thread,
+                            struct thread_frames *frames);
+
 /* For a runtime's name_frame(). The location's texts must last as long as the model. */
 void frame_model_add_runtime_frame(struct frame_model *model, struct inquest_named_frame frame,
                                    struct inquest_location location);

@@ -6,6 +6,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/io.h"
 #include "lib/dwarf/scopes.h"
+#include "lib/elf/go_table.h"
 #include "lib/frames/folded.h"
 
 #include <ctype.h>
@@ -69,6 +70,16 @@ static bool line_has_word(const struct comparison *self, uint64_t line, const ch
     return false;
 }
 
+/* Goes by the name without template arguments, or Go's package and receiver. */
+static bool line_has_function(const struct comparison *self, uint64_t line, const char *name)
+{
+    const char *end = name + strcspn(name, "<["), *start = end;
+
+    while (start > name && is_in_word(start[-1]))
+        start--;
+    return start < end && line_has_word(self, line, start, (size_t)(end - start));
+}
+
 static bool is_this_file(const struct comparison *self, struct unit *unit, uint64_t file)
 {
     const char *path = line_table_path(&unit->lines, file, &unit->info->image->arena);
@@ -85,17 +96,12 @@ static bool has_function(const struct comparison *self, struct unit *unit)
         if (!declared.name ||
             (declared.file != UINT64_MAX && !is_this_file(self, unit, declared.file)))
             continue;
-        /* Go gives no line for a declaration, but a function's first instruction has it. */
+        /* Where a declaration has no line, the function's first instruction has it. */
         Dwarf_Addr entry;
         const struct line_row *row = !declared.line && die_low_pc(&scopes[i], &entry)
                                          ? line_table_find(&unit->lines, entry)
                                          : NULL;
-        /* Without template arguments, or Go's package and receiver. */
-        const char *end = declared.name + strcspn(declared.name, "<["), *start = end;
-        while (start > declared.name && is_in_word(start[-1]))
-            start--;
-        if (start < end &&
-            line_has_word(self, row ? row->line : declared.line, start, (size_t)(end - start)))
+        if (line_has_function(self, row ? row->line : declared.line, declared.name))
             return true;
     }
     return false;
@@ -143,6 +149,22 @@ static enum inquest_source_evidence match_unit(const struct comparison *self, st
     return is_listed ? match_shape(self, unit) : INQUEST_SOURCE_NONE;
 }
 
+/* Go's tables have no columns. A function's first instruction is on the line that declares it. */
+static enum inquest_source_evidence match_go(const struct comparison *self,
+                                             const struct go_function *function)
+{
+    const struct naming *entry = image_symbolize(self->place.image, function->entry);
+    const struct inquest_location *declared = entry ? &entry->locations[entry->count - 1] : NULL;
+
+    if (self->is_untouched)
+        return INQUEST_SOURCE_LINES_AND_AGE;
+    return self->candidate->is_at_exact_path && declared && declared->file &&
+                   strcmp(declared->file, self->candidate->path) == 0 &&
+                   line_has_function(self, declared->line, function->name)
+               ? INQUEST_SOURCE_LINES
+               : INQUEST_SOURCE_NONE;
+}
+
 /* A folded function can be in another unit than the address is. */
 static void compare(void *context)
 {
@@ -177,17 +199,19 @@ static bool is_older_than_build(const struct stat *status, const struct image *i
 {
     uint64_t modified = nanoseconds(status->st_mtim);
 
-    return image->debug && modified <= image->debug->stamp.modified &&
+    return (!image->debug || modified <= image->debug->stamp.modified) &&
            (!image->binary || modified <= image->binary->stamp.modified);
 }
 
 enum inquest_source_evidence source_match(struct code_place place,
                                           const struct source_candidate *candidate)
 {
+    struct go_function function;
+    bool is_go = go_function_at(image_go_tables(place.image), place.address, &function);
     struct stat status;
 
     if (fstat(candidate->fd, &status) != 0 || status.st_size > MAX_SOURCE_SIZE ||
-        !image_debug_file(place.image))
+        (!image_debug_file(place.image) && !is_go))
         return INQUEST_SOURCE_NONE;
     AUTO_FREE char *text = calloc((size_t)status.st_size + 1, 1);
     if (!text)
@@ -195,8 +219,11 @@ enum inquest_source_evidence source_match(struct code_place place,
     struct comparison self = {
         place, candidate, text, read_at(candidate->fd, text, (size_t)status.st_size, 0),
         .is_untouched = candidate->is_at_exact_path && is_older_than_build(&status, place.image)};
-    bool is_done =
-        split_lines(&self) && has_line(&self, candidate->line) && dwarf_try(compare, &self);
+    bool is_done = split_lines(&self) && has_line(&self, candidate->line);
+    if (is_done && is_go)
+        self.match = match_go(&self, &function);
+    else if (is_done)
+        is_done = dwarf_try(compare, &self);
     finder_blame(place.image->finder, NULL);
     free(self.lines.items);
     return is_done ? self.match : INQUEST_SOURCE_NONE;

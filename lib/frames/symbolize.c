@@ -4,6 +4,7 @@
 #include "lib/dwarf/call_sites.h"
 #include "lib/dwarf/scopes.h"
 #include "lib/elf/demangle.h"
+#include "lib/elf/go_table.h"
 #include "lib/elf/symbol_table.h"
 #include "lib/frames/name_cache.h"
 
@@ -128,7 +129,9 @@ static const struct naming *known_naming(struct image *image, uint64_t address)
 
 bool image_expect(struct image *image, uint64_t address)
 {
-    bool is_slow = !known_naming(image, address) && debug_info_expect(image, address);
+    bool is_slow = !known_naming(image, address) &&
+                   !go_function_at(image_go_tables(image), address, &(struct go_function){0}) &&
+                   debug_info_expect(image, address);
 
     finder_blame(image->finder, NULL);
     return is_slow;
@@ -151,11 +154,26 @@ static void find_naming(void *context)
         task->naming = name_address(image, NULL, task->place.address);
 }
 
+/* Go's own tables say all that its DWARF does, need no inflating, and survive stripping. They are
+ * quicker than the cache too. */
+static const struct naming *name_from_go_tables(struct image *image, uint64_t address)
+{
+    struct inquest_location locations[GO_MAX_LOCATIONS];
+    struct naming naming = {address};
+
+    naming.count = go_locations_at(image_go_tables(image), address, locations, &naming.wrappers);
+    if (naming.count)
+        naming.locations = arena_copy(&image->arena, locations, naming.count * sizeof *locations);
+    struct naming *kept =
+        naming.locations ? arena_copy(&image->arena, &naming, sizeof naming) : NULL;
+    return kept && table_put(&image->namings, address, kept) ? kept : NULL;
+}
+
 const struct naming *image_symbolize(struct image *image, uint64_t address)
 {
     struct naming_task task = {{image, address}, known_naming(image, address)};
 
-    if (task.naming)
+    if (task.naming || (task.naming = name_from_go_tables(image, address)))
         return task.naming;
     /* After a shortage of memory, the DWARF tables may be half made. */
     if (!shortage_check() && dwarf_try(find_naming, &task) && task.naming &&
@@ -257,6 +275,7 @@ enum inquest_module_status image_status(struct image *image)
 {
     if (elf_file_section(image_debug_file(image), ".debug_info"))
         return INQUEST_MODULE_DEBUG_INFO;
-    return symbol_table_is_full(image_symbols(image)) ? INQUEST_MODULE_SYMBOLS
-                                                      : INQUEST_MODULE_STRIPPED;
+    return image_go_tables(image)->format || symbol_table_is_full(image_symbols(image))
+               ? INQUEST_MODULE_SYMBOLS
+               : INQUEST_MODULE_STRIPPED;
 }

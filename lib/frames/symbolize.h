@@ -9,6 +9,7 @@ struct naming {
     size_t count;
     bool is_split;       /* its unit is in a .dwo or .dwp file, or should be */
     const char *lacking; /* a .dwo file that would have added to it */
+    uint64_t wrappers;   /* a bit for each location that a compiler made only to pass a call on */
 
     /* Only where the compiler or the linker has folded functions into one piece of code. Each has a
      * naming of its own. */

@@ -131,6 +131,17 @@ size_t address_space_read(struct address_space *space, uint64_t address, void *b
     return done;
 }
 
+size_t address_space_peek(const struct address_space *space, uint64_t address, void *buffer,
+                          size_t size)
+{
+    const struct piece *piece = address_space_piece_from(space, address);
+
+    if (!piece || address < piece->start)
+        return 0;
+    return input_read(space->input, piece->offset + (address - piece->start), buffer,
+                      MIN(size, piece->end - address));
+}
+
 static bool find_at_hand(const struct address_space *space, uint64_t address, uint64_t *offset)
 {
     const struct piece *piece = address_space_piece_from(space, address);

@@ -56,6 +56,9 @@ const struct piece *address_space_piece_from(const struct address_space *space, 
 
 /* Returns how many bytes from `address` on were dumped. */
 size_t address_space_read(struct address_space *space, uint64_t address, void *buffer, size_t size);
+/* The same within one piece, for a search: it adds no page to a slim core. */
+size_t address_space_peek(const struct address_space *space, uint64_t address, void *buffer,
+                          size_t size);
 /* Was the byte dumped, and can it be read without a further pass over a compressed core? For
  * searches that the analysis can do without. */
 bool address_space_is_at_hand(const struct address_space *space, uint64_t address);

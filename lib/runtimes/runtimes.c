@@ -7,15 +7,13 @@
 #include <stdio.h>
 
 static runtime_finder *const finders[] = {
-    python_find,
-    node_find,
-    java_find,
-    NULL,
+    python_find, node_find, java_find, go_find, NULL,
 };
 
 static heap_hinter *const hinters[] = {
     node_hint_heap,
     java_hint_heap,
+    go_hint_heap,
 };
 
 struct heap_hint runtimes_hint_heap(const struct snapshot *snapshot)

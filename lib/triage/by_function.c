@@ -3,28 +3,20 @@
 
 bool explain_by_function(struct triage *triage)
 {
-    enum { NEAR = 8, FAR = 24 };
+    enum { NEAR = 8 };
     static const struct {
         enum library library;
         const char *names[3];
-        size_t depth;
         const char *cause, *summary;
     } functions[] = {
         {LIBRARY_C,
          {"__stack_chk_fail", "__stack_chk_fail_local"},
-         NEAR,
          "stack-smash",
          STACK_SMASH_SUMMARY},
         {LIBRARY_CXX,
          {"__cxa_pure_virtual"},
-         NEAR,
          "pure-virtual-call",
          "It called a pure virtual function, on an object that was half built or half destroyed."},
-        {LIBRARY_GO,
-         {"runtime.fatalpanic", "runtime.gopanic"},
-         FAR,
-         "panic",
-         "The Go program panicked."},
     };
 
     /* musl ends a process by a trap, which is reported with no address. */
@@ -32,8 +24,8 @@ bool explain_by_function(struct triage *triage)
         triage->signal.number != LINUX_SIGTRAP)
         return false;
     for (size_t i = 0; i < LENGTH(functions); i++)
-        if (frames_find_known(triage, triage->crashed, triage->frames, functions[i].depth,
-                              functions[i].library, functions[i].names) >= 0)
+        if (frames_find_known(triage, triage->crashed, triage->frames, NEAR, functions[i].library,
+                              functions[i].names) >= 0)
             return triage_conclude(triage, functions[i].cause, "%s", functions[i].summary);
     return false;
 }

@@ -143,8 +143,14 @@ static bool gives_no_reason(const char *cause)
 
 static void explain_fatal_signal(struct triage *triage)
 {
-    struct first_fault fault = first_fault_in_ending_thread(triage);
+    struct first_fault fault;
 
+    for (struct runtime *runtime = triage->unwinder->runtimes; runtime; runtime = runtime->next)
+        if (runtime->find_first_fault && runtime->find_first_fault(runtime, triage, &fault)) {
+            explain(triage, &fault);
+            return;
+        }
+    fault = first_fault_in_ending_thread(triage);
     explain(triage, &fault);
     if (fault.signal.number || !gives_no_reason(triage->verdict->cause))
         return;

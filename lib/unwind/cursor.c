@@ -10,8 +10,8 @@ enum { GUARANTEED_DEPTH = 256, MAX_STANDSTILL = 3 };
  */
 enum { SMALLEST_STACK = 2048 };
 
-void cursor_init(struct inquest_cursor *cursor, struct unwinder *unwinder,
-                 const struct thread_note *thread)
+void cursor_init_at(struct inquest_cursor *cursor, struct unwinder *unwinder,
+                    const struct frame *frame)
 {
     void (*find_runtimes)(struct unwinder *) = unwinder->find_runtimes;
 
@@ -21,11 +21,20 @@ void cursor_init(struct inquest_cursor *cursor, struct unwinder *unwinder,
     cursor->unwinder = unwinder;
     cursor->frame = cursor->frames;
     cursor->depth = cursor->standstill = 0;
-    frame_from_thread(unwinder, thread, cursor->frame);
+    *cursor->frame = *frame;
 
     cursor->first_sp = cursor->landmark = frame_sp(unwinder, cursor->frame);
     cursor->stretch = (struct stretch){cursor->first_sp, cursor->first_sp};
     cursor->earlier_count = cursor->descents = 0;
+}
+
+void cursor_init(struct inquest_cursor *cursor, struct unwinder *unwinder,
+                 const struct thread_note *thread)
+{
+    struct frame frame;
+
+    frame_from_thread(unwinder, thread, &frame);
+    cursor_init_at(cursor, unwinder, &frame);
 }
 
 static bool stretch_holds(struct stretch stretch, uint64_t sp)

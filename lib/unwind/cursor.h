@@ -22,6 +22,8 @@ struct inquest_cursor {
 
 void cursor_init(struct inquest_cursor *cursor, struct unwinder *unwinder,
                  const struct thread_note *thread);
+void cursor_init_at(struct inquest_cursor *cursor, struct unwinder *unwinder,
+                    const struct frame *frame);
 enum inquest_step cursor_step(struct inquest_cursor *cursor);
 
 struct inquest_frame cursor_frame(const struct inquest_cursor *cursor);

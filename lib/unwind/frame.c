@@ -9,6 +9,7 @@ inline void frame_set_pc(struct unwinder *unwinder, struct frame *frame, uint64_
     frame->pc = interrupted ? pc : pc & unwinder->return_address_mask;
     frame->interrupted = interrupted;
     frame->planted = frame->ends_stack = false;
+    frame->other_stack_sp = 0;
     frame->site = site_at(unwinder, frame->pc, interrupted);
     frame->signal =
         frame->site->readable ? frame->site->trampoline : frame_signal_layout(unwinder, frame);

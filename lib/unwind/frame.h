@@ -58,6 +58,8 @@ struct frame {
     bool ends_stack;   /* planted for the first function on a stack to return to */
     bool sp_estimated; /* a lower bound only */
     bool after_guess;
+    /* For a runtime's step(), to tell its next one where the walk has left another stack. */
+    uint64_t other_stack_sp;
 };
 
 bool unwinder_init(struct unwinder *unwinder, struct module_map *map);

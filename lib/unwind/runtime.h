@@ -4,6 +4,7 @@
 
 #include "lib/unwind/frame.h"
 
+struct first_fault;
 struct frame_model;
 struct triage;
 
@@ -26,6 +27,19 @@ struct runtime {
 
     /* Is told after the last machine frame, and may add frames that the walk did not reach. */
     void (*finish_thread)(struct runtime *runtime, struct frame_model *model, unsigned thread);
+
+    /* For a runtime that compiles the program to native code, and can inline its own code there: is
+     * this location of the frame the runtime's or its library's? `depth` is 0 for the innermost. */
+    bool (*is_internal)(struct runtime *runtime, const struct inquest_frame *frame,
+                        const struct inquest_location *location, size_t depth);
+
+    /* As inquest_goroutine(). */
+    const struct inquest_goroutine *(*goroutine)(struct runtime *runtime, struct frame_model *model,
+                                                 size_t index);
+
+    /* For a runtime that hides a fault from the usual search. False leaves it to that. */
+    bool (*find_first_fault)(struct runtime *runtime, struct triage *triage,
+                             struct first_fault *fault);
 
     /* A rule of triage, for the runtime's own ways of dying. */
     bool (*explain)(struct runtime *runtime, struct triage *triage);

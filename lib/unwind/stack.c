@@ -44,14 +44,14 @@ static void add_frame(struct walked *walked, struct inquest_frame frame)
     walked->count++;
 }
 
-const struct inquest_stack *stack_walk(struct unwinder *unwinder, const struct thread_note *thread)
+const struct inquest_stack *stack_walk(struct unwinder *unwinder, const struct frame *innermost)
 {
     struct inquest_stack stack = {0};
     struct inquest_cursor cursor;
     struct walked walked;
 
     walked.count = walked.cycle = 0;
-    cursor_init(&cursor, unwinder, thread);
+    cursor_init_at(&cursor, unwinder, innermost);
     do
         add_frame(&walked, cursor_frame(&cursor));
     while ((stack.end = cursor_step(&cursor)) > 0);

@@ -163,6 +163,27 @@ static void write_threads(FILE *out, json_object *report)
         markup(out, "</details>\n");
 }
 
+static void write_goroutines(FILE *out, json_object *report)
+{
+    json_object *goroutines = report_goroutines(report);
+    size_t shown = 0;
+
+    if (!json_count(goroutines))
+        return;
+    markup(out, report_deadlocked_goroutines(report) ? "<details open>" : "<details>");
+    markup(out, "<summary>Goroutines</summary>\n");
+    JSON_FOR_EACH (goroutine, goroutines) {
+        if (goroutine_is_go_runtime(goroutine) || shown++ >= MAX_STACKS)
+            continue;
+        markup(out, "<h3>%s</h3>\n", phrase_goroutines(goroutine).text);
+        write_stack(out, goroutine);
+    }
+    if (shown > MAX_STACKS)
+        markup(out, "<p class=\"note\">The JSON report has %ld more stacks.\n",
+               (long)(shown - MAX_STACKS));
+    markup(out, "</details>\n");
+}
+
 static void write_registers(FILE *out, json_object *thread)
 {
     json_object *registers = json_get(thread, "registers");
@@ -198,6 +219,7 @@ void html_write_report(FILE *out, json_object *report)
 {
     write_verdict(out, report);
     write_threads(out, report);
+    write_goroutines(out, report);
     write_registers(out, report_first_thread(report));
     write_modules(out, json_get(report, "modules"));
 }

@@ -178,3 +178,17 @@ const char *phrase_end(json_object *thread)
             return ends[i][1];
     return "the walk stopped at a limit";
 }
+
+struct sentence phrase_goroutines(json_object *goroutine)
+{
+    int64_t id = json_get_number(goroutine, "id"), count = json_get_number(goroutine, "count");
+    const char *state = json_get_text_or(goroutine, "state", "");
+    struct sentence sentence;
+
+    if (count > 1)
+        snprintf(sentence.text, sizeof sentence.text,
+                 "%" PRId64 " goroutines, from %" PRId64 " (%s)", count, id, state);
+    else
+        snprintf(sentence.text, sizeof sentence.text, "Goroutine %" PRId64 " (%s)", id, state);
+    return sentence;
+}

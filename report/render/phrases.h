@@ -45,3 +45,5 @@ struct sentence phrase_context(json_object *report);
 
 /* Why a stack stops short; NULL if it does not. */
 const char *phrase_end(json_object *thread);
+/* "200 goroutines, from 18 (chan receive)" */
+struct sentence phrase_goroutines(json_object *goroutine);

@@ -3,6 +3,7 @@
 #include "report/render/fault_phrases.h"
 #include "report/render/text_stack.h"
 #include "report/render/thread_groups.h"
+#include "report/runtime_code.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -150,6 +151,25 @@ static void write_recorded_stacks(const struct terminal *terminal, json_object *
     }
 }
 
+/* Returns whether any goroutines or frames were hidden. */
+static bool write_goroutines(const struct terminal *terminal, json_object *report,
+                             const struct text_options *options)
+{
+    json_object *goroutines = report_goroutines(report);
+    bool has_hidden = false;
+
+    JSON_FOR_EACH (goroutine, goroutines) {
+        if (!options->all_frames && goroutine_is_go_runtime(goroutine)) {
+            has_hidden = true;
+            continue;
+        }
+        terminal_newline(terminal);
+        terminal_print_line(terminal, STYLE_STRONG, "%s", phrase_goroutines(goroutine).text);
+        has_hidden |= stack_write_text(terminal, report, goroutine, options);
+    }
+    return has_hidden;
+}
+
 void report_write_text(const struct terminal *terminal, json_object *report,
                        const struct text_options *options)
 {
@@ -165,6 +185,8 @@ void report_write_text(const struct terminal *terminal, json_object *report,
         if (!group_index)
             write_recorded_stacks(terminal, report, options);
     }
+    if (!options->first_thread_only || report_deadlocked_goroutines(report))
+        has_hidden |= write_goroutines(terminal, report, options);
     if (json_count(warnings) || without_debug_info || has_hidden)
         terminal_newline(terminal);
     JSON_FOR_EACH (warning, warnings) {

@@ -27,7 +27,7 @@ struct stack_text {
     bool wants_excerpt;
     size_t first_fault;
     size_t hides_from; /* the index from which a managed runtime's own frames are left out */
-    bool has_hidden;
+    bool is_go, has_hidden;
     struct table shown_objects;
 };
 
@@ -111,7 +111,8 @@ static void write_frame_lines(void *context, const struct frame *frame, int64_t 
 {
     struct stack_text *text = context;
 
-    if (frame->index >= text->hides_from && frame->internal && !frame->runtime) {
+    if (frame->index >= text->hides_from &&
+        (text->is_go ? frame_is_go_runtime(frame) : frame->internal && !frame->runtime)) {
         text->has_hidden = true;
         return;
     }
@@ -133,11 +134,24 @@ static void write_note(void *context, const char *note)
     terminal_print_line(text->layout.terminal, STYLE_CAUTION, "  ...  %s", note);
 }
 
+/* Go's frames are native ones, so only its runtime's tell such a stack. */
+static bool is_go_stack(json_object *thread)
+{
+    bool has_go = false;
+
+    FOR_EACH_FRAME (frame, thread) {
+        if (frame.runtime)
+            return false;
+        has_go |= frame_is_go_runtime(&frame);
+    }
+    return has_go;
+}
+
 /* Those that lead from the program's frames to the crash are always shown. */
-static size_t first_hidden_index(json_object *thread)
+static size_t first_hidden_index(json_object *thread, bool is_go)
 {
     FOR_EACH_FRAME (frame, thread)
-        if (frame.runtime)
+        if (is_go ? !frame_is_runtime(&frame) : frame.runtime != NULL)
             return json_get_flag(thread, "crashed") ? frame.index : 0;
     return SIZE_MAX;
 }
@@ -149,7 +163,8 @@ bool stack_write_text(const struct terminal *terminal, json_object *report, json
     struct layout layout = {terminal,
                             json_get_text_or(json_get(report, "process"), "executable", ""),
                             options->wide ? SIZE_MAX : width, options->wide ? SIZE_MAX : name_room};
-    bool wants_excerpt = json_get_flag(thread, "crashed") && options->sources;
+    bool wants_excerpt = json_get_flag(thread, "crashed") && options->sources,
+         is_go = is_go_stack(thread);
 
     layout.name_column = name_column_of(thread, layout.name_room, name_room);
     struct stack_text text = {layout,
@@ -157,7 +172,8 @@ bool stack_write_text(const struct terminal *terminal, json_object *report, json
                               options,
                               wants_excerpt,
                               wants_excerpt ? report_first_fault_index(report) : 0,
-                              options->all_frames ? SIZE_MAX : first_hidden_index(thread)};
+                              options->all_frames ? SIZE_MAX : first_hidden_index(thread, is_go),
+                              is_go};
     stack_write_lines(thread, &(struct stack_writer){&text, write_frame_lines, write_note});
     table_deinit(&text.shown_objects);
     return text.has_hidden;

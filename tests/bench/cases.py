@@ -104,6 +104,9 @@ CORES = [
     Case("python-frames", "The same, with its Python frames", f"{ANALYZE} {{python.core}}", "threading.py _json.c",
          {"pystack": "pystack core --native {python.core}"}),
     one_core("node", "Node.js", "node.core", "$(command -v node)", "ArrayMap pthread_kill.c"),
+    *(Case(f"go-{count}", f"Go, {count:,} goroutines", f"{ANALYZE} {{go-{count}.core}}", "main.waitForOrders main.go",
+           {"delve": f"echo goroutines -t | dlv core --check-go-version=false --allow-non-terminal-interactive "
+                     f"service {{go-{count}.core}}"}) for count in (200, 20000)),
     one_core("rust", "A Rust debug build", "rust.core", "ledger", "settle ledger.rs pthread_create.c"),
     one_core("cxx", "C++ (librados), DWARF in the libraries", "unstripped.core", "rados", RADOS_WORDS),
     one_core("cxx-packaged", "The same, from compressed debug packages", "rados.core", "rados", RADOS_WORDS),

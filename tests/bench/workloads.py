@@ -63,7 +63,14 @@ def jvm():
     return [installed("java"), "-Xmx64m", "-XX:ErrorFile=/dev/null", "-cp", Path.cwd(), "Crash"]
 
 
+def go_service(goroutines):
+    program = Path("service").resolve()
+    live.run("go", "build", "-buildvcs=false", "-o", program, "./service", cwd=PROGRAMS.parents[1] / "cli/programs/go")
+    return [installed("env"), "GOTRACEBACK=crash", "GODEBUG=asyncpreemptoff=1", program, "error", goroutines]
+
+
 CRASHES = {
+    "go": go_service,
     "small": lambda: [workload()],
     "threads": lambda count: [workload(), "threads", count],
     "overflow": lambda: [workload(), "overflow"],

@@ -104,6 +104,11 @@ def submission(fixture, _):
 def runtime_crashes():
     """Yields a name, and a core of a managed runtime."""
     yield "python", live.crash("/usr/bin/python3", "-S", ROOT / "tests/cli/programs/python/shop.py", "give_up")
+    program = Path("service").resolve()
+    live.run("go", "build", "-buildvcs=false", "-o", program, "./service", cwd=ROOT / "tests/cli/programs/go")
+    for bug in "again", "unlock", "send":
+        yield f"go-{bug}", live.crash(program, bug, "3", environment={"GOTRACEBACK": "crash"},
+                                      handled=["SIGSEGV", "SIGURG"])
     for way in "discarded", "baseline", "refuse":
         yield f"node-{way}", live.crash(shutil.which("node"), "--allow-natives-syntax", "--abort-on-uncaught-exception",
                                         ROOT / "tests/cli/programs/node/app.js", way)

@@ -69,6 +69,17 @@ TEST(look_alikes_are_left_alone)
     for (size_t i = 0; i < LENGTH(names); i++)
         assert_plain(names[i], NULL, names[i]);
     assert_plain("main.cold", "/src/main.go", "main.cold");
+    assert_plain("main.open", "main.go", "main.open");
+    assert_plain("main.operator", "main.go", "main.operator");
+    assert_plain("main.func1", "main.go", "main.func1");
+    assert_plain("main.run.func1x", "main.go", "main.run.func1x");
+    assert_plain("main.run.func2.1", "main.go", "main.run.{closure}");
+    assert_plain("main.init.0.func1", "main.go", "main.init.{closure}");
+    assert_plain("main.walk-range1", "main.go", "main.walk.{range}");
+    assert_plain("a.org/go-shop/cart.(*List[go.shape.[]a.org/x.T]).Each.func3", "list.go",
+                 "a.org/go-shop/cart.(*List).Each.{closure}");
+    assert_plain("_cgo_0123456789ab_Cfunc_decode", NULL, "_cgo_Cfunc_decode");
+    assert_plain("_cgoexp_0123456789ab_decode", "_cgo_gotypes.go", "_cgoexp_decode");
     assert_plain("config.default", "config.zig", "config.default");
 }
 
