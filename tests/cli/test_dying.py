@@ -13,7 +13,7 @@ pytestmark = [needs_kernel_cores, pytest.mark.usefixtures("small_stacks")]
 DYING = Path(__file__).resolve().parent / "programs/dying.c"
 PLAIN = ["load_index", "sync_log", "open_device", "close_device", "mount_disk", "lock_page", "unlock_page",
          "commit_row", "always_aborts", "event_loop", "serve", "handle_event", "faulty_fatal", "check_size",
-         "rarely_fails", "main"]
+         "rarely_fails", "run_child", "run_job", "main"]
 NEED_DWARF = ["grow_table", "read_header", "read_body", "check_name"]
 
 

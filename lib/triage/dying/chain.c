@@ -127,6 +127,15 @@ static void add_dead_end(const struct chain *chain, frame_pointer frame, struct 
     }
 }
 
+/* A process's or a thread's body may be declared noreturn too, and fail a check of its own. */
+static bool made_failed_check(const struct chain *chain, frame_pointer frame)
+{
+    if (frame == chain->first)
+        return !chain->is_direct && strcmp(chain->triage->verdict->cause, "assertion") == 0;
+    return frame[-1].kind != INQUEST_FRAME_INLINED && frame->kind != INQUEST_FRAME_TAIL_CALL &&
+           passes_own_location(chain->triage, frame);
+}
+
 /* Of a run of functions that cannot return, those count that lie within one that is plainly made
  * for dying. The others may be an event loop, or a bug that always ends in abort(). */
 static frame_pointer past_fatal_functions(const struct chain *chain, frame_pointer start)
@@ -142,7 +151,7 @@ static frame_pointer past_fatal_functions(const struct chain *chain, frame_point
         if (frame > chain->first || chain->is_direct)
             add_dead_end(chain, frame, &ends);
         struct traits traits = traits_of(chain->triage, frame, frame + 1, &ends);
-        if (!traits.cannot_return)
+        if (!traits.cannot_return || (!traits.is_shared && made_failed_check(chain, frame)))
             break;
         has_loop |= traits.loops;
         /* It says the text itself, or hands it to a function that serves it alone. */

@@ -1,5 +1,6 @@
 /* A program's own ways of dying, and functions that only look like them. The argument names the
  * function that the title must name. */
+#include <assert.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -182,6 +183,19 @@ APART __attribute__((noreturn)) void run_once(void)
     handle_event();
     exit(0);
 }
+APART __attribute__((noreturn)) void run_child(const char *name)
+{
+    puts(name);
+    assert(no);
+    exit(0);
+}
+APART __attribute__((noreturn)) void run_job(const char *name)
+{
+    puts(name);
+    if (yes)
+        report_at(__FILE__, __LINE__, yes);
+    exit(0);
+}
 APART __attribute__((noreturn)) void faulty_fatal(const char *why)
 {
     *nowhere = 1;
@@ -254,6 +268,8 @@ int main(int argc, char **argv)
     CALL(event_loop)
     CASE(serve, serve("port"))
     CASE(handle_event, run_once())
+    CASE(run_child, run_child("the child"))
+    CASE(run_job, run_job("the job"))
     CASE(faulty_fatal, use_faulty())
     CASE(check_size, check_size(yes); check_size(no))
     CALL(rarely_fails)
