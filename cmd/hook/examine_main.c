@@ -20,11 +20,6 @@ struct examine {
     struct guard *guard;
     ARRAY(int) files; /* that were deleted while they were mapped */
     ARRAY(const char *) search;
-    /* The sandbox can create no file, so a pipe is copied to one that we were given, to be read
-     * again from there. */
-    struct spill_file copy;
-    uint64_t position;
-    bool rewound;
 };
 
 static int request_fd(json_object *request, const char *key)
@@ -95,34 +90,18 @@ static bool on_reading_values(void *self, const char *module)
 
 static ssize_t read_pipe(void *context, void *buffer, size_t size)
 {
-    struct examine *self = context;
-    ssize_t got = self->rewound
-                      ? (ssize_t)spill_file_read(&self->copy, self->position, buffer, size)
-                      : read(STDIN_FILENO, buffer, size);
-
-    if (got <= 0)
-        return got;
-    if (!self->rewound)
-        spill_file_write(&self->copy, self->position, buffer, (size_t)got);
-    self->position += (uint64_t)got;
-    return got;
-}
-
-static bool rewind_pipe(void *context)
-{
-    struct examine *self = context;
-
-    self->position = 0;
-    return self->rewound = true;
+    (void)context;
+    return read(STDIN_FILENO, buffer, size);
 }
 
 static struct inquest_process *open_core(struct examine *self, struct inquest_session *session,
                                          struct inquest_error *error)
 {
-    struct inquest_reader pipe = {self, read_pipe, rewind_pipe};
+    struct inquest_reader pipe = {.read = read_pipe};
 
-    self->copy = (struct spill_file){request_fd(self->request, "scratch")};
-    if (self->copy.fd < 0)
+    /* The sandbox can create no file. */
+    spill_file_provide(request_fd(self->request, "scratch"));
+    if (lseek(STDIN_FILENO, 0, SEEK_CUR) >= 0)
         return inquest_open_fd(session, STDIN_FILENO, error);
     struct inquest_process *process = inquest_open_reader(session, &pipe, error);
     /* Under core_pipe_limit, the crashed process stays until the pipe is closed. */

@@ -58,9 +58,8 @@ static json_object *build_request(const struct examiner *examiner, const struct 
     json_set_flag(request, "slim", examiner->wants_slim);
     json_set_number(request, "values", examiner->values);
     json_set(request, "root", inherit_fd(examiner->sysroot ? -1 : crash->root));
-    if (lseek(STDIN_FILENO, 0, SEEK_CUR) < 0)
-        json_set(request, "scratch",
-                 inherit_fd(open(examiner->scratch_folder, O_TMPFILE | O_RDWR | O_EXCL, 0600)));
+    json_set(request, "scratch",
+             inherit_fd(open(examiner->scratch_folder, O_TMPFILE | O_RDWR | O_EXCL, 0600)));
     ARRAY_FOR_EACH (file, &crash->deleted_files)
         json_append(files, inherit_fd(*file));
     return request;

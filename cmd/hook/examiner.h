@@ -17,7 +17,7 @@ struct examiner {
     const char *const *search;
     size_t search_count;
     unsigned seconds, mib;
-    const char *scratch_folder; /* for a core in a pipe */
+    const char *scratch_folder; /* for what a piped or compressed core must spool */
     bool wants_slim;
     enum values_scope values;
 };

@@ -11,8 +11,18 @@
 static const uint64_t MAX_SIZE = 8ull << 30, FREE_SPACE_FLOOR = 1ull << 30;
 static const uint64_t CHECK_INTERVAL = 16 << 20, BLOCK_SIZE = 4096;
 
+static int provided_fd = -1;
+
+void spill_file_provide(int fd)
+{
+    provided_fd = fd;
+}
+
 static int create_file(void)
 {
+    if (provided_fd >= 0)
+        return take_fd(&provided_fd);
+
     /* Not /tmp, which is often memory. */
     const char *folder = secure_getenv("TMPDIR");
     char path[PATH_MAX];

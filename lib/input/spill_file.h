@@ -14,6 +14,9 @@ struct spill_file {
 
 #define SPILL_FILE_INIT ((struct spill_file){.fd = -1})
 
+/* For a process that may create no file: the next spill file takes over this empty one. */
+void spill_file_provide(int fd);
+
 /* Offsets must not decrease. */
 void spill_file_write(struct spill_file *spill, uint64_t offset, const uint8_t *data, size_t size);
 size_t spill_file_read(const struct spill_file *spill, uint64_t offset, void *buffer, size_t size);

@@ -193,10 +193,9 @@ static void stream_rewind(struct stream *stream)
     stream->source = NULL;
     stream->position = 0;
     stream->spilling = ++stream->rewinds > REWINDS_BEFORE_SPILL;
-    /* The plan was wrong about what could be left out. */
+    /* The plan was wrong about what could be left out. What the file has stays right. */
     if (stream->rewinds == REWINDS_BEFORE_SPILL + 1) {
-        spill_file_deinit(&stream->spill);
-        stream->spill = SPILL_FILE_INIT;
+        stream->spill = (struct spill_file){stream->spill.fd};
         stream->holes.count = 0;
     }
     if (stream->reader.rewind(stream->reader.context))

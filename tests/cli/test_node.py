@@ -157,6 +157,15 @@ def test_packed_and_slim_cores_give_the_same_and_one_pass_is_enough(core):
     assert passes < 1.5
 
 
+def test_the_hook_spools_a_compressed_core_though_it_can_create_no_file(core, host):
+    live.run("zstd", "-q", "--fast=1000", core, "-o", "packed")
+    packed = host.crash(Path("packed"))
+    host.log()
+    report, passes = passes_over(packed, *host.watching, "--once")
+    assert passes < 1.5
+    assert own_frames(report["threads"][0])[:4] == at("stop", "leaf", "middle", "outer")
+
+
 def test_a_running_loop_is_caught_at_any_instruction():
     """Each function has one call, so the stack is always a part of the longest."""
     longest = at("leaf", "middle", "outer", "spin")

@@ -52,9 +52,9 @@ def analyze(core, *arguments, **options):
     return check_report(json.loads(inquest("analyze", "--json", core, *arguments, **options).stdout.decode("utf-8")))
 
 
-def passes_over(packed):
+def passes_over(packed, *arguments):
     """Runs an analysis, and returns the report and how many times over it read the file."""
-    script = f'{INQUEST} --json {packed} >report; cat /proc/$$/io'
+    script = f'{INQUEST} {" ".join(map(str, arguments or [packed]))} --json >report; cat /proc/$$/io'
     read = int(re.search(r"rchar: (\d+)", subprocess.check_output(["sh", "-c", script], text=True))[1])
     return json.loads(Path("report").read_text()), read / packed.stat().st_size
 
