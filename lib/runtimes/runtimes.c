@@ -11,6 +11,7 @@ static runtime_finder *const finders[] = {
 };
 
 static heap_hinter *const hinters[] = {
+    python_hint_heap,
     node_hint_heap,
     java_hint_heap,
     go_hint_heap,

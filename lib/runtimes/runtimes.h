@@ -15,7 +15,7 @@ runtime_finder python_find, node_find, java_find, go_find;
 /* A reader follows pointers all over the heap, which a compressed core must know as it starts. A
  * wrong hint costs time and never changes a report. */
 heap_hinter runtimes_hint_heap;
-heap_hinter node_hint_heap, java_hint_heap, go_hint_heap;
+heap_hinter python_hint_heap, node_hint_heap, java_hint_heap, go_hint_heap;
 /* For those: is a file mapped whose name, without its folder, passes the test? */
 bool runtime_maps_file(const struct snapshot *snapshot, bool (*is_runtimes)(const char *name));
 

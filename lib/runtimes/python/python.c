@@ -10,13 +10,21 @@ enum { MAX_FRAMES_IN_THREAD = 8192 };
 
 #define PATTERNS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-static bool has_interpreters_name(const struct module *module)
+static bool is_interpreters_name(const char *name)
 {
-    const char *name = basename(module->info.path);
-
     return (*name == 'p' || strncmp(name, "libpython", strlen("libpython")) == 0) &&
            text_matches_any(name, PATTERNS("libpython3.*", "python", "python[23]", "python[23].*",
                                            "platform-python*"));
+}
+
+static bool has_interpreters_name(const struct module *module)
+{
+    return is_interpreters_name(basename(module->info.path));
+}
+
+struct heap_hint python_hint_heap(const struct snapshot *snapshot)
+{
+    return (struct heap_hint){.is_read = runtime_maps_file(snapshot, is_interpreters_name)};
 }
 
 /* A program that has the interpreter linked in also has code of its own. */
