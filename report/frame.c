@@ -275,6 +275,16 @@ size_t report_first_fault_index(json_object *report)
     return thread_frame_count(thread);
 }
 
+bool thread_has_variables(json_object *thread)
+{
+    json_object *frames = json_get(thread, "frames");
+
+    JSON_FOR_EACH (frame, frames)
+        if (json_object_is_type(json_get(frame, "variables"), json_type_array))
+            return true;
+    return false;
+}
+
 static unsigned long hash_text(unsigned long hash, const char *text)
 {
     while (*text)
@@ -283,15 +293,25 @@ static unsigned long hash_text(unsigned long hash, const char *text)
 }
 
 /* This runs for each of thousands of threads, so it reads only the pcs, and the variables' own
- * values, in which threads of one pool differ. */
+ * values, in which threads of one pool differ. A managed runtime's threads can differ in nothing
+ * but the frames that share a pc with the next, so those add their names and lines. */
 unsigned long thread_hash_frames(json_object *thread)
 {
     json_object *frames = json_get(thread, "frames");
+    json_object *inner = NULL;
+    const char *inner_pc = "";
     unsigned long hash = 0;
 
     JSON_FOR_EACH (frame, frames) {
         json_object *variables = json_get(frame, "variables");
-        hash = hash_text(hash, json_get_text_or(frame, "pc", ""));
+        const char *pc = json_get_text_or(frame, "pc", "");
+        if (strcmp(pc, inner_pc) == 0)
+            hash = hash_text(hash, json_get_text_or(inner, "function", "")) * 1000003 +
+                   (unsigned long)json_get_number(inner, "line");
+        else
+            hash = hash_text(hash, pc);
+        inner = frame;
+        inner_pc = pc;
         JSON_FOR_EACH (variable, variables)
             hash = hash_text(hash, json_get_text_or(variable, "value", ""));
     }

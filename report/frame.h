@@ -76,6 +76,7 @@ size_t thread_frame_count(json_object *thread);
 struct frame thread_frame(json_object *thread, size_t index);
 /* The index of the frame that the first fault struck, past the handlers that ran since. */
 size_t report_first_fault_index(json_object *report);
+bool thread_has_variables(json_object *thread);
 /* Threads with equal frames have equal hashes. */
 unsigned long thread_hash_frames(json_object *thread);
 

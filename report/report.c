@@ -159,9 +159,8 @@ bool report_has_values(json_object *report)
     json_object *threads = json_get(report, "threads");
 
     JSON_FOR_EACH (thread, threads)
-        FOR_EACH_FRAME (frame, thread)
-            if (frame.variables)
-                return true;
+        if (thread_has_variables(thread))
+            return true;
     return false;
 }
 

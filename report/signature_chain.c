@@ -75,19 +75,21 @@ static bool has_runtime_link(const struct chain *chain)
     return false;
 }
 
-/* Is there a frame of a managed program's own further out? */
-static bool leads_to_program(json_object *thread, size_t index)
+/* The index of the next frame of a managed program's own; SIZE_MAX if there is none. */
+static size_t next_program_frame(json_object *thread, size_t index)
 {
     for (struct frame frame = thread_frame(thread, index); frame.exists && !frame_is_guess(&frame);
          frame = thread_frame(thread, frame.index + 1))
         if (frame.runtime && !frame_is_runtime(&frame))
-            return true;
-    return false;
+            return frame.index;
+    return SIZE_MAX;
 }
 
 static void read_frames(struct chain *chain, json_object *report, json_object *thread, size_t first,
                         size_t limit)
 {
+    size_t program = 0;
+
     for (struct frame frame = thread_frame(thread, first); frame.exists && chain->count < limit;
          frame = thread_frame(thread, frame.index + 1)) {
         if (chain->count && (frame_is_guess(&frame) || (frame.folded && limit > MAX_CHAIN_LINKS)))
@@ -96,9 +98,12 @@ static void read_frames(struct chain *chain, json_object *report, json_object *t
             continue;
         /* However many native functions lie between, the program's own must get a place. */
         if (chain->is_own && !frame.runtime && chain->count == SIGNED_FRAMES - 1 &&
-            limit == SIGNED_FRAMES && !has_runtime_link(chain) &&
-            leads_to_program(thread, frame.index))
-            continue;
+            limit == SIGNED_FRAMES && !has_runtime_link(chain)) {
+            if (program <= frame.index)
+                program = next_program_frame(thread, frame.index);
+            if (program != SIZE_MAX)
+                continue;
+        }
         if (!chain->is_own || !frame_is_runtime(&frame))
             add_frame(chain, report, &frame);
         else if (chain->count ? is_openmp_boundary(&frame)

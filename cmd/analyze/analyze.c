@@ -149,7 +149,9 @@ static bool write_reports(const struct analyze *self, json_object *reports)
     enum file_access access = FILE_SHARED;
 
     JSON_FOR_EACH (report, reports)
-        access = report_is_own(report) && !report_has_values(report) ? access : FILE_PRIVATE;
+        if (!output_standard_stream(self->output.path) &&
+            (!report_is_own(report) || report_has_values(report)))
+            access = FILE_PRIVATE;
     if (!output_open(&output, self->output.path, access))
         return false;
     JSON_FOR_EACH (report, reports) {
