@@ -59,6 +59,18 @@ struct unit {
     const char *lacking;                  /* the path of a .dwo file that was not found */
 };
 
+/* Does what is read from it depend on a file of split DWARF? `unit` may be NULL. */
+static inline bool unit_needs_other_file(const struct unit *unit)
+{
+    return unit && (unit->lacking || unit->file != unit->info->image->debug);
+}
+
+/* If so, what was read before the damage showed is suspect too. */
+static inline bool debug_info_proved_unusable(const struct image *image)
+{
+    return image->debug_info && image->debug_info->stage == INFO_UNUSABLE;
+}
+
 /* Starts inflating the address's unit on other threads. False if nothing needs inflating. */
 bool debug_info_expect(struct image *image, uint64_t address);
 

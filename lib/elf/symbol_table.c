@@ -18,6 +18,7 @@ struct symbol_table {
     /* A symbol with no size spans one byte. A value is index * MAX_SYMBOL_SOURCES + source. */
     struct range_index index;
     bool indexed;
+    struct memo *memo; /* with its answers from an earlier run, no index need be built */
 };
 
 static bool is_function(const struct elf_symbol *symbol)
@@ -52,8 +53,9 @@ static void table_release(void *table)
 }
 
 struct symbol_table *symbol_table_create(const struct elf_file *binary,
-                                         const struct elf_file *debug, struct arena *arena)
+                                         const struct elf_file *debug, struct memo *memo)
 {
+    struct arena *arena = memo->arena;
     const struct elf_header *header = &(binary ? binary : debug)->layout.header;
     struct symbol_table *table = ARENA_NEW(arena, struct symbol_table);
 
@@ -61,6 +63,7 @@ struct symbol_table *symbol_table_create(const struct elf_file *binary,
         return NULL;
     table->arch = arch_for(header->machine, header->format);
     table->binary = binary;
+    table->memo = memo;
     table->source_count = table->arch && symbol_source_find(binary, debug, table->sources);
     return table;
 }
@@ -93,14 +96,15 @@ static bool build_index(struct symbol_table *table)
 struct entry {
     struct elf_symbol symbol;
     const char *name;
+    uint64_t number; /* as a value of the index */
 };
 
-static struct entry entry_of(const struct symbol_table *table, const struct range *range)
+static struct entry entry_of(const struct symbol_table *table, uint64_t number)
 {
-    const struct symbol_source *source = &table->sources[range->value % MAX_SYMBOL_SOURCES];
-    struct elf_symbol symbol = symbol_source_get(source, range->value / MAX_SYMBOL_SOURCES);
+    const struct symbol_source *source = &table->sources[number % MAX_SYMBOL_SOURCES];
+    struct elf_symbol symbol = symbol_source_get(source, number / MAX_SYMBOL_SOURCES);
 
-    return (struct entry){symbol, symbol_source_name(source, &symbol)};
+    return (struct entry){symbol, symbol_source_name(source, &symbol), number};
 }
 
 /* Prefers the innermost symbol, and among aliases the one that a programmer would have written. */
@@ -122,7 +126,7 @@ static bool find_holding(const struct symbol_table *table, uint64_t address, str
     bool found = false;
 
     for (const struct range *range; (range = range_search_next(&search));) {
-        struct entry entry = entry_of(table, range);
+        struct entry entry = entry_of(table, range->value);
         if (*entry.name && (!found || is_better(&entry, best))) {
             *best = entry;
             found = true;
@@ -152,7 +156,7 @@ static uint64_t measure_unsized(const struct symbol_table *table, uint64_t start
     return address - start;
 }
 
-static bool find_entry(struct symbol_table *table, uint64_t address, struct entry *entry)
+static bool search_index(struct symbol_table *table, uint64_t address, struct entry *entry)
 {
     if (!build_index(table))
         return false;
@@ -164,6 +168,33 @@ static bool find_entry(struct symbol_table *table, uint64_t address, struct entr
         return false;
     entry->symbol.size = measure_unsized(table, entry->symbol.value);
     return address == before->start || address - before->start < entry->symbol.size;
+}
+
+static bool has_number(const struct symbol_table *table, uint64_t number)
+{
+    return number / MAX_SYMBOL_SOURCES < table->sources[number % MAX_SYMBOL_SOURCES].count;
+}
+
+/* The memo has the symbol's number and size, or nothing. */
+static bool find_entry(struct symbol_table *table, uint64_t address, struct entry *entry)
+{
+    if (!table)
+        return false;
+    uint64_t question = memo_question(MEMO_SYMBOL, address, 0);
+    const struct memo_answer *known = memo_get(table->memo, question);
+
+    if (!known) {
+        *entry = (struct entry){0};
+        bool is_found = search_index(table, address, entry);
+        memo_put(table->memo, question, (uint64_t[]){entry->number, entry->symbol.size},
+                 is_found ? 2 : 0, true);
+        return is_found;
+    }
+    if (known->count != 2 || !has_number(table, known->numbers[0]))
+        return false;
+    *entry = entry_of(table, known->numbers[0]);
+    entry->symbol.size = known->numbers[1];
+    return true;
 }
 
 static struct symbol describe(const struct symbol_table *table, const struct entry *entry)
@@ -209,7 +240,7 @@ size_t symbol_table_twins(struct symbol_table *table, uint64_t address, struct t
     twins[count++] = (struct twin_symbol){best.name, best.symbol.binding == STB_WEAK};
     struct range_search search = range_index_search(&table->index, address);
     for (const struct range *range; count < room && (range = range_search_next(&search));) {
-        struct entry entry = entry_of(table, range);
+        struct entry entry = entry_of(table, range->value);
         if (is_function(&entry.symbol) && entry.symbol.value == best.symbol.value &&
             entry.symbol.size == best.symbol.size && *entry.name &&
             strcmp(entry.name, best.name) != 0)
@@ -225,8 +256,8 @@ bool symbol_table_find_stub(struct symbol_table *table, uint64_t address, const 
     enum { LONGEST_STUB = 16 }; /* a landing pad may come before the jump */
     struct entry entry;
 
-    if (!find_entry(table, address, &entry) || !table->binary || entry.symbol.size > LONGEST_STUB ||
-        address_of(table, &entry.symbol) != address)
+    if (!search_index(table, address, &entry) || !table->binary ||
+        entry.symbol.size > LONGEST_STUB || address_of(table, &entry.symbol) != address)
         return false;
     struct code_reader reader = {elf_file_read, (void *)table->binary};
     *name = entry.name;
@@ -383,28 +414,51 @@ static void count_match(void *context, const struct symbol *symbol)
     match->address = symbol->address;
 }
 
+/* Where the symbol before the address ends, or the code starts. */
+static uint64_t start_of_gap(struct symbol_table *table, uint64_t address)
+{
+    uint64_t question = memo_question(MEMO_SYMBOL_GAP, address, 0), start;
+
+    if (!memo_get_number(table->memo, question, &start)) {
+        build_index(table);
+        const struct range *before = range_index_before(&table->index, address);
+        start = MAX(table->binary ? table->binary->code_start : 0,
+                    before && before->end <= address ? before->end : 0);
+        memo_put(table->memo, question, &start, 1, true);
+    }
+    return start;
+}
+
+/* NAME.cold is entered by a jump from NAME, with that one's frame in place. 0 if NAME is unsure. */
+static uint64_t entry_of_cold_part(struct symbol_table *table, const struct entry *part,
+                                   const char *suffix)
+{
+    uint64_t question = memo_question(MEMO_COLD_PARENT, part->number, 0), address;
+
+    if (!memo_get_number(table->memo, question, &address)) {
+        AUTO_FREE char *parent = strndup(part->name, (size_t)(suffix - part->name));
+        struct only_match match = {0};
+        if (parent)
+            symbol_table_each_named(table, parent, count_match, &match);
+        address = match.count == 1 ? match.address : 0;
+        memo_put(table->memo, question, &address, 1, true);
+    }
+    return address;
+}
+
 struct function_bounds symbol_table_function(struct symbol_table *table, uint64_t address,
                                              uint64_t bias)
 {
     struct entry entry;
 
-    if (!find_entry(table, address, &entry) || entry.symbol.type == STT_OBJECT) {
-        const struct range *before = table ? range_index_before(&table->index, address) : NULL;
-        uint64_t floor = table && table->binary ? table->binary->code_start : 0;
-        return (struct function_bounds){
-            .start = bias + (before && before->end <= address ? MAX(floor, before->end) : floor)};
-    }
+    if (!find_entry(table, address, &entry) || entry.symbol.type == STT_OBJECT)
+        return (struct function_bounds){.start = bias + (table ? start_of_gap(table, address) : 0)};
     uint64_t start = bias + address_of(table, &entry.symbol);
     struct function_bounds bounds = {true, start, start + entry.symbol.size, start};
-
-    /* NAME.cold is entered by a jump from NAME, with that one's frame in place. */
     const char *suffix = strstr(entry.name, ".cold");
     if (suffix) {
-        AUTO_FREE char *parent = strndup(entry.name, (size_t)(suffix - entry.name));
-        struct only_match match = {0};
-        if (parent)
-            symbol_table_each_named(table, parent, count_match, &match);
-        bounds.entry = match.count == 1 ? bias + match.address : 0;
+        uint64_t parent = entry_of_cold_part(table, &entry, suffix);
+        bounds.entry = parent ? bias + parent : 0;
     }
     return bounds;
 }

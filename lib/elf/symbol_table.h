@@ -2,12 +2,14 @@
  * named after a symbol that merely comes before it. */
 #pragma once
 
+#include "lib/base/memo.h"
 #include "lib/elf/elf_file.h"
 
 /* From a full table if either file has one, else from the binary's dynamic one. One file may be
- * NULL. The arena owns the table. NULL when out of memory, which the functions below accept. */
+ * NULL. Searches by address are noted in the memo, whose arena owns the table. NULL when out of
+ * memory, which the functions below accept. */
 struct symbol_table *symbol_table_create(const struct elf_file *binary,
-                                         const struct elf_file *debug, struct arena *arena);
+                                         const struct elf_file *debug, struct memo *memo);
 /* Adds the symbols of one more file, such as MiniDebugInfo. Call it before any search. */
 void symbol_table_add_file(struct symbol_table *table, const struct elf_file *file);
 

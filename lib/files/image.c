@@ -16,6 +16,7 @@ struct image *image_create(struct finder *finder, const char *path, const char *
         return NULL;
     }
     image->finder = finder;
+    image->memo.arena = &image->arena;
     image->binary = elf_file_keep(binary, &image->arena);
     image->path = arena_string(&image->arena, path);
     image->build_id = build_id ? arena_string(&image->arena, build_id) : NULL;
@@ -33,6 +34,7 @@ void image_destroy(void *object)
     arena_deinit(&image->arena);
     table_deinit(&image->namings);
     table_deinit(&image->references);
+    memo_deinit(&image->memo);
     warnings_deinit(&image->warnings);
     free(image);
 }
@@ -42,7 +44,7 @@ struct symbol_table *image_symbols(struct image *image)
     if (image->symbols)
         return image->symbols;
     const struct elf_section *section = elf_file_section(image->binary, ".gnu_debugdata");
-    image->symbols = symbol_table_create(image->binary, image_debug_file(image), &image->arena);
+    image->symbols = symbol_table_create(image->binary, image_debug_file(image), &image->memo);
     if (section && !symbol_table_is_full(image->symbols)) {
         finder_blame(image->finder, image->binary);
         const struct elf_file *mini =

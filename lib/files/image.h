@@ -2,7 +2,7 @@
  * Addresses here are link-time ones, so every core that loaded the build can share it. */
 #pragma once
 
-#include "lib/base/table.h"
+#include "lib/base/memo.h"
 #include "lib/files/finder.h"
 
 struct image {
@@ -27,6 +27,7 @@ struct image {
     struct name_cache *name_cache;
     struct table namings;    /* by address */
     struct table references; /* what is known of its calls, by a hash of the question */
+    struct memo memo;        /* other answers that depend on its files alone */
     bool names_opened;
     /* Damage or a lack of memory has cost some names, so none of them may be cached. */
     bool names_impaired;

@@ -234,8 +234,7 @@ static const struct references *work_out(struct inquiry *inquiry, enum topic top
     }
     struct references *kept =
         answer.items || !answer.count ? arena_copy(&image->arena, &answer, sizeof answer) : NULL;
-    if (kept && table_put(&image->references, question, kept) &&
-        !(unit && (unit->lacking || unit->file != image->debug)))
+    if (kept && table_put(&image->references, question, kept) && !unit_needs_other_file(unit))
         name_cache_add_references(image->name_cache, kept);
     return kept;
 }
@@ -248,8 +247,7 @@ static struct references ask(struct image *image, enum topic topic, uint64_t add
 
     image_open_names(image);
     const struct references *answer = table_get(&image->references, question);
-    /* What was read before the DWARF proved damaged is suspect too. */
-    if (topic != DEFINITIONS && image->debug_info && image->debug_info->stage == INFO_UNUSABLE)
+    if (topic != DEFINITIONS && debug_info_proved_unusable(image))
         answer = NULL;
     else if (!answer)
         answer = work_out(&(struct inquiry){image, address, symbol}, topic, question);

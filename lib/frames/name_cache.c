@@ -11,12 +11,13 @@
 /* Naming from a smaller file takes less time than keeping the names. */
 enum { WORTH_CACHING = 128 << 10 };
 enum { HAS_FUNCTION = 1, HAS_FILE = 2, IS_INLINED = 4, IS_GLOBAL = 8 };
-enum { NAMING_RECORD, REFERENCES_RECORD };
+enum { NAMING_RECORD, REFERENCES_RECORD, MEMO_RECORD };
 
-/* One of the two. */
+/* One of the three. */
 struct record {
     const struct naming *naming;
     const struct references *references;
+    const struct memo_answer *answer;
 };
 
 struct name_cache {
@@ -84,10 +85,26 @@ static const struct references *read_references(struct bytes *bytes, struct aren
     return items && !bytes->failed ? arena_copy(arena, &references, sizeof references) : NULL;
 }
 
+static const struct memo_answer *read_answer(struct bytes *bytes, struct memo *memo)
+{
+    uint64_t question = bytes_unsigned(bytes, 8);
+    size_t count = bytes_u16(bytes);
+    struct memo_answer *answer =
+        !bytes->failed && count * 8 <= bytes_left(bytes) ? memo_add(memo, question, count) : NULL;
+
+    for (size_t i = 0; answer && i < count; i++)
+        answer->numbers[i] = bytes_unsigned(bytes, 8);
+    return answer;
+}
+
 static bool read_record(struct bytes *bytes, struct image *image, struct record *record)
 {
+    unsigned kind = bytes_u8(bytes);
+
     *record = (struct record){0};
-    if (bytes_u8(bytes) == NAMING_RECORD)
+    if (kind == MEMO_RECORD)
+        return (record->answer = read_answer(bytes, &image->memo));
+    if (kind == NAMING_RECORD)
         return (record->naming = read_naming(bytes, &image->arena)) &&
                table_put(&image->namings, record->naming->address, (void *)record->naming);
     return (record->references = read_references(bytes, &image->arena)) &&
@@ -134,6 +151,15 @@ static void write_references(FILE *out, const struct references *references)
         if (item->symbol)
             fwrite(item->symbol, 1, strlen(item->symbol) + 1, out);
     }
+}
+
+static void write_answer(FILE *out, const struct memo_answer *answer)
+{
+    fputc(MEMO_RECORD, out);
+    write_number(out, answer->question, 8);
+    write_number(out, answer->count, 2);
+    for (size_t i = 0; i < answer->count; i++)
+        write_number(out, answer->numbers[i], 8);
 }
 
 static void cache_release(void *cache)
@@ -186,6 +212,8 @@ static void save(const struct name_cache *cache, const char *folder)
         starts[i] = (size_t)ftell(out);
         if (cache->records.items[i].naming)
             write_naming(out, cache->records.items[i].naming);
+        else if (cache->records.items[i].answer)
+            write_answer(out, cache->records.items[i].answer);
         else
             write_references(out, cache->records.items[i].references);
     }
@@ -200,12 +228,23 @@ static void save(const struct name_cache *cache, const char *folder)
             bytes_over(data + starts[first], size - starts[first], (struct byte_format){0}));
 }
 
+/* One that was worked out before the cache was opened may have been found there since. */
+static void add_unsaved_answers(struct name_cache *cache, struct memo *memo)
+{
+    ARRAY_FOR_EACH (answer, &memo->unsaved)
+        if (memo_get(memo, (*answer)->question) == *answer)
+            cache->is_changed |= ARRAY_PUSH(&cache->records, (struct record){.answer = *answer});
+    memo->unsaved.count = 0;
+}
+
 void name_caches_save(const struct image_set *images, const struct finder *finder)
 {
     bool saved = false;
 
-    for (const struct image *image = images->first; image; image = image->next) {
+    for (struct image *image = images->first; image; image = image->next) {
         struct name_cache *cache = image->name_cache;
+        if (cache)
+            add_unsaved_answers(cache, &image->memo);
         if (cache && cache->is_changed && !image->names_impaired) {
             save(cache, finder->options.cache);
             cache->is_changed = false;

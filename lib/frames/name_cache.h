@@ -1,4 +1,5 @@
-/* The names and calls found at an image's addresses, kept between runs in a file for each build-id.
+/* The names and calls found at an image's addresses, and its memo, kept between runs in a file for
+ * each build-id.
  *
  * The files are always sought first, as without it. What is kept is used only if the very same
  * ones, unchanged, are found by the very same program. */

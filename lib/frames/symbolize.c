@@ -59,8 +59,7 @@ static struct naming *name_function(struct image *image, const struct folded_fun
         finder_blame(image->finder, image->debug ? image->debug : image->binary);
         locations[count - 1].function = readable_name(function->symbol, &image->arena);
     }
-    struct naming naming = {address, locations, count,
-                            unit && (unit->lacking || unit->file != image->debug),
+    struct naming naming = {address, locations, count, unit_needs_other_file(unit),
                             unit ? unit->lacking : NULL};
     return arena_copy(&image->arena, &naming, sizeof naming);
 }

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from support import shop
 from support.editing import Elf
-from support.live import crash, run
+from support.live import build as build_file, crash, run
 from support.program import INQUEST, analyze, inquest, warning_codes
 
 FOLDER = Path("xdg-cache/inquest")
@@ -49,6 +49,17 @@ def test_a_second_run_has_nothing_to_add(core):
 
     inquest("lookup", core, "qsort")
     assert all(word in kept()[name][1] for word in [b"item_price", b"qsort"])
+
+
+def test_what_marks_the_way_of_dying_is_kept():
+    program = build_file(Path(__file__).resolve().parent / "programs/dying.c", "dying", "-O2", "-g", "-static")
+
+    for bug in ["load_index", "grow_table", "read_header", "check_name", "always_aborts"]:
+        core = crash(program, bug)
+        assert answer(core)["signature"]["title"].endswith(f" in {bug}")
+        before = kept()
+        analyze(core)
+        assert kept() == before
 
 
 @pytest.mark.parametrize("command", [["batch", "core"], ["run", "--", "./shop"], ["slim", "core", "-o", "slim"]],
