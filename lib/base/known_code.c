@@ -38,10 +38,27 @@ bool function_is_among(const char *function, const char *const *names)
     return false;
 }
 
+/* fnmatch() is slow, and most texts lack even a pattern's first run of plain characters. */
+static bool may_match(const char *text, const char *pattern)
+{
+    enum { MAX_RUN = 12 };
+    char run[MAX_RUN + 1];
+    const char *at = pattern + (*pattern == '*');
+    size_t length = 0;
+
+    for (; length < MAX_RUN && *at && *at != '*' && *at != '?' && *at != '[' && *at != '\\'; at++) {
+        if (*pattern != '*' && text[length] != *at)
+            return false;
+        run[length++] = *at;
+    }
+    run[length] = '\0';
+    return *pattern != '*' || strstr(text, run);
+}
+
 bool text_matches_any(const char *text, const char *const *patterns)
 {
     for (; patterns && *patterns; patterns++)
-        if (fnmatch(*patterns, text, 0) == 0)
+        if (may_match(text, *patterns) && fnmatch(*patterns, text, 0) == 0)
             return true;
     return false;
 }

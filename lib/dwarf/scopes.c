@@ -73,9 +73,10 @@ static bool has_own_code(const struct unit *unit, Dwarf_Die *function)
 static void find_folded(struct unit *unit, Dwarf_Die *parent, const char *symbol, int depth,
                         Dwarf_Die *found)
 {
-    Dwarf_Die die;
+    const struct outline *outline = die_outline(unit->info, parent);
 
-    FOR_EACH_CHILD (die, parent) {
+    for (size_t i = 0; i < outline->count; i++) {
+        Dwarf_Die die = outline_child(outline, parent, i);
         int tag = dwarf_tag(&die);
         if (tag == DW_TAG_subprogram && !die_has(&die, DW_AT_declaration) &&
             (!found->addr || die_has(&die, DW_AT_low_pc)) && !has_own_code(unit, &die) &&

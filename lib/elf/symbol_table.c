@@ -313,6 +313,20 @@ static struct range_index names_holding(struct bytes names, const char *key, siz
     return starts;
 }
 
+enum { FILTER_STEP = 16 };
+
+/* A bit for each step of offsets that the ranges touch, modulo 64: it rules out most symbols. */
+static uint64_t filter_of(const struct range_index *starts)
+{
+    uint64_t filter = 0;
+
+    ARRAY_FOR_EACH (range, &starts->ranges)
+        for (uint64_t step = range->start / FILTER_STEP;
+             step <= (range->end - 1) / FILTER_STEP && ~filter; step++)
+            filter |= 1ull << step % 64;
+    return filter;
+}
+
 struct name_query {
     const char *name, *key; /* every symbol that matches holds the key */
     size_t key_length;
@@ -328,7 +342,11 @@ static void visit_matches(const struct symbol_table *table, struct name_query qu
         struct range_index starts = query.key_length
                                         ? names_holding(source->names, query.key, query.key_length)
                                         : (struct range_index){0};
+        uint64_t filter = filter_of(&starts);
         for (size_t i = 0; i < source->count && (!query.key_length || starts.ranges.count); i++) {
+            if (query.key_length &&
+                !(filter >> symbol_source_get(source, i).name / FILTER_STEP % 64 & 1))
+                continue;
             struct entry entry = {symbol_source_get(source, i)};
             if ((query.key_length && !range_index_find(&starts, entry.symbol.name)) ||
                 !is_wanted(source, &entry.symbol))

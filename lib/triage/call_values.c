@@ -67,16 +67,16 @@ static uint64_t find_run(const struct triage *triage, const struct call *call)
     uint64_t start = call->function.start;
 
     for (uint64_t at = start, next; at < call->function.end; at = next) {
-        struct instruction instruction = {0};
-        bool is_valid = code->arch->decode(&code->reader, at, &instruction);
-        next = at + (is_valid ? instruction.size : code->arch->instruction_alignment);
-        if (instruction.flow == FLOW_JUMP && instruction.target <= call->address)
-            start = MAX(start, instruction.target);
-        bool goes_on = instruction.otherwise
-                           ? instruction.flow != FLOW_NEXT && !instruction.effect_count
-                           : IS_AMONG(instruction.flow, FLOW_NEXT, FLOW_CALL);
-        if (at < call->address && !(is_valid && goes_on))
-            start = MAX(start, MIN(MAX(next, instruction.otherwise), call->address));
+        static const struct instruction invalid = {.flow = FLOW_STOP};
+        const struct instruction *instruction = code_at(code, at) ?: &invalid;
+        next = at + (instruction->size ?: code->arch->instruction_alignment);
+        if (instruction->flow == FLOW_JUMP && instruction->target <= call->address)
+            start = MAX(start, instruction->target);
+        bool goes_on = instruction->otherwise
+                           ? instruction->flow != FLOW_NEXT && !instruction->effect_count
+                           : IS_AMONG(instruction->flow, FLOW_NEXT, FLOW_CALL);
+        if (at < call->address && !goes_on)
+            start = MAX(start, MIN(MAX(next, instruction->otherwise), call->address));
     }
     return start;
 }
