@@ -13,9 +13,6 @@ struct line_reader {
     struct line_table *table;
     const struct line_source *source;
     size_t offset_size;
-    uint8_t instruction_size, line_range, opcode_base;
-    int8_t line_base;
-    const uint8_t *operand_counts;
 };
 
 static const char *string_in(const struct dwarf_data *data, enum dwarf_section section,
@@ -118,24 +115,25 @@ static void read_old_entries(struct line_table *table, struct bytes *header)
 static bool read_header(struct line_reader *reader, struct bytes *unit)
 {
     struct line_table *table = reader->table;
+    struct line_program *program = &table->program;
     unsigned version = bytes_u16(unit);
 
     bytes_skip(unit, version >= 5 ? 2 : 0); /* the sizes of an address and of a segment */
     uint64_t size = bytes_unsigned(unit, reader->offset_size);
     struct bytes header = bytes_take(unit, size);
-    reader->instruction_size = bytes_u8(&header);
+    program->instruction_size = bytes_u8(&header);
     bytes_skip(&header, version >= 4 ? 2 : 1); /* operations per instruction; is_stmt */
-    reader->line_base = (int8_t)bytes_u8(&header);
-    reader->line_range = bytes_u8(&header);
-    reader->opcode_base = bytes_u8(&header);
-    reader->operand_counts = bytes_skip(&header, reader->opcode_base - 1u);
+    program->line_base = (int8_t)bytes_u8(&header);
+    program->line_range = bytes_u8(&header);
+    program->opcode_base = bytes_u8(&header);
+    program->operand_counts = bytes_skip(&header, program->opcode_base - 1u);
     if (version >= 5) {
         read_described_entries(reader, &header, false);
         read_described_entries(reader, &header, true);
     } else {
         read_old_entries(table, &header);
     }
-    return !header.failed && reader->line_range && version >= 2 && version <= 5;
+    return !header.failed && program->line_range && version >= 2 && version <= 5;
 }
 
 struct line_state {
@@ -145,7 +143,8 @@ struct line_state {
 
 /* Of several rows for one address, the last describes the instruction there. A sequence's first is
  * kept too: it shows which function the sequence is of. */
-static void add_row(struct line_table *table, const struct line_state *state, struct bytes *program)
+static inline void add_row(struct line_table *table, const struct line_state *state,
+                           struct bytes *program)
 {
     struct line_row *last =
         table->rows.count > state->first + 1 ? &table->rows.items[table->rows.count - 1] : NULL;
@@ -156,13 +155,12 @@ static void add_row(struct line_table *table, const struct line_state *state, st
         bytes_fail(program);
 }
 
-static void end_sequence(const struct line_reader *reader, struct line_state *state)
+static void end_sequence(struct line_table *table, struct line_state *state)
 {
-    struct line_table *table = reader->table;
     size_t count = table->rows.count - state->first;
     uint64_t start = count ? table->rows.items[state->first].address : 0;
 
-    if (start && start >= reader->source->code_start)
+    if (start && start >= table->program.code_start)
         range_index_add(&table->sequences, start, state->row.address,
                         (uint64_t)state->first << 32 | count);
     else
@@ -170,19 +168,18 @@ static void end_sequence(const struct line_reader *reader, struct line_state *st
     *state = (struct line_state){{.file = 1, .line = 1}, table->rows.count};
 }
 
-static void run_extended(const struct line_reader *reader, struct bytes *program,
-                         struct line_state *state)
+static void run_extended(struct line_table *table, struct bytes *program, struct line_state *state)
 {
     uint64_t size = bytes_uleb(program);
     struct bytes operands = bytes_take(program, size);
     unsigned opcode = bytes_u8(&operands);
 
     if (opcode == DW_LNE_end_sequence)
-        end_sequence(reader, state);
+        end_sequence(table, state);
     else if (opcode == DW_LNE_set_address)
         state->row.address = bytes_unsigned(&operands, bytes_left(&operands) == 4 ? 4 : 8);
     else if (opcode == DW_LNE_define_file)
-        read_old_file(reader->table, &operands);
+        read_old_file(table, &operands);
 }
 
 static uint32_t read_up_to(struct bytes *program, uint32_t most, uint32_t otherwise)
@@ -191,15 +188,15 @@ static uint32_t read_up_to(struct bytes *program, uint32_t most, uint32_t otherw
     return number <= most ? (uint32_t)number : otherwise;
 }
 
-static void run_standard(const struct line_reader *reader, unsigned opcode, struct bytes *program,
+static void run_standard(struct line_table *table, unsigned opcode, struct bytes *program,
                          struct line_state *state)
 {
     struct line_row *row = &state->row;
 
     if (opcode == DW_LNS_copy)
-        add_row(reader->table, state, program);
+        add_row(table, state, program);
     else if (opcode == DW_LNS_advance_pc)
-        row->address += bytes_uleb(program) * reader->instruction_size;
+        row->address += bytes_uleb(program) * table->program.instruction_size;
     else if (opcode == DW_LNS_advance_line)
         row->line += (uint32_t)bytes_sleb(program);
     else if (opcode == DW_LNS_set_file)
@@ -207,32 +204,39 @@ static void run_standard(const struct line_reader *reader, unsigned opcode, stru
     else if (opcode == DW_LNS_set_column)
         row->column = read_up_to(program, LAST_COLUMN, 0) & LAST_COLUMN;
     else if (opcode == DW_LNS_const_add_pc)
-        row->address += (uint64_t)((255u - reader->opcode_base) / reader->line_range) *
-                        reader->instruction_size;
+        row->address +=
+            (uint64_t)((255u - table->program.opcode_base) / table->program.line_range) *
+            table->program.instruction_size;
     else if (opcode == DW_LNS_fixed_advance_pc)
         row->address += bytes_u16(program);
     else
-        for (unsigned i = 0; i < reader->operand_counts[opcode - 1]; i++)
+        for (unsigned i = 0; i < table->program.operand_counts[opcode - 1]; i++)
             bytes_uleb(program);
 }
 
-static void run_program(const struct line_reader *reader, struct bytes program)
+void line_table_run(struct line_table *table)
 {
     struct line_state state = {{.file = 1, .line = 1}};
+    struct bytes program = table->program.code;
 
+    if (!bytes_left(&program))
+        return;
+    table->program.code = (struct bytes){0};
     while (bytes_left(&program)) {
-        unsigned opcode = bytes_u8(&program), special = opcode - reader->opcode_base;
-        if (opcode >= reader->opcode_base) {
+        unsigned opcode = bytes_u8(&program), special = opcode - table->program.opcode_base;
+        if (opcode >= table->program.opcode_base) {
             state.row.address +=
-                (uint64_t)(special / reader->line_range) * reader->instruction_size;
-            state.row.line += (uint32_t)reader->line_base + special % reader->line_range;
-            add_row(reader->table, &state, &program);
+                (uint64_t)(special / table->program.line_range) * table->program.instruction_size;
+            state.row.line +=
+                (uint32_t)table->program.line_base + special % table->program.line_range;
+            add_row(table, &state, &program);
         } else if (opcode) {
-            run_standard(reader, opcode, &program, &state);
+            run_standard(table, opcode, &program, &state);
         } else {
-            run_extended(reader, &program, &state);
+            run_extended(table, &program, &state);
         }
     }
+    range_index_seal(&table->sequences);
 }
 
 void line_table_init(struct line_table *table, const struct line_source *source)
@@ -243,9 +247,9 @@ void line_table_init(struct line_table *table, const struct line_source *source)
 
     *table = (struct line_table){.compilation_folder =
                                      source->compilation_folder ? source->compilation_folder : ""};
+    table->program.code_start = source->code_start;
     if (read_header(&reader, &unit))
-        run_program(&reader, unit);
-    range_index_seal(&table->sequences);
+        table->program.code = unit;
 }
 
 void line_table_deinit(struct line_table *table)
@@ -272,8 +276,9 @@ static const struct line_row *row_in(const struct line_table *table, const struc
     return &rows[COUNT_LEADING((uint32_t)sequence->value - 1, i, rows[i + 1].address <= address)];
 }
 
-const struct line_row *line_table_find(const struct line_table *table, uint64_t address)
+const struct line_row *line_table_find(struct line_table *table, uint64_t address)
 {
+    line_table_run(table);
     return row_in(table, range_index_find(&table->sequences, address), address);
 }
 
@@ -283,10 +288,11 @@ static bool is_same_file(const struct line_table *table, uint64_t a, uint64_t b)
            strcmp(basename(table->files.items[a].name), basename(table->files.items[b].name)) == 0;
 }
 
-const struct line_row *line_table_find_for(const struct line_table *table, uint64_t address,
+const struct line_row *line_table_find_for(struct line_table *table, uint64_t address,
                                            uint64_t file, uint64_t line,
                                            const struct line_row **first_of_sequence)
 {
+    line_table_run(table);
     struct range_search search = range_index_search(&table->sequences, address);
     const struct range *best = NULL;
 
@@ -301,8 +307,9 @@ const struct line_row *line_table_find_for(const struct line_table *table, uint6
     return row_in(table, best, address);
 }
 
-size_t line_table_count_sequences(const struct line_table *table, uint64_t address)
+size_t line_table_count_sequences(struct line_table *table, uint64_t address)
 {
+    line_table_run(table);
     struct range_search search = range_index_search(&table->sequences, address);
     size_t count = 0;
 
@@ -313,6 +320,9 @@ size_t line_table_count_sequences(const struct line_table *table, uint64_t addre
 
 const char *line_table_path(struct line_table *table, uint64_t index, struct arena *arena)
 {
+    /* Before DWARF 5, the program can add files. */
+    if (index >= table->files.count)
+        line_table_run(table);
     struct line_file *file = index < table->files.count ? &table->files.items[index] : NULL;
 
     if (!file || file->path || !*file->name)

@@ -21,11 +21,20 @@ struct line_row {
     uint32_t file : 22, column : 10; /* a column is 0 if unknown, or too far out */
 };
 
+struct line_program {
+    struct bytes code; /* empty once it has been run */
+    uint64_t code_start;
+    uint8_t instruction_size, line_range, opcode_base;
+    int8_t line_base;
+    const uint8_t *operand_counts;
+};
+
 struct line_table {
     const char *compilation_folder;
     ARRAY(const char *) folders;
     ARRAY(struct line_file) files;
-    ARRAY(struct line_row) rows;
+    struct line_program program;
+    ARRAY(struct line_row) rows;  /* see line_table_run() */
     struct range_index sequences; /* values are the first row << 32 | the number of rows */
 };
 
@@ -35,19 +44,22 @@ struct line_source {
     const char *compilation_folder; /* may be NULL */
 };
 
-/* Keeps what comes before any damage. */
+/* Reads the header alone, since many users of a unit want only its DIEs. */
 void line_table_init(struct line_table *table, const struct line_source *source);
 void line_table_deinit(struct line_table *table);
 
-const struct line_row *line_table_find(const struct line_table *table, uint64_t address);
+/* Fills in the rows, up to any damage, if that is not done yet. The functions below call it. */
+void line_table_run(struct line_table *table);
+
+const struct line_row *line_table_find(struct line_table *table, uint64_t address);
 
 /* Where folded functions have a sequence each for one address: the row in the sequence that opens
  * soonest after a function's declaration, and in `first_of_sequence` that sequence's first. `file`
  * may be UINT64_MAX for unknown. NULL if there is none. */
-const struct line_row *line_table_find_for(const struct line_table *table, uint64_t address,
+const struct line_row *line_table_find_for(struct line_table *table, uint64_t address,
                                            uint64_t file, uint64_t line,
                                            const struct line_row **first_of_sequence);
-size_t line_table_count_sequences(const struct line_table *table, uint64_t address);
+size_t line_table_count_sequences(struct line_table *table, uint64_t address);
 
 /* A file's whole path, without "." and ".." where they can go; NULL if there is no such file. */
 const char *line_table_path(struct line_table *table, uint64_t index, struct arena *arena);

@@ -148,6 +148,7 @@ static void list_stubs(struct unit *unit)
     Dwarf_Die die;
 
     unit->are_stubs_listed = true;
+    line_table_run(&unit->lines);
     ARRAY_FOR_EACH (row, &unit->lines.rows) {
         if (!holder || row->address < holder->start || row->address >= holder->end)
             holder = range_index_find(&unit->functions[0], row->address);

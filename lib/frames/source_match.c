@@ -136,6 +136,7 @@ static enum inquest_source_evidence match_unit(const struct comparison *self, st
     _Alignas(uint32_t) uint8_t digest[MD5_SIZE];
     bool is_listed = false;
 
+    line_table_run(&unit->lines);
     for (size_t i = 0; i < unit->lines.files.count; i++) {
         const uint8_t *md5 = unit->lines.files.items[i].md5;
         if (!is_this_file(self, unit, i))

@@ -8,7 +8,7 @@
 /* Compilers start a function's second row of the line table where its arguments are in place. */
 static void find_prologue(struct value_site *site)
 {
-    const struct line_table *lines = &site->unit->lines;
+    struct line_table *lines = &site->unit->lines;
     Dwarf_Addr base, end;
 
     if (unit_die_ranges(site->unit, &site->function, 0, &base, &site->entry, &end) <= 0)

@@ -15,6 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         sections.sections[i] = input;
     line_table_init(&table, &(struct line_source){&sections, size % 2 ? &sections : &absent,
                                                   .compilation_folder = "/build"});
+    line_table_run(&table);
     ARRAY_FOR_EACH (row, &table.rows) {
         const struct line_row *found = line_table_find(&table, row->address);
         assert(!found ||
