@@ -94,7 +94,7 @@ static void read_frames(struct chain *chain, json_object *report, json_object *t
          frame = thread_frame(thread, frame.index + 1)) {
         if (chain->count && (frame_is_guess(&frame) || (frame.folded && limit > MAX_CHAIN_LINKS)))
             return;
-        if (!frame_is_in_code(&frame) && !frame.runtime)
+        if ((!frame_is_in_code(&frame) && !frame.runtime) || (frame.dying && !chain->is_own))
             continue;
         /* However many native functions lie between, the program's own must get a place. */
         if (chain->is_own && !frame.runtime && chain->count == SIGNED_FRAMES - 1 &&

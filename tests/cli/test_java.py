@@ -180,6 +180,14 @@ def test_a_fatal_error_of_the_vm(crash):
     assert own(report["threads"][0]) == at("main:exception")
 
 
+def test_a_failed_check_in_a_thread_of_the_vm(crash):
+    report = analyze(crash("corrupt", "-XX:+UnlockDiagnosticVMOptions", "-XX:+VerifyBeforeGC"))
+    assert report["crash"]["cause"] == "assertion"
+    assert re.match(r"guarantee\(.*is_oop.*\) failed: ", report["crash"]["message"])
+    assert not own(report["threads"][0])
+    assert re.match(r"assertion in \S*[Vv]erify", report["signature"]["title"]), report["signature"]
+
+
 def test_a_fatal_error_of_native_code(crash):
     report = analyze(crash("fatal"))
     assert report["crash"]["message"] == "the drawer is stuck"

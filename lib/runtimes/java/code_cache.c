@@ -165,6 +165,8 @@ struct java_scope code_blob_scope(struct hotspot *vm, const struct code_blob *bl
     uint32_t caller = hotspot_read_compressed(vm, &at), method = hotspot_read_compressed(vm, &at),
              index = hotspot_read_compressed(vm, &at);
 
+    if (!hotspot_is_readable(vm, at - 1))
+        return (struct java_scope){0};
     /* Both count from 1. An index of 0 is for the method's entry, before its first bytecode. */
     return (struct java_scope){
         java_method_at(vm, runtime_word(&vm->runtime, blob->metadata + (method - 1ull) * WORD)),

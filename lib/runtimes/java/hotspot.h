@@ -67,6 +67,13 @@ static inline int32_t hotspot_int(const struct hotspot *vm, uint64_t object, enu
     return (int32_t)hotspot_field(vm, object, field, 4);
 }
 
+static inline bool hotspot_is_readable(const struct hotspot *vm, uint64_t address)
+{
+    uint8_t byte;
+
+    return memory_read(vm->map, address, &byte, 1);
+}
+
 /* The word that is `slot` words from an address on a stack. */
 static inline uint64_t hotspot_slot(const struct hotspot *vm, uint64_t base, int slot)
 {

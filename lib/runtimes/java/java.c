@@ -53,16 +53,14 @@ static void add_compiled_frames(struct hotspot *vm, struct frame_model *model,
 {
     struct pc_record record = code_blob_record(vm, blob, frame.machine->pc);
     struct java_scope scopes[MAX_INLINED];
+    bool is_entering = frame.machine->pc < blob->frame_complete && !record.is_exact;
+    size_t count = is_entering ? 0 : read_scopes(vm, blob, record.scope, scopes);
 
-    if (frame.machine->pc < blob->frame_complete && !record.is_exact) {
-        add_frame(vm, model, frame, (struct java_scope){blob->method, 0});
-        return;
-    }
-    size_t count = read_scopes(vm, blob, record.scope, scopes);
     /* A native method's wrapper needs no records, since nothing is inlined into it. */
     frame.is_inferred = !(count && record.is_exact) && blob->method->bytecode_size;
     if (!count)
-        add_frame(vm, model, frame, (struct java_scope){blob->method, UINT32_MAX});
+        add_frame(vm, model, frame,
+                  (struct java_scope){blob->method, is_entering ? 0 : UINT32_MAX});
     for (size_t i = 0; i < count; i++)
         add_frame(vm, model, frame, scopes[i]);
 }

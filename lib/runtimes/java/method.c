@@ -145,6 +145,9 @@ static void read_lines(struct hotspot *vm, struct java_method *method)
             break;
         }
     }
+    /* What cannot be read gives a zero too, and half a table would give wrong lines. */
+    if (!hotspot_is_readable(vm, at - 1))
+        lines.count = 0;
     method->lines =
         lines.count ? arena_copy(vm->arena, lines.items, lines.count * sizeof line) : NULL;
     method->line_count = method->lines ? lines.count : 0;

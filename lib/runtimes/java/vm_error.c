@@ -95,6 +95,22 @@ static bool find_error(struct hotspot *vm, struct triage *triage, struct vm_erro
     return read_error(triage, places, false, error);
 }
 
+/* Every error ends in the same functions. In one of the VM's own threads, their callers are all
+ * that tells two bugs apart. */
+static size_t count_reporting_frames(const struct hotspot *vm, const struct thread_frames *thread)
+{
+    enum { DEPTH = 24 };
+    size_t count = 0;
+
+    for (size_t i = 0; i < thread->count && i < DEPTH; i++)
+        if (thread->named[i].module == &vm->library->info &&
+            function_is_among(thread->named[i].location->function,
+                              WORDS("report_vm_*", "report_fatal(*", "report_should_not_*",
+                                    "report_java_out_of_memory(*", "VMError::report_and_die")))
+            count = i + 1;
+    return count;
+}
+
 /* JNI's FatalError(env, message) prints and aborts, and keeps no record. */
 static bool explain_jni_fatal_error(const struct hotspot *vm, struct triage *triage)
 {
@@ -123,6 +139,7 @@ bool explain_vm_error(struct runtime *runtime, struct triage *triage)
 
     if (!find_error(vm, triage, &error))
         return explain_jni_fatal_error(vm, triage);
+    verdict->dying_frames = count_reporting_frames(vm, triage->crashed);
     verdict->message = error.message && error.detail
                            ? arena_format(triage->arena, "%s: %s", error.message, error.detail)
                            : error.message ?: error.detail;

@@ -203,6 +203,8 @@ void find_dying_frames(struct triage *triage)
     if (past == chain.first && chain.is_direct)
         past = past_reporter(&chain);
     past = past_fatal_functions(&chain, past);
+    /* A managed runtime's rule may have found more. */
     if (past != chain.first && past != chain.end)
-        triage->verdict->dying_frames = (size_t)(past - triage->crashed->named);
+        triage->verdict->dying_frames =
+            MAX(triage->verdict->dying_frames, (size_t)(past - triage->crashed->named));
 }

@@ -158,6 +158,10 @@ public class Till {
         case "virtual":
             Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, (Runnable) Till::nap);
             idler.join();
+        case "corrupt":
+            unsafe.putInt(arguments, (long) unsafe.arrayBaseOffset(String[].class), 0x1230);
+            System.gc();
+            System.out.println(arguments.length);
         case "heap":
             hoard(); // heap
         case "exception":
