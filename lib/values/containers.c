@@ -1,20 +1,10 @@
 /* Shows the standard libraries' strings, containers and smart pointers as what they hold. */
+#include "lib/values/containers.h"
+
 #include "lib/values/cxx_string.h"
-#include "lib/values/describe.h"
 
 #include <fnmatch.h>
 #include <sys/param.h>
-
-enum { MAX_WRAPPERS = 12, MAX_MEMBERS_SEARCHED = 64 };
-
-struct container {
-    const char *space; /* how its qualified name starts */
-    const char *name;  /* a pattern for its bare name */
-    bool (*describe)(struct description *out, const struct typed_value *value,
-                     const struct container *container);
-    const char *first, *second; /* paths of members, as the function wants them */
-    bool is_text;
-};
 
 static bool describe_sequence(struct description *out, const struct typed_value *first,
                               uint64_t count, bool is_text)
@@ -35,15 +25,7 @@ static bool describe_sequence(struct description *out, const struct typed_value 
     return out->shown->has_length = true;
 }
 
-static bool read_field(const struct typed_value *value, const char *path, uint64_t *number)
-{
-    struct typed_value field = value_find(value, path);
-    return !value_number(&field, number);
-}
-
-/* Finds the pointer that structs are wrapped around, since their names change between releases. */
-static bool unwrap_pointer(struct typed_value *value, const char *target, int depth,
-                           unsigned *searched)
+bool unwrap_pointer(struct typed_value *value, const char *target, int depth, unsigned *searched)
 {
     if (type_kind(value->type) == TYPE_POINTER)
         return !target || strcmp(type_name(type_peel(type_target(value->type))), target) == 0;
@@ -73,6 +55,17 @@ static bool describe_counted(struct description *out, const struct typed_value *
     if (strcmp(container->first, "buf") == 0)
         first.type = type_argument(value->type, 0);
     return describe_sequence(out, &first, count, container->is_text);
+}
+
+/* Its pointer's type is a struct around the first byte. */
+static bool describe_rust_path(struct description *out, const struct typed_value *value,
+                               const struct container *container)
+{
+    struct typed_value pointer = value_find(value, "data_ptr"), path = value_target(&pointer),
+                       first = value_find(&path, container->first);
+    uint64_t count;
+
+    return read_field(value, "length", &count) && describe_sequence(out, &first, count, true);
 }
 
 /* `first` and `second` point to the two ends. */
@@ -172,10 +165,63 @@ static bool describe_owner(struct description *out, const struct typed_value *va
         target = value_find(&target, container->second);
     if (container->second && !target.type.die.addr)
         return false;
+    /* A wide pointer has a length or a vtable too, and its target's type is not all of it. */
+    uint64_t count;
+    if (container->is_text || strchr(container->name, '['))
+        return read_field(value, "ptr.pointer.length", &count) &&
+               describe_sequence(out, &target, count, container->is_text);
     out->wrappers++;
-    describe_pointee(out, &pointer, &target);
+    if (type_kind(value_find(value, "ptr.pointer").type) == TYPE_STRUCT)
+        describe_pointer_itself(out, &pointer);
+    else
+        describe_pointee(out, &pointer, &target);
     return true;
 }
+
+/* A variant is a union of its first alternative and a union of the rest. `first` is the outermost,
+ * and `second` the index of the alternative that it holds. */
+static bool describe_variant(struct description *out, const struct typed_value *value,
+                             const struct container *container)
+{
+    struct typed_value rest = value_find(value, container->first);
+    bool is_libcxx = value_find(&rest, "__head").type.die.addr;
+    uint64_t index;
+
+    if (!read_field(value, container->second, &index) || index > MAX_MEMBERS_SEARCHED ||
+        out->wrappers == MAX_WRAPPERS)
+        return false;
+    for (uint64_t i = 0; i < index; i++)
+        rest = value_find(&rest, is_libcxx ? "__tail" : "_M_rest");
+    struct typed_value held = value_find(&rest, is_libcxx ? "__head" : "_M_first");
+    held.type = type_argument(held.type, 0);
+    if (!held.type.die.addr)
+        return false;
+    const char *name = arena_format(out->arena, "index %u", (unsigned)index);
+    if (name && description_room(out))
+        describe_member(out, name, &held);
+    else
+        out->shown->is_truncated = true;
+    return true;
+}
+
+static const struct node_layout libstdcxx_tree = {"_Rb_tree_node<*", "_M_storage", "_M_right",
+                                                  "_M_left"},
+                                libstdcxx_hash = {"_Hash_node<*", "_M_storage", "_M_nxt"},
+                                libstdcxx_list = {"_List_node<*", "_M_storage", "_M_next"},
+                                libstdcxx_forward_list = {"_Fwd_list_node<*", "_M_storage",
+                                                          "_M_next"},
+                                libcxx_tree = {"__tree_node<*", "__value_", "__right_", "__left_"},
+                                libcxx_hash = {"__hash_node<*", "__value_", "__next_"},
+                                libcxx_list = {"__list_node<*", "__value_", "__next_"},
+                                libcxx_forward_list = {"__forward_list_node<*", "__value_",
+                                                       "__next_"};
+
+/* These two patterns fit each kind of map and set. Their members tell them apart. */
+#define MAP_OR_SET(...)                                \
+    {"std::", "*map<*", describe_nodes, __VA_ARGS__},  \
+    {                                                  \
+        "std::", "*set<*", describe_nodes, __VA_ARGS__ \
+    }
 
 static const struct container containers[] = {
     /* libstdc++, then libc++ */
@@ -203,12 +249,52 @@ static const struct container containers[] = {
     /* What a weak pointer points to may be gone. */
     {"std::", "weak_ptr<*", describe_wrapped, "_M_ptr"},
     {"std::", "weak_ptr<*", describe_wrapped, "__ptr_"},
+    MAP_OR_SET("_M_t._M_impl._M_header._M_parent", "_M_t._M_impl._M_node_count",
+               .node = &libstdcxx_tree),
+    MAP_OR_SET("_M_h._M_before_begin._M_nxt", "_M_h._M_element_count", .node = &libstdcxx_hash),
+    MAP_OR_SET("__tree_.__end_node_.__left_", "__tree_.__size_", .node = &libcxx_tree),
+    MAP_OR_SET("__table_.__first_node_.__next_", "__table_.__size_", .node = &libcxx_hash),
+    {"std::__cxx11::", "list<*", describe_nodes, "_M_impl._M_node._M_next",
+     "_M_impl._M_node._M_size", .node = &libstdcxx_list},
+    {"std::list<", "list<*", describe_nodes, "_M_impl._M_node._M_next", .node = &libstdcxx_list},
+    {"std::", "list<*", describe_nodes, "__end_.__next_", "__size_", .node = &libcxx_list},
+    {"std::", "forward_list<*", describe_nodes, "_M_impl._M_head._M_next",
+     .node = &libstdcxx_forward_list},
+    {"std::", "forward_list<*", describe_nodes, "__before_begin_.__next_",
+     .node = &libcxx_forward_list},
+    {"std::", "deque<*", describe_libstdcxx_deque, "_M_impl._M_start", "_M_impl._M_finish"},
+    {"std::", "deque<*", describe_libcxx_deque, "__size_"},
+    {"std::", "queue<*", describe_wrapped, "c"},
+    {"std::", "priority_queue<*", describe_wrapped, "c"},
+    {"std::", "stack<*", describe_wrapped, "c"},
+    {"std::", "tuple<*", describe_tuple, "_Head_base<", "_M_head_impl"},
+    {"std::", "tuple<*", describe_tuple, "__tuple_leaf<", "__value_"},
+    {"std::", "variant<*", describe_variant, "_M_u", "_M_index"},
+    {"std::", "variant<*", describe_variant, "__impl_.__data", "__impl_.__index"},
+    {"std::", "atomic<*", describe_wrapped, "_M_i"},
+    {"std::", "atomic<*", describe_wrapped, "_M_base._M_i"},
+    {"std::", "atomic<*", describe_wrapped, "_M_b._M_p"},
+    {"std::", "atomic<*", describe_wrapped, "__a_.__a_value"},
     /* Rust */
     {"alloc::string::", "String", describe_counted, "vec.buf", "vec.len", true},
     {"alloc::vec::", "Vec<*", describe_counted, "buf", "len"},
+    {"alloc::collections::", "VecDeque<*", describe_rust_deque, "buf.inner.cap.__0"},
+    {"std::collections::", "HashMap<*", describe_rust_hash_table, "base.table", ""},
+    {"std::collections::", "HashSet<*", describe_rust_hash_table, "base.map.table", "__0"},
+    {"std::path::", "PathBuf", describe_wrapped, "inner"},
+    {"std::ffi::", "OsString", describe_counted, "inner.inner.buf", "inner.inner.len", true},
+    {"core::cell::", "UnsafeCell<*", describe_wrapped, "value"},
+    {"core::cell::", "Cell<*", describe_wrapped, "value"},
+    {"core::sync::atomic::", "Atomic*", describe_wrapped, "v"},
+    {"alloc::rc::", "Rc<str,*", describe_owner, "ptr", "value", true},
+    {"alloc::sync::", "Arc<str,*", describe_owner, "ptr", "data", true},
+    {"alloc::rc::", "Rc<\\[*", describe_owner, "ptr", "value"},
+    {"alloc::sync::", "Arc<\\[*", describe_owner, "ptr", "data"},
     {"alloc::rc::", "Rc<*", describe_owner, "ptr", "value"},
     {"alloc::sync::", "Arc<*", describe_owner, "ptr", "data"},
     {"", "&str", describe_counted, "data_ptr", "length", true},
+    {"", "&std::path::Path", describe_rust_path, "inner.inner.inner"},
+    {"", "&std::ffi::os_str::OsStr", describe_rust_path, "inner.inner"},
     {"", "&mut str", describe_counted, "data_ptr", "length", true},
     {"", "alloc::boxed::Box<str,*", describe_counted, "data_ptr", "length", true},
     {"", "&\\[*", describe_counted, "data_ptr", "length"},
@@ -233,10 +319,12 @@ static void add_internal_members(struct description *out, const struct typed_val
 bool describe_container(struct description *out, const struct typed_value *value)
 {
     const char *name = type_bare_name(value->type);
+    bool is_template = strchr(name, '<');
 
     for (const struct container *container = containers;
          container < containers + LENGTH(containers); container++) {
-        if (*name != *container->name || fnmatch(container->name, name, 0) != 0 ||
+        if ((*container->name == '*' ? !is_template : *name != *container->name) ||
+            fnmatch(container->name, name, 0) != 0 ||
             strncmp(type_name(type_peel(value->type)), container->space,
                     strlen(container->space)) != 0 ||
             !container->describe(out, value, container))

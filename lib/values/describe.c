@@ -93,22 +93,38 @@ void describe_members(struct description *out, const struct typed_value *value)
     list_members(out, value, description_room(out), 0);
 }
 
-void describe_elements(struct description *out, const struct typed_value *first, uint64_t count)
+size_t element_room(const struct description *out)
 {
-    static const char *const names[] = {"[0]",  "[1]",  "[2]",  "[3]", "[4]",  "[5]",
-                                        "[6]",  "[7]",  "[8]",  "[9]", "[10]", "[11]",
-                                        "[12]", "[13]", "[14]", "[15]"};
-    size_t room = MIN(description_room(out), LENGTH(names));
-    uint64_t size;
+    return MIN(description_room(out), MAX_ELEMENTS);
+}
 
+void describe_count(struct description *out, uint64_t count)
+{
     out->shown->length = count;
     out->shown->has_length = true;
-    out->shown->is_truncated = count > room;
-    if (!count || !room || value_size(first, &size))
+    out->shown->is_truncated = count > element_room(out);
+}
+
+void describe_element(struct description *out, size_t index, const struct typed_value *element)
+{
+    static const char *const names[MAX_ELEMENTS] = {"[0]",  "[1]",  "[2]",  "[3]", "[4]",  "[5]",
+                                                    "[6]",  "[7]",  "[8]",  "[9]", "[10]", "[11]",
+                                                    "[12]", "[13]", "[14]", "[15]"};
+
+    describe_member(out, names[index], element);
+}
+
+void describe_elements(struct description *out, const struct typed_value *first, uint64_t count)
+{
+    size_t shown = MIN(count, element_room(out));
+    uint64_t size;
+
+    describe_count(out, count);
+    if (!shown || value_size(first, &size))
         return;
-    for (size_t i = 0; i < MIN(count, room); i++) {
+    for (size_t i = 0; i < shown; i++) {
         struct typed_value element = value_part(first, first->type, i * size);
-        describe_member(out, names[i], &element);
+        describe_element(out, i, &element);
     }
 }
 

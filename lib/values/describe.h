@@ -3,7 +3,7 @@
 
 #include "lib/values/value.h"
 
-enum { MAX_PARTS_PER_VARIABLE = 128 };
+enum { MAX_PARTS_PER_VARIABLE = 128, MAX_ELEMENTS = 16 };
 
 /* A variable, or a member of one, while it is being filled in. */
 struct description {
@@ -31,6 +31,10 @@ void describe_members(struct description *out, const struct typed_value *value);
 
 /* A run of `count` values that starts with `first`: as text if they are characters. */
 void describe_elements(struct description *out, const struct typed_value *first, uint64_t count);
+/* For elements that lie apart: first say how many there are, then add up to element_room(). */
+size_t element_room(const struct description *out);
+void describe_count(struct description *out, uint64_t count);
+void describe_element(struct description *out, size_t index, const struct typed_value *element);
 
 void describe_pointer(struct description *out, const struct typed_value *pointer);
 void describe_reference(struct description *out, const struct typed_value *reference);

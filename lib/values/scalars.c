@@ -1,4 +1,5 @@
 /* Numbers as text. */
+#include "lib/dwarf/reference.h"
 #include "lib/dwarf/typed_number.h"
 #include "lib/values/describe.h"
 #include "lib/values/floats.h"
@@ -122,7 +123,29 @@ static enum missing describe_float(struct description *out, const struct typed_v
     return NOT_MISSING;
 }
 
-/* Such as a pointer to a member, or a decimal float: its first bytes, as one number in hex. */
+/* A pointer to a data member is an offset, so that 0 is the first member, and null is -1. */
+static bool describe_member_pointer(struct description *out, const struct typed_value *value,
+                                    uint64_t size)
+{
+    struct type pointer = type_peel(value->type), owner = {pointer.info};
+    struct byte_format format = value_frame_format(value->frame);
+    struct member member;
+    uint8_t bytes[8];
+
+    if (size != format.word_size || value_read(value, bytes, size))
+        return false;
+    uint64_t offset = bytes_decode(bytes, size, format);
+    if (offset == word_mask(format))
+        out->shown->value = "nullptr";
+    else if (offset < UINT32_MAX &&
+             die_follow(pointer.info, &pointer.die, DW_AT_containing_type, &owner.die) &&
+             type_member_at(type_define(owner), offset, &member) && member.bit_offset == 8 * offset)
+        out->shown->value = arena_format(out->arena, "&%s::%s", type_name(owner), member.name);
+    return out->shown->value;
+}
+
+/* Such as a pointer to a member function, or a decimal float: its first bytes, as one number in
+ * hex. */
 static enum missing describe_opaque(struct description *out, const struct typed_value *value,
                                     uint64_t size)
 {
@@ -146,7 +169,7 @@ void describe_scalar(struct description *out, const struct typed_value *value)
 
     if (!type_size(value->type, &size))
         describe_missing(out, MISSING_TYPE);
-    else if (!size)
+    else if (!size || (kind == TYPE_MEMBER_POINTER && describe_member_pointer(out, value, size)))
         return; /* Rust's unit has no value */
     else if (kind == TYPE_FLOAT || kind == TYPE_COMPLEX)
         describe_missing(out, describe_float(out, value, size));

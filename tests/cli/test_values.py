@@ -123,7 +123,8 @@ def test_values_are_only_added_and_only_on_request(kinds):
 
 @pytest.mark.parametrize("compiler, flags", [
     ("gcc", "-O0"), ("gcc", "-O2"), ("gcc", "-O2 -gdwarf-2"), ("gcc", "-O2 -gdwarf-4 -gz"),
-    ("gcc", "-O2 -flto -fno-ipa-cp -fno-ipa-sra"), ("gcc", "-O2 -gdwarf64"), ("gcc", "-O2 -gdwarf-4 -fdebug-types-section"), ("gcc", "-O2 -fdebug-types-section"),
+    ("gcc", "-O2 -flto -fno-ipa-cp -fno-ipa-sra"), ("gcc", "-O2 -gdwarf64"),
+    ("gcc", "-O2 -gdwarf-4 -fdebug-types-section"), ("gcc", "-O2 -fdebug-types-section"),
     ("clang", "-O0"), ("clang", "-O2 -gdwarf-4"), ("clang", "-O2 -gdwarf-5"),
 ])
 def test_each_form_of_dwarf(compiler, flags):
@@ -316,11 +317,17 @@ def test_a_whole_report_is_bounded():
 CONTAINERS = {
     "title": "a long title, too long to fit in place", "number": "12",
     "item": {"shop::Named": {"shop::Root": {"id": "9"}, "name": "bolt"}, "price": "25"},
-    "small": "short", "large": "x" * 200 + "...", "zeros": "a\ufffdb", "empty": "", "wide": "żółw", "pairs": "\U0001f422",
+    "small": "short", "large": "x" * 200 + "...", "zeros": "a\ufffdb", "empty": "", "wide": "żółw",
+    "pairs": "\U0001f422",
     "view": "lon", "numbers": ["1", "2", "3"], "many": ["7"] * 16 + [100], "none": [],
     "bits": ["true", "false", "true"], "words": ["one", "two"], "fixed": ["4", "5"], "unique": {"id": "9"},
     "released": "0x0", "shared": {"*": "6"}, "some": "8", "nothing": "nullopt", "some_text": "maybe", "size": "Large",
     "own": {"__begin_": ADDRESS, "__end_": ADDRESS},
+    "ordered": [{"first": str(i + 1), "second": text} for i, text in enumerate("abc")], "no_pairs": [],
+    "sorted": [str(i) for i in range(16)] + [2000], "hashed": [{"first": "key", "second": "4"}],
+    "linked": [{"id": "1"}, {"id": "2"}], "forward": ["5", "6"], "blocks": [str(1020 + i) for i in range(16)] + [980],
+    "waiting": ["7"], "triple": ["1", "two", "true"], "either": {"index 1": "1.5"}, "counter": "5",
+    "flag": "true", "first_member": "&shop::Root::id", "no_member": "nullptr",
 }
 
 
@@ -330,6 +337,7 @@ def test_cxx(compiler, flags):
     report = analyze(crash(program), "--values")
 
     assert among(values_of(report, "hold"), CONTAINERS) == CONTAINERS
+    assert isinstance(values_of(report, "hold")["looped"], dict)
     assert "text" not in next(variable for variable in variables_of(report, "hold") if variable["name"] == "unmade")
 
 
@@ -362,9 +370,13 @@ def test_rust():
         "rectangle": ("Box", {"width": "3", "height": "4"}), "level": "High", "some": ("Some", {"__0": "7"}),
         "none": "None", "niche": ("Some", {"__0": "niche"}), "failed": ("Err", {"__0": "no"}),
         "vast": ("Some", {"__0": str(2**100)}), "boxed": {"x": "5", "y": "6"}, "counted": {"*": "11"},
-        "atomic": "shared", "array": ["1", "2"],
+        "atomic": "shared", "array": ["1", "2"], "wide_text": "both", "wide_slice": ["1", "2"], "wide_object": ADDRESS,
+        "sized": {"*": ["3", "4"]}, "map": [{"__0": "1", "__1": "one"}], "ring": ["0", "1", "2"],
+        "owned_path": "/a/b", "path": "/a", "cell": "3",
     }
     report = analyze(crash(build(PROGRAMS / "holdings.rs", "holdings", "-g", compiler="rustc")),
                      "--values")
 
     assert among(values_of(report, "holdings::hold"), expected) == expected
+    *some, count = values_of(report, "holdings::hold")["set"]
+    assert count == 100 and len(set(some) & set(map(str, range(100)))) == 16

@@ -1,9 +1,19 @@
 // Crashes with classes and the standard library's containers in scope.
 #include <array>
+#include <atomic>
+#include <deque>
+#include <forward_list>
+#include <list>
+#include <map>
 #include <memory>
 #include <optional>
+#include <queue>
+#include <set>
 #include <string>
 #include <string_view>
+#include <tuple>
+#include <unordered_map>
+#include <variant>
 #include <vector>
 
 #define KEEP(object) ({ __asm__ volatile("" : : "r"(&(object)) : "memory"); })
@@ -31,6 +41,10 @@ template <typename T> struct vector {
 };
 } // namespace shop
 
+struct alignas(64) Aligned {
+    int id;
+};
+
 int *volatile nowhere;
 
 __attribute__((noinline)) int hold(const std::string &title, const int &number, shop::Item *item)
@@ -54,6 +68,29 @@ __attribute__((noinline)) int hold(const std::string &title, const int &number, 
         byte = 0x41;
     std::string &unmade = *reinterpret_cast<std::string *>(junk);
 
+    std::map<int, std::string> ordered = {{2, "b"}, {3, "c"}, {1, "a"}}, no_pairs;
+    std::multiset<int> sorted;
+    std::unordered_map<std::string, int> hashed = {{"key", 4}};
+    std::list<Aligned> linked = {{1}, {2}};
+    std::list<int> looped = {1, 2, 3};
+    std::forward_list<int> forward = {5, 6};
+    std::deque<int> blocks;
+    for (int i = 0; i < 2000; i++)
+        sorted.insert(i * 7 % 2000), blocks.push_back(i);
+    blocks.erase(blocks.begin(), blocks.begin() + 1020);
+    std::queue<int> waiting(std::deque<int>{7});
+    std::tuple<int, std::string, bool> triple = {1, "two", true};
+    std::variant<int, float, std::vector<int>> either = 1.5f;
+    std::atomic<int> counter{5};
+    std::atomic<bool> flag{true};
+    int shop::Root::*first_member = &shop::Root::id, shop::Root::*no_member = nullptr;
+    // A node's two links come just before its element.
+    void **links = reinterpret_cast<void **>(&looped.front()) - 2;
+    links[0] = links[1] = links;
+
+    KEEP(ordered), KEEP(no_pairs), KEEP(sorted), KEEP(hashed), KEEP(linked), KEEP(looped);
+    KEEP(forward), KEEP(blocks), KEEP(waiting), KEEP(triple), KEEP(either), KEEP(counter);
+    KEEP(flag), KEEP(first_member), KEEP(no_member);
     KEEP(small), KEEP(large), KEEP(zeros), KEEP(empty), KEEP(wide), KEEP(pairs), KEEP(view);
     KEEP(numbers), KEEP(many), KEEP(none), KEEP(bits), KEEP(words), KEEP(fixed), KEEP(unique);
     KEEP(released), KEEP(shared), KEEP(some), KEEP(nothing), KEEP(some_text), KEEP(size), KEEP(own);
