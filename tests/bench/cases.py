@@ -104,8 +104,8 @@ CORES = [
     Case("python-frames", "The same, with its Python frames", f"{ANALYZE} {{python.core}}", "threading.py _json.c",
          {"pystack": "pystack core --native {python.core}"}),
     one_core("node", "Node.js", "node.core", "$(command -v node)", "ArrayMap pthread_kill.c"),
-    Case("node-frames", "The same, with its JavaScript frames", f"{ANALYZE} {{node.core}}", "runInThisContext [eval]",
-         {"llnode": "llnode -b -o 'v8 bt' -c {node.core} $(command -v node)"}),
+    Case("node-frames", "The same, with its JavaScript frames", f"{ANALYZE} {{node.core}}",
+         "runScriptInThisContext [eval]", {"llnode": "llnode -b -o 'v8 bt' -c {node.core} $(command -v node)"}),
     *(Case(f"go-{count}", f"Go, {count:,} goroutines", f"{ANALYZE} {{go-{count}.core}}", "main.waitForOrders main.go",
            {"delve": f"echo goroutines -t | dlv core --check-go-version=false --allow-non-terminal-interactive "
                      f"service {{go-{count}.core}}"}) for count in (200, 20000)),

@@ -162,7 +162,7 @@ def test_the_hook_spools_a_compressed_core_though_it_can_create_no_file(core, ho
     packed = host.crash(Path("packed"))
     host.log()
     report, passes = passes_over(packed, *host.watching, "--once")
-    assert passes < 3
+    assert passes < 3, "the lists of packages count too, but not a pass for each jump back"
     assert own_frames(report["threads"][0])[:4] == at("stop", "leaf", "middle", "outer")
 
 

@@ -9,6 +9,7 @@ enum {
     CODE_START = 40,
     KIND_MASK = 15,
     MAX_CODE_SIZE = 4 << 20,
+    COST_OF_A_CHECK = 256,
 };
 
 /* Instructions follow a header, which points to their code object, and that points back. Nothing
@@ -25,7 +26,8 @@ static uint64_t find_code_object(struct v8 *v8, uint64_t pc)
          at >= segment->start && pc - at < MAX_CODE_SIZE && v8_spend(v8, V8_WORD) &&
          address_space_word(unwinder->space, at, &word);
          at -= V8_WORD, above = word)
-        if (v8_is_object(word) && v8_is_object(above) && v8_is(v8, at + 1, V8_INSTRUCTIONS) &&
+        if (v8_is_object(word) && v8_is_object(above) && v8_spend(v8, COST_OF_A_CHECK) &&
+            v8_is(v8, at + 1, V8_INSTRUCTIONS) &&
             v8_field(v8, above, CODE_INSTRUCTIONS) == at + 1 && v8_is(v8, above, V8_CODE))
             return above;
     return 0;
