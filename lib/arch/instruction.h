@@ -56,6 +56,12 @@ struct effect {
     int64_t amount;
 };
 
+/* 0 if it is open-ended. */
+static inline unsigned effect_size(const struct effect *effect, unsigned word_size)
+{
+    return effect->is_open_ended ? 0 : effect->size ? effect->size : word_size;
+}
+
 enum { MAX_EFFECTS = 18 };
 
 /* What REGISTER_TESTED is when a conditional instruction is not skipped. */

@@ -32,6 +32,19 @@ bool fault_find_mapping(struct module_map *map, uint64_t address, struct segment
     return load || file;
 }
 
+const struct elf_section *fault_find_section(struct module_map *map, uint64_t address)
+{
+    struct module *module = module_map_find(map, address);
+    struct image *image = module ? module_image(map, module) : NULL;
+    const struct elf_file *file = image ? image->binary : NULL;
+
+    for (size_t i = 0; file && i < file->section_count; i++)
+        if ((file->sections[i].flags & (SHF_ALLOC | SHF_TLS)) == SHF_ALLOC &&
+            address - module->bias - file->sections[i].address < file->sections[i].size)
+            return &file->sections[i];
+    return NULL;
+}
+
 /* Its lowest byte may have had an offset added, or been aligned. */
 static bool is_poison(uint64_t pointer, unsigned word_size)
 {
@@ -79,6 +92,14 @@ static bool is_just_past_mapping(struct module_map *map, uint64_t address)
            below.end <= address;
 }
 
+/* Constants may share a segment with the code. */
+static bool is_in_code_section(struct module_map *map, uint64_t address)
+{
+    const struct elf_section *section = fault_find_section(map, address);
+
+    return section && section->flags & SHF_EXECINSTR;
+}
+
 static const char *kind_of_mapped(const struct inquiry *inquiry, uint64_t address,
                                   const struct segment *mapping)
 {
@@ -92,7 +113,7 @@ static const char *kind_of_mapped(const struct inquiry *inquiry, uint64_t addres
     if (strcmp(fault->access, "call") == 0)
         return mapping->flags & PF_X ? NULL : "data";
     if (strcmp(fault->access, "write") == 0 && !(mapping->flags & PF_W))
-        return mapping->flags & PF_X ? "code" : "read-only";
+        return mapping->flags & PF_X && is_in_code_section(map, address) ? "code" : "read-only";
     return !inquiry->scene->signal->has_address && fault->size && address % fault->size
                ? "misaligned"
                : NULL;

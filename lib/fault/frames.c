@@ -2,6 +2,8 @@
 #include "lib/fault/inquiry.h"
 #include "lib/frames/state.h"
 
+enum { MAX_PREFIXES = 4 };
+
 const struct inquest_named_frame *inquiry_named_frame(const struct inquiry *inquiry, size_t frame)
 {
     const struct fault_scene *scene = inquiry->scene;
@@ -54,15 +56,26 @@ struct graph *inquiry_graph(struct inquiry *inquiry, uint64_t entry, uint64_t ad
     return graph && table_put(&inquiry->graphs, entry, graph) ? graph : NULL;
 }
 
-static bool use_graph(struct history_request *request, struct graph *graph, uint64_t address)
+/* The node that is the request's end. A call's bytes, read backward, may have lacked a prefix. */
+static struct node *end_in(const struct graph *graph, const struct history_request *request)
 {
-    struct node *end = graph ? graph_node(graph, address) : NULL;
+    uint64_t next = request->end->address + request->end->decoded->size;
+    struct node *end = graph ? graph_node(graph, request->end->address) : NULL;
 
-    if (end && end->dominator) {
+    for (unsigned prefixes = 1; graph && !end && prefixes <= MAX_PREFIXES; prefixes++)
+        end = graph_node(graph, request->end->address - prefixes);
+    return end && end->dominator && end->address + end->decoded->size == next ? end : NULL;
+}
+
+static bool use_graph(struct history_request *request, struct graph *graph)
+{
+    struct node *end = end_in(graph, request);
+
+    if (end) {
         request->graph = graph;
         request->end = end;
     }
-    return end && end->dominator;
+    return end;
 }
 
 static bool use_own_function(struct inquiry *inquiry, struct history_request *request,
@@ -71,27 +84,30 @@ static bool use_own_function(struct inquiry *inquiry, struct history_request *re
     struct code *code = inquiry->tracer.code;
     struct function_bounds bounds = code->function_at(code->reader.context, address);
 
-    return bounds.known &&
-           use_graph(request, inquiry_graph(inquiry, bounds.entry, address), address);
+    return bounds.known && use_graph(request, inquiry_graph(inquiry, bounds.entry, address));
 }
 
 bool inquiry_request_call(struct inquiry *inquiry, size_t frame, struct history_request *request)
 {
+    struct code *code = inquiry->tracer.code;
     uint64_t pc;
 
     *request = (struct history_request){.is_in_call = true,
                                         .thread_pointer = inquiry->request.thread_pointer};
     const struct instruction *call = inquiry_read_frame(inquiry, frame, &pc, request->registers)
-                                         ? code_call_before(inquiry->tracer.code, pc)
+                                         ? code_call_before(code, pc)
                                          : NULL;
-    const struct instruction *detail =
-        call ? tracer_detail(&inquiry->tracer, pc - call->size) : NULL;
-    if (!detail || !(request->graph = graph_of_instruction(&inquiry->tracer, pc - call->size)))
+    if (!call || !(request->graph = graph_of_instruction(&inquiry->tracer, pc - call->size)))
         return false;
     request->end = request->graph->nodes.items[0];
-    request->effect_count = detail->effect_count;
     request->subject.kind = SUBJECT_CALL_TARGET;
-    return true;
+    /* The byte before it may be a prefix, which changes the register. Only the way there tells. */
+    const struct instruction *longer = call->target ? NULL : code_at(code, pc - call->size - 1);
+    if (longer && longer->flow == FLOW_CALL && longer->size == call->size + 1)
+        use_own_function(inquiry, request, request->end->address);
+    const struct instruction *detail = tracer_detail(&inquiry->tracer, request->end->address);
+    request->effect_count = detail ? detail->effect_count : 0;
+    return detail;
 }
 
 uint64_t inquiry_call_target(struct inquiry *inquiry, size_t frame)
@@ -125,12 +141,12 @@ static bool use_call_target(struct inquiry *inquiry, uint64_t target,
 {
     struct code *code = inquiry->tracer.code;
     struct graph *graph = target ? inquiry_graph(inquiry, target, address) : NULL;
-    const struct node *end = graph ? graph_node(graph, address) : NULL;
+    const struct node *end = end_in(graph, request);
 
     return end &&
            (graph->entry == code->function_at(code->reader.context, address).entry ||
             is_reached_from_start(end)) &&
-           use_graph(request, graph, address);
+           use_graph(request, graph);
 }
 
 enum start inquiry_choose_graph(struct inquiry *inquiry, size_t caller,

@@ -23,10 +23,14 @@ struct inquiry {
 bool access_find(struct inquiry *inquiry);
 
 /* Sets the fault's register and operand, as far as a history of the access shows them. */
-void access_blame_register(struct inquiry *inquiry, const struct history *history);
+void operand_blame(struct inquiry *inquiry, const struct history *history,
+                   struct inquest_fault *fault);
 
 /* Sets the fault's address kind. `pointer` is what the address was computed from. */
 void address_classify(struct inquiry *inquiry, uint64_t pointer);
+
+/* The section of a module's binary that is loaded at the address, or NULL. */
+const struct elf_section *fault_find_section(struct module_map *map, uint64_t address);
 
 /* Sets the fault's target and trail. Call it within dwarf_try(). */
 void trail_follow(struct inquiry *inquiry);

@@ -32,8 +32,7 @@ static bool add_step(struct collector *collector, const struct level *level,
     trail->is_tie_proven |=
         (trail->has_tie || collector->way.has_tie) && type_is_pointer(expression->type);
     for (struct inquest_trail_step *step = trail->steps; step < trail->steps + trail->count; step++)
-        if (strcmp(step->function, location->function) == 0 &&
-            strcmp(step->expression, expression->text) == 0)
+        if (step_is_same(step, location->function, expression->text))
             return true;
     const char *text =
         arena_string(&collector->context->inquiry->unwinder->arena, expression->text);
@@ -148,7 +147,8 @@ static bool add_call(struct collector *collector)
     struct spelling spelling = {collector->context, level, result->moment, SPELLING_BUDGET};
     struct expression expression;
     bool is_library = true,
-         is_named = level && spell_call(&spelling, result, &is_library, &expression);
+         is_named = level && spell_call(&spelling, result, wants_of(&collector->way), &is_library,
+                                        &expression);
 
     if (is_library && result->left)
         return collector->is_in_library = true;

@@ -14,6 +14,12 @@ struct trail {
     bool is_tie_proven; /* and has since come to something of a pointer's type */
 };
 
+static inline bool step_is_same(const struct inquest_trail_step *step, const char *function,
+                                const char *expression)
+{
+    return strcmp(step->function, function) == 0 && strcmp(step->expression, expression) == 0;
+}
+
 /* Adds the frame's steps. Returns the end of the way if that is an argument of the function; its
  * term is NULL otherwise. */
 struct way steps_add(const struct naming_context *context, struct trail *trail);

@@ -10,13 +10,14 @@ struct leg {
     struct history_request request;
     size_t caller; /* the frame whose call began it */
     enum start start;
+    struct possible_ways possible;
 };
 
 static struct history *decide(struct leg *leg)
 {
     leg->request.context = &leg->context;
     leg->request.may_share_object = view_may_share_object;
-    return leg->context.history = history_decide(&leg->request);
+    return leg->context.history = history_decide(&leg->request, &leg->possible);
 }
 
 static bool is_rare(struct fact value, unsigned word_size)
@@ -96,35 +97,69 @@ static const char *name_called_function(struct leg *leg)
 {
     struct history_request request = leg->request;
     struct naming_context context = leg->context;
-    struct type result;
-    bool is_library;
 
     request.subject = (struct subject){SUBJECT_CALL_TARGET};
     request.may_share_object = NULL;
     context.history = history_create(&request, &(struct choices){0});
-    const char *name = context.history ? callee_name(&context, context.history->count - 1,
-                                                     context.history->subject, &is_library, &result)
-                                       : NULL;
+    const char *name =
+        context.history
+            ? called_function(&context, context.history->count - 1, context.history->subject).name
+            : NULL;
     history_destroy(context.history);
     return name ? arena_string(&context.inquiry->unwinder->arena, name) : NULL;
+}
+
+static const struct inquest_trail_step *find_step(const struct trail *trail,
+                                                  const struct inquest_trail_step *like)
+{
+    for (const struct inquest_trail_step *step = trail->steps; step < trail->steps + trail->count;
+         step++)
+        if (step_is_same(step, like->function, like->expression))
+            return step;
+    return NULL;
+}
+
+/* Compilers copy code, so that different ways often come from the same expression. */
+static void add_shared_steps(const struct leg *leg, struct trail *trail)
+{
+    struct naming_context context = leg->context;
+    struct trail shared = *trail;
+
+    for (size_t i = 0; i < leg->possible.count; i++) {
+        struct trail own = *trail;
+        if ((context.history = history_create(&leg->request, &leg->possible.ways[i])))
+            steps_add(&context, &own);
+        history_destroy(context.history);
+        if (!i)
+            shared = own;
+        size_t kept = trail->count;
+        for (size_t j = kept; j < shared.count; j++) {
+            const struct inquest_trail_step *same = find_step(&own, &shared.steps[j]);
+            if (!same)
+                continue;
+            shared.steps[j].earlier |= same->earlier;
+            shared.steps[j].line = same->line == shared.steps[j].line ? same->line : 0;
+            shared.steps[kept++] = shared.steps[j];
+        }
+        shared.count = kept;
+    }
+    *trail = shared;
 }
 
 static void follow(struct leg leg, struct trail *trail, struct inquest_fault *fault)
 {
     struct inquiry *inquiry = leg.context.inquiry;
-    struct inquest_fault *kept = inquiry->fault;
 
     for (int i = 0; i < MAX_FRAMES && decide(&leg); i++) {
         struct leg next;
         size_t count = trail->count;
-        if (!i) {
-            inquiry->fault = fault;
-            access_blame_register(inquiry, leg.context.history);
-            inquiry->fault = kept;
-        }
+        if (!i)
+            operand_blame(inquiry, leg.context.history, fault);
         if (!i && leg.request.subject.role == ROLE_POINTER && strcmp(fault->access, "call") != 0)
             trail->target = steps_target(&leg.context, fault->size);
         struct way end = steps_add(&leg.context, trail);
+        if (leg.possible.count > 1)
+            add_shared_steps(&leg, trail);
         if (i && !count && trail->count)
             trail->library_function = name_called_function(&leg);
         bool goes_on = end.term && go_to_caller(&leg, end, trail->needs_proof, &next);
@@ -162,6 +197,10 @@ void trail_follow(struct inquiry *inquiry)
     struct inquest_fault *fault = inquiry->fault;
     *fault = faults[chosen];
     fault->target = trail->target;
+    /* A member is written without `this`, unless that is what is bad. */
+    if (trail->target && trail->count && strcmp(trail->steps->expression, "this") == 0 &&
+        trail->target[0] != '*')
+        fault->target = arena_format(&inquiry->unwinder->arena, "this->%s", trail->target);
     fault->called = trail->library_function;
     fault->trail =
         arena_copy(&inquiry->unwinder->arena, trail->steps, trail->count * sizeof *trail->steps);

@@ -83,6 +83,10 @@ def locator(fixture, program):
         yield arch_byte(fixture) + bytes([start // size % 8]) + program.pack("H", 100) + text[start:start + size]
 
 
+def history(fixture, program):
+    return locator(fixture, program)
+
+
 def apport(fixture, _):
     if fixture.case == "threads":
         head = fixture.core_bytes()[:600]
@@ -176,7 +180,8 @@ def write_samples(corpus):
 def main(corpus):
     write_runtimes(corpus.resolve() / "runtimes")
     write_samples(corpus)
-    for target in notes, segments, stream, link_map, cfi, expression, exidx, locator, apport, line_table, submission:
+    for target in (notes, segments, stream, link_map, cfi, expression, exidx, locator, history, apport, line_table,
+                   submission):
         folder = corpus / target.__name__
         folder.mkdir(parents=True, exist_ok=True)
         for fixture in recorded.ALL:

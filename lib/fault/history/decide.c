@@ -4,7 +4,7 @@
 
 #include "lib/process/signals.h"
 
-enum { MAX_HISTORIES = 48, MAX_EDGES = 8, MAX_WAYS = 8 };
+enum { MAX_HISTORIES = 48, MAX_EDGES = 8 };
 
 struct search {
     const struct history_request *request;
@@ -111,15 +111,21 @@ static struct choices shared_choices(const struct search *search)
     return shared;
 }
 
-struct history *history_decide(const struct history_request *request)
+struct history *history_decide(const struct history_request *request,
+                               struct possible_ways *possible)
 {
     struct choices choices = {0};
     struct history *history = history_create(request, &choices);
     struct search search = {request, history ? history->contradictions : 0, MAX_HISTORIES};
 
+    possible->count = 0;
     if (!history || !explore(&search, history, &choices))
         return history;
-    choices = only_way(&search) ? only_way(&search)->choices : shared_choices(&search);
+    const struct candidate *only = only_way(&search);
+    for (size_t i = 0; i < search.way_count; i++)
+        if (!only || only == &search.ways[i])
+            possible->ways[possible->count++] = search.ways[i].choices;
+    choices = only ? only->choices : shared_choices(&search);
     if (!choices.count)
         return history;
     history_destroy(history);

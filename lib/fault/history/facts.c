@@ -22,8 +22,10 @@ static struct fact fact_of(const struct solver *solver, const struct term *term)
 /* False if the term is known to be something else. */
 static bool learn(struct solver *solver, const struct term *term, struct fact fact)
 {
-    struct fact known = fact_of(solver, term);
+    if (!fact.size)
+        return true;
 
+    struct fact known = fact_of(solver, term);
     if (facts_differ(known, fact)) {
         solver->contradictions++;
         return false;
@@ -128,6 +130,34 @@ static void solve_cells(struct solver *solver)
     }
 }
 
+/* A load from one of two places was from the only one that has its value. */
+static void solve_selected_place(struct solver *solver, const struct cell *cell)
+{
+    const struct term *select = cell->address->base;
+    struct fact content = fact_of(solver, cell->content), places[2];
+    bool is_ruled_out[2];
+
+    for (int side = 0; side < 2; side++) {
+        struct fact now = {.size = (uint8_t)cell->size};
+        places[side] = fact_of(solver, side ? select->right : select->left);
+        is_ruled_out[side] = places[side].size == solver->word_size &&
+                             tracer_read(solver->history->replay.tracer,
+                                         places[side].value + (uint64_t)cell->address->offset,
+                                         cell->size, &now.value) &&
+                             facts_differ(now, content);
+    }
+    if (is_ruled_out[0] != is_ruled_out[1])
+        learn(solver, select, places[is_ruled_out[0]]);
+}
+
+static void solve_selected_places(struct solver *solver)
+{
+    ARRAY_FOR_EACH (cell, &solver->history->replay.cells)
+        if (cell->until == STILL_HELD && cell->address->base &&
+            cell->address->base->kind == TERM_SELECTED && !fact_of(solver, cell->address).size)
+            solve_selected_place(solver, cell);
+}
+
 static void solve_conditions(struct solver *solver)
 {
     const struct history *history = solver->history;
@@ -146,17 +176,21 @@ static void solve_conditions(struct solver *solver)
     }
 }
 
-/* A load that has been made was not through a null pointer. */
-static void check_loads(struct solver *solver)
+/* An access that has been made was not through a null pointer. Nor was it where nothing is mapped,
+ * unless some call since has unmapped that. */
+static void check_accesses(struct solver *solver)
 {
     const struct history *history = solver->history;
+    const struct replay *replay = &history->replay;
+    struct segment mapping;
     uint64_t address;
 
-    for (const struct term *term = history->replay.first; term; term = term->next)
-        if (term->kind == TERM_LOAD && term->moment + 1 < history->count &&
-            !history->moments[term->moment].node->is_predicated)
-            solver->contradictions +=
-                history_value(history, term->left, SURE, &address) && address < FIRST_PAGE;
+    ARRAY_FOR_EACH (term, &replay->accessed)
+        solver->contradictions +=
+            history_value(history, *term, SURE, &address) &&
+            (low_bytes(address + FIRST_PAGE, solver->word_size) < 2 * (uint64_t)FIRST_PAGE ||
+             ((*term)->moment >= replay->calls_end && replay->tracer->knows_all_mappings &&
+              !tracer_mapping(replay->tracer, address, &mapping)));
 }
 
 static void solve_round(struct solver *solver)
@@ -172,11 +206,12 @@ static void solve_round(struct solver *solver)
     insist(solver, history->subject, request->subject.value);
     solve_conditions(solver);
     for (struct term *term = history->replay.last; term; term = term->previous)
-        if (term->base == term)
+        if (term->base == term && term->left)
             solve_operands(solver, term);
+    solve_selected_places(solver);
     solve_cells(solver);
     for (struct term *term = history->replay.first; term; term = term->next)
-        if (term->base == term)
+        if (term->base == term && term->left)
             insist(solver, term,
                    term_compute(term, fact_of(solver, term->left), fact_of(solver, term->right),
                                 solver->word_size));
@@ -194,12 +229,15 @@ void history_solve(struct history *history)
     struct solver solver = {history, SURE, history->replay.word_size};
 
     solve(&solver);
-    check_loads(&solver);
+    check_accesses(&solver);
     history->contradictions = solver.contradictions;
     for (struct term *term = history->replay.first; term; term = term->next)
         term->facts[LIKELY] = term->facts[SURE];
     solver.certainty = LIKELY;
-    solve(&solver);
+    solver.has_learnt = false;
+    solve_cells(&solver);
+    if (solver.has_learnt)
+        solve(&solver);
 }
 
 enum holding history_load_holds(const struct history *history, const struct term *load)

@@ -30,7 +30,7 @@ static struct stack_place slot_of(const struct graph *graph, const struct node *
 
 static unsigned size_of(const struct graph *graph, const struct effect *effect)
 {
-    return effect->size ? effect->size : arch_word_size(graph->tracer->code->arch);
+    return effect_size(effect, arch_word_size(graph->tracer->code->arch));
 }
 
 static void note_taken(struct gap *gap, const struct graph *graph, const struct node *node,
@@ -100,7 +100,10 @@ static void note_node(struct gap *gap, const struct graph *graph, const struct n
         return;
     gap->writes |= instruction_writes(instruction) | call.writes;
     /* A thunk that reads the pc keeps no convention. */
-    if (is_call && callee_of(graph->tracer->code, node->decoded->target).is_helper)
+    if (is_call &&
+        (tracer_has_odd_calls(graph->tracer) ||
+         node->decoded->link != graph->tracer->code->arch->link) &&
+        callee_of(graph->tracer->code, node->decoded->target).is_helper)
         gap->writes |= graph->tracer->code->arch->preserved;
     gap->has_unknown_store |= call.may_store;
     gap->has_call |= is_call;

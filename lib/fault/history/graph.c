@@ -1,25 +1,6 @@
-#include "lib/fault/history/graph.h"
+#include "lib/fault/history/graph_builder.h"
 
-#include "lib/unwind/locator/paths.h"
-
-enum { MAX_NODES = 60000, MAX_RUN = 24, MAX_PLT_SIZE = 1 << 20 };
-
-struct indirect_jump {
-    struct node *node;
-    struct machine machine;
-    uint64_t pointer; /* that it jumps through, if that has been read */
-    const uint64_t *targets;
-    size_t target_count;
-};
-
-struct builder {
-    struct walk walk;
-    struct graph *graph;
-    ARRAY(struct indirect_jump *) jumps;
-    size_t jumps_followed;
-    struct machine in_call;
-    bool has_called, is_exceptional, has_failed;
-};
+enum { MAX_NODES = 60000 };
 
 static struct stack_place stack_place_of(const struct arch *arch, struct value value)
 {
@@ -110,13 +91,16 @@ static void walk_if_new(struct builder *builder, const struct machine *machine, 
                   &(struct path){.machine = *machine, .address = address, .calls = 1});
 }
 
-/* The instruction that falls into this one, or NULL. */
-static const struct node *node_before(const struct graph *graph, const struct node *node)
+const struct node *node_before(const struct graph *graph, const struct node *node)
 {
     for (unsigned size = 1; size < 16; size++) {
         const struct node *before = graph_node(graph, node->address - size);
         if (before && before->decoded->size == size)
-            return before->decoded->flow == FLOW_NEXT || before->decoded->otherwise ? before : NULL;
+            return before->decoded->flow == FLOW_NEXT || before->decoded->otherwise ||
+                           (before->decoded->flow == FLOW_CALL &&
+                            tracer_call_summary(graph->tracer, before->decoded->target).is_straight)
+                       ? before
+                       : NULL;
     }
     return NULL;
 }
@@ -160,8 +144,7 @@ static void follow_pointers(struct builder *builder, uint64_t address)
     }
 }
 
-/* A jump through a pointer is a tail call only if the frame is gone. */
-static const struct indirect_jump *unread_jump(const struct builder *builder)
+const struct indirect_jump *unread_jump(const struct builder *builder)
 {
     const struct indirect_jump *found = NULL;
 
@@ -199,102 +182,6 @@ static void walk_hidden_code(struct builder *builder)
         do
             address += code->arch->instruction_alignment;
         while (address < end && (is_real || !graph_node(graph, address)));
-    }
-}
-
-static void add_edge(struct builder *builder, struct node *from, uint64_t address, bool is_skipped)
-{
-    struct node *to = graph_node(builder->graph, address);
-    struct edge *edge = to ? ARENA_NEW(&builder->graph->tracer->arena, struct edge) : NULL;
-
-    builder->has_failed |= to && !edge;
-    if (!edge ||
-        (to->incoming && to->incoming->from == from && to->incoming->is_skipped == is_skipped))
-        return;
-    *edge = (struct edge){from, is_skipped, to->incoming};
-    to->incoming = edge;
-}
-
-/* A PLT entry that still leads to the loader's resolver has never been called. */
-static bool is_unbound(struct code *code, uint64_t target, struct callee callee)
-{
-    return callee.forwards_to &&
-           callee.forwards_to - target + MAX_PLT_SIZE < 2 * (uint64_t)MAX_PLT_SIZE &&
-           callee_of(code, callee.forwards_to).is_stub &&
-           !code->function_at(code->reader.context, callee.forwards_to).known;
-}
-
-static bool call_returns(const struct builder *builder, const struct node *node)
-{
-    const struct walk *walk = &builder->walk;
-    uint64_t next = node->address + node->decoded->size, target = node->decoded->target;
-    struct callee callee = callee_of(walk->code, target == next ? 0 : target);
-
-    for (size_t i = 0; i < walk->noreturn_call_count; i++)
-        if (walk->noreturn_calls[i] == next)
-            return false;
-    return !callee.never_returns && !is_unbound(walk->code, target, callee);
-}
-
-static void add_edges_from(struct builder *builder, struct node *node)
-{
-    const struct instruction *instruction = node->decoded;
-    uint64_t next = node->address + instruction->size;
-    bool goes_on = instruction->flow == FLOW_NEXT || instruction->flow == FLOW_SYSCALL;
-
-    if (goes_on || (instruction->flow == FLOW_CALL && call_returns(builder, node)))
-        add_edge(builder, node, next, false);
-    else if (instruction->flow == FLOW_JUMP && instruction->target)
-        add_edge(builder, node, instruction->target, false);
-    if (!goes_on && (instruction->otherwise || node->is_predicated))
-        add_edge(builder, node, instruction->otherwise ? instruction->otherwise : next, true);
-}
-
-/* Arm's conditional instructions are decoded as a branch around a run of them. But the run may mix
- * a condition with its opposite, so here each is taken by itself. */
-static void mark_predicated(const struct graph *graph, struct node *node)
-{
-    uint64_t end = node->decoded->flow == FLOW_NEXT || node->decoded->flow == FLOW_SYSCALL
-                       ? node->decoded->otherwise
-                       : 0;
-
-    for (; node && node->address < end;
-         node = graph_node(graph, node->address + node->decoded->size))
-        node->is_predicated = true;
-}
-
-/* Data that was taken for code runs into real code. A landing pad comes back to it too, but only
- * from a catch block, which has made calls. */
-static bool may_be_handler(const struct graph *graph, const struct node *node)
-{
-    for (int i = 0; i < MAX_RUN && node && !node->is_hidden_entry; i++)
-        node = node_before(graph, node);
-    return !node || !node->is_hidden_entry || node->decoded->flow == FLOW_CALL;
-}
-
-static void add_edges(struct builder *builder)
-{
-    struct graph *graph = builder->graph;
-    const struct indirect_jump *unread = unread_jump(builder);
-
-    add_edge(builder, &graph->start, graph->entry, false);
-    ARRAY_FOR_EACH (node, &graph->nodes)
-        mark_predicated(graph, *node);
-    ARRAY_FOR_EACH (node, &graph->nodes) {
-        const struct node *next = graph_node(graph, (*node)->address + (*node)->decoded->size);
-        if (!(*node)->is_exceptional || !next || next->is_exceptional ||
-            may_be_handler(graph, *node))
-            add_edges_from(builder, *node);
-    }
-    ARRAY_FOR_EACH (entry, &builder->jumps) {
-        (*entry)->node->leaves_indirectly = !(*entry)->target_count;
-        for (size_t i = 0; i < (*entry)->target_count; i++) {
-            struct node *target = graph_node(graph, (*entry)->targets[i]);
-            add_edge(builder, (*entry)->node, (*entry)->targets[i], false);
-            /* A jump whose table was not found may use this one. */
-            if (target && unread && unread->node->frame->offset)
-                target->is_hidden_entry = true;
-        }
     }
 }
 
@@ -346,7 +233,10 @@ struct graph *graph_create(struct tracer *tracer, uint64_t entry, uint64_t addre
     graph->entry = entry;
     graph->bounds = code->function_at(code->reader.context, address);
 
-    struct builder builder = {{code, &graph->bounds, on_instruction, on_call, on_leave}, graph};
+    struct builder builder = {
+        {code, &graph->bounds, on_instruction, on_call, on_leave, !tracer_has_odd_calls(tracer)},
+        graph};
+    builder.has_handlers = tracer->has_handlers(code->reader.context, address);
     struct path start = {.address = entry};
     machine_init(&start.machine, code->arch, true);
     do {
@@ -357,11 +247,11 @@ struct graph *graph_create(struct tracer *tracer, uint64_t entry, uint64_t addre
         walk_from(&builder.walk, &start);
         follow_jump_tables(&builder);
         follow_pointers(&builder, address);
-        if (graph->bounds.known &&
+        if ((builder.has_handlers || unread_jump(&builder)) && graph->bounds.known &&
             graph->bounds.end - graph->bounds.start < 16 * (uint64_t)MAX_NODES)
             walk_hidden_code(&builder);
     } while (builder.walk.stale && !builder.has_failed);
-    add_edges(&builder);
+    graph_add_edges(&builder);
     free(builder.jumps.items);
     if (builder.has_failed || !builder.walk.budget)
         return NULL;

@@ -20,6 +20,18 @@ static const struct edge *known_edge(const struct node *node, const struct choic
                                                                              : NULL;
 }
 
+/* A predicated instruction goes the way of the next, if they are of one run under one condition. */
+static uint8_t way_along(const struct edge *edge, struct step next)
+{
+    const struct instruction *instruction = edge->from->decoded;
+
+    if (!edge->from->is_predicated || instruction->flow != FLOW_NEXT)
+        return edge->is_skipped ? WAY_SKIPPED : WAY_TAKEN;
+    return instruction->otherwise && instruction->otherwise == next.node->decoded->otherwise
+               ? next.way
+               : WAY_UNKNOWN;
+}
+
 /* From the end backward. */
 static size_t list_steps(const struct history_request *request, const struct choices *choices,
                          struct step *steps)
@@ -33,7 +45,7 @@ static size_t list_steps(const struct history_request *request, const struct cho
         step.follows_gap = gap && !gap->is_open && count + 1 < MAX_MOMENTS;
         steps[count++] = step;
         if (edge)
-            step = (struct step){edge->from, .way = edge->is_skipped ? WAY_SKIPPED : WAY_TAKEN};
+            step = (struct step){edge->from, .way = way_along(edge, step)};
         else if (step.follows_gap)
             step = (struct step){step.node->dominator};
         else
@@ -121,10 +133,11 @@ static void cross_gap(struct history *history, const struct moment *dominator, s
     ARRAY_FOR_EACH (store, &gap->stores) {
         struct term *address = stack_term(history, dominator, store->place);
         if (address)
-            replay_store(replay, address, store->size, NULL);
+            replay_store(replay, address, store->size,
+                         replay_term(replay, (struct term){TERM_MERGED}));
     }
     if (gap->has_call)
-        replay_enter_call(replay, false);
+        replay_enter_call(replay, gap->has_unknown_store);
     if (gap->has_unknown_store)
         replay_unknown_store(replay);
     for (unsigned number = 0; number < REGISTER_COUNT; number++)
@@ -184,10 +197,8 @@ static void run_moment(struct history *history, struct moment *moment)
     /* A skipped branch may still count or compare, but a skipped return does nothing. */
     if (moment->way != WAY_SKIPPED || instruction->flow == FLOW_JUMP)
         replay_instruction(replay, instruction, node->address,
-                           instruction->flow == FLOW_NEXT
-                               ? node->is_predicated
-                               : moment->way != WAY_TAKEN && instruction->flow != FLOW_JUMP &&
-                                     (instruction->otherwise || node->is_predicated));
+                           moment->way == WAY_UNKNOWN && instruction->flow != FLOW_JUMP &&
+                               (instruction->otherwise || node->is_predicated));
     if (instruction->when && instruction->flow != FLOW_NEXT)
         moment->tested = instruction_writes(instruction) & REGISTER_BIT(REGISTER_TESTED)
                              ? replay->registers[REGISTER_TESTED]
@@ -197,10 +208,10 @@ static void run_moment(struct history *history, struct moment *moment)
 }
 
 static struct term *find_subject(struct replay *replay, const struct subject *subject,
-                                 const struct instruction *instruction, uint64_t address)
+                                 const struct instruction *instruction)
 {
     if (subject->kind == SUBJECT_CALL_TARGET)
-        return replay_call_target(replay, instruction, address);
+        return replay_call_target(replay, instruction);
     if (subject->kind == SUBJECT_REGISTER)
         return replay_offset(replay, replay_register(replay, subject->reg), subject->offset);
     return replay_load(replay,
@@ -219,7 +230,7 @@ static void run_end(struct history *history)
         return;
     }
     replay_effects(replay, instruction, request->effect_count);
-    history->subject = find_subject(replay, &request->subject, instruction, request->end->address);
+    history->subject = find_subject(replay, &request->subject, instruction);
     if (request->is_in_call)
         replay_enter_call(replay,
                           tracer_call_summary(replay->tracer, instruction->target).may_store);

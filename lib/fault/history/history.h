@@ -79,8 +79,18 @@ struct history *history_create(const struct history_request *request,
                                const struct choices *choices);
 void history_destroy(struct history *history);
 
-/* As history_create(), with the choices that the core proves on the subject's way. */
-struct history *history_decide(const struct history_request *request);
+enum { MAX_WAYS = 8 };
+
+/* The choices at the joins on the subject's way that the core does not rule out. One of them is
+ * what happened. */
+struct possible_ways {
+    size_t count;
+    struct choices ways[MAX_WAYS];
+};
+
+/* As history_create(), with the choices that all possible ways share. */
+struct history *history_decide(const struct history_request *request,
+                               struct possible_ways *possible);
 
 /* A place on the way by which the subject's badness came. */
 struct way {

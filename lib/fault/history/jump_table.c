@@ -57,8 +57,11 @@ static void run_to_jump(struct table_search *search, const struct graph *graph, 
     struct replay *replay = &search->replay;
     uint64_t written = 0;
 
-    for (size_t i = 0; i < length; i++)
-        written |= instruction_writes(graph_node(graph, run[i])->decoded);
+    for (size_t i = 0; i < length; i++) {
+        const struct instruction *decoded = graph_node(graph, run[i])->decoded;
+        written |= instruction_writes(decoded) |
+                   (decoded->flow == FLOW_CALL ? ~replay->arch->preserved : 0);
+    }
     for (unsigned number = 0; number < REGISTER_COUNT; number++)
         if (!(written & REGISTER_BIT(number)) &&
             value_is_sum(machine->registers[number], BASE_CONSTANT))
@@ -69,7 +72,8 @@ static void run_to_jump(struct table_search *search, const struct graph *graph, 
             replay_offset(replay, replay->zero, (int64_t)graph->toc);
     for (size_t i = 0; i < length; i++, replay->moment++) {
         const struct instruction *instruction = tracer_detail(graph->tracer, run[i]);
-        if (instruction && (i + 1 == length || instruction->flow == FLOW_NEXT))
+        if (instruction &&
+            (i + 1 == length || !instruction->otherwise || instruction->flow == FLOW_NEXT))
             replay_instruction(replay, instruction, run[i], false);
         else if (instruction)
             replay_effects(replay, instruction, instruction->effect_count);
@@ -125,6 +129,29 @@ static size_t read_targets(const struct table_search *search, const struct graph
     return count + 1 < limit ? 0 : count;
 }
 
+/* A32 code can add to the pc, and so jump to one of a row of branches, or into an unrolled loop. */
+static size_t list_row(const struct table_search *search, const struct graph *graph, uint64_t jump,
+                       uint64_t targets[MAX_JUMP_TARGETS])
+{
+    const struct term *destination = search->replay.registers[REGISTER_SCRATCH];
+    struct code *code = graph->tracer->code;
+    const struct instruction *first = code_at(code, jump + 8), *instruction;
+    size_t count = 0;
+
+    if (!code->arch->mode_flag || !first || !destination || !destination->base ||
+        (uint32_t)destination->offset - (jump + 8) + 64 > 128)
+        return 0;
+    for (uint64_t address = jump + 4;
+         count < MAX_JUMP_TARGETS && (instruction = code_at(code, address)); address += 4) {
+        if (count && first->flow == FLOW_JUMP && !instruction->target)
+            break;
+        targets[count++] = address;
+        if (count > 1 && first->flow != FLOW_JUMP && instruction->flow != FLOW_NEXT)
+            break;
+    }
+    return count;
+}
+
 size_t jump_table_read(struct graph *graph, const uint64_t *run, size_t length,
                        const struct machine *machine, uint64_t targets[MAX_JUMP_TARGETS])
 {
@@ -133,7 +160,8 @@ size_t jump_table_read(struct graph *graph, const uint64_t *run, size_t length,
 
     if (replay_init(&search.replay, graph->tracer)) {
         run_to_jump(&search, graph, run, length, machine);
-        count = read_targets(&search, graph, run[length - 1], targets);
+        count = read_targets(&search, graph, run[length - 1], targets)
+                    ?: list_row(&search, graph, run[length - 1], targets);
     }
     replay_deinit(&search.replay);
     return count;

@@ -21,6 +21,7 @@ void replay_deinit(struct replay *replay)
 {
     free(replay->cells.items);
     free(replay->taken.items);
+    free(replay->accessed.items);
     arena_deinit(&replay->arena);
 }
 
@@ -149,8 +150,12 @@ static void forget_registers(struct replay *replay, uint64_t registers)
 
 static void run_effect(struct replay *replay, const struct effect *effect, bool is_predicated)
 {
-    unsigned size = effect->is_open_ended ? 0 : effect->size ? effect->size : replay->word_size;
+    unsigned size = effect_size(effect, replay->word_size);
 
+    if ((effect->kind == EFFECT_LOAD || effect->kind == EFFECT_STORE) && size && !is_predicated &&
+        !term_is_on_stack(replay_register(replay, effect->from)))
+        ARRAY_PUSH(&replay->accessed,
+                   replay_offset(replay, replay_register(replay, effect->from), effect->amount));
     if (effect->kind == EFFECT_STORE) {
         struct term *content = replay_register(replay, effect->other);
         replay_take_address(replay, content);
@@ -176,44 +181,45 @@ void replay_effects(struct replay *replay, const struct instruction *instruction
     run_effects(replay, instruction, count, false);
 }
 
-/* A function can look like one, if it only passes its arguments on. */
-static bool is_plt_entry(const struct replay *replay, uint64_t address, struct term *const *before)
+/* A PLT entry only jumps on through a slot. A function that does more first is no such thing. */
+static bool may_be_in_plt(const struct replay *replay, const struct instruction *instruction,
+                          uint64_t address)
 {
-    const struct code *code = replay->tracer->code;
+    const struct arch *arch = replay->arch;
 
-    for (size_t i = 0; i < code->arch->argument_register_count; i++)
-        if (replay->registers[code->arch->argument_registers[i]] !=
-            before[code->arch->argument_registers[i]])
+    for (size_t i = 0; i < instruction->effect_count; i++)
+        if (instruction->effects[i].kind == EFFECT_STORE &&
+            (!arch->toc_register || instruction->effects[i].other != arch->toc_register))
             return false;
-    return !code->function_at(code->reader.context, address).known;
+    for (size_t i = 0; i < arch->argument_register_count; i++)
+        if (instruction_writes(instruction) & REGISTER_BIT(arch->argument_registers[i]))
+            return false;
+    /* Thumb code first goes over to A32. */
+    return instruction->flow == FLOW_NEXT ||
+           (instruction->flow == FLOW_JUMP && !instruction->otherwise &&
+            (!instruction->target || (arch->mode_flag && instruction->target == address + 3)));
 }
 
-struct term *replay_call_target(struct replay *replay, const struct instruction *call,
-                                uint64_t address)
+struct term *replay_call_target(struct replay *replay, const struct instruction *call)
 {
     struct term *before[DETAILED_REGISTER_COUNT];
-    struct term *target = call->target ? replay_offset(replay, replay->zero, (int64_t)call->target)
-                                       : replay_register(replay, REGISTER_SCRATCH);
+    const struct instruction *instruction;
+    uint64_t address = call->target;
 
-    if (!call->target || call->target == address + call->size ||
-        !callee_of(replay->tracer->code, call->target).is_stub)
-        return target;
+    if (!address)
+        return replay_register(replay, REGISTER_SCRATCH);
     memcpy(before, replay->registers, sizeof before);
-    address = call->target;
-    for (int i = 0; i < MAX_STUB_LENGTH; i++) {
-        const struct instruction *instruction = tracer_detail(replay->tracer, address);
-        if (!instruction || instruction->flow > FLOW_JUMP)
-            break;
+    for (int i = 0;
+         i < MAX_STUB_LENGTH && address && (instruction = tracer_detail(replay->tracer, address)) &&
+         may_be_in_plt(replay, instruction, address);
+         i++) {
         replay_effects(replay, instruction, instruction->effect_count);
         forget_registers(replay, instruction->clobbers);
         address =
             instruction->flow == FLOW_NEXT ? address + instruction->size : instruction->target;
-        const struct term *slot = address ? NULL : replay_register(replay, REGISTER_SCRATCH);
-        if (slot && is_plt_entry(replay, call->target, before))
-            target = replay->registers[REGISTER_SCRATCH];
-        if (slot)
-            break;
     }
+    struct term *target = address ? replay_offset(replay, replay->zero, (int64_t)call->target)
+                                  : replay_register(replay, REGISTER_SCRATCH);
     memcpy(replay->registers, before, sizeof before);
     return target;
 }
@@ -257,9 +263,11 @@ static void run_call(struct replay *replay, const struct instruction *call, uint
         return leave_return_address(replay, call, next);
 
     struct call_summary summary = tracer_call_summary(replay->tracer, call->target);
-    struct term *target = replay_call_target(replay, call, address),
-                *before = replay->registers[arch_result_register(arch)];
-    struct term **sp = &replay->registers[arch->sp];
+    struct term *target = replay_call_target(replay, call), **sp = &replay->registers[arch->sp];
+    const struct result_register *results = arch->results->integers;
+    struct term *before[LENGTH(arch->results->integers)];
+    for (size_t i = 0; i < LENGTH(before); i++)
+        before[i] = replay->registers[results[i].number];
     if (summary.is_straight) {
         leave_return_address(replay, call, next);
         run_straight_callee(replay, call->target);
@@ -267,14 +275,15 @@ static void run_call(struct replay *replay, const struct instruction *call, uint
     replay_enter_call(replay, summary.may_store && !summary.is_straight);
     if (!summary.is_straight)
         forget_registers(replay, summary.writes);
-    *sp = replay_offset(replay, *sp, callee_of(replay->tracer->code, call->target).pops);
-    struct term *result = replay->registers[arch_result_register(arch)];
-    if (result != before)
-        write_register(
-            replay, arch_result_register(arch),
-            replay_term(replay,
-                        (struct term){TERM_RESULT, .left = summary.is_straight ? result : NULL,
-                                      .right = target}));
+    if (tracer_has_odd_calls(replay->tracer))
+        *sp = replay_offset(replay, *sp, callee_of(replay->tracer->code, call->target).pops);
+    for (size_t i = 0; i < LENGTH(before) && results[i].name; i++) {
+        struct term **held = &replay->registers[results[i].number];
+        if (*held != before[i])
+            *held = replay_term(
+                replay, (struct term){TERM_RESULT, .left = summary.is_straight ? *held : NULL,
+                                      .right = target, .amount = results[i].number});
+    }
 }
 
 void replay_instruction(struct replay *replay, const struct instruction *instruction,

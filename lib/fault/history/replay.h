@@ -29,10 +29,12 @@ struct replay {
     struct term *zero, *thread_pointer;
     struct term *registers[DETAILED_REGISTER_COUNT];
     ARRAY(struct cell) cells;
-    ARRAY(struct term *) taken; /* addresses on the stack that other code may know */
+    ARRAY(struct term *) accessed; /* addresses that have surely been read or written */
+    ARRAY(struct term *) taken;    /* addresses on the stack that other code may know */
     bool knows_all_taken;
     unsigned moment, call_depth, term_count;
-    bool has_failed; /* there was too much, or no memory; the terms are then worthless */
+    unsigned calls_end; /* the moment after the last at which other code may have run */
+    bool has_failed;    /* there was too much, or no memory; the terms are then worthless */
 };
 
 /* Every register is unknown. False when out of memory. */
@@ -52,8 +54,7 @@ void replay_instruction(struct replay *replay, const struct instruction *instruc
                         uint64_t address, bool is_predicated);
 
 /* Where a call whose effects have been run leads, past any PLT entry. */
-struct term *replay_call_target(struct replay *replay, const struct instruction *call,
-                                uint64_t address);
+struct term *replay_call_target(struct replay *replay, const struct instruction *call);
 
 /* Memory */
 

@@ -154,6 +154,8 @@ void replay_enter_call(struct replay *replay, bool may_store)
         if (cell->until == STILL_HELD && cell->address->base == sp->base &&
             distance(sp->offset, cell->address->offset) < arch->cfa_above_sp)
             cell->until = replay->moment;
-    if (may_store)
+    if (may_store) {
         replay_unknown_store(replay);
+        replay->calls_end = replay->moment + 1;
+    }
 }

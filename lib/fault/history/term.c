@@ -149,6 +149,13 @@ static void rewrite(struct term *term)
     }
 }
 
+/* A variable that was set to a number stays a variable, so that a[i] is not taken for a[3]. */
+static bool is_small_local(const struct term *term, struct fact value)
+{
+    return term->kind == TERM_LOAD && term_is_on_stack(term->left) && value.size &&
+           (uint32_t)value.value + 0x10000 < 0x20000;
+}
+
 void term_simplify(struct term *term, unsigned word_size)
 {
     rewrite(term);
@@ -158,7 +165,9 @@ void term_simplify(struct term *term, unsigned word_size)
     struct fact value = term_compute(
         term, is_constant(term->left) ? term_fact(term->left, SURE, word_size) : none,
         is_constant(term->right) ? term_fact(term->right, SURE, word_size) : none, word_size);
-    if (value.size == word_size) {
+    if (is_small_local(term, value)) {
+        term->base = term;
+    } else if (value.size == word_size) {
         term->base = NULL;
         term->offset = sign_extend(value.value, 8 * word_size);
     } else if (source && (!term->size || term->size >= word_size)) {

@@ -11,7 +11,7 @@ enum term_kind {
     TERM_STACK_ARGUMENT, /* the word that was then `amount` bytes above the caller's stack pointer
                           */
     TERM_MERGED,         /* depends on the path that was taken to a join */
-    TERM_RESULT, /* of a call to `right`; `left` is its formula, if the callee was replayed */
+    TERM_RESULT, /* in register `amount`, of a call to `right`; `left` if that was replayed */
     TERM_LOAD,   /* `size` bytes at `left`; `right` is what was put there, if that is known */
     TERM_OFFSET, /* left + amount */
     TERM_SUM,

@@ -7,8 +7,12 @@
 
 struct tracer {
     struct code *code; /* its reader gives all memory */
-    /* Gets the reader's context. False if nothing is mapped there. */
+    /* Both get the reader's context. The first is false if nothing is mapped there. The second says
+     * whether an exception may land in the function there. */
     bool (*find_mapping)(void *context, uint64_t address, struct segment *mapping);
+
+    bool (*has_handlers)(void *context, uint64_t address);
+    bool knows_all_mappings;
 
     struct arena arena;
     struct table details, call_summaries;
@@ -21,6 +25,13 @@ const struct instruction *tracer_detail(struct tracer *tracer, uint64_t address)
 
 bool tracer_read(const struct tracer *tracer, uint64_t address, unsigned size, uint64_t *value);
 bool tracer_mapping(const struct tracer *tracer, uint64_t address, struct segment *mapping);
+
+/* Do compilers for this machine call helpers that keep no convention, such as thunks that read the
+ * pc and shared prologues, or functions that pop their arguments? */
+static inline bool tracer_has_odd_calls(const struct tracer *tracer)
+{
+    return !tracer->code->arch->argument_register_count || tracer->code->arch->toc_register;
+}
 
 /* What a register holds after some of an instruction's effects, in terms of the time before it. */
 struct operand {

@@ -54,58 +54,68 @@ static const char *short_name(const char *name, struct arena *arena)
     return is_identifier(start, length) ? arena_copy(arena, start, length) : NULL;
 }
 
-static const char *function_name_at(const struct naming_context *context, const struct view *view,
-                                    uint64_t address, struct type *result)
+static struct called_function function_at(const struct naming_context *context,
+                                          const struct view *view, uint64_t address)
 {
     struct code *code = context->inquiry->tracer.code;
-    uint64_t linked = arch_code_address(code->arch, address) - view->module->bias;
 
     if (module_map_find(context->inquiry->unwinder->map, address) != view->module ||
         address - code->function_at(code->reader.context, address).entry >
             (code->arch->toc_register ? 8 : 0))
-        return NULL;
-    const struct naming *naming = image_symbolize(view->image, linked);
+        return (struct called_function){0};
+    const struct naming *naming =
+        image_symbolize(view->image, arch_code_address(code->arch, address) - view->module->bias);
     if (!naming || naming->next_folded)
-        return NULL;
+        return (struct called_function){0};
     struct folded_function function = naming_function(naming, view->image);
-    if (function.die.addr)
-        *result = type_of(function.unit->info, function.die);
-    return naming->locations[naming->count - 1].function;
+    return (struct called_function){naming->locations[naming->count - 1].function,
+                                    .info = function.die.addr ? function.unit->info : NULL,
+                                    function.die};
 }
 
-const char *callee_name(const struct naming_context *context, size_t moment,
-                        const struct term *target, bool *is_library, struct type *result)
+static struct called_function function_by_target(const struct naming_context *context,
+                                                 const struct view *view, const struct term *target)
 {
-    struct view *view = view_at_moment(context, moment);
-    const struct node *node = context->history->moments[moment].node;
-    struct arena *arena = &context->inquiry->tracer.arena;
-    const char *name = NULL;
-    struct call_site site;
-    Dwarf_Die callee;
+    const struct term *slot = target;
+    struct called_function called = {0};
     uint64_t address;
 
-    *is_library = target->is_in_callee;
-    if (!view->count || target->is_in_callee)
-        return NULL;
-    if (view->unit &&
-        function_call_site(view->levels[view->count - 1].die, view->address + node->decoded->size,
-                           &site) &&
-        call_site_callee(view->unit->info, site.die, &callee)) {
-        name = scope_name(view->unit->info, callee).text;
-        *result = type_of(view->unit->info, callee);
-    }
-    const struct term *slot = target;
     while (slot && slot->kind != TERM_LOAD)
         slot = term_source(slot);
-    if (!name && slot && is_address_slot(context, slot) && view->image->binary &&
-        history_value(context->history, slot->left, SURE, &address) &&
-        (name = imported_name(view->image->binary, address - view->module->bias)))
-        name = readable_name(name, arena);
-    if (!name && (!slot || is_address_slot(context, slot)) &&
-        fixed_value(context, target, &address) && (slot || !target->base))
-        name = function_name_at(context, view, address, result);
-    if (name && strncmp(name, "__builtin_", strlen("__builtin_")) == 0)
-        name += strlen("__builtin_");
-    *is_library = is_library_name(name);
-    return name ? short_name(name, arena) : NULL;
+    if (slot ? !is_address_slot(context, slot) : target->base != NULL)
+        return called;
+    if (fixed_value(context, target, &address))
+        called = function_at(context, view, address);
+    const char *imported =
+        slot && view->image->binary && history_value(context->history, slot->left, SURE, &address)
+            ? imported_name(view->image->binary, address - view->module->bias)
+            : NULL;
+    if (imported)
+        called.name = readable_name(imported, &context->inquiry->tracer.arena);
+    return called;
+}
+
+struct called_function called_function(const struct naming_context *context, size_t moment,
+                                       const struct term *target)
+{
+    struct view *view = view_at_moment(context, moment);
+    uint64_t return_address = view->address + context->history->moments[moment].node->decoded->size;
+    struct called_function called = {.is_library = target->is_in_callee};
+    struct call_site site;
+
+    if (!view->count || target->is_in_callee)
+        return called;
+    if (view->unit &&
+        function_call_site(view->levels[view->count - 1].die, return_address, &site) &&
+        call_site_callee(view->unit->info, site.die, &called.die)) {
+        called.info = view->unit->info;
+        called.name = scope_name(called.info, called.die).text;
+    }
+    if (!called.name)
+        called = function_by_target(context, view, target);
+    if (called.name && strncmp(called.name, "__builtin_", strlen("__builtin_")) == 0)
+        called.name += strlen("__builtin_");
+    called.is_library = is_library_name(called.name);
+    called.name = called.name ? short_name(called.name, &context->inquiry->tracer.arena) : NULL;
+    return called;
 }

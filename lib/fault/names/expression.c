@@ -115,9 +115,13 @@ static bool add_subscript(struct expression *array, struct displacement *displac
     const struct subscript *index = find_index(displacement, element_size);
     int64_t size = (int64_t)element_size;
     long long count = displacement->offset / size - (displacement->offset % size < 0);
-    bool fits = !index   ? expression_append(array, "[%lld]", count)
-                : !count ? expression_append(array, "[%s]", index->text)
-                         : expression_append(array, "[%s %c %lld]", index->text,
+    /* An index that has no name may count whole rows too. */
+    bool is_unknown = !index && type_kind(array->type) == TYPE_ARRAY && displacement->index_count &&
+                      strcmp(displacement->indexes->text, "?") == 0;
+    bool fits = is_unknown ? expression_append(array, "[?]")
+                : !index   ? expression_append(array, "[%lld]", count)
+                : !count   ? expression_append(array, "[%s]", index->text)
+                           : expression_append(array, "[%s %c %lld]", index->text,
                                              count < 0 ? '-' : '+', llabs(count));
 
     if (index)
@@ -179,6 +183,15 @@ static bool descend_into_struct(struct expression *object, struct displacement d
            (fitting == 1 || (fitting && !displacement.index_count));
 }
 
+static bool is_any_part(struct type type, struct displacement displacement)
+{
+    uint64_t size;
+
+    return displacement.wants == WANTS_ANYTHING && !displacement.index_count &&
+           type_size(type, &size) &&
+           (uint64_t)displacement.offset + (displacement.size ? displacement.size : 1) <= size;
+}
+
 static bool descend_by_kind(struct expression *object, struct displacement displacement,
                             struct descent *descent)
 {
@@ -186,23 +199,24 @@ static bool descend_by_kind(struct expression *object, struct displacement displ
     uint64_t size = 0;
 
     if (kind == TYPE_STRUCT || kind == TYPE_UNION) {
-        /* An object that is copied in one move, or the first of several members that are. */
-        if (displacement.wants == WANTS_ANYTHING && !displacement.offset &&
-            !displacement.index_count && displacement.size > sizeof(uint64_t) &&
-            type_size(object->type, &size) && size <= displacement.size)
-            return true;
-        return descend_into_struct(object, displacement, descent);
+        /* Bytes of several members are a part of the whole. */
+        return descend_into_struct(object, displacement, descent) ||
+               is_any_part(object->type, displacement);
     }
     if (kind == TYPE_ARRAY) {
-        object->type = type_target(object->type);
-        return type_size(type_define(object->type), &size) &&
-               add_subscript(object, &displacement, size) && descend(object, displacement, descent);
+        struct expression element = *object;
+        struct displacement rest = displacement;
+        element.type = type_target(object->type);
+        if (!type_size(type_define(element.type), &size) || !add_subscript(&element, &rest, size) ||
+            !descend(&element, rest, descent))
+            return is_any_part(object->type, displacement);
+        *object = element;
+        return true;
     }
-    if (displacement.index_count || !type_size(object->type, &size))
-        return false;
     if (displacement.wants == WANTS_ANYTHING)
-        return (uint64_t)displacement.offset < size;
-    return !displacement.offset && size == displacement.size && kind != TYPE_FLOAT &&
+        return is_any_part(object->type, displacement);
+    return !displacement.index_count && !displacement.offset && type_size(object->type, &size) &&
+           size == displacement.size && kind != TYPE_FLOAT &&
            (displacement.wants == WANTS_POINTER) == type_is_pointer(object->type);
 }
 

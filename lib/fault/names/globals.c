@@ -1,6 +1,7 @@
 /* Variables at fixed addresses, and those that each thread has. */
-#include "lib/dwarf/expression.h"
+#include "lib/dwarf/reference.h"
 #include "lib/elf/demangle.h"
+#include "lib/elf/symbol_source.h"
 #include "lib/fault/names/spell.h"
 #include "lib/values/thread_local.h"
 
@@ -11,23 +12,13 @@ struct global_search {
     uint64_t address; /* as linked, or within the module's thread-local block */
     bool is_thread_local;
     const char *symbol; /* that holds the address, if any, and where that starts */
-    uint64_t symbol_start;
+    uint64_t symbol_start, symbol_size;
 
     struct variable found;
     uint64_t offset;
 };
 
-static bool thread_local_offset(const struct location_piece *piece, uint64_t *offset)
-{
-    struct bytes code = piece->code;
-
-    if (!bytes_left(&code) ||
-        !IS_AMONG(code.end[-1], DW_OP_form_tls_address, DW_OP_GNU_push_tls_address))
-        return false;
-    code.end--;
-    return expression_evaluate(code, &(struct expression_context){0}, offset);
-}
-
+/* Some linkers get a thread-local variable's location wrong, so those go by their symbols. */
 static bool visit_global(const struct variable *variable, void *context)
 {
     struct global_search *search = context;
@@ -35,18 +26,18 @@ static bool visit_global(const struct variable *variable, void *context)
     struct location location = variable_location(unit, variable->die, search->view->address);
     struct location_piece piece = {0};
     uint64_t start = search->symbol_start, size;
+    Dwarf_Die die = variable->die;
 
-    if (!location_next_piece(&location, &piece)) {
-        Dwarf_Die die = variable->die;
-        const char *name = die_string(&die, DW_AT_linkage_name) ?: variable->name;
-        if (!search->symbol || !name || strcmp(name, search->symbol) != 0)
+    if (search->is_thread_local || !location_next_piece(&location, &piece)) {
+        const char *name = die_inherit(unit->info, &die, DW_AT_linkage_name)
+                               ? die_string(&die, DW_AT_linkage_name)
+                               : variable->name;
+        if (!search->symbol || !name || !name_matches(search->symbol, name))
             return true;
     } else {
         start = (uint64_t)piece.offset;
-        if (piece.kind != PIECE_MEMORY || piece.bit_size ||
-            !(search->is_thread_local ? thread_local_offset(&piece, &start)
-                                      : piece.base == PIECE_BASE_MODULE) ||
-            search->address < start || !type_size(type_of(unit->info, variable->die), &size) ||
+        if (piece.kind != PIECE_MEMORY || piece.bit_size || piece.base != PIECE_BASE_MODULE ||
+            search->address < start || !type_size(type_of(unit->info, die), &size) ||
             search->address - start >= size)
             return true;
     }
@@ -65,21 +56,15 @@ bool is_identifier(const char *text, size_t length)
 
 bool is_address_slot(const struct naming_context *context, const struct term *load)
 {
-    struct module_map *map = context->inquiry->unwinder->map;
     uint64_t address;
 
     if (load->kind != TERM_LOAD || !history_value(context->history, load->left, SURE, &address))
         return false;
-    struct module *module = module_map_find(map, address);
-    struct image *image = module ? module_image(map, module) : NULL;
-    const struct elf_section *section = image && image->binary ? image->binary->sections : NULL;
-    for (; section && section < image->binary->sections + image->binary->section_count; section++)
-        if (address - module->bias - section->address < section->size &&
-            section->flags & SHF_ALLOC && section->name &&
-            (strncmp(section->name, ".got", 4) == 0 || strcmp(section->name, ".toc") == 0 ||
-             strcmp(section->name, ".plt") == 0))
-            return true;
-    return false;
+    const struct elf_section *section =
+        fault_find_section(context->inquiry->unwinder->map, address);
+    return section && section->name &&
+           (strncmp(section->name, ".got", 4) == 0 || strcmp(section->name, ".toc") == 0 ||
+            strcmp(section->name, ".plt") == 0);
 }
 
 bool fixed_value(const struct naming_context *context, const struct term *term, uint64_t *value)
@@ -92,42 +77,116 @@ bool fixed_value(const struct naming_context *context, const struct term *term, 
 }
 
 /* The thread pointer plus a constant, which may have been loaded. */
-static bool thread_local_address(const struct naming_context *context, const struct term *address,
-                                 uint64_t *value)
+static bool from_thread_pointer(const struct naming_context *context, const struct term *address,
+                                uint64_t *offset)
 {
     const struct term *thread = context->history->replay.thread_pointer, *base = address->base;
-    uint64_t added = 0, pointer;
+    uint64_t added = 0;
 
     if (base && base->kind == TERM_SUM) {
-        bool is_left = base->left->base == thread;
-        if (!fixed_value(context, is_left ? base->right : base->left, &added))
+        const struct term *own = base->left->base == thread ? base->left : base->right;
+        if (own->base != thread ||
+            !fixed_value(context, own == base->left ? base->right : base->left, &added))
             return false;
-        added += (uint64_t)(is_left ? base->left : base->right)->offset;
-        base = (is_left ? base->left : base->right)->base;
+        added += (uint64_t)own->offset;
+        base = thread;
     }
-    if (base != thread ||
-        !thread_pointer(context->inquiry->unwinder->map, context->inquiry->scene->thread, &pointer))
+    *offset = added + (uint64_t)address->offset;
+    return base == thread;
+}
+
+/* A library asks __tls_get_addr(), with the address of a module's number and an offset. */
+static bool from_thread_local_call(const struct naming_context *context, const struct term *address,
+                                   uint64_t *offset)
+{
+    const struct history *history = context->history;
+    const struct arch *arch = history->replay.arch;
+    const struct term *result = address->base;
+    const char *name = result && result->kind == TERM_RESULT
+                           ? called_function(context, result->moment, result->right).name
+                           : NULL;
+    uint64_t pair;
+
+    if (!name || !strstr(name, "__tls_get_addr"))
         return false;
-    *value = pointer + added + (uint64_t)address->offset;
+    unsigned argument =
+        arch->argument_register_count ? arch->argument_registers[0] : arch_result_register(arch);
+    if (!fixed_value(context, history->moments[result->moment].registers[argument], &pair) ||
+        !tracer_read(history->replay.tracer, pair + history->replay.word_size,
+                     history->replay.word_size, offset))
+        return false;
+    *offset += arch->tls.musl_bias + (uint64_t)address->offset;
     return true;
 }
 
+/* The offset within the thread-local block of the function's own module. */
+static bool thread_local_offset(const struct naming_context *context, struct module *module,
+                                const struct term *address, uint64_t *offset)
+{
+    struct module_map *map = context->inquiry->unwinder->map;
+    size_t thread = context->inquiry->scene->thread;
+    uint64_t pointer = 0, block;
+
+    if (from_thread_local_call(context, address, offset))
+        return true;
+    if (!from_thread_pointer(context, address, offset) ||
+        !(module->is_program ? thread_local_program_offset(map, (int64_t *)&block)
+                             : thread_pointer(map, thread, &pointer) &&
+                                   thread_local_block(map, thread, module, &block)))
+        return false;
+    *offset += pointer - block;
+    return true;
+}
+
+static bool find_thread_local_symbol(struct global_search *search)
+{
+    struct image *image = search->view->image;
+    struct symbol_source source;
+
+    for (size_t i = 0, count = symbol_source_find(image->binary, image_debug_file(image), &source)
+                                   ? source.count
+                                   : 0;
+         i < count; i++) {
+        struct elf_symbol symbol = symbol_source_get(&source, i);
+        if (symbol.type == STT_TLS && symbol.section != SHN_UNDEF &&
+            search->address - symbol.value < symbol.size) {
+            search->symbol = symbol_source_name(&source, &symbol);
+            search->symbol_start = symbol.value;
+            search->symbol_size = symbol.size;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A pointer that happens to lead to a global is not written as that. But a register that finds the
+ * module's data may have been set where the history does not reach. */
+static bool may_be_fixed(const struct naming_context *context, const struct term *address)
+{
+    const struct term *base = address->base;
+    const struct arch *arch = context->history->replay.arch;
+
+    if (base && base->kind == TERM_ENTRY)
+        return arch->argument_register_count &&
+               !memchr(arch->argument_registers, (int)base->amount, arch->argument_register_count);
+    return !base || is_address_slot(context, base) ||
+           (!base->is_stack && (base->kind == TERM_MERGED || base->kind == TERM_UNKNOWN));
+}
+
 static bool locate_global(const struct naming_context *context, const struct term *address,
-                          int64_t offset, struct global_search *search, uint64_t *symbol_size)
+                          int64_t offset, struct global_search *search)
 {
     struct module_map *map = context->inquiry->unwinder->map;
     unsigned word_size = context->history->replay.word_size;
     struct symbol symbol;
-    uint64_t value, block;
+    uint64_t value;
 
-    if (thread_local_address(context, address, &value)) {
+    if (thread_local_offset(context, search->view->module, address, &value)) {
         search->is_thread_local = true;
-        if (!thread_local_block(map, context->inquiry->scene->thread, search->view->module, &block))
-            return false;
-        search->address = low_bytes(value + (uint64_t)offset - block, word_size);
-        return true;
+        search->address = low_bytes(value + (uint64_t)offset, word_size);
+        return find_thread_local_symbol(search);
     }
-    if (term_is_on_stack(address) || !fixed_value(context, address, &value))
+    if (!may_be_fixed(context, address) || !fixed_value(context, address, &value))
         return false;
     value = low_bytes(value + (uint64_t)offset, word_size);
     struct module *module = module_map_find(map, value);
@@ -138,7 +197,7 @@ static bool locate_global(const struct naming_context *context, const struct ter
     if (symbol_table_find(image_symbols(image), value - module->bias, &symbol)) {
         search->symbol = symbol.name;
         search->symbol_start = symbol.address + module->bias - search->view->module->bias;
-        *symbol_size = symbol.size;
+        search->symbol_size = symbol.size;
     }
     return true;
 }
@@ -150,9 +209,8 @@ bool spell_global(const struct spelling *spelling, const struct term *address,
     struct view *view = view_at_moment(context, spelling->moment);
     struct global_search search = {view};
     const struct level *level = view_level(context, view, spelling->level);
-    uint64_t symbol_size = 0;
 
-    if (!level || !locate_global(context, address, displacement.offset, &search, &symbol_size))
+    if (!level || !locate_global(context, address, displacement.offset, &search))
         return false;
     for (size_t i = 0; search.is_thread_local && i < level->variable_count; i++)
         visit_global(&level->variables[i], &search);
@@ -161,14 +219,17 @@ bool spell_global(const struct spelling *spelling, const struct term *address,
     if (view->unit && search.found.name) {
         *out = expression_in(view, type_of(view->unit->info, search.found.die));
         displacement.offset = (int64_t)search.offset;
+        /* A subscript that comes from a register's value would be the program's data. */
+        bool is_from_code =
+            search.is_thread_local || !address->base || address->base->kind == TERM_LOAD;
         return expression_append(out, "%s", search.found.name) &&
-               expression_select(out, displacement);
+               expression_select(out, displacement) && (is_from_code || !strchr(out->text, '['));
     }
     /* With no type, only a whole variable can be named. */
     const char *name =
         search.symbol ? readable_name(search.symbol, &context->inquiry->tracer.arena) : NULL;
     *out = expression_in(view, (struct type){0});
     return name && !is_library_name(name) && is_identifier(name, strcspn(name, ":")) &&
-           search.address == search.symbol_start && symbol_size == displacement.size &&
+           search.address == search.symbol_start && search.symbol_size == displacement.size &&
            !displacement.index_count && expression_append(out, "%s", name);
 }

@@ -1,5 +1,7 @@
 #include "lib/fault/names/spell.h"
 
+#include "lib/dwarf/function_result.h"
+
 static bool spell_value(struct spelling *spelling, const struct term *term, int wants,
                         struct expression *out);
 
@@ -41,6 +43,12 @@ struct holder_match {
         is_exact; /* it must be on the term's own way; else any that is equal will do, or near it */
 };
 
+static bool is_very_term(struct held value, const struct term *term)
+{
+    return value.exact == term ||
+           (value.exact && term->kind == TERM_LOAD && value.exact == term->right);
+}
+
 static bool spell_match(const struct spelling *spelling, const struct holder *holder,
                         struct held value, const struct holder_match *match, int wants,
                         struct expression *out)
@@ -48,7 +56,7 @@ static bool spell_match(const struct spelling *spelling, const struct holder *ho
     int64_t distance = (int64_t)((uint64_t)match->term->offset - (uint64_t)value.offset);
 
     if (!value.is_known ||
-        (match->is_exact ? value.exact != match->term
+        (match->is_exact ? !is_very_term(value, match->term)
                          : !value.base || value.base != match->term->base) ||
         (distance && !match->displacement) || !spell_holder(spelling, holder, value, wants, out))
         return false;
@@ -65,8 +73,9 @@ static bool spell_variable(const struct spelling *spelling, const struct holder_
 {
     const struct naming_context *context = spelling->context;
     size_t last = context->history->count - 1;
-    size_t moments[] = {spelling->moment,
-                        match->term->moment < last ? match->term->moment + 1 : last, last};
+    size_t made_at = match->term->moment;
+    size_t moments[] = {spelling->moment, made_at < last ? made_at + 1 : last, last,
+                        made_at ? made_at - 1 : last};
 
     for (size_t i = 0; i < LENGTH(moments); i++) {
         struct view *view = view_at_moment(context, moments[i]);
@@ -115,28 +124,69 @@ static bool spell_variable_at(const struct spelling *spelling, const struct term
 static bool spell_address(struct spelling *spelling, const struct term *address,
                           struct displacement displacement, struct expression *out);
 
+/* The texts of a displacement's indexes. */
+struct subscripts {
+    struct expression texts[MAX_INDEXES];
+    bool is_current;
+};
+
+/* The subscripts of an array of arrays may have been added up before they were scaled. */
+static bool add_index(struct spelling *spelling, const struct term *index, uint64_t scale,
+                      struct displacement *displacement, struct subscripts *subscripts)
+{
+    const struct term *base = index->base;
+    struct expression *text = &subscripts->texts[displacement->index_count];
+
+    if (displacement->index_count == MAX_INDEXES || !spelling->budget)
+        return false;
+    spelling->budget--;
+    bool is_scaled = base && base->kind == TERM_SCALED;
+    bool is_named = !(is_scaled && scale == 1) &&
+                    spell_value(spelling, index, WANTS_NUMBER, text) && expression_finish(text);
+    if (!is_named && (is_scaled || (base && base->kind == TERM_SUM && scale > 1 &&
+                                    !displacement->index_count))) {
+        struct displacement split = *displacement;
+        split.offset = (int64_t)((uint64_t)split.offset + (uint64_t)index->offset * scale);
+        if (is_scaled ? add_index(spelling, base->left, scale * (uint64_t)base->amount, &split,
+                                  subscripts)
+                      : add_index(spelling, base->left, scale, &split, subscripts) &&
+                            add_index(spelling, base->right, scale, &split, subscripts) &&
+                            split.indexes[0].scale != split.indexes[1].scale) {
+            *displacement = split;
+            return true;
+        }
+    }
+    subscripts->is_current &= !is_named || text->is_current;
+    displacement->indexes[displacement->index_count++] =
+        (struct subscript){scale, is_named ? text->text : "?"};
+    return true;
+}
+
 static bool spell_element(struct spelling *spelling, const struct term *pointer,
                           const struct term *index, struct displacement displacement,
                           struct expression *out)
 {
-    const struct term *scaled =
-        index->base && index->base->kind == TERM_SCALED ? index->base : NULL;
-    struct expression subscript;
+    struct subscripts subscripts = {.is_current = true};
 
-    if (displacement.index_count == MAX_INDEXES ||
-        (pointer->base && pointer->base->kind == TERM_SCALED))
+    if ((pointer->base && pointer->base->kind == TERM_SCALED) ||
+        !add_index(spelling, index, 1, &displacement, &subscripts) ||
+        !spell_address(spelling, pointer, displacement, out))
         return false;
-    if (scaled)
-        displacement.offset = (int64_t)((uint64_t)displacement.offset + (uint64_t)index->offset);
-    bool is_named =
-        spell_value(spelling, scaled ? scaled->left : index, WANTS_NUMBER, &subscript) &&
-        expression_finish(&subscript);
-    displacement.indexes[displacement.index_count++] =
-        (struct subscript){scaled ? (uint64_t)scaled->amount : 1, is_named ? subscript.text : "?"};
-    if (!spell_address(spelling, pointer, displacement, out))
-        return false;
-    out->is_current &= is_named && subscript.is_current;
+    out->is_current &= subscripts.is_current;
     return true;
+}
+
+/* To choose between two members without a branch, a compiler computes the member's offset. */
+static bool spell_chosen_member(struct spelling *spelling, const struct term *pointer,
+                                const struct term *offset, struct displacement displacement,
+                                struct expression *out)
+{
+    uint64_t value;
+
+    if (!history_value(spelling->context->history, offset, SURE, &value) || value >= NULL_REGION)
+        return false;
+    displacement.offset = (int64_t)((uint64_t)displacement.offset + value);
+    return spell_address(spelling, pointer, displacement, out) && !strchr(out->text, '[');
 }
 
 static bool spell_pointer_formula(struct spelling *spelling, const struct term *term,
@@ -148,12 +198,16 @@ static bool spell_pointer_formula(struct spelling *spelling, const struct term *
         return spell_load(spelling, term, WANTS_POINTER, out) &&
                expression_dereference(out, displacement);
     if (term->kind == TERM_RESULT)
-        return spell_call(spelling, term, &is_library, out) && !(is_library && term->left) &&
-               expression_dereference(out, displacement);
+        return spell_call(spelling, term, WANTS_POINTER, &is_library, out) &&
+               !(is_library && term->left) && expression_dereference(out, displacement);
     if (term->kind == TERM_SUM && term->left->base && term->right->base)
         return spell_element(spelling, term->left, term->right, displacement, out) ||
-               spell_element(spelling, term->right, term->left, displacement, out);
-    return false;
+               spell_element(spelling, term->right, term->left, displacement, out) ||
+               spell_chosen_member(spelling, term->left, term->right, displacement, out) ||
+               spell_chosen_member(spelling, term->right, term->left, displacement, out);
+    const struct term *selected =
+        term->kind == TERM_SELECTED ? history_selected(spelling->context->history, term) : NULL;
+    return selected && spell_address(spelling, selected, displacement, out);
 }
 
 static bool spell_address(struct spelling *spelling, const struct term *address,
@@ -163,10 +217,10 @@ static bool spell_address(struct spelling *spelling, const struct term *address,
     struct displacement rest = displacement;
 
     for (const struct term *term = address; spelling->budget; term = term_source(term)) {
-        spelling->budget--;
+        spelling->budget -= !term->is_in_callee || term->kind == TERM_LOAD;
         rest.offset = (int64_t)((uint64_t)displacement.offset + (uint64_t)address->offset -
                                 (uint64_t)term->offset);
-        if ((!term_is_on_stack(term) &&
+        if ((!term_is_on_stack(term) && !term->is_in_callee &&
              spell_variable(spelling, &(struct holder_match){term, &rest, true}, WANTS_POINTER,
                             out)) ||
             spell_pointer_formula(spelling, term, rest, out))
@@ -217,25 +271,48 @@ bool spell_load(struct spelling *spelling, const struct term *load, int wants,
     return true;
 }
 
-bool spell_call(struct spelling *spelling, const struct term *result, bool *is_library,
+/* A small struct comes back in registers, and then the term is one of its members. */
+static bool select_result(const struct replay *replay, struct called_function called, unsigned reg,
+                          int wants, struct expression *out)
+{
+    enum type_kind kind = type_kind(out->type);
+    struct inquest_result result = called.info && kind != TYPE_VOID
+                                       ? function_result(called.info, called.die)
+                                       : (struct inquest_result){0};
+
+    if (result.kind == INQUEST_RESULT_UNKNOWN)
+        return reg == arch_result_register(replay->arch);
+    for (const struct inquest_result_part *part = result.parts;
+         part < result.parts + result.part_count; part++)
+        if (part->number == reg)
+            return (kind != TYPE_STRUCT && kind != TYPE_UNION) ||
+                   expression_select(out, (struct displacement){part->offset, .size = part->size,
+                                                                .wants = wants});
+    return false;
+}
+
+bool spell_call(struct spelling *spelling, const struct term *result, int wants, bool *is_library,
                 struct expression *out)
 {
-    struct type type = {0};
-    const char *name =
-        callee_name(spelling->context, result->moment, result->right, is_library, &type);
+    const struct naming_context *context = spelling->context;
+    struct called_function called = called_function(context, result->moment, result->right);
 
-    *out = expression_in(view_at_moment(spelling->context, result->moment), type);
-    if (name) {
-        out->is_current = false;
-        return !result->is_in_callee && !is_library_name(name) &&
-               expression_append(out, "%s()", name);
-    }
-    if (result->is_in_callee || !spell_value(spelling, result->right, WANTS_POINTER, out) ||
-        out->inside || out->is_behind_pointer || type_kind(type_target(out->type)) != TYPE_FUNCTION)
+    *is_library = called.is_library;
+    if (called.name) {
+        *out = expression_in(view_at_moment(context, result->moment),
+                             called.info ? type_of(called.info, called.die) : (struct type){0});
+        if (is_library_name(called.name) || !expression_append(out, "%s", called.name))
+            return false;
+    } else if (result->is_in_callee || !spell_value(spelling, result->right, WANTS_POINTER, out) ||
+               out->inside || out->is_behind_pointer ||
+               type_kind(type_target(out->type)) != TYPE_FUNCTION) {
         return false;
-    out->type = type_target(type_target(out->type));
+    } else {
+        out->type = type_target(type_target(out->type));
+    }
     out->is_current = false;
-    return expression_append(out, "()");
+    return expression_append(out, "()") &&
+           select_result(&context->history->replay, called, (unsigned)result->amount, wants, out);
 }
 
 /* An expression with exactly the term's value, but for its width. */

@@ -12,7 +12,7 @@ struct spelling {
     unsigned budget;
 };
 
-enum { SPELLING_BUDGET = 200 };
+enum { SPELLING_BUDGET = 600 };
 
 /* The variable, or the part of it, that a holder is. */
 bool spell_holder(const struct spelling *spelling, const struct holder *holder, struct held value,
@@ -26,17 +26,24 @@ bool spell_load(struct spelling *spelling, const struct term *load, int wants,
                 struct expression *out);
 
 /* The call that made a TERM_RESULT, as "name()". Sets whether a library's function was called. */
-bool spell_call(struct spelling *spelling, const struct term *result, bool *is_library,
+bool spell_call(struct spelling *spelling, const struct term *result, int wants, bool *is_library,
                 struct expression *out);
 
 /* A variable with a fixed address, or one that each thread has. */
 bool spell_global(const struct spelling *spelling, const struct term *address,
                   struct displacement displacement, struct expression *out);
 
-/* The name of the function that the call at a moment went to, and the type of its result. `target`
- * is the call's. NULL if it is not known, or the call was through a pointer. */
-const char *callee_name(const struct naming_context *context, size_t moment,
-                        const struct term *target, bool *is_library, struct type *result);
+/* Any part may be missing. The name is, for a call through a pointer. */
+struct called_function {
+    const char *name; /* without its namespace or class */
+    bool is_library;
+    struct debug_info *info;
+    Dwarf_Die die;
+};
+
+/* Where the call at a moment went. `target` is the call's. */
+struct called_function called_function(const struct naming_context *context, size_t moment,
+                                       const struct term *target);
 
 struct expression expression_in(const struct view *view, struct type type);
 

@@ -23,9 +23,9 @@ bool is_library_name(const char *name)
 /* Their debug information may be installed, but is large, and tells nothing of the caller's bug. */
 static bool is_library_module(const struct module *module)
 {
-    static const char *const prefixes[] = {
-        "libc.so", "libc-2.",      "libm.so",   "libpthread",   "ld-linux",   "ld-musl",
-        "ld64.so", "libstdc++.so", "libc++.so", "libc++abi.so", "libgcc_s.so"};
+    static const char *const prefixes[] = {"libc.so",    "libc-2.",      "libm.so",
+                                           "libpthread", "ld-musl",      "libstdc++.so",
+                                           "libc++.so",  "libc++abi.so", "libgcc_s.so"};
     const char *path = module->info.path;
 
     return path && starts_with_any(path + folder_length(path), prefixes, LENGTH(prefixes));
@@ -57,6 +57,7 @@ static void read_view(const struct naming_context *context, struct view *view)
     size_t count =
         function.die.addr ? function_scopes(function.unit, function.die, view->address, scopes) : 0;
 
+    view->is_split = naming && naming->is_split;
     /* Go's functions keep none of the conventions that a history relies on. */
     if (!naming ||
         (count && (count != naming->count || dwarf_srclang(&function.unit->root) == DW_LANG_Go)) ||

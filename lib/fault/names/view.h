@@ -29,7 +29,8 @@ struct view {
     struct module *module;
     struct image *image;
     struct unit *unit; /* NULL without DWARF */
-    uint64_t address;  /* as linked */
+    bool is_split;
+    uint64_t address; /* as linked */
     size_t count;
     struct level *levels; /* innermost first */
 };

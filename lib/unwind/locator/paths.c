@@ -144,7 +144,8 @@ static bool run_call(struct walk *walk, struct path *path, const struct instruct
         machine_enter_call(&path->machine, arch, call, next);
         return true;
     }
-    struct callee callee = callee_of(walk->code, target);
+    struct callee callee =
+        callee_of(walk->code, walk->trusts_calls && call->link == arch->link ? 0 : target);
     machine_leave_call(&inside.machine, arch);
     if (!walk->on_call(walk, &inside, call, callee))
         return false;

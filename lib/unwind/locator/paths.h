@@ -27,6 +27,10 @@ struct walk {
     bool (*on_leave)(struct walk *walk, const struct path *path,
                      const struct instruction *instruction, struct value destination);
 
+    /* Takes each call by the link register, or by a push, to return and to keep the convention.
+     * That saves a look at every callee. */
+    bool trusts_calls;
+
     bool finished;
     bool incomplete;  /* code was missing, or there was too much of it */
     bool sp_conflict; /* paths met with different stack pointers, and no call was to blame */

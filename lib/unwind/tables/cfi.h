@@ -25,6 +25,7 @@ struct fde {
     int64_t data_alignment;
     uint8_t pointer_encoding;
     bool signal_frame;
+    bool has_handlers; /* exceptions may land in the function */
     struct bytes initial_instructions, instructions;
 };
 

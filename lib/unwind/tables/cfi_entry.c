@@ -63,6 +63,7 @@ static bool read_augmentation(const struct cfi_table *table, const Dwarf_CIE *ci
 
     struct bytes data =
         span(table, cie->augmentation_data, cie->augmentation_data + cie->augmentation_data_size);
+    fde->has_handlers = strchr(cie->augmentation, 'L');
     for (const char *letter = cie->augmentation + 1; *letter; letter++)
         if (*letter == 'R')
             fde->pointer_encoding = bytes_u8(&data);

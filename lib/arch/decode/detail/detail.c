@@ -110,6 +110,8 @@ void emit_rotate_and_mask(struct instruction *out, unsigned to, unsigned from, u
 {
     if (high < low || high >= width) {
         emit_set(out, to, REGISTER_UNKNOWN, 0);
+    } else if (low == rotation && high == 63) {
+        emit_bitwise(out, EFFECT_SHIFT, to, from, rotation);
     } else if (low >= rotation) {
         emit_bitwise(out, EFFECT_AND, to, from, REGISTER_BITS(low, high) >> rotation);
         emit_bitwise(out, EFFECT_SHIFT, to, to, rotation);

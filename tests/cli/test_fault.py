@@ -1,0 +1,129 @@
+"""crash.fault: the access, what its address is, and the trail of the bad value."""
+import html
+import json
+import platform
+import re
+from pathlib import Path
+
+import pytest
+from support import faults, live, recorded
+from support.program import BUILD, analyze, inquest
+
+HOST = platform.machine()
+C, CXX = faults.PROGRAMS / "faults.c", faults.PROGRAMS / "faults.cc"
+TRIPLES = {"arm": "arm-linux-gnueabihf", "i386": "i686-linux-gnu", "ppc64le": "powerpc64le-linux-gnu"}
+pytestmark = pytest.mark.usefixtures("small_stacks")
+
+
+def fault_of(core, program, *options):
+    done = inquest("analyze", "--json", core, "--executable", program, *options)
+    return json.loads(done.stdout)["crash"].get("fault", {})
+
+
+def crash(program, name):
+    functions = faults.functions_of(program)
+    return live.crash(program, str(functions[f"bug_{name}"] - functions["main"]))
+
+
+@pytest.fixture(scope="module")
+def optimised(tmp_path_factory):
+    return live.build(C, tmp_path_factory.mktemp("faults") / "faults", "-O2", "-g")
+
+
+@pytest.mark.parametrize("source, compiler, flags", [
+    (C, "gcc", "-O2 -fPIC -fno-plt"), (C, "clang", "-O0"), (CXX, "clang++", "-O2"), (CXX, "g++", "-O0")])
+def test_trails(source, compiler, flags):
+    program = live.build(source, "faults", "-g", *flags.split(), compiler=compiler)
+    complaints = {bug.name: bug.complaint(fault_of(crash(program, bug.name), program))
+                  for bug in faults.bugs_of(source, HOST)}
+    assert {name: text for name, text in complaints.items() if text} == {}
+
+
+# qemu-user gives no address. Older ones write no usable core for RISC-V or s390x.
+@pytest.mark.parametrize("arch", ["aarch64", "arm", "i386", "loongarch64", "ppc64le"])
+def test_trails_on_other_architectures(arch):
+    program = live.build(C, "faults", f"--target={TRIPLES.get(arch, arch + '-linux-gnu')}", "-O2", "-g", "-w",
+                         "-ffreestanding", "-nostdlib", "-static", "-fuse-ld=lld", "-Wl,--unresolved-symbols=ignore-all",
+                         compiler="clang-19")
+    functions, complaints = faults.functions_of(program), {}
+    for bug in faults.bugs_of(C, arch):
+        if bug.name in ("tail_call", "on_the_stack", "member_of_element", "wild_index", "in_a_switch", "null_call",
+                        "divisor", "changed_after_the_load"):
+            faults.set_entry(program, functions[f"bug_{bug.name}"])
+            complaints[bug.name] = bug.complaint(fault_of(live.crash_under_qemu(arch, program), program))
+    assert {name: text for name, text in complaints.items() if text} == {}
+
+
+@pytest.mark.parametrize("fixture", recorded.of_case("threads", "qemu-user-threads"), ids=str)
+def test_the_exact_address_on_each_architecture(fixture):
+    report = analyze(fixture.packed, "--executable", fixture.program)
+    fault = report["crash"]["fault"]
+    assert report["crash"]["cause"] == "null-dereference"
+    assert (fault["access"], fault["size"], fault["address"]) == ("read", 4, fixture.expected["fault_address"])
+    assert (fault["operand"], int(report["threads"][0]["registers"][fault["register"]], 16)) == ("base", 0)
+
+
+@pytest.mark.parametrize("fixture", recorded.of_case("null-call"), ids=str)
+def test_a_null_call_on_each_architecture(fixture):
+    fault = analyze(fixture.packed, "--executable", fixture.program)["crash"]["fault"]
+    assert (fault["access"], fault["address"], fault["trail"][0]["function"]) == ("call", "0x0", "dispatch")
+
+
+@pytest.mark.parametrize("bug, access, kind", [
+    ("past_a_mapping", "write", "past-mapping"), ("guard_page", "write", "guard-page"),
+    ("constant", "write", "read-only"), ("own_code", "write", "code"), ("poisoned", "read", "poison"),
+    ("overwritten_by_text", "read", "text"), ("argument", "read", "null")])
+def test_what_the_address_is_needs_no_debug_information(optimised, bug, access, kind):
+    core = crash(optimised, bug)
+    live.run("strip", optimised, "-o", "stripped")
+    fault = analyze(core, "--executable", "stripped", "--sysroot", ".")["crash"]["fault"]
+    assert (fault["access"], fault["address_kind"], fault.get("trail")) == (access, kind, None)
+
+
+def test_every_output_says_it(optimised):
+    core = crash(optimised, "argument")
+    summary = analyze(core)["crash"]["summary"]
+    assert re.fullmatch(r"It read person->born, but person is null\. "
+                        r"It came from book->author, in age_of \(faults\.c:\d+\)\.", summary)
+    text = inquest("analyze", core).stdout.decode()
+    assert summary in text and re.search(r"Trail +person, in birth_of at faults.c:\d+\n +book->author, in age_of", text)
+    inquest("batch", core, "--html", "page.html")
+    assert "<code>book->author</code>, in age_of" in html.unescape(Path("page.html").read_text())
+
+
+def test_packed_and_slim_cores_and_the_cache_give_the_same_trail():
+    program = live.build(CXX, "faults", "-O1", "-g", "-fno-eliminate-unused-debug-types", compiler="g++")
+    core = crash(program, "in_a_vector")
+    plain = fault_of(core, program, "--no-cache")
+    assert plain["trail"][-1]["expression"] == "row[place]" and "earlier" not in plain["trail"][-1]
+    live.run("zstd", "-q", core, "-o", "packed")
+    assert fault_of("packed", program) == plain
+    assert list(Path("xdg-cache").glob("*/trail-*"))
+    assert fault_of(core, program) == plain
+    # The trail now comes from the cache, and the slim core must still get the memory that it rests on.
+    inquest("slim", core, "-o", "slim")
+    assert fault_of("slim", program, "--no-cache") == plain
+
+
+MEMORY_OPERANDS = {
+    "aarch64": r"^(?!prf)\S+\s.*\[(?:x\d+|sp)(?:, #(-?\w+))?(\]!?$|\],|,)",
+    "ppc64le": r"^(?:l|st)\S*\s.*?(-?\d+)\(\d+\)($)",
+    "riscv64": r"^(?!j)\S+\s.*?(-?\w+)?\((?:[a-z]\w+)\)($)",
+}
+
+
+@pytest.mark.parametrize("arch", MEMORY_OPERANDS)
+def test_accesses_agree_with_a_disassembler(arch):
+    libc = Path("/usr", TRIPLES.get(arch, arch + "-linux-gnu"), "lib/libc.so.6")
+    if not libc.exists():
+        live.lacking(libc)
+    listing = live.run("llvm-objdump", "-d", "--no-show-raw-insn", "--start-address=0x80000", "--stop-address=0xa8000",
+                       "--mattr=+c,+m,+a,+d" if arch == "riscv64" else "-j.text", libc)
+    lines = [(address, found) for address, text in re.findall(r"^ +(\w+):\s+(.*?)(?:\s+//.*)?$", listing, re.M)
+             if (found := re.search(MEMORY_OPERANDS[arch], text))]
+    accesses = live.run(BUILD / "tests/tools/list-accesses", libc,
+                        input="".join(f"{address}\n" for address, _ in lines).encode()).splitlines()
+    assert len(accesses) == len(lines) > 3000
+    for (_, found), listed in zip(lines, accesses):
+        offsets = [each.split(":")[2] for each in listed.split()]
+        assert offsets and (found[2] == "," or str(int(found[1] or "0", 0)) in offsets), found.string
