@@ -17,9 +17,12 @@ fuzz-programs: $(BUILD)/inquest
 		$(addprefix $(FUZZ_BUILD)/fuzzer-,$(FUZZ_TARGETS))
 	BUILD=$(BUILD) PYTHONPATH=tests/cli $(PYTHON) -B tests/fuzz/seeds.py $(FUZZ_BUILD)/corpus
 
+# libFuzzer would cut a slim core of Java short, at 1 MiB.
+fuzz-runtimes: FUZZ_LIMITS := -max_len=4000000
+
 $(FUZZ_RUNS): fuzz-%: fuzz-programs
 	@mkdir -p $(FUZZ_BUILD)/found
-	$(FUZZ_BUILD)/fuzzer-$* -max_total_time=$(FUZZ_SECONDS) -timeout=20 -print_final_stats=1 \
+	$(FUZZ_BUILD)/fuzzer-$* -max_total_time=$(FUZZ_SECONDS) -timeout=20 -print_final_stats=1 $(FUZZ_LIMITS) \
 		-artifact_prefix=$(FUZZ_BUILD)/found/$*- $(FUZZ_BUILD)/corpus/$*
 
 fuzz: $(FUZZ_RUNS)
