@@ -2,6 +2,8 @@
 
 #include "lib/base/bisect.h"
 
+#include <fnmatch.h>
+
 /* Offsets in a function's record, of 32-bit fields. The fixed part is followed by the offsets of
  * more pc tables, and then by those of the function's data. */
 enum { NAME = 4, SP_TABLE = 16, FILE_TABLE = 20, LINE_TABLE = 24, TABLE_COUNT = 28, UNIT = 32 };
@@ -120,6 +122,13 @@ static struct bytes inlined_call_at(const struct go_module *module, struct bytes
                                                (uint64_t)index * module->format->call_size);
 }
 
+/* The compiler makes a function of each `go` and `defer` statement. The tables give it a line, but
+ * the file has no such function, and Go's own tracebacks leave it out. */
+static bool wraps_statement(const char *wrapper)
+{
+    return wrapper && fnmatch("*.@(func|gowrap|deferwrap)[0-9]*", wrapper, FNM_EXTMATCH) == 0;
+}
+
 size_t go_locations_at(const struct go_module *module, uint64_t address,
                        struct inquest_location locations[GO_MAX_LOCATIONS], uint64_t *wrappers)
 {
@@ -138,8 +147,10 @@ size_t go_locations_at(const struct go_module *module, uint64_t address,
         locations[count] = (struct inquest_location){
             is_inlined ? text_at(module->names, u32_at(call, format->call_name)) : function.name,
             .inlined = is_inlined};
-        set_source(module, function.record, offset, &locations[count]);
-        *wrappers |= (uint64_t)(kind && kind == module->wrapper_kind) << count;
+        bool is_wrapper = kind && kind == module->wrapper_kind;
+        if (!is_wrapper || !wraps_statement(locations[count].function))
+            set_source(module, function.record, offset, &locations[count]);
+        *wrappers |= (uint64_t)is_wrapper << count;
         if (!is_inlined)
             return count + 1;
         offset = u32_at(call, format->call_parent);

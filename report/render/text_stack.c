@@ -110,9 +110,9 @@ static void write_same_code(const struct layout *layout, const struct frame *fra
 static void write_frame_lines(void *context, const struct frame *frame, int64_t number)
 {
     struct stack_text *text = context;
+    bool is_go_library = text->is_go && frame->file && !frame_is_go_runtime(frame);
 
-    if (frame->index >= text->hides_from &&
-        (text->is_go ? frame_is_go_runtime(frame) : frame->internal && !frame->runtime)) {
+    if (frame->index >= text->hides_from && frame->internal && !frame->runtime && !is_go_library) {
         text->has_hidden = true;
         return;
     }

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from support import live
 from support.elf import Elf
-from support.packing import compress
+from support.mock_server import MockServer
 from support.program import BUILD, analyze, check_report, inquest, names, warning_codes
 
 GO = os.environ.get("TEST_GO", "go")
@@ -169,12 +169,22 @@ def test_run(service):
 
 
 def test_packed_and_slim_cores_give_the_same(core):
-    Path("core.zst").write_bytes(compress("zstd", core.read_bytes()))
+    live.run("zstd", "-q", "--fast=1000", core, "-o", "core.zst")
     inquest("slim", core, "-o", "slim")
     whole = findings(analyze(core))
 
     assert findings(analyze("core.zst")) == findings(analyze("slim")) == whole
     assert findings(analyze("-", input=core.read_bytes())) == whole
+
+
+def test_sentry_gets_the_programs_goroutines(core):
+    Path("report.json").write_text(json.dumps(analyze(core)))
+    with MockServer() as server:
+        inquest("upload", "--to", server.url.replace("//", "//0123abcd@") + "/42", "report.json")
+    event = json.loads(server.requests[0].body.split(b"\n")[2])
+    goroutines = [thread for thread in event["threads"]["values"] if str(thread["id"]).startswith("goroutine")]
+
+    assert len(goroutines) == 3 and any(each["name"].startswith("200 goroutines") for each in goroutines)
 
 
 def test_text_and_html(core):
@@ -208,6 +218,15 @@ def test_a_release_that_was_not_tested(service):
     assert "runtime-unread" in warning_codes(report) and "goroutines" not in report
     assert not any("line" in frame for frame in report["threads"][0]["frames"])
     assert report["signature"]["only_runtime_frames"]
+
+
+def test_a_core_without_the_heap_says_so(core):
+    sp = int(analyze(core)["threads"][0]["registers"]["sp"], 16)
+    cut = Elf(core.read_bytes())
+    next(segment for segment in cut.segments if sp in segment).data = b""
+    cut.write("cut")
+
+    assert "goroutines-unread" in warning_codes(analyze("cut"))
 
 
 def test_damaged_memory(core):

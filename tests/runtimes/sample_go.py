@@ -17,6 +17,8 @@ from support.program import inquest
 
 # Go leaves out the middle of a longer stack.
 COMPARED_FRAMES = 50
+# No call was made from these, and Go gives the line of the byte before.
+PLANTED = "runtime.goexit", "runtime.systemstack_switch"
 
 
 def plain(function):
@@ -30,13 +32,13 @@ def printed_stacks(output):
         frames = re.findall(r"^(\S.*)\(.*\)\n\t(.*):(\d+)", body.partition("created by ")[0], re.M)
         if frames:
             stacks[number] = [(plain(function), file, int(line)) for function, file, line in frames
-                              if function != "runtime.systemstack_switch"][:COMPARED_FRAMES]
+                              if function not in PLANTED][:COMPARED_FRAMES]
     return stacks
 
 
 def our_stacks(report):
     return [[(plain(frame.get("function", "")), frame.get("file"), frame.get("line")) for frame in goroutine["frames"]
-             if frame.get("function") != "runtime.systemstack_switch"][:COMPARED_FRAMES]
+             if frame.get("function") not in PLANTED][:COMPARED_FRAMES]
             for goroutine in report.get("goroutines", [])]
 
 
@@ -57,12 +59,15 @@ def main(count, seconds, *command):
     for _ in range(int(count)):
         printed, report = sample(command, float(seconds))
         ours = our_stacks(report)
+        # inquest gives no line for the wrapper of a `go` or `defer` statement.
+        wrappers = {name for stack in ours for name, file, _ in stack if not file and re.search(r"\d$", name)}
         threads += len(report["threads"])
         whole += sum(thread["end"] == "outermost" for thread in report["threads"])
         for thread in report["threads"]:
             if thread["end"] != "outermost":
                 print(thread["end"], [frame.get("function") for frame in thread["frames"][-4:]])
         for number, stack in printed.items():
+            stack = [(frame[0], None, None) if frame[0] in wrappers else frame for frame in stack]
             total += 1
             equal += stack in ours
             if stack not in ours:

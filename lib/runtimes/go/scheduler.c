@@ -49,13 +49,20 @@ static bool points_to_g(const struct go *go, uint64_t address)
     return g && peek_word(go, self_pointer_of(go, g)) == g;
 }
 
+/* A thread's system stack has a g too, with no id. The list starts with a real goroutine. */
+static bool has_id(const struct go *go, uint64_t g)
+{
+    return peek_word(go, g + go->fields[G_ID].offset);
+}
+
 /* A stripped program has no symbol for the list. It is the longest slice of goroutines. */
 static void consider_slice(struct go *go, uint64_t address, const uint64_t words[3], void *best)
 {
     uint64_t items = words[0], count = words[1], capacity = words[2];
 
     if (count <= go->g_count || count > capacity || capacity > MAX_GOROUTINES ||
-        !points_to_g(go, items) || !points_to_g(go, items + count / 2 * go->word_size) ||
+        !points_to_g(go, items) || !has_id(go, peek_word(go, items)) ||
+        !points_to_g(go, items + count / 2 * go->word_size) ||
         !points_to_g(go, items + (count - 1) * go->word_size))
         return;
     *(uint64_t *)best = address;

@@ -75,6 +75,18 @@ static const struct convention *convention_of(const struct go *go)
     return convention;
 }
 
+/* As the prologue leaves it. On some architectures the tables go on to count the room that is taken
+ * for C, though that is on the other stack. */
+static uint64_t first_frame_size(const struct go_module *tables, uint64_t entry)
+{
+    struct go_function function = {0};
+
+    for (uint64_t offset = 0; offset < SWITCH_SIZE && !function.frame_size; offset++)
+        if (!go_function_at(tables, entry + offset, &function))
+            return 0;
+    return function.frame_size;
+}
+
 static struct go_site go_site_at(struct go *go, uint64_t address)
 {
     struct unwinder *unwinder = go->runtime.unwinder;
@@ -92,6 +104,8 @@ static struct go_site go_site_at(struct go *go, uint64_t address)
         for (size_t i = 0; i < LENGTH(roles); i++)
             if (strcmp(function.name, roles[i].name) == 0)
                 site.role = roles[i].role;
+        if (site.role == CALLS_C && site.frame_size)
+            site.frame_size = first_frame_size(image_go_tables(image), function.entry);
     }
     if ((known = arena_copy(&unwinder->arena, &site, sizeof site)))
         table_put(&go->sites, address, known);
