@@ -65,7 +65,7 @@ static inline unsigned effect_size(const struct effect *effect, unsigned word_si
 enum { MAX_EFFECTS = 18 };
 
 /* What REGISTER_TESTED is when a conditional instruction is not skipped. */
-enum condition { WHEN_UNKNOWN, WHEN_ZERO, WHEN_NONZERO };
+enum __attribute__((packed)) condition { WHEN_UNKNOWN, WHEN_ZERO, WHEN_NONZERO };
 
 struct instruction {
     uint8_t size, flow;

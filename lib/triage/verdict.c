@@ -131,6 +131,10 @@ static void explain(struct triage *triage, const struct first_fault *fault)
     triage->signal = fault->signal.number ? fault->signal : triage->info->signal;
     triage->frames = crashed->stack->frames + fault->frame;
     triage->frame_count = crashed->stack->count - fault->frame;
+    /* Process 1 ignores its own SIGABRT, so there abort() ends with an instruction that faults. */
+    if (TRIAGE_FIND_FUNCTION(triage, 1, LIBRARY_C, "abort") == 0 && !triage->signal.has_sender &&
+        !triage_stack_is_used_up(triage, triage->frames->sp))
+        triage->signal = signal_describe(LINUX_SIGABRT, &(struct signal_note){0});
     apply_rules(triage);
 }
 

@@ -119,7 +119,7 @@ static void walk_thread(struct walk *walk, json_object *thread, size_t first, si
             continue;
         enum library library = library_of_frame(&frame);
         if (!outline->count && !outline->library && library < LIBRARY_CXX)
-            outline->library = library;
+            outline->library = (uint8_t)library;
         if (library && (!walk->takes_libraries || library == LIBRARY_C))
             continue;
 

@@ -14,7 +14,7 @@ from xml.etree import ElementTree
 import pytest
 from support import live, recorded
 from support.bugs import build_bugs
-from support.program import INQUEST, analyze, check_report, inquest
+from support.program import INQUEST, analyze, check_report, inquest, without_trail
 
 SEARCH = ["--search", recorded.FIXTURES / "cores"]
 TITLES = {"threads": "null-dereference in item_price", "null-call": "bad-jump in dispatch",
@@ -308,11 +308,11 @@ def test_a_stored_report_gains_the_frames_that_debug_files_would_have_given(link
     program.unlink()
 
     assert analyze("stored.json") == json.loads(stored)
-    assert analyze("stored.json", "--search", "debug") == wanted
-    assert analyze("-", "--search", "debug", input=stored) == wanted
+    assert without_trail(analyze("stored.json", "--search", "debug")) == without_trail(wanted)
+    assert without_trail(analyze("-", "--search", "debug", input=stored)) == without_trail(wanted)
     summary = json.loads(inquest("batch", "--json", "--search", "debug", "stored.json").stdout)
     del wanted["process"]["command_line"]
-    assert summary["groups"][0]["example"] == wanted | {"source": "stored.json"}
+    assert without_trail(summary["groups"][0]["example"]) == without_trail(wanted) | {"source": "stored.json"}
 
 
 def test_an_output_named_for_standard_output_adds_to_it(tmp_path):

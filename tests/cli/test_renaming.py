@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from support import live, shop
-from support.program import analyze, inquest, warning_codes
+from support.program import analyze, inquest, warning_codes, without_trail
 
 
 def store(report):
@@ -38,7 +38,7 @@ def test_it_gains_from_a_file_that_holds_part_of_the_dwarf(kind):
 
     assert "missing-debug-file" in warning_codes(poor)
     assert analyze(store(poor)) == poor
-    assert analyze(store(poor), "--search", "files") == analyze(core, "--search", "files")
+    assert without_trail(analyze(store(poor), "--search", "files")) == without_trail(analyze(core, "--search", "files"))
 
 
 def test_one_dwo_file_of_two():
@@ -46,7 +46,8 @@ def test_one_dwo_file_of_two():
     Path("main.dwo").unlink()
     hide("cart.dwo")
 
-    assert analyze(store(analyze(core)), "--search", "files") == analyze(core, "--search", "files")
+    renamed = analyze(store(analyze(core)), "--search", "files")
+    assert without_trail(renamed) == without_trail(analyze(core, "--search", "files"))
 
 
 def test_a_stack_that_was_walked_without_the_binary_stays_in_doubt():

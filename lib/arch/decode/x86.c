@@ -240,6 +240,13 @@ static bool decode_x86(const struct x86_mode *mode, const struct code_reader *co
         return false;
     out->size = x86.decoded.length;
     x86.out = out;
+    /* No compiler writes the bytes 00 00, so they are zeroed memory and lead nowhere. */
+    if (x86.decoded.length == 2 && x86.decoded.mnemonic == ZYDIS_MNEMONIC_ADD &&
+        !x86.decoded.opcode && !x86.decoded.raw.modrm.mod && !x86.decoded.raw.modrm.reg &&
+        !x86.decoded.raw.modrm.rm) {
+        out->flow = FLOW_STOP;
+        return true;
+    }
     if (decode_flow(&x86) || decode_data(&x86))
         return true;
     for (const ZydisDecodedOperand *operand = x86.operands;

@@ -255,12 +255,13 @@ void add_own_last_words(struct triage *triage)
         printed = text_printed_before_abort(triage, frame_index(triage, first));
     if (caller > first) {
         struct call_arguments told = told_arguments(triage, caller - 1);
+        verdict->message = chain_text(triage, first, caller);
         read_check(triage, &told, 0, caller);
         /* The compiler may have put the arguments into the function's code. */
         if (!verdict->location && printed.text && caller == first + 1)
             read_check(triage, &printed.arguments, printed.first_value, caller);
     }
-    verdict->message = chain_text(triage, first, caller) ?: verdict->detail ?: printed.text;
+    verdict->message = verdict->message ?: verdict->detail ?: printed.text;
     if (verdict->detail)
         triage_conclude(triage, "assertion", "One of the program's own checks failed.");
     else if (verdict->message && triage->signal.number == LINUX_SIGABRT)

@@ -59,6 +59,11 @@ def passes_over(packed, *arguments):
     return json.loads(Path("report").read_text()), read / packed.stat().st_size
 
 
+def without_trail(report):
+    """Only the core can give the trail of a bad value, so a stored report that gains names has none."""
+    return report | {"crash": {key: value for key, value in report["crash"].items() if key not in ("fault", "summary")}}
+
+
 def names(thread):
     """A thread's functions, as the fixtures list them."""
     return [
