@@ -11,7 +11,7 @@
 
 enum { NAME_SIZE = 32, HUGE_PAGE_SIZE = 2 << 20, LONGEST_LENGTH = 12 };
 /* Huge pages are quicker to fill, but finding one free can take milliseconds. */
-enum { WORTH_HUGE_PAGES = 64 << 20 };
+enum { WORTH_HUGE_PAGES = 12 << 20 };
 
 static const char names[DWARF_SECTION_COUNT][NAME_SIZE] = {
     ".debug_info",     ".debug_abbrev",  ".debug_str",    ".debug_str_offsets",
