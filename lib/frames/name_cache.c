@@ -50,9 +50,8 @@ static bool is_cacheable(struct image *image)
            source->stamp.size >= WORTH_CACHING && (!image->binary || image->binary->stamp.inode);
 }
 
-static const struct naming *read_naming(struct bytes *bytes, struct arena *arena)
+static struct naming *read_locations(struct bytes *bytes, uint64_t address, struct arena *arena)
 {
-    uint64_t address = bytes_unsigned(bytes, 8);
     size_t count = bytes_u16(bytes);
     struct inquest_location *locations = arena_allocate(arena, count, sizeof *locations);
 
@@ -65,6 +64,27 @@ static const struct naming *read_naming(struct bytes *bytes, struct arena *arena
     }
     struct naming naming = {address, locations, count};
     return locations && count && !bytes->failed ? arena_copy(arena, &naming, sizeof naming) : NULL;
+}
+
+static const struct naming *read_naming(struct bytes *bytes, struct arena *arena)
+{
+    uint64_t address = bytes_unsigned(bytes, 8);
+    size_t rival_count = bytes_u8(bytes);
+    const char **rivals =
+        rival_count ? arena_allocate(arena, rival_count + 1, sizeof *rivals) : NULL;
+    struct naming *first = rival_count && !rivals ? NULL : read_locations(bytes, address, arena),
+                  *last = first;
+
+    for (size_t i = 0; last && i < rival_count; i++) {
+        struct naming *next = read_locations(bytes, address, arena);
+        rivals[i] = next ? next->locations[next->count - 1].function : NULL;
+        last->next_folded = next;
+        last = next;
+    }
+    if (!last)
+        return NULL;
+    first->rivals = rivals;
+    return first;
 }
 
 static const struct references *read_references(struct bytes *bytes, struct arena *arena)
@@ -119,10 +139,8 @@ static void write_number(FILE *out, uint64_t number, size_t size)
     fwrite(bytes, 1, size, out);
 }
 
-static void write_naming(FILE *out, const struct naming *naming)
+static void write_locations(FILE *out, const struct naming *naming)
 {
-    fputc(NAMING_RECORD, out);
-    write_number(out, naming->address, 8);
     write_number(out, naming->count, 2);
     for (size_t i = 0; i < naming->count; i++) {
         const struct inquest_location *location = &naming->locations[i];
@@ -135,6 +153,19 @@ static void write_naming(FILE *out, const struct naming *naming)
         if (location->file)
             fwrite(location->file, 1, strlen(location->file) + 1, out);
     }
+}
+
+static void write_naming(FILE *out, const struct naming *naming)
+{
+    size_t rival_count = 0;
+
+    for (const struct naming *each = naming->next_folded; each; each = each->next_folded)
+        rival_count++;
+    fputc(NAMING_RECORD, out);
+    write_number(out, naming->address, 8);
+    write_number(out, rival_count, 1);
+    for (; naming; naming = naming->next_folded)
+        write_locations(out, naming);
 }
 
 static void write_references(FILE *out, const struct references *references)
@@ -189,7 +220,7 @@ struct name_cache *name_cache_open(struct image *image)
 
 void name_cache_add(struct name_cache *cache, const struct naming *naming)
 {
-    if (cache && !naming->is_split && !naming->rivals)
+    if (cache && !namings_are_split(naming))
         cache->is_changed |= ARRAY_PUSH(&cache->records, (struct record){naming});
 }
 

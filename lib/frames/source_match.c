@@ -175,9 +175,11 @@ static void compare(void *context)
 
     if (unit)
         self->match = match_unit(self, unit);
-    for (; naming && self->match == INQUEST_SOURCE_NONE; naming = naming->next_folded)
-        if (naming->function && naming->function->unit && naming->function->unit != unit)
-            self->match = match_unit(self, naming->function->unit);
+    for (; naming && self->match == INQUEST_SOURCE_NONE; naming = naming->next_folded) {
+        struct unit *own = naming_function(naming, self->place.image).unit;
+        if (own && own != unit)
+            self->match = match_unit(self, own);
+    }
 }
 
 static bool split_lines(struct comparison *self)

@@ -8,6 +8,8 @@
 #include "lib/elf/symbol_table.h"
 #include "lib/frames/name_cache.h"
 
+#include <xxhash.h>
+
 static void set_source(struct unit *unit, uint64_t file, uint64_t line,
                        struct inquest_location *location)
 {
@@ -182,8 +184,24 @@ const struct naming *image_symbolize(struct image *image, uint64_t address)
     return task.naming;
 }
 
+/* The cache keeps only the names of folded functions. The same files give the same list again. */
+static void restore_functions(struct image *image, uint64_t address)
+{
+    static const struct folded_function unknown;
+    struct naming *kept = table_get(&image->namings, address);
+
+    if (!kept || !kept->rivals || kept->function)
+        return;
+    const struct naming *found = name_address(image, debug_info_unit(image, address), address);
+    for (; kept; kept = (struct naming *)kept->next_folded) {
+        kept->function = found && found->function ? found->function : &unknown;
+        found = found ? found->next_folded : NULL;
+    }
+}
+
 struct folded_function naming_function(const struct naming *naming, struct image *image)
 {
+    restore_functions(image, naming->address);
     if (naming->function)
         return *naming->function;
     struct folded_function function = {debug_info_unit(image, naming->address)};
@@ -193,7 +211,7 @@ struct folded_function naming_function(const struct naming *naming, struct image
 }
 
 struct call_task {
-    struct code_place caller;
+    struct code_place callee, caller;
     const struct naming *caller_naming; /* one of these made the call */
     bool is_caller_settled;
     const struct naming *callees, *called;
@@ -239,6 +257,11 @@ static const struct naming *named_by_site(const struct call_task *task, const st
 static void find_called(void *context)
 {
     struct call_task *task = context;
+
+    restore_functions(task->callee.image, task->callee.address);
+    /* The names are withdrawn if the DWARF has just proved damaged. */
+    if (!task->callees->function)
+        return;
     const struct naming *caller = task->caller_naming, *called = named_by_site(task, caller);
 
     while (called && !task->is_caller_settled && (caller = caller->next_folded))
@@ -247,11 +270,46 @@ static void find_called(void *context)
     task->called = called;
 }
 
+static uint64_t hash_names(uint64_t hash, const struct naming *namings)
+{
+    for (; namings; namings = namings->next_folded) {
+        const char *name = outermost(namings)->function ?: "";
+        hash = XXH3_64bits_withSeed(name, strlen(name), hash + outermost(namings)->line);
+    }
+    return hash;
+}
+
+/* The answer is in the caller's memo: the callee's place in its list, from 1. Of a callee in
+ * another image, only the names count. */
+static void choose_called(struct call_task *task)
+{
+    struct image *image = task->caller.image;
+    uint64_t callee = task->callee.image == image ? task->callee.address : 0, place = 0;
+    uint64_t question = memo_question(
+        MEMO_FOLDED_CALLEE, task->caller.address,
+        hash_names(hash_names(2 * callee + task->is_caller_settled, task->callees) + 1,
+                   task->caller_naming));
+
+    if (memo_get_number(&image->memo, question, &place)) {
+        for (task->called = place ? task->callees : NULL; task->called && --place;)
+            task->called = task->called->next_folded;
+    } else if (!shortage_check() && dwarf_try(find_called, task)) {
+        place = task->called != NULL;
+        for (const struct naming *each = task->callees; place && each != task->called;
+             each = each->next_folded)
+            place++;
+        memo_put(&image->memo, question, &place, 1,
+                 !namings_are_split(task->callees) && !namings_are_split(task->caller_naming) &&
+                     !task->callee.image->names_impaired);
+    }
+    finder_blame(image->finder, NULL);
+}
+
 const struct naming *symbolize_call(const struct code_place *places, size_t count,
                                     struct inquest_names *names)
 {
     const struct naming *naming = image_symbolize(places->image, places->address);
-    struct call_task task = {.callees = naming};
+    struct call_task task = {*places, .callees = naming};
     struct inquest_names caller;
 
     if (!naming)
@@ -260,9 +318,7 @@ const struct naming *symbolize_call(const struct code_place *places, size_t coun
         (task.caller_naming = symbolize_call(places + 1, count - 1, &caller))) {
         task.caller = places[1];
         task.is_caller_settled = !caller.same_code_as;
-        if (!shortage_check())
-            dwarf_try(find_called, &task);
-        finder_blame(places->image->finder, NULL);
+        choose_called(&task);
     }
     const struct naming *chosen = task.called ? task.called : naming;
     *names = (struct inquest_names){chosen->locations, chosen->count, naming->rivals,

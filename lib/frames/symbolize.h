@@ -14,9 +14,17 @@ struct naming {
     /* Only where the compiler or the linker has folded functions into one piece of code. Each has a
      * naming of its own. */
     const struct naming *next_folded;
-    const struct folded_function *function;
-    const char *const *rivals; /* on the first: the others' names, ending with NULL */
+    const struct folded_function *function; /* if from the cache, set by naming_function() */
+    const char *const *rivals;              /* on the first: the others' names, ending with NULL */
 };
+
+/* Is this one, or any that is folded with it? */
+static inline bool namings_are_split(const struct naming *naming)
+{
+    while (naming && !naming->is_split)
+        naming = naming->next_folded;
+    return naming;
+}
 
 /* A format, for a naming's `lacking` and the module's path. */
 #define LACKING_SPLIT_FILE                                                                      \

@@ -126,3 +126,15 @@ def test_an_alias_is_the_same_function(flags):
     live.run("gcc", "-O2", *flags, "main.c", "-o", "program")
 
     assert top(analyze(live.crash(Path("program").resolve()))) == ("total", 1 if flags else None, None)
+
+
+@pytest.mark.parametrize("linker", LINKERS)
+def test_the_cache_changes_no_choice(linker):
+    program = build("-g", "-fno-ipa-icf", "-static", *LINKERS[linker], apart=True)
+    cores = [live.crash(program, *words, core=words[0]) for words in [["user_age"], ["order_total"], ["by", "pointer"]]]
+    expected = [analyze(core, "--no-cache", "--values") for core in cores]
+
+    assert [top(report)[0] for report in expected[:2]] == list(LINES) and top(expected[2])[2]
+    for _ in range(2):
+        assert [analyze(core, "--values") for core in cores] == expected
+    assert [b"user_age" in kept.read_bytes() for kept in Path("xdg-cache/inquest").iterdir()] == [True]
