@@ -5,13 +5,13 @@
 #include "lib/dwarf/scopes.h"
 #include "lib/dwarf/split_unit.h"
 #include "lib/dwarf/types.h"
-#include "lib/frames/symbolize.h"
+#include "lib/dwarf/variables.h"
 
 enum { MAX_SEARCHED_DIES = 200000, MAX_INLININGS = 1024 };
 enum { IS_NORETURN = 1, IS_VARIADIC = 2, TAKES_TEXT = 4 };
 
-/* The answer for a declaration is its flags, then its stretches. That for other inlinings has for
- * each the number of its stretches, then those. */
+/* The answer for a declaration is its flags, its number of arguments, then its stretches. That for
+ * other inlinings has for each the number of its stretches, then those. */
 struct inquiry {
     struct function_place place;
     unsigned inlinings_left; /* 0 if the declaration is wanted */
@@ -98,6 +98,19 @@ static uint64_t read_flags(struct debug_info *info, Dwarf_Die die)
     return flags;
 }
 
+static void add_declaration(struct inquiry *inquiry, Dwarf_Die scope)
+{
+    struct variable variables[MAX_VARIABLES];
+    size_t count =
+        scope_variables(inquiry->unit, scope, inquiry->place.address, variables, MAX_VARIABLES);
+
+    while (count && !variables[count - 1].is_argument)
+        count--;
+    if (ARRAY_PUSH(&inquiry->numbers, read_flags(inquiry->unit->info, scope)) &&
+        ARRAY_PUSH(&inquiry->numbers, count) && inquiry->place.depth)
+        add_stretches(inquiry, &scope);
+}
+
 static void work_out(void *context)
 {
     struct inquiry *inquiry = context;
@@ -109,9 +122,8 @@ static void work_out(void *context)
         return;
     if (inquiry->inlinings_left)
         add_inlinings(inquiry, &unit->root, inlined_call_of(unit->info, scopes[place.depth]), 0);
-    else if (ARRAY_PUSH(&inquiry->numbers, read_flags(unit->info, scopes[place.depth])) &&
-             place.depth)
-        add_stretches(inquiry, &scopes[place.depth]);
+    else
+        add_declaration(inquiry, scopes[place.depth]);
 }
 
 static const struct memo_answer *ask(struct function_place place, unsigned inlinings)
@@ -132,18 +144,36 @@ static const struct memo_answer *ask(struct function_place place, unsigned inlin
     return answer && !debug_info_proved_unusable(image) ? answer : &nothing;
 }
 
+struct function_place function_place_of(struct frame_model *model,
+                                        const struct inquest_named_frame *frame)
+{
+    const struct thread_frames *thread = &model->threads[frame->thread];
+    uint64_t address = frame->jump ?: frame->machine->lookup_address;
+    struct module *module = module_map_find(model->unwinder->map, address);
+
+    if (!module)
+        return (struct function_place){0};
+    struct function_place place = {module_image(model->unwinder->map, module),
+                                   address - module->bias};
+    while (frame + place.depth + 1 < thread->named + thread->count &&
+           frame[place.depth].location->inlined)
+        place.depth++;
+    return place;
+}
+
 struct declaration declaration_at(struct function_place place)
 {
     const struct memo_answer *answer = ask(place, 0);
 
-    if (!answer->count)
+    if (answer->count < 2)
         return (struct declaration){0};
     uint64_t flags = answer->numbers[0];
     return (struct declaration){true,
                                 flags & IS_NORETURN,
                                 flags & IS_VARIADIC,
                                 flags & TAKES_TEXT,
-                                {answer->numbers + 1, answer->count - 1}};
+                                answer->numbers[1],
+                                {answer->numbers + 2, answer->count - 2}};
 }
 
 bool any_other_inlining(struct function_place place,

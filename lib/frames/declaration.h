@@ -2,7 +2,7 @@
  * the name cache, so that a later run need not open the DWARF. Addresses are link-time. */
 #pragma once
 
-#include "lib/files/image.h"
+#include "lib/frames/model.h"
 
 enum { MAX_STRETCHES = 16 };
 
@@ -12,6 +12,10 @@ struct function_place {
     uint64_t address;
     size_t depth;
 };
+
+/* The image is NULL if the frame has none. */
+struct function_place function_place_of(struct frame_model *model,
+                                        const struct inquest_named_frame *frame);
 
 /* Where each stretch of an inlined call's code starts. With MAX_STRETCHES, there may be more. */
 struct stretches {
@@ -24,6 +28,7 @@ struct declaration {
     bool is_noreturn;
     bool is_variadic;
     bool takes_text;
+    size_t argument_count; /* not counting those that only an ellipsis stands for */
     struct stretches inlined_code;
 };
 

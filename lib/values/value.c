@@ -1,6 +1,7 @@
 #include "lib/values/value.h"
 
 #include "lib/dwarf/reference.h"
+#include "lib/frames/declaration.h"
 #include "lib/values/evaluate.h"
 #include "lib/values/pieces.h"
 
@@ -212,8 +213,19 @@ static void read_argument(void *context)
                                      : !value_number(&value, &search->number);
 }
 
+/* This comes from the name cache, and so can spare the opening of the DWARF. */
+static bool is_past_last_argument(const struct argument_search *search)
+{
+    struct function_place place = function_place_of(search->model, search->named);
+    const struct naming *naming = place.image ? image_symbolize(place.image, place.address) : NULL;
+
+    return naming && !naming->rivals && search->index >= declaration_at(place).argument_count;
+}
+
 static bool find_argument(struct argument_search *search)
 {
+    if (search->named->kind > INQUEST_FRAME_INLINED || is_past_last_argument(search))
+        return false;
     bool is_found = dwarf_try(read_argument, search) && search->is_found;
 
     finder_blame(search->model->unwinder->map->finder, NULL);

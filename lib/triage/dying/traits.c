@@ -41,13 +41,9 @@ static bool inlining_never_returns(const void *subject, struct stretches code)
 
 static void read_declaration(struct subject *subject)
 {
-    const struct thread_frames *thread = subject->triage->crashed;
-    struct function_place place = {subject->image, subject->address - subject->module->bias};
-
-    while (subject->frame + place.depth + 1 < thread->named + thread->count &&
-           subject->frame[place.depth].location->inlined)
-        place.depth++;
+    struct function_place place = function_place_of(subject->triage->model, subject->frame);
     struct declaration declaration = declaration_at(place);
+
     subject->is_declared = declaration.is_noreturn;
     subject->is_shared = declaration.is_variadic;
     subject->takes_text = declaration.takes_text;
