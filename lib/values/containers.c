@@ -32,7 +32,9 @@ bool unwrap_pointer(struct typed_value *value, const char *target, int depth, un
     for (struct member member = {0}; depth < MAX_WRAPPERS && ++*searched < MAX_MEMBERS_SEARCHED &&
                                      type_next_member(value->type, &member);) {
         struct typed_value part = value_member(value, &member);
-        if (unwrap_pointer(&part, target, depth + 1, searched)) {
+        /* libstdc++ keeps a deleter in the second place of a tuple, which it lays out first. */
+        if (fnmatch("_Tuple_impl<1*", type_bare_name(part.type), 0) != 0 &&
+            unwrap_pointer(&part, target, depth + 1, searched)) {
             *value = part;
             return true;
         }
@@ -55,6 +57,18 @@ static bool describe_counted(struct description *out, const struct typed_value *
     if (strcmp(container->first, "buf") == 0)
         first.type = type_argument(value->type, 0);
     return describe_sequence(out, &first, count, container->is_text);
+}
+
+/* A span of fixed length has no count but its last template argument. */
+static bool describe_fixed_span(struct description *out, const struct typed_value *value,
+                                const struct container *container)
+{
+    struct typed_value pointer = value_find(value, container->first),
+                       first = value_target(&pointer);
+    const char *extent = strrchr(type_bare_name(value->type), ',');
+    uint64_t count = extent ? strtoull(extent + 1, NULL, 10) : 0;
+
+    return count && describe_sequence(out, &first, count, false);
 }
 
 /* Its pointer's type is a struct around the first byte. */
@@ -138,10 +152,13 @@ static bool describe_wrapped(struct description *out, const struct typed_value *
          (!read_field(value, container->second, &is_engaged) || is_engaged > 1)))
         return false;
     out->wrappers++;
-    if (is_engaged)
-        describe_value(out, &inner);
-    else
+    if (!is_engaged)
         out->shown->value = "nullopt";
+    /* Else an empty one inside would make this one look empty. */
+    else if (container->second && fnmatch(container->name, type_bare_name(inner.type), 0) == 0)
+        describe_member(out, "*", &inner);
+    else
+        describe_value(out, &inner);
     return true;
 }
 
@@ -178,32 +195,6 @@ static bool describe_owner(struct description *out, const struct typed_value *va
     return true;
 }
 
-/* A variant is a union of its first alternative and a union of the rest. `first` is the outermost,
- * and `second` the index of the alternative that it holds. */
-static bool describe_variant(struct description *out, const struct typed_value *value,
-                             const struct container *container)
-{
-    struct typed_value rest = value_find(value, container->first);
-    bool is_libcxx = value_find(&rest, "__head").type.die.addr;
-    uint64_t index;
-
-    if (!read_field(value, container->second, &index) || index > MAX_MEMBERS_SEARCHED ||
-        out->wrappers == MAX_WRAPPERS)
-        return false;
-    for (uint64_t i = 0; i < index; i++)
-        rest = value_find(&rest, is_libcxx ? "__tail" : "_M_rest");
-    struct typed_value held = value_find(&rest, is_libcxx ? "__head" : "_M_first");
-    held.type = type_argument(held.type, 0);
-    if (!held.type.die.addr)
-        return false;
-    const char *name = arena_format(out->arena, "index %u", (unsigned)index);
-    if (name && description_room(out))
-        describe_member(out, name, &held);
-    else
-        out->shown->is_truncated = true;
-    return true;
-}
-
 static const struct node_layout libstdcxx_tree = {"_Rb_tree_node<*", "_M_storage", "_M_right",
                                                   "_M_left"},
                                 libstdcxx_hash = {"_Hash_node<*", "_M_storage", "_M_nxt"},
@@ -237,6 +228,8 @@ static const struct container containers[] = {
     {"std::", "initializer_list<*", describe_counted, "__begin_", "__size_"},
     {"std::", "span<*", describe_counted, "_M_ptr", "_M_extent._M_extent_value"},
     {"std::", "span<*", describe_counted, "__data_", "__size_"},
+    {"std::", "span<*", describe_fixed_span, "_M_ptr"},
+    {"std::", "span<*", describe_fixed_span, "__data_"},
     {"std::", "array<*", describe_wrapped, "_M_elems"},
     {"std::", "array<*", describe_wrapped, "__elems_"},
     {"std::", "optional<*", describe_wrapped, "_M_payload._M_payload._M_value",

@@ -44,6 +44,10 @@ bool describe_libcxx_deque(struct description *out, const struct typed_value *va
 /* `first` is how the name of the class around each element starts, and `second` is its member. */
 bool describe_tuple(struct description *out, const struct typed_value *value,
                     const struct container *container);
+/* A variant is a union of its first alternative and a union of the rest. `first` is the outermost,
+ * and `second` the index of the alternative that it holds. */
+bool describe_variant(struct description *out, const struct typed_value *value,
+                      const struct container *container);
 /* `first` is the table, and `second` what is shown of each key and value. */
 bool describe_rust_hash_table(struct description *out, const struct typed_value *value,
                               const struct container *container);

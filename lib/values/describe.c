@@ -117,11 +117,12 @@ void describe_element(struct description *out, size_t index, const struct typed_
 void describe_elements(struct description *out, const struct typed_value *first, uint64_t count)
 {
     size_t shown = MIN(count, element_room(out));
-    uint64_t size;
+    uint64_t size = 0;
+    enum missing missing = shown ? value_size(first, &size) : NOT_MISSING;
 
+    if (missing)
+        return describe_missing(out, missing);
     describe_count(out, count);
-    if (!shown || value_size(first, &size))
-        return;
     for (size_t i = 0; i < shown; i++) {
         struct typed_value element = value_part(first, first->type, i * size);
         describe_element(out, i, &element);

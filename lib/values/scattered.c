@@ -1,4 +1,5 @@
-/* C++ containers whose elements do not lie side by side: maps, sets, lists, deques and tuples. */
+/* C++ containers whose elements do not lie side by side: maps, sets, lists, deques, tuples
+ * and variants. */
 #include "lib/values/containers.h"
 
 #include <fnmatch.h>
@@ -223,5 +224,29 @@ bool describe_tuple(struct description *out, const struct typed_value *value,
     describe_count(out, search.count);
     for (size_t i = 0; i < shown; i++)
         describe_element(out, i, &search.elements[i]);
+    return true;
+}
+
+bool describe_variant(struct description *out, const struct typed_value *value,
+                      const struct container *container)
+{
+    struct typed_value rest = value_find(value, container->first);
+    bool is_libcxx = value_find(&rest, "__head").type.die.addr;
+    uint64_t index;
+
+    if (!read_field(value, container->second, &index) || index > MAX_MEMBERS_SEARCHED ||
+        out->wrappers == MAX_WRAPPERS)
+        return false;
+    for (uint64_t i = 0; i < index; i++)
+        rest = value_find(&rest, is_libcxx ? "__tail" : "_M_rest");
+    struct typed_value held = value_find(&rest, is_libcxx ? "__head" : "_M_first");
+    held.type = type_argument(held.type, 0);
+    if (!held.type.die.addr)
+        return false;
+    const char *name = arena_format(out->arena, "index %u", (unsigned)index);
+    if (name && description_room(out))
+        describe_member(out, name, &held);
+    else
+        out->shown->is_truncated = true;
     return true;
 }

@@ -327,13 +327,14 @@ CONTAINERS = {
     "sorted": [str(i) for i in range(16)] + [2000], "hashed": [{"first": "key", "second": "4"}],
     "linked": [{"id": "1"}, {"id": "2"}], "forward": ["5", "6"], "blocks": [str(1020 + i) for i in range(16)] + [980],
     "waiting": ["7"], "triple": ["1", "two", "true"], "either": {"index 1": "1.5"}, "counter": "5",
-    "flag": "true", "first_member": "&shop::Root::id", "no_member": "nullptr",
+    "flag": "true", "first_member": "&shop::Root::id", "no_member": "nullptr", "counted": {"*": "3"},
+    "nested": {"*": "nullopt"}, "fixed_span": ["4", "5"],
 }
 
 
 @pytest.mark.parametrize("compiler, flags", [("g++", "-D_GLIBCXX_USE_CXX11_ABI=0"), ("clang++", "-O0")])
 def test_cxx(compiler, flags):
-    program = build(PROGRAMS / "containers.cc", "containers", "-std=c++17", "-g", flags, compiler=compiler)
+    program = build(PROGRAMS / "containers.cc", "containers", "-std=c++20", "-g", flags, compiler=compiler)
     report = analyze(crash(program), "--values")
 
     assert among(values_of(report, "hold"), CONTAINERS) == CONTAINERS

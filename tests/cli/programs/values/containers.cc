@@ -9,6 +9,7 @@
 #include <optional>
 #include <queue>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -40,6 +41,14 @@ template <typename T> struct vector {
     T *__begin_, *__end_;
 };
 } // namespace shop
+
+struct CountingDeleter {
+    int *count;
+    void operator()(int *) const
+    {
+        ++*count;
+    }
+};
 
 struct alignas(64) Aligned {
     int id;
@@ -84,13 +93,16 @@ __attribute__((noinline)) int hold(const std::string &title, const int &number, 
     std::atomic<int> counter{5};
     std::atomic<bool> flag{true};
     int shop::Root::*first_member = &shop::Root::id, shop::Root::*no_member = nullptr;
+    std::unique_ptr<int, CountingDeleter> counted(&numbers[2], {&numbers[0]});
+    std::optional<std::optional<int>> nested(std::in_place);
+    std::span<short, 2> fixed_span(fixed);
     // A node's two links come just before its element.
     void **links = reinterpret_cast<void **>(&looped.front()) - 2;
     links[0] = links[1] = links;
 
     KEEP(ordered), KEEP(no_pairs), KEEP(sorted), KEEP(hashed), KEEP(linked), KEEP(looped);
     KEEP(forward), KEEP(blocks), KEEP(waiting), KEEP(triple), KEEP(either), KEEP(counter);
-    KEEP(flag), KEEP(first_member), KEEP(no_member);
+    KEEP(flag), KEEP(first_member), KEEP(no_member), KEEP(counted), KEEP(nested), KEEP(fixed_span);
     KEEP(small), KEEP(large), KEEP(zeros), KEEP(empty), KEEP(wide), KEEP(pairs), KEEP(view);
     KEEP(numbers), KEEP(many), KEEP(none), KEEP(bits), KEEP(words), KEEP(fixed), KEEP(unique);
     KEEP(released), KEEP(shared), KEEP(some), KEEP(nothing), KEEP(some_text), KEEP(size), KEEP(own);
