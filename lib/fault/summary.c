@@ -17,8 +17,6 @@ static const struct place_words {
     {"code", "in the program's code"},
     {"data", "where there is data and no code"},
     {"misaligned", "which is not aligned as the instruction needs"},
-    {"poison", "a pattern that marks freed or unset memory"},
-    {"text", "whose bytes look like text"},
 };
 
 static bool is_kind(const struct inquest_fault *fault, const char *kind)
@@ -43,6 +41,14 @@ static const char *address_words(const struct inquest_fault *fault, struct arena
                         words ? words : "");
 }
 
+/* These are true of the pointer, and not of the address, which has an offset added. */
+static const char *pointer_words(const struct inquest_fault *fault)
+{
+    return is_kind(fault, "poison") ? "a pattern that marks freed or unset memory"
+           : is_kind(fault, "text") ? "what looks like text"
+                                    : NULL;
+}
+
 /* What is wrong with the first step: "is null". */
 static const char *fault_words(const struct inquest_fault *fault, struct arena *arena)
 {
@@ -52,10 +58,14 @@ static const char *fault_words(const struct inquest_fault *fault, struct arena *
     if (is_access(fault, "divide"))
         return arena_format(arena, "%s zero", is);
     if (is_kind(fault, "null") && !step->is_index)
-        return arena_format(arena, step->is_zero ? "%s null" : "%s all but null", is);
+        return arena_format(arena, step->is_zero ? "%s null" : "%s a small number, not an address",
+                            is);
+    if (pointer_words(fault) && !step->is_index)
+        return arena_format(arena, "%s %s", step->earlier ? "held" : "holds", pointer_words(fault));
     if (!address)
         return NULL;
-    return arena_format(arena, step->is_index ? "takes it to %s" : "leads to %s", address);
+    return arena_format(arena, step->is_index ? "puts it out of bounds, at %s" : "leads to %s",
+                        address);
 }
 
 static const char *first_sentence(const struct inquest_fault *fault, const char *plain,
@@ -69,6 +79,12 @@ static const char *first_sentence(const struct inquest_fault *fault, const char 
 
     if (!address || (name && !problem))
         return NULL;
+    if (pointer_words(fault) && (!name || fault->called) && !is_access(fault, "call"))
+        return fault->called
+                   ? arena_format(arena, "Inside %s(), it %s through a pointer that holds %s.",
+                                  fault->called, verb, pointer_words(fault))
+                   : arena_format(arena, "It %s through a pointer that holds %s.", verb,
+                                  pointer_words(fault));
     if (name && fault->called)
         return is_kind(fault, "null")
                    ? arena_format(arena, "It %s through a null pointer, inside %s().", verb,
@@ -106,7 +122,9 @@ const char *fault_summary(const struct inquest_fault *fault, const char *plain, 
     /* The address is as it should be, so the signal has said what was wrong. */
     bool keeps_plain = fault->has_address && !fault->address_kind;
     const char *first = keeps_plain ? plain : first_sentence(fault, plain, arena);
-    const char *subject = keeps_plain ? "The address" : "It";
+    const char *subject = keeps_plain                                       ? "The address"
+                          : fault->called && is_kind(fault, "past-mapping") ? "The buffer"
+                                                                            : "It";
 
     if (!first || !fault->trail_count ||
         (fault->trail_count == 1 && !fault->called && !keeps_plain))

@@ -80,6 +80,13 @@ def test_what_the_address_is_needs_no_debug_information(optimised, bug, access, 
     assert (fault["access"], fault["address_kind"], fault.get("trail")) == (access, kind, None)
 
 
+@pytest.mark.parametrize("bug, words", [("poisoned", "a pattern that marks freed"),
+                                        ("overwritten_by_text", "what looks like text")])
+def test_a_pattern_is_said_of_the_pointer_and_not_of_the_address(optimised, bug, words):
+    summary = analyze(crash(optimised, bug))["crash"]["summary"]
+    assert re.search(f"(holds|held) {words}", summary) and "0x" not in summary
+
+
 def test_every_output_says_it(optimised):
     core = crash(optimised, "argument")
     summary = analyze(core)["crash"]["summary"]

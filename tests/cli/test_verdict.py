@@ -15,7 +15,7 @@ CAUSES = [
     ("copy_header", "null-dereference", "null pointer"),
     ("wild_write", "bad-address", "0x7654321000, where nothing is mapped"),
     ("read_only", "bad-address", "read-only"),
-    pytest.param("non_canonical", "bad-address", "0xdead000000000122, a pattern", marks=x86_only),
+    pytest.param("non_canonical", "bad-address", "holds a pattern", marks=x86_only),
     ("null_call", "bad-jump", "called callback, which is null"),
     pytest.param("divide", "divide-by-zero", "by zero", marks=x86_only),
     pytest.param("trap", "illegal-instruction", "illegal instruction", marks=x86_only),
