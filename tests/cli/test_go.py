@@ -242,7 +242,7 @@ def test_damaged_memory(core):
         analyze("damaged")
 
 
-@pytest.mark.parametrize("flags", [[], *([["-buildmode=pie", STRIPPED], ["-trimpath"]] if IS_THOROUGH else [])], ids=str)
+@pytest.mark.parametrize("flags", [[], ["-buildmode=pie", STRIPPED], ["-trimpath"]] if IS_THOROUGH else [[]], ids=str)
 def test_other_builds_are_signed_alike(build, service, flags):
     report = analyze(crash(build("service", *flags), "unlock"), "--values")
 

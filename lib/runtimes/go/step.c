@@ -197,6 +197,22 @@ static bool step_to_go(struct go *go, const struct frame *frame, const struct go
     return step_by_size(go, frame, site, sp, caller) > 0 && site_of(go, caller).role != NOT_GO;
 }
 
+/* It is saved just below the return address, wherever in the frame that is. */
+static void recover_frame_pointer(struct go *go, uint64_t sp, struct frame *caller)
+{
+    const struct arch *arch = go->runtime.unwinder->arch;
+    uint64_t top = frame_sp(go->runtime.unwinder, caller), word;
+
+    if (!convention_of(go)->has_frame_pointer || caller->known & REGISTER_BIT(arch->fp))
+        return;
+    for (uint64_t at = top - go->word_size; at > sp && top - at < SWITCH_SIZE; at -= go->word_size)
+        if (read_word(go, at, &word) && word == caller->pc &&
+            read_word(go, at - go->word_size, &word)) {
+            set_register(caller, arch->fp, word);
+            return;
+        }
+}
+
 /* C needs the registers that these functions save, which only their code shows. On some
  * architectures they also make their frames by hand, unseen by the tables. */
 static enum inquest_step step_to_c(struct go *go, const struct frame *frame,
@@ -217,6 +233,7 @@ static enum inquest_step step_to_c(struct go *go, const struct frame *frame,
     if (result > 0 && analysed.pc == caller->pc)
         analysed.trust = INQUEST_TRUST_CFI;
     *caller = analysed;
+    recover_frame_pointer(go, frame_sp(unwinder, frame), caller);
     return INQUEST_STEP_FRAME;
 }
 
