@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from support import live
 from support.elf import Elf
+from support.hook import START
 from support.mock_server import MockServer
 from support.program import BUILD, analyze, check_report, inquest, names, warning_codes
 
@@ -185,6 +186,13 @@ def test_sentry_gets_the_programs_goroutines(core):
     goroutines = [thread for thread in event["threads"]["values"] if str(thread["id"]).startswith("goroutine")]
 
     assert len(goroutines) == 3 and any(each["name"].startswith("200 goroutines") for each in goroutines)
+
+
+def test_the_hook_keeps_the_goroutines(host, core):
+    inquest("handle", os.getpid(), os.geteuid(), os.geteuid(), 6, START, 1, *host.options, input=core.read_bytes())
+    (stored,) = host.stored()
+
+    assert goroutines_in(check_report(stored), "main.waitForOrders") == [("chan receive", 200)]
 
 
 def test_text_and_html(core):
