@@ -112,19 +112,23 @@ static void add_variables(struct collector *collector)
     }
 }
 
+/* A function that is still running is preferred to an inlined accessor that has returned. */
 static void add_load(struct collector *collector)
 {
+    const struct naming_context *context = collector->context;
     const struct term *load = collector->way.term;
-    struct view *view = view_at_moment(collector->context, load->moment);
+    struct view *view = view_at_moment(context, load->moment), *now = view_now(context);
     struct expression expression;
 
-    for (size_t i = 0; i < view->count; i++) {
-        struct spelling spelling = {collector->context, &view->levels[i], load->moment,
-                                    SPELLING_BUDGET};
-        if (!view->levels[i].is_library &&
-            spell_load(&spelling, load, wants_of(&collector->way), &expression)) {
-            add_step(collector, &view->levels[i], &expression, false);
-            return;
+    for (int has_returned = 0; has_returned < 2; has_returned++) {
+        for (const struct level *level = view->levels; level && level < view->levels + view->count;
+             level++) {
+            struct spelling spelling = {context, level, load->moment, SPELLING_BUDGET};
+            if (!level->is_library && (view_level(context, now, level) == NULL) == has_returned &&
+                spell_load(&spelling, load, wants_of(&collector->way), &expression)) {
+                add_step(collector, level, &expression, false);
+                return;
+            }
         }
     }
 }

@@ -13,6 +13,27 @@ struct leg {
     struct possible_ways possible;
 };
 
+/* The end of a way that has come to an argument of the function. */
+struct argument {
+    uint8_t kind; /* TERM_UNKNOWN if it has not */
+    int64_t place;
+    enum role role;
+    struct fact value;
+};
+
+static struct argument argument_at(const struct history *history, struct way end)
+{
+    return end.term ? (struct argument){end.term->kind, end.term->amount, end.role,
+                                        history_fact(history, end.term, SURE)}
+                    : (struct argument){0};
+}
+
+static bool is_same_argument(struct argument one, struct argument other)
+{
+    return one.kind == other.kind && one.place == other.place && one.role == other.role &&
+           one.value.size == other.value.size && !facts_differ(one.value, other.value);
+}
+
 static struct history *decide(struct leg *leg)
 {
     leg->request.context = &leg->context;
@@ -56,11 +77,12 @@ static void pass_arguments(const struct history *callee, struct history_request 
 /* Sets up the caller's leg. Between a call and a function there may have been a tail call that
  * moved the arguments, so either the call must have gone where the callee's history starts, or the
  * caller must have passed this very value, and that no common one. */
-static bool go_to_caller(const struct leg *leg, struct way end, bool needs_proof, struct leg *next)
+static bool go_to_caller(const struct leg *leg, struct argument end, bool needs_proof,
+                         struct leg *next)
 {
     struct inquiry *inquiry = leg->context.inquiry;
     const struct history *history = leg->context.history;
-    struct fact value = history_fact(history, end.term, SURE);
+    struct fact value = end.value;
     unsigned word_size = history->replay.word_size;
 
     *next = (struct leg){{inquiry, .frame = leg->caller}, .caller = leg->caller + 1};
@@ -79,9 +101,9 @@ static bool go_to_caller(const struct leg *leg, struct way end, bool needs_proof
     if (!is_linked || needs_proof)
         next->request = without_arguments;
     next->request.subject =
-        (struct subject){end.term->kind == TERM_ENTRY ? SUBJECT_REGISTER : SUBJECT_STACK_ARGUMENT,
-                         (uint8_t)end.term->amount,
-                         end.term->kind == TERM_ENTRY ? 0 : end.term->amount,
+        (struct subject){end.kind == TERM_ENTRY ? SUBJECT_REGISTER : SUBJECT_STACK_ARGUMENT,
+                         (uint8_t)end.place,
+                         end.kind == TERM_ENTRY ? 0 : end.place,
                          value,
                          end.role,
                          history->request->subject.tie_break};
@@ -119,19 +141,23 @@ static const struct inquest_trail_step *find_step(const struct trail *trail,
     return NULL;
 }
 
-/* Compilers copy code, so that different ways often come from the same expression. */
-static void add_shared_steps(const struct leg *leg, struct trail *trail)
+/* Compilers copy code, so that different ways often come from the same expression, or argument. */
+static struct argument add_shared_steps(const struct leg *leg, struct trail *trail)
 {
+    struct argument argument = {0};
     struct naming_context context = leg->context;
     struct trail shared = *trail;
 
     for (size_t i = 0; i < leg->possible.count; i++) {
         struct trail own = *trail;
+        struct argument end = {0};
         if ((context.history = history_create(&leg->request, &leg->possible.ways[i])))
-            steps_add(&context, &own);
+            end = argument_at(context.history, steps_add(&context, &own));
         history_destroy(context.history);
         if (!i)
             shared = own;
+        argument = !i || is_same_argument(argument, end) ? end : (struct argument){0};
+        shared.needs_proof |= own.needs_proof;
         size_t kept = trail->count;
         for (size_t j = kept; j < shared.count; j++) {
             const struct inquest_trail_step *same = find_step(&own, &shared.steps[j]);
@@ -144,6 +170,7 @@ static void add_shared_steps(const struct leg *leg, struct trail *trail)
         shared.count = kept;
     }
     *trail = shared;
+    return argument;
 }
 
 static void follow(struct leg leg, struct trail *trail, struct inquest_fault *fault)
@@ -157,12 +184,12 @@ static void follow(struct leg leg, struct trail *trail, struct inquest_fault *fa
             operand_blame(inquiry, leg.context.history, fault);
         if (!i && leg.request.subject.role == ROLE_POINTER && strcmp(fault->access, "call") != 0)
             trail->target = steps_target(&leg.context, fault->size);
-        struct way end = steps_add(&leg.context, trail);
+        struct argument end = argument_at(leg.context.history, steps_add(&leg.context, trail));
         if (leg.possible.count > 1)
-            add_shared_steps(&leg, trail);
+            end = add_shared_steps(&leg, trail);
         if (i && !count && trail->count)
             trail->library_function = name_called_function(&leg);
-        bool goes_on = end.term && go_to_caller(&leg, end, trail->needs_proof, &next);
+        bool goes_on = end.kind && go_to_caller(&leg, end, trail->needs_proof, &next);
         history_destroy(leg.context.history);
         if (!goes_on)
             break;

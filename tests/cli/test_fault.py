@@ -43,8 +43,8 @@ def test_trails(source, compiler, flags):
 @pytest.mark.parametrize("arch", ["aarch64", "arm", "i386", "loongarch64", "ppc64le"])
 def test_trails_on_other_architectures(arch):
     program = live.build(C, "faults", f"--target={TRIPLES.get(arch, arch + '-linux-gnu')}", "-O2", "-g", "-w",
-                         "-ffreestanding", "-nostdlib", "-static", "-fuse-ld=lld", "-Wl,--unresolved-symbols=ignore-all",
-                         compiler="clang-19")
+                         "-ffreestanding", "-nostdlib", "-static", "-fuse-ld=lld",
+                         "-Wl,--unresolved-symbols=ignore-all", compiler="clang-19")
     functions, complaints = faults.functions_of(program), {}
     for bug in faults.bugs_of(C, arch):
         if bug.name in ("tail_call", "on_the_stack", "member_of_element", "wild_index", "in_a_switch", "null_call",
