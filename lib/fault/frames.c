@@ -143,7 +143,7 @@ static bool use_call_target(struct inquiry *inquiry, uint64_t target,
     struct graph *graph = target ? inquiry_graph(inquiry, target, address) : NULL;
     const struct node *end = end_in(graph, request);
 
-    return end &&
+    return graph && end &&
            (graph->entry == code->function_at(code->reader.context, address).entry ||
             is_reached_from_start(end)) &&
            use_graph(request, graph);

@@ -11,8 +11,9 @@ enum { STILL_HELD = INT32_MAX };
 struct cell {
     struct term *address, *content;
     unsigned size, from, until;
-    bool is_at_risk; /* as of a term */
-    bool is_lent;    /* it may be an argument, which the callee is free to change */
+    const struct term *apart_from; /* a taken address that is known to be of another object */
+    bool is_at_risk;               /* as of a term */
+    bool is_lent;                  /* it may be an argument, which the callee is free to change */
 };
 
 struct replay {

@@ -103,10 +103,12 @@ static void forget_aliases(struct replay *replay, const struct term *stored)
     ARRAY_FOR_EACH (cell, &replay->cells) {
         if (cell->until != STILL_HELD || (stored && cell->address->base == stored->base))
             continue;
-        if (replay_is_exposed(replay, cell->address))
+        const struct term *taken =
+            replay->knows_all_taken ? taken_below(replay, cell->address) : NULL;
+        if ((!taken || taken != cell->apart_from) && replay_is_exposed(replay, cell->address))
             cell->until = replay->moment;
-        else
-            cell->is_at_risk |= taken_below(replay, cell->address) != NULL;
+        cell->apart_from = taken;
+        cell->is_at_risk |= taken != NULL;
     }
 }
 

@@ -165,12 +165,11 @@ void term_simplify(struct term *term, unsigned word_size)
     struct fact value = term_compute(
         term, is_constant(term->left) ? term_fact(term->left, SURE, word_size) : none,
         is_constant(term->right) ? term_fact(term->right, SURE, word_size) : none, word_size);
-    if (is_small_local(term, value)) {
-        term->base = term;
-    } else if (value.size == word_size) {
+    bool is_local = is_small_local(term, value);
+    if (value.size == word_size && !is_local) {
         term->base = NULL;
         term->offset = sign_extend(value.value, 8 * word_size);
-    } else if (source && (!term->size || term->size >= word_size)) {
+    } else if (source && !is_local && (!term->size || term->size >= word_size)) {
         term->base = source->base;
         term->offset =
             sign_extend((uint64_t)source->offset + term_step(term, source), 8 * word_size);
