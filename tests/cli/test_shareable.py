@@ -1,4 +1,5 @@
 """What may leave the host: every field of the published schema, at each level."""
+import functools
 import json
 from pathlib import Path
 
@@ -15,12 +16,12 @@ SECRET = "hunter2"
 # A field that the schema gains must be added to the table in report/shareable.c, and here unless it always leaves.
 ONLY_WITH_ARGUMENTS = {"process.command_line"}
 ONLY_WITH_VALUES = {f"{stack}.frames.variables.{field}".replace("members", "members.name")
-                    for stack in ("threads", "crash.stacks")
+                    for stack in ("threads", "goroutines", "crash.stacks")
                     for field in SCHEMA["$defs"]["variable"]["properties"]}
 NOT_IF_PRIVILEGED = {"crash.fault.address", "crash.fault.address_kind",
                      "crash.address", "crash.message", "crash.detail", "crash.location",
                      "crash.stacks.frames.offset", "crash.first_fault.address",
-                     "threads.registers.pc", "threads.frames.offset"}
+                     "threads.registers.pc", "threads.frames.offset", "goroutines.frames.offset"}
 # The members of those objects for which the schema names none.
 OPEN_OBJECTS = {"os": ["id", "version", "name"], "container": ["runtime", "id", "host_name"], "registers": ["pc"],
                 "package": ["name", "version"]}
@@ -31,7 +32,7 @@ def filled(schema, name=""):
     if name == "members":
         return [{"name": "inner"}]  # they nest without end
     if "$ref" in schema:
-        return filled(SCHEMA["$defs"][schema["$ref"].split("/")[-1]], name)
+        return filled(functools.reduce(dict.get, schema["$ref"].split("/")[1:], SCHEMA), name)
     if "properties" in schema:
         return {key: filled(member, key) for key, member in schema["properties"].items()}
     if "additionalProperties" in schema:
