@@ -295,8 +295,9 @@ def crash_under_qemu(machine, program, bug):
     return written.rename("core")
 
 
+# Go does not run under qemu-i386, but the host can run that.
 MACHINES = {"amd64": "x86_64"} if not IS_THOROUGH else {
-    "arm64": "aarch64", "arm": "arm", "386": "i386", "loong64": "loongarch64", "ppc64le": "ppc64le", "s390x": "s390x"}
+    "arm64": "aarch64", "arm": "arm", "386": None, "loong64": "loongarch64", "ppc64le": "ppc64le", "s390x": "s390x"}
 
 
 @pytest.mark.parametrize("arch", MACHINES)
@@ -304,7 +305,8 @@ def test_other_architectures(build, service, arch):
     program = build("service", STRIPPED, GOARCH=arch)
 
     for bug in "users", "overflow":
-        report = analyze(crash_under_qemu(MACHINES[arch], program, bug), "--executable", program)
+        core = crash_under_qemu(MACHINES[arch], program, bug) if MACHINES[arch] else crash(program, bug)
+        report = analyze(core, "--executable", program)
         assert report["signature"] == analyze(crash(service, bug))["signature"]
         assert goroutines_in(report, "main.waitForOrders") == [("chan receive", 200)]
         assert_whole_stacks(report)
