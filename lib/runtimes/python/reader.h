@@ -51,7 +51,7 @@ static inline uint64_t python_number(const struct python *python, uint64_t objec
 /* Lists every thread's calls, or up to 3.9 the threads. */
 void python_list_threads(struct python *python);
 /* Up to 3.9: replaces the calls with those of one thread. */
-void python_list_calls_on(struct python *python, size_t thread, const struct inquest_stack *stack);
+void python_list_calls_on(struct python *python, size_t index, const struct inquest_stack *stack);
 
 /* Empty if the frame is damaged. False for one that a traceback leaves out. */
 bool python_locate_frame(struct python *python, uint64_t frame, struct inquest_location *location);

@@ -35,18 +35,18 @@ void *malloc(size_t size)
     return fails() ? NULL : __libc_malloc(size);
 }
 
-void *calloc(size_t number, size_t size)
+void *calloc(size_t nmemb, size_t size)
 {
-    return fails() ? NULL : __libc_calloc(number, size);
+    return fails() ? NULL : __libc_calloc(nmemb, size);
 }
 
-void *realloc(void *old, size_t size)
+void *realloc(void *ptr, size_t size)
 {
-    return fails() ? NULL : __libc_realloc(old, size);
+    return fails() ? NULL : __libc_realloc(ptr, size);
 }
 
-void *mmap64(void *address, size_t size, int protection, int flags, int fd, off64_t offset)
+void *mmap64(void *addr, size_t len, int prot, int flags, int fd, off64_t offset)
 {
     __typeof__(mmap64) *map = dlsym(RTLD_NEXT, "mmap64");
-    return fails() ? MAP_FAILED : map(address, size, protection, flags, fd, offset);
+    return fails() ? MAP_FAILED : map(addr, len, prot, flags, fd, offset);
 }

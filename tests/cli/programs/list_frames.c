@@ -30,9 +30,10 @@ int main(int argc, char **argv)
 {
     if (argc != 5)
         return 2;
-    if (getenv("BLOCK_THE_HEAP"))
+    if (getenv("BLOCK_THE_HEAP") &&
         mmap((void *)(((uintptr_t)sbrk(0) + 0xffff) & ~(uintptr_t)0xffff), 1, PROT_NONE,
-             MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+             MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED)
+        return 2;
     struct inquest_options options = {.sysroot = argv[2], .executable = argv[3], .cache = argv[4]};
     struct inquest_error error = {.message = "out of memory"};
     struct inquest_session *session = inquest_session_create(&options, &error);

@@ -124,7 +124,7 @@ KEEP void *outer(void *unused)
 
 int main(int argc, char **argv)
 {
-#define WAY(name) way = strcmp(argv[1], #name) == 0 ? name : way
+#define WAY(name) way = strcmp(argv[1], #name) == 0 ? (name) : way
     WAY(with_function), WAY(with_inside_of_function), WAY(with_function_that_exits);
     WAY(with_library_function), WAY(through_own_trampoline), WAY(through_injected_call);
     WAY(on_own_coroutine), WAY(on_lower_stack), WAY(on_higher_stack), WAY(plain);
