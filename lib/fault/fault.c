@@ -1,9 +1,5 @@
 #include "lib/fault/names/view.h"
-#include "lib/fault/trail_cache.h"
 #include "lib/unwind/tables/cfi.h"
-
-/* In less debug information than this, a trail is found as quickly as it is read back. */
-enum { WORTH_CACHING = 64 << 10 };
 
 static bool find_mapping(void *map, uint64_t address, struct segment *mapping)
 {
@@ -53,25 +49,6 @@ static void follow_trail(void *inquiry)
 }
 
 /* Names that came from split or damaged debug information may be better another time. */
-static bool is_worth_keeping(const struct inquiry *inquiry)
-{
-    bool is_large = false;
-
-    ARRAY_FOR_EACH (module, &inquiry->unwinder->map->modules)
-        if ((*module)->image && (*module)->image->names_impaired)
-            return false;
-    for (size_t i = 0; i < inquiry->views.capacity; i++) {
-        const struct view *view = inquiry->views.slots[i].value;
-        if (view && view->is_split)
-            return false;
-        const struct elf_section *info = view && view->unit && view->image->name_cache
-                                             ? elf_file_section(view->image->debug, ".debug_info")
-                                             : NULL;
-        is_large |= info && info->size >= WORTH_CACHING;
-    }
-    return is_large;
-}
-
 const struct inquest_fault *fault_explain(const struct fault_scene *scene, bool with_trail)
 {
     struct unwinder *unwinder = scene->model->unwinder;
@@ -85,11 +62,9 @@ const struct inquest_fault *fault_explain(const struct fault_scene *scene, bool 
 
     if (is_found)
         describe_operands(&inquiry);
-    if (is_found && with_trail && inquiry.request.graph && !trail_cache_read(scene, &fault)) {
-        bool is_whole = dwarf_try(follow_trail, &inquiry);
+    if (is_found && with_trail && inquiry.request.graph) {
+        dwarf_try(follow_trail, &inquiry);
         finder_blame(unwinder->map->finder, NULL);
-        if (is_whole && is_worth_keeping(&inquiry))
-            trail_cache_write(scene, &fault);
     }
     table_deinit(&inquiry.graphs);
     table_deinit(&inquiry.views);

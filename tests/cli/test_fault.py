@@ -98,16 +98,13 @@ def test_every_output_says_it(optimised):
     assert "<code>book->author</code>, in age_of" in html.unescape(Path("page.html").read_text())
 
 
-def test_packed_and_slim_cores_and_the_cache_give_the_same_trail():
+def test_packed_and_slim_cores_give_the_same_trail():
     program = live.build(CXX, "faults", "-O1", "-g", "-fno-eliminate-unused-debug-types", compiler="g++")
     core = crash(program, "in_a_vector")
     plain = fault_of(core, program, "--no-cache")
     assert plain["trail"][-1]["expression"] == "row[place]" and "earlier" not in plain["trail"][-1]
     live.run("zstd", "-q", core, "-o", "packed")
     assert fault_of("packed", program) == plain
-    assert list(Path("xdg-cache").glob("*/trail-*"))
-    assert fault_of(core, program) == plain
-    # The trail now comes from the cache, and the slim core must still get the memory that it rests on.
     inquest("slim", core, "-o", "slim")
     assert fault_of("slim", program, "--no-cache") == plain
 

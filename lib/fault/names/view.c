@@ -57,7 +57,6 @@ static void read_view(const struct naming_context *context, struct view *view)
     size_t count =
         function.die.addr ? function_scopes(function.unit, function.die, view->address, scopes) : 0;
 
-    view->is_split = naming && naming->is_split;
     /* Go's functions keep none of the conventions that a history relies on. */
     if (!naming ||
         (count && (count != naming->count || dwarf_srclang(&function.unit->root) == DW_LANG_Go)) ||

@@ -29,8 +29,7 @@ struct view {
     struct module *module;
     struct image *image;
     struct unit *unit; /* NULL without DWARF */
-    bool is_split;
-    uint64_t address; /* as linked */
+    uint64_t address;  /* as linked */
     size_t count;
     struct level *levels; /* innermost first */
 };
