@@ -1,51 +1,11 @@
-#include "lib/elf/symbol_table.h"
-
-#include "lib/arch/arch.h"
+/* Finds symbols by address. */
 #include "lib/base/cleanup.h"
-#include "lib/base/range_index.h"
 #include "lib/elf/demangle.h"
-#include "lib/elf/symbol_source.h"
+#include "lib/elf/symbol_entry.h"
 
 #include <sys/param.h>
 
-enum { MAX_UNSIZED_EXTENT = 64 << 10, MAX_SYMBOL_SOURCES = 2 };
-
-struct symbol_table {
-    const struct arch *arch;
-    const struct elf_file *binary; /* may be NULL */
-    struct symbol_source sources[MAX_SYMBOL_SOURCES];
-    size_t source_count;
-    /* A symbol with no size spans one byte. A value is index * MAX_SYMBOL_SOURCES + source. */
-    struct range_index index;
-    bool indexed;
-    struct memo *memo; /* with its answers from an earlier run, no index need be built */
-};
-
-static bool is_function(const struct elf_symbol *symbol)
-{
-    return symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC;
-}
-
-/* Assembly often leaves labels untyped. Those that start with $ or .L are the assembler's own. */
-static bool is_wanted(const struct symbol_source *source, const struct elf_symbol *symbol)
-{
-    const struct elf_file *file = source->file;
-
-    if (symbol->section == SHN_UNDEF ||
-        (symbol->section >= SHN_LORESERVE && symbol->section != SHN_XINDEX))
-        return false;
-    if (symbol->type != STT_NOTYPE)
-        return is_function(symbol) || symbol->type == STT_OBJECT;
-    return symbol->section < file->section_count &&
-           file->sections[symbol->section].flags & SHF_EXECINSTR &&
-           !strchr("$.", *symbol_source_name(source, symbol));
-}
-
-static uint64_t address_of(const struct symbol_table *table, const struct elf_symbol *symbol)
-{
-    return symbol->type == STT_OBJECT ? symbol->value
-                                      : arch_code_address(table->arch, symbol->value);
-}
+enum { MAX_UNSIZED_EXTENT = 64 << 10 };
 
 static void table_release(void *table)
 {
@@ -92,12 +52,6 @@ static bool build_index(struct symbol_table *table)
     range_index_seal(&table->index);
     return table;
 }
-
-struct entry {
-    struct elf_symbol symbol;
-    const char *name;
-    uint64_t number; /* as a value of the index */
-};
 
 static struct entry entry_of(const struct symbol_table *table, uint64_t number)
 {
@@ -197,16 +151,6 @@ static bool find_entry(struct symbol_table *table, uint64_t address, struct entr
     return true;
 }
 
-static struct symbol describe(const struct symbol_table *table, const struct entry *entry)
-{
-    return (struct symbol){entry->name,
-                           address_of(table, &entry->symbol),
-                           entry->symbol.size,
-                           entry->symbol.binding != STB_LOCAL,
-                           entry->symbol.type == STT_GNU_IFUNC,
-                           entry->symbol.type == STT_OBJECT};
-}
-
 bool symbol_table_find(struct symbol_table *table, uint64_t address, struct symbol *symbol)
 {
     struct entry entry;
@@ -294,129 +238,6 @@ bool symbol_table_each_jump_out(struct symbol_table *table, uint64_t function,
         at += instruction.size;
     }
     return true;
-}
-
-/* The offsets at which a name with the key in it can start. One search through all the names is far
- * quicker than one in each. */
-static struct range_index names_holding(struct bytes names, const char *key, size_t length)
-{
-    struct range_index starts = {0};
-
-    for (const uint8_t *at = names.at, *found;
-         at < names.end && (found = memmem(at, (size_t)(names.end - at), key, length));
-         at = found + 1) {
-        const uint8_t *earlier_end = memrchr(at, '\0', (size_t)(found - at));
-        range_index_add(&starts, (uint64_t)((earlier_end ? earlier_end + 1 : at) - names.at),
-                        (uint64_t)(found + 1 - names.at), 0);
-    }
-    range_index_seal(&starts);
-    return starts;
-}
-
-enum { FILTER_STEP = 16 };
-
-/* A bit for each step of offsets that the ranges touch, modulo 64: it rules out most symbols. */
-static uint64_t filter_of(const struct range_index *starts)
-{
-    uint64_t filter = 0;
-
-    ARRAY_FOR_EACH (range, &starts->ranges)
-        for (uint64_t step = range->start / FILTER_STEP;
-             step <= (range->end - 1) / FILTER_STEP && ~filter; step++)
-            filter |= 1ull << step % 64;
-    return filter;
-}
-
-struct name_query {
-    const char *name, *key; /* every symbol that matches holds the key */
-    size_t key_length;
-    bool (*matches)(const char *symbol, const char *name);
-};
-
-static void visit_matches(const struct symbol_table *table, struct name_query query,
-                          void (*visit)(void *context, const struct symbol *symbol), void *context)
-{
-    for (size_t s = 0; table && s < table->source_count; s++) {
-        const struct symbol_source *source = &table->sources[s];
-        CLEANUP(range_index_deinit)
-        struct range_index starts = query.key_length
-                                        ? names_holding(source->names, query.key, query.key_length)
-                                        : (struct range_index){0};
-        uint64_t filter = filter_of(&starts);
-        for (size_t i = 0; i < source->count && (!query.key_length || starts.ranges.count); i++) {
-            if (query.key_length &&
-                !(filter >> symbol_source_get(source, i).name / FILTER_STEP % 64 & 1))
-                continue;
-            struct entry entry = {symbol_source_get(source, i)};
-            if ((query.key_length && !range_index_find(&starts, entry.symbol.name)) ||
-                !is_wanted(source, &entry.symbol))
-                continue;
-            entry.name = symbol_source_name(source, &entry.symbol);
-            struct symbol symbol = describe(table, &entry);
-            if (query.matches(entry.name, query.name))
-                visit(context, &symbol);
-        }
-    }
-}
-
-void symbol_table_each_named(struct symbol_table *table, const char *name,
-                             void (*visit)(void *context, const struct symbol *symbol),
-                             void *context)
-{
-    struct name_query query = {name, .matches = name_matches};
-
-    query.key = name_key(name, &query.key_length);
-    visit_matches(table, query, visit, context);
-}
-
-void symbol_table_each_variant(struct symbol_table *table, const char *name,
-                               void (*visit)(void *context, const struct symbol *symbol),
-                               void *context)
-{
-    visit_matches(table, (struct name_query){name, name, strlen(name), symbol_is_variant}, visit,
-                  context);
-}
-
-/* In a mangled symbol, a name comes after its length, and before a capital or a digit. */
-static bool holds_name(const char *symbol, const char *name)
-{
-    for (const char *at = symbol; (at = strstr(at, name)); at++)
-        if ((at == symbol || strchr("0123456789.", at[-1])) &&
-            !strchr("abcdefghijklmnopqrstuvwxyz_", at[strlen(name)] ?: '.'))
-            return true;
-    return false;
-}
-
-bool symbol_table_has_variable_like(const struct symbol_table *table, const char *name)
-{
-    for (size_t s = 0; table && s < table->source_count; s++)
-        for (size_t i = 0; i < table->sources[s].count; i++) {
-            struct elf_symbol symbol = symbol_source_get(&table->sources[s], i);
-            if ((symbol.type == STT_OBJECT || symbol.type == STT_TLS) &&
-                holds_name(symbol_source_name(&table->sources[s], &symbol), name))
-                return true;
-        }
-    return false;
-}
-
-static void note_export(void *is_exported, const struct symbol *symbol)
-{
-    *(bool *)is_exported |= symbol->is_global;
-}
-
-bool symbol_is_exported(const struct elf_file *binary, const struct elf_file *debug,
-                        const char *name)
-{
-    const struct elf_header *header = &(binary ? binary : debug)->layout.header;
-    struct symbol_table table = {arch_for(header->machine, header->format)};
-    bool is_exported = false;
-
-    if (binary && !binary_may_export(binary, name))
-        return false;
-    table.source_count = table.arch && (binary ? symbol_source_find_dynamic(binary, table.sources)
-                                               : symbol_source_find(NULL, debug, table.sources));
-    symbol_table_each_variant(&table, name, note_export, &is_exported);
-    return is_exported;
 }
 
 struct only_match {
