@@ -19,8 +19,8 @@ OPTIONAL_LIBS = $(eval OPTIONAL_LIBS := $(if $(call finds_header,lib/input/defla
 finds_header = $(findstring $(2),$(shell $(CC) $(CPPFLAGS) $(PROJECT_FLAGS) -M $(1)))
 PROJECT_FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -idirafter packaging/include $(JSON_FLAGS)
 
-LIBRARY_LIBS = -ldw -lelf $(OPTIONAL_LIBS) -lzstd -llz4 -llzma -lbz2 -lxxhash -liberty -lresolv -pthread
-REPORT_LIBS := -ljson-c -lunistring -ldeflate
+LIBRARY_LIBS = -ldw -lelf $(OPTIONAL_LIBS) -lzstd -llz4 -llzma -lbz2 -lxxhash -lunistring -liberty -lresolv -pthread
+REPORT_LIBS := -ljson-c -ldeflate
 
 sources = $(sort $(shell find $(1) -name '*.c'))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))

@@ -1,29 +1,31 @@
 #include "lib/base/utf8.h"
 
-enum { HIGH_SURROGATE = 0xd800, LOW_SURROGATE = 0xdc00, SURROGATES = 0x400, REPLACEMENT = 0xfffd };
+#include <unistr.h>
 
-static char *put_utf8(char *at, uint32_t code)
+enum { LONGEST_CHARACTER = 4, REPLACEMENT = 0xfffd };
+
+static ucs4_t take_character(struct bytes *units, size_t width)
 {
-    if (!code || code > 0x10ffff || code - HIGH_SURROGATE < 2 * SURROGATES)
-        code = REPLACEMENT;
-    int following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    *at++ = (char)(following ? 0xff80u >> following | code >> 6 * following : code);
-    while (following-- > 0)
-        *at++ = (char)(0x80 | (code >> 6 * following & 0x3f));
-    return at;
+    ucs4_t character = (ucs4_t)bytes_unsigned(units, width);
+    uint16_t pair[] = {(uint16_t)character, (uint16_t)bytes_at(*units, 0, 2)};
+
+    if (width == 2 && u16_mbtouc(&character, pair, 2) == 2 && character != REPLACEMENT)
+        bytes_skip(units, 2);
+    return character ?: REPLACEMENT;
 }
 
 char *utf8_from_units(struct arena *arena, struct bytes units, size_t width)
 {
-    enum { LONGEST_CHARACTER = 4 };
-    char *text = arena_allocate(arena, bytes_left(&units) / width + 1, LONGEST_CHARACTER);
+    uint8_t *text = arena_allocate(arena, bytes_left(&units) / width + 1, LONGEST_CHARACTER);
 
-    for (char *at = text; at && bytes_left(&units) >= width;) {
-        uint32_t code = (uint32_t)bytes_unsigned(&units, width);
-        if (width == 2 && code - HIGH_SURROGATE < SURROGATES &&
-            bytes_at(units, 0, 2) - LOW_SURROGATE < SURROGATES)
-            code = 0x10000 + code % SURROGATES * SURROGATES + bytes_u16(&units) % SURROGATES;
-        at = put_utf8(at, code);
+    for (uint8_t *at = text; at && bytes_left(&units) >= width;) {
+        int size = u8_uctomb(at, take_character(&units, width), LONGEST_CHARACTER);
+        at += size > 0 ? size : u8_uctomb(at, REPLACEMENT, LONGEST_CHARACTER);
     }
-    return text;
+    return (char *)text;
+}
+
+bool text_is_utf8(const char *text)
+{
+    return !u8_check((const uint8_t *)text, strlen(text));
 }

@@ -1,5 +1,7 @@
 #include "lib/triage/libraries/text_layout.h"
 
+#include "lib/base/utf8.h"
+
 #include <ctype.h>
 #include <sys/param.h>
 
@@ -15,46 +17,22 @@ const char *counted_text(const struct triage *triage, uint64_t address, uint64_t
     return text;
 }
 
-bool text_is_utf8(const char *text)
-{
-    unsigned awaited = 0;
-
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-        if ((*at >> 6 == 2) != (awaited > 0) || *at > 0xf4 || *at >> 1 == 0x60)
-            return false;
-        awaited = awaited ? awaited - 1 : (unsigned)((*at >= 0xc0) + (*at >= 0xe0) + (*at >= 0xf0));
-    }
-    return !awaited;
-}
-
-static size_t encode_utf8(unsigned char *out, uint64_t character)
-{
-    size_t more = (size_t)((character >= 0x80) + (character >= 0x800) + (character >= 0x10000));
-
-    for (size_t i = more; i; i--, character >>= 6)
-        out[i] = 0x80 | (character & 0x3f);
-    out[0] = (unsigned char)(character | (more ? 0xff80u >> more : 0));
-    return more + 1;
-}
-
 static const char *utf16_text(const struct triage *triage, uint64_t address, uint64_t count)
 {
-    enum { HIGH = 0xd800, LOW = 0xdc00, HALF = 0x400, LONGEST = 4 };
-    unsigned char text[MAX_MESSAGE_SIZE];
-    size_t length = 0;
+    uint8_t units[2 * MAX_MESSAGE_SIZE];
+    size_t size = 2 * MIN(count, MAX_MESSAGE_SIZE);
+    struct bytes text = bytes_over(units, size, triage->snapshot->space.format);
 
-    for (uint64_t i = 0; i < count && length + LONGEST < sizeof text; i++) {
-        uint64_t unit = triage_number(triage, address + 2 * i, 2);
+    if (memory_read(triage->modules, address, units, size) != size)
+        return NULL;
+    size_t end = 0;
+    for (size_t at = 0; at < size; at += 2) {
+        uint64_t unit = bytes_at(text, at, 2);
         if (unit < ' ' && !isspace((int)unit))
             return NULL;
-        if (unit - HIGH < HALF)
-            unit = 0x10000 + (unit - HIGH) * HALF +
-                   (triage_number(triage, address + 2 * ++i, 2) - LOW) % HALF;
-        length += encode_utf8(text + length, unit);
+        end = unit > ' ' ? at + 2 : end;
     }
-    while (length && isspace(text[length - 1]))
-        length--;
-    return length ? arena_copy(triage->arena, text, length) : NULL;
+    return end ? utf8_from_units(triage->arena, bytes_take(&text, end), 2) : NULL;
 }
 
 /* Both start with a pointer to a header, which starts with a count of references and is followed

@@ -12,6 +12,3 @@ const char *qstring_text(const struct triage *triage, uint64_t string);
 const char *d_throwable_text(const struct triage *triage, uint64_t object);
 /* From an ErrorData of version 14 or later: the message, or else its format. */
 const char *postgresql_panic_text(const struct triage *triage, uint64_t error);
-
-/* Tells a message from the bytes of a pointer, such as an allocator leaves in a freed block. */
-bool text_is_utf8(const char *text);

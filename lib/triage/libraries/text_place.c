@@ -1,6 +1,7 @@
 #include "lib/triage/libraries/text_place.h"
 
 #include "lib/base/cleanup.h"
+#include "lib/base/utf8.h"
 #include "lib/triage/call_values.h"
 #include "lib/triage/libraries/call_format.h"
 #include "lib/triage/libraries/text_layout.h"
