@@ -121,7 +121,7 @@ static bool is_ruled_out(const struct outline *old, const char *hash,
 const char *outline_choose(const struct outline *old, const struct candidate *candidates,
                            size_t count)
 {
-    for (enum likeness wanted = LIKE_IN_ALL; wanted >= LIKE_IN_FUNCTIONS; wanted--) {
+    for (enum likeness wanted = LIKE_IN_ALL; count && wanted >= LIKE_IN_FUNCTIONS; wanted--) {
         const char *chosen = NULL;
         for (const struct candidate *each = candidates; each < candidates + count; each++) {
             if (outline_compare(old, &each->outline) != wanted ||

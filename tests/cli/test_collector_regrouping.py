@@ -197,6 +197,7 @@ def test_kills_during_the_migration_lose_nothing_and_count_nothing_twice(release
         with subprocess.Popen([INQUEST, "collect", "--data", released.data, "--keep-days=0", "--listen", "0"],
                               stdout=subprocess.DEVNULL) as process:
             time.sleep(pause := pause * 1.4)
+            assert process.poll() is None
             process.kill()
         assert [released.sql(statement) for statement in SUMS] == before
         if released.sql("PRAGMA user_version") == [(2,)] and released.sql("SELECT version FROM signer") == [(2,)]:
