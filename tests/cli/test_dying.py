@@ -103,6 +103,8 @@ def test_a_name_like_a_runtimes_is_the_programs_own(flags):
 
 
 def test_an_openmp_region_is_one_group_in_any_thread_and_from_either_compiler():
+    if not Path(live.run("clang", "-print-file-name=include/omp.h").strip()).is_absolute():
+        live.lacking("libomp-dev")
     Path("cores").mkdir()
     for compiler in ["gcc", "clang"]:
         program = build_text("grid.c", """
@@ -122,8 +124,7 @@ def test_an_openmp_region_is_one_group_in_any_thread_and_from_either_compiler():
 
 
 def test_a_fault_within_a_librarys_event_loop_is_not_blamed_on_main():
-    live.need("pkg-config")
-    flags = live.run("pkg-config", "--cflags", "--libs", "glib-2.0").split()
+    flags = live.package_flags("glib-2.0")
     program = build_text("loop.c", """
         #include <glib.h>
         int main(int n, char **v) {

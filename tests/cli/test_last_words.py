@@ -31,12 +31,6 @@ def has_package(package):
     return subprocess.run(["pkg-config", "--exists", package], check=False).returncode == 0
 
 
-def package_flags(package):
-    if not has_package(package):
-        live.lacking(package)
-    return live.run("pkg-config", "--cflags", "--libs", package).split()
-
-
 def library_flag(name):
     if "/" not in live.run("gcc", f"-print-file-name={name}"):
         live.lacking(name)
@@ -92,7 +86,7 @@ GLOG = {
 
 
 def test_glog():
-    flags = package_flags("libglog")
+    flags = live.package_flags("libglog")
     code = live.build(SOURCES / "logging.cc", "logging.o", "-c", "-O2", "-w", *flags, compiler="g++")
     program = live.build(code, "shared", *flags, compiler="g++")
     stripped = live.build(code, "stripped", "-s", "-l:libglog.a", "-lgflags", "-lunwind", compiler="g++")
@@ -108,7 +102,7 @@ def test_glog():
 
 
 def test_abseil():
-    program = build("abseil.cc", *package_flags("absl_statusor"))
+    program = build("abseil.cc", *live.package_flags("absl_statusor"))
 
     check(program, {
         "raw": ("abort", None, Like("[…abseil.cc : …] RAW: page 3 is lost")),
@@ -119,7 +113,7 @@ def test_abseil():
     })
     assert location(program, "raw_check") == place_of("abseil.cc", "ABSL_RAW_CHECK")
     if has_package("absl_check"):  # Debian 12's abseil is older than CHECK and LOG
-        program = build("logging.cc", "-DABSEIL", *package_flags("absl_check"), *package_flags("absl_log"))
+        program = build("logging.cc", "-DABSEIL", *live.package_flags("absl_check"), *live.package_flags("absl_log"))
         check(program, {bug: GLOG[bug] for bug in ["check", "check_equal", "fatal", "error_then_abort"]})
 
 
@@ -135,7 +129,7 @@ GLIB_LOGS = {
 
 
 def test_glib():
-    program = build("glib.cc", "-O2", *package_flags("glib-2.0"))
+    program = build("glib.cc", "-O2", *live.package_flags("glib-2.0"))
 
     check(program, GLIB_LOGS | {
         "plain": ("assertion", "three == 4", Like("Shop:ERROR:…glib.cc:…: assertion failed: (three == 4)")),
@@ -153,11 +147,11 @@ def test_glib():
 
 
 def test_glib_structured_logs():
-    check(build("glib.cc", "-DSTRUCTURED", *package_flags("glib-2.0")), GLIB_LOGS)
+    check(build("glib.cc", "-DSTRUCTURED", *live.package_flags("glib-2.0")), GLIB_LOGS)
 
 
 def test_qt():
-    program = build("qt.cc", "-O2", "-s", "-fPIC", *package_flags("Qt5Core"))
+    program = build("qt.cc", "-O2", "-s", "-fPIC", *live.package_flags("Qt5Core"))
 
     check(program, {
         "plain": ("assertion", "three == 7", Like('ASSERT: "three == 7" in file …qt.cc, line …')),

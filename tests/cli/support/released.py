@@ -64,7 +64,7 @@ def new_report(tmp_path_factory):
 
     @functools.lru_cache(maxsize=None)
     def program(edited):
-        (folder / str(edited)).mkdir()
+        (folder / str(edited)).mkdir(exist_ok=True)
         return live.build(ROOT / "tests/cli/programs/old_signatures.cc", folder / str(edited) / "shop", "-w", "-g",
                           "-O2", "-pthread", *["-DEDITED"] * edited, *live.package_flags("glib-2.0"), compiler="g++")
 
