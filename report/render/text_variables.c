@@ -145,10 +145,10 @@ static void put_value(struct line *line, const struct variable_fields *variable,
 static void write_line(const struct writer *writer, struct line *line, size_t name_size,
                        int nesting)
 {
-    static const char spaces[MARGIN + INDENT * (MAX_NESTING + 1)] = "                           ";
     size_t strong = nesting ? 0 : name_size;
 
-    fwrite_unlocked(spaces, 1, MARGIN - 1 + INDENT * (size_t)nesting, writer->terminal->out);
+    for (int column = 1; column < MARGIN + INDENT * nesting; column++)
+        putc_unlocked(' ', writer->terminal->out);
     if (strong)
         terminal_write(writer->terminal, STYLE_STRONG, line->text, strong);
     terminal_write(writer->terminal, STYLE_PLAIN, line->text + strong, line->size - strong);
