@@ -158,6 +158,19 @@ static int serialize_frozen(json_object *value, struct printbuf *out, int level,
     return printbuf_memappend(out, frozen->text, frozen->length);
 }
 
+/* json-c 0.19 calls this twice for an object that is put directly, so it first unsets itself. That
+ * calls it too. */
+static void release_frozen(json_object *value, void *userdata)
+{
+    struct frozen_text *frozen = userdata;
+
+    if (!frozen->length)
+        return;
+    frozen->length = 0;
+    json_object_set_userdata(value, NULL, NULL);
+    free(frozen);
+}
+
 void json_freeze(json_object *value)
 {
     size_t length = 0;
@@ -168,7 +181,7 @@ void json_freeze(json_object *value)
         return;
     frozen->length = (int)length;
     memcpy(frozen->text, text, length);
-    json_object_set_serializer(value, serialize_frozen, frozen, json_object_free_userdata);
+    json_object_set_serializer(value, serialize_frozen, frozen, release_frozen);
 }
 
 /* json-c keeps a value's text with the value. Going through one holder reuses a single buffer. */

@@ -72,12 +72,12 @@ static bool is_text(uint64_t pointer, struct byte_format format)
     return length == format.word_size || (length == MIN_TEXT_LENGTH && !bytes[length]);
 }
 
-static bool is_guard_page(const struct snapshot *snapshot, const struct segment *mapping)
+static bool starts_a_stack(const struct snapshot *snapshot, uint64_t address)
 {
     for (size_t i = 0; i < snapshot->notes.thread_count; i++) {
         const struct segment *stack = snapshot_stack_segment(
             snapshot, arch_thread_sp(snapshot->arch, &snapshot->notes.threads[i]));
-        if (stack && stack->start == mapping->end)
+        if (stack && stack->start == address)
             return true;
     }
     return false;
@@ -107,9 +107,13 @@ static const char *kind_of_mapped(const struct inquiry *inquiry, uint64_t addres
     struct module_map *map = inquiry->unwinder->map;
 
     if (!mapping->flags)
-        return is_guard_page(map->snapshot, mapping) ? "guard-page"
-               : is_just_past_mapping(map, address)  ? "past-mapping"
-                                                     : "no-access";
+        return starts_a_stack(map->snapshot, mapping->end) ? "guard-page"
+               : is_just_past_mapping(map, address)        ? "past-mapping"
+                                                           : "no-access";
+    /* Since Linux 6.13 a guard can be a page within the stack's own mapping. */
+    if (strcmp(inquiry->scene->signal->code_name ?: "", "SEGV_MAPERR") == 0 &&
+        starts_a_stack(map->snapshot, mapping->start))
+        return "guard-page";
     if (strcmp(fault->access, "call") == 0)
         return mapping->flags & PF_X ? NULL : "data";
     if (strcmp(fault->access, "write") == 0 && !(mapping->flags & PF_W))

@@ -103,7 +103,7 @@ def test_a_name_like_a_runtimes_is_the_programs_own(flags):
 
 
 def test_an_openmp_region_is_one_group_in_any_thread_and_from_either_compiler():
-    if not Path(live.run("clang", "-print-file-name=include/omp.h").strip()).is_absolute():
+    if not Path(live.run("clang", "-print-file-name=include/omp.h").strip()).is_file():
         live.lacking("libomp-dev")
     Path("cores").mkdir()
     for compiler in ["gcc", "clang"]:

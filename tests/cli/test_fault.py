@@ -33,7 +33,8 @@ def optimised(tmp_path_factory):
 @pytest.mark.parametrize("source, compiler, flags", [
     (C, "gcc", "-O2 -fPIC -fno-plt"), (C, "clang", "-O0"), (CXX, "clang++", "-O2"), (CXX, "g++", "-O0")])
 def test_trails(source, compiler, flags):
-    program = live.build(source, "faults", "-g", *flags.split(), compiler=compiler)
+    # At -O0, gcc 15 puts checks into operator[], and the trail then ends at that call.
+    program = live.build(source, "faults", "-g", "-D_GLIBCXX_NO_ASSERTIONS", *flags.split(), compiler=compiler)
     complaints = {bug.name: bug.complaint(fault_of(crash(program, bug.name), program))
                   for bug in faults.bugs_of(source, HOST)}
     assert {name: text for name, text in complaints.items() if text} == {}

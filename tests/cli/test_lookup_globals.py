@@ -39,7 +39,8 @@ def test_c(compiler, flags):
     assert values(core, "depth") == ["1", "2"] and values(core, "library_depth") == ["10", "20"]
     assert len({result["tid"] for result in lookup(core, "depth")}) == 2
     # The library's own, which still holds 1, went out of use when the program got a copy. With -flto it gets none.
-    assert values(core, "library_level") == ["5", None][:1 if "-flto" in flags else 2]
+    # With LTO, only newer releases of gcc keep the second.
+    assert values(core, "library_level") in [["5", None], *[["5"]] * ("-flto" in flags)]
 
     inquest("lookup", core, "settings", "depth", "-o", "answers")
     text = Path("answers").read_text()
