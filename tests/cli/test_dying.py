@@ -1,5 +1,6 @@
 """Whose code a frame is, and which frames are only the way of dying."""
 import json
+import subprocess
 from collections import defaultdict
 from pathlib import Path
 
@@ -103,7 +104,7 @@ def test_a_name_like_a_runtimes_is_the_programs_own(flags):
 
 
 def test_an_openmp_region_is_one_group_in_any_thread_and_from_either_compiler():
-    if not Path(live.run("clang", "-print-file-name=include/omp.h").strip()).is_file():
+    if subprocess.run(["clang", "-E", "-"], input=b"#include <omp.h>", capture_output=True, check=False).returncode:
         live.lacking("libomp-dev")
     Path("cores").mkdir()
     for compiler in ["gcc", "clang"]:

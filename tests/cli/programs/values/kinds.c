@@ -33,7 +33,7 @@ struct pair {
     long first, second;
 };
 
-int *volatile nowhere;
+volatile int *volatile nowhere;
 volatile long seed = 7;
 volatile double real_seed = 1.5;
 
