@@ -318,6 +318,12 @@ static void add_labels(json_object *event, json_object *report)
     json_set(tags, "arch", tag(json_get_text(json_get(report, "process"), "arch"), ""));
     json_set(tags, "signal", tag(json_get_text(crash, "signal"), ""));
     json_set(tags, "cause", tag(json_get_text(crash, "cause"), ""));
+
+    json_object *container = json_get(report, "container");
+    json_set(tags, "container", tag(json_get_text(container, "name"), ""));
+    json_set(tags, "image", tag(json_get_text(container, "image"), ""));
+    json_set(tags, "pod", tag(json_get_text(container, "pod"), ""));
+    json_set(tags, "namespace", tag(json_get_text(container, "namespace"), ""));
 }
 
 static void add_extra(json_object *extra, json_object *report, size_t threads_kept)

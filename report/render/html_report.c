@@ -65,9 +65,11 @@ static void write_verdict(FILE *out, json_object *report)
            phrase_command_end(report), json_get_text(process, "arch"));
     if (number_in(process, "pid"))
         markup(out, ", pid %ld", number_in(process, "pid"));
-    struct sentence host = phrase_context(report);
+    struct sentence host = phrase_context(report), container = phrase_container(report);
     if (*host.text)
         markup(out, "<dt>Host<dd>%s", host.text);
+    if (*container.text)
+        markup(out, "<dt>Container<dd>%s", container.text);
     markup(out, "<dt>Signature<dd><code>%s</code></dl>\n",
            json_get_text(json_get(report, "signature"), "hash"));
     JSON_FOR_EACH (warning, warnings)

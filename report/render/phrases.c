@@ -148,19 +148,38 @@ struct sentence phrase_distinction(json_object *report)
     return sentence;
 }
 
+/* Adds to a list with commas. A text that is NULL, or that does not fit, is left out. */
+static void list_part(struct sentence *list, const char *label, const char *text)
+{
+    size_t length = strlen(list->text);
+
+    if (text && length + strlen(label) + strlen(text) + 2 < sizeof list->text)
+        sprintf(list->text + length, "%s%s%s", length ? ", " : "", label, text);
+}
+
 struct sentence phrase_context(json_object *report)
 {
     json_object *host = json_get(report, "host");
-    const char *parts[] = {json_get_text(host, "name"), json_get_text(json_get(host, "os"), "name"),
-                           json_get_text_or(report, "user_unit", json_get_text(report, "unit")),
-                           json_get(report, "container") ? "in a container" : NULL};
-    struct sentence sentence = {""};
-    size_t length = 0;
+    struct sentence list = {""};
 
-    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
-        if (parts[i] && length + strlen(parts[i]) + 2 < sizeof sentence.text)
-            length += (size_t)sprintf(sentence.text + length, "%s%s", length ? ", " : "", parts[i]);
-    return sentence;
+    list_part(&list, "", json_get_text(host, "name"));
+    list_part(&list, "", json_get_text(json_get(host, "os"), "name"));
+    list_part(&list, "", json_get_text_or(report, "user_unit", json_get_text(report, "unit")));
+    if (json_get(report, "container") && !*phrase_container(report).text)
+        list_part(&list, "", "in a container");
+    return list;
+}
+
+struct sentence phrase_container(json_object *report)
+{
+    json_object *container = json_get(report, "container");
+    struct sentence list = {""};
+
+    list_part(&list, "", json_get_text(container, "name"));
+    list_part(&list, "pod ", json_get_text(container, "pod"));
+    list_part(&list, "namespace ", json_get_text(container, "namespace"));
+    list_part(&list, "image ", json_get_text(container, "image"));
+    return list;
 }
 
 const char *phrase_end(json_object *thread)

@@ -42,6 +42,8 @@ struct sentence phrase_distinction(json_object *report);
 
 /* "web-1, Debian GNU/Linux 12, shop.service", as far as the report tells. It may be empty. */
 struct sentence phrase_context(json_object *report);
+/* "api, pod shop-7d9f, namespace prod, image shop:2.1". It may be empty. */
+struct sentence phrase_container(json_object *report);
 
 /* Why a stack stops short; NULL if it does not. */
 const char *phrase_end(json_object *thread);

@@ -65,7 +65,7 @@ static void write_heading(const struct terminal *terminal, json_object *report)
                 *signature = json_get(report, "signature");
     const char *name = phrase_program(report), *signal = json_get_text(crash, "signal");
     bool is_healthy = strcmp(json_get_text_or(crash, "cause", ""), "none") == 0;
-    struct sentence host = phrase_context(report);
+    struct sentence host = phrase_context(report), container = phrase_container(report);
     size_t thread_count = json_count(json_get(report, "threads"));
 
     terminal_print_line(terminal, is_healthy ? STYLE_STRONG : STYLE_ALARM, "%s: %s", name,
@@ -92,6 +92,10 @@ static void write_heading(const struct terminal *terminal, json_object *report)
     if (*host.text) {
         terminal_print(terminal, STYLE_FAINT, "  Host       ");
         terminal_print_line(terminal, STYLE_PLAIN, "%s", host.text);
+    }
+    if (*container.text) {
+        terminal_print(terminal, STYLE_FAINT, "  Container  ");
+        terminal_print_line(terminal, STYLE_PLAIN, "%s", container.text);
     }
     terminal_print(terminal, STYLE_FAINT, "  Signature  ");
     terminal_print_line(terminal, STYLE_PLAIN, "%s", json_get_text_or(signature, "hash", ""));
