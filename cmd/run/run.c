@@ -1,14 +1,12 @@
 #include "cmd/analyze/analysis.h"
 #include "cmd/batch/findings.h"
-#include "cmd/batch/saved_reports.h"
 #include "cmd/common/arguments.h"
 #include "cmd/common/command.h"
 #include "cmd/common/messages.h"
 #include "cmd/common/rules_option.h"
-#include "cmd/run/program_traits.h"
+#include "cmd/run/results.h"
 #include "cmd/run/tracer.h"
 #include "report/json_read.h"
-#include "report/render/phrases.h"
 #include "report/render/text.h"
 #include "report/shareable.h"
 #include "report/signature.h"
@@ -26,7 +24,7 @@ struct run {
     ARRAY(const char *) skipped;
     double timeout;
     char **command;
-    bool failed;
+    struct results results;
 };
 
 enum { TIMEOUT = 0x300, SKIP };
@@ -94,21 +92,22 @@ static void report_mark_as_hang(json_object *report)
 
 /* This runs in a child, so that the tracer outlives whatever the analysis meets. */
 static bool write_report(struct run *self, struct inquest_process *process,
-                         const struct stopped_threads *stopped, bool crashed, FILE *out)
+                         const struct stopped_threads *stopped, const struct capture *capture,
+                         FILE *out)
 {
     AUTO_JSON json_object *report = analysis_live_report(&self->analysis, process, stopped);
     struct terminal terminal = terminal_for(stderr);
-    char source[256];
 
     if (!report)
         return false;
-    if (!crashed)
+    if (capture->reason == CAPTURE_HANG)
         report_mark_as_hang(report);
-    snprintf(source, sizeof source, "%.200s (pid %d)", phrase_program(report), stopped->pid);
-    json_set_text(report, "source", source);
-    json_set_flag(json_get(report, "process"), "privileged",
-                  program_traits_of(stopped->pid, "").is_privileged);
+    if (capture->amend && !capture->amend(capture, process, report))
+        return fputs("{}", out) >= 0 && fflush(out) == 0;
+    bool is_logged = results_on_analysed(&self->results, capture, process, report);
     json_write(out, report);
+    if (!is_logged)
+        return fflush(out) == 0;
 
     /* Standard error is a CI log, which many can read. There are values only if they were asked
      * for. */
@@ -124,11 +123,11 @@ static bool write_report(struct run *self, struct inquest_process *process,
 /* The report comes through a pipe, since a limit on the size of files holds for those in memory
  * too. */
 static json_object *report_from_child(struct run *self, const struct stopped_threads *stopped,
-                                      bool crashed, struct inquest_error *error)
+                                      const struct capture *capture, struct inquest_error *error)
 {
     AUTO_PROCESS struct inquest_process *process =
         inquest_open_stopped(self->analysis.session, stopped->pid, stopped->threads.items,
-                             stopped->threads.count, crashed, error);
+                             stopped->threads.count, capture->reason == CAPTURE_CRASH, error);
     int channel[2] = {-1, -1};
 
     if (!process)
@@ -136,8 +135,9 @@ static json_object *report_from_child(struct run *self, const struct stopped_thr
     pid_t child = pipe2(channel, O_CLOEXEC) == 0 ? fork() : -1;
     close(channel[child != 0]);
     if (child == 0) {
+        results_on_reading(&self->results, capture);
         FILE *out = fdopen(channel[1], "w");
-        bool reported = out && write_report(self, process, stopped, crashed, out);
+        bool reported = out && write_report(self, process, stopped, capture, out);
         inquest_session_save(self->analysis.session);
         _exit(reported ? EXIT_SUCCESS : EXIT_FAILURE);
     }
@@ -162,21 +162,25 @@ static void add_failure(struct run *self, pid_t pid, const char *program, const 
     tally_add_failure(&self->findings.tally, name, text);
 }
 
-static void on_process_stopped(void *context, const struct stopped_threads *stopped, bool crashed)
+static void on_process_stopped(void *context, struct capture *capture,
+                               const struct stopped_threads *stopped)
 {
     struct run *self = context;
     struct inquest_error error = {.message = "its files cannot be looked for"};
+
+    if (!results_on_held(&self->results, capture))
+        return;
     /* A session for each, since the command may have rebuilt a program since the last. */
     AUTO_JSON json_object *report =
-        analysis_start(&self->analysis) ? report_from_child(self, stopped, crashed, &error) : NULL;
+        analysis_start(&self->analysis) ? report_from_child(self, stopped, capture, &error) : NULL;
 
     analysis_stop(&self->analysis);
     if (!report)
-        return add_failure(self, stopped->pid, NULL, crashed ? "it crashed" : "it hung",
+        return add_failure(self, stopped->pid, NULL,
+                           capture->reason == CAPTURE_HANG ? "it hung" : "it crashed",
                            error.message);
-    tally_add_report(&self->findings.tally, report);
-    self->failed |=
-        !saved_report_write(&self->findings, report, json_get_text_or(report, "source", ""), NULL);
+    if (json_object_object_length(report))
+        results_add(&self->results, capture, report);
 }
 
 static void on_crash_without_report(void *context, pid_t pid, const char *program, int number,
@@ -187,6 +191,11 @@ static void on_crash_without_report(void *context, pid_t pid, const char *progra
     if (number)
         snprintf(what, sizeof what, "it died of SIG%s", sigabbrev_np(number));
     add_failure(context, pid, program, what, why);
+}
+
+static void on_executed(void *context, pid_t pid)
+{
+    results_on_exec(&((struct run *)context)->results, pid);
 }
 
 static bool skips(void *context, const char *program)
@@ -235,12 +244,13 @@ static void note_ending(struct run *self, struct tracer_result result)
 
 static int run(struct run *self)
 {
-    struct tracer_hooks hooks = {self, on_process_stopped, on_crash_without_report, skips,
-                                 on_unwatched};
+    struct tracer_hooks hooks = {self,  on_executed, on_process_stopped, on_crash_without_report,
+                                 skips, on_unwatched};
     struct tracer_result result = {.exit_status = EXIT_FAILURE};
     struct findings *findings = &self->findings;
     bool written;
 
+    self->results = (struct results){findings, &self->analysis.rules};
     findings->values = self->analysis.values;
     if (!findings_check_outputs(findings, self->command))
         return EXIT_FAILURE;
@@ -249,6 +259,7 @@ static int run(struct run *self)
         result = tracer_run(self->command, self->timeout, &hooks);
     if (result.timed_out)
         complain("the command was ended after %g s", self->timeout);
+    results_finish(&self->results);
     note_ending(self, result);
 
     /* The command may have made a program where an output is to go. */
@@ -258,7 +269,7 @@ static int run(struct run *self)
         return result.timed_out ? EXIT_TIMED_OUT : result.exit_status;
     if (summary_has_new_bugs(summary) || json_count(json_get(summary, "failures")))
         return EXIT_CRASHES_FOUND;
-    if (!written || self->failed)
+    if (!written || self->results.failed)
         return EXIT_FAILURE;
     if (!summary_fails_gate(summary))
         return EXIT_SUCCESS;

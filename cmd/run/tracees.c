@@ -41,3 +41,9 @@ const char *program_of(pid_t pid, char path[PATH_MAX])
         snprintf(path, PATH_MAX, "process %d", pid);
     return path;
 }
+
+long read_system_call(pid_t tid, char *line, int size)
+{
+    AUTO_FILE FILE *file = proc_open(tid, "syscall");
+    return file && fgets(line, size, file) && strchr(line, ' ') ? strtol(line, NULL, 10) : -1;
+}

@@ -39,3 +39,6 @@ void tracees_deinit(struct tracees *tracees);
 
 /* The path of what a process runs; or its name, if the path cannot be read. */
 const char *program_of(pid_t pid, char path[PATH_MAX]);
+
+/* The number of the call that a thread is in, or -1. `line` gets its arguments, sp and pc too. */
+long read_system_call(pid_t tid, char *line, int size);

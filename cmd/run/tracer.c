@@ -2,6 +2,7 @@
 
 #include "cmd/common/messages.h"
 #include "cmd/run/detach_policy.h"
+#include "cmd/run/sanitizer_exit.h"
 #include "lib/base/cleanup.h"
 #include "lib/process/proc.h"
 
@@ -16,7 +17,6 @@
 #include <sys/wait.h>
 
 enum { EXIT_NOT_RUNNABLE = 126, EXIT_NOT_FOUND = 127, EXIT_BY_SIGNAL = 128 };
-enum { EXIT_BY_THREAD_SANITIZER = 66 };
 enum { SYSTEM_CALL_STOP = SIGTRAP | 0x80 };
 
 /* What is still there when the command ends may be about to exit, or to crash. */
@@ -117,17 +117,6 @@ static pid_t launch(char *const *command)
     return traced ? child : -1;
 }
 
-static void stop_and_report(struct tracer *tracer, pid_t pid, pid_t crashed_thread)
-{
-    CLEANUP(stopped_threads_deinit) struct stopped_threads stopped;
-
-    stopped_threads_from_tracee(&stopped, pid, crashed_thread);
-    tracee_for(&tracer->tracees, pid)->state = TRACEE_REPORTED;
-    ARRAY_FOR_EACH (tid, &stopped.threads)
-        tracee_for(&tracer->tracees, *tid)->state = TRACEE_REPORTED;
-    tracer->hooks->process_stopped(tracer->hooks->context, &stopped, crashed_thread);
-}
-
 static bool is_fault(pid_t tid)
 {
     siginfo_t info;
@@ -158,7 +147,7 @@ static void on_delivery(struct tracer *tracer, pid_t tid, int number)
     bool is_init = status.own_tgid == 1;
     if (!status.tgid || status.handled & 1ull << (number - 1) || (is_init && !is_fault(tid)))
         return;
-    stop_and_report(tracer, status.tgid, tid);
+    capture_process(&tracer->tracees, (struct capture){CAPTURE_CRASH, status.tgid, tid});
     if (is_init)
         end_namespace_init(tracer, tid, number);
 }
@@ -171,37 +160,8 @@ static void on_exec(struct tracer *tracer, pid_t pid)
     /* A thread takes its leader's id in execve, and no death tells of the end of its own. */
     if (ptrace(PTRACE_GETEVENTMSG, pid, NULL, &former_tid) == 0 && (pid_t)former_tid != pid)
         tracee_for(&tracer->tracees, (pid_t)former_tid)->state = TRACEE_GONE;
+    tracer->hooks->executed(tracer->hooks->context, pid);
     detach_policy_on_exec(&tracer->tracees, pid);
-}
-
-/* The number of the call that a thread is in, or -1. `line` gets its arguments, sp and pc too. */
-static long read_system_call(pid_t tid, char *line, int size)
-{
-    AUTO_FILE FILE *file = proc_open(tid, "syscall");
-    return file && fgets(line, size, file) && strchr(line, ' ') ? strtol(line, NULL, 10) : -1;
-}
-
-/* A sanitizer ends a faulty program with an exit status, not with a signal. It makes that system
- * call itself, whereas the program's own exit goes through libc. Only sanitized builds stop here.
- */
-static void on_thread_exit(const struct tracer_hooks *hooks, struct tracee *tracee, pid_t tid)
-{
-    char line[256] = "", program[PATH_MAX];
-    unsigned long status = 0;
-
-    ptrace(PTRACE_GETEVENTMSG, tid, NULL, &status);
-    if (!WIFEXITED(status) || !WEXITSTATUS(status) || tracee->state == TRACEE_REPORTED ||
-        read_system_call(tid, line, sizeof line) != SYS_exit_group)
-        return;
-    if (WEXITSTATUS(status) == EXIT_BY_THREAD_SANITIZER ||
-        (!tracee->traits.bypasses_libc &&
-         program_is_outside_libc(tid, strtoull(strrchr(line, ' '), NULL, 16))))
-        hooks->crash_without_report(hooks->context, proc_status(tid).tgid, program_of(tid, program),
-                                    0, "that takes abort_on_error=1 among the sanitizer's options");
-    else if (!tracee->traits.checks_leaks)
-        hooks->unwatched(
-            hooks->context, program_of(tid, program), UNWATCHED_FOR_A_TRACER,
-            "it failed, and a finding that its sanitizer only printed would not have been seen");
 }
 
 static void on_stop(struct tracer *tracer, pid_t tid, int status)
@@ -223,7 +183,7 @@ static void on_stop(struct tracer *tracer, pid_t tid, int status)
     else if (event == PTRACE_EVENT_EXEC)
         on_exec(tracer, tid);
     else if (event == PTRACE_EVENT_EXIT)
-        on_thread_exit(tracer->hooks, tracee, tid);
+        sanitizer_exit_on_thread_exit(&tracer->tracees, tid);
 
     if (event == PTRACE_EVENT_STOP && number != SIGTRAP)
         ptrace(PTRACE_LISTEN, tid, NULL, NULL); /* job control has stopped it */
@@ -298,7 +258,7 @@ static void report_and_kill_hung(struct tracer *tracer)
     ARRAY_FOR_EACH (pid, &processes) {
         struct proc_status status = proc_status(*pid);
         if ((status.state != 'Z' || status.threads > 1) && !only_waits_for_children(*pid, status))
-            stop_and_report(tracer, *pid, 0);
+            capture_process(&tracer->tracees, (struct capture){CAPTURE_HANG, *pid});
     }
     kill_tree(tracer->root);
     ARRAY_FOR_EACH (pid, &processes)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cmd/analyze/stopped_threads.h"
+#include "cmd/run/capture.h"
 
 enum unwatched_cause {
     UNWATCHED_ON_REQUEST,
@@ -13,9 +14,10 @@ enum unwatched_cause {
 
 struct tracer_hooks {
     void *context;
-    /* The process is stopped during the call. If it `crashed`, its first thread has the signal.
-     */
-    void (*process_stopped)(void *context, const struct stopped_threads *stopped, bool crashed);
+    void (*executed)(void *context, pid_t pid);
+    /* The process is stopped during the call. */
+    void (*process_stopped)(void *context, struct capture *capture,
+                            const struct stopped_threads *stopped);
     /* It crashed and could not be caught. `signal` is 0 if its sanitizer ended it, and `program` is
      * NULL if that is not known. */
     void (*crash_without_report)(void *context, pid_t pid, const char *program, int signal,

@@ -1,0 +1,34 @@
+/* What becomes of each capture on its way to the outputs. The functions are in the order of their
+ * calls. */
+#pragma once
+
+#include "cmd/batch/findings.h"
+#include "cmd/run/capture.h"
+
+struct results {
+    struct findings *findings;
+    const struct rules *rules;
+    bool failed; /* a report could not be saved */
+};
+
+/* In the tracer, for each process that has just started a program. */
+void results_on_exec(struct results *results, pid_t pid);
+
+/* In the tracer, while the process is stopped and its ancestors are as they were. Everything else
+ * waits, so it must be quick. It may add to the capture's facts. False leaves the process unread.
+ */
+bool results_on_held(struct results *results, struct capture *capture);
+
+/* In a worker process, while the process is still stopped. What this adds to the facts reaches
+ * results_on_analysed() only. */
+void results_on_reading(const struct results *results, const struct capture *capture);
+
+/* In a worker process, before the report is printed. False keeps it out of the log. */
+bool results_on_analysed(const struct results *results, const struct capture *capture,
+                         struct inquest_process *process, json_object *report);
+
+/* In the tracer. The caller keeps its references. */
+void results_add(struct results *results, const struct capture *capture, json_object *report);
+
+/* After the command has ended and the last report has been added, and before the outputs. */
+void results_finish(struct results *results);
