@@ -186,16 +186,10 @@ static bool restart(struct members *members)
 
 static bool make_copy(struct members *members)
 {
-    const void *bytes;
+    bool is_whole = content_copy(members->content, &members->copy, &members->failure);
 
-    for (size_t size; !members->copy.stopped && (size = content_next(members->content, &bytes));
-         members->size += size)
-        spill_file_write(&members->copy, members->size, bytes, size);
-    if (members->copy.stopped)
-        return error_set(&members->failure, INQUEST_ERROR_LIMIT,
-                         "this is %s that must be copied to be read, but %s",
-                         members->content->format.description, members->copy.stopped);
-    return content_verify(members->content, 0, &members->failure);
+    members->size = members->copy.end;
+    return is_whole;
 }
 
 bool members_open(struct members *members, struct content *content, int fd,
@@ -251,6 +245,11 @@ const char *members_name(const struct members *members)
 uint64_t members_size(const struct members *members)
 {
     return members->entry ? (uint64_t)MAX(archive_entry_size(members->entry), 0) : 0;
+}
+
+time_t members_modified(const struct members *members)
+{
+    return archive_entry_mtime(members->entry);
 }
 
 enum member_kind members_kind(const struct members *members)

@@ -3,7 +3,17 @@
 #pragma once
 
 #include "cmd/batch/content.h"
-#include "lib/input/spill_file.h"
+
+#include <time.h>
+
+/* Limits against archive bombs. What is inside the archives within an archive may be this much
+ * larger than they are. */
+enum {
+    MAX_DEPTH = 4,
+    FREE_EXPANSION = 256 << 20,
+    MAX_EXPANSION_RATIO = 1000,
+    LEAST_MEMBER_COST = 16 << 10,
+};
 
 struct members {
     struct content *content;
@@ -41,6 +51,8 @@ const char *members_name(const struct members *members);
 enum member_kind members_kind(const struct members *members);
 /* As the archive states it; 0 if it does not. */
 uint64_t members_size(const struct members *members);
+/* 0 if the archive does not say. */
+time_t members_modified(const struct members *members);
 /* Is every entry listed at the start, so that zeros in place of the rest break nothing? */
 bool members_hide_zeroed_end(const struct members *members);
 bool members_have_checksums(const struct members *members);

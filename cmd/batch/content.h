@@ -3,6 +3,7 @@
 
 #include "lib/input/identify.h"
 #include "lib/input/source.h"
+#include "lib/input/spill_file.h"
 
 struct content {
     struct inquest_reader reader; /* it must be able to rewind */
@@ -26,3 +27,21 @@ size_t content_next(struct content *content, const void **bytes);
 /* Reads on by about `limit` bytes at most, so that checksums are verified. False if the bytes are
  * damaged or cut short. */
 bool content_verify(struct content *content, uint64_t limit, struct inquest_error *error);
+
+/* For content that is still at its start: is it an ELF program, library or debug file? */
+bool content_is_binary(const struct content *content, const char *path);
+
+/* Writes the rest to an empty temporary file, whose `end` is then the size. */
+bool content_copy(struct content *content, struct spill_file *copy, struct inquest_error *error);
+
+/* Reads a plain file, and can rewind. */
+struct file_reader {
+    int fd;
+    _Atomic uint64_t *heartbeat;
+    uint64_t position;
+};
+struct inquest_reader file_reader(struct file_reader *file);
+
+/* Copies a pipe, as it is, to a temporary file that only the room on its disk limits. Returns the
+ * descriptor, or -1. */
+int pipe_copy(int fd, struct inquest_error *error);

@@ -6,15 +6,6 @@
 #include <sys/param.h>
 #include <xxhash.h>
 
-/* Limits against archive bombs. Cores are not counted towards the expansion, since they are mostly
- * zeros. */
-enum {
-    MAX_DEPTH = 4,
-    FREE_EXPANSION = 256 << 20,
-    MAX_EXPANSION_RATIO = 1000,
-    LEAST_MEMBER_COST = 16 << 10,
-};
-
 struct nesting {
     struct worker *worker;
     size_t members_from;     /* in the path */
@@ -26,6 +17,7 @@ struct nesting {
 static void read_entry(struct nesting *nesting, const struct item *archive,
                        struct members *members);
 
+/* Cores are not counted, since they are mostly zeros. */
 static void count_expansion(struct nesting *nesting, uint64_t size)
 {
     if (nesting->depth > 1 && size > nesting->expansion_left)

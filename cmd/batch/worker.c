@@ -16,26 +16,11 @@ enum { REPLACEMENT_KIB = 144 << 10, MAX_IDLE_MILLISECONDS = 2000 };
 struct open_file {
     struct worker *worker;
     struct item item;
-    uint64_t size, position;
+    uint64_t size;
+    struct file_reader bytes;
     struct content content;
     struct members members;
 };
-
-static ssize_t read_file(void *context, void *buffer, size_t size)
-{
-    struct open_file *file = context;
-    ssize_t got = pread(file->item.fd, buffer, size, (off_t)file->position);
-
-    file->position += got > 0 ? (uint64_t)got : 0;
-    file->worker->slot->heartbeat++;
-    return got;
-}
-
-static bool rewind_file(void *context)
-{
-    ((struct open_file *)context)->position = 0;
-    return true;
-}
 
 /* Makes the file this worker's assignment. */
 static bool file_open(struct open_file *file, struct worker *worker, size_t index,
@@ -43,7 +28,7 @@ static bool file_open(struct open_file *file, struct worker *worker, size_t inde
 {
     struct assignment *assignment = worker->assignment;
     const char *path = worker->batch->files.items[index];
-    struct inquest_reader reader = {file, read_file, rewind_file};
+    struct inquest_reader reader = file_reader(&file->bytes);
     struct stat status;
 
     assignment->file = index;
@@ -55,6 +40,7 @@ static bool file_open(struct open_file *file, struct worker *worker, size_t inde
 
     *file = (struct open_file){
         worker, {reader, path, open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)}, .content = {reader}};
+    file->bytes = (struct file_reader){file->item.fd, &worker->slot->heartbeat};
     if (file->item.fd < 0 || fstat(file->item.fd, &status) != 0)
         return error_set(error, INQUEST_ERROR_SYSTEM, "%m");
     file->size = (uint64_t)status.st_size;

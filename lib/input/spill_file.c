@@ -18,7 +18,7 @@ void spill_file_provide(int fd)
     provided_fd = fd;
 }
 
-static int create_file(void)
+int temporary_file_create(void)
 {
     if (provided_fd >= 0)
         return take_fd(&provided_fd);
@@ -43,9 +43,9 @@ static const char *check_room(struct spill_file *spill, uint64_t end)
 {
     struct statvfs disk;
 
-    if (spill->written >= MAX_SIZE || !is_within_file_limit(end))
+    if ((spill->written >= MAX_SIZE && !spill->is_unlimited) || !is_within_file_limit(end))
         return "the temporary file reached its size limit";
-    if (spill->fd < 0 && (spill->fd = create_file()) < 0)
+    if (spill->fd < 0 && (spill->fd = temporary_file_create()) < 0)
         return "no temporary file could be made (set TMPDIR)";
     if (spill->written < spill->checked)
         return NULL;
