@@ -111,10 +111,11 @@ static void add_first(struct database_writer *writer, const struct submission *n
 }
 
 /* The time and the host stay: those of a re-symbolised report may be the symboliser's. */
-static void replace(struct database_writer *writer, json_object *old, const struct submission *new)
+void database_writer_replace(struct database_writer *writer, int64_t occurrence,
+                             const struct submission *new)
 {
     struct database *database = &writer->database;
-    int64_t group = place(writer, new), occurrence = json_get_number(old, "number");
+    int64_t group = place(writer, new);
 
     database_run(database, "DELETE FROM reports WHERE occurrence = ?", VALUES(NUMBER(occurrence)));
     regroup_move(database, occurrence, group);
@@ -138,7 +139,7 @@ static enum write_result apply(struct database_writer *writer, const struct subm
         return WRITE_ADDED;
     }
     if (new->richness > json_get_number(old, "richness")) {
-        replace(writer, old, new);
+        database_writer_replace(writer, json_get_number(old, "number"), new);
         return WRITE_REPLACED;
     }
     /* A storm's count can grow after its report has been sent. */
@@ -221,23 +222,40 @@ static int expire_some(struct database_writer *writer)
                                               VALUES(NUMBER(writer->retention.per_group))));
 }
 
-bool database_writer_maintain(struct database_writer *writer)
+bool database_writer_transact(struct database_writer *writer,
+                              void (*work)(struct database_writer *writer, void *context),
+                              void *context, struct inquest_error *error)
 {
-    struct inquest_error error;
-
     pthread_mutex_lock(&writer->lock);
     while (writer->is_writing)
         pthread_cond_wait(&writer->idle, &writer->lock);
-    bool regroups = writer->is_regrouping;
+    bool was_regrouping = writer->is_regrouping;
     database_begin(&writer->database);
-    bool has_more = regroups ? regroup_some(&writer->database, writer->rules, regroup_seconds)
-                             : expire_some(writer);
-    bool done = database_end(&writer->database, &error);
-    writer->is_regrouping = regroups && (has_more || !done);
+    work(writer, context);
+    bool is_stored = database_end(&writer->database, error);
+    if (!is_stored)
+        writer->is_regrouping = was_regrouping;
     pthread_mutex_unlock(&writer->lock);
-    if (!done)
-        complain("cannot %s reports: %s", regroups ? "regroup" : "remove old", error.message);
-    return done && (has_more || regroups);
+    return is_stored;
+}
+
+static void maintain_some(struct database_writer *writer, void *has_more)
+{
+    *(bool *)has_more = writer->is_regrouping || expire_some(writer);
+    if (writer->is_regrouping)
+        writer->is_regrouping = regroup_some(&writer->database, writer->rules, regroup_seconds);
+}
+
+bool database_writer_maintain(struct database_writer *writer)
+{
+    struct inquest_error error;
+    bool has_more;
+
+    if (database_writer_transact(writer, maintain_some, &has_more, &error))
+        return has_more;
+    complain("cannot %s reports: %s", writer->is_regrouping ? "regroup" : "remove old",
+             error.message);
+    return false;
 }
 
 bool database_writer_is_failing(struct database_writer *writer)

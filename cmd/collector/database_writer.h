@@ -37,6 +37,14 @@ enum write_result database_writer_add(struct database_writer *writer,
                                       const struct submission *submission,
                                       struct inquest_error *error);
 
+/* Runs `work` in a transaction of its own. True once that is on the disk. */
+bool database_writer_transact(struct database_writer *writer,
+                              void (*work)(struct database_writer *writer, void *context),
+                              void *context, struct inquest_error *error);
+/* Within such work: stores another report of a crash, and moves the crash to that one's group. */
+void database_writer_replace(struct database_writer *writer, int64_t occurrence,
+                             const struct submission *submission);
+
 /* Does some of the regrouping that is waiting, or else removes some of what retention no longer
  * allows: a report must be signed again before it goes. True if there may be more. */
 bool database_writer_maintain(struct database_writer *writer);

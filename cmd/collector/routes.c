@@ -20,46 +20,62 @@ static void serve_icon(struct request *request)
 }
 
 static const struct route routes[] = {
-    {REPORTS_PATH, 0, RIGHT_SUBMIT, false, intake_receive},
-    {REPORTS_PATH "/", ID_LENGTH, RIGHT_READ, false, serve_report},
-    {"/api/v1/groups", 0, RIGHT_READ, false, serve_group_list},
-    {"/api/v1/groups/", HASH_LENGTH, RIGHT_READ, false, serve_group},
-    {"/", 0, RIGHT_READ, true, serve_group_list},
-    {"/groups/", HASH_LENGTH, RIGHT_READ, true, serve_group},
-    {"/reports/", ID_LENGTH, RIGHT_READ, true, serve_report},
-    {STYLE_URL, 0, RIGHT_NONE, false, serve_style},
-    {"/favicon.ico", 0, RIGHT_NONE, false, serve_icon},
-    {"/healthz", 0, RIGHT_NONE, false, monitoring_health},
-    {"/metrics", 0, RIGHT_READ_COUNTS, false, monitoring_metrics},
+    {"POST", REPORTS_PATH, 0, RIGHT_SUBMIT, false, intake_receive, intake_admit},
+    {"GET", REPORTS_PATH "/", ID_LENGTH, RIGHT_READ, false, serve_report},
+    {"GET", "/api/v1/groups", 0, RIGHT_READ, false, serve_group_list},
+    {"GET", "/api/v1/groups/", HASH_LENGTH, RIGHT_READ, false, serve_group},
+    {"GET", "/", 0, RIGHT_READ, true, serve_group_list},
+    {"GET", "/groups/", HASH_LENGTH, RIGHT_READ, true, serve_group},
+    {"GET", "/reports/", ID_LENGTH, RIGHT_READ, true, serve_report},
+    {"GET", STYLE_URL, 0, RIGHT_NONE, false, serve_style},
+    {"GET", "/favicon.ico", 0, RIGHT_NONE, false, serve_icon},
+    {"GET", "/healthz", 0, RIGHT_NONE, false, monitoring_health},
+    {"GET", "/metrics", 0, RIGHT_READ_COUNTS, false, monitoring_metrics},
 };
 
-static const struct route *find(const char *path)
+static bool has_path(const struct route *route, const char *path)
+{
+    return strncmp(path, route->path, strlen(route->path)) == 0 &&
+           is_hex(path + strlen(route->path), route->hex_digits);
+}
+
+/* With a `method` of NULL, the path's first route. */
+static const struct route *find(const char *method, const char *path)
 {
     for (const struct route *route = routes; route < routes + LENGTH(routes); route++)
-        if (strncmp(path, route->path, strlen(route->path)) == 0 &&
-            is_hex(path + strlen(route->path), route->hex_digits))
+        if (has_path(route, path) && (!method || strcmp(method, route->method) == 0))
             return route;
     return NULL;
 }
 
+static bool refuse_method(struct request *request, const char *path)
+{
+    char allowed[64] = "";
+
+    for (const struct route *route = routes; route < routes + LENGTH(routes); route++)
+        if (has_path(route, path))
+            snprintf(allowed + strlen(allowed), sizeof allowed - strlen(allowed), "%s%s%s",
+                     *allowed ? ", " : "", route->method,
+                     strcmp(route->method, "GET") == 0 ? ", HEAD" : "");
+    request_set_header(request, "Allow", allowed);
+    return request_fail(request, MHD_HTTP_METHOD_NOT_ALLOWED,
+                        "this address takes %s; reports are POSTed to " REPORTS_PATH, allowed);
+}
+
 bool route_choose(struct request *request, const char *method, const char *path)
 {
-    const struct route *route = find(path);
     bool is_get = strcmp(method, "GET") == 0 || strcmp(method, "HEAD") == 0;
+    const struct route *route = find(is_get ? "GET" : method, path);
+    const struct route *nearest = route ?: find(NULL, path);
 
     request->route = route;
-    request->wants_page = is_get && (route ? route->is_page : strncmp(path, "/api/", 5) != 0);
-    if (!access_check(request, route ? route->right : RIGHT_NONE))
+    request->wants_page = route ? route->is_page : is_get && strncmp(path, "/api/", 5) != 0;
+    if (!access_check(request, nearest ? nearest->right : RIGHT_NONE))
         return false;
-    if (!route)
+    if (!nearest)
         return request_fail(request, MHD_HTTP_NOT_FOUND, "there is nothing at this address");
-
-    bool submits = route->right == RIGHT_SUBMIT;
-    if (submits ? strcmp(method, "POST") != 0 : !is_get) {
-        request_set_header(request, "Allow", submits ? "POST" : "GET, HEAD");
-        return request_fail(request, MHD_HTTP_METHOD_NOT_ALLOWED, "this address takes %s",
-                            submits ? "POST" : "GET; reports are POSTed to " REPORTS_PATH);
-    }
+    if (!route)
+        return refuse_method(request, path);
     memcpy(request->hash_or_id, path + strlen(route->path), route->hex_digits);
-    return !submits || intake_admit(request);
+    return !route->admit || route->admit(request);
 }

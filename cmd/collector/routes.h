@@ -4,11 +4,14 @@
 #include "cmd/collector/access.h"
 
 struct route {
+    const char *method; /* GET stands for HEAD too */
     const char *path;
     size_t hex_digits; /* that follow the path */
     enum right right;
     bool is_page;
     void (*serve)(struct request *request);
+    /* Only a route that has this reads a body. It checks the headers first, and may fail. */
+    bool (*admit)(struct request *request);
 };
 
 /* Sets the request's route, or fails it. No body has been read yet. */

@@ -56,8 +56,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     if (!*size)
         return finish(request, deadline);
     /* Bytes that are thrown away earn no time. */
-    if (!request->status && request->route->right == RIGHT_SUBMIT &&
-        request_append(request, data, *size))
+    if (!request->status && request->route->admit && request_append(request, data, *size))
         deadline_credit(deadline, *size);
     *size = 0;
     return MHD_YES;
