@@ -11,15 +11,15 @@ CONTAINER = {"runtime": "containerd", "name": "<api>", "pod": "shop-7d9f", "name
 
 def test_text_and_html():
     [path] = save(Path(), sample(container=CONTAINER))
-    text = inquest("analyze", path).stdout
+    text = inquest("analyze", path).stdout.decode()
     assert "  Container  <api>, pod shop-7d9f, namespace prod, image shop:2.1\n" in text
     assert "in a container" not in text
-    inquest("analyze", "--html", "page.html", path)
-    assert "<dd>&lt;api&gt;, pod shop-7d9f, namespace prod, image shop:2.1" in Path("page.html").read_text()
+    inquest("batch", "--html", "page.html", path)
+    assert "<dd>&#60;api&#62;, pod shop-7d9f, namespace prod, image shop:2.1" in Path("page.html").read_text()
 
 
 def test_a_container_of_which_nothing_is_known():
-    text = inquest("analyze", *save(Path(), sample(container={"runtime": "lxc"}))).stdout
+    text = inquest("analyze", *save(Path(), sample(container={"runtime": "lxc"}))).stdout.decode()
     assert "in a container" in text and "Container" not in text
 
 
