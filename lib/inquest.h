@@ -559,6 +559,34 @@ void inquest_each_tail_call(struct inquest_session *session, const struct inques
                                           const struct inquest_location *location),
                             void *context);
 
+/* As a named frame's `is_internal`, for one of the locations that inquest_name_place() gave, by its
+ * index. It knows Go's code only. */
+bool inquest_place_is_internal(struct inquest_session *session, const struct inquest_place *place,
+                               size_t index);
+
+/* A crash as a report records it: registers and stack, but no memory. */
+struct inquest_record {
+    const char *arch;
+    bool big_endian;
+    struct inquest_signal signal;         /* goes by its names, not its number */
+    const struct inquest_module *modules; /* only the path, build-id, start and end count */
+    size_t module_count;
+    /* From the one that the signal struck. Only the pc and the trust count. */
+    const struct inquest_frame *frames;
+    size_t frame_count;
+    const struct inquest_fault *fault; /* what the core showed of it; may be NULL */
+    const char *summary;               /* what was said of it with no trail */
+    void *context;                     /* passed to the callbacks */
+    /* A register of the first frame, by the name that inquest_each_register() gives it. */
+    bool (*read_register)(void *context, const char *name, uint64_t *value);
+};
+
+/* Follows the bad value as far as the code and the registers show. If an instruction is shown to
+ * have faulted, `visit` is lent the fault and a new summary. */
+void inquest_explain_record(struct inquest_session *session, const struct inquest_record *record,
+                            void (*visit)(void *context, const struct inquest_fault *fault,
+                                          const char *summary));
+
 /* What shows a source file to be the one that was compiled, weakest first. */
 enum inquest_source_evidence {
     INQUEST_SOURCE_NONE,

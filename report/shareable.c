@@ -92,6 +92,7 @@ static const struct field fault_fields[] = {
     {"operand", ALWAYS},
     {"register", ALWAYS},
     {"target", ALWAYS},
+    {"without_memory", ALWAYS},
     {"trail", ALWAYS,
      FIELDS({"function", ALWAYS}, {"expression", ALWAYS}, {"file", ALWAYS}, {"line", ALWAYS},
             {"earlier", ALWAYS})},

@@ -2,6 +2,7 @@
 #include "lib/api/handles.h"
 
 #include "lib/frames/tail_calls.h"
+#include "lib/runtimes/go/internal_code.h"
 
 #include <sys/param.h>
 
@@ -11,25 +12,43 @@ static bool accept_binary(struct file_query *query, const struct elf_file *file)
            (elf_file_section(file, ".text") || query_refuse(query, "has no code"));
 }
 
-static struct image *find_image(struct inquest_session *session, const char *path,
-                                const char *build_id)
+static struct image *seek_image(struct inquest_session *session, const char *path,
+                                const char *build_id, bool may_fetch)
 {
     struct finder *finder = &session->finder;
     struct warnings ignored = {0};
     struct file_query query = {finder,   build_id,         path,         accept_binary, NULL,
                                &ignored, .role = "binary", .owner = path};
 
+    if (finder->options.executable)
+        query_path(&query, &finder->host, "%s", finder->options.executable);
+    query_path(&query, &finder->sysroot, "%s", path);
+    query_folders(&query, "");
+    if (may_fetch)
+        query_fetch(&query, INQUEST_ARTIFACT_EXECUTABLE);
+    warnings_deinit(&ignored);
+    return image_set_get(&session->images, finder, path, build_id, query.found);
+}
+
+static struct image *find_image(struct inquest_session *session, const char *path,
+                                const char *build_id)
+{
     for (struct image *image = image_set_candidates(&session->images, path); image;
          image = image->next_alike)
         if (image->build_id && strcmp(image->build_id, build_id) == 0 &&
             strcmp(image->path, path) == 0)
             return image;
-    if (finder->options.executable)
-        query_path(&query, &finder->host, "%s", finder->options.executable);
-    query_path(&query, &finder->sysroot, "%s", path);
-    query_folders(&query, "");
-    warnings_deinit(&ignored);
-    return image_set_get(&session->images, finder, path, build_id, query.found);
+    return seek_image(session, path, build_id, false);
+}
+
+/* Names seldom need the binary, so it is not downloaded before something does. */
+static struct image *with_binary(struct inquest_session *session, struct image *image)
+{
+    if (!image || image->binary || !image->build_id || image->binary_fetch_tried ||
+        !session->finder.options.fetch)
+        return image;
+    image->binary_fetch_tried = true;
+    return seek_image(session, image->path, image->build_id, true);
 }
 
 static struct image *image_in_use(struct inquest_session *session, const char *path)
@@ -51,10 +70,8 @@ static struct image *image_at(struct inquest_session *session, const struct inqu
                : NULL;
 }
 
-bool session_find_place(struct inquest_session *session, const struct inquest_place *place,
-                        struct code_place *found)
+static bool locate(struct image *image, const struct inquest_place *place, struct code_place *found)
 {
-    struct image *image = image_at(session, place);
     const struct elf_file *file = !image          ? NULL
                                   : image->binary ? image->binary
                                                   : image_debug_file(image);
@@ -64,6 +81,19 @@ bool session_find_place(struct inquest_session *session, const struct inquest_pl
     if (first)
         *found = (struct code_place){image, first->address - first->offset + place->offset};
     return first;
+}
+
+bool session_find_code(struct inquest_session *session, const struct inquest_place *place,
+                       struct code_place *found)
+{
+    return locate(with_binary(session, image_at(session, place)), place, found);
+}
+
+bool session_find_place(struct inquest_session *session, const struct inquest_place *place,
+                        struct code_place *found)
+{
+    return locate(image_at(session, place), place, found) ||
+           session_find_code(session, place, found);
 }
 
 static const char *describe_lack(struct image *image, const struct naming *naming)
@@ -92,6 +122,17 @@ struct inquest_build_names inquest_name_place(struct inquest_session *session,
         return (struct inquest_build_names){INQUEST_MODULE_MISSING};
     return (struct inquest_build_names){image_status(found->image), names,
                                         describe_lack(found->image, naming)};
+}
+
+bool inquest_place_is_internal(struct inquest_session *session, const struct inquest_place *place,
+                               size_t index)
+{
+    ENTER_SESSION(session);
+    struct inquest_names names;
+    struct code_place found;
+
+    return session_find_code(session, place, &found) && symbolize_call(&found, 1, &names) &&
+           index < names.count && go_location_is_internal(&found, &names.locations[index], index);
 }
 
 enum inquest_module_status

@@ -19,6 +19,10 @@ struct inquest_session {
 bool session_find_place(struct inquest_session *session, const struct inquest_place *place,
                         struct code_place *found);
 
+/* Likewise, but it downloads the binary even if there is a debug file. */
+bool session_find_code(struct inquest_session *session, const struct inquest_place *place,
+                       struct code_place *found);
+
 struct inquest_process {
     struct inquest_session *session;
     struct snapshot snapshot;

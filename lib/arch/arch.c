@@ -20,6 +20,15 @@ const struct arch *arch_for(uint16_t machine, struct byte_format format)
     return NULL;
 }
 
+const struct arch *arch_named(const char *name, bool big_endian)
+{
+    for (size_t i = 0; i < LENGTH(arches); i++)
+        if (strcmp(arches[i]->notes->arch, name) == 0 &&
+            arches[i]->notes->format.big_endian == big_endian)
+            return arches[i];
+    return NULL;
+}
+
 size_t arch_map_size(const struct arch *arch, const struct register_map *map)
 {
     size_t slots = MAX(map->pc_slot, map->status_slot) + 1u;

@@ -170,6 +170,7 @@ extern const struct arch arch_aarch64, arch_arm, arch_i386, arch_loongarch64, ar
 
 /* NULL if unsupported. */
 const struct arch *arch_for(uint16_t machine, struct byte_format format);
+const struct arch *arch_named(const char *name, bool big_endian);
 
 /* Our number for a DWARF register, or REGISTER_NONE if it is not followed. */
 static inline unsigned arch_register(const struct arch *arch, uint64_t dwarf_number)

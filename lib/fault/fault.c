@@ -60,6 +60,9 @@ const struct inquest_fault *fault_explain(const struct fault_scene *scene, bool 
         .fault = &fault};
     bool is_found = access_find(&inquiry);
 
+    if (scene->known_operand)
+        inquiry.request.subject.blamed =
+            strcmp(scene->known_operand, "index") == 0 ? BLAMED_INDEX : BLAMED_POINTER;
     if (is_found)
         describe_operands(&inquiry);
     if (is_found && with_trail && inquiry.request.graph) {

@@ -9,6 +9,8 @@ struct fault_scene {
     const struct inquest_signal *signal;
     /* The thread's machine frames, from the one that the signal struck. */
     const struct inquest_frame *frames;
+    /* For a process that is only a record: the fault's `operand`, as its core showed it. */
+    const char *known_operand;
 };
 
 /* NULL unless an instruction is shown to have raised the signal. The result lives as long as the

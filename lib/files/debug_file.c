@@ -27,12 +27,14 @@ static bool is_linked(struct debug_link link, const struct elf_file *file)
 struct debug_criteria {
     struct debug_link link;
     const char *section;
+    bool was_fetched; /* a server has a file, be it of use or not */
 };
 
 static bool accept_debug_file(struct file_query *query, const struct elf_file *file)
 {
-    const struct debug_criteria *criteria = query->context;
+    struct debug_criteria *criteria = query->context;
 
+    criteria->was_fetched |= !file->root;
     if (!elf_file_section(file, criteria->section))
         return query_refuse(query, strcmp(criteria->section, ".symtab") == 0 ? "has no symbol table"
                                                                              : "has no DWARF");
@@ -58,7 +60,7 @@ static void query_debug_link(struct file_query *query, const struct image *image
     query_beside(query, image->binary, name);
 }
 
-static struct elf_file *find_debug_file(struct image *image, const char *section, bool may_fetch)
+static struct elf_file *find_debug_file(struct image *image, const char *section, bool *may_fetch)
 {
     struct debug_criteria criteria = {read_debug_link(image), section};
     struct file_query query = {image->finder,        image->build_id,     criteria.link.name,
@@ -67,8 +69,9 @@ static struct elf_file *find_debug_file(struct image *image, const char *section
 
     query_debug_link(&query, image);
     query_folders(&query, ".debug");
-    if (may_fetch)
+    if (*may_fetch)
         query_fetch(&query, INQUEST_ARTIFACT_DEBUG_INFO);
+    *may_fetch = criteria.was_fetched;
     return query.found;
 }
 
@@ -83,10 +86,11 @@ const struct elf_file *image_debug_file(struct image *image)
         return image->debug = image->binary;
     }
 
-    image->debug = elf_file_keep(find_debug_file(image, ".debug_info", true), &image->arena);
+    bool may_fetch = true;
+    image->debug = elf_file_keep(find_debug_file(image, ".debug_info", &may_fetch), &image->arena);
     /* An unstripped copy of a program built without -g still has its names. */
     if (!image->debug && !elf_file_section(image->binary, ".symtab"))
-        image->debug = elf_file_keep(find_debug_file(image, ".symtab", false), &image->arena);
+        image->debug = elf_file_keep(find_debug_file(image, ".symtab", &may_fetch), &image->arena);
     return image->debug;
 }
 
@@ -106,13 +110,29 @@ static const char *read_debug_sup(const struct elf_file *file, struct arena *are
     return build_id_text(bytes_take(&bytes, size), arena);
 }
 
+const char *supplement_checksum(const struct elf_file *file, struct arena *arena)
+{
+    const char *path, *checksum = read_debug_sup(file, arena, &path);
+
+    return *path ? NULL : checksum;
+}
+
+const char *supplement_link(const struct elf_file *file, struct arena *arena, const char **path)
+{
+    struct bytes link = section_contents(file, ".gnu_debugaltlink", arena);
+
+    *path = bytes_string(&link);
+    const char *id = build_id_text(link, arena) ?: read_debug_sup(file, arena, path);
+    return **path ? id : NULL;
+}
+
 static bool accept_supplement(struct file_query *query, const struct elf_file *file)
 {
     struct image *image = query->context;
-    const char *path, *checksum = read_debug_sup(file, &image->arena, &path);
+    const char *checksum = supplement_checksum(file, &image->arena);
 
     return query_accept_build_id(query, file) ||
-           (checksum && !*path && strcmp(checksum, query->build_id) == 0);
+           (checksum && strcmp(checksum, query->build_id) == 0);
 }
 
 static struct elf_file *find_supplement(struct image *image, const char *id, const char *path)
@@ -141,10 +161,7 @@ const struct elf_file *image_supplement(struct image *image)
         return image->supplement;
     image->supplement_sought = true;
 
-    struct bytes link = section_contents(image->debug, ".gnu_debugaltlink", &image->arena);
-    const char *path = bytes_string(&link), *id = build_id_text(link, &image->arena);
-    if (!id)
-        id = read_debug_sup(image->debug, &image->arena, &path);
+    const char *path, *id = supplement_link(image->debug, &image->arena, &path);
     if (id && !(image->supplement = elf_file_keep(find_supplement(image, id, path), &image->arena)))
         warnings_add(&image->warnings, "missing-debug-file",
                      "%s, which holds debug information shared with %s, was not found; supply it "

@@ -15,7 +15,7 @@ struct image {
     const struct elf_file *binary; /* NULL if only the debug file was found */
     const struct elf_file *debug;  /* may be the binary itself; see image_debug_file() */
     const struct elf_file *supplement;
-    bool debug_sought, supplement_sought;
+    bool debug_sought, supplement_sought, binary_fetch_tried;
     /* From the search for its files. Each process that uses the image repeats them. */
     struct warnings warnings;
 
@@ -23,6 +23,7 @@ struct image {
     struct cfi_table *eh_frame, *debug_frame;
     struct symbol_table *symbols;
     const struct go_module *go;
+    const char *go_source_root;
     struct debug_info *debug_info;
     struct name_cache *name_cache;
     struct table namings;    /* by address */
@@ -57,6 +58,10 @@ const struct elf_file *image_debug_file(struct image *image);
 bool image_debug_file_is_intact(struct image *image);
 /* The file that dwz moved shared DWARF to, sought on first use; or NULL. */
 const struct elf_file *image_supplement(struct image *image);
+/* The build-id and path of that file, as a debug file gives them. NULL if it needs none. */
+const char *supplement_link(const struct elf_file *file, struct arena *arena, const char **path);
+/* What a DWARF 5 supplement has in place of a build-id. NULL for any other file. */
+const char *supplement_checksum(const struct elf_file *file, struct arena *arena);
 /* Its ELF symbols, read on first use. NULL when out of memory. */
 struct symbol_table *image_symbols(struct image *image);
 /* Its Go tables, read on first use. Never NULL, but empty for most images. */

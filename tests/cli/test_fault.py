@@ -25,6 +25,28 @@ def crash(program, name):
     return live.crash(program, str(functions[f"bug_{name}"] - functions["main"]))
 
 
+def steps_of(fault):
+    return {(step["function"], step["expression"], "earlier" in step) for step in fault.get("trail", [])}
+
+
+class NamedLater:
+    """Each crash again, as a stripped program's report that is named with no core at hand."""
+
+    def __init__(self, program):
+        self.program, self.traced, self.strays = program, set(), {}
+
+    def fault_of(self, name, core):
+        whole = fault_of(core, self.program)
+        live.run("eu-strip", self.program, "-o", "stripped")
+        inquest("analyze", "--json", core, "--executable", "stripped", "-o", "stored.json")
+        steps = steps_of(fault_of("stored.json", self.program))
+        if strays := steps - steps_of(whole) - {(*step[:2], True) for step in steps_of(whole)}:
+            self.strays[name] = strays
+        if steps:
+            self.traced.add(name)
+        return whole
+
+
 @pytest.fixture(scope="module")
 def optimised(tmp_path_factory):
     return live.build(C, tmp_path_factory.mktemp("faults") / "faults", "-O2", "-g")
@@ -35,24 +57,27 @@ def optimised(tmp_path_factory):
 def test_trails(source, compiler, flags):
     # At -O0, gcc 15 puts checks into operator[], and the trail then ends at that call.
     program = live.build(source, "faults", "-g", "-D_GLIBCXX_NO_ASSERTIONS", *flags.split(), compiler=compiler)
-    complaints = {bug.name: bug.complaint(fault_of(crash(program, bug.name), program))
+    later = NamedLater(program)
+    complaints = {bug.name: bug.complaint(later.fault_of(bug.name, crash(program, bug.name)))
                   for bug in faults.bugs_of(source, HOST)}
     assert {name: text for name, text in complaints.items() if text} == {}
+    assert later.strays == {} and len(later.traced) > len(complaints) / 2
 
 
 # qemu-user gives no address. Older ones write no usable core for RISC-V or s390x.
 @pytest.mark.parametrize("arch", ["aarch64", "arm", "i386", "loongarch64", "ppc64le"])
 def test_trails_on_other_architectures(arch):
     program = live.build(C, "faults", f"--target={TRIPLES.get(arch, arch + '-linux-gnu')}", "-O2", "-g", "-w",
-                         "-ffreestanding", "-nostdlib", "-static", "-fuse-ld=lld",
+                         "-ffreestanding", "-nostdlib", "-static", "-fuse-ld=lld", "-Wl,--build-id",
                          "-Wl,--unresolved-symbols=ignore-all", compiler="clang-19")
-    functions, complaints = faults.functions_of(program), {}
+    functions, complaints, later = faults.functions_of(program), {}, NamedLater(program)
     for bug in faults.bugs_of(C, arch):
         if bug.name in ("tail_call", "on_the_stack", "member_of_element", "wild_index", "in_a_switch", "null_call",
                         "divisor", "changed_after_the_load"):
             faults.set_entry(program, functions[f"bug_{bug.name}"])
-            complaints[bug.name] = bug.complaint(fault_of(live.crash_under_qemu(arch, program), program))
+            complaints[bug.name] = bug.complaint(later.fault_of(bug.name, live.crash_under_qemu(arch, program)))
     assert {name: text for name, text in complaints.items() if text} == {}
+    assert later.strays == {} and {"tail_call", "null_call"} <= later.traced
 
 
 @pytest.mark.parametrize("fixture", recorded.of_case("threads", "qemu-user-threads"), ids=str)

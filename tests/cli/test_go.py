@@ -212,7 +212,10 @@ def test_a_stored_report_gains_names(build):
     Path("report.json").write_text(json.dumps(analyze("core")))
 
     assert "runtime.raise" not in names(analyze("report.json")["threads"][0])
-    assert "runtime.raise" in names(analyze("report.json", "--search", "files")["threads"][0])
+    later, at_once = ({frame.get("function"): "internal" in frame for thread in report["threads"]
+                       for frame in thread["frames"] if "function" in frame}
+                      for report in [analyze(source, "--search", "files") for source in ["report.json", "core"]])
+    assert later["runtime.raise"] and later == later | {name: at_once[name] for name in later.keys() & at_once.keys()}
 
 
 def test_a_release_that_was_not_tested(service):

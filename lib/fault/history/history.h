@@ -45,6 +45,8 @@ struct subject {
     struct fact value; /* if something other than the registers shows it */
     enum role role;
     enum tie_break tie_break;
+    /* What an analysis that knew the mappings blamed, on the way back to the first load. */
+    enum { BLAMED_UNKNOWN, BLAMED_POINTER, BLAMED_INDEX } blamed;
 };
 
 /* A frame, as a history needs it. */
@@ -97,6 +99,7 @@ struct way {
     struct term *term; /* NULL past the end */
     enum role role;
     bool has_tie; /* it has met a sum that only `tie_break` could decide */
+    bool is_past_load;
 };
 
 static inline struct way way_start(const struct history *history)

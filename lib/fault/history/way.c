@@ -50,6 +50,27 @@ static void blame_index(const struct history *history, struct way *way, struct t
         *way = (struct way){index, ROLE_INDEX, way->has_tie};
 }
 
+static bool is_computed_from_sum(const struct term *term)
+{
+    for (; term && term->kind != TERM_LOAD; term = term_source(term))
+        if (term->kind == TERM_SUM || term->kind == TERM_DIFFERENCE)
+            return true;
+    return false;
+}
+
+/* Where mappings are unknown, a pointer that is in none of them may still be good. */
+static void blame_without_mappings(const struct history *history, struct way *way,
+                                   struct term *index)
+{
+    unsigned blamed =
+        way->is_past_load || way->has_tie ? BLAMED_UNKNOWN : history->request->subject.blamed;
+
+    if (blamed == BLAMED_INDEX && !is_computed_from_sum(way->term))
+        *way = (struct way){index, ROLE_INDEX};
+    else if (blamed != BLAMED_POINTER)
+        way->term = NULL;
+}
+
 static void step_into_sum(const struct history *history, struct way *way)
 {
     struct term *sum = way->term, *left = sum->left, *right = sum->right;
@@ -77,10 +98,15 @@ static void step_into_sum(const struct history *history, struct way *way)
         may_be_right = tie_break == TIE_RIGHT;
     }
     way->term = may_be_left ? left : may_be_right ? right : NULL;
-    /* A pointer whose value is lost may have been good, unless the sum is all but null. */
-    if (way->term && !is_literal(way->term == left ? right : left) &&
-        !history_value(history, way->term, LIKELY, &value) &&
-        !(history_value(history, sum, LIKELY, &value) && value < NULL_REGION))
+    struct term *index = way->term == left ? right : left;
+    if (!way->term || is_literal(index) ||
+        (history_value(history, sum, LIKELY, &value) && value < NULL_REGION))
+        return;
+    bool is_known = history_value(history, way->term, LIKELY, &value);
+    if (!history->replay.tracer->knows_all_mappings && !(is_known && value < NULL_REGION))
+        blame_without_mappings(history, way, index);
+    /* A pointer whose value is lost may have been good. */
+    else if (!is_known)
         way->term = NULL;
 }
 
@@ -110,6 +136,7 @@ void way_step_back(const struct history *history, struct way *way)
 {
     struct term *term = way->term, *source = term_source(term);
 
+    way->is_past_load |= term->kind == TERM_LOAD;
     if (term->kind == TERM_SELECTED)
         way->term = history_selected(history, term);
     else if (way->role == ROLE_POINTER)

@@ -1,65 +1,20 @@
-/* Finds Go in a process, and tells the program's own code from the runtime's and the library's. */
+/* Finds Go in a process. */
 #include "lib/runtimes/go/go.h"
 
-#include "lib/base/known_code.h"
 #include "lib/base/libc_names.h"
-
-/* The folders at the top of the standard library. */
-static const char *const standard_folders[] = {
-    "archive",  "bufio",   "bytes",   "cmp",      "compress", "container", "context", "crypto",
-    "database", "debug",   "embed",   "encoding", "errors",   "expvar",    "flag",    "fmt",
-    "go",       "hash",    "html",    "image",    "index",    "internal",  "io",      "iter",
-    "log",      "maps",    "math",    "mime",     "net",      "os",        "path",    "plugin",
-    "reflect",  "regexp",  "runtime", "slices",   "sort",     "strconv",   "strings", "sync",
-    "syscall",  "testing", "text",    "time",     "unicode",  "unique",    "vendor",  "weak",
-};
-
-/* The standard library lay around the runtime. With -trimpath that folder's path is empty. */
-static void find_source_root(struct go *go)
-{
-    enum { SEARCHED_FILES = 1024 };
-    struct bytes files = go->tables->files;
-
-    for (size_t i = 0; i < SEARCHED_FILES && bytes_left(&files) && !go->source_root; i++) {
-        const char *file = bytes_string(&files), *rest = strstr(file, "runtime/proc.go");
-        if (rest) {
-            go->source_root = file;
-            go->source_root_length = (size_t)(rest - file);
-        }
-    }
-}
-
-static bool is_standard_file(const struct go *go, const char *file)
-{
-    if (!file || !go->source_root || strncmp(file, go->source_root, go->source_root_length) != 0)
-        return false;
-    file += go->source_root_length;
-    size_t length = strcspn(file, "/");
-    for (size_t i = 0; i < LENGTH(standard_folders); i++)
-        if (strncmp(file, standard_folders[i], length) == 0 && !standard_folders[i][length])
-            return true;
-    return false;
-}
+#include "lib/runtimes/go/internal_code.h"
 
 static bool is_internal(struct runtime *runtime, const struct inquest_frame *frame,
                         const struct inquest_location *location, size_t depth)
 {
-    /* What cgo puts between Go and C. The names hold hashes that change with every edit. */
-    static const char *const glue[] = {"_cgo_*",     "_cgoexp_*",   "x_cgo_*",  "crosscall*",
-                                       "*._Cfunc_*", "*._C2func_*", "*._cgo_*", NULL};
     const struct go *go = (struct go *)runtime;
     struct module *module = module_map_find(runtime->unwinder->map, frame->lookup_address);
 
     if (frame->not_code || !module || !module->image || !image_go_tables(module->image)->version)
         return false;
-    if (!go->tables->format && !location->function)
-        return true;
-    const struct naming *naming =
-        image_symbolize(module->image, frame->lookup_address - module->bias);
-    return (naming && depth < GO_MAX_LOCATIONS && naming->wrappers >> depth & 1) ||
-           is_standard_file(go, location->file) ||
-           (location->function && text_matches_any(location->function, glue)) ||
-           library_of_code(NULL, location->file, location->function) == LIBRARY_GO;
+    struct code_place place = {module->image, frame->lookup_address - module->bias};
+    return (!go->tables->format && !location->function) ||
+           go_location_is_internal(&place, location, depth);
 }
 
 static void release(void *object)
@@ -112,7 +67,6 @@ struct runtime *go_find(struct unwinder *unwinder)
                       module,
                       image_go_tables(module->image),
                       arch_word_size(unwinder->arch)};
-    find_source_root(go);
     if (!go->tables->format && image_debug_file(module->image))
         warnings_add(
             &unwinder->map->snapshot->warnings, "goroutines-unread",

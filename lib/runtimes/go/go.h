@@ -54,8 +54,6 @@ struct go {
     const struct go_module *tables;
     uint64_t word_size;
     struct table sites; /* step.c's, by lookup address */
-    const char *source_root;
-    size_t source_root_length;
 
     /* Set by go_read_scheduler(). */
     bool scheduler_sought;

@@ -60,7 +60,7 @@ def passes_over(packed, *arguments):
 
 
 def without_trail(report):
-    """Only the core can give the trail of a bad value, so a stored report that gains names has none."""
+    """A stored report that gains names has less of a bad value's trail than the core gives."""
     return report | {"crash": {key: value for key, value in report["crash"].items() if key not in ("fault", "summary")}}
 
 
