@@ -147,6 +147,19 @@ static size_t name_length(const char *first, const char *equals, const char *las
     return end - name >= PIECE_SIZE && (end == last || !*end) ? (size_t)(equals - name) : 0;
 }
 
+/* A script's source is full of NAME=VALUE, but a variable is a string of its own. */
+static bool is_deep_in_text(struct address_space *space, uint64_t address)
+{
+    uint8_t before[LONGEST_NAME];
+
+    if (address_space_read(space, address - sizeof before, before, sizeof before) != sizeof before)
+        return false;
+    for (size_t i = 0; i < sizeof before; i++)
+        if (before[i] < ' ' && !isspace(before[i]))
+            return false;
+    return true;
+}
+
 /* No list leads to a variable that was set and then unset or replaced, nor to any if the C library
  * is not at hand. These are known by their form. */
 static void add_unlisted_variables(struct text_reader *reader, struct span span)
@@ -160,7 +173,9 @@ static void add_unlisted_variables(struct text_reader *reader, struct span span)
         for (const char *next = text; (next = memchr(next, '=', (size_t)(end - next))); next++) {
             size_t length = name_length(text, next, end);
             if (length) {
-                add_variable(reader, at + (size_t)(next - text) - length);
+                uint64_t name = at + (size_t)(next - text) - length;
+                if (!is_deep_in_text(reader->area.space, name))
+                    add_variable(reader, name);
                 next += strnlen(next, (size_t)(end - next)) - 1;
             }
         }
@@ -171,6 +186,32 @@ static void add_needed_string(struct secrets *secrets, const char *text)
 {
     if (text)
         secrets_add_needed(secrets, text, strlen(text));
+}
+
+/* Java keeps the class of "shop.Till.poke" as "shop/Till". */
+static void add_needed_class(struct secrets *secrets, const char *function)
+{
+    const char *method = function ? strrchr(function, '.') : NULL;
+    AUTO_FREE char *class = method ? strndup(function, (size_t)(method - function)) : NULL;
+
+    for (char *dot = class; dot && (dot = strchr(dot, '.'));)
+        *dot = '/';
+    add_needed_string(secrets, class);
+}
+
+/* A managed program's functions and files are named in its heap, and $PWD starts most paths. */
+static void add_needed_names(struct secrets *secrets, const struct frame_model *model)
+{
+    for (size_t thread = 0; thread < model->unwinder->map->snapshot->notes.thread_count; thread++)
+        for (size_t i = 0; i < model->threads[thread].count; i++) {
+            const struct inquest_named_frame *frame = &model->threads[thread].named[i];
+            if (!frame->runtime)
+                continue;
+            add_needed_string(secrets, frame->location->function);
+            add_needed_string(secrets, frame->location->file);
+            if (strcmp(frame->runtime, "java") == 0)
+                add_needed_class(secrets, frame->location->function);
+        }
 }
 
 static void add_needed_texts(struct text_reader *reader, struct module_map *map,
@@ -194,16 +235,18 @@ static void add_needed_texts(struct text_reader *reader, struct module_map *map,
         add_needed_string(reader->secrets, *path);
 }
 
-bool environment_init(struct environment *environment, struct module_map *map,
+bool environment_init(struct environment *environment, const struct frame_model *model,
                       const char *last_words, const struct selection *selection,
                       struct inquest_error *error)
 {
+    struct module_map *map = model->unwinder->map;
     struct address_space *space = &map->snapshot->space;
     struct span initial = initial_strings(map);
     struct text_reader reader = {{space, space->format.word_size, initial}, &environment->secrets};
 
     *environment = (struct environment){initial};
     add_needed_texts(&reader, map, last_words, selection);
+    add_needed_names(&environment->secrets, model);
     bool is_known = initial.start && add_text(&reader, initial, secrets_add_variables);
     /* A core that is slim already may have left the environment out, but was masked with it. */
     environment->secrets.hides_all_text = !is_known && !map->snapshot->notes.has_original_id;

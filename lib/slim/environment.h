@@ -10,7 +10,7 @@ struct environment {
 };
 
 /* Make the selection first, since it keeps all memory that has been read. */
-bool environment_init(struct environment *environment, struct module_map *map,
+bool environment_init(struct environment *environment, const struct frame_model *model,
                       const char *last_words, const struct selection *selection,
                       struct inquest_error *error);
 void environment_deinit(struct environment *environment);

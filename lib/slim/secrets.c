@@ -105,10 +105,11 @@ struct masking {
     bool is_narrowed; /* each byte stands for a wide character */
 };
 
+/* Line breaks stay, since JavaScript's lines are counted in the script's source. */
 static void mask_range(const struct masking *masking, size_t start, size_t end)
 {
     for (size_t i = start; i < end; i++)
-        if (masking->from[i] &&
+        if (masking->from[i] && masking->from[i] != '\n' && masking->from[i] != '\r' &&
             !is_in_needed_text(masking->secrets, masking->from, masking->size, i))
             masking->to[i] = '*';
 }

@@ -25,7 +25,7 @@ void secrets_add_needed(struct secrets *secrets, const char *text, size_t size);
 /* One or more NAME=VALUE strings, each with its terminator. */
 void secrets_add_variables(struct secrets *secrets, const char *text, size_t size);
 
-/* Copies `from` to `to`, with an asterisk for each byte of a secret. Terminators stay. `from`
- * starts at a whole word of the process's. */
+/* Copies `from` to `to`, with an asterisk for each byte of a secret. Terminators and line breaks
+ * stay. `from` starts at a whole word of the process's. */
 void secrets_mask(const struct secrets *secrets, const uint8_t *from, uint8_t *to, size_t size);
 void secrets_deinit(struct secrets *secrets);

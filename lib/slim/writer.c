@@ -245,7 +245,7 @@ bool slim_write(struct frame_model *model, const char *last_words,
 
     selection_init(&selection, model);
     writer.failed = selection.failed ? !error_no_memory(error)
-                                     : !environment_init(&writer.environment, map, last_words,
+                                     : !environment_init(&writer.environment, model, last_words,
                                                          &selection, error);
     ARRAY_FOR_EACH (notes, &map->snapshot->note_extents)
         add_header(&writer,

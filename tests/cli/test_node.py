@@ -157,6 +157,15 @@ def test_packed_and_slim_cores_give_the_same_and_one_pass_is_enough(core):
     assert passes < 1.5
 
 
+@pytest.mark.parametrize("lines", [100, 600_000])
+def test_a_slim_core_of_a_script_that_looks_like_the_environment(lines):
+    Path("bundle.js").write_text("var ABC=1,x=2;\n" * lines + "(function checkOut() { process.abort(); })();\n")
+    core = live.crash(NODE, Path("bundle.js").resolve(), environment={"CODE": "x=2;\nvar ABC"})
+    inquest("slim", core, "-o", "slim")
+
+    assert own_frames(analyze("slim")["threads"][0])[0] == ("checkOut", lines + 1)
+
+
 def test_the_hook_spools_a_compressed_core_though_it_can_create_no_file(core, host):
     live.run("zstd", "-q", "--fast=1000", core, "-o", "packed")
     packed = host.crash(Path("packed"))

@@ -84,6 +84,17 @@ def test_packed_and_slim_cores_give_the_same(core):
     assert analyze("slim")["threads"] == analyze("-", input=packed)["threads"] == analyze(core)["threads"]
 
 
+def test_a_slim_core_keeps_names_that_the_environment_has_too():
+    Path("checkout").mkdir()
+    Path("checkout/till.py").write_text("import os\ndef payments():\n    os.abort()\ndef run():\n    payments()\n")
+    core = live.crash(PYTHON, "-S", "-c", "import till; till.run()", environment={
+        "PYTHONPATH": str(Path("checkout").resolve()), "ROLE": "payments", "TOKEN": "zq81-kept-from-all"})
+    inquest("slim", core, "-o", "slim")
+
+    assert analyze("slim")["threads"] == analyze(core)["threads"]
+    assert b"zq81-kept" not in Path("slim").read_bytes()
+
+
 def test_a_name_beyond_latin_1_and_the_holder_of_the_gil():
     crashed, waiting = analyze(crash("größe_в_корзине"))["threads"]
     has_gil = "True" in live.run(PYTHON, "-c", "import sys; print(getattr(sys, '_is_gil_enabled', lambda: True)())")
