@@ -106,17 +106,19 @@ static bool explain_bus_error(struct triage *triage)
     const struct inquest_signal *signal = &triage->signal;
     const struct file_mapping *file =
         signal->has_address ? snapshot_file_at(triage->snapshot, fault_address(triage)) : NULL;
+    /* A handler that asked for no siginfo leaves no code, and on Arm misalignment looks the same. */
+    bool lacks_code = signal->number == LINUX_SIGBUS && !signal->code_name;
 
     if (triage_code_is(triage, "BUS_ADRALN"))
         triage_conclude(triage, "misaligned-access",
                         "It used an address that is not aligned as the instruction needs.");
     else if (triage_code_is(triage, "BUS_MCEERR_AR") || triage_code_is(triage, "BUS_MCEERR_AO"))
         triage_conclude(triage, "hardware-error", "The machine reported a fault in its memory.");
-    else if (triage_code_is(triage, "BUS_ADRERR") && file)
+    else if (file && (triage_code_is(triage, "BUS_ADRERR") || lacks_code))
         triage_conclude(triage, "mapped-file-truncated",
-                        "It touched a mapped part of %.300s that is past the file's end, or that "
+                        "It touched a mapped part of %.300s that is %spast the file's end, or that "
                         "the disk could not supply.",
-                        file->path);
+                        file->path, lacks_code ? "most likely " : "");
     return triage->verdict->cause;
 }
 

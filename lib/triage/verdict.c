@@ -32,6 +32,20 @@ static bool explain_sender(struct triage *triage)
     return true;
 }
 
+/* Python's faulthandler and its like raise again whatever signal they get, and keep no sender. */
+static bool explain_raise_in_handler(struct triage *triage, const char *cause)
+{
+    enum { NEAR = 6 };
+
+    for (size_t i = 0; i < NEAR && i < triage->frame_count; i++)
+        if (triage->frames[i].signal_trampoline)
+            return triage_conclude(triage, cause,
+                                   "A signal handler raised %s. The signal that it was handling "
+                                   "may have come from outside.",
+                                   name_of(&triage->signal));
+    return false;
+}
+
 /* A handler that re-raises SIGABRT looks like abort() in the signal; only the stack tells. */
 static bool explain_abort(struct triage *triage)
 {
@@ -41,7 +55,7 @@ static bool explain_abort(struct triage *triage)
         return false;
     if (TRIAGE_FIND_FUNCTION(triage, NEAR, LIBRARY_C, "abort") >= 0)
         triage_conclude(triage, "abort", "It called abort().");
-    else
+    else if (!explain_raise_in_handler(triage, "abort"))
         triage_conclude(triage, "abort", "It sent itself SIGABRT, as abort() does.");
     return true;
 }
@@ -70,7 +84,8 @@ static bool explain_signal(struct triage *triage)
 
     /* The kernel sends SIGXFSZ in the process's own name. */
     if (signal->has_sender && signal->number != LINUX_SIGXFSZ)
-        return triage_conclude(triage, "raised-signal", "It sent itself %s.", name_of(signal));
+        return explain_raise_in_handler(triage, "raised-signal") ||
+               triage_conclude(triage, "raised-signal", "It sent itself %s.", name_of(signal));
     for (size_t i = 0; i < LENGTH(known); i++)
         if (known[i].signal == signal->number &&
             (!known[i].code || triage_code_is(triage, known[i].code)))

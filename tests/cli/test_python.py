@@ -95,6 +95,21 @@ def test_a_slim_core_keeps_names_that_the_environment_has_too():
     assert b"zq81-kept" not in Path("slim").read_bytes()
 
 
+def crash_with_faulthandler(script):
+    return analyze(live.crash(PYTHON, "-S", "-X", "faulthandler", "-c", script, handled=["SIGBUS"]))["crash"]
+
+
+def test_faulthandler_does_not_hide_a_truncated_file():
+    ending = crash_with_faulthandler("import mmap, os; file = os.memfd_create('stock'); os.ftruncate(file, 1);"
+                                     "view = mmap.mmap(file, 1); os.ftruncate(file, 0); view[0]")
+    assert ending["cause"] == "mapped-file-truncated"
+
+
+def test_a_signal_that_faulthandler_passes_on_is_not_called_the_programs_own():
+    ending = crash_with_faulthandler("import os; os.system('kill -ABRT $PPID'); os.read(os.pipe()[0], 1)")
+    assert "itself" not in ending["summary"] and "outside" in ending["summary"]
+
+
 def test_a_name_beyond_latin_1_and_the_holder_of_the_gil():
     crashed, waiting = analyze(crash("größe_в_корзине"))["threads"]
     has_gil = "True" in live.run(PYTHON, "-c", "import sys; print(getattr(sys, '_is_gil_enabled', lambda: True)())")

@@ -96,7 +96,7 @@ def test_the_first_fault_beneath_two_handlers_on_each_architecture(fixture):
 @needs_kernel_cores
 def test_abort_is_said_to_be_called_only_if_it_is_on_the_stack(bugs):
     assert analyze(live.crash(bugs, "bad_state"))["crash"]["summary"] == "It called abort()."
-    assert analyze(live.crash(bugs, "pass_on_abort"))["crash"]["summary"] == "It sent itself SIGABRT, as abort() does."
+    assert analyze(live.crash(bugs, "pass_on_abort"))["crash"]["summary"].startswith("A signal handler raised SIGABRT.")
 
 
 def test_the_handler_of_a_timer_is_ordinary_code(bugs):
