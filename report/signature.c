@@ -155,6 +155,12 @@ static uint64_t hash_crash(json_object *report, const char *cause, struct chain 
     if (is_nameless(chain) && (!*detail || is_panic) &&
         (cause_is_deliberate(cause) || strcmp(cause, "heap-corruption") == 0))
         chain_read(chain, report, thread, first, SIGNED_NAMELESS_FRAMES);
+    /* V8 ends every uncaught exception in the same native functions. */
+    if (!chain->is_own && strcmp(cause, "uncaught-exception") == 0)
+        chain_read_scripts(chain, report, thread);
+    /* A server's handlers are often closures of one function, and have no caller of its own. */
+    if (chain->count && *closure_number(chain->links))
+        hash = hash_on(hash, closure_number(chain->links));
     /* The C library's functions have other names with its debug information than without. */
     if (find_faulting_function(report, chain, &faulting) && faulting.internal) {
         signed_name(&faulting, name);

@@ -3,6 +3,7 @@
 #include "lib/base/known_libraries.h"
 #include "report/runtime_code.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
@@ -26,6 +27,19 @@ static int length_without_lambda_number(const char *function)
                        (strstr(function, "lambda$") || strstr(function, "$anonfun$"));
 
     return (int)(is_numbered ? (size_t)(last - function) : strlen(function));
+}
+
+const char *closure_number(const struct link *link)
+{
+    const char *function = link->frame.function, *file = link->frame.file;
+
+    if (!function)
+        return "";
+    if (link->frame.runtime)
+        return function + length_without_lambda_number(function);
+    if (!file || fnmatch("*.go", file, 0) != 0 || !strstr(link->token, ".{closure}"))
+        return "";
+    return strstr(function, ".func") ?: "";
 }
 
 void signed_name(const struct frame *frame, char name[MAX_PLAIN_NAME])
@@ -122,6 +136,18 @@ void chain_read(struct chain *chain, json_object *report, json_object *thread, s
         return;
     chain->is_own = false;
     read_frames(chain, report, thread, first, MAX(limit, SIGNED_LIBRARY_FRAMES));
+}
+
+void chain_read_scripts(struct chain *chain, json_object *report, json_object *thread)
+{
+    struct chain scripts = {0};
+
+    FOR_EACH_FRAME (frame, thread)
+        if (frame.runtime && strcmp(frame.runtime, "javascript") == 0 && !frame.skipped &&
+            scripts.count < SIGNED_FRAMES)
+            add_frame(&scripts, report, &frame);
+    if (scripts.count)
+        *chain = scripts;
 }
 
 static int compare_links(const void *left, const void *right)

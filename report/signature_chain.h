@@ -20,9 +20,16 @@ struct chain {
 /* Of a frame that has a function. */
 void signed_name(const struct frame *frame, char name[MAX_PLAIN_NAME]);
 
+/* What a Go closure's or a Java lambda's token leaves out of its name; "" for any other. */
+const char *closure_number(const struct link *link);
+
 /* Reads at most `limit` functions, from the frame at `first` outward. */
 void chain_read(struct chain *chain, json_object *report, json_object *thread, size_t first,
                 size_t limit);
+
+/* Reads the thread's innermost JavaScript functions, whoever's they are. With none, the chain stays
+ * as it was. */
+void chain_read_scripts(struct chain *chain, json_object *report, json_object *thread);
 
 /* For a stack overflow: reads the functions that recur, sorted. */
 void chain_read_recursion(struct chain *chain, json_object *report, json_object *thread,

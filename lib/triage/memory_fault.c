@@ -106,7 +106,8 @@ static bool explain_bus_error(struct triage *triage)
     const struct inquest_signal *signal = &triage->signal;
     const struct file_mapping *file =
         signal->has_address ? snapshot_file_at(triage->snapshot, fault_address(triage)) : NULL;
-    /* A handler that asked for no siginfo leaves no code, and on Arm misalignment looks the same. */
+    /* A handler that asked for no siginfo leaves no code, and on Arm misalignment looks the same.
+     */
     bool lacks_code = signal->number == LINUX_SIGBUS && !signal->code_name;
 
     if (triage_code_is(triage, "BUS_ADRALN"))

@@ -122,7 +122,26 @@ def test_a_fault_that_was_recovered_from_is_not_the_cause(service):
     assert report["signature"]["title"] == "panic in main.open" and "first_fault" not in report["crash"]
 
 
-def test_a_closure_is_signed_without_its_number(service):
+def test_two_closures_of_one_function_are_two_groups(service):
+    first, second = (analyze(crash(service, bug))["signature"] for bug in ("handler1", "handler2"))
+
+    assert first["frames"] == second["frames"] and first["hash"] != second["hash"]
+
+
+def test_only_what_is_constant_in_a_panic_is_signed(service):
+    bugs = "nilmap", "nilchannel", "convert", "text1", "text2"
+    reports = [analyze(crash(service, bug)) for bug in bugs]
+
+    assert [report["crash"].get("detail") for report in reports] == [
+        "assignment to entry in nil map", "close of nil channel", "interface conversion", None, None]
+    assert len({report["signature"]["hash"] for report in reports}) == 4
+
+
+def test_memory_that_the_system_refuses(service):
+    assert analyze(crash(service, "huge"))["signature"]["title"] == "out-of-memory in main.handle"
+
+
+def test_a_closure_among_the_callers_is_signed_without_its_number(service):
     assert analyze(crash(service, "closure"))["signature"]["frames"] == [
         "main.open", "main.handle.{closure}", "main.handle"]
 

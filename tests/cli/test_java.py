@@ -1,4 +1,5 @@
 """Java's frames, from real cores of HotSpot."""
+import json
 import random
 import re
 import shutil
@@ -152,6 +153,17 @@ def test_generated_names_have_no_numbers(crash):
     assert any(name.endswith(".$Proxy.accept") for name in names(crashed))
     assert analyze(crash("lambda"))["signature"]["frames"] == \
         ["Java_shop_Till_poke", "shop.Till.poke", "shop.Till.lambda$main"]
+
+
+def test_a_lambdas_number_counts_only_where_it_crashed(crash):
+    report = json.dumps(analyze(crash("lambda")))
+    Path("one.json").write_text(report)
+    Path("other.json").write_text(report.replace("lambda$main$", "lambda$main$1"))
+    Path("rules").write_text("skip function *poke\n")
+
+    def hashes(*options):
+        return {analyze(path, *options)["signature"]["hash"] for path in ("one.json", "other.json")}
+    assert (len(hashes()), len(hashes("--rules", "rules"))) == (1, 2)
 
 
 def test_both_ends_of_a_deep_recursion(crash):

@@ -166,6 +166,13 @@ def test_a_slim_core_of_a_script_that_looks_like_the_environment(lines):
     assert own_frames(analyze("slim")["threads"][0])[0] == ("checkOut", lines + 1)
 
 
+def test_errors_in_nodes_own_scripts_are_signed_by_those():
+    stream, child = (analyze(live.crash(NODE, *FLAGS, "-e", script))["signature"]
+                     for script in ("fs.createReadStream('/absent')", "child_process.spawn('/absent')"))
+
+    assert stream["title"] == child["title"] == "uncaught-exception in emit" and stream["hash"] != child["hash"]
+
+
 def test_the_hook_spools_a_compressed_core_though_it_can_create_no_file(core, host):
     live.run("zstd", "-q", "--fast=1000", core, "-o", "packed")
     packed = host.crash(Path("packed"))

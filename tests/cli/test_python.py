@@ -108,6 +108,8 @@ def test_faulthandler_does_not_hide_a_truncated_file():
 def test_a_signal_that_faulthandler_passes_on_is_not_called_the_programs_own():
     ending = crash_with_faulthandler("import os; os.system('kill -ABRT $PPID'); os.read(os.pipe()[0], 1)")
     assert "itself" not in ending["summary"] and "outside" in ending["summary"]
+    own = analyze(live.crash(PYTHON, "-S", "-c", "import signal; signal.raise_signal(6)"))["crash"]
+    assert own["summary"] == "It sent itself SIGABRT, as abort() does."
 
 
 def test_a_name_beyond_latin_1_and_the_holder_of_the_gil():

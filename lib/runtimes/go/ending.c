@@ -6,6 +6,8 @@
 
 enum { MAX_SIGNAL_FRAME_SIZE = 3712 };
 
+static const char no_memory[] = "The Go runtime could not get more memory from the system.";
+
 /* Last words that name a cause of their own. The first pattern that fits decides. */
 static const struct {
     const char *pattern, *cause, *summary;
@@ -13,6 +15,8 @@ static const struct {
     {"fatal error: stack overflow", "stack-overflow", "A goroutine's stack outgrew its limit."},
     {"fatal error: all goroutines are asleep*", "deadlock",
      "Every goroutine waits, and nothing is left to wake any of them."},
+    {"fatal error: *out of memory*", "out-of-memory", no_memory},
+    {"fatal error: runtime: cannot allocate memory", "out-of-memory", no_memory},
     {"panic: runtime error: integer divide by zero*", "divide-by-zero",
      "It divided an integer by zero."},
     {"fatal error: *", "panic", "The Go runtime ended the program, with a fatal error."},
@@ -134,11 +138,14 @@ bool go_find_first_fault(struct runtime *runtime, struct triage *triage, struct 
     return true;
 }
 
-/* What is the same each time: a fatal error's text, or a run-time error's up to its numbers. */
-static const char *detail_of(struct triage *triage, const char *message)
+/* What is the same each time: a fatal error's text, a run-time error's up to its numbers, or a
+ * panic's if it is a constant. */
+static const char *detail_of(struct triage *triage, const char *message, const char *constant)
 {
     static const char *const starts[] = {"fatal error: ", "panic: runtime error: "};
 
+    if (text_matches_any(message, WORDS("panic: interface conversion: *")))
+        return "interface conversion";
     for (size_t i = 0; i < LENGTH(starts); i++) {
         if (strncmp(message, starts[i], strlen(starts[i])) != 0)
             continue;
@@ -148,10 +155,10 @@ static const char *detail_of(struct triage *triage, const char *message)
             length--;
         return arena_copy(triage->arena, text, length);
     }
-    return NULL;
+    return constant;
 }
 
-static const char *read_message(struct go *go, struct triage *triage)
+static const char *read_message(struct go *go, struct triage *triage, const char **constant)
 {
     const struct inquest_named_frame *frame = find_frame(
         triage->crashed, NULL, WORDS("runtime.throw", "runtime.fatal", "runtime.gopanic"), false);
@@ -160,7 +167,7 @@ static const char *read_message(struct go *go, struct triage *triage)
         return NULL;
     if (strcmp(frame->location->function, "runtime.gopanic") == 0) {
         const struct go_bound *bound = go_bound_at(go, frame->machine->sp);
-        return bound ? go_panic_text(go, triage, bound->g) : NULL;
+        return bound ? go_panic_text(go, triage, bound->g, constant) : NULL;
     }
     const char *text = go_fatal_text(go, triage, frame->machine);
     return text ? arena_format(triage->arena, "fatal error: %s", text) : NULL;
@@ -173,7 +180,8 @@ bool go_explain(struct runtime *runtime, struct triage *triage)
 
     if (!is_dying(thread, NULL))
         return false;
-    verdict->message = read_message((struct go *)runtime, triage);
+    const char *constant = NULL;
+    verdict->message = read_message((struct go *)runtime, triage, &constant);
     /* A deferred function that panics in its turn is only the way of dying. */
     const char *const *panics = WORDS("runtime.gopanic");
     const struct inquest_named_frame *first_panic = find_frame(thread, NULL, panics, true);
@@ -187,6 +195,6 @@ bool go_explain(struct runtime *runtime, struct triage *triage)
     while (!text_matches_any(verdict->message ?: "", WORDS(endings[i].pattern)))
         i++;
     if (verdict->message && strcmp(endings[i].cause, "panic") == 0)
-        verdict->detail = detail_of(triage, verdict->message);
+        verdict->detail = detail_of(triage, verdict->message, constant);
     return triage_conclude(triage, endings[i].cause, "%s", endings[i].summary);
 }

@@ -102,7 +102,8 @@ const struct inquest_goroutine *go_goroutine(struct runtime *runtime, struct fra
                                              size_t index);
 
 /* last_words.c. Each gives NULL if it finds nothing. */
-const char *go_panic_text(struct go *go, struct triage *triage, uint64_t g);
+/* `constant` gets the first panic's text if that is a constant of the program, or else NULL. */
+const char *go_panic_text(struct go *go, struct triage *triage, uint64_t g, const char **constant);
 /* The argument of runtime.throw or runtime.fatal, whose frame and its caller's are given. */
 const char *go_fatal_text(struct go *go, struct triage *triage,
                           const struct inquest_frame frames[2]);

@@ -45,7 +45,18 @@ static const char *describe_value(struct go *go, struct triage *triage, uint64_t
                : text;
 }
 
-const char *go_panic_text(struct go *go, struct triage *triage, uint64_t g)
+/* Text that was put together as the program ran is in the heap. */
+static const char *constant_text(struct go *go, struct triage *triage, uint64_t address)
+{
+    uint64_t string = triage_word(triage, address + go->word_size);
+
+    return go_read_type(go, triage_word(triage, address)).kind == STRING &&
+                   module_map_find(triage->modules, triage_word(triage, string)) == go->module
+               ? read_string(go, triage, string)
+               : NULL;
+}
+
+const char *go_panic_text(struct go *go, struct triage *triage, uint64_t g, const char **constant)
 {
     uint64_t panic = go_field(go, g, G_PANIC), earlier;
     const char *later = NULL;
@@ -55,7 +66,9 @@ const char *go_panic_text(struct go *go, struct triage *triage, uint64_t g)
         earlier = go_field(go, panic, PANIC_EARLIER);
         if (go_field(go, panic, PANIC_IS_EXIT) || go_field(go, earlier, PANIC_RAISED_AGAIN))
             continue;
-        const char *value = describe_value(go, triage, panic + go->fields[PANIC_VALUE].offset),
+        uint64_t place = panic + go->fields[PANIC_VALUE].offset;
+        *constant = constant_text(go, triage, place);
+        const char *value = describe_value(go, triage, place),
                    *note = !go_field(go, panic, PANIC_RECOVERED)     ? ""
                            : go_field(go, panic, PANIC_RAISED_AGAIN) ? " [recovered, repanicked]"
                                                                      : " [recovered]";

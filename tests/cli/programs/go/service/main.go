@@ -87,6 +87,23 @@ func handle(bug string) {
 		open()
 	case "closure":
 		func() { defer lock.Lock(); open() }()
+	case "handler1":
+		go func() { sink = *(&Users{}).count }()
+		select {}
+	case "handler2":
+		go func() { sink = *(&Orders{}).count }()
+		select {}
+	case "nilmap":
+		var counts map[string]int
+		counts[bug]++
+	case "nilchannel":
+		close(chan int(nil))
+	case "convert":
+		sink = any(bug).(int)
+	case "text1", "text2":
+		panic("no such bug: " + bug)
+	case "huge":
+		_ = append(make([]byte, len(bug)<<45), 0)[sink]
 	case "divide":
 		sink = len(bug) / sink // divide
 	case "wild":
