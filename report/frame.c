@@ -201,8 +201,9 @@ json_object *frame_module(const struct frame *frame, json_object *report)
 {
     json_object *modules = json_get(report, "modules");
     struct hex_address start = address_to_hex(frame_module_start(frame));
-    const char *key = frame->tail_call ? "path" : "start",
-               *wanted = frame->tail_call ? frame->module : start.text;
+    bool has_start = frame->pc.is_known && !frame->tail_call;
+    const char *key = has_start ? "start" : "path",
+               *wanted = has_start ? start.text : frame->module;
 
     if (!frame->module)
         return NULL;

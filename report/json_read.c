@@ -17,10 +17,12 @@ static const char *const marks[] = {
     "\"failures\":[{\"error\":",  "\"groups\":[{\"cores\":[",
 };
 
+enum { LARGE_DOCUMENT_SIZE = 1 << 20 };
+
 struct documents {
     struct source *source;
     json_tokener *tokener;
-    size_t offset;
+    size_t offset, compressed_groups;
     bool is_marked; /* if it cannot be parsed, it is a damaged one of ours, not someone else's */
 };
 
@@ -97,6 +99,11 @@ static bool check_head(struct documents *self, struct inquest_error *error)
     text[length] = '\0';
     for (size_t i = 0; i < LENGTH(marks); i++)
         self->is_marked |= strstr(text, marks[i]) != NULL;
+    /* People delete a baseline's last bug by hand, which leaves a comma. */
+    if (strstr(text, "\"baseline\":") && strstr(text, "\"bugs\":[")) {
+        self->is_marked = true;
+        json_tokener_set_flags(self->tokener, 0);
+    }
     if (self->is_marked && memchr(head, 0, 4))
         return error_set(error, INQUEST_ERROR_UNSUPPORTED,
                          "it is JSON in UTF-16; convert it with 'iconv -f UTF-16 -t UTF-8'");
@@ -145,11 +152,28 @@ static bool has_more(struct documents *self)
     return false;
 }
 
+/* Nearly all of a large summary is its groups' examples, so each is compressed as soon as it has
+ * been parsed. json-c has no call for that; its stack holds the containers that are still open. */
+static void compress_examples(struct documents *self)
+{
+    const struct json_tokener_srec *open = self->tokener->stack;
+
+    if (self->offset < LARGE_DOCUMENT_SIZE || self->tokener->depth < 1 ||
+        strcmp(open[0].obj_field_name ?: "", "groups") != 0)
+        return;
+    for (; self->compressed_groups < json_count(open[1].current); self->compressed_groups++) {
+        json_object *group = json_object_array_get_idx(open[1].current, self->compressed_groups);
+        json_set(group, "example", json_compressed(json_get(group, "example")));
+    }
+}
+
 static json_object *next_value(struct documents *self, struct inquest_error *error)
 {
     json_object *value = NULL;
 
+    self->compressed_groups = 0;
     for (size_t size; !value; advance(self, json_tokener_get_parse_end(self->tokener))) {
+        compress_examples(self);
         if (!(size = source_fill(self->source, 1)) && !error->kind)
             ends_early(self->offset, error);
         if (self->offset > MAX_DOCUMENT_SIZE)

@@ -3,6 +3,7 @@
 #include <printbuf.h>
 #include <string.h>
 #include <unistr.h>
+#include <zstd.h>
 
 json_object *json_text(const char *text)
 {
@@ -54,6 +55,60 @@ json_object *json_packed(const char *text, size_t length)
     return value;
 }
 
+static char compressed_mark;
+
+static char *decompress(json_object *value, size_t *size)
+{
+    const char *bytes = json_object_get_string(value);
+    size_t length = (size_t)json_object_get_string_len(value);
+    char *text = calloc((*size = ZSTD_getFrameContentSize(bytes, length)) + 1, 1);
+
+    if (text && !ZSTD_isError(ZSTD_decompress(text, *size, bytes, length)))
+        return text;
+    free(text);
+    return NULL;
+}
+
+static int serialize_compressed(json_object *value, struct printbuf *out, int level, int flags)
+{
+    size_t size;
+    AUTO_FREE char *text = decompress(value, &size);
+
+    (void)level, (void)flags;
+    return text ? printbuf_memappend(out, text, (int)size) : -1;
+}
+
+json_object *json_compressed(json_object *value)
+{
+    /* json-c keeps a value's text with the value, so the text is made through a holder. */
+    AUTO_JSON json_object *holder = json_object_new_array();
+    size_t length = 0;
+
+    if (!json_object_is_type(value, json_type_object) ||
+        !json_append(holder, json_object_get(value)))
+        return json_object_get(value);
+    const char *text = json_serialize(holder, &length);
+    size_t room = ZSTD_compressBound(length);
+    AUTO_FREE char *bytes = length ? malloc(room) : NULL;
+    size_t size = bytes ? ZSTD_compress(bytes, room, text + 1, length - 2, 1) : 0;
+    json_object *compressed =
+        size && !ZSTD_isError(size) ? json_object_new_string_len(bytes, (int)size) : NULL;
+    if (!compressed)
+        return json_object_get(value);
+    json_object_set_serializer(compressed, serialize_compressed, &compressed_mark, NULL);
+    return compressed;
+}
+
+json_object *json_expanded(json_object *value)
+{
+    size_t size;
+
+    if (json_object_get_userdata(value) != &compressed_mark)
+        return json_object_get(value);
+    AUTO_FREE char *text = decompress(value, &size);
+    return text ? json_tokener_parse(text) : NULL;
+}
+
 json_object *json_set(json_object *object, const char *key, json_object *value)
 {
     if (value && object &&
@@ -93,6 +148,8 @@ json_object *json_get(json_object *object, const char *key)
     json_object *value = json_object_object_get(object, key);
 
     /* The object has the key already, so it does not keep this one. */
+    if (json_object_get_userdata(value) == &compressed_mark)
+        return json_set(object, key, json_expanded(value));
     return json_object_get_userdata(value) == &packed_mark
                ? json_set(object, key, json_tokener_parse(json_object_get_string(value)))
                : value;

@@ -38,6 +38,13 @@ json_object *json_address(uint64_t address);
  * it into the real thing. */
 json_object *json_packed(const char *text, size_t length);
 
+/* A new reference to a value that is written as `value` is, in a thirtieth of the memory.
+ * json_get() turns it into the real thing for good; json_expanded() lends it and leaves it as it
+ * is. */
+json_object *json_compressed(json_object *value);
+/* A new reference, to `value` itself if that is not compressed. */
+json_object *json_expanded(json_object *value);
+
 /* The key must be a literal. Takes over the value, and returns it. */
 json_object *json_set(json_object *object, const char *key, json_object *value);
 void json_set_text(json_object *object, const char *key, const char *text);

@@ -11,9 +11,24 @@
 
 enum { MAX_DEADLOCKED = 16, SIGNED_NAMELESS_FRAMES = 12 };
 
-static const char *const fault_causes[] = {"null-dereference",  "bad-address",
-                                           "divide-by-zero",    "mapped-file-truncated",
-                                           "misaligned-access", NULL};
+bool cause_is_fault(const char *cause)
+{
+    static const char *const faults[] = {"null-dereference",  "bad-address",
+                                         "divide-by-zero",    "mapped-file-truncated",
+                                         "misaligned-access", NULL};
+    return text_matches_any(cause, faults);
+}
+
+/* With a deadlock, an abort or a signal from outside is only the watchdog's doing. */
+json_object *report_signed_deadlock(json_object *report)
+{
+    static const char *const watchdog_causes[] = {"abort", "external-signal", "hang", "deadlock",
+                                                  NULL};
+    json_object *crash = json_get(report, "crash"), *waits = json_get(crash, "deadlock");
+    const char *cause = json_get_text_or(crash, "cause", "");
+
+    return json_count(waits) && text_matches_any(cause, watchdog_causes) ? waits : NULL;
+}
 
 static uint64_t hash_on(uint64_t hash, const char *text)
 {
@@ -126,7 +141,7 @@ static bool find_faulting_function(json_object *report, const struct chain *chai
 
     *found = thread_frame(report_first_thread(report), report_first_fault_index(report));
     return chain->count && chain->links[0].frame.runtime && found->function &&
-           frame_is_in_code(found) && text_matches_any(cause, fault_causes);
+           frame_is_in_code(found) && cause_is_fault(cause);
 }
 
 static uint64_t hash_crash(json_object *report, const char *cause, struct chain *chain)
@@ -234,16 +249,13 @@ static bool has_only_runtime_frames(json_object *report)
 
 void report_sign(json_object *report)
 {
-    static const char *const watchdog_causes[] = {"abort", "external-signal", "hang", "deadlock",
-                                                  NULL};
-    json_object *crash = json_get(report, "crash"), *waits = json_get(crash, "deadlock");
+    json_object *crash = json_get(report, "crash"), *waits = report_signed_deadlock(report);
     const char *cause = json_get_text_or(crash, "cause", "");
     char text[17];
     struct chain chain;
     uint64_t hash;
 
-    /* With a deadlock, an abort or a signal from outside is only the watchdog's doing. */
-    if (json_count(waits) && text_matches_any(cause, watchdog_causes)) {
+    if (waits) {
         cause = "deadlock";
         hash = hash_on(hash_deadlock(report, waits, &chain), cause);
     } else if (report_deadlocked_goroutines(report)) {

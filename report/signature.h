@@ -10,3 +10,8 @@ enum { SIGNATURE_VERSION = 2 };
 
 /* Sets, or replaces, the report's `signature`. */
 void report_sign(json_object *report);
+
+/* The crash's `deadlock`, if the report is signed by that; else NULL. */
+json_object *report_signed_deadlock(json_object *report);
+/* Is the cause one that the processor raised? */
+bool cause_is_fault(const char *cause);

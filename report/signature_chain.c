@@ -12,7 +12,7 @@
 enum { SIGNED_LIBRARY_FRAMES = 8, SEEN_IN_RECURSION = 3 };
 
 /* What a shared library's frames are called depends on the debug information that is installed. */
-static bool is_signed_by_name(const struct frame *frame)
+bool frame_is_signed_by_name(const struct frame *frame)
 {
     return frame->function &&
            (frame->runtime || library_of_code(frame->module, NULL, NULL) == LIBRARY_NONE);
@@ -58,7 +58,7 @@ static void add_frame(struct chain *chain, json_object *report, const struct fra
 {
     struct link link = {.frame = *frame, .seen = 1};
 
-    if (is_signed_by_name(frame))
+    if (frame_is_signed_by_name(frame))
         signed_name(frame, link.token);
     else if (frame->tail_call || frame->runtime) /* it has no offset that every report would show */
         return;

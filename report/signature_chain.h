@@ -17,6 +17,8 @@ struct chain {
     bool is_own; /* else the stack has no frame of the program's own, and these are libraries' */
 };
 
+/* If not, it is signed by its build-id and offset. */
+bool frame_is_signed_by_name(const struct frame *frame);
 /* Of a frame that has a function. */
 void signed_name(const struct frame *frame, char name[MAX_PLAIN_NAME]);
 

@@ -165,7 +165,7 @@ static bool has_failed(const struct findings *findings, json_object *summary)
 {
     return json_count(json_get(summary, "failures")) ||
            (!findings->is_shard && json_get(summary, "shards")) ||
-           (findings->baseline && summary_fails_gate(summary));
+           (findings->baseline_path && summary_fails_gate(summary));
 }
 
 static int run_batch(struct batch_command *self)
@@ -198,8 +198,8 @@ static int run_batch(struct batch_command *self)
             complain("%s: %s", gap->subject, gap->reason);
     if (failed || !written)
         return EXIT_FAILURE;
-    return batch->findings.baseline && summary_has_new_bugs(summary) ? EXIT_CRASHES_FOUND
-                                                                     : EXIT_SUCCESS;
+    return batch->findings.baseline_path && summary_has_new_bugs(summary) ? EXIT_CRASHES_FOUND
+                                                                          : EXIT_SUCCESS;
 }
 
 int main(int argc, char **argv)

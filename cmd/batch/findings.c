@@ -5,20 +5,20 @@
 #include "cmd/common/overwrite.h"
 #include "cmd/upload/upload.h"
 #include "report/groups/gaps.h"
-#include "report/groups/old_reports.h"
 #include "report/groups/render.h"
-#include "report/json_read.h"
 #include "report/render/text.h"
 #include "report/report.h"
 
-enum { JUNIT = 0x400, MARKDOWN, HTML, BASELINE, OUT, UPLOAD };
+enum { JUNIT = 0x400, MARKDOWN, HTML, BASELINE, WRITE_BASELINE, OUT, UPLOAD };
 
 static const struct argp_option option_list[] = {
     {"junit", JUNIT, "FILE", 0, "Also write JUnit XML"},
     {"markdown", MARKDOWN, "FILE", 0, "Also write Markdown, as for a GitHub job summary"},
     {"html", HTML, "FILE", 0, "Also write one self-contained page"},
     {"baseline", BASELINE, "FILE", 0,
-     "An earlier --json: mark groups new, known or gone, and exit with 3 if any is new"},
+     "Mark groups new, known or gone, and exit with 3 if any is new"},
+    {"write-baseline", WRITE_BASELINE, "FILE", 0,
+     "Write the bugs that were found as a baseline, to review and commit"},
     {"out", OUT, "DIR", 0, "Keep one JSON report for each crash in DIR"},
     {"upload", UPLOAD, "URL", 0, "Also send each report to a collector"},
     {0},
@@ -27,8 +27,9 @@ static const struct argp_option option_list[] = {
 static error_t parse_option(int key, char *value, struct argp_state *state)
 {
     struct findings *findings = state->input;
-    const char **paths[] = {&findings->junit, &findings->markdown, &findings->html,
-                            &findings->baseline_path, &findings->out_folder};
+    const char **paths[] = {
+        &findings->junit,         &findings->markdown,          &findings->html,
+        &findings->baseline_path, &findings->new_baseline_path, &findings->out_folder};
 
     if (key == ARGP_KEY_INIT) {
         state->child_inputs[0] = &findings->upload;
@@ -65,7 +66,8 @@ static struct output_plan plan_outputs(const struct findings *findings)
         {{main_output_path(findings), findings->output.json ? json : KIND_SUMMARY_TEXT},
          {findings->junit, KIND_SUMMARY_TEXT},
          {findings->markdown, KIND_SUMMARY_TEXT},
-         {findings->html, KIND_SUMMARY_TEXT}}};
+         {findings->html, KIND_SUMMARY_TEXT},
+         {findings->new_baseline_path, KIND_BASELINE}}};
 }
 
 bool findings_can_write(const struct findings *findings)
@@ -104,9 +106,10 @@ bool findings_check_outputs(struct findings *findings, char *const *operands)
 
 bool findings_writes(const struct findings *findings, const struct stat *file)
 {
-    const char *paths[] = {findings->output.path,  findings->junit, findings->markdown,
-                           findings->html,         "/dev/stdout",   "/dev/stderr",
-                           findings->baseline_path};
+    const char *paths[] = {findings->output.path,   findings->junit,
+                           findings->markdown,      findings->html,
+                           "/dev/stdout",           "/dev/stderr",
+                           findings->baseline_path, findings->new_baseline_path};
     struct stat status;
 
     for (size_t i = 0; i < LENGTH(paths); i++)
@@ -115,50 +118,44 @@ bool findings_writes(const struct findings *findings, const struct stat *file)
     return false;
 }
 
-/* A rule that is newer than the baseline must not make its crashes look new. A group that an older
- * inquest signed keeps that signature, by which it is matched. */
-static void apply_rules_to_baseline(const struct rules *rules, json_object *baseline)
+static bool read_baseline(struct baseline *baseline, const char *path, const struct rules *rules)
 {
-    json_object *groups = rules->skips.count ? json_get(baseline, "groups") : NULL;
+    struct inquest_error error;
 
-    JSON_FOR_EACH (group, groups) {
-        json_object *example = json_get(group, "example");
-        if (!example)
-            continue;
-        report_update_signature(example);
-        rules_apply(rules, example);
-        if (!report_is_old(example))
-            json_set(group, "signature", json_object_get(json_get(example, "signature")));
-    }
+    if (!path || baseline_read(baseline, path, rules, &error))
+        return true;
+    complain("the baseline %s: %s; one is made with --write-baseline FILE", path, error.message);
+    return false;
+}
+
+/* The path of a baseline that --write-baseline will replace and --baseline does not name. */
+static const char *other_replaced_baseline(const struct findings *findings)
+{
+    const char *path = findings->new_baseline_path;
+
+    return path && output_version(path) && strcmp(path, findings->baseline_path ?: "") != 0 ? path
+                                                                                            : NULL;
 }
 
 bool findings_start(struct findings *findings, const struct rules *rules)
 {
-    struct inquest_error error;
-
-    if (!tally_init(&findings->tally))
+    if (!tally_init(&findings->tally) ||
+        !read_baseline(&findings->baseline, findings->baseline_path, rules) ||
+        !read_baseline(&findings->replaced, other_replaced_baseline(findings), rules))
         return false;
-    if (findings->baseline_path &&
-        (!(findings->baseline = json_read_file(findings->baseline_path, &error)) ||
-         !summary_check(findings->baseline, &error))) {
-        json_object_put(findings->baseline);
-        findings->baseline = NULL;
-        complain("the baseline %s: %s; one is made with --json -o FILE", findings->baseline_path,
-                 error.message);
-        return false;
-    }
-    apply_rules_to_baseline(rules, findings->baseline);
+    findings->tally.keeps_baseline_entries = findings->new_baseline_path;
     if (findings->out_folder && (!make_private_folder(findings->out_folder) ||
                                  access(findings->out_folder, W_OK | X_OK) != 0)) {
         complain("cannot write in %s: %m", findings->out_folder);
         return false;
     }
-    return true;
+    return findings->has_started = true;
 }
 
 void findings_deinit(struct findings *findings)
 {
-    json_object_put(findings->baseline);
+    baseline_deinit(&findings->baseline);
+    baseline_deinit(&findings->replaced);
     tally_deinit(&findings->tally);
 }
 
@@ -174,11 +171,13 @@ static void write_examples_and_table(FILE *out, json_object *summary)
     struct terminal terminal = terminal_for(out);
     json_object *groups = json_get(summary, "groups");
 
-    JSON_FOR_EACH (group, groups)
-        if (report_has_values(json_get(group, "example"))) {
-            report_write_text(&terminal, json_get(group, "example"), &(struct text_options){0});
+    JSON_FOR_EACH (group, groups) {
+        AUTO_JSON json_object *example = group_example(group);
+        if (report_has_values(example)) {
+            report_write_text(&terminal, example, &(struct text_options){0});
             terminal_newline(&terminal);
         }
+    }
     summary_write_table(&terminal, summary);
 }
 
@@ -197,18 +196,36 @@ static enum file_access access_for(json_object *summary)
 {
     json_object *groups = json_get(summary, "groups");
 
-    JSON_FOR_EACH (group, groups)
-        if (!report_is_own(json_get(group, "example")) ||
-            report_has_values(json_get(group, "example")))
+    JSON_FOR_EACH (group, groups) {
+        AUTO_JSON json_object *example = group_example(group);
+        /* A short baseline's bugs have no id, and nothing of their process. */
+        if (json_get(example, "id") && (!report_is_own(example) || report_has_values(example)))
             return FILE_PRIVATE;
+    }
     return FILE_SHARED;
 }
 
 /* A baseline that could not be read is not to be replaced by a summary that knows no bugs. */
 static bool would_lose_baseline(const struct findings *findings)
 {
-    return findings->baseline_path && !findings->baseline &&
+    return findings->baseline_path && !findings->baseline.groups &&
            !output_differs_from_input(findings->output.path, findings->baseline_path);
+}
+
+static bool write_baseline(struct findings *findings, json_object *summary, enum file_access access)
+{
+    struct baseline_update update = {&findings->tally, summary,
+                                     findings->replaced.groups ? &findings->replaced
+                                                               : &findings->baseline};
+    CLEANUP(output_deinit) struct output output;
+
+    if (!output_open(&output, findings->new_baseline_path, access) ||
+        !baseline_write(output.stream, &update) || !output_commit(&output))
+        return false;
+    if (update.unseen)
+        complain("%s keeps %zu bug%s that did not show, since not everything was looked at",
+                 findings->new_baseline_path, update.unseen, update.unseen == 1 ? "" : "s");
+    return true;
 }
 
 /* Whether run prints its table. A failed command alone is no reason, having said so itself. */
@@ -222,22 +239,31 @@ static bool has_more_than_command_failure(json_object *summary)
 
 json_object *findings_finish(struct findings *findings, bool *written)
 {
-    json_object *summary = tally_summary(&findings->tally, findings->baseline);
+    json_object *summary =
+        tally_summary(&findings->tally, findings->baseline.groups ? &findings->baseline : NULL);
     bool has_main_output = main_output_path(findings) && !would_lose_baseline(findings);
 
     *written = summary;
     if (!summary)
         return NULL;
-    /* The JSON is what a baseline is made of, so it is written before there are values in it. */
-    if (has_main_output && findings->output.json)
-        *written &= write_file(findings->output.path, json_write, summary, access_for(summary));
-    if (findings->values)
-        tally_show_values(&findings->tally, summary);
+    /* These two are made to be kept, so they are written before there are values in the summary. */
     enum file_access access = access_for(summary);
+    if (has_main_output && findings->output.json)
+        *written &= write_file(findings->output.path, json_write, summary, access);
+    if (findings->new_baseline_path && findings->has_started)
+        *written &= write_baseline(findings, summary, access);
+    if (findings->values) {
+        tally_show_values(&findings->tally, summary);
+        access = access_for(summary);
+    }
     if (has_main_output && !findings->output.json)
-        *written &= write_file(findings->output.path, write_examples_and_table, summary, access);
+        *written &=
+            write_file(findings->output.path,
+                       findings->values ? write_examples_and_table : write_table, summary, access);
     if (findings->runs_a_command && has_more_than_command_failure(summary))
         write_table(stderr, summary);
+    if (is_under_github_actions())
+        summary_write_annotations(stderr, summary, getenv("GITHUB_WORKSPACE") ?: ".");
     *written &=
         !findings->junit || write_file(findings->junit, summary_write_junit, summary, access);
     *written &= !findings->markdown ||

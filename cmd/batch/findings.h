@@ -3,17 +3,17 @@
 
 #include "cmd/common/output.h"
 #include "cmd/upload/options.h"
-#include "report/groups/tally.h"
+#include "report/groups/baseline_file.h"
 #include "report/rules.h"
 #include "report/variables.h"
 
 #include <argp.h>
 
-enum { OUTPUT_COUNT = 4 }; /* the table or JSON, JUnit, Markdown and HTML */
+enum { OUTPUT_COUNT = 5 }; /* the table or JSON, JUnit, Markdown, HTML and a baseline */
 
 struct findings {
     struct output_options output;
-    const char *junit, *markdown, *html, *baseline_path, *out_folder;
+    const char *junit, *markdown, *html, *baseline_path, *new_baseline_path, *out_folder;
     struct upload_options upload;
     enum values_scope values;
     bool runs_a_command; /* which keeps standard output, so the table goes to standard error */
@@ -21,7 +21,9 @@ struct findings {
     bool has_output_versions;
     uint64_t
         output_versions[OUTPUT_COUNT]; /* at the first check; a later check refuses any change */
-    json_object *baseline;
+    struct baseline baseline;
+    struct baseline replaced; /* what is at `new_baseline_path`, unless that is `baseline_path` */
+    bool has_started;
     struct tally tally;
 };
 

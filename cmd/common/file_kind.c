@@ -42,6 +42,8 @@ static enum file_kind kind_of_json(const char *text)
 
     if (strstr(text, "\"results\":[{\"query\":"))
         return KIND_LOOKUP;
+    if (strstr(text, "\"baseline\":") && strstr(text, "\"bugs\":"))
+        return KIND_BASELINE;
     if (groups && (!crash || groups < crash))
         return strstr(text, "\"shards\":") ? KIND_SHARD_SUMMARY : KIND_SUMMARY;
     if (!crash)
@@ -114,6 +116,7 @@ const char *file_kind_name(enum file_kind kind)
         [KIND_SUMMARY_TEXT] = "another kind of output",
         [KIND_SUMMARY] = "a JSON summary, such as a baseline",
         [KIND_SHARD_SUMMARY] = "a shard's summary",
+        [KIND_BASELINE] = "a baseline",
         [KIND_REPORT] = "a stored report",
         [KIND_REPORTS] = "a file of stored reports",
         [KIND_SLIM_CORE] = "a small core",

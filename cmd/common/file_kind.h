@@ -13,6 +13,7 @@ enum file_kind {
     KIND_SUMMARY_TEXT, /* a table, JUnit XML, Markdown or HTML */
     KIND_SUMMARY,
     KIND_SHARD_SUMMARY,
+    KIND_BASELINE, /* as --write-baseline makes it */
     KIND_REPORT,
     KIND_REPORTS,
     KIND_SLIM_CORE,

@@ -70,7 +70,7 @@ static bool check_kind(struct planned_output output, bool is_among_inputs)
     if (found == KIND_NOTHING || found == output.kind ||
         (!is_among_inputs &&
          (found == KIND_REPORT_TEXT || found == KIND_SUMMARY_TEXT || found == KIND_LOOKUP ||
-          (is_summary(found) && is_summary(output.kind)))))
+          (is_summary(found) && (is_summary(output.kind) || output.kind == KIND_BASELINE)))))
         return true;
     complain("the output would replace %s, which is %s%s; name another file, or remove it first",
              output.path, is_among_inputs ? "among the inputs and is " : "", file_kind_name(found));

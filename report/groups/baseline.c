@@ -1,9 +1,9 @@
 #include "report/groups/baseline.h"
 
 #include "lib/base/array.h"
+#include "report/groups/group.h"
 #include "report/groups/likeness.h"
 #include "report/groups/old_reports.h"
-#include "report/groups/render.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -17,7 +17,8 @@ static const char lumped[] =
 
 /* A group of either side, where one of the sides has old reports. */
 struct entry {
-    json_object *group;
+    json_object *group; /* the baseline's may be compressed */
+    const char *hash;
     struct outline outline;
     bool is_old;
     /* The rest is for the baseline's. */
@@ -37,18 +38,19 @@ static void trial_deinit(struct trial *trial)
     free(trial->found.items);
 }
 
-static struct entry entry_of(json_object *group)
+static struct entry entry_of(json_object *stored, const char *hash)
 {
-    json_object *example = json_get(group, "example");
+    AUTO_JSON json_object *group = json_expanded(stored);
+    AUTO_JSON json_object *example = group_example(group);
 
-    return (struct entry){group, outline_read(example, json_get(group, "signature")),
+    return (struct entry){stored, hash, outline_read(example, json_get(group, "signature")),
                           report_is_old(example)};
 }
 
 static void settle(struct trial *trial, struct entry *found, const struct entry *known,
                    const char *status, const char *doubt)
 {
-    json_object_object_del(trial->absent, group_hash(known->group));
+    json_object_object_del(trial->absent, known->hash);
     if (group_has_status(found->group, "known"))
         return;
     json_set_text(found->group, "status", status);
@@ -81,10 +83,11 @@ static void match_by_id_and_hash(struct trial *trial)
                                    json_object_new_int64((int64_t)i + 1));
     }
     ARRAY_FOR_EACH (known, &trial->known) {
-        json_object *ids = json_get(known->group, "ids");
+        AUTO_JSON json_object *group = known->is_old ? json_expanded(known->group) : NULL;
+        AUTO_JSON json_object *stored = group_example(group);
         AUTO_JSON json_object *example = NULL;
-        if (!known->is_old ||
-            json_object_deep_copy(json_get(known->group, "example"), &example, NULL) != 0)
+        json_object *ids = json_get(group, "ids");
+        if (!stored || json_object_deep_copy(stored, &example, NULL) != 0)
             continue;
         report_update_signature(example);
         known->is_accounted_for = json_get(places, json_get_text_or(example, "id", "none"));
@@ -131,21 +134,21 @@ static bool may_be_in(const struct entry *known, const struct entry *found)
     return known->has_unseen_crashes && outline_may_cover(&known->outline, &found->outline);
 }
 
-static bool has_old_example(json_object *groups)
+static bool has_old_signature(json_object *groups)
 {
     JSON_FOR_EACH (group, groups)
-        if (json_get(group, "example") && report_is_old(json_get(group, "example")))
+        if (signature_is_old(json_get(group, "signature")))
             return true;
     return false;
 }
 
 static bool match_old_groups(struct trial *trial, json_object *known_groups, json_object *found)
 {
-    JSON_FOR_EACH (group, known_groups)
-        if (!group_has_status(group, "gone") && !ARRAY_PUSH(&trial->known, entry_of(group)))
+    json_object_object_foreach (known_groups, hash, stored)
+        if (!ARRAY_PUSH(&trial->known, entry_of(stored, hash)))
             return false;
     JSON_FOR_EACH (group, found)
-        if (!ARRAY_PUSH(&trial->found, entry_of(group)))
+        if (!ARRAY_PUSH(&trial->found, entry_of(group, group_hash(group))))
             return false;
     match_by_id_and_hash(trial);
     ARRAY_FOR_EACH (known, &trial->known)
@@ -158,23 +161,21 @@ static bool match_old_groups(struct trial *trial, json_object *known_groups, jso
     return true;
 }
 
-json_object *baseline_judge(json_object *baseline, json_object *found)
+json_object *baseline_judge(const struct baseline *baseline, json_object *found)
 {
     CLEANUP(trial_deinit) struct trial trial = {json_object_new_object()};
-    json_object *known = json_get(baseline, "groups");
 
     if (!trial.absent)
         return NULL;
-    /* A group that was gone in the baseline is not known: if it is back, that is news. */
-    JSON_FOR_EACH (group, known)
-        if (!group_has_status(group, "gone") && !json_get(trial.absent, group_hash(group)))
-            json_object_object_add(trial.absent, group_hash(group), json_object_get(group));
+    json_object_object_foreach (baseline->groups, hash, known)
+        json_object_object_add(trial.absent, hash, json_object_get(known));
     JSON_FOR_EACH (group, found) {
-        json_set_text(group, "status", json_get(trial.absent, group_hash(group)) ? "known" : "new");
+        bool is_known = json_object_object_get(trial.absent, group_hash(group));
+        json_set_text(group, "status", is_known ? "known" : "new");
         json_object_object_del(trial.absent, group_hash(group));
     }
-    if ((has_old_example(known) || has_old_example(found)) &&
-        !match_old_groups(&trial, known, found))
+    if ((baseline->has_old_examples || has_old_signature(found)) &&
+        !match_old_groups(&trial, baseline->groups, found))
         return NULL;
     return json_object_get(trial.absent);
 }

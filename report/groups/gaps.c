@@ -1,6 +1,6 @@
 #include "report/groups/gaps.h"
 
-#include "report/groups/tally.h"
+#include "report/groups/summary.h"
 
 const struct gap_form gap_forms[GAP_KINDS] = {
     [GAP_UNFINISHED] = {"unfinished", "reason", "unfinished", "the command did not succeed", false,

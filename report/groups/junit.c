@@ -1,7 +1,7 @@
 /* A test case for each group. A known one is skipped, and a gone one passes. What was not looked
  * at is an error if it fails the gate, and else is skipped. */
 #include "report/groups/render.h"
-#include "report/groups/tally.h"
+#include "report/groups/summary.h"
 #include "report/render/markup.h"
 #include "report/render/phrases.h"
 

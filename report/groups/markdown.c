@@ -30,7 +30,8 @@ static void write_code(FILE *out, const char *text)
 static void write_row(FILE *out, json_object *group)
 {
     const char *status = json_get_text_or(group, "status", "");
-    struct sentence distinction = phrase_distinction(json_get(group, "example"));
+    AUTO_JSON json_object *example = group_example(group);
+    struct sentence distinction = phrase_distinction(example);
     const char *stress = *status && group_is_new(group) ? "**" : "";
 
     fprintf(out, "| %" PRId64 " | %s%s%s | ", json_get_number(group, "count"), stress, status,
@@ -43,7 +44,7 @@ static void write_row(FILE *out, json_object *group)
     if (json_get(group, "doubt"))
         fprintf(out, "<br>%s", json_get_text_or(group, "doubt", ""));
     fputs(" | ", out);
-    write_code(out, phrase_program(json_get(group, "example")));
+    write_code(out, phrase_program(example));
     fprintf(out, " | `%s` |\n", group_hash(group));
 }
 

@@ -1,9 +1,9 @@
 #include "report/groups/old_groups.h"
 
 #include "lib/base/array.h"
+#include "report/groups/group.h"
 #include "report/groups/likeness.h"
 #include "report/groups/old_reports.h"
-#include "report/groups/render.h"
 #include "report/signature.h"
 
 #include <inttypes.h>
@@ -29,43 +29,70 @@ struct old_group_key old_group_key(json_object *report)
     return key;
 }
 
-json_object *old_groups_find_homes(json_object *groups)
+static bool is_old_group(const struct tally_group *group)
+{
+    return strchr(group->key, '/');
+}
+
+typedef ARRAY(struct candidate) candidate_list;
+
+static const char *find_home(const struct tally *tally, const struct tally_group *old,
+                             const candidate_list *candidates)
+{
+    const char *own = json_get_text_or(old->signature, "hash", "");
+    bool is_lumped = json_get_number(old->signature, "version") != SIGNATURE_VERSION;
+
+    if (is_lumped || !candidates->count)
+        return own;
+    AUTO_JSON json_object *example = json_expanded(old->example);
+    struct outline outline = outline_of(example);
+    const char *hash = outline_choose(&outline, candidates->items, candidates->count);
+    const struct tally_group *home = hash ? tally_find(tally, hash) : NULL;
+    return !home || (json_get_flag(example, stands_for_others) &&
+                     !signature_names_same_bug(old->signature, home->signature))
+               ? own
+               : hash;
+}
+
+static bool list_candidates(const struct tally *tally, candidate_list *candidates)
+{
+    FOR_EACH_TALLY_GROUP(group, tally)
+    {
+        if (is_old_group(group))
+            continue;
+        AUTO_JSON json_object *example = json_expanded(group->example);
+        struct candidate candidate = {outline_of(example)};
+        snprintf(candidate.hash, sizeof candidate.hash, "%s", group->key);
+        if (!ARRAY_PUSH(candidates, candidate))
+            return false;
+    }
+    return true;
+}
+
+bool old_groups_merge(struct tally *tally)
 {
     AUTO_JSON json_object *homes = json_object_new_object();
-    AUTO_FREE struct candidate *candidates = NULL;
-    size_t count = 0;
+    candidate_list candidates = {0};
+    bool has_old = false;
 
-    if (!homes)
-        return NULL;
-    json_object_object_foreach (groups, old_key, old)
-        if (strchr(old_key, '/'))
-            json_object_object_add(homes, old_key, json_object_get(json_get(old, "example")));
-    if (json_object_object_length(homes) &&
-        !(candidates = calloc(json_object_object_length(groups), sizeof *candidates)))
-        return NULL;
-    json_object_object_foreach (groups, hash, group)
-        if (candidates && !strchr(hash, '/')) {
-            candidates[count].outline = outline_of(json_get(group, "example"));
-            snprintf(candidates[count++].hash, sizeof candidates->hash, "%s", hash);
-        }
-    json_object_object_foreach (homes, key, example) {
-        struct outline outline = outline_of(example);
-        bool is_lumped =
-            json_get_number(json_get(example, "signature"), "version") != SIGNATURE_VERSION;
-        const char *home = is_lumped ? NULL : outline_choose(&outline, candidates, count);
-        if (home && json_get_flag(example, stands_for_others) &&
-            !signature_names_same_bug(
-                json_get(example, "signature"),
-                json_get(json_get(json_get(groups, home), "example"), "signature")))
-            home = NULL;
-        json_object_object_add(homes, key, json_text(home ?: group_hash(example)));
-    }
-    return json_object_get(homes);
+    FOR_EACH_TALLY_GROUP(group, tally)
+    has_old |= is_old_group(group);
+    bool ok = homes && (!has_old || list_candidates(tally, &candidates));
+    FOR_EACH_TALLY_GROUP(group, tally)
+    if (ok && is_old_group(group))
+        json_object_object_add(homes, group->key, json_text(find_home(tally, group, &candidates)));
+    free(candidates.items);
+    if (!ok)
+        return false;
+    json_object_object_foreach (homes, key, hash)
+        tally_merge_groups(tally, key, json_object_get_string(hash));
+    return true;
 }
 
 json_object *old_group_example(json_object *group)
 {
-    json_object *example = json_get(group, "example"), *signature = json_get(group, "signature");
+    AUTO_JSON json_object *example = group_example(group);
+    json_object *signature = json_get(group, "signature");
     AUTO_JSON json_object *copy = NULL;
 
     if (!example || !report_is_old(example) || json_object_deep_copy(example, &copy, NULL) != 0)

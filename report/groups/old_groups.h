@@ -2,15 +2,16 @@
  * of new reports that they are like, or else to that of their own signature. */
 #pragma once
 
+#include "report/groups/tally.h"
 #include "report/json_read.h"
 
 struct old_group_key {
     char text[2 * HASH_LENGTH + 2];
 } old_group_key(json_object *report);
 
-/* For each of the tally's groups that has such a key, the hash of the group to join. NULL when out
- * of memory. */
-json_object *old_groups_find_homes(json_object *groups);
+/* Old reports are kept apart by that key until all the groups that they may join are known. This
+ * then moves them. False when out of memory. */
+bool old_groups_merge(struct tally *tally);
 
 /* The example of a summary's group, with this version's signature. It keeps an older one if that
  * may stand for several bugs, since the summary does not say which of them each core is. */

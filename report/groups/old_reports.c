@@ -58,12 +58,15 @@ void report_update_signature(json_object *report)
     report_sign_received(report, &(struct rules){0});
 }
 
-bool report_is_old(json_object *report)
+bool signature_is_old(json_object *signature)
 {
-    json_object *signature = json_get(report, "signature");
-
     return json_get_number(signature, "version") < SIGNATURE_VERSION ||
            json_get(signature, "previous_hash");
+}
+
+bool report_is_old(json_object *report)
+{
+    return signature_is_old(json_get(report, "signature"));
 }
 
 bool report_hides_detail(json_object *report)

@@ -14,6 +14,7 @@ void report_sign_received(json_object *report, const struct rules *rules);
 /* Was it worked out before this version of the signature? Then it may lack what the signature is
  * now made from, and outline.h says what it can still be matched by. */
 bool report_is_old(json_object *report);
+bool signature_is_old(json_object *signature);
 
 /* A privileged process's report leaves its host without the `detail` that it was signed with. */
 bool report_hides_detail(json_object *report);

@@ -1,4 +1,5 @@
 /* All groups on one self-contained page. */
+#include "report/frame.h"
 #include "report/groups/gaps.h"
 #include "report/groups/render.h"
 #include "report/render/html.h"
@@ -6,40 +7,91 @@
 
 enum { MAX_LISTED_CORES = 200 };
 
-static void write_row(FILE *out, json_object *group)
+static void write_badge(FILE *out, json_object *group)
 {
-    json_object *example = json_get(group, "example");
     const char *status = json_get_text(group, "status");
 
-    markup(out, "<tr><td class=\"number\">%ld<td><a href=\"#%s\">%s</a>",
-           (long)json_get_number(group, "count"), group_hash(group), group_title(group));
     if (status)
         markup(out, " <span class=\"badge %s\">%s</span>", group_is_new(group) ? "new" : status,
                status);
+}
+
+static void write_row(FILE *out, json_object *group)
+{
+    AUTO_JSON json_object *example = group_example(group);
+
+    markup(out, "<tr><td class=\"number\">%ld<td><a href=\"#%s\">%s</a>",
+           (long)json_get_number(group, "count"), group_hash(group), group_title(group));
+    write_badge(out, group);
     if (json_get(group, "doubt"))
         markup(out, "<div class=\"note\">%s</div>", json_get_text(group, "doubt"));
     markup(out,
-           "<div class=\"faint\">%s</div><td class=\"tight wide\">%s<td class=\"tight "
+           "<div class=\"faint\">%s</div><td class=\"wide\">%s<td class=\"tight "
            "wide\"><code>%s</code>\n",
            phrase_distinction(example).text, phrase_program(example), group_hash(group));
 }
 
-static void write_group(FILE *out, json_object *group)
+static void write_known_stack(FILE *out, json_object *thread)
+{
+    markup(out, "<table class=\"stack\">\n");
+    FOR_EACH_FRAME (frame, thread) {
+        markup(out, "<tr><td class=\"number faint\">%ld<td class=\"function\">%s",
+               (long)frame.index, phrase_function(&frame));
+        if (frame_is_guess(&frame))
+            markup(out, " <span class=\"badge doubt\">a guess</span>");
+        markup(out, "<td>%s<td class=\"faint\">%s%s%s\n", frame.file, frame.runtime ?: frame.module,
+               frame.offset.is_known ? "+" : "", address_to_hex(frame.offset).text);
+    }
+    markup(out, "</table>\n");
+}
+
+/* A short baseline has a bug's cause and its functions, and no more. */
+static void write_known_bug(FILE *out, json_object *example)
+{
+    json_object *crash = json_get(example, "crash"),
+                *stacks = report_deadlocked_goroutines(example) ?: json_get(example, "threads");
+    const char *detail = json_get_text_or(crash, "detail", json_get_text(crash, "location"));
+
+    if (detail)
+        markup(out, "<pre class=\"message\">%s</pre>\n", detail);
+    JSON_FOR_EACH (stack, stacks)
+        write_known_stack(out, stack);
+}
+
+static void write_crashes(FILE *out, json_object *group)
 {
     json_object *cores = json_get(group, "cores");
     size_t count = json_count(cores);
 
-    markup(out, "<section class=\"card\" id=\"%s\"><h2>%s</h2>\n", group_hash(group),
-           group_title(group));
-    html_write_report(out, json_get(group, "example"));
     markup(out, "<details><summary>Crashes in this group (%ld)</summary><ul>\n",
            (long)json_get_number(group, "count"));
     for (size_t i = 0; i < count && i < MAX_LISTED_CORES; i++)
-        markup(out, "<li><code>%s</code>\n",
-               json_object_get_string(json_object_array_get_idx(cores, i)));
+        markup(out, "<li><code>%s</code>\n", json_text_at(cores, i));
     if (count > MAX_LISTED_CORES)
         markup(out, "<li>and %ld more\n", (long)(count - MAX_LISTED_CORES));
-    markup(out, "</ul></details></section>\n");
+    markup(out, "</ul></details>\n");
+}
+
+static void write_card(FILE *out, json_object *group)
+{
+    AUTO_JSON json_object *example = group_example(group);
+    bool was_seen = json_get_number(group, "count");
+
+    markup(out, "<section class=\"card\" id=\"%s\"><h2>%s", group_hash(group), group_title(group));
+    write_badge(out, group);
+    markup(out, "</h2>\n");
+    if (json_get(group, "doubt"))
+        markup(out, "<p class=\"note\">%s\n", json_get_text(group, "doubt"));
+    if (!was_seen)
+        markup(out, "<p class=\"faint\">It did not crash this time%s. This is from the baseline.\n",
+               group_has_status(group, "gone") ? "" : ", as far as was looked");
+    if (json_get(example, "id"))
+        html_write_report(out, example);
+    else
+        write_known_bug(out, example);
+    if (was_seen)
+        write_crashes(out, group);
+    markup(out, "</section>\n");
 }
 
 void summary_write_html(FILE *out, json_object *summary)
@@ -68,7 +120,6 @@ void summary_write_html(FILE *out, json_object *summary)
         markup(out, "</table>\n");
     }
     JSON_FOR_EACH (group, groups)
-        if (json_get_number(group, "count"))
-            write_group(out, group);
+        write_card(out, group);
     html_end_page(out);
 }

@@ -1,6 +1,6 @@
 /* Groups as text. */
 #include "report/groups/render.h"
-#include "report/groups/tally.h"
+#include "report/groups/summary.h"
 #include "report/render/phrases.h"
 #include "report/render/text.h"
 
@@ -61,7 +61,8 @@ char *group_example_text(json_object *group)
 
     if (!out)
         return NULL;
-    report_write_text(&(struct terminal){out, false}, json_get(group, "example"),
+    AUTO_JSON json_object *example = group_example(group);
+    report_write_text(&(struct terminal){out, false}, example,
                       &(struct text_options){.first_thread_only = true});
     fclose(out);
     return text;
@@ -76,7 +77,7 @@ static void start_line_at(const struct terminal *terminal, int column)
 /* Returns whether the example lacks a binary. */
 static bool write_row(const struct terminal *terminal, json_object *group, bool shows_status)
 {
-    json_object *example = json_get(group, "example");
+    AUTO_JSON json_object *example = group_example(group);
     const char *status = json_get_text_or(group, "status", ""), *program = phrase_program(example),
                *source = json_get_text_or(example, "source", ""),
                *missing = phrase_module_without(example, LACK_FILE);

@@ -1,72 +1,135 @@
 #include "report/groups/tally.h"
 
-#include "lib/base/error.h"
-#include "report/groups/baseline.h"
+#include "report/groups/baseline_entry.h"
+#include "report/groups/group.h"
 #include "report/groups/old_groups.h"
 #include "report/groups/old_reports.h"
-#include "report/groups/render.h"
-#include "report/json_read.h"
-#include "report/report.h"
-#include "report/shareable.h"
-#include "report/signature.h"
 
 #include <string.h>
+#include <xxhash.h>
 
 enum { MAX_REPEATS = 1000 * 1000 * 1000 };
 
-/* A group in the making is {"members": [{"source", "id", "repeats"}...], "example"}. */
-
 bool tally_init(struct tally *tally)
 {
-    *tally = (struct tally){json_object_new_object(), json_object_new_object(),
-                            json_object_new_object()};
+    *tally = (struct tally){.seen = json_object_new_object(), json_object_new_object()};
     for (size_t i = 0; i < GAP_KINDS; i++)
         if (!(tally->gaps[i] = json_object_new_object()))
             return false;
-    return tally->groups && tally->seen && tally->unchecked;
+    return tally->seen && tally->unchecked;
+}
+
+static void crash_deinit(struct tally_crash *crash)
+{
+    free(crash->source);
+    free(crash->id);
+}
+
+static void group_destroy(struct tally_group *group)
+{
+    ARRAY_FOR_EACH (crash, &group->crashes)
+        crash_deinit(crash);
+    free(group->crashes.items);
+    crash_deinit(&group->example_origin);
+    json_object_put(group->example);
+    json_object_put(group->signature);
+    json_object_put(group->baseline_entry);
+    free(group->key);
+    free(group);
 }
 
 void tally_deinit(struct tally *tally)
 {
-    json_object_put(tally->groups);
+    for (size_t i = 0; i < tally->groups.capacity; i++)
+        if (tally->groups.slots[i].value)
+            group_destroy(tally->groups.slots[i].value);
+    table_deinit(&tally->groups);
     json_object_put(tally->seen);
     json_object_put(tally->unchecked);
     for (size_t i = 0; i < GAP_KINDS; i++)
         json_object_put(tally->gaps[i]);
 }
 
+static uint64_t hash_key(const char *key)
+{
+    return XXH3_64bits(key, strlen(key));
+}
+
+struct tally_group *tally_find(const struct tally *tally, const char *key)
+{
+    struct tally_group *group = table_get(&tally->groups, hash_key(key));
+    return group && group->crashes.count ? group : NULL;
+}
+
+static struct tally_group *group_for(struct tally *tally, const char *key)
+{
+    struct tally_group *group = table_get(&tally->groups, hash_key(key));
+
+    if (group || !(group = calloc(1, sizeof *group)))
+        return group;
+    if ((group->key = strdup(key)) && table_put(&tally->groups, hash_key(key), group))
+        return group;
+    group_destroy(group);
+    return NULL;
+}
+
 bool tally_wants_example(const struct tally *tally, const char *hash, const char *path)
 {
-    const char *first = json_get_text(json_get(json_get(tally->groups, hash), "example"), "source");
+    const struct tally_group *group = tally_find(tally, hash);
 
-    return !first || strcmp(path, first) <= 0;
+    return tally->keeps_baseline_entries || !group || !group->example ||
+           strcmp(path, group->example_origin.source) <= 0;
 }
 
-static json_object *group_for(struct tally *tally, const char *hash)
+int compare_tally_crashes(const void *left, const void *right)
 {
-    json_object *group = json_get(tally->groups, hash);
-
-    if (!group && (group = json_object_new_object())) {
-        json_set(group, "members", json_object_new_array());
-        json_object_object_add(tally->groups, hash, group);
-    }
-    return group;
+    const struct tally_crash *a = left, *b = right;
+    return strcmp(a->source, b->source) ?: strcmp(a->id, b->id);
 }
 
-static int compare_members(json_object *a, json_object *b)
+/* Both texts are NULL if there is no memory. */
+static struct tally_crash crash_of(const char *source, const char *id)
 {
-    int order = strcmp(json_get_text_or(a, "source", ""), json_get_text_or(b, "source", ""));
-    return order ? order : strcmp(json_get_text_or(a, "id", ""), json_get_text_or(b, "id", ""));
+    AUTO_JSON json_object *valid = json_text(source);
+    struct tally_crash crash = {valid ? strdup(json_object_get_string(valid)) : NULL, strdup(id)};
+
+    if (crash.source && crash.id)
+        return crash;
+    crash_deinit(&crash);
+    return (struct tally_crash){0};
+}
+
+static void replace(json_object **place, json_object *value)
+{
+    json_object_put(*place);
+    *place = value;
 }
 
 /* An old report is the example only if there is no other. */
-static void offer_example(json_object *group, json_object *report)
+static void offer_example(const struct tally *tally, struct tally_group *group, json_object *report)
 {
-    json_object *example = json_get(group, "example");
+    json_object *signature = json_get(report, "signature");
+    struct tally_crash origin =
+        crash_of(json_get_text_or(report, "source", ""), json_get_text_or(report, "id", ""));
 
-    if (report && (!example || (COMPARE(report_is_old(report), report_is_old(example))
-                                    ?: compare_members(report, example)) < 0))
-        json_set(group, "example", json_object_get(report));
+    if (!origin.id ||
+        (group->example && (COMPARE(signature_is_old(signature), signature_is_old(group->signature))
+                                ?: compare_tally_crashes(&origin, &group->example_origin)) >= 0))
+        return crash_deinit(&origin);
+    crash_deinit(&group->example_origin);
+    group->example_origin = origin;
+    replace(&group->example, group_stored_form(report, tally->groups.count));
+    replace(&group->signature, json_object_get(signature));
+}
+
+/* Which crash is the example depends on process ids and file names, and a baseline must not. */
+static void offer_baseline_entry(const struct tally *tally, struct tally_group *group,
+                                 json_object *entry)
+{
+    AUTO_JSON json_object *kept = json_expanded(group->baseline_entry);
+
+    if (entry && (!kept || baseline_entry_compare(entry, kept) < 0))
+        replace(&group->baseline_entry, group_stored_form(entry, tally->groups.count));
 }
 
 void tally_add(struct tally *tally, const char *hash, const char *path, const char *id,
@@ -78,14 +141,36 @@ void tally_add(struct tally *tally, const char *hash, const char *path, const ch
         return;
     json_object_object_add(tally->seen, key, NULL);
 
-    json_object *group = group_for(
-                    tally, report && report_is_old(report) ? old_group_key(report).text : hash),
-                *member = json_append(json_get(group, "members"), json_object_new_object());
-    json_set_text(member, "source", path);
-    json_set_text(member, "id", id);
-    if (repeats > 0 && repeats <= MAX_REPEATS)
-        json_set_number(member, "repeats", repeats);
-    offer_example(group, report);
+    struct tally_group *group =
+        group_for(tally, report && report_is_old(report) ? old_group_key(report).text : hash);
+    struct tally_crash crash = crash_of(path, id);
+    crash.repeats = repeats > 0 && repeats <= MAX_REPEATS ? repeats : 0;
+    if (!group || !crash.id || !ARRAY_PUSH(&group->crashes, crash))
+        return crash_deinit(&crash);
+    if (!report)
+        return;
+    offer_example(tally, group, report);
+    AUTO_JSON json_object *entry = tally->keeps_baseline_entries ? baseline_entry_of(report) : NULL;
+    offer_baseline_entry(tally, group, entry);
+}
+
+void tally_merge_groups(struct tally *tally, const char *from, const char *to)
+{
+    struct tally_group *old = tally_find(tally, from), *home = old ? group_for(tally, to) : NULL;
+
+    if (!home)
+        return;
+    ARRAY_FOR_EACH (crash, &old->crashes)
+        if (!ARRAY_PUSH(&home->crashes, *crash))
+            crash_deinit(crash);
+    AUTO_JSON json_object *example = json_expanded(old->example);
+    AUTO_JSON json_object *entry = json_expanded(old->baseline_entry);
+    offer_example(tally, home, example);
+    offer_baseline_entry(tally, home, entry);
+    /* The table cannot forget a key, so the group stays there, empty. */
+    free(old->crashes.items);
+    old->crashes = (__typeof__(old->crashes)){0};
+    replace(&old->example, NULL);
 }
 
 void tally_add_report(struct tally *tally, json_object *report)
@@ -153,202 +238,4 @@ void tally_add_summary(struct tally *tally, json_object *summary)
     }
     tally->commands += json_get_number(summary, "commands");
     tally->passed_over += json_get_number(summary, "passed_over");
-}
-
-bool summary_check(json_object *summary, struct inquest_error *error)
-{
-    json_object *groups = json_get(summary, "groups");
-
-    if (!json_object_is_type(groups, json_type_array))
-        return error_set(error, INQUEST_ERROR_NOT_A_CORE,
-                         "it is JSON, but not the output of 'inquest batch --json'");
-    if (!schema_check(summary, error))
-        return false;
-    JSON_FOR_EACH (group, groups) {
-        if (!is_hex(group_hash(group), HASH_LENGTH))
-            return error_set(error, INQUEST_ERROR_DAMAGED, "group %zu has no signature hash",
-                             group_index + 1);
-        if (json_get_number(json_get(group, "signature"), "version") > SIGNATURE_VERSION)
-            return error_set(error, INQUEST_ERROR_UNSUPPORTED,
-                             "its signatures are from a newer inquest");
-    }
-    return true;
-}
-
-static int sort_members(const void *left, const void *right)
-{
-    return compare_members(*(json_object *const *)left, *(json_object *const *)right);
-}
-
-static int sort_groups(const void *left, const void *right)
-{
-    json_object *a = *(json_object *const *)left, *b = *(json_object *const *)right;
-    int order = COMPARE(json_get_number(b, "count"), json_get_number(a, "count"));
-
-    return order ? order : strcmp(group_hash(a), group_hash(b));
-}
-
-static int sort_paths(const void *left, const void *right)
-{
-    return strcmp(json_get_text_or(*(json_object *const *)left, "path", ""),
-                  json_get_text_or(*(json_object *const *)right, "path", ""));
-}
-
-static json_object *build_group(json_object *signature, json_object *members, json_object *example,
-                                const char *status)
-{
-    AUTO_JSON json_object *repeats = json_object_new_object();
-    json_object *group = json_object_new_object();
-    int64_t count = 0;
-
-    JSON_FOR_EACH (member, members) {
-        count += 1 + json_get_number(member, "repeats");
-        if (repeats && json_get(member, "repeats"))
-            json_object_object_add(repeats, json_get_text_or(member, "id", ""),
-                                   json_object_get(json_get(member, "repeats")));
-    }
-    json_set(group, "signature", json_object_get(signature));
-    json_set_number(group, "count", count);
-    json_set_text(group, "status", status);
-    json_object *cores = json_set(group, "cores", json_object_new_array()),
-                *ids = json_set(group, "ids", json_object_new_array());
-    if (members)
-        json_object_array_sort(members, sort_members);
-    JSON_FOR_EACH (member, members) {
-        json_append(cores, json_object_get(json_get(member, "source")));
-        json_append(ids, json_object_get(json_get(member, "id")));
-    }
-    if (count > (int64_t)json_count(members))
-        json_set(group, "repeats", json_object_get(repeats));
-    /* A summary is made to be committed and published. */
-    if (json_object_is_type(example, json_type_object))
-        json_set(group, "example", report_shareable(example, (struct share_options){0}));
-    return group;
-}
-
-/* Old reports were kept apart by their outlines, until all the groups that they may join are known.
- */
-static bool merge_old_groups(struct tally *tally)
-{
-    AUTO_JSON json_object *homes = old_groups_find_homes(tally->groups);
-
-    if (!homes)
-        return false;
-    json_object_object_foreach (homes, key, hash) {
-        json_object *old = json_get(tally->groups, key), *members = json_get(old, "members"),
-                    *home = group_for(tally, json_object_get_string(hash));
-        JSON_FOR_EACH (member, members)
-            json_append(json_get(home, "members"), json_object_get(member));
-        offer_example(home, json_get(old, "example"));
-        json_object_object_del(tally->groups, key);
-    }
-    return true;
-}
-
-static void add_found_groups(const struct tally *tally, json_object *groups)
-{
-    json_object_object_foreach (tally->groups, hash, group) {
-        json_object *example = json_get(group, "example");
-        (void)hash;
-        json_append(groups, build_group(json_get(example, "signature"), json_get(group, "members"),
-                                        example, NULL));
-    }
-}
-
-static void add_absent_groups(const struct tally *tally, json_object *absent, const char *status,
-                              json_object *groups)
-{
-    json_object_object_foreach (absent, hash, group)
-        if (!json_get(tally->groups, hash))
-            json_append(groups, build_group(json_get(group, "signature"), NULL,
-                                            json_get(group, "example"), status));
-}
-
-/* Are all N there, of the shards that "I/N" is one of? */
-static bool has_all_shards(json_object *shards, const char *name)
-{
-    const char *slash = strchrnul(name, '/');
-    long count = *slash ? strtol(slash + 1, NULL, 10) : 0;
-    char other[64];
-
-    for (long number = 1; number <= count; number++) {
-        snprintf(other, sizeof other, "%ld/%ld", number, count);
-        if (!json_get(shards, other))
-            return false;
-    }
-    return count > 0;
-}
-
-static void add_gaps(const struct tally *tally, enum gap_kind kind, json_object *summary)
-{
-    AUTO_JSON json_object *list = json_object_new_array();
-
-    json_object_object_foreach (tally->gaps[kind], path, entry)
-        if (kind != GAP_SHARD || !has_all_shards(tally->gaps[kind], path))
-            json_append(list, json_object_get(entry));
-    if (list)
-        json_object_array_sort(list, sort_paths);
-    if (json_count(list) || kind == GAP_FAILURE)
-        json_set(summary, gap_forms[kind].key, json_object_get(list));
-}
-
-json_object *tally_summary(struct tally *tally, json_object *baseline)
-{
-    AUTO_JSON json_object *summary = json_object_new_object();
-
-    json_set_number(summary, "schema", REPORT_SCHEMA);
-    /* Ahead of the groups, so that the start of a file shows it to be a shard's. */
-    add_gaps(tally, GAP_SHARD, summary);
-    json_object *groups = json_set(summary, "groups", json_object_new_array());
-    if (!groups || !merge_old_groups(tally))
-        return NULL;
-    add_found_groups(tally, groups);
-    AUTO_JSON json_object *absent = baseline ? baseline_judge(baseline, groups) : NULL;
-    if (baseline && !absent)
-        return NULL;
-    for (enum gap_kind kind = 0; kind < GAP_SHARD; kind++)
-        add_gaps(tally, kind, summary);
-    json_set_number(summary, "passed_over", tally->passed_over);
-    if (tally->commands)
-        json_set_number(summary, "commands", tally->commands);
-
-    bool is_complete = summary_is_complete(summary);
-    json_set(summary, "complete", json_object_new_boolean(is_complete));
-    if (absent || !is_complete)
-        add_absent_groups(tally, absent ? absent : tally->unchecked,
-                          is_complete ? "gone" : "unchecked", groups);
-    json_object_array_sort(groups, sort_groups);
-    return json_object_get(summary);
-}
-
-void tally_show_values(const struct tally *tally, json_object *summary)
-{
-    json_object *groups = json_get(summary, "groups");
-
-    JSON_FOR_EACH (group, groups) {
-        json_object *example = json_get(json_get(tally->groups, group_hash(group)), "example");
-        if (report_has_values(example))
-            json_set(group, "example",
-                     report_shareable(example, (struct share_options){.with_values = true}));
-    }
-}
-
-int64_t summary_count(json_object *summary, const char *status)
-{
-    json_object *groups = json_get(summary, "groups");
-    int64_t count = 0;
-
-    JSON_FOR_EACH (group, groups)
-        count += status ? group_has_status(group, status) : json_get_number(group, "count");
-    return count;
-}
-
-bool summary_has_new_bugs(json_object *summary)
-{
-    json_object *groups = json_get(summary, "groups");
-
-    JSON_FOR_EACH (group, groups)
-        if (group_is_new(group))
-            return true;
-    return false;
 }

@@ -1,20 +1,48 @@
 /* Crashes, gathered into groups by signature. The result does not depend on the order of adding. */
 #pragma once
 
-#include "lib/inquest.h"
+#include "lib/base/table.h"
 #include "report/groups/gaps.h"
 
+struct tally_crash {
+    char *source, *id;
+    int64_t repeats;
+};
+
+struct tally_group {
+    char *key; /* its hash, or for old reports an old_group_key() */
+    ARRAY(struct tally_crash) crashes;
+    json_object *example;              /* it may be compressed */
+    json_object *signature;            /* the example's */
+    struct tally_crash example_origin; /* its source and id */
+    json_object *baseline_entry;       /* of all its reports', the one that sorts first */
+};
+
 struct tally {
-    json_object *groups;          /* by hash */
+    struct table groups;          /* of struct tally_group, by a hash of the key */
     json_object *seen;            /* by id and path, so that overlapping inputs count once */
     json_object *unchecked;       /* by hash: known bugs that merged summaries could not look for */
     json_object *gaps[GAP_KINDS]; /* entries by path */
     int64_t passed_over;
-    int64_t commands; /* how many were run */
+    int64_t commands;            /* how many were run */
+    bool keeps_baseline_entries; /* set before anything is added */
 };
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `group` is a name being declared */
+#define FOR_EACH_TALLY_GROUP(group, tally)                                                 \
+    for (size_t group##_slot = 0; group##_slot < (tally)->groups.capacity; group##_slot++) \
+        for (struct tally_group *group = (tally)->groups.slots[group##_slot].value;        \
+             group && group->crashes.count; group = NULL)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 bool tally_init(struct tally *tally);
 void tally_deinit(struct tally *tally);
+
+/* NULL if it has no crashes. */
+struct tally_group *tally_find(const struct tally *tally, const char *key);
+/* Moves the crashes of the group `from` to the group `to`, which need not exist. */
+void tally_merge_groups(struct tally *tally, const char *from, const char *to);
+int compare_tally_crashes(const void *left, const void *right);
 
 /* Is a report from `path` needed as its group's example? If not, tally_add() can do without it. */
 bool tally_wants_example(const struct tally *tally, const char *hash, const char *path);
@@ -31,16 +59,3 @@ void tally_add_shard(struct tally *tally, unsigned number, unsigned count);
 /* A file, folder or member that the user asked to leave unread. */
 void tally_add_excluded(struct tally *tally, const char *path);
 void tally_add_summary(struct tally *tally, json_object *summary);
-
-/* What `batch --json` prints. With a baseline, which is an earlier one, groups get a `status`:
- * new, known, gone, unchecked for a known bug that is absent from an incomplete summary, or unsure
- * where a baseline from an older inquest cannot tell. */
-json_object *tally_summary(struct tally *tally, json_object *baseline);
-/* Gives the summary's examples their values. It is then for showing, and must not be stored. */
-void tally_show_values(const struct tally *tally, json_object *summary);
-
-bool summary_check(json_object *summary, struct inquest_error *error);
-/* How many groups have a status; with NULL, how many crashes there are. */
-int64_t summary_count(json_object *summary, const char *status);
-/* Is there a group that no baseline knows? */
-bool summary_has_new_bugs(json_object *summary);

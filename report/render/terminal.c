@@ -6,9 +6,15 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
+#include <unistd.h>
 #include <unistr.h>
 
 enum { LEAST_WIDTH = 100, USUAL_WIDTH = 120 };
+
+bool is_under_github_actions(void)
+{
+    return strcmp(getenv("GITHUB_ACTIONS") ?: "", "true") == 0;
+}
 
 struct terminal terminal_for(FILE *out)
 {
@@ -18,7 +24,7 @@ struct terminal terminal_for(FILE *out)
 
     return (struct terminal){
         out, is_terminal && !(no_colour && *no_colour) && !(kind && strcmp(kind, "dumb") == 0),
-        size.ws_col};
+        size.ws_col, is_under_github_actions() && fileno(out) <= STDERR_FILENO};
 }
 
 size_t terminal_width(const struct terminal *terminal)
@@ -33,15 +39,27 @@ bool is_control_character(uint32_t character)
            (character >= 0x2066 && character <= 0x2069);
 }
 
-static int write_escaped(FILE *out, const uint8_t *text, size_t size)
+/* The runner obeys "##[" anywhere, and "::" after the blanks that start a line. Some of those are
+ * not in ASCII. */
+static bool starts_workflow_command(const uint8_t *start, const uint8_t *at, const uint8_t *end)
 {
-    const uint8_t *end = text + size, *unwritten = text;
+    if (end - at >= 3 && memcmp(at, "##[", 3) == 0)
+        return true;
+    return end - at >= 2 && memcmp(at, "::", 2) == 0 &&
+           (at == start || at[-1] == ' ' || at[-1] >= 0x80);
+}
+
+static int write_escaped(const struct terminal *terminal, const uint8_t *text, size_t size)
+{
+    const uint8_t *start = text, *end = text + size, *unwritten = text;
+    FILE *out = terminal->out;
     int shown = 0;
 
     while (text < end) {
         ucs4_t character = *text;
         int used = character < 0x80 ? 1 : u8_mbtoucr(&character, text, (size_t)(end - text));
-        if (used > 0 && !is_control_character(character)) {
+        if (used > 0 && !is_control_character(character) &&
+            !(terminal->is_actions_log && starts_workflow_command(start, text, end))) {
             text += used;
             shown++;
             continue;
@@ -65,7 +83,7 @@ int terminal_write(const struct terminal *terminal, enum style style, const char
 
     if (styled)
         fprintf(terminal->out, "\033[%sm", codes[style]);
-    int shown = write_escaped(terminal->out, (const uint8_t *)text, size);
+    int shown = write_escaped(terminal, (const uint8_t *)text, size);
     if (styled)
         fputs("\033[m", terminal->out);
     return shown;

@@ -13,7 +13,10 @@ struct terminal {
     FILE *out;
     bool colour;
     unsigned short columns; /* 0 if it is no terminal */
+    bool is_actions_log;    /* of GitHub Actions, which obeys some plain text */
 };
+
+bool is_under_github_actions(void);
 
 /* With colour only on a terminal, and not under NO_COLOR. */
 struct terminal terminal_for(FILE *out);

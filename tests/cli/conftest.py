@@ -10,7 +10,7 @@ from support.released import new_report  # noqa: F401
 def private_environment(tmp_path, monkeypatch):
     """No test sees the user's servers, caches, spool or proxies."""
     for name in list(os.environ):
-        if name.startswith(("DEBUGINFOD_", "INQUEST_")) or name.lower().endswith("_proxy") or name == "NO_COLOR":
+        if name.startswith(("DEBUGINFOD_", "INQUEST_", "GITHUB_", "NO_COLOR")) or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "xdg-cache"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "xdg-state"))
