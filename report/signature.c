@@ -165,6 +165,11 @@ static uint64_t hash_crash(json_object *report, const char *cause, struct chain 
         chain->count = 0;
         return hash_on(hash_on(hash, location), program_name(report));
     }
+    /* A runtime's own frames say nothing of an error that was made earlier. Its detail does. */
+    if (!chain->is_own && location && *detail && json_get_flag(crash, "throw_site_gone")) {
+        chain->count = 0;
+        return hash;
+    }
     /* Without names, a library that is linked in cannot be told from the program that it ended. A
      * panic's detail may be the library's own text. */
     if (is_nameless(chain) && (!*detail || is_panic) &&

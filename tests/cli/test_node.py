@@ -133,9 +133,19 @@ def test_an_uncaught_exception(way, message):
     assert own_frames(report["threads"][0])[:1] == at(way) and report["signature"]["frames"][0] == way
 
 
-def test_an_unhandled_rejection():
-    report = analyze(crash("reject"))["crash"]
-    assert (report["cause"], report["message"]) == ("uncaught-exception", "RangeError: no room for reject in größe")
+@pytest.mark.parametrize("flags", [[], ["--gc-interval=3000"]])
+def test_an_unhandled_rejection_is_placed_where_its_error_was_made(flags):
+    report = analyze(crash("reject", flags=flags))
+    assert [report["crash"][key] for key in ("cause", "message", "detail")] == [
+        "uncaught-exception", "RangeError: no room for reject in größe", "RangeError from refuse in app.js"]
+    assert report["signature"]["title"] == f"uncaught-exception at app.js:{LINES['refuse']}"
+
+
+def test_an_error_at_the_top_of_a_module_that_quotes_another_stack():
+    Path("a.mjs").write_text("function start() {\n throw new TypeError('no:\\n    at f (/b.js:1:2)');\n}\nstart();")
+    report = analyze(live.crash(NODE, *FLAGS, Path("a.mjs").resolve()))
+    assert report["crash"]["message"].startswith("TypeError: no:")
+    assert report["signature"]["title"] in ("uncaught-exception at a.mjs:2", "uncaught-exception in start")
 
 
 def test_a_fault_in_an_addon():

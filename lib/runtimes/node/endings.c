@@ -4,6 +4,8 @@
 #include "lib/runtimes/node/v8.h"
 #include "lib/triage/call_values.h"
 
+#include <limits.h>
+
 enum { NEAR = 8, MAX_NATIVE_DEPTH = 32 };
 
 /* The index of the innermost frame of one of V8's or Node's functions, or -1. */
@@ -90,23 +92,19 @@ static const struct inquest_named_frame *innermost_javascript(const struct triag
     return NULL;
 }
 
-/* The error that the frames up to `depth` hold, directly or by a handle. A slot may be left from an
- * earlier call, so if they hold several, none is given. */
-static uint64_t find_only_error(const struct v8 *v8, const struct triage *triage, size_t depth)
+/* The error that JavaScript passed to a native function. Arguments lie near the end of the caller's
+ * frame, and the collector keeps them up to date, unlike the copies in native frames. */
+static uint64_t find_error_argument(const struct v8 *v8, const struct triage *triage,
+                                    const struct inquest_frame *caller)
 {
-    uint64_t end = triage_window(triage, depth).end, found = 0;
+    enum { MOST_SLOTS = 20 };
 
-    for (uint64_t at = triage->frames->sp; at < end; at += V8_WORD) {
-        uint64_t value = triage_word(triage, at);
-        if (value % V8_WORD == 0 && triage_is_writable(triage, value))
-            value = triage_word(triage, value);
-        if (!v8_is(v8, value, V8_ERROR))
-            continue;
-        if (found && found != value)
-            return 0;
-        found = value;
+    for (uint64_t i = 0; i < MOST_SLOTS; i++) {
+        uint64_t value = triage_word(triage, caller->sp + i * V8_WORD);
+        if (v8_is(v8, value, V8_ERROR))
+            return value;
     }
-    return found;
+    return 0;
 }
 
 /* V8 keeps its handles in a stack of their own, which the frames up to `depth` point into. The
@@ -161,8 +159,52 @@ static void describe_exception(struct v8 *v8, struct triage *triage, uint64_t th
                            : text ?: verdict->detail;
 }
 
+/* Node has printed the error, which left its stack as text: in a hidden property, or in the first
+ * field of the record there. */
+static const char *stack_text(struct v8 *v8, uint64_t error)
+{
+    enum { MOST_PROPERTIES = 4 };
+
+    for (uint64_t i = 0; i < MOST_PROPERTIES; i++) {
+        uint64_t value = v8_property_at(v8, error, i);
+        const char *text = v8_text(v8, v8_is_string(v8, value) ? value : v8_field(v8, value, V8_WORD));
+        if (text && strstr(text, "\n    at ") && value != v8_property(v8, error, "message"))
+            return text;
+    }
+    return NULL;
+}
+
+/* Takes the first line of that text that is the program's own, such as "at f (/app/a.js:7:11)". */
+static void locate_error(struct v8 *v8, struct triage *triage, uint64_t error)
+{
+    static const char mark[] = "\n    at ";
+    struct inquest_verdict *verdict = triage->verdict;
+    const char *text = stack_text(v8, error) ?: "",
+               *message = v8_text(v8, v8_property(v8, error, "message")) ?: "",
+               *after = strstr(text, message);
+
+    /* The message comes first, and may quote another error's stack. */
+    for (const char *at = after ? strstr(after + strlen(message), mark) : NULL; at;
+         at = strstr(at, mark)) {
+        at += strlen(mark);
+        char *line = arena_format(triage->arena, "%.*s", (int)strcspn(at, "\n"), at);
+        char *open = line ? strstr(line, " (") : NULL, *path = open ? open + 2 : line;
+        char *column = path ? strrchr(path, ':') : NULL;
+        if (!column || !text_matches_any(path, WORDS("/*:[0-9]*:[0-9]*", "file:///*:[0-9]*:[0-9]*")))
+            continue;
+        *column = '\0';
+        const char *file = strrchr(path, '/') + 1;
+        verdict->location = file;
+        verdict->detail = arena_format(triage->arena, "%s from %.*s in %.*s", verdict->detail ?: "Error",
+                                       open ? (int)(open - line) : INT_MAX, open ? line : "<anonymous>",
+                                       (int)strcspn(file, ":"), file);
+        return;
+    }
+}
+
 /* Both need --abort-on-uncaught-exception. V8 then traps at the throw, once it has made a message
- * object for the exception. A rejected promise is noticed later, by Node's own JavaScript. */
+ * object for the exception. A rejected promise is noticed later, by Node's own JavaScript, and
+ * so is an error at the top level of an ES module. */
 static bool explain_uncaught(struct v8 *v8, struct triage *triage)
 {
     enum { MESSAGE_EXCEPTION = 32 };
@@ -170,11 +212,17 @@ static bool explain_uncaught(struct v8 *v8, struct triage *triage)
     size_t depth = script ? (size_t)(script->machine - triage->frames) : NEAR;
 
     if (triage->signal.number == LINUX_SIGABRT && script && script->location->file &&
-        strcmp(script->location->file, "node:internal/process/promises") == 0) {
-        describe_exception(v8, triage, find_only_error(v8, triage, depth));
+        text_matches_any(script->location->file,
+                         WORDS("node:internal/process/promises", "node:internal/modules/run_main",
+                               "node:internal/process/esm_loader"))) {
+        uint64_t error = find_error_argument(v8, triage, script->machine);
+        describe_exception(v8, triage, error);
+        locate_error(v8, triage, error);
         triage->verdict->throw_site_gone = true;
-        return triage_conclude(triage, "uncaught-exception",
-                               "A promise was rejected, and nothing handled that.");
+        return triage_conclude(triage, "uncaught-exception", "%s",
+                               strstr(script->location->file, "promises")
+                                   ? "A promise was rejected, and nothing handled that."
+                                   : "An ES module threw an exception that nothing caught.");
     }
     bool is_named = find_function(v8, triage, "v8::internal::Isolate::CreateMessageOrAbort") >= 0;
     if ((triage->signal.number != LINUX_SIGTRAP && triage->signal.number != LINUX_SIGILL) ||

@@ -165,8 +165,7 @@ char *v8_text(struct v8 *v8, uint64_t string)
                            bytes_over(units, length * sizeof *units, host), sizeof *units);
 }
 
-/* `index` counts the properties within the object, and then those in its separate array. */
-static uint64_t property_value(const struct v8 *v8, uint64_t object, uint64_t index)
+uint64_t v8_property_at(const struct v8 *v8, uint64_t object, uint64_t index)
 {
     enum { MAP_SIZE = 8, MORE_PROPERTIES = 8 };
     uint64_t map = map_of(v8, object), first = v8_small_field(v8, map, MAP_FIRST_PROPERTY, 1);
@@ -191,7 +190,7 @@ uint64_t v8_property(struct v8 *v8, uint64_t object, const char *name)
         uint64_t details = v8_field(v8, descriptors, at + V8_WORD) >> 32;
         const char *text = v8_string_length(v8, key) == strlen(name) ? v8_text(v8, key) : NULL;
         if (text && strcmp(text, name) == 0 && !(details & (IS_ACCESSOR | IS_IN_DESCRIPTOR)))
-            return property_value(v8, object, details >> INDEX_SHIFT & FIELD_MASK);
+            return v8_property_at(v8, object, details >> INDEX_SHIFT & FIELD_MASK);
     }
     return 0;
 }

@@ -63,6 +63,8 @@ bool v8_spend(struct v8 *v8, uint64_t size);
 struct bytes v8_read_array(struct v8 *v8, uint64_t array, uint64_t header, void **copy);
 /* An object's own data property. */
 uint64_t v8_property(struct v8 *v8, uint64_t object, const char *name);
+/* `index` counts the properties within the object, and then those in its separate array. */
+uint64_t v8_property_at(const struct v8 *v8, uint64_t object, uint64_t index);
 
 bool v8_is_string(const struct v8 *v8, uint64_t value);
 uint32_t v8_string_length(const struct v8 *v8, uint64_t string);
