@@ -12,7 +12,8 @@
 enum { SPARE_CALLERS = 3 };
 
 static const char *const signature_keys[] = {"title", "hash", "version", "previous_hash", NULL};
-static const char *const crash_keys[] = {"cause", "signal", "detail", "location", "throw_site_gone", NULL};
+static const char *const crash_keys[] = {"cause",    "signal",          "detail",
+                                         "location", "throw_site_gone", NULL};
 
 static void copy_members(json_object *to, json_object *from, const char *const *keys)
 {

@@ -167,7 +167,8 @@ static const char *stack_text(struct v8 *v8, uint64_t error)
 
     for (uint64_t i = 0; i < MOST_PROPERTIES; i++) {
         uint64_t value = v8_property_at(v8, error, i);
-        const char *text = v8_text(v8, v8_is_string(v8, value) ? value : v8_field(v8, value, V8_WORD));
+        const char *text =
+            v8_text(v8, v8_is_string(v8, value) ? value : v8_field(v8, value, V8_WORD));
         if (text && strstr(text, "\n    at ") && value != v8_property(v8, error, "message"))
             return text;
     }
@@ -190,14 +191,16 @@ static void locate_error(struct v8 *v8, struct triage *triage, uint64_t error)
         char *line = arena_format(triage->arena, "%.*s", (int)strcspn(at, "\n"), at);
         char *open = line ? strstr(line, " (") : NULL, *path = open ? open + 2 : line;
         char *column = path ? strrchr(path, ':') : NULL;
-        if (!column || !text_matches_any(path, WORDS("/*:[0-9]*:[0-9]*", "file:///*:[0-9]*:[0-9]*")))
+        if (!column ||
+            !text_matches_any(path, WORDS("/*:[0-9]*:[0-9]*", "file:///*:[0-9]*:[0-9]*")))
             continue;
         *column = '\0';
         const char *file = strrchr(path, '/') + 1;
         verdict->location = file;
-        verdict->detail = arena_format(triage->arena, "%s from %.*s in %.*s", verdict->detail ?: "Error",
-                                       open ? (int)(open - line) : INT_MAX, open ? line : "<anonymous>",
-                                       (int)strcspn(file, ":"), file);
+        verdict->detail =
+            arena_format(triage->arena, "%s from %.*s in %.*s", verdict->detail ?: "Error",
+                         open ? (int)(open - line) : INT_MAX, open ? line : "<anonymous>",
+                         (int)strcspn(file, ":"), file);
         return;
     }
 }
