@@ -24,31 +24,57 @@ static bool offers(const struct request *request, const struct token *token)
 static bool check_token(struct request *request, enum right right)
 {
     struct collector *collector = request->collector;
-    bool reads = right != RIGHT_SUBMIT;
+    const char *name = right == RIGHT_SUBMIT ? "submit" : right == RIGHT_CHANGE ? "admin" : "read";
+    char challenge[64];
 
-    if (offers(request, reads ? &collector->read_token : &collector->submit_token))
+    if (right == RIGHT_SUBMIT
+            ? offers(request, &collector->submit_token)
+            : offers(request, &collector->admin_token) ||
+                  (right != RIGHT_CHANGE && offers(request, &collector->read_token)))
         return true;
     collector->counters.unauthorized++;
+    if (right == RIGHT_CHANGE && !*collector->admin_token.text)
+        return request_fail(request, MHD_HTTP_FORBIDDEN,
+                            "this collector takes no changes; start it with --admin-token-file");
+    snprintf(challenge, sizeof challenge,
+             "Basic realm=\"inquest: any user name, and the %s token\"", name);
     request_set_header(request, "WWW-Authenticate",
-                       reads ? "Basic realm=\"inquest: any user name, and the read token\""
-                             : "Bearer realm=\"inquest\"");
+                       right == RIGHT_SUBMIT ? "Bearer realm=\"inquest\"" : challenge);
     return request_fail(request, MHD_HTTP_UNAUTHORIZED, "this needs the collector's %s token%s",
-                        reads ? "read" : "submit",
+                        name,
                         request->wants_page ? ": give it as the password, with any user name" : "");
 }
 
-/* Reports hold other users' last words and registers. */
-static bool check_local_user(struct request *request)
+static bool is_local_administrator(const struct request *request)
 {
-    if (request->collector->lets_anyone_read ||
-        local_user_may_read(
-            MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CONNECTION_FD)
-                ->connect_fd))
+    return local_user_may_read(
+        MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CONNECTION_FD)
+            ->connect_fd);
+}
+
+/* Reports hold other users' last words and registers. */
+static bool check_local_user(struct request *request, enum right right)
+{
+    if ((right == RIGHT_READ && request->collector->lets_anyone_read) ||
+        is_local_administrator(request))
         return true;
     request->collector->counters.unauthorized++;
-    return request_fail(request, MHD_HTTP_FORBIDDEN,
-                        "a collector without tokens shows reports only to its own user and to "
-                        "administrators; start it with tokens, or with --let-anyone-read");
+    return request_fail(
+        request, MHD_HTTP_FORBIDDEN,
+        "a collector without tokens %s its own user and %s administrators; start it with tokens%s",
+        right == RIGHT_READ ? "shows reports only to" : "takes changes only from",
+        right == RIGHT_READ ? "to" : "from",
+        right == RIGHT_READ ? ", or with --let-anyone-read" : "");
+}
+
+/* Any site can make a browser post a form, with the user's password. So a form must show where it
+ * is from. Other methods need a preflight, which is never granted. */
+static bool may_be_forged(const struct request *request)
+{
+    const char *site = request_header(request, "Sec-Fetch-Site");
+
+    return site ? strcmp(site, "same-origin") != 0
+                : request->wants_page && !request_header(request, "Origin");
 }
 
 static bool is_from_another_site(const struct request *request, const char *host)
@@ -69,9 +95,18 @@ bool access_check(struct request *request, enum right right)
         return request_fail(request, MHD_HTTP_FORBIDDEN,
                             "a collector without tokens answers only as localhost or a loopback "
                             "address");
-    if (is_from_another_site(request, host))
+    if (is_from_another_site(request, host) || (right == RIGHT_CHANGE && may_be_forged(request)))
         return request_fail(request, MHD_HTTP_FORBIDDEN, "requests from other sites are refused");
     if (has_tokens)
         return right == RIGHT_NONE || check_token(request, right);
-    return right != RIGHT_READ || check_local_user(request);
+    return (right != RIGHT_READ && right != RIGHT_CHANGE) || check_local_user(request, right);
+}
+
+bool access_offers_changes(const struct request *request)
+{
+    const struct collector *collector = request->collector;
+
+    if (*collector->read_token.text)
+        return *collector->admin_token.text;
+    return !collector->lets_anyone_read || is_local_administrator(request);
 }

@@ -167,6 +167,8 @@ static void maintain_until_stopped(struct server *server, const sigset_t *stoppi
 
     do {
         watchdog_sweep(&server->watchdog);
+        if (!has_more)
+            database_reader_catch_up(&server->collector->reader);
         if (has_more || clock_seconds() > next_expiry || (writer->is_regrouping && !is_stuck)) {
             has_more = database_writer_maintain(writer);
             is_stuck = !has_more && writer->is_regrouping;

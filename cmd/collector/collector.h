@@ -17,6 +17,7 @@ struct collector {
     struct database_writer writer;
     struct database_reader reader;
     struct token submit_token, read_token; /* both or neither */
+    struct token admin_token;              /* only with those */
     bool lets_anyone_read;                 /* on this host, where there are no tokens */
     size_t max_report;                     /* in bytes, before and after gzip */
     atomic_size_t buffered;                /* by the requests in progress */

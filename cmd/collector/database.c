@@ -11,10 +11,11 @@
 enum { APPLICATION_ID = 0x696e7173 /* "inqs" */, BUSY_MILLISECONDS = 5000 };
 
 static const char *const settings[] = {
-    [DATABASE_WRITER] = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
-                        "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -32768;"
-                        /* Rare checkpoints copy a page that is often written just once. */
-                        "PRAGMA wal_autocheckpoint = 16384; PRAGMA journal_size_limit = 134217728",
+    [DATABASE_WRITER] =
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+        "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -32768; PRAGMA secure_delete = ON;"
+        /* Rare checkpoints copy a page that is often written just once. */
+        "PRAGMA wal_autocheckpoint = 16384; PRAGMA journal_size_limit = 134217728",
     [DATABASE_READER] = "PRAGMA query_only = ON; PRAGMA temp_store = MEMORY;"
                         "PRAGMA cache_size = -8192",
 };
@@ -30,6 +31,11 @@ static bool succeeded(struct database *database, int result)
     return error_set(&database->failure, INQUEST_ERROR_SYSTEM, "%s%s%s",
                      result == SQLITE_NOMEM ? "out of memory" : sqlite3_errmsg(database->handle),
                      cause ? ": " : "", cause ? strerror(cause) : "");
+}
+
+bool database_fail_for_memory(struct database *database)
+{
+    return !database->failure.kind && succeeded(database, SQLITE_NOMEM);
 }
 
 void database_run_script(struct database *database, const char *script)
@@ -230,9 +236,9 @@ void database_visit(struct database *database, const char *sql, const struct sql
 {
     CLEANUP(cleanup_statement) sqlite3_stmt *statement = prepare(database, sql, values);
 
-    while (next_row(database, statement))
+    while (!database->failure.kind && next_row(database, statement))
         if (!visit(context, statement))
-            succeeded(database, SQLITE_NOMEM);
+            database_fail_for_memory(database);
 }
 
 void database_begin(struct database *database)

@@ -40,6 +40,9 @@ void database_begin(struct database *database);
 /* True once all is on the disk; otherwise none of it is. */
 bool database_end(struct database *database, struct inquest_error *error);
 
+/* Returns false. */
+bool database_fail_for_memory(struct database *database);
+
 /* Any number of statements, with no values. */
 void database_run_script(struct database *database, const char *script);
 /* `values` may be NULL. Returns how many rows an INSERT, UPDATE or DELETE changed. */

@@ -3,27 +3,7 @@
 #include "report/report.h"
 
 #include <string.h>
-
-#define GROUP_COLUMNS                                                                           \
-    "number, signature, count, summary, program, first_seen, last_seen,"                        \
-    " host_count, version_count, stored,"                                                       \
-    " (SELECT name FROM hits WHERE host_count = 1 AND group_number = number AND kind = 'host')" \
-    " AS only_host,"                                                                            \
-    " (SELECT name FROM hits WHERE version_count = 1 AND group_number = number"                 \
-    " AND kind = 'version') AS only_version"
-
-/* ?1 is a JSON array of words. instr(), unlike LIKE, has no characters with a meaning. */
-#define GROUP_MATCHES                                                                           \
-    "(?1 = '[]' OR NOT EXISTS (SELECT 1 FROM json_each(?1) AS word"                             \
-    " WHERE NOT instr(keywords, lower(word.value)) AND (word.value NOT IN (" WORDS_IN_NAMES ")" \
-    " OR NOT EXISTS (SELECT 1 FROM hits"                                                        \
-    " WHERE group_number = number AND instr(lower(name), lower(word.value))))))"
-#define WORDS_IN_NAMES \
-    "SELECT value FROM json_each(?1), names WHERE instr(lower(name), lower(value))"
-
-#define GROUPS_BY(column)                                                           \
-    "SELECT " GROUP_COLUMNS " FROM groups WHERE " GROUP_MATCHES " ORDER BY " column \
-    " DESC, number DESC LIMIT ?2 OFFSET ?3"
+#include <sys/param.h>
 
 bool database_reader_open(struct database_reader *reader, const char *folder,
                           struct inquest_error *error)
@@ -34,18 +14,19 @@ bool database_reader_open(struct database_reader *reader, const char *folder,
 
 void database_reader_close(struct database_reader *reader)
 {
+    crash_index_deinit(&reader->index);
     database_close(&reader->database);
 }
 
-static struct database *begin(struct database_reader *reader)
+struct database *database_reader_begin(struct database_reader *reader)
 {
     pthread_mutex_lock(&reader->lock);
     database_begin(&reader->database);
     return &reader->database;
 }
 
-static json_object *end(struct database_reader *reader, json_object *result,
-                        struct inquest_error *error)
+json_object *database_reader_end(struct database_reader *reader, json_object *result,
+                                 struct inquest_error *error)
 {
     error->kind = 0;
     bool read = database_end(&reader->database, error);
@@ -56,50 +37,84 @@ static json_object *end(struct database_reader *reader, json_object *result,
     return NULL;
 }
 
-/* Crashes in each of the last `length` spans of so many hours, oldest first. */
-static json_object *crash_counts(struct database *database, int64_t group, int64_t hours,
-                                 int64_t length)
+static struct database *begin_with_index(struct database_reader *reader)
 {
-    int64_t first = time(NULL) / 3600 / hours - length + 1;
-    json_object *counts = json_object_new_array();
-    AUTO_JSON json_object *rows =
-        database_rows(database,
-                      "SELECT hour / ?2 - ?3 AS place, sum(count) AS count FROM hours"
-                      " WHERE group_number = ?1 AND hour >= ?2 * ?3 AND hour < ?2 * (?3 + ?4)"
-                      " GROUP BY place",
-                      VALUES(NUMBER(group), NUMBER(hours), NUMBER(first), NUMBER(length)));
+    struct database *database = database_reader_begin(reader);
 
-    for (int64_t i = 0; i < length; i++)
-        json_append(counts, json_object_new_int64(0));
-    JSON_FOR_EACH (row, rows)
-        if ((size_t)json_get_number(row, "place") < json_count(counts))
-            json_object_set_int64(json_object_array_get_idx(counts, json_get_number(row, "place")),
-                                  json_get_number(row, "count"));
-    return counts;
+    crash_index_update(&reader->index, database);
+    return database;
+}
+
+void database_reader_catch_up(struct database_reader *reader)
+{
+    begin_with_index(reader);
+    database_reader_end(reader, NULL, &(struct inquest_error){0});
+}
+
+static json_object *read_totals(struct database *database)
+{
+    return database_row(database,
+                        "SELECT crashes, stored, page_count * page_size AS bytes,"
+                        " groups - (SELECT count(*) FROM groups WHERE head IS NOT NULL) AS groups,"
+                        " (SELECT count(*) FROM regroup_queue) AS regrouping,"
+                        " (SELECT count(*) FROM events) AS events"
+                        " FROM totals, pragma_page_count, pragma_page_size",
+                        NULL);
 }
 
 json_object *database_reader_totals(struct database_reader *reader, struct inquest_error *error)
 {
-    struct database *database = begin(reader);
-    json_object *totals = database_row(database,
-                                       "SELECT totals.*, page_count * page_size AS bytes,"
-                                       " (SELECT count(*) FROM regroup_queue) AS regrouping"
-                                       " FROM totals, pragma_page_count, pragma_page_size",
-                                       NULL);
+    struct database *database = begin_with_index(reader);
+    json_object *totals = read_totals(database);
 
-    json_set(totals, "daily", crash_counts(database, 0, 24, PLOTTED_DAYS));
-    return end(reader, totals, error);
+    if (totals && !figures_add_to_totals(&reader->index, totals))
+        database_fail_for_memory(database);
+    return database_reader_end(reader, totals, error);
 }
 
-/* Turns a row into a group as the API has it, and returns the group's number. */
-static int64_t complete_group(struct database *database, json_object *group)
+json_object *database_reader_metrics(struct database_reader *reader, struct inquest_error *error)
 {
-    int64_t number = json_get_number(group, "number");
+    struct database *database = begin_with_index(reader);
+    json_object *totals = read_totals(database);
+    struct list_query all = WHOLE_LIST;
+    CLEANUP(selection_deinit) struct selection selection;
 
-    json_object_object_del(group, "number");
+    if (selection_init(&selection, database, &reader->index, &all) &&
+        !json_set(totals, "programs", figures_by_program(&selection, MEASURED_PROGRAMS)))
+        database_fail_for_memory(database);
+    return database_reader_end(reader, totals, error);
+}
+
+static void set_span(json_object *object, const struct crash_span *span)
+{
+    json_set_number(object, "count", span->count);
+    if (!span->count)
+        return;
+    json_set_number(object, "first_seen", span->first_seen);
+    json_set_number(object, "last_seen", span->last_seen);
+}
+
+/* Without its figures. */
+static json_object *read_group(struct database *database, const struct selection *selection,
+                               uint32_t head)
+{
+    const struct bug *bug = selection_bug_of(selection, head);
+    json_object *group = database_row(
+        database,
+        "SELECT signature, summary, program, state, note, decided_at,"
+        " (SELECT lower(hex(id)) FROM occurrences WHERE number = regressed_by) AS regressed_by,"
+        " (SELECT version FROM occurrences WHERE number = regressed_by) AS regressed_in,"
+        " (SELECT sum(stored) FROM groups WHERE number IN " GROUPS_OF(
+            "?1") ") AS stored,"
+                  " (SELECT nullif(count(*), 0) FROM groups WHERE head = ?1) AS merged_count"
+                  " FROM groups WHERE number = ?1",
+        VALUES(NUMBER(head)));
+
     json_set(group, "signature", json_tokener_parse(json_get_text_or(group, "signature", "")));
-    json_set(group, "daily", crash_counts(database, number, 24, PLOTTED_DAYS));
-    return number;
+    set_span(group, &bug->all);
+    if (list_query_filters_crashes(selection->query))
+        set_span(json_set(group, "matching", json_object_new_object()), &bug->matching);
+    return group;
 }
 
 static void set_next_offset(json_object *page, const struct list_query *query, int64_t total)
@@ -108,101 +123,192 @@ static void set_next_offset(json_object *page, const struct list_query *query, i
         json_set_number(page, "next_offset", query->offset + query->limit);
 }
 
-static json_object *split_words(const char *search)
+static int64_t rank_of(const struct bug *bug, enum list_order order)
 {
-    json_object *words = json_object_new_array();
-    AUTO_FREE char *copy = strdup(search);
+    return order == ORDER_COUNT       ? bug->matching.count
+           : order == ORDER_LAST_SEEN ? bug->matching.last_seen
+                                      : bug->all.first_seen;
+}
 
-    for (char *rest = copy, *word; (word = strsep(&rest, SEARCH_SPACES));)
-        if (*word)
-            json_append(words, json_text(word));
-    return words;
+static int compare_bugs(const void *a, const void *b, void *context)
+{
+    const struct selection *selection = context;
+    uint32_t one = *(const uint32_t *)a, other = *(const uint32_t *)b;
+    int64_t lead = rank_of(&selection->bugs.items[other], selection->query->order) -
+                   rank_of(&selection->bugs.items[one], selection->query->order);
+
+    return COMPARE(lead, 0) ?: COMPARE(other, one);
+}
+
+static bool fill_list(struct database *database, struct selection *selection, json_object *page)
+{
+    const struct list_query *query = selection->query;
+    AUTO_FREE uint32_t *heads = calloc(selection->bugs.count, sizeof *heads);
+    int64_t total = 0, in_state[BUG_STATES + 1] = {0};
+
+    if (!heads)
+        return false;
+    ARRAY_FOR_EACH (bug, &selection->bugs)
+        if (selection_has_bug(selection, bug)) {
+            in_state[bug->state]++;
+            if (query->states >> bug->state & 1)
+                heads[total++] = bug->head;
+        }
+    qsort_r(heads, (size_t)total, sizeof *heads, compare_bugs, selection);
+    json_set_number(page, "total", total);
+    set_next_offset(page, query, total);
+
+    json_object *states = json_set(page, "states", json_object_new_object());
+    for (enum bug_state state = 0; state < BUG_STATES; state++)
+        json_set_number(states, bug_state_names[state], in_state[state]);
+
+    json_object *groups = json_set(page, "groups", json_object_new_array());
+    for (int64_t i = query->offset; i < total && i < query->offset + query->limit; i++)
+        if (!json_append(groups, read_group(database, selection, heads[i])))
+            return false;
+    return figures_add_to_groups(selection, groups, heads + MIN(query->offset, total), false);
+}
+
+static void set_only_report(struct database *database, const struct search_words *words,
+                            json_object *page)
+{
+    struct id_range ids = id_range_of(words);
+    AUTO_JSON json_object *found = database_rows(
+        database, "SELECT lower(hex(id)) AS hex FROM occurrences WHERE id BETWEEN ? AND ? LIMIT 2",
+        VALUES(REPORT_ID(ids.first), REPORT_ID(ids.last)));
+
+    if (json_count(found) == 1)
+        json_set_text(page, "report", json_get_text(json_object_array_get_idx(found, 0), "hex"));
 }
 
 json_object *database_reader_groups(struct database_reader *reader, const struct list_query *query,
                                     struct inquest_error *error)
 {
-    AUTO_JSON json_object *words = split_words(query->search);
-    const char *wanted = json_serialize(words, NULL);
     json_object *page = json_object_new_object();
-    struct database *database = begin(reader);
-    int64_t total =
-        json_count(words)
-            ? database_number(database, "SELECT count(*) FROM groups WHERE " GROUP_MATCHES,
-                              VALUES(TEXT(wanted)))
-            : database_number(database, "SELECT groups FROM totals", NULL);
+    struct database *database = begin_with_index(reader);
+    CLEANUP(selection_deinit) struct selection selection;
 
     json_set_number(page, "schema", REPORT_SCHEMA);
-    json_set_number(page, "total", total);
-    set_next_offset(page, query, total);
-
-    json_object *groups = json_set(
-        page, "groups",
-        database_rows(database, query->by_last_seen ? GROUPS_BY("last_seen") : GROUPS_BY("count"),
-                      VALUES(TEXT(wanted), NUMBER(query->limit), NUMBER(query->offset))));
-    JSON_FOR_EACH (group, groups)
-        complete_group(database, group);
-    return end(reader, page, error);
+    if (selection_init(&selection, database, &reader->index, query) &&
+        !fill_list(database, &selection, page))
+        database_fail_for_memory(database);
+    if (*selection.words.digits)
+        set_only_report(database, &selection.words, page);
+    return database_reader_end(reader, page, error);
 }
 
-static json_object *commonest_hits(struct database *database, int64_t group, const char *kind)
+struct report_listing {
+    struct database *database;
+    const struct selection *selection;
+    json_object *reports;
+    int64_t total;
+};
+
+static bool list_report(void *context, sqlite3_stmt *row)
 {
-    return database_rows(database,
-                         "SELECT name, count FROM hits WHERE group_number = ? AND kind = ?"
-                         " ORDER BY count DESC, name LIMIT ?",
-                         VALUES(NUMBER(group), TEXT(kind), NUMBER(LISTED_HITS)));
+    struct report_listing *listing = context;
+    const struct list_query *query = listing->selection->query;
+    int64_t number = sqlite3_column_int64(row, 0);
+
+    if (list_query_filters_crashes(query)) {
+        const struct indexed_crash *crash = crash_index_find(listing->selection->index, number);
+        if (!crash || !selection_has_crash(listing->selection, crash))
+            return true;
+    }
+    int64_t place = listing->total++ - query->offset;
+    return place < 0 || place >= query->limit ||
+           json_append(listing->reports,
+                       database_row(listing->database,
+                                    "SELECT lower(hex(id)) AS id, time, host, version, program,"
+                                    " count FROM occurrences WHERE number = ?",
+                                    VALUES(NUMBER(number))));
+}
+
+static void add_details(struct database *database, const struct selection *selection,
+                        json_object *group, uint32_t head)
+{
+    AUTO_JSON json_object *alone = json_object_new_array();
+    struct report_listing listing = {database, selection,
+                                     json_set(group, "reports", json_object_new_array())};
+    bool has_merged = json_get(group, "merged_count");
+
+    if (!json_append(alone, json_object_get(group)) ||
+        !figures_add_to_groups(selection, alone, &head, true))
+        database_fail_for_memory(database);
+    /* One group's reports are in order already. */
+    database_visit(database,
+                   has_merged
+                       ? "SELECT occurrence FROM report_order WHERE group_number IN " GROUPS_OF(
+                             "?1") " ORDER BY time DESC, occurrence DESC"
+                       : "SELECT occurrence FROM report_order WHERE group_number = ?"
+                         " ORDER BY time DESC, occurrence DESC",
+                   VALUES(NUMBER(head)), list_report, &listing);
+    json_set_number(json_get(group, "matching"), "stored", listing.total);
+    set_next_offset(group, selection->query, listing.total);
+    if (has_merged)
+        json_set(group, "merged",
+                 database_rows(database,
+                               "SELECT hash, title, count, summary, program, note FROM groups"
+                               " WHERE head = ? ORDER BY count DESC, number",
+                               VALUES(NUMBER(head))));
+}
+
+/* Each is a head. A merged group has its own head as the only one. */
+static json_object *read_successors(struct database *database, const struct selection *selection,
+                                    const char *hash)
+{
+    json_object *successors = database_rows(
+        database,
+        "SELECT number, hash, title, summary, program FROM groups WHERE hash != ?1 AND number IN"
+        " (SELECT coalesce((SELECT head FROM groups WHERE hash = ?1), head, number) FROM groups"
+        " WHERE hash IN (SELECT ?1 UNION SELECT successor FROM successors WHERE hash = ?1))"
+        " ORDER BY count DESC, number LIMIT ?2",
+        VALUES(TEXT(hash), NUMBER(LISTED_SUCCESSORS)));
+
+    JSON_FOR_EACH (group, successors) {
+        set_span(group,
+                 &selection_bug_of(selection, (uint32_t)json_get_number(group, "number"))->all);
+        json_object_object_del(group, "number");
+    }
+    return successors;
 }
 
 json_object *database_reader_group(struct database_reader *reader, const char *hash,
                                    const struct list_query *query, struct inquest_error *error)
 {
-    struct database *database = begin(reader);
-    json_object *group = database_row(
-        database, "SELECT " GROUP_COLUMNS " FROM groups WHERE hash = ?", VALUES(TEXT(hash)));
-    AUTO_JSON json_object *successors = database_rows(
-        database,
-        "SELECT groups.hash, title, count, summary, program, last_seen FROM successors"
-        " JOIN groups ON groups.hash = successor WHERE successors.hash = ?"
-        " ORDER BY count DESC, number LIMIT ?",
-        VALUES(TEXT(hash), NUMBER(LISTED_SUCCESSORS)));
+    struct database *database = begin_with_index(reader);
+    uint32_t head = (uint32_t)database_number(
+        database, "SELECT number FROM groups WHERE hash = ? AND head IS NULL", VALUES(TEXT(hash)));
+    CLEANUP(selection_deinit) struct selection selection;
 
+    if (!selection_init(&selection, database, &reader->index, query))
+        return database_reader_end(reader, NULL, error);
+
+    AUTO_JSON json_object *successors = read_successors(database, &selection, hash);
+    json_object *group = head ? read_group(database, &selection, head) : NULL;
+    if (group)
+        add_details(database, &selection, group, head);
     if (json_count(successors)) {
         group = group ?: json_object_new_object();
         json_set(group, "successors", json_object_get(successors));
     }
-    if (!json_get(group, "number"))
-        return end(reader, group, error);
-
-    int64_t number = complete_group(database, group);
-    json_set(group, "hourly", crash_counts(database, number, 1, PLOTTED_HOURS));
-    json_set(group, "hosts", commonest_hits(database, number, "host"));
-    json_set(group, "versions", commonest_hits(database, number, "version"));
-    json_set(
-        group, "reports",
-        database_rows(database,
-                      "SELECT lower(hex(id)) AS id, time, host, version, count FROM occurrences"
-                      " WHERE number IN (SELECT occurrence FROM report_order WHERE group_number = ?"
-                      " ORDER BY time DESC, occurrence DESC LIMIT ? OFFSET ?)"
-                      " ORDER BY time DESC, number DESC",
-                      VALUES(NUMBER(number), NUMBER(query->limit), NUMBER(query->offset))));
-    set_next_offset(group, query, json_get_number(group, "stored"));
-    return end(reader, group, error);
+    return database_reader_end(reader, group, error);
 }
 
 json_object *database_reader_report(struct database_reader *reader, const char *id,
                                     struct buffer *body, struct inquest_error *error)
 {
-    struct database *database = begin(reader);
+    struct database *database = database_reader_begin(reader);
 
     *body = database_blob(
         database, "SELECT body FROM occurrences JOIN reports ON occurrence = number WHERE id = ?",
         VALUES(REPORT_ID(id)));
-    return end(
+    return database_reader_end(
         reader,
         database_row(database,
-                     "SELECT lower(hex(id)) AS id, time, host, version, occurrences.count AS count,"
-                     " hash, title FROM occurrences JOIN groups ON groups.number = group_number"
-                     " WHERE id = ?",
+                     "SELECT lower(hex(id)) AS id, time, host, version, occurrences.program AS"
+                     " program, occurrences.count AS count, hash, title"
+                     " FROM occurrences JOIN groups ON groups.number = group_number WHERE id = ?",
                      VALUES(REPORT_ID(id))),
         error);
 }

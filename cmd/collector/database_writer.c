@@ -1,5 +1,7 @@
 #include "cmd/collector/database_writer.h"
 
+#include "cmd/collector/bugs/wipe.h"
+#include "cmd/collector/crash_rows.h"
 #include "cmd/collector/placement.h"
 #include "cmd/collector/regroup.h"
 #include "cmd/common/messages.h"
@@ -99,33 +101,21 @@ static void keep_report(struct database_writer *writer, int64_t occurrence, int6
 
 static void add_first(struct database_writer *writer, const struct submission *new)
 {
-    struct database *database = &writer->database;
     int64_t group = place(writer, new);
 
-    database_run(
-        database,
-        "INSERT INTO occurrences VALUES (NULL, ?, ?, ?, nullif(?, ''), nullif(?, ''), ?, ?)",
-        VALUES(REPORT_ID(new->id), NUMBER(group), NUMBER(new->time), TEXT(new->host),
-               TEXT(new->version), NUMBER(new->count), NUMBER(new->richness)));
-    keep_report(writer, sqlite3_last_insert_rowid(database->handle), group, new);
+    keep_report(writer, crash_row_add(&writer->database, new, group), group, new);
 }
 
-/* The time and the host stay: those of a re-symbolised report may be the symboliser's. */
 void database_writer_replace(struct database_writer *writer, int64_t occurrence,
-                             const struct submission *new)
+                             const struct submission *submission)
 {
     struct database *database = &writer->database;
-    int64_t group = place(writer, new);
+    int64_t group = place(writer, submission);
 
     database_run(database, "DELETE FROM reports WHERE occurrence = ?", VALUES(NUMBER(occurrence)));
+    crash_row_update(database, occurrence, submission);
     regroup_move(database, occurrence, group);
-    database_run(database,
-                 "UPDATE occurrences SET host = coalesce(host, nullif(?, '')),"
-                 " version = coalesce(version, nullif(?, '')), count = max(count, ?), richness = ?"
-                 " WHERE number = ?",
-                 VALUES(TEXT(new->host), TEXT(new->version), NUMBER(new->count),
-                        NUMBER(new->richness), NUMBER(occurrence)));
-    keep_report(writer, occurrence, group, new);
+    keep_report(writer, occurrence, group, submission);
 }
 
 static enum write_result apply(struct database_writer *writer, const struct submission *new)
@@ -222,13 +212,26 @@ static int expire_some(struct database_writer *writer)
                                               VALUES(NUMBER(writer->retention.per_group))));
 }
 
-bool database_writer_transact(struct database_writer *writer,
-                              void (*work)(struct database_writer *writer, void *context),
-                              void *context, struct inquest_error *error)
+static void lock_when_idle(struct database_writer *writer)
 {
     pthread_mutex_lock(&writer->lock);
     while (writer->is_writing)
         pthread_cond_wait(&writer->idle, &writer->lock);
+}
+
+bool database_writer_wipe(struct database_writer *writer, struct inquest_error *error)
+{
+    lock_when_idle(writer);
+    bool is_wiped = wipe_deleted(&writer->database, error);
+    pthread_mutex_unlock(&writer->lock);
+    return is_wiped;
+}
+
+bool database_writer_transact(struct database_writer *writer,
+                              void (*work)(struct database_writer *writer, void *context),
+                              void *context, struct inquest_error *error)
+{
+    lock_when_idle(writer);
     bool was_regrouping = writer->is_regrouping;
     database_begin(&writer->database);
     work(writer, context);
@@ -251,6 +254,8 @@ bool database_writer_maintain(struct database_writer *writer)
     struct inquest_error error;
     bool has_more;
 
+    if (!writer->is_regrouping && !database_writer_wipe(writer, &error))
+        complain("cannot wipe deleted reports from the database's file: %s", error.message);
     if (database_writer_transact(writer, maintain_some, &has_more, &error))
         return has_more;
     complain("cannot %s reports: %s", writer->is_regrouping ? "regroup" : "remove old",

@@ -45,6 +45,9 @@ bool database_writer_transact(struct database_writer *writer,
 void database_writer_replace(struct database_writer *writer, int64_t occurrence,
                              const struct submission *submission);
 
+/* After crashes have been deleted: see wipe.h. Maintenance tries again if it fails. */
+bool database_writer_wipe(struct database_writer *writer, struct inquest_error *error);
+
 /* Does some of the regrouping that is waiting, or else removes some of what retention no longer
  * allows: a report must be signed again before it goes. True if there may be more. */
 bool database_writer_maintain(struct database_writer *writer);

@@ -6,4 +6,6 @@
 
 EMBED(collector_schema, "schema.sql");
 EMBED(collector_schema_2, "schema_2.sql");
+EMBED(collector_query_schema, "query/schema.sql");
+EMBED(collector_bugs_schema, "bugs/schema.sql");
 EMBED(collector_style, "style.css");

@@ -11,6 +11,8 @@ static void create_tables(struct database *database)
 static void prepare_for_regrouping(struct database *database)
 {
     database_run_script(database, collector_schema_2);
+    database_run_script(database, collector_query_schema);
+    database_run_script(database, collector_bugs_schema);
 }
 
 /* A file of version N has had the first N steps. A step that has been released never changes: add

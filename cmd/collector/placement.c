@@ -34,7 +34,7 @@ static int64_t find_or_add_group(struct database *database, const struct submiss
                  "INSERT INTO groups (hash, signature, title, summary, program, keywords)"
                  " VALUES (?, ?, ?, nullif(?, ''), ?, lower(?))",
                  VALUES(TEXT(new->hash), TEXT(new->signature), TEXT(new->title), TEXT(new->summary),
-                        TEXT(new->program), TEXT(new->keywords)));
+                        TEXT(new->program), TEXT(new->keywords.verdict)));
     return sqlite3_last_insert_rowid(database->handle);
 }
 

@@ -1,55 +1,15 @@
 #include "cmd/collector/read_requests.h"
 
 #include "cmd/collector/pages/pages.h"
+#include "cmd/upload/provenance.h"
 #include "report/groups/old_reports.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 #include <string.h>
 
-enum { DEFAULT_LIMIT = 100, GROUPS_PER_PAGE = 50, REPORTS_PER_PAGE = 15, MAX_LIMIT = 1000 };
-enum { MAX_SEARCH_WORDS = 32 };
+enum { DEFAULT_LIMIT = 100, GROUPS_PER_PAGE = 50, REPORTS_PER_PAGE = 15 };
 /* The memory for the threads on a page: some 60,000 frames. */
 enum { THREAD_ROOM = 128 << 20 };
-
-static bool read_number(struct request *request, const char *name, int64_t least, int64_t most,
-                        int64_t *number)
-{
-    const char *text = request_parameter(request, name);
-    char *end;
-
-    if (!text)
-        return true;
-    *number = strtoll(text, &end, 10);
-    return (isdigit((unsigned char)*text) && !*end && *number >= least && *number <= most) ||
-           request_fail(request, MHD_HTTP_BAD_REQUEST,
-                        "%s takes a whole number from %" PRId64 " to %" PRId64, name, least, most);
-}
-
-static size_t count_words(const char *text)
-{
-    size_t count = 0;
-
-    for (; *(text += strspn(text, SEARCH_SPACES)); text += strcspn(text, SEARCH_SPACES))
-        count++;
-    return count;
-}
-
-static bool read_list_query(struct request *request, int64_t per_page, struct list_query *query)
-{
-    const char *search = request_parameter(request, "q");
-    const char *sort = request_parameter(request, "sort");
-
-    *query = (struct list_query){search ? search : "", sort && strcmp(sort, "last_seen") == 0,
-                                 request->wants_page ? per_page : DEFAULT_LIMIT};
-    if (sort && !query->by_last_seen && strcmp(sort, "count") != 0)
-        return request_fail(request, MHD_HTTP_BAD_REQUEST, "sort takes count or last_seen");
-    if (count_words(query->search) > MAX_SEARCH_WORDS)
-        return request_fail(request, MHD_HTTP_BAD_REQUEST, "a search takes at most %d words",
-                            MAX_SEARCH_WORDS);
-    return read_number(request, "limit", 1, MAX_LIMIT, &query->limit) &&
-           read_number(request, "offset", 0, INT32_MAX, &query->offset);
-}
 
 static void fail_to_find(struct request *request, const char *what,
                          const struct inquest_error *error)
@@ -61,18 +21,50 @@ static void fail_to_find(struct request *request, const char *what,
         request_fail(request, MHD_HTTP_NOT_FOUND, "there is no %s %s", what, request->hash_or_id);
 }
 
-/* `name` is a hash or an id, which has been checked. */
-static void redirect(struct request *request, unsigned status, const char *folder, const char *name,
-                     const struct list_query *query)
+static bool read_list_query(struct request *request, int64_t per_page, struct list_query *query)
+{
+    return list_query_read(query, request, request->wants_page ? per_page : DEFAULT_LIMIT);
+}
+
+void reply_with_redirect(struct request *request, unsigned status, const char *folder,
+                         const char *name)
 {
     char path[sizeof request->header_value];
-    int length = snprintf(path, sizeof path, "%s%s", folder, name);
 
-    if (query && (query->offset || request_parameter(request, "limit")))
-        snprintf(path + length, sizeof path - length, "?limit=%" PRId64 "&offset=%" PRId64,
-                 query->limit, query->offset);
+    snprintf(path, sizeof path, "%s%s", folder, name);
     request_set_header(request, "Location", path);
     request_reply(request, status, TYPE_TEXT);
+}
+
+static void write_encoded(FILE *out, char before, const char *text)
+{
+    fputc(before, out);
+    for (const unsigned char *at = (const unsigned char *)text; at && *at; at++)
+        fprintf(out, isalnum(*at) || *at == '_' ? "%c" : "%%%02X", *at);
+}
+
+static enum MHD_Result write_parameter(void *out, enum MHD_ValueKind kind, const char *name,
+                                       const char *value)
+{
+    (void)kind;
+    write_encoded(out, ftell(out) == HASH_LENGTH ? '?' : '&', name);
+    write_encoded(out, '=', value);
+    return MHD_YES;
+}
+
+/* Keeps the request's parameters. */
+static void redirect_to_group(struct request *request, const char *hash)
+{
+    AUTO_BUFFER struct buffer name = {0};
+    AUTO_FILE FILE *out = open_memstream(&name.data, &name.size);
+
+    if (out) {
+        fputs(hash, out);
+        MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, write_parameter, out);
+        fflush(out);
+    }
+    reply_with_redirect(request, MHD_HTTP_FOUND,
+                        request->wants_page ? "/groups/" : "/api/v1/groups/", name.data ?: hash);
 }
 
 void serve_group_list(struct request *request)
@@ -91,10 +83,9 @@ void serve_group_list(struct request *request)
         fail_to_find(request, "list of groups", &error);
     else if (!request->wants_page)
         request_reply_json(request, MHD_HTTP_OK, list);
-    else if (!json_get_number(list, "total") && is_hex(query.search, ID_LENGTH))
-        redirect(request, MHD_HTTP_SEE_OTHER, "/reports/", query.search, NULL);
-    else if (!json_get_number(list, "total") && is_hex(query.search, HASH_LENGTH))
-        redirect(request, MHD_HTTP_SEE_OTHER, "/groups/", query.search, NULL);
+    else if (json_get(list, "report") && json_get_number(list, "total") <= 1)
+        reply_with_redirect(request, MHD_HTTP_SEE_OTHER, "/reports/",
+                            json_get_text(list, "report"));
     else
         page_write_groups(request_reply(request, MHD_HTTP_OK, TYPE_HTML), list, totals, &query);
 }
@@ -106,12 +97,22 @@ static bool unpack(struct request *request, const struct buffer *body, struct bu
     return request_reserve(request, body_unpacked_size(body)) && body_unpack(body, json, error);
 }
 
+/* A report that was given names elsewhere may say that it is of that host. */
+static void restore_host(json_object *report, const char *host)
+{
+    const char *stated = provenance_host(report) ?: "";
+
+    if (host && strncmp(stated, host, strlen(host) + (strlen(stated) < MAX_HOST_NAME)) != 0)
+        json_set_text(json_set(report, "host", json_object_new_object()), "name", host);
+}
+
 /* A report is stored as it was sent, and shown with the hash of the group that it is in. */
 static bool parse_for_page(struct partial_report *report, const struct buffer *json,
                            json_object *occurrence, struct inquest_error *error)
 {
     if (!partial_report_parse(report, json, error))
         return false;
+    restore_host(report->root, json_get_text(occurrence, "host"));
     report_update_signature(report->root);
     json_set_text(json_get(report->root, "signature"), "hash", json_get_text(occurrence, "hash"));
     return true;
@@ -137,13 +138,12 @@ static void show_group(struct request *request, json_object *group, const struct
 }
 
 /* The redirect is not permanent, since the successor may be split in its turn. */
-static void lead_on(struct request *request, json_object *group, const struct list_query *query)
+static void lead_on(struct request *request, json_object *group)
 {
     json_object *successors = json_get(group, "successors");
 
     if (json_count(successors) == 1)
-        redirect(request, MHD_HTTP_FOUND, request->wants_page ? "/groups/" : "/api/v1/groups/",
-                 json_get_text(json_object_array_get_idx(successors, 0), "hash"), query);
+        redirect_to_group(request, json_get_text(json_object_array_get_idx(successors, 0), "hash"));
     else if (request->wants_page)
         page_write_split_group(request_reply(request, MHD_HTTP_MULTIPLE_CHOICES, TYPE_HTML),
                                request->hash_or_id, successors);
@@ -164,7 +164,7 @@ void serve_group(struct request *request)
     if (!group)
         fail_to_find(request, "group", &error);
     else if (!json_get(group, "signature"))
-        lead_on(request, group, &query);
+        lead_on(request, group);
     else if (request->wants_page)
         show_group(request, group, &query);
     else

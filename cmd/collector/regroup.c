@@ -1,5 +1,7 @@
 #include "cmd/collector/regroup.h"
 
+#include "cmd/collector/bugs/state.h"
+#include "cmd/collector/crash_rows.h"
 #include "cmd/collector/placement.h"
 #include "lib/base/clock.h"
 #include "report/signature.h"
@@ -18,76 +20,48 @@ void regroup_if_signer_changed(struct database *database, const struct rules *ru
                  NULL);
 }
 
-/* After a crash at `time` has left the group. Where the report that is now its first or last has
- * expired, only the hour is known, until correct_all_times_seen(). */
-static void correct_times_seen(struct database *database, int64_t group, int64_t time)
-{
-    database_run(database,
-                 "WITH span (first, last) AS (SELECT"
-                 " (SELECT min(hour) FROM hours WHERE group_number = ?1) * 3600,"
-                 " (SELECT max(hour) FROM hours WHERE group_number = ?1) * 3600)"
-                 " UPDATE groups SET first_seen = iif(first_seen < ?2, first_seen,"
-                 " (SELECT coalesce((SELECT min(time) FROM report_order WHERE group_number = ?1"
-                 " AND time < first + 3600), max(first, ?2)) FROM span)),"
-                 " last_seen = iif(last_seen > ?2, last_seen,"
-                 " (SELECT coalesce((SELECT max(time) FROM report_order WHERE group_number = ?1"
-                 " AND time >= last), max(last, first_seen)) FROM span))"
-                 " WHERE number = ?1 AND ?2 IN (first_seen, last_seen)",
-                 VALUES(NUMBER(group), NUMBER(time)));
-    database_run(database,
-                 "INSERT OR IGNORE INTO inexact_groups SELECT number FROM groups"
-                 " WHERE number = ? AND count > stored",
-                 VALUES(NUMBER(group)));
-}
-
-/* This reads every crash there is, so it is done once for all the moves. */
-static void correct_all_times_seen(struct database *database)
-{
-    if (!database_number(database, "SELECT count(*) FROM inexact_groups JOIN groups USING (number)",
-                         NULL))
-        return;
-    database_run(database,
-                 "UPDATE groups SET first_seen = first, last_seen = last FROM"
-                 " (SELECT group_number, min(time) AS first, max(time) AS last FROM occurrences"
-                 " WHERE group_number IN inexact_groups GROUP BY group_number)"
-                 " WHERE number = group_number",
-                 NULL);
-    database_run(database, "DELETE FROM inexact_groups", NULL);
-}
-
 void regroup_move(struct database *database, int64_t occurrence, int64_t group)
 {
     AUTO_JSON json_object *left =
         database_row(database,
-                     "SELECT group_number, time, hash FROM occurrences JOIN groups"
+                     "SELECT group_number, hash FROM occurrences JOIN groups"
                      " ON groups.number = group_number WHERE occurrences.number = ?",
                      VALUES(NUMBER(occurrence)));
 
     if (!left || !group || json_get_number(left, "group_number") == group)
         return;
     placement_add_successor(database, json_get_text(left, "hash"), group);
+    bug_on_move(database, occurrence, json_get_number(left, "group_number"), group);
     database_run(database, "UPDATE occurrences SET group_number = ? WHERE number = ?",
                  VALUES(NUMBER(group), NUMBER(occurrence)));
-    correct_times_seen(database, json_get_number(left, "group_number"),
-                       json_get_number(left, "time"));
 }
 
-/* 0 if the report has expired since, or is damaged. */
-static int64_t sign_again(struct database *database, const struct rules *rules, int64_t occurrence)
+bool regroup_read_report(struct database *database, const struct rules *rules, int64_t occurrence,
+                         struct submission *submission)
 {
     AUTO_BUFFER struct buffer json = {0},
                               body = database_blob(database,
                                                    "SELECT body FROM reports WHERE occurrence = ?",
                                                    VALUES(NUMBER(occurrence)));
-    struct submission submission;
     struct inquest_error error = {0};
 
     if (body.size && body_unpack(&body, &json, &error) &&
-        submission_read(&submission, json, 0, rules, &error))
-        return placement_find(database, &submission).group;
+        submission_read(submission, json, 0, rules, &error))
+        return true;
     if (error.kind == INQUEST_ERROR_SYSTEM && !database->failure.kind)
         database->failure = error;
-    return 0;
+    return false;
+}
+
+/* Returns the crash's group from now on, or 0 to leave it. */
+static int64_t sign_again(struct database *database, const struct rules *rules, int64_t occurrence)
+{
+    struct submission submission;
+
+    if (!regroup_read_report(database, rules, occurrence, &submission))
+        return 0;
+    crash_row_update(database, occurrence, &submission);
+    return placement_find(database, &submission).group;
 }
 
 static bool regroup_next(struct database *database, const struct rules *rules)
@@ -125,6 +99,5 @@ bool regroup_some(struct database *database, const struct rules *rules, double s
     while (regroup_next(database, rules) || queue_expired_crashes(database))
         if (clock_seconds() > end)
             return true;
-    correct_all_times_seen(database);
     return false;
 }

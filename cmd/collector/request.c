@@ -20,7 +20,8 @@ static const char *const headers_of_every_reply[][2] = {
                                 "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"},
     {"X-Content-Type-Options", "nosniff"},
     {"Cross-Origin-Resource-Policy", "same-origin"},
-    {"Referrer-Policy", "no-referrer"},
+    /* With no-referrer, a browser would hide the origin of the pages' own forms. */
+    {"Referrer-Policy", "same-origin"},
     {"Cache-Control", "no-store"},
 };
 

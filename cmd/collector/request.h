@@ -27,7 +27,7 @@ struct request {
     struct buffer reply;
     FILE *out;
     const char *header_name; /* of an extra header for this reply */
-    char header_value[96];
+    char header_value[4096];
 };
 
 struct request *request_create(struct collector *collector, struct MHD_Connection *connection);

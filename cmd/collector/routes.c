@@ -1,5 +1,6 @@
 #include "cmd/collector/routes.h"
 
+#include "cmd/collector/change_requests.h"
 #include "cmd/collector/intake.h"
 #include "cmd/collector/monitoring.h"
 #include "cmd/collector/pages/layout.h"
@@ -27,6 +28,12 @@ static const struct route routes[] = {
     {"GET", "/", 0, RIGHT_READ, true, serve_group_list},
     {"GET", "/groups/", HASH_LENGTH, RIGHT_READ, true, serve_group},
     {"GET", "/reports/", ID_LENGTH, RIGHT_READ, true, serve_report},
+    {"PATCH", "/api/v1/groups/", HASH_LENGTH, RIGHT_CHANGE, false, change_group, change_admit},
+    {"DELETE", REPORTS_PATH, 0, RIGHT_CHANGE, false, delete_reports},
+    {"DELETE", REPORTS_PATH "/", ID_LENGTH, RIGHT_CHANGE, false, delete_reports},
+    {"POST", "/groups/", HASH_LENGTH, RIGHT_CHANGE, true, change_group, change_admit},
+    {"POST", "/reports", 0, RIGHT_CHANGE, true, delete_reports, change_admit},
+    {"POST", "/reports/", ID_LENGTH, RIGHT_CHANGE, true, delete_reports, change_admit},
     {"GET", STYLE_URL, 0, RIGHT_NONE, false, serve_style},
     {"GET", "/favicon.ico", 0, RIGHT_NONE, false, serve_icon},
     {"GET", "/healthz", 0, RIGHT_NONE, false, monitoring_health},

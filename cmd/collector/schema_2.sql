@@ -92,6 +92,3 @@ CREATE VIEW heirs AS
     SELECT number AS group_number, min(successor) AS heir FROM successors JOIN groups USING (hash)
     WHERE stored = 0 AND NOT EXISTS (SELECT 1 FROM outlines WHERE hash = groups.hash AND has_reports)
     GROUP BY number HAVING count(*) = 1 AND min(is_same_bug);
-
--- Groups that crashes have left, whose first_seen and last_seen may be right only to the hour.
-CREATE TABLE inexact_groups (number INTEGER PRIMARY KEY);

@@ -4,7 +4,6 @@
 #include "cmd/upload/provenance.h"
 #include "lib/base/error.h"
 #include "report/clip.h"
-#include "report/frame.h"
 #include "report/groups/old_reports.h"
 #include "report/render/phrases.h"
 #include "report/resymbolize.h"
@@ -12,7 +11,7 @@
 #include <string.h>
 #include <zstd.h>
 
-enum { MAX_REPEATS = 1000 * 1000 * 1000, SEARCHED_FRAMES = 24, ZSTD_LEVEL = 1 };
+enum { MAX_REPEATS = 1000 * 1000 * 1000, ZSTD_LEVEL = 1 };
 /* The memory for the threads that a signature needs besides the first. */
 enum { THREAD_ROOM = 16 << 20 };
 
@@ -60,36 +59,6 @@ static void append(char *to, size_t size, const char *text)
         *(char *)mempcpy(to + used, text, length) = '\0';
 }
 
-static void add_keyword(struct submission *submission, const char *text)
-{
-    char word[256] = "";
-
-    append(word, sizeof word - 1, text);
-    if (*word && !strstr(submission->keywords, word)) {
-        append(word, sizeof word, "\n");
-        append(submission->keywords, sizeof submission->keywords, word);
-    }
-}
-
-static void collect_keywords(struct submission *submission, json_object *report)
-{
-    json_object *crash = json_get(report, "crash");
-
-    add_keyword(submission, submission->hash);
-    add_keyword(submission, submission->title);
-    add_keyword(submission, submission->program);
-    add_keyword(submission, submission->summary);
-    add_keyword(submission, json_get_text(crash, "signal"));
-    add_keyword(submission, json_get_text(crash, "message"));
-    FOR_EACH_FRAME (frame, report_first_thread(report)) {
-        if (frame.index == SEARCHED_FRAMES)
-            break;
-        add_keyword(submission, frame.function);
-        add_keyword(submission, frame.file ? basename(frame.file) : NULL);
-        add_keyword(submission, frame.module ? basename(frame.module) : NULL);
-    }
-}
-
 /* Whole, so that a group's equals its reports'; only the essentials of one that is too long. */
 static void keep_signature(struct submission *self, json_object *signature)
 {
@@ -121,6 +90,16 @@ static void sign(struct submission *self, json_object *report, const struct rule
         *self->other_hashes[1] = '\0';
 }
 
+static bool lacks_names(json_object *signature)
+{
+    json_object *frames = json_get(signature, "frames");
+
+    for (size_t i = 0; i < json_count(frames); i++)
+        if (strstr(json_text_at(frames, i), "+0x"))
+            return true;
+    return false;
+}
+
 static void summarize(struct submission *self, json_object *report, int64_t sent)
 {
     json_object *signature = json_get(report, "signature");
@@ -133,7 +112,9 @@ static void summarize(struct submission *self, json_object *report, int64_t sent
     append(self->program, sizeof self->program, phrase_program(report));
     append(self->host, sizeof self->host, provenance_host(report));
     append(self->version, sizeof self->version, provenance_version(report));
-    collect_keywords(self, report);
+    keywords_collect(&self->keywords, report);
+    labels_format(report, "\n", &self->labels);
+    self->lacks_names = lacks_names(signature);
     keep_signature(self, signature);
     self->time = provenance_time(report, sent);
     self->count = 1 + json_get_number(report, "repeats");

@@ -1,18 +1,24 @@
 /* What the database keeps of a report that has been sent in. */
 #pragma once
 
+#include "cmd/collector/query/keywords.h"
 #include "lib/base/buffer.h"
 #include "report/groups/outline.h"
 #include "report/json_read.h"
+#include "report/labels.h"
+
+enum { MAX_HOST_NAME = 255 };
 
 /* Texts are cut to fit, and empty if unknown. */
 struct submission {
     char id[ID_LENGTH + 1], hash[HASH_LENGTH + 1];
-    char title[512], summary[512], program[256], host[256], version[160], keywords[2048];
+    char title[512], summary[512], program[256], host[MAX_HOST_NAME + 1], version[160];
+    struct keywords keywords;
+    struct label_text labels;              /* a line each */
     char signature[4096];                  /* as JSON */
     char other_hashes[2][HASH_LENGTH + 1]; /* that it has had, or that its host gave it */
     struct outline outline;
-    bool is_old;
+    bool is_old, lacks_names;
     int64_t time, count, richness;
     struct buffer body; /* compressed */
 };

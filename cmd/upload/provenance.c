@@ -1,5 +1,7 @@
 #include "cmd/upload/provenance.h"
 
+#include "report/labels.h"
+
 #include <string.h>
 
 const char *provenance_host(json_object *report)
@@ -12,6 +14,8 @@ const char *provenance_version(json_object *report)
     const char *executable = json_get_text(json_get(report, "process"), "executable");
     json_object *modules = json_get(report, "modules");
 
+    if (labels_release(report))
+        return labels_release(report);
     JSON_FOR_EACH (module, modules)
         if (executable && strcmp(json_get_text_or(module, "path", ""), executable) == 0)
             return json_get_text_or(json_get(module, "package"), "version",

@@ -6,7 +6,7 @@
 
 /* These give NULL for what is unknown. */
 const char *provenance_host(json_object *report);
-/* The program's package version, else its build-id. */
+/* The release that its labels name, else the program's package version, else its build-id. */
 const char *provenance_version(json_object *report);
 
 /* The report's own `time`, unless it has none or one after `latest`. */

@@ -15,8 +15,8 @@ pytestmark = needs_kernel_cores
 # The database's report N crashed N hours after this. They are: price 1-6, theme 7-9, state 10-12, user 13-15, user at
 # -O0 16-18, index 19-21, journal 22-24 and raised 25-27. Reports 1, 2, 7, 8, 19 and 20 have expired.
 START, HOUR = 1_700_000_000, 3600
-SUMS = ["SELECT crashes, stored FROM totals", "SELECT hour, count FROM hours WHERE group_number = 0",
-        "SELECT kind, name, sum(count) FROM hits GROUP BY 1, 2"]
+SUMS = ["SELECT crashes, stored FROM totals", "SELECT sum(count), sum(stored) FROM groups",
+        "SELECT time, host, version, sum(count) FROM occurrences GROUP BY 1, 2, 3"]
 
 
 @pytest.fixture(name="released")
@@ -45,15 +45,9 @@ def counts(collector):
 def check_sums(collector):
     """Every group's running sums are those of its crashes."""
     for kept, counted in [
-        ("SELECT number, count, first_seen, last_seen, host_count, version_count FROM groups",
-         "SELECT group_number, sum(count), min(time), max(time), count(DISTINCT host), count(DISTINCT version)"
-         " FROM occurrences GROUP BY 1"),
+        ("SELECT number, count FROM groups", "SELECT group_number, sum(count) FROM occurrences GROUP BY 1"),
         ("SELECT number, stored FROM groups WHERE stored",
          "SELECT occurrences.group_number, count(*) FROM occurrences JOIN reports ON occurrence = number GROUP BY 1"),
-        ("SELECT * FROM hours WHERE group_number",
-         "SELECT group_number, time / 3600, sum(count) FROM occurrences GROUP BY 1, 2"),
-        ("SELECT group_number, name, count FROM hits WHERE kind = 'host'",
-         "SELECT group_number, host, sum(count) FROM occurrences WHERE host NOT NULL GROUP BY 1, 2"),
     ]:
         assert sorted(collector.sql(kept)) == sorted(collector.sql(counted))
 
@@ -122,7 +116,7 @@ def test_a_group_keeps_its_history_and_its_link(released, new_report, tmp_path):
 
         assert (hash_of(group), history(group), group["stored"]) == (hash_of(new_report("price")), (6, 1, 6), 4)
         assert collector.get(f"/groups/{old_hash('price')}?offset=2").headers["Location"] == \
-            f"/groups/{hash_of(group)}?limit=15&offset=2"
+            f"/groups/{hash_of(group)}?offset=2"
         assert collector.get(f"/?q={old_hash('price')}").headers["Location"] == f"/groups/{old_hash('price')}"
         assert [collector.get(f"/api/v1/reports/{report_id(number)}").status for number in (2, 3)] == [410, 200]
     assert [released.sql(statement) for statement in SUMS] == before

@@ -39,13 +39,13 @@ static void write_row(FILE *out, json_object *group)
     markup(out, "\n");
 }
 
-static void write_sort_link(FILE *out, struct list_query query, bool by_last_seen,
+static void write_sort_link(FILE *out, struct list_query query, enum list_order order,
                             const char *label)
 {
     markup(out, "<a");
-    if (query.by_last_seen == by_last_seen)
+    if (query.order == order)
         markup(out, " aria-current=\"true\"");
-    query.by_last_seen = by_last_seen;
+    query.order = order;
     query.offset = 0;
     layout_write_href(out, &query);
     markup(out, ">%s</a>", label);
@@ -81,8 +81,8 @@ static void write_list(FILE *out, json_object *list, json_object *totals,
                format_count(json_get_number(totals, "crashes"), "crash", "crashes").text,
                format_count(total, "group", "groups").text);
     markup(out, "</h1><nav class=\"tabs\" aria-label=\"Order\">");
-    write_sort_link(out, *query, false, "Most crashes");
-    write_sort_link(out, *query, true, "Last seen");
+    write_sort_link(out, *query, ORDER_COUNT, "Most crashes");
+    write_sort_link(out, *query, ORDER_LAST_SEEN, "Last seen");
     markup(out, "</nav></div>\n");
     if (!*query->search) {
         markup(out, "<section class=\"card\">");

@@ -16,8 +16,9 @@ void layout_begin(FILE *out, const char *title, const struct list_query *query)
            "<input type=\"search\" name=\"q\" value=\"%s\" aria-label=\"Search\" "
            "placeholder=\"Function, program, host, version or id\">",
            query ? query->search : "");
-    if (query && query->by_last_seen)
-        markup(out, "<input type=\"hidden\" name=\"sort\" value=\"last_seen\">");
+    if (query && query->order)
+        markup(out, "<input type=\"hidden\" name=\"sort\" value=\"%s\">",
+               list_order_names[query->order]);
     markup(out, "<button>Search</button></form></header>\n");
 }
 
@@ -117,8 +118,9 @@ void layout_write_version(FILE *out, const char *version)
 
 void layout_write_href(FILE *out, const struct list_query *query)
 {
-    markup(out, " href=\"?sort=%s&amp;offset=%ld&amp;limit=%ld&amp;q=",
-           query->by_last_seen ? "last_seen" : "count", (long)query->offset, (long)query->limit);
+    markup(out,
+           " href=\"?sort=%s&amp;offset=%ld&amp;limit=%ld&amp;q=", list_order_names[query->order],
+           (long)query->offset, (long)query->limit);
     for (const unsigned char *at = (const unsigned char *)query->search; *at; at++)
         fprintf(out, isalnum(*at) ? "%c" : "%%%02X", *at);
     fputc('"', out);

@@ -98,7 +98,7 @@ class Collector:
 
     def metrics(self):
         lines = self.get("/metrics").text.splitlines()
-        return {line.split()[0]: int(line.split()[1]) for line in lines if not line.startswith("#")}
+        return {line.rpartition(" ")[0]: int(line.split()[-1]) for line in lines if not line.startswith("#")}
 
     def peak_mib(self):
         return int(Path(f"/proc/{self.process.pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024

@@ -1,0 +1,10 @@
+/* Deletes crashes, so that no table has anything of them. wipe.h does the same for the file. */
+#pragma once
+
+#include "cmd/collector/database.h"
+#include "report/rules.h"
+
+/* The crash with that id, or else all of that host. Runs in the writer's transaction, and returns
+ * how many there were. */
+int64_t delete_crashes(struct database *database, const struct rules *rules, const char *id,
+                       const char *host);
