@@ -102,10 +102,11 @@ static bool is_new_message(_Atomic uint64_t *traced, const char *message)
 /* Each line is one write, so that those of several workers do not mix. */
 static void on_trace(void *analysis, const char *message)
 {
+    _Atomic uint64_t *traced = ((struct analysis *)analysis)->traced;
     AUTO_FREE char *line = NULL;
     size_t size = 0;
 
-    if (!is_new_message(((struct analysis *)analysis)->traced, message))
+    if (!traced || !is_new_message(traced, message))
         return;
     struct terminal terminal = {open_memstream(&line, &size)};
     if (!terminal.out)
@@ -233,6 +234,10 @@ static void end_report(struct analysis *analysis, json_object *report)
         report_add_warning(report, "debuginfod-timeout",
                            "debuginfod ran out of time, so some files were not fetched; allow more "
                            "with --debuginfod-timeout");
+    else if (analysis->debuginfod.was_refused)
+        report_add_warning(
+            report, "debuginfod-timeout",
+            "there was no time to wait for debuginfod, so some files were not fetched");
     debuginfod_reset(&analysis->debuginfod);
 }
 

@@ -1,4 +1,5 @@
 #include "cmd/analyze/analysis.h"
+#include "cmd/analyze/process_copy.h"
 #include "cmd/common/arguments.h"
 #include "cmd/common/command.h"
 #include "cmd/common/messages.h"
@@ -187,11 +188,11 @@ static json_object *report_on_core(struct analyze *self)
     return process ? list_of_one(report) : stored;
 }
 
-/* The process is resumed before the report is written, since writing may block. */
 static json_object *report_on_live(struct analyze *self)
 {
     struct inquest_error error = {.message = "out of memory"};
-    CLEANUP(stopped_threads_detach) struct stopped_threads stopped;
+    struct stopped_threads stopped;
+    struct live_copy copy;
 
     /* The guard forks first, since only the process that attached can detach. */
     analysis_start_guard(&self->analysis);
@@ -200,7 +201,12 @@ static json_object *report_on_live(struct analyze *self)
             ? inquest_open_stopped(self->analysis.session, stopped.pid, stopped.threads.items,
                                    stopped.threads.count, false, &error)
             : NULL;
-    json_object *report = process ? analysis_live_report(&self->analysis, process, &stopped) : NULL;
+    bool is_copied =
+        process && process_copy(&copy, &self->analysis, process, stopped.threads.items[0], false);
+    struct stopped_threads held = {stopped.pid, .missed = stopped.missed};
+
+    stopped_threads_detach(&stopped);
+    json_object *report = is_copied ? analysis_live_report(&self->analysis, process, &held) : NULL;
     if (!report)
         complain("process %d: %s", self->pid, error.message);
     return report;

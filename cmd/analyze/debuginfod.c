@@ -102,11 +102,15 @@ int debuginfod_fetch(struct debuginfod *debuginfod, enum inquest_artifact artifa
 
     snprintf(cache, sizeof cache, "%s/inquest-XXXXXX",
              temporary && *temporary ? temporary : "/var/tmp");
-    if (debuginfod->timed_out)
-        return debuginfod->no_cache ? -1 : open_downloaded(argv[1], build_id);
+    if (debuginfod->timed_out || debuginfod->is_cancelled) {
+        int fd = debuginfod->no_cache ? -1 : open_downloaded(argv[1], build_id);
+        debuginfod->was_refused |= fd < 0 && debuginfod->is_cancelled;
+        return fd;
+    }
     if (debuginfod->no_cache && !mkdtemp(cache))
         return -1;
     int fd = run_helper(debuginfod, argv);
+    debuginfod->was_refused |= fd < 0 && debuginfod->is_cancelled;
     if (debuginfod->no_cache)
         nftw(cache, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
     return fd;

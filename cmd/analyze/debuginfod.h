@@ -3,12 +3,16 @@
 
 #include "lib/inquest.h"
 
+#include <signal.h>
+
 struct debuginfod {
     double seconds; /* allowed for each report */
     bool no_cache;
     double spent;
     bool timed_out;
-    int last_complaint; /* an errno value */
+    volatile sig_atomic_t is_cancelled; /* only what has been downloaded already is used */
+    bool was_refused;                   /* a file was wanted then, which the servers may have had */
+    int last_complaint;                 /* an errno value */
 };
 
 /* Returns a descriptor, or -1. Says on standard error if the servers or the cache fail. */

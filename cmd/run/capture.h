@@ -16,7 +16,7 @@ enum capture_reason {
 struct capture {
     enum capture_reason reason;
     pid_t pid;
-    pid_t tid; /* the thread whose stop is being handled, which the report has first; or 0 */
+    pid_t tid; /* a stopped thread, which the report has first; or 0 */
     /* An object for what must be read at once and is needed later. The capture owns it, and makes
      * an empty one if it is given none. */
     json_object *facts;
@@ -24,6 +24,10 @@ struct capture {
      * reads a copy of its memory. It signs the report again if it must. False drops the report. */
     bool (*amend)(const struct capture *capture, struct inquest_process *process,
                   json_object *report);
+    /* Optional, and in the worker too: before the report is built. */
+    void (*prepare)(const struct capture *capture, struct inquest_process *process);
+    /* Optional: a new array of reports to use in place of the amended one, or NULL to keep it. */
+    json_object *(*divide)(json_object *report);
 };
 
 struct tracees;

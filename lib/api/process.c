@@ -1,6 +1,7 @@
 /* Opening a core, and what there is to say of the process as a whole. */
 #include "lib/api/handles.h"
 #include "lib/base/cleanup.h"
+#include "lib/input/memory_copy.h"
 #include "lib/input/stream.h"
 #include "lib/process/live.h"
 #include "lib/process/signals.h"
@@ -157,6 +158,10 @@ const struct inquest_warning *inquest_warnings(struct inquest_process *process, 
             "memory that the analysis needed had been dropped from the stream, because %s; "
             "analyse the core from a file",
             loss);
+    if (snapshot->input.copy && snapshot->input.copy->has_missed)
+        warnings_add(warnings, "page-dropped",
+                     "the process was too large to copy whole, and the analysis needed memory that "
+                     "had been left out; its core would have that");
     ARRAY_FOR_EACH (module, &process->modules.modules) {
         if (!(*module)->image)
             continue;

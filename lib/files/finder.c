@@ -43,6 +43,7 @@ bool finder_init(struct finder *finder, const struct inquest_options *options,
 
 void finder_deinit(struct finder *finder)
 {
+    pinned_files_deinit(&finder->pinned);
     root_deinit(&finder->sysroot);
     for (size_t i = 0; i < finder->search_count; i++)
         root_deinit(&finder->search[i]);
@@ -130,12 +131,21 @@ static struct elf_file *open_candidate(struct file_query *query, int given_fd,
     return file;
 }
 
+static const struct pinned_file *pinned_at(const struct finder *finder, const struct root *root,
+                                           const char *path)
+{
+    return root && root->fd < 0 ? pinned_files_find(&finder->pinned, path) : NULL;
+}
+
 static void offer_file(struct file_query *query, int fd, const struct root *root, const char *path,
                        const char *shown_path)
 {
     struct elf_file *file = open_candidate(query, fd, shown_path);
+    const struct pinned_file *pinned = pinned_at(query->finder, root, path);
 
     if (file) {
+        if (pinned && !file->offset_in_archive)
+            file->stamp = pinned->stamp;
         file->root = root;
         file->path = arena_string(&file->arena, path);
         file->shown_path = arena_string(&file->arena, shown_path);
@@ -168,7 +178,8 @@ void query_path(struct file_query *query, const struct root *root, const char *f
     if (length < 0 || length >= PATH_MAX)
         return;
 
-    int fd = root_open(root, path);
+    const struct pinned_file *pinned = pinned_at(query->finder, root, path);
+    int fd = pinned ? fcntl(pinned->fd, F_DUPFD_CLOEXEC, 0) : root_open(root, path);
     int failure = fd < 0 ? errno : 0;
     snprintf(shown_path, sizeof shown_path, "%s%s%s", root->path,
              *root->path && *path != '/' ? "/" : "", path);

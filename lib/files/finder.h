@@ -3,6 +3,7 @@
 
 #include "lib/base/path.h"
 #include "lib/elf/elf_file.h"
+#include "lib/files/pinned_files.h"
 #include "lib/files/root.h"
 
 struct finder {
@@ -12,6 +13,7 @@ struct finder {
     struct root *search;
     size_t search_count;
     struct search_index *index;
+    struct pinned_files pinned; /* they hide the host's files of the same paths */
     void (*trace)(void *context, const char *message); /* may be NULL */
 };
 

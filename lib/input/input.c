@@ -3,6 +3,7 @@
 #include "lib/base/cleanup.h"
 #include "lib/base/clock.h"
 #include "lib/base/io.h"
+#include "lib/input/memory_copy.h"
 #include "lib/input/stream.h"
 
 #include <elf.h>
@@ -63,6 +64,7 @@ bool input_init_fd(struct input *input, int fd, struct inquest_error *error)
 void input_deinit(struct input *input)
 {
     stream_destroy(input->stream);
+    memory_copy_destroy(input->copy);
     cleanup_close(&input->fd);
 }
 
@@ -70,6 +72,10 @@ size_t input_read(struct input *input, uint64_t offset, void *buffer, size_t siz
 {
     if (input->stream)
         return stream_read(input->stream, offset, buffer, size);
+    if (input->copy)
+        return memory_copy_read(input->copy, offset, buffer, size);
+    if (input->log)
+        page_log_add(input->log, offset, size);
     return read_at(input->fd, buffer, size, offset);
 }
 

@@ -20,6 +20,9 @@ struct input {
     uint64_t size;         /* of a stream, known once it is loaded */
     uint64_t modified;     /* in nanoseconds since 1970; 0 unless it is a file */
     uint64_t position;     /* in a compressed file */
+    /* For a live process: what stands in for it, and where to note what is read. May be NULL. */
+    struct memory_copy *copy;
+    struct page_log *log;
 };
 
 /* `input` must not move afterwards. It takes its own copy of the descriptor. */
