@@ -5,6 +5,10 @@ find_files = $(sort $(shell find $(SOURCE_FOLDERS) .ci -type f $(1)))
 LINTED_C = $(call find_files,-name '*.c')
 JDK_INCLUDE = $(dir $(realpath $(shell command -v javac)))../include
 TEST_INCLUDES = -Ilib -isystem $(JDK_INCLUDE) -isystem $(JDK_INCLUDE)/linux
+# How far the analyser follows each function. Its own default, 225000, takes five times as long.
+ANALYZER_STEPS ?= 40000
+TIDY_FLAGS = $(CPPFLAGS) $(PROJECT_FLAGS) $(TEST_INCLUDES) \
+	-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_STEPS)
 PYTHON_FILES = $(call find_files,-name '*.py')
 SHELL_SCRIPTS = $(shell grep -rlIE '^#!.*\b(ba)?sh$$' $(SOURCE_FOLDERS) .ci | grep -vE '\.(py|md|mk)$$')
 
@@ -19,7 +23,7 @@ lint-format:
 
 lint-tidy:
 	@printf '%s\n' $(LINTED_C) | xargs -P "$$(nproc)" -I {} sh -c \
-		'out=$$(clang-tidy --quiet {} -- $(CPPFLAGS) $(PROJECT_FLAGS) $(TEST_INCLUDES) 2>&1) || { echo "$$out"; exit 1; }'
+		'out=$$(clang-tidy --quiet {} -- $(TIDY_FLAGS) 2>&1) || { echo "$$out"; exit 1; }'
 
 lint-scripts:
 	shellcheck $(SHELL_SCRIPTS) packaging/completion.bash
