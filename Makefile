@@ -67,7 +67,7 @@ $(BUILD)/inquest: $(call objects,cmd/main.c) $(ARCHIVES)
 	$(link)
 
 $(BUILD)/inquest-batch: LDLIBS += -larchive
-$(BUILD)/inquest-collect: LDLIBS += -lmicrohttpd -lsqlite3
+$(BUILD)/inquest-collect: LDLIBS += -lmicrohttpd -lsqlite3 -lcurl
 $(BUILD)/inquest-fetch: LDLIBS += -ldebuginfod
 $(BUILD)/inquest-upload: LDLIBS += -lcurl
 .SECONDEXPANSION:

@@ -33,20 +33,19 @@ const char *labels_add(json_object *labels, const char *pair)
     return NULL;
 }
 
-const char *labels_add_list(json_object *labels, const char *list)
+const char *labels_add_list(json_object *labels, const char *list, const char *separators)
 {
-    AUTO_FREE char *copy = strdup(list);
+    AUTO_FREE char *copy = strdup(list ?: "");
     const char *problem = copy ? NULL : "finds no memory";
 
-    for (char *rest = copy, *pair; !problem && (pair = strsep(&rest, " \t,"));)
+    for (char *rest = copy, *pair; !problem && (pair = strsep(&rest, separators));)
         if (*pair)
             problem = labels_add(labels, pair);
     return problem;
 }
 
-void labels_format(json_object *report, const char *separator, struct label_text *formatted)
+void labels_format(json_object *labels, const char *separator, struct label_text *formatted)
 {
-    json_object *labels = json_get(report, "labels");
     size_t count = 0, used = 0;
 
     *formatted->text = '\0';

@@ -165,6 +165,7 @@ static const struct field report_fields[] = {
     {"time", ALWAYS},
     {"repeats", ALWAYS},
     {"host", ALWAYS, host_fields},
+    {"labels", ALWAYS, FIELDS({"*", ALWAYS})},
     {"unit", ALWAYS},
     {"user_unit", ALWAYS},
     {"container", ALWAYS,

@@ -12,6 +12,8 @@ struct share_options {
     bool with_arguments; /* the command line */
     bool with_values;    /* the frames' variables */
     size_t values_size;  /* roughly in bytes, if less than the most; later frames go without */
+    /* For an upload to add: those of the hook's setting, and then those of options, a line each. */
+    const char *set_labels, *labels;
 };
 
 /* A new object, whose members may be the report's own: replace them, never change them. NULL when

@@ -1,9 +1,12 @@
 #include "cmd/collector/address.h"
+#include "cmd/collector/bugs/webhook.h"
+#include "cmd/collector/secrets.h"
 #include "cmd/collector/server.h"
 #include "cmd/common/arguments.h"
 #include "cmd/common/messages.h"
 #include "cmd/common/rules_option.h"
 #include "cmd/common/state_folder.h"
+#include "cmd/upload/options.h"
 #include "lib/base/clock.h"
 #include "lib/base/error.h"
 
@@ -13,13 +16,12 @@
 #include <sys/stat.h>
 
 #define DEFAULT_ADDRESS "127.0.0.1:8749"
-#define SUBMIT_TOKEN_VARIABLE "INQUEST_SUBMIT_TOKEN"
-#define READ_TOKEN_VARIABLE "INQUEST_READ_TOKEN"
 
-enum { SHORTEST_PUBLIC_TOKEN = 16, EXPIRY_SECONDS = 600 };
+enum { EXPIRY_SECONDS = 600 };
 
 struct collect {
-    const char *listen, *data, *submit_token_file, *read_token_file;
+    const char *listen, *data, *public_url;
+    struct secrets secrets;
     struct address address;
     struct retention retention;
     struct rules rules;
@@ -38,6 +40,9 @@ enum {
     LET_ANYONE_READ,
     SUBMIT_TOKEN_FILE,
     READ_TOKEN_FILE,
+    ADMIN_TOKEN_FILE,
+    WEBHOOK,
+    PUBLIC_URL,
     TLS_CERT,
     TLS_KEY,
 };
@@ -47,16 +52,21 @@ static const struct argp_option option_list[] = {
     {"data", DATA, "DIR", 0, "Where to keep the database (~/.local/state/inquest/collector)"},
     {"let-anyone-read", LET_ANYONE_READ, NULL, 0,
      "Without tokens, show reports to every user of this host"},
+    {"webhook", WEBHOOK, "URL", 0,
+     "Post each new or regressed bug there, as for Slack ($" WEBHOOK_VARIABLE ")"},
+    {"public-url", PUBLIC_URL, "URL", 0, "This collector's address, for the links in those posts"},
     {.doc = "Limits:"},
     {"keep-days", KEEP_DAYS, "N", 0, "Remove reports after N days (90); 0 is never"},
     {"keep-per-group", KEEP_PER_GROUP, "N", 0, "Keep a group's N newest reports (10000); 0 is all"},
     {"max-report", MAX_REPORT, "MIB", 0, "The largest report, before and after gzip (128)"},
     {"timeout", TIMEOUT, "SECONDS", 0, "How long to wait for a slow client (15)"},
-    {.doc = "Serving other hosts, which needs both tokens:"},
+    {.doc = "Serving other hosts, which needs the submit and the read token:"},
     {"submit-token-file", SUBMIT_TOKEN_FILE, "FILE", 0,
      "The token that uploads need ($" SUBMIT_TOKEN_VARIABLE ")"},
     {"read-token-file", READ_TOKEN_FILE, "FILE", 0,
      "The token that the pages and the API need ($" READ_TOKEN_VARIABLE ")"},
+    {"admin-token-file", ADMIN_TOKEN_FILE, "FILE", 0,
+     "The token that changes and deletions need ($" ADMIN_TOKEN_VARIABLE ")"},
     {"tls-cert", TLS_CERT, "FILE", 0, "Serve HTTPS, with this certificate chain in PEM"},
     {"tls-key", TLS_KEY, "FILE", 0, "Its key"},
     {0},
@@ -68,8 +78,15 @@ static void finish_options(struct collect *self, struct argp_state *state)
 
     if (!address_parse(&self->address, self->listen, &error))
         argp_error(state, "%s", error.message);
-    if (!self->server.tls_cert != !self->server.tls_key)
+    if (!self->server.tls_cert != !self->server.tls_key && !getenv("CREDENTIALS_DIRECTORY"))
         argp_error(state, "--tls-cert and --tls-key go together");
+}
+
+static const char *checked_url(struct argp_state *state, const char *option, const char *url)
+{
+    if (upload_url_problem(url))
+        argp_error(state, "the URL of %s %s", option, upload_url_problem(url));
+    return url;
 }
 
 static error_t parse_option(int key, char *value, struct argp_state *state)
@@ -102,10 +119,19 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         self->server.timeout = parse_number(state, "--timeout", value, 1, 3600);
         break;
     case SUBMIT_TOKEN_FILE:
-        self->submit_token_file = value;
+        self->secrets.submit_token_file = value;
         break;
     case READ_TOKEN_FILE:
-        self->read_token_file = value;
+        self->secrets.read_token_file = value;
+        break;
+    case ADMIN_TOKEN_FILE:
+        self->secrets.admin_token_file = value;
+        break;
+    case WEBHOOK:
+        self->secrets.webhook = checked_url(state, "--webhook", value);
+        break;
+    case PUBLIC_URL:
+        self->public_url = checked_url(state, "--public-url", value);
         break;
     case TLS_CERT:
         self->server.tls_cert = value;
@@ -132,32 +158,6 @@ static const struct argp argp = {
     children,
 };
 
-static bool read_tokens(const struct collect *self, struct collector *collector,
-                        struct inquest_error *error)
-{
-    const char *submit = collector->submit_token.text, *read = collector->read_token.text;
-    bool is_public = !address_is_loopback(&self->address);
-
-    if (!token_read(&collector->submit_token, self->submit_token_file, SUBMIT_TOKEN_VARIABLE,
-                    error) ||
-        !token_read(&collector->read_token, self->read_token_file, READ_TOKEN_VARIABLE, error))
-        return false;
-    if (!*submit != !*read || (is_public && !*read))
-        return error_set(error, INQUEST_ERROR_SYSTEM,
-                         "%s needs two tokens: give --submit-token-file and --read-token-file",
-                         is_public ? "listening beyond loopback" : "a collector with a token");
-    if (*read && strcmp(submit, read) == 0)
-        return error_set(error, INQUEST_ERROR_SYSTEM,
-                         "the two tokens must differ, or every host could read all reports");
-    if (is_public &&
-        (strlen(submit) < SHORTEST_PUBLIC_TOKEN || strlen(read) < SHORTEST_PUBLIC_TOKEN))
-        return error_set(error, INQUEST_ERROR_SYSTEM,
-                         "beyond loopback a token needs at least %d characters; "
-                         "'openssl rand -hex 16' makes one",
-                         SHORTEST_PUBLIC_TOKEN);
-    return true;
-}
-
 /* Reports are regrouped or removed a few at a time, so that new ones are not kept waiting. */
 static void maintain_until_stopped(struct server *server, const sigset_t *stopping)
 {
@@ -177,9 +177,28 @@ static void maintain_until_stopped(struct server *server, const sigset_t *stoppi
     } while (sigtimedwait(stopping, NULL, &(struct timespec){!has_more, 10 * 1000 * 1000}) < 0);
 }
 
+/* With no slash at its end. */
+static char *public_address(const struct collect *self)
+{
+    struct address_text own = address_format(&self->address);
+    char host[HOST_NAME_MAX + 1] = "", *url;
+
+    if (self->public_url)
+        return strndup(self->public_url,
+                       strlen(self->public_url) - (strchr(self->public_url, '\0')[-1] == '/'));
+    if (strncmp(own.text, "0.0.0.0:", 8) == 0 || strncmp(own.text, "[::]:", 5) == 0)
+        gethostname(host, sizeof host - 1);
+    return asprintf(&url, "%s://%s%s", self->server.tls_cert ? "https" : "http", host,
+                    *host ? strrchr(own.text, ':') : own.text) < 0
+               ? NULL
+               : url;
+}
+
 static bool serve(struct collect *self, struct collector *collector, int listener,
                   struct inquest_error *error)
 {
+    AUTO_FREE char *address = public_address(self);
+    CLEANUP(webhook_stop) struct webhook webhook = {0};
     CLEANUP(server_stop) struct server server = {0};
     sigset_t stopping;
 
@@ -188,7 +207,8 @@ static bool serve(struct collect *self, struct collector *collector, int listene
     sigaddset(&stopping, SIGINT);
     sigaddset(&stopping, SIGTERM);
     pthread_sigmask(SIG_BLOCK, &stopping, NULL);
-    if (!server_start(&server, collector, listener, &self->server, error))
+    if (!webhook_start(&webhook, collector, self->secrets.webhook, address ?: "", error) ||
+        !server_start(&server, collector, listener, &self->server, error))
         return false;
     if (!self->server.tls_cert && !address_is_loopback(&self->address))
         complain("without --tls-cert, tokens and reports cross the network in the clear");
@@ -208,7 +228,8 @@ static bool collect(struct collect *self, struct inquest_error *error)
 
     if (!folder)
         return error_set(error, INQUEST_ERROR_SYSTEM, "HOME is not set; name a folder with --data");
-    if (!read_tokens(self, &collector, error))
+    if (!secrets_read(&self->secrets, &collector, &self->server,
+                      !address_is_loopback(&self->address), error))
         return false;
 
     AUTO_CLOSE int listener = address_listen(&self->address, error);

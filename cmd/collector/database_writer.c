@@ -114,7 +114,15 @@ void database_writer_replace(struct database_writer *writer, int64_t occurrence,
 
     database_run(database, "DELETE FROM reports WHERE occurrence = ?", VALUES(NUMBER(occurrence)));
     crash_row_update(database, occurrence, submission);
+
+    int64_t left =
+        database_number(database, "SELECT group_number FROM occurrences WHERE number = ?",
+                        VALUES(NUMBER(occurrence)));
     regroup_move(database, occurrence, group);
+    /* The expired crashes of that group may follow now. */
+    if (left != group && database_number(database, "SELECT stored = 0 FROM groups WHERE number = ?",
+                                         VALUES(NUMBER(left))))
+        writer->is_regrouping = true;
     keep_report(writer, occurrence, group, submission);
 }
 

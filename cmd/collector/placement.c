@@ -43,6 +43,12 @@ static json_object *signature_in(json_object *row, const char *column)
     return json_tokener_parse(json_get_text_or(row, column, ""));
 }
 
+static bool has_gained_names(json_object *before, json_object *after)
+{
+    return json_get_number(before, "version") == json_get_number(after, "version") &&
+           signature_lacks_names(before) && !signature_lacks_names(after);
+}
+
 bool placement_add_successor(struct database *database, const char *hash, int64_t group)
 {
     AUTO_JSON json_object *row = database_row(
@@ -56,9 +62,10 @@ bool placement_add_successor(struct database *database, const char *hash, int64_
         return false;
     AUTO_JSON json_object *before = signature_in(row, "earlier"),
                           *after = signature_in(row, "signature");
-    return database_run(database, "INSERT INTO successors VALUES (?, ?, ?)",
-                        VALUES(TEXT(hash), TEXT(json_get_text(row, "hash")),
-                               NUMBER(signature_names_same_bug(before, after))));
+    return database_run(
+        database, "INSERT INTO successors VALUES (?, ?, ?)",
+        VALUES(TEXT(hash), TEXT(json_get_text(row, "hash")),
+               NUMBER(signature_names_same_bug(before, after) || has_gained_names(before, after))));
 }
 
 static bool add_candidate(void *list, sqlite3_stmt *row)

@@ -87,8 +87,10 @@ CREATE TRIGGER group_removed AFTER DELETE ON groups BEGIN
     DELETE FROM outlines WHERE hash = old.hash;
 END;
 
--- Groups that are left with only expired crashes, and get no more, where one group is their heir.
+-- Groups that are left with only expired crashes, where one group is their heir, and that get no
+-- more, or only such as are then given names.
 CREATE VIEW heirs AS
     SELECT number AS group_number, min(successor) AS heir FROM successors JOIN groups USING (hash)
-    WHERE stored = 0 AND NOT EXISTS (SELECT 1 FROM outlines WHERE hash = groups.hash AND has_reports)
+    WHERE stored = 0 AND (instr(signature, '+0x')
+        OR NOT EXISTS (SELECT 1 FROM outlines WHERE hash = groups.hash AND has_reports))
     GROUP BY number HAVING count(*) = 1 AND min(is_same_bug);

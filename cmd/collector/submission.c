@@ -90,7 +90,7 @@ static void sign(struct submission *self, json_object *report, const struct rule
         *self->other_hashes[1] = '\0';
 }
 
-static bool lacks_names(json_object *signature)
+bool signature_lacks_names(json_object *signature)
 {
     json_object *frames = json_get(signature, "frames");
 
@@ -113,8 +113,8 @@ static void summarize(struct submission *self, json_object *report, int64_t sent
     append(self->host, sizeof self->host, provenance_host(report));
     append(self->version, sizeof self->version, provenance_version(report));
     keywords_collect(&self->keywords, report);
-    labels_format(report, "\n", &self->labels);
-    self->lacks_names = lacks_names(signature);
+    labels_format(json_get(report, "labels"), "\n", &self->labels);
+    self->lacks_names = signature_lacks_names(signature);
     keep_signature(self, signature);
     self->time = provenance_time(report, sent);
     self->count = 1 + json_get_number(report, "repeats");

@@ -32,6 +32,9 @@ bool submission_init(struct submission *submission, struct buffer json, int64_t 
                      const struct rules *rules, struct inquest_error *error);
 void submission_deinit(struct submission *submission);
 
+/* Is any of its frames only an offset, such as svc+0x1149? */
+bool signature_lacks_names(json_object *signature);
+
 /* A body's JSON again. */
 size_t body_unpacked_size(const struct buffer *body);
 bool body_unpack(const struct buffer *body, struct buffer *json, struct inquest_error *error);

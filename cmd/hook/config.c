@@ -11,7 +11,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-enum kind { KIND_URL, KIND_PATH, KIND_FLAG, KIND_VALUES, KIND_NUMBER };
+enum kind { KIND_URL, KIND_PATH, KIND_FLAG, KIND_VALUES, KIND_LABELS, KIND_NUMBER };
 enum { MOST = 1000000 };
 
 #define FIELD(name) #name, offsetof(struct config, name)
@@ -27,6 +27,7 @@ static const struct setting {
     {FIELD(ca_file), KIND_PATH},
     {FIELD(client_cert), KIND_PATH},
     {FIELD(client_key), KIND_PATH},
+    {FIELD(labels), KIND_LABELS},
     {FIELD(with_arguments), KIND_FLAG},
     {FIELD(values), KIND_VALUES},
     {FIELD(with_values), KIND_FLAG},
@@ -142,6 +143,13 @@ static bool set_values_scope(enum values_scope *scope, const char *value)
     return true;
 }
 
+static const char *find_label_problem(const char *list)
+{
+    AUTO_JSON json_object *labels = json_object_new_object();
+
+    return labels_add_list(labels, list, LABEL_SETTING_SEPARATORS);
+}
+
 static bool apply_setting(struct config_parser *parser, const struct setting *setting,
                           const char *value)
 {
@@ -157,6 +165,8 @@ static bool apply_setting(struct config_parser *parser, const struct setting *se
         return read_number(value, setting->least, setting->most, field) ||
                refuse_line(parser, "%s is a whole number from %u to %u, not '%s'", setting->name,
                            setting->least, setting->most, value);
+    if (setting->kind == KIND_LABELS && find_label_problem(value))
+        return refuse_line(parser, "one of the labels %s", find_label_problem(value));
     /* A URL can hold a key, so it is not repeated in the log. */
     if (*value && setting->kind == KIND_URL && !is_url(value))
         return refuse_line(parser,

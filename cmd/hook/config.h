@@ -13,7 +13,7 @@ enum { CONFIG_LINE_SIZE = 200 };
 typedef char config_text[CONFIG_LINE_SIZE]; /* empty if not set */
 
 struct config {
-    config_text url, token_file, ca_file, client_cert, client_key, search, rules;
+    config_text url, token_file, ca_file, client_cert, client_key, search, rules, labels;
     enum values_scope values;
     bool with_arguments, with_values;
     unsigned reports_per_hour, count_seconds;

@@ -92,11 +92,12 @@ static bool add_to_own_spool(const struct hook *hook, json_object *report,
 {
     const struct config *config = &hook->config;
     struct state_path spool = state_path(hook->folder, "spool");
-    struct upload_options options = {config->url,
-                                     spool.text,
-                                     config->spool_mib,
-                                     {config->with_arguments, config->with_values},
-                                     .only_spools = true};
+    struct upload_options options = {
+        config->url,
+        spool.text,
+        config->spool_mib,
+        {config->with_arguments, config->with_values, .set_labels = config->labels},
+        .only_spools = true};
     struct stat status;
 
     if (stat(spool.text, &status) == 0) {

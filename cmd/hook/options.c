@@ -60,6 +60,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         upload_set_url(state, &hook->upload, value);
         break;
     case ARGP_KEY_END:
+        hook->upload.share.set_labels = hook->config.labels;
         if (!hook->folder)
             hook->folder = geteuid() == 0 && !getenv("XDG_STATE_HOME") ? strdup(SYSTEM_STATE_FOLDER)
                                                                        : state_folder("hook");

@@ -10,6 +10,7 @@
 enum {
     SPOOL = 0x200,
     SPOOL_LIMIT,
+    LABEL,
     WITH_ARGUMENTS,
     WITH_VALUES,
     TOKEN_FILE,
@@ -19,6 +20,8 @@ enum {
 };
 
 static const struct argp_option option_list[] = {
+    {"label", LABEL, "KEY=VALUE", 0,
+     "Label each report, as with environment=ci; release=NAME names its version. May be repeated"},
     {"spool", SPOOL, "DIR", 0,
      "Where reports wait until the collector takes them (~/.local/state/inquest/spool)"},
     {"spool-limit", SPOOL_LIMIT, "MIB", 0, "How much may wait for one collector (512)"},
@@ -32,11 +35,28 @@ static const struct argp_option option_list[] = {
     {0},
 };
 
+static const char *add_label(struct upload_options *options, const char *pair)
+{
+    AUTO_JSON json_object *labels = json_object_new_object();
+    const char *problem =
+        labels_add_list(labels, options->share.labels, "\n") ?: labels_add(labels, pair);
+
+    labels_format(labels, "\n", &options->labels);
+    options->share.labels = options->labels.text;
+    return problem;
+}
+
 static error_t parse_option(int key, char *value, struct argp_state *state)
 {
     struct upload_options *options = state->input;
 
     switch (key) {
+    case LABEL: {
+        const char *problem = add_label(options, value);
+        if (problem)
+            argp_error(state, "--label '%s' %s", value, problem);
+        break;
+    }
     case SPOOL:
         options->spool_folder = value;
         break;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/inquest.h"
+#include "report/labels.h"
 #include "report/shareable.h"
 
 #include <argp.h>
@@ -17,6 +18,7 @@ struct upload_options {
     bool *has_lost_reports; /* shared with the processes that the command forks */
     bool only_spools;       /* another process sends the reports */
     const char *token_file, *ca_file, *client_cert, *client_key;
+    struct label_text labels; /* what share.labels points to */
 };
 
 /* Its input is a zeroed struct upload_options. */

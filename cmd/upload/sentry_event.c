@@ -302,6 +302,19 @@ static void add_images(const struct builder *builder, json_object *images, json_
     }
 }
 
+static void add_own_labels(json_object *event, json_object *tags, json_object *labels)
+{
+    if (!json_object_is_type(labels, json_type_object))
+        return;
+    json_set(event, "environment", tag(json_get_text(labels, "environment"), "/"));
+    json_object_object_foreach (labels, key, value) {
+        AUTO_JSON json_object *name = tag(key, "/ "), *text = tag(json_get_text(labels, key), "");
+        if (value && name && text && !json_get(tags, key) && strcmp(key, "environment") != 0 &&
+            strcmp(key, "release") != 0)
+            json_object_object_add(tags, json_object_get_string(name), json_object_get(text));
+    }
+}
+
 static void add_labels(json_object *event, json_object *report)
 {
     json_object *tags = add_object(event, "tags"), *sdk = add_object(event, "sdk");
@@ -324,6 +337,7 @@ static void add_labels(json_object *event, json_object *report)
     json_set(tags, "image", tag(json_get_text(container, "image"), ""));
     json_set(tags, "pod", tag(json_get_text(container, "pod"), ""));
     json_set(tags, "namespace", tag(json_get_text(container, "namespace"), ""));
+    add_own_labels(event, tags, json_get(report, "labels"));
 }
 
 static void add_extra(json_object *extra, json_object *report, size_t threads_kept)

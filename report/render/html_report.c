@@ -1,3 +1,4 @@
+#include "report/labels.h"
 #include "report/render/fault_phrases.h"
 #include "report/render/html.h"
 #include "report/render/html_variables.h"
@@ -70,6 +71,10 @@ static void write_verdict(FILE *out, json_object *report)
         markup(out, "<dt>Host<dd>%s", host.text);
     if (*container.text)
         markup(out, "<dt>Container<dd>%s", container.text);
+    struct label_text labels;
+    labels_format(json_get(report, "labels"), ", ", &labels);
+    if (*labels.text)
+        markup(out, "<dt>Labels<dd>%s", labels.text);
     markup(out, "<dt>Signature<dd><code>%s</code></dl>\n",
            json_get_text(json_get(report, "signature"), "hash"));
     JSON_FOR_EACH (warning, warnings)

@@ -1,5 +1,6 @@
 #include "report/render/text.h"
 
+#include "report/labels.h"
 #include "report/render/fault_phrases.h"
 #include "report/render/text_stack.h"
 #include "report/render/thread_groups.h"
@@ -89,6 +90,12 @@ static void write_heading(const struct terminal *terminal, json_object *report)
     terminal_print_line(terminal, STYLE_PLAIN, "%s, %zu thread%s)",
                         json_get_text_or(process, "arch", "?"), thread_count,
                         thread_count == 1 ? "" : "s");
+    struct label_text labels;
+    labels_format(json_get(report, "labels"), ", ", &labels);
+    if (*labels.text) {
+        terminal_print(terminal, STYLE_FAINT, "  Labels     ");
+        terminal_print_line(terminal, STYLE_PLAIN, "%s", labels.text);
+    }
     if (*host.text) {
         terminal_print(terminal, STYLE_FAINT, "  Host       ");
         terminal_print_line(terminal, STYLE_PLAIN, "%s", host.text);

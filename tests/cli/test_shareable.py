@@ -23,7 +23,7 @@ NOT_IF_PRIVILEGED = {"crash.fault.address", "crash.fault.address_kind",
                      "crash.stacks.frames.offset", "crash.first_fault.address",
                      "threads.registers.pc", "threads.frames.offset", "goroutines.frames.offset"}
 # The members of those objects for which the schema names none.
-OPEN_OBJECTS = {"os": ["id", "version", "name"], "registers": ["pc"],
+OPEN_OBJECTS = {"labels": ["region"], "os": ["id", "version", "name"], "registers": ["pc"],
                 "package": ["name", "version"]}
 
 
