@@ -13,7 +13,7 @@ from support.hook import USER, as_root
 from support.samples import report_id, sample
 
 
-def status_for(uid, collector, path, report=None, address="127.0.0.1"):
+def status_for(uid, collector, path, report=None, address="127.0.0.1", method=None):
     os.seteuid(uid)
     try:
         client = socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET)
@@ -24,7 +24,7 @@ def status_for(uid, collector, path, report=None, address="127.0.0.1"):
     with closing(http.client.HTTPConnection("localhost", collector.port)) as connection:
         connection.sock = client
         client.connect((address, collector.port))
-        connection.request("POST" if report else "GET", path, report and json.dumps(report),
+        connection.request(method or ("POST" if report else "GET"), path, report and json.dumps(report),
                            {"Content-Type": "application/json"})
         return connection.getresponse().status
 
@@ -43,6 +43,8 @@ def test_another_user_may_submit_and_count_but_not_read(tmp_path, address):
 def test_anyone_may_read_when_that_is_asked_for(tmp_path):
     with Collector(tmp_path / "data", "--let-anyone-read") as collector:
         assert status_for(USER, collector, "/api/v1/groups") == 200
+        assert [status_for(uid, collector, "/api/v1/reports?host=a", method="DELETE")
+                for uid in (USER, 0)] == [403, 200]
 
 
 @as_root

@@ -169,3 +169,10 @@ def test_an_older_inquest_s_report_has_today_s_fingerprint():
     old["signature"]["version"] = 1
 
     assert event_for(old)["fingerprint"] == [analyze(*ANALYZE_FIXTURE)["signature"]["hash"]]
+
+
+def test_labels_become_the_environment_the_release_and_tags():
+    event = event_for(sample(labels={"environment": "ci", "release": "2.0", "rack": "4", "signal": "mine"}))
+
+    assert (event["environment"], event["release"]) == ("ci", "threads@2.0")
+    assert (event["tags"]["rack"], event["tags"]["signal"]) == ("4", "SIGSEGV")

@@ -12,6 +12,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from .program import INQUEST, check_report
+from .samples import group_hash
 
 
 @dataclass
@@ -88,6 +89,14 @@ class Collector:
         for report in reports:
             reply = self.post(report)
             assert reply.status == 201, reply.text
+
+    def change(self, group, headers=None, **members):
+        """`group` is a hash, or is numbered as support.samples does."""
+        path = f"/api/v1/groups/{group if isinstance(group, str) else group_hash(group)}"
+        return self.request("PATCH", path, json.dumps(members), headers)
+
+    def group(self, group, query=""):
+        return self.get(f"/api/v1/groups/{group_hash(group)}?{query}").json
 
     def groups(self, query=""):
         return self.get(f"/api/v1/groups?{query}").json["groups"]

@@ -33,10 +33,15 @@ def sample(number=1, group=1, host=None, **members):
     return report | members
 
 
+def released_as(release, number, group=1, host=None, **members):
+    return sample(number, group, host, labels={"release": release}, **members)
+
+
 def unnamed(report, group):
     """The same occurrence, as a host without the program's files would report it."""
     poorer = copy.deepcopy(report)
-    poorer["signature"] |= {"hash": group_hash(group), "title": "null-dereference in threads+0x3ac"}
+    poorer["signature"] |= {"hash": group_hash(group), "title": "null-dereference in threads+0x3ac",
+                            "frames": ["threads+0x3ac"]}
     for thread in poorer["threads"]:
         thread["frames"] = [{key: frame[key] for key in ("pc", "module", "offset", "trust")}
                             for frame in thread["frames"] if not frame.get("inlined")]
