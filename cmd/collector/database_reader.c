@@ -94,6 +94,12 @@ static void set_span(json_object *object, const struct crash_span *span)
     json_set_number(object, "last_seen", span->last_seen);
 }
 
+json_object *group_parse_signature(json_object *group)
+{
+    return json_set(group, "signature",
+                    json_tokener_parse(json_get_text_or(group, "signature", "")));
+}
+
 /* Without its figures. */
 static json_object *read_group(struct database *database, const struct selection *selection,
                                uint32_t head)
@@ -101,7 +107,7 @@ static json_object *read_group(struct database *database, const struct selection
     const struct bug *bug = selection_bug_of(selection, head);
     json_object *group = database_row(
         database,
-        "SELECT signature, summary, program, state, note, decided_at,"
+        "SELECT signature, summary, detail, program, state, note, decided_at,"
         " (SELECT lower(hex(id)) FROM occurrences WHERE number = regressed_by) AS regressed_by,"
         " (SELECT version FROM occurrences WHERE number = regressed_by) AS regressed_in,"
         " (SELECT sum(stored) FROM groups WHERE number IN " GROUPS_OF(
@@ -110,7 +116,7 @@ static json_object *read_group(struct database *database, const struct selection
                   " FROM groups WHERE number = ?1",
         VALUES(NUMBER(head)));
 
-    json_set(group, "signature", json_tokener_parse(json_get_text_or(group, "signature", "")));
+    group_parse_signature(group);
     set_span(group, &bug->all);
     if (list_query_filters_crashes(selection->query))
         set_span(json_set(group, "matching", json_object_new_object()), &bug->matching);
@@ -245,12 +251,17 @@ static void add_details(struct database *database, const struct selection *selec
                    VALUES(NUMBER(head)), list_report, &listing);
     json_set_number(json_get(group, "matching"), "stored", listing.total);
     set_next_offset(group, selection->query, listing.total);
-    if (has_merged)
-        json_set(group, "merged",
-                 database_rows(database,
-                               "SELECT hash, title, count, summary, program, note FROM groups"
-                               " WHERE head = ? ORDER BY count DESC, number",
-                               VALUES(NUMBER(head))));
+    if (!has_merged)
+        return;
+
+    json_object *merged = json_set(
+        group, "merged",
+        database_rows(database,
+                      "SELECT hash, title, signature, count, summary, detail, program, state,"
+                      " note FROM groups WHERE head = ? ORDER BY count DESC, number",
+                      VALUES(NUMBER(head))));
+    JSON_FOR_EACH (each, merged)
+        group_parse_signature(each);
 }
 
 /* Each is a head. A merged group has its own head as the only one. */
@@ -259,7 +270,8 @@ static json_object *read_successors(struct database *database, const struct sele
 {
     json_object *successors = database_rows(
         database,
-        "SELECT number, hash, title, summary, program FROM groups WHERE hash != ?1 AND number IN"
+        "SELECT number, hash, title, signature, summary, detail, program, state"
+        " FROM groups WHERE hash != ?1 AND number IN"
         " (SELECT coalesce((SELECT head FROM groups WHERE hash = ?1), head, number) FROM groups"
         " WHERE hash IN (SELECT ?1 UNION SELECT successor FROM successors WHERE hash = ?1))"
         " ORDER BY count DESC, number LIMIT ?2",
@@ -269,6 +281,7 @@ static json_object *read_successors(struct database *database, const struct sele
         set_span(group,
                  &selection_bug_of(selection, (uint32_t)json_get_number(group, "number"))->all);
         json_object_object_del(group, "number");
+        group_parse_signature(group);
     }
     return successors;
 }

@@ -23,6 +23,9 @@ struct database *database_reader_begin(struct database_reader *reader);
 json_object *database_reader_end(struct database_reader *reader, json_object *result,
                                  struct inquest_error *error);
 
+/* Turns the text that a row of `groups` has as `signature` into an object, and returns that. */
+json_object *group_parse_signature(json_object *group);
+
 /* Takes in what has been written, so that the next request need not. */
 void database_reader_catch_up(struct database_reader *reader);
 

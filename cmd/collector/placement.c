@@ -31,10 +31,10 @@ static int64_t find_or_add_group(struct database *database, const struct submiss
     if (number)
         return number;
     database_run(database,
-                 "INSERT INTO groups (hash, signature, title, summary, program, keywords)"
-                 " VALUES (?, ?, ?, nullif(?, ''), ?, lower(?))",
+                 "INSERT INTO groups (hash, signature, title, summary, detail, program, keywords)"
+                 " VALUES (?, ?, ?, nullif(?, ''), nullif(?, ''), ?, lower(?))",
                  VALUES(TEXT(new->hash), TEXT(new->signature), TEXT(new->title), TEXT(new->summary),
-                        TEXT(new->program), TEXT(new->keywords.verdict)));
+                        TEXT(new->detail), TEXT(new->program), TEXT(new->keywords.verdict)));
     return sqlite3_last_insert_rowid(database->handle);
 }
 

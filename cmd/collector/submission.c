@@ -109,6 +109,7 @@ static void summarize(struct submission *self, json_object *report, int64_t sent
     append(self->title, sizeof self->title, json_get_text(signature, "title"));
     append(self->summary, sizeof self->summary,
            json_get_text(json_get(report, "crash"), "summary"));
+    append(self->detail, sizeof self->detail, json_get_text(json_get(report, "crash"), "detail"));
     append(self->program, sizeof self->program, phrase_program(report));
     append(self->host, sizeof self->host, provenance_host(report));
     append(self->version, sizeof self->version, provenance_version(report));

@@ -12,7 +12,7 @@ enum { MAX_HOST_NAME = 255 };
 /* Texts are cut to fit, and empty if unknown. */
 struct submission {
     char id[ID_LENGTH + 1], hash[HASH_LENGTH + 1];
-    char title[512], summary[512], program[256], host[MAX_HOST_NAME + 1], version[160];
+    char title[512], summary[512], detail[512], program[256], host[MAX_HOST_NAME + 1], version[160];
     struct keywords keywords;
     struct label_text labels;              /* a line each */
     char signature[4096];                  /* as JSON */

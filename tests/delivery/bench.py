@@ -14,18 +14,36 @@ from pathlib import Path
 from support import released, samples
 from support.collector import Collector
 
-ROUND_SECONDS = 10
+ROUND_SECONDS, PODS = 10, 20_000
 QUERIES = {
     "group list, JSON": "/api/v1/groups",
     "group list by last seen, JSON": "/api/v1/groups?sort=last_seen",
     "group list, page": "/",
     "search that finds nothing": "/?q=nowhere",
+    "group list by first seen": "/api/v1/groups?sort=first_seen",
+    "1,000 groups": "/api/v1/groups?limit=1000",
+    "search for two words": "/api/v1/groups?q=checkout+pod-1",
+    "filter by program": "/api/v1/groups?program=program-1",
+    "filter by host": "/api/v1/groups?host=host-7",
+    "filter by version": "/api/v1/groups?version=1.7",
+    "filter by label": "/api/v1/groups?label=environment=production",
+    "filter by state": "/api/v1/groups?state=open",
+    "filter by time": "/api/v1/groups?since=20d&until=2d",
+    "new in a version": "/api/v1/groups?new_in=1.1",
+    "five filters, page": "/?program=program-1&version=1.7&label=environment=production&state=open&since=7d",
+    "metrics": "/metrics",
     "largest group's page": f"/groups/{samples.group_hash(1)}",
 }
+CHANGES = [
+    ("merging the two largest groups", "PATCH", f"/api/v1/groups/{samples.group_hash(2)}",
+     json.dumps({"merged_into": samples.group_hash(1)})),
+    ("marking them as fixed", "PATCH", f"/api/v1/groups/{samples.group_hash(1)}", '{"state": "fixed"}'),
+    ("deleting a host", "DELETE", "/api/v1/reports?host=host-7", None),
+]
 
 
 def write_template(path):
-    report = samples.sample(host="@HOST@", id="@ID@")
+    report = samples.sample(host="@HOST@", id="@ID@", labels={"environment": "production", "release": "2.0"})
     report["signature"]["hash"] = "@HASH@"
     return path.write_text(json.dumps(report, separators=(",", ":")))
 
@@ -59,11 +77,19 @@ def prefill(collector, template, options):
         collector.add(report)
     with closing(sqlite3.connect(collector.data / "reports.sqlite", timeout=60)) as database:
         database.executescript("PRAGMA cache_size = -500000; PRAGMA temp_store = MEMORY; PRAGMA synchronous = OFF")
+        [(stack,)] = database.execute("SELECT text FROM texts JOIN occurrences ON digest = stack WHERE number = 1")
+        # Three sets of labels, 20,000 pods, and two stacks for each group.
+        texts = [f"environment={name}" for name in ("production", "staging", "ci")] + [
+            f"pod-{pod}\n" for pod in range(PODS)] + [f"{stack * 4}caller_{n}\n" for n in range(2 * options.groups + 2)]
+        database.executemany("INSERT INTO texts VALUES (?, ?)", enumerate(texts, 1))
+        groups = (int((options.groups + 1) ** random.random()) for _ in range(options.prefill - options.groups))
         database.executemany(
-            "INSERT INTO occurrences SELECT NULL, randomblob(16), ?, time - ?, ?, version, 1, richness"
+            "INSERT INTO occurrences (id, group_number, time, host, version, program, labels, context, stack, count,"
+            " richness) SELECT randomblob(16), ?, time - ?, ?, ?, ?, ?, ?, ?, 1, richness"
             " FROM occurrences WHERE number = 1",
-            ((int((options.groups + 1) ** random.random()), random.randrange(30 * 86400),
-              f"host-{random.randint(1, options.hosts)}") for _ in range(options.prefill - options.groups)))
+            ((group, random.randrange(30 * 86400), f"host-{random.randint(1, options.hosts)}",
+              f"1.{random.randrange(20)}", f"program-{group % 40}", random.randint(1, 3), 4 + random.randrange(PODS),
+              4 + PODS + 2 * group + random.randrange(2)) for group in groups))
         database.execute("INSERT INTO reports SELECT number, group_number, time,"
                          " (SELECT body FROM reports WHERE occurrence = 1) FROM occurrences WHERE number > ?",
                          [options.groups])
@@ -72,9 +98,9 @@ def prefill(collector, template, options):
     os.sync()
 
 
-def milliseconds(collector, path):
+def milliseconds(collector, path, method="GET", body=None):
     started = time.monotonic()
-    assert collector.get(path).status == 200
+    assert collector.request(method, path, body).status == 200
     return 1000 * (time.monotonic() - started)
 
 
@@ -100,6 +126,8 @@ def measure(folder, options):
         for name, path in QUERIES.items():
             times = [milliseconds(collector, path) for _ in range(20)]
             print(f"{name:32}median {statistics.median(times):.1f} ms, slowest {max(times):.1f} ms")
+        for name, method, path, body in CHANGES:
+            print(f"{name:32}{milliseconds(collector, path, method, body):,.0f} ms")
         print(f"{'peak resident memory':32}{collector.peak_mib():.0f} MiB")
 
 

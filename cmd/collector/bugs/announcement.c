@@ -104,8 +104,7 @@ static json_object *read_event(struct database *database, const char *address)
             "SELECT signature, summary, program, state, note, (SELECT sum(count) FROM groups"
             " WHERE number IN " GROUPS_OF("?1") ") AS count FROM groups WHERE number = ?1",
             VALUES(NUMBER(bug_of_group(database, json_get_number(event, "group"))))));
-    json_object *signature =
-        json_set(group, "signature", json_tokener_parse(json_get_text_or(group, "signature", "")));
+    json_object *signature = group_parse_signature(group);
     json_set(event, "report", read_crash(database, json_get_number(event, "crash")));
     json_object_object_del(event, "crash");
     if (asprintf(&url, "%s/groups/%s", address, json_get_text_or(signature, "hash", "")) < 0)

@@ -16,10 +16,11 @@ static void describe_again(struct database *database, const struct rules *rules,
         VALUES(NUMBER(group)));
 
     if (!regroup_read_report(database, rules, occurrence, &first)) {
-        database_run(database,
-                     "UPDATE groups SET summary = NULL, program = NULL, described_by = NULL,"
-                     " keywords = lower(hash || char(10) || title || char(10)) WHERE number = ?",
-                     VALUES(NUMBER(group)));
+        database_run(
+            database,
+            "UPDATE groups SET summary = NULL, detail = NULL, program = NULL, described_by = NULL,"
+            " keywords = lower(hash || char(10) || title || char(10)) WHERE number = ?",
+            VALUES(NUMBER(group)));
         return;
     }
     /* An old report may have joined the group by likeness, with a signature of its own. */
@@ -27,10 +28,11 @@ static void describe_again(struct database *database, const struct rules *rules,
         database_run(database, "UPDATE groups SET signature = ?, title = ? WHERE number = ?",
                      VALUES(TEXT(first.signature), TEXT(first.title), NUMBER(group)));
     database_run(database,
-                 "UPDATE groups SET summary = nullif(?, ''), program = ?, described_by = ?,"
+                 "UPDATE groups SET summary = nullif(?, ''), detail = nullif(?, ''),"
+                 " program = ?, described_by = ?,"
                  " keywords = lower(hash || char(10) || title || char(10) || ?) WHERE number = ?",
-                 VALUES(TEXT(first.summary), TEXT(first.program), NUMBER(occurrence),
-                        TEXT(first.keywords.verdict), NUMBER(group)));
+                 VALUES(TEXT(first.summary), TEXT(first.detail), TEXT(first.program),
+                        NUMBER(occurrence), TEXT(first.keywords.verdict), NUMBER(group)));
 }
 
 static void delete_crash(struct database *database, int64_t number)

@@ -24,7 +24,8 @@ ALTER TABLE occurrences ADD COLUMN stack INTEGER;   -- its functions, files and 
 -- Regrouping corrects this for each crash that still has its report.
 UPDATE occurrences SET program = (SELECT program FROM groups WHERE number = group_number);
 
--- The crash whose report gave the group its summary and keywords.
+ALTER TABLE groups ADD COLUMN detail TEXT; -- such as the condition that failed
+-- The crash whose report gave the group its summary, detail and keywords.
 ALTER TABLE groups ADD COLUMN described_by INTEGER;
 UPDATE groups SET described_by = first
     FROM (SELECT group_number, min(number) AS first FROM occurrences GROUP BY group_number)
