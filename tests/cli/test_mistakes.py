@@ -56,7 +56,7 @@ def test_the_version(word):
     ("batch a.core --html --json", 2, "the option before --json needs a path"),
     ("a.core -o --json", 2, "the option before --json needs a path"),
     ("batch a.core --json out.json", 1, "out.json: No such file or directory"),
-    ("batch a.core --baseline known.json", 1, "one is made with --json -o FILE"),
+    ("batch a.core --baseline known.json", 1, "one is made with --write-baseline FILE"),
 ])
 def test_the_answer_says_what_to_do(line, status, answer):
     assert answer in inquest(*line.split(), status=status).stderr.decode()
