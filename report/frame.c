@@ -224,7 +224,17 @@ struct inquest_place frame_place(const struct frame *frame, json_object *module)
 json_object *report_first_thread(json_object *report)
 {
     json_object *threads = json_get(report, "threads");
-    return json_count(threads) ? json_object_array_get_idx(threads, 0) : NULL;
+    return report_stuck_goroutine(report)
+               ?: json_count(threads) ? json_object_array_get_idx(threads, 0)
+                                      : NULL;
+}
+
+json_object *report_stuck_goroutine(json_object *report)
+{
+    json_object *goroutines = report_goroutines(report);
+    json_object *first = json_count(goroutines) ? json_object_array_get_idx(goroutines, 0) : NULL;
+
+    return json_get_flag(first, "stuck") ? first : NULL;
 }
 
 json_object *report_goroutines(json_object *report)
@@ -261,6 +271,17 @@ struct frame thread_frame(json_object *thread, size_t index)
 
     frame.index = index;
     return frame;
+}
+
+void thread_skip_frame(json_object *thread, size_t index)
+{
+    struct frame frame = thread_frame(thread, index);
+
+    /* Threads share the objects of equal frames, so this one is replaced and not changed. */
+    frame.skipped = true;
+    json_object *marked = frame_write(&frame);
+    if (marked && json_object_array_put_idx(json_get(thread, "frames"), index, marked) != 0)
+        json_object_put(marked);
 }
 
 size_t report_first_fault_index(json_object *report)

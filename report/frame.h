@@ -64,8 +64,11 @@ json_object *frame_module(const struct frame *frame, json_object *report);
 /* The path is NULL if the module is. */
 struct inquest_place frame_place(const struct frame *frame, json_object *module);
 
-/* The crashed thread, if any crashed. NULL if there are no threads. */
+/* The crashed thread, if any crashed; of a hang, the stuck thread or goroutine. NULL if there are
+ * no threads. */
 json_object *report_first_thread(json_object *report);
+/* Or NULL. It is the first of the goroutines. */
+json_object *report_stuck_goroutine(json_object *report);
 /* The stacks of earlier moments, or NULL. Each has frames, so passes for a thread below. */
 json_object *report_recorded_stacks(json_object *report);
 /* Or NULL. These pass for threads too. */
@@ -74,6 +77,8 @@ json_object *report_goroutines(json_object *report);
 json_object *report_deadlocked_goroutines(json_object *report);
 size_t thread_frame_count(json_object *thread);
 struct frame thread_frame(json_object *thread, size_t index);
+/* Keeps a frame out of the signature. */
+void thread_skip_frame(json_object *thread, size_t index);
 /* The index of the frame that the first fault struck, past the handlers that ran since. */
 size_t report_first_fault_index(json_object *report);
 bool thread_has_variables(json_object *thread);

@@ -248,3 +248,12 @@ json_object *report_build_goroutines(struct inquest_process *process)
     lh_table_free(builder.frames);
     return goroutines;
 }
+
+size_t thread_index_in(struct inquest_process *process, json_object *thread)
+{
+    size_t index = inquest_info(process)->thread_count - 1;
+
+    while (index && inquest_thread(process, index).tid != json_get_number(thread, "tid"))
+        index--;
+    return index;
+}

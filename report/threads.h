@@ -12,3 +12,6 @@ json_object *report_build_recorded_stacks(struct inquest_process *process,
 
 /* NULL if there are none. */
 json_object *report_build_goroutines(struct inquest_process *process);
+
+/* The library's index for one of a report's threads. */
+size_t thread_index_in(struct inquest_process *process, json_object *thread);

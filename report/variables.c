@@ -4,6 +4,7 @@
 #include "lib/base/table.h"
 #include "report/frame.h"
 #include "report/report.h"
+#include "report/threads.h"
 
 #include <stddef.h>
 #include <string.h>
@@ -200,4 +201,12 @@ void report_add_variables(json_object *report, struct inquest_process *process,
                           thread_index ? thread_index - (thread_index <= verdict->thread)
                                        : verdict->thread);
     report_set_warnings(report, process);
+}
+
+void report_add_first_threads_variables(json_object *report, struct inquest_process *process)
+{
+    json_object *thread = json_object_array_get_idx(json_get(report, "threads"), 0);
+    CLEANUP(release_shared) struct table shared = {0};
+
+    add_to_thread(&shared, thread, process, thread_index_in(process, thread));
 }

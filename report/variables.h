@@ -11,6 +11,9 @@ enum values_scope { VALUES_NONE, VALUES_FIRST_THREAD, VALUES_ALL_THREADS };
 void report_add_variables(json_object *report, struct inquest_process *process,
                           enum values_scope scope);
 
+/* For a report whose threads have been put in another order since. */
+void report_add_first_threads_variables(json_object *report, struct inquest_process *process);
+
 /* A stored variable. Its texts are borrowed, and its members are left in `members`. */
 struct variable_fields {
     struct inquest_variable own;

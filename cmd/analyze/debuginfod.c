@@ -56,6 +56,7 @@ static int run_helper(struct debuginfod *debuginfod, char *const *argv)
         !helper_await_output(answer, start + debuginfod->seconds - debuginfod->spent);
     bool answered = !debuginfod->timed_out && read(answer, path, sizeof path - 1) > 0;
     if (debuginfod->timed_out) {
+        debuginfod->has_ever_timed_out = true;
         kill(helper, SIGTERM);
         if (!helper_await_output(answer, clock_seconds() + seconds_to_clean_up))
             kill(helper, SIGKILL);

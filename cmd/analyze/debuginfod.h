@@ -9,7 +9,7 @@ struct debuginfod {
     double seconds; /* allowed for each report */
     bool no_cache;
     double spent;
-    bool timed_out;
+    bool timed_out, has_ever_timed_out;
     volatile sig_atomic_t is_cancelled; /* only what has been downloaded already is used */
     bool was_refused;                   /* a file was wanted then, which the servers may have had */
     int last_complaint;                 /* an errno value */

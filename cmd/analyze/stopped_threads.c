@@ -11,7 +11,6 @@
 #include <sys/wait.h>
 
 enum { PAUSE_MICROSECONDS = 50 };
-static const double STOP_TIMEOUT_SECONDS = 2;
 
 const char ptrace_advice[] =
     "in a container, allow it with --cap-add=SYS_PTRACE or a seccomp profile that permits ptrace; "
@@ -25,7 +24,7 @@ struct stop_attempt {
     int failure;
 };
 
-static bool has_exited(pid_t tid)
+bool thread_has_exited(pid_t tid)
 {
     char state = proc_status(tid).state;
     return !state || state == 'Z' || state == 'X';
@@ -48,7 +47,7 @@ static bool interrupt_new_threads(struct stop_attempt *attempt)
             ARRAY_PUSH(&attempt->stopping, tid);
         } else {
             int failure = errno;
-            attempt->failure = has_exited(tid) ? attempt->failure : failure;
+            attempt->failure = thread_has_exited(tid) ? attempt->failure : failure;
         }
     }
     free(threads.items);
@@ -69,7 +68,7 @@ static void await_stops(struct stop_attempt *attempt, double deadline)
 {
     ARRAY_FOR_EACH (tid, &attempt->stopping) {
         bool is_stopped, exited = false;
-        while (!(is_stopped = peek_stop(*tid)) && !(exited = has_exited(*tid)) &&
+        while (!(is_stopped = peek_stop(*tid)) && !(exited = thread_has_exited(*tid)) &&
                clock_seconds() < deadline)
             usleep(PAUSE_MICROSECONDS);
         if (!is_stopped || !ARRAY_PUSH(&attempt->stopped->threads, *tid))

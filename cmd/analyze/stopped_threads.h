@@ -4,6 +4,9 @@
 #include "lib/base/array.h"
 #include "lib/inquest.h"
 
+/* A thread that has not stopped by then is left out. */
+enum { STOP_TIMEOUT_SECONDS = 2 };
+
 struct stopped_threads {
     pid_t pid;
     ARRAY(pid_t) threads; /* those that are stopped */
@@ -21,6 +24,8 @@ bool stopped_threads_attach(struct stopped_threads *stopped, pid_t pid,
 void stopped_threads_detach(struct stopped_threads *stopped);
 
 void stopped_threads_deinit(struct stopped_threads *stopped);
+
+bool thread_has_exited(pid_t tid);
 
 /* What to tell a user whose ptrace is refused. */
 extern const char ptrace_advice[];

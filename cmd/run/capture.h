@@ -10,7 +10,7 @@ enum capture_reason {
     CAPTURE_CRASH,   /* `tid` is stopped for a signal that dumps core */
     CAPTURE_FINDING, /* `tid` has found a fault, and the process goes on afterwards */
     CAPTURE_HANG,    /* our time is up */
-    CAPTURE_KILL,    /* a signal that dumps no core is ending it */
+    CAPTURE_KILL,    /* it may be being ended for taking too long */
 };
 
 struct capture {
@@ -28,7 +28,13 @@ struct capture {
     void (*prepare)(const struct capture *capture, struct inquest_process *process);
     /* Optional: a new array of reports to use in place of the amended one, or NULL to keep it. */
     json_object *(*divide)(json_object *report);
+    const struct spin_samples *samples; /* optional */
 };
+
+static inline bool capture_is_of_hang(const struct capture *capture)
+{
+    return capture->reason == CAPTURE_HANG || capture->reason == CAPTURE_KILL;
+}
 
 struct tracees;
 

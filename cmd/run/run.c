@@ -4,19 +4,13 @@
 #include "cmd/common/command.h"
 #include "cmd/common/messages.h"
 #include "cmd/common/rules_option.h"
-#include "cmd/run/results.h"
 #include "cmd/run/tracer.h"
-#include "report/json_read.h"
-#include "report/render/text.h"
-#include "report/shareable.h"
-#include "report/signature.h"
+#include "cmd/run/workers.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 
 struct run {
     struct analysis analysis;
@@ -79,110 +73,6 @@ static const struct argp argp = {
     children,
 };
 
-static void report_mark_as_hang(json_object *report)
-{
-    json_object *crash = json_get(report, "crash");
-
-    if (json_get(crash, "deadlock"))
-        return;
-    json_set_text(crash, "cause", "hang");
-    json_set_text(crash, "summary", "It was still running when the time was up.");
-    report_sign(report);
-}
-
-/* This runs in a child, so that the tracer outlives whatever the analysis meets. */
-static bool write_report(struct run *self, struct inquest_process *process,
-                         const struct stopped_threads *stopped, const struct capture *capture,
-                         FILE *out)
-{
-    AUTO_JSON json_object *report = analysis_live_report(&self->analysis, process, stopped);
-    struct terminal terminal = terminal_for(stderr);
-
-    if (!report)
-        return false;
-    if (capture->reason == CAPTURE_HANG)
-        report_mark_as_hang(report);
-    if (capture->amend && !capture->amend(capture, process, report))
-        return fputs("{}", out) >= 0 && fflush(out) == 0;
-    bool is_logged = results_on_analysed(&self->results, capture, process, report);
-    json_write(out, report);
-    if (!is_logged)
-        return fflush(out) == 0;
-
-    /* Standard error is a CI log, which many can read. There are values only if they were asked
-     * for. */
-    AUTO_JSON json_object *shown =
-        report_shareable(report, (struct share_options){.with_values = true});
-    setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
-    terminal_newline(&terminal);
-    report_write_text(&terminal, shown, &(struct text_options){.sources = self->analysis.session});
-    terminal_newline(&terminal);
-    return fflush(NULL) == 0;
-}
-
-/* The report comes through a pipe, since a limit on the size of files holds for those in memory
- * too. */
-static json_object *report_from_child(struct run *self, const struct stopped_threads *stopped,
-                                      const struct capture *capture, struct inquest_error *error)
-{
-    AUTO_PROCESS struct inquest_process *process =
-        inquest_open_stopped(self->analysis.session, stopped->pid, stopped->threads.items,
-                             stopped->threads.count, capture->reason == CAPTURE_CRASH, error);
-    int channel[2] = {-1, -1};
-
-    if (!process)
-        return NULL;
-    pid_t child = pipe2(channel, O_CLOEXEC) == 0 ? fork() : -1;
-    close(channel[child != 0]);
-    if (child == 0) {
-        results_on_reading(&self->results, capture);
-        FILE *out = fdopen(channel[1], "w");
-        bool reported = out && write_report(self, process, stopped, capture, out);
-        inquest_session_save(self->analysis.session);
-        _exit(reported ? EXIT_SUCCESS : EXIT_FAILURE);
-    }
-    json_object *report = child > 0 ? json_read_fd(channel[0], error) : NULL;
-    close(channel[0]);
-    if (child > 0)
-        TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
-    *error = (struct inquest_error){INQUEST_ERROR_SYSTEM, "the analysis died"};
-    return report;
-}
-
-static void add_failure(struct run *self, pid_t pid, const char *program, const char *what,
-                        const char *why)
-{
-    char name[256], text[1024];
-
-    if (program)
-        snprintf(name, sizeof name, "%.200s (pid %d)", basename(program), pid);
-    else
-        snprintf(name, sizeof name, "process %d", pid);
-    snprintf(text, sizeof text, "%s, but there is no report: %s", what, why);
-    tally_add_failure(&self->findings.tally, name, text);
-}
-
-static void on_process_stopped(void *context, struct capture *capture,
-                               const struct stopped_threads *stopped)
-{
-    struct run *self = context;
-    struct inquest_error error = {.message = "its files cannot be looked for"};
-
-    if (!results_on_held(&self->results, capture))
-        return;
-    /* A session for each, since the command may have rebuilt a program since the last. */
-    AUTO_JSON json_object *report =
-        analysis_start(&self->analysis) ? report_from_child(self, stopped, capture, &error) : NULL;
-
-    analysis_stop(&self->analysis);
-    if (!report)
-        return add_failure(self, stopped->pid, NULL,
-                           capture->reason == CAPTURE_HANG ? "it hung" : "it crashed",
-                           error.message);
-    if (json_object_object_length(report))
-        results_add(&self->results, capture, report);
-}
-
 static void on_crash_without_report(void *context, pid_t pid, const char *program, int number,
                                     const char *why)
 {
@@ -190,7 +80,7 @@ static void on_crash_without_report(void *context, pid_t pid, const char *progra
 
     if (number)
         snprintf(what, sizeof what, "it died of SIG%s", sigabbrev_np(number));
-    add_failure(context, pid, program, what, why);
+    results_add_failure(&((struct run *)context)->results, pid, program, what, why);
 }
 
 static void on_executed(void *context, pid_t pid)
@@ -210,8 +100,10 @@ static void on_unwatched(void *context, const char *program, enum unwatched_caus
                          const char *reason)
 {
     tally_add_gap(&((struct run *)context)->findings.tally,
-                  cause == UNWATCHED_AFTER_THE_END ? GAP_OUTLIVED : GAP_UNWATCHED, program, reason,
-                  cause == UNWATCHED_WHOLLY);
+                  cause == UNWATCHED_KILLED          ? GAP_KILLED
+                  : cause == UNWATCHED_AFTER_THE_END ? GAP_OUTLIVED
+                                                     : GAP_UNWATCHED,
+                  program, reason, cause == UNWATCHED_WHOLLY);
 }
 
 /* A bad option is refused before the command starts, and not at its first crash. */
@@ -244,8 +136,7 @@ static void note_ending(struct run *self, struct tracer_result result)
 
 static int run(struct run *self)
 {
-    struct tracer_hooks hooks = {self,  on_executed, on_process_stopped, on_crash_without_report,
-                                 skips, on_unwatched};
+    struct tracer_hooks hooks = {self, on_executed, on_crash_without_report, skips, on_unwatched};
     struct tracer_result result = {.exit_status = EXIT_FAILURE};
     struct findings *findings = &self->findings;
     bool written;
@@ -256,7 +147,8 @@ static int run(struct run *self)
         return EXIT_FAILURE;
     /* Even if it cannot start there are outputs, so that none of an earlier run's is left. */
     if (check_options(self))
-        result = tracer_run(self->command, self->timeout, &hooks);
+        result = tracer_run(self->command, self->timeout, &hooks,
+                            &(struct workers){&self->analysis, &self->results});
     if (result.timed_out)
         complain("the command was ended after %g s", self->timeout);
     results_finish(&self->results);

@@ -19,8 +19,34 @@ struct tracee *tracee_for(struct tracees *tracees, pid_t tid)
     return tracee;
 }
 
+static int compare_pids(const void *left, const void *right)
+{
+    return COMPARE(*(const pid_t *)left, *(const pid_t *)right);
+}
+
+pid_list tracees_list_processes(const struct tracees *tracees)
+{
+    const struct table *table = &tracees->by_tid;
+    pid_list processes = {0};
+
+    for (size_t i = 0; i < table->capacity; i++) {
+        const struct tracee *tracee = table->slots[i].value;
+        pid_t pid = (pid_t)table->slots[i].key;
+        if (!tracee || tracee->state == TRACEE_GONE || tracee->state == TRACEE_THREAD)
+            continue;
+        struct proc_status status = proc_status(pid);
+        if (status.tgid == pid && status.tracer == getpid())
+            ARRAY_PUSH(&processes, pid);
+    }
+    ARRAY_SORT(&processes, compare_pids);
+    return processes;
+}
+
 void tracees_deinit(struct tracees *tracees)
 {
+    captures_deinit(&tracees->captures);
+    kills_deinit(&tracees->kills);
+    lookout_deinit(&tracees->lookout);
     detached_deinit(&tracees->detached);
     table_deinit(&tracees->by_tid);
     arena_deinit(&tracees->arena);

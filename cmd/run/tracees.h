@@ -1,7 +1,9 @@
 /* What the tracer knows of each thread beneath the command. */
 #pragma once
 
+#include "cmd/run/captures.h"
 #include "cmd/run/detached.h"
+#include "cmd/run/hangs/kills.h"
 #include "cmd/run/program_traits.h"
 #include "cmd/run/tracer.h"
 #include "lib/base/arena.h"
@@ -12,7 +14,7 @@
 
 enum {
     TRACE_OPTIONS = PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE |
-                    PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD
+                    PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT | PTRACE_O_TRACESYSGOOD
 };
 
 struct tracee {
@@ -30,11 +32,18 @@ struct tracees {
     struct arena arena;
     struct tracee spare; /* stands in when there is no memory for another */
     detached_list detached;
+    struct captures captures;
+    struct workers *workers;
+    struct lookout lookout;
+    struct kills kills;
+    bool has_started;
     bool has_seen_traits; /* until then, no new process can have inherited any */
 };
 
 /* Never NULL. One that is not known is TRACEE_GONE. */
 struct tracee *tracee_for(struct tracees *tracees, pid_t tid);
+/* Those that are traced now, by id. */
+pid_list tracees_list_processes(const struct tracees *tracees);
 void tracees_deinit(struct tracees *tracees);
 
 /* The path of what a process runs; or its name, if the path cannot be read. */

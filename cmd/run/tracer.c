@@ -2,325 +2,203 @@
 
 #include "cmd/common/messages.h"
 #include "cmd/run/detach_policy.h"
-#include "cmd/run/sanitizer_exit.h"
-#include "lib/base/cleanup.h"
-#include "lib/process/proc.h"
+#include "cmd/run/hangs/time_up.h"
+#include "cmd/run/launch.h"
+#include "cmd/run/thread_events.h"
+#include "cmd/run/workers.h"
+#include "lib/base/clock.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
+#include <math.h>
 #include <signal.h>
-#include <string.h>
-#include <sys/ptrace.h>
-#include <sys/syscall.h>
-#include <sys/time.h>
+#include <sys/param.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
 
-enum { EXIT_NOT_RUNNABLE = 126, EXIT_NOT_FOUND = 127, EXIT_BY_SIGNAL = 128 };
-enum { SYSTEM_CALL_STOP = SIGTRAP | 0x80 };
+enum { EXIT_BY_SIGNAL = 128, EVENTS_IN_A_ROW = 256 };
 
 /* What is still there when the command ends may be about to exit, or to crash. */
 static const double GRACE_SECONDS = 0.5;
+/* For samples of the threads that spin, once the time is up. */
+static const double SAMPLING_SECONDS = 0.15;
+/* Whoever interrupts us is likely to send SIGKILL some ten seconds later. */
+static const double HURRIED_SECONDS = 5, INTERRUPTION_LASTS = 10;
 
-static const int handled[] = {SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+static const int taken_signals[] = {SIGCHLD, SIGALRM, SIGHUP,  SIGINT,
+                                    SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 
 struct tracer {
-    const struct tracer_hooks *hooks;
-    pid_t root;
-    bool has_started;
     struct tracees tracees;
-    struct sigaction old_actions[LENGTH(handled)];
+    pid_t command; /* 0 once it has ended */
+    int status;
+    int signals;        /* a signalfd */
+    double wakes_at;    /* for work that no event announces */
+    double gives_up_at; /* on the reports that are still being made */
 };
 
-static volatile sig_atomic_t command_pid, time_is_up;
-
-bool signal_dumps_core(int number)
+static void hurry(struct tracer *tracer)
 {
-    return number == SIGQUIT || number == SIGILL || number == SIGTRAP || number == SIGABRT ||
-           number == SIGBUS || number == SIGFPE || number == SIGSEGV || number == SIGXCPU ||
-           number == SIGXFSZ || number == SIGSYS;
+    struct workers *workers = tracer->tracees.workers;
+
+    tracer->gives_up_at = workers->is_hurried ? 0 : clock_seconds() + HURRIED_SECONDS;
+    workers_hurry(workers);
 }
 
-static void on_signal(int number, siginfo_t *info, void *context)
+static void take_signals(struct tracer *tracer)
 {
-    int saved = errno;
+    struct signalfd_siginfo infos[LENGTH(taken_signals)];
+    ssize_t size = read(tracer->signals, infos, sizeof infos);
 
-    (void)context;
-    if (number == SIGALRM || !command_pid)
-        time_is_up = true;
-    /* What comes from the terminal has gone to the whole process group already, but for a hang-up,
-     * which goes to the session's leader alone. */
-    else if (info->si_code != SI_KERNEL || (number == SIGHUP && getsid(0) == getpid()))
-        kill(command_pid, number);
-    errno = saved;
-}
-
-static void set_alarm(double seconds)
-{
-    /* The alarm repeats, in case the first comes just before a wait begins. */
-    struct itimerval timer = {
-        {.tv_usec = 100000},
-        {(time_t)seconds, (suseconds_t)((seconds - (double)(time_t)seconds) * 1e6)}};
-
-    time_is_up = false;
-    setitimer(ITIMER_REAL, &timer, NULL);
-}
-
-static void handle_signals(struct tracer *tracer)
-{
-    command_pid = tracer->root;
-    signal(SIGCHLD, SIG_DFL);
-    for (size_t i = 0; i < LENGTH(handled); i++)
-        sigaction(handled[i],
-                  &(struct sigaction){.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO},
-                  &tracer->old_actions[i]);
-}
-
-static void restore_signals(const struct tracer *tracer)
-{
-    set_alarm(0);
-    for (size_t i = 0; i < LENGTH(handled); i++)
-        sigaction(handled[i], &tracer->old_actions[i], NULL);
-}
-
-/* The child waits on a pipe until it is traced. Returns -1 on failure. */
-static pid_t launch(char *const *command)
-{
-    int start_pipe[2];
-    char byte = 0;
-    pid_t child = pipe2(start_pipe, O_CLOEXEC) == 0 ? fork() : -1;
-
-    if (child < 0) {
-        complain("cannot start a process: %m");
-        return -1;
+    for (ssize_t i = 0; i < size / (ssize_t)sizeof *infos; i++) {
+        int number = (int)infos[i].ssi_signo;
+        if (number == SIGCHLD)
+            continue;
+        /* What a runner kills as it is interrupted has not run out of time. */
+        if (number != SIGUSR1 && number != SIGUSR2)
+            tracer->tracees.kills.muted_until = clock_seconds() + INTERRUPTION_LASTS;
+        if (!tracer->command)
+            hurry(tracer);
+        /* What comes from the terminal has gone to the whole process group already, but for a
+         * hang-up, which goes to the session's leader alone. */
+        else if (infos[i].ssi_code != SI_KERNEL || (number == SIGHUP && getsid(0) == getpid()))
+            kill(tracer->command, number);
     }
-    close(start_pipe[child == 0]);
-    if (child == 0) {
-        if (read(start_pipe[0], &byte, 1) != 1)
-            _exit(EXIT_FAILURE);
-        execvp(command[0], command);
-        int failure = errno;
-        bool is_shell_line = failure == ENOENT && strchr(command[0], ' ');
-        /* What follows a space or "=" is an argument or a value, and may be a secret. */
-        int shown = (int)strcspn(command[0], " =");
-        complain("cannot run %.*s%s: %m%s", shown, command[0], command[0][shown] ? "..." : "",
-                 is_shell_line ? "; leave out the quotes, or put sh -c before them" : "");
-        _exit(failure == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_RUNNABLE);
-    }
-    bool traced = ptrace(PTRACE_SEIZE, child, NULL, (unsigned long)TRACE_OPTIONS) == 0 &&
-                  write(start_pipe[1], &byte, 1) == 1;
-    if (!traced)
-        complain("the command was not run, because ptrace is refused (%m); %s", ptrace_advice);
-    close(start_pipe[1]);
-    if (!traced)
-        waitpid(child, NULL, 0);
-    return traced ? child : -1;
 }
 
-static bool is_fault(pid_t tid)
+/* Returns whether it has handled all that there were. */
+static bool handle_events(struct tracer *tracer)
 {
-    siginfo_t info;
-
-    return ptrace(PTRACE_GETSIGINFO, tid, NULL, &info) == 0 && info.si_code > 0 &&
-           info.si_signo != SIGQUIT && info.si_signo != SIGXCPU;
-}
-
-/* Once detached, process 1 meets the same fault again and dies of it. A trap would not come again.
- */
-static void end_namespace_init(struct tracer *tracer, pid_t tid, int number)
-{
-    if (number == SIGTRAP || number == SIGSYS)
-        kill(tid, SIGKILL);
-    else if (ptrace(PTRACE_DETACH, tid, NULL, NULL) == 0)
-        tracee_for(&tracer->tracees, tid)->state = TRACEE_GONE;
-}
-
-/* The kernel has already reset the handling of a fault that is blocked or ignored. */
-static void on_delivery(struct tracer *tracer, pid_t tid, int number)
-{
-    struct tracee *tracee = tracee_for(&tracer->tracees, tid);
-
-    if (!signal_dumps_core(number) || tracee->state == TRACEE_REPORTED)
-        return;
-    struct proc_status status = proc_status(tid);
-    /* Process 1 of a namespace dies only of faults, and while it is traced not even of those. */
-    bool is_init = status.own_tgid == 1;
-    if (!status.tgid || status.handled & 1ull << (number - 1) || (is_init && !is_fault(tid)))
-        return;
-    capture_process(&tracer->tracees, (struct capture){CAPTURE_CRASH, status.tgid, tid});
-    if (is_init)
-        end_namespace_init(tracer, tid, number);
-}
-
-static void on_exec(struct tracer *tracer, pid_t pid)
-{
-    unsigned long former_tid;
-
-    tracer->has_started = true;
-    /* A thread takes its leader's id in execve, and no death tells of the end of its own. */
-    if (ptrace(PTRACE_GETEVENTMSG, pid, NULL, &former_tid) == 0 && (pid_t)former_tid != pid)
-        tracee_for(&tracer->tracees, (pid_t)former_tid)->state = TRACEE_GONE;
-    tracer->hooks->executed(tracer->hooks->context, pid);
-    detach_policy_on_exec(&tracer->tracees, pid);
-}
-
-static void on_stop(struct tracer *tracer, pid_t tid, int status)
-{
-    struct tracee *tracee = tracee_for(&tracer->tracees, tid);
-    int number = WSTOPSIG(status), event = status >> 16;
-    bool is_delivery = !event && number != SYSTEM_CALL_STOP;
-
-    if (tracee->state == TRACEE_GONE) {
-        *tracee = (struct tracee){tgkill(tid, tid, 0) == 0 ? TRACEE_PROCESS : TRACEE_THREAD};
-        detach_policy_on_new_thread(&tracer->tracees, tid);
-    }
-    if (is_delivery && number == SIGTRAP && detach_policy_on_trap(&tracer->tracees, tid))
-        is_delivery = false;
-    else if (is_delivery)
-        on_delivery(tracer, tid, number);
-    else if (!event)
-        detach_policy_on_system_call(&tracer->tracees, tid);
-    else if (event == PTRACE_EVENT_EXEC)
-        on_exec(tracer, tid);
-    else if (event == PTRACE_EVENT_EXIT)
-        sanitizer_exit_on_thread_exit(&tracer->tracees, tid);
-
-    if (event == PTRACE_EVENT_STOP && number != SIGTRAP)
-        ptrace(PTRACE_LISTEN, tid, NULL, NULL); /* job control has stopped it */
-    else if (tracee->state != TRACEE_GONE)
-        ptrace(tracee->call_stops ? PTRACE_SYSCALL : PTRACE_CONT, tid, NULL,
-               (unsigned long)(is_delivery ? number : 0));
-}
-
-static void on_death(struct tracer *tracer, pid_t tid, int status)
-{
-    struct tracee *tracee = tracee_for(&tracer->tracees, tid);
-
-    if (tracee->state == TRACEE_PROCESS && WIFSIGNALED(status) &&
-        signal_dumps_core(WTERMSIG(status)))
-        tracer->hooks->crash_without_report(tracer->hooks->context, tid, NULL, WTERMSIG(status),
-                                            "the kernel ended it without a stop");
-    tracee->state = TRACEE_GONE;
-}
-
-/* A shell or a make that waits for a hung child is not itself what hangs. */
-static bool only_waits_for_children(pid_t pid, struct proc_status status)
-{
-    char line[32];
-    long number = read_system_call(pid, line, sizeof line);
-    pid_list children = {0};
-
-    /* dash and timeout wait for SIGCHLD instead. */
-    if (number == SYS_rt_sigsuspend)
-        proc_children(pid, &children);
-    free(children.items);
-    return status.threads == 1 && (number == SYS_wait4 || number == SYS_waitid || children.count);
-}
-
-/* This reaches detached processes too, as far as they are still beneath the command. */
-static void kill_tree(pid_t pid)
-{
-    pid_list children = {0};
-
-    kill(pid, SIGSTOP);
-    proc_children(pid, &children);
-    ARRAY_FOR_EACH (child, &children)
-        kill_tree(*child);
-    kill(pid, SIGKILL);
-    free(children.items);
-}
-
-static int compare_pids(const void *left, const void *right)
-{
-    return COMPARE(*(const pid_t *)left, *(const pid_t *)right);
-}
-
-static pid_list list_processes(const struct tracer *tracer)
-{
-    const struct table *table = &tracer->tracees.by_tid;
-    pid_list processes = {0};
-
-    for (size_t i = 0; i < table->capacity; i++) {
-        const struct tracee *tracee = table->slots[i].value;
-        pid_t pid = (pid_t)table->slots[i].key;
-        if (tracee && tracee->state == TRACEE_PROCESS && proc_status(pid).tracer == getpid())
-            ARRAY_PUSH(&processes, pid);
-    }
-    ARRAY_SORT(&processes, compare_pids);
-    return processes;
-}
-
-static void report_and_kill_hung(struct tracer *tracer)
-{
-    pid_list processes = list_processes(tracer);
-
-    set_alarm(0);
-    ARRAY_FOR_EACH (pid, &processes) {
-        struct proc_status status = proc_status(*pid);
-        if ((status.state != 'Z' || status.threads > 1) && !only_waits_for_children(*pid, status))
-            capture_process(&tracer->tracees, (struct capture){CAPTURE_HANG, *pid});
-    }
-    kill_tree(tracer->root);
-    ARRAY_FOR_EACH (pid, &processes)
-        kill_tree(*pid);
-    free(processes.items);
-}
-
-/* Returns whether the command ended, rather than the time or the processes ran out. */
-static bool follow(struct tracer *tracer, int which, int *status)
-{
-    while (!time_is_up) {
-        pid_t tid = waitpid(-1, status, which);
-        if (tid < 0 && errno != EINTR)
-            break;
-        if (tid > 0)
-            (WIFSTOPPED(*status) ? on_stop : on_death)(tracer, tid, *status);
-        if (tid == command_pid && !WIFSTOPPED(*status))
+    for (int i = 0; i < EVENTS_IN_A_ROW; i++) {
+        struct thread_stop stop = {0};
+        if (!captures_take_released(&tracer->tracees.captures, &stop) &&
+            (stop.tid = waitpid(-1, &stop.status, __WALL | WNOHANG)) <= 0)
             return true;
+        thread_events_handle(&tracer->tracees, stop);
+        if (stop.tid == tracer->command && !WIFSTOPPED(stop.status)) {
+            tracer->command = 0;
+            tracer->status = stop.status;
+        }
     }
     return false;
 }
 
-static void follow_remaining_processes(struct tracer *tracer)
+/* Waits until there is something to do, and does it. False if the deadline has passed. */
+static bool serve(struct tracer *tracer, double deadline)
 {
-    char program[PATH_MAX];
-    int status;
+    struct tracees *tracees = &tracer->tracees;
+    struct pollfd polled[1 + MAX_WORKERS] = {{tracer->signals, POLLIN}};
+    double now = clock_seconds(), pause = MAX(MIN(MIN(deadline, tracer->wakes_at) - now, 60), 0);
 
-    command_pid = 0;
-    set_alarm(GRACE_SECONDS);
-    /* This waits for every tracee, but for no child that was inherited from a shell. */
-    follow(tracer, (int)__WCLONE, &status);
-    pid_list processes = list_processes(tracer);
+    if (now >= deadline)
+        return false;
+    poll(polled, 1 + workers_to_poll(tracees->workers, polled + 1),
+         pause ? (int)(1000 * pause) + 1 : 0);
+    take_signals(tracer);
+    bool is_done = handle_events(tracer);
+    workers_serve(tracees->workers);
+    tracer->wakes_at = captures_advance(tracees);
+    if (tracer->command && clock_seconds() >= tracees->lookout.next_look)
+        lookout_look(&tracees->lookout, false);
+    if (tracer->command)
+        tracer->wakes_at = MIN(tracer->wakes_at, tracees->lookout.next_look);
+    if (!is_done)
+        tracer->wakes_at = 0;
+    return true;
+}
+
+static bool has_holds(const struct tracer *tracer)
+{
+    return tracer->tracees.captures.holds.count || tracer->tracees.captures.released.count;
+}
+
+/* This counts every tracee, but no worker, and no child that was inherited from a shell. */
+static bool has_tracees(void)
+{
+    return waitid(P_ALL, 0, &(siginfo_t){0}, (int)(WEXITED | WNOHANG | WNOWAIT | __WCLONE)) == 0;
+}
+
+static void report_and_kill_hung(struct tracer *tracer)
+{
+    double deadline = clock_seconds() + SAMPLING_SECONDS;
+
+    tracer->tracees.lookout.is_doomed = true;
+    tracer->tracees.lookout.next_look = tracer->wakes_at = 0;
+    while (serve(tracer, deadline))
+        ;
+    tracer->tracees.kills.muted_until = INFINITY;
+    time_up_capture(&tracer->tracees);
+    tracer->tracees.lookout.next_look = INFINITY;
+    tracer->wakes_at = 0;
+    while (captures_has_hang(&tracer->tracees.captures))
+        serve(tracer, INFINITY);
+    time_up_kill(&tracer->tracees, tracer->command);
+}
+
+static void note_outliving(struct tracees *tracees)
+{
+    pid_list processes = tracees_list_processes(tracees);
+    char program[PATH_MAX];
+
     ARRAY_FOR_EACH (pid, &processes) {
-        tracer->hooks->unwatched(tracer->hooks->context, program_of(*pid, program),
-                                 UNWATCHED_AFTER_THE_END,
-                                 "it was still running when the command had ended");
-        detach_policy_on_outliving(&tracer->tracees, *pid);
+        if (tracee_for(tracees, *pid)->state != TRACEE_PROCESS)
+            continue;
+        tracees->hooks->unwatched(tracees->hooks->context, program_of(*pid, program),
+                                  UNWATCHED_AFTER_THE_END,
+                                  "it was still running when the command had ended");
+        detach_policy_on_outliving(tracees, *pid);
     }
     free(processes.items);
 }
 
-struct tracer_result tracer_run(char *const *command, double timeout,
-                                const struct tracer_hooks *hooks)
+static void follow(struct tracer *tracer, double timeout, struct tracer_result *result)
 {
-    struct tracer tracer = {hooks, launch(command), .tracees = {hooks}};
-    struct tracer_result result = {.exit_status = EXIT_FAILURE};
-    int status;
+    struct tracees *tracees = &tracer->tracees;
+    double deadline = timeout ? clock_seconds() + timeout : INFINITY;
 
-    if (tracer.root <= 0)
-        return result;
-    handle_signals(&tracer);
-    set_alarm(timeout);
-    if (follow(&tracer, __WALL, &status)) {
-        result.exit_status =
-            WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_BY_SIGNAL + WTERMSIG(status);
-        follow_remaining_processes(&tracer);
-    } else if ((result.timed_out = time_is_up)) {
-        report_and_kill_hung(&tracer);
+    while (tracer->command && serve(tracer, deadline))
+        ;
+    if ((result->timed_out = tracer->command))
+        report_and_kill_hung(tracer);
+    else
+        result->exit_status = WIFEXITED(tracer->status) ? WEXITSTATUS(tracer->status)
+                                                        : EXIT_BY_SIGNAL + WTERMSIG(tracer->status);
+    tracer->command = 0;
+    if (!result->timed_out && clock_seconds() < tracees->kills.muted_until)
+        hurry(tracer);
+    deadline = clock_seconds() + GRACE_SECONDS;
+    while (has_tracees() && serve(tracer, MIN(deadline, tracer->gives_up_at)))
+        ;
+    while ((has_holds(tracer) || tracees->workers->count) && serve(tracer, tracer->gives_up_at))
+        ;
+    if (!result->timed_out)
+        note_outliving(tracees);
+    kills_judge(tracees, result->exit_status);
+}
+
+struct tracer_result tracer_run(char *const *command, double timeout,
+                                const struct tracer_hooks *hooks, struct workers *workers)
+{
+    struct tracer tracer = {{hooks, .workers = workers}, .gives_up_at = INFINITY};
+    struct tracer_result result = {.exit_status = EXIT_FAILURE};
+    sigset_t taken, old_mask;
+
+    sigemptyset(&taken);
+    for (size_t i = 0; i < LENGTH(taken_signals); i++)
+        sigaddset(&taken, taken_signals[i]);
+    if ((tracer.signals = signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK)) < 0)
+        complain("cannot wait for signals: %m");
+    else if ((tracer.command = launch(command)) > 0) {
+        signal(SIGCHLD, SIG_DFL);
+        sigprocmask(SIG_BLOCK, &taken, &old_mask);
+        kills_init(&tracer.tracees.kills);
+        follow(&tracer, timeout, &result);
+        result.started = tracer.tracees.has_started;
+        detach_policy_collect(&tracer.tracees);
+        captures_abandon(&tracer.tracees);
+        workers_finish(workers);
+        take_signals(&tracer);
+        sigprocmask(SIG_SETMASK, &old_mask, NULL);
     }
-    result.started = tracer.has_started;
-    detach_policy_collect(&tracer.tracees);
-    restore_signals(&tracer);
+    cleanup_close(&tracer.signals);
     tracees_deinit(&tracer.tracees);
     return result;
 }

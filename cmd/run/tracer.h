@@ -10,14 +10,12 @@ enum unwatched_cause {
     UNWATCHED_FOR_A_TRACER, /* a debugger or a sanitizer sees what becomes of it instead */
     UNWATCHED_WHOLLY,
     UNWATCHED_AFTER_THE_END, /* it outlived the command */
+    UNWATCHED_KILLED,        /* from outside, or by someone unknown */
 };
 
 struct tracer_hooks {
     void *context;
     void (*executed)(void *context, pid_t pid);
-    /* The process is stopped during the call. */
-    void (*process_stopped)(void *context, struct capture *capture,
-                            const struct stopped_threads *stopped);
     /* It crashed and could not be caught. `signal` is 0 if its sanitizer ended it, and `program` is
      * NULL if that is not known. */
     void (*crash_without_report)(void *context, pid_t pid, const char *program, int signal,
@@ -34,6 +32,8 @@ struct tracer_result {
 
 bool signal_dumps_core(int number);
 
+struct workers;
+
 /* A `timeout` of 0 is none. It prints its own error if the command cannot start. */
 struct tracer_result tracer_run(char *const *command, double timeout,
-                                const struct tracer_hooks *hooks);
+                                const struct tracer_hooks *hooks, struct workers *workers);

@@ -68,6 +68,12 @@ struct proc_status proc_status_read(FILE *file, gid_t *groups, size_t room)
             status.no_new_privileges = strtol(value, NULL, 10);
         else if (strcmp(key, "TracerPid") == 0)
             status.tracer = (pid_t)strtol(value, NULL, 10);
+        else if (strcmp(key, "PPid") == 0)
+            status.parent = (pid_t)strtol(value, NULL, 10);
+        else if (strcmp(key, "voluntary_ctxt_switches") == 0)
+            status.switches = strtoull(value, NULL, 10);
+        else if (strcmp(key, "SigPnd") == 0 || strcmp(key, "ShdPnd") == 0)
+            status.pending |= strtoull(value, NULL, 16);
         else if (strcmp(key, "Threads") == 0)
             status.threads = (unsigned)strtoul(value, NULL, 10);
         else if (strcmp(key, "SigIgn") == 0 || strcmp(key, "SigCgt") == 0)

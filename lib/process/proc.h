@@ -19,7 +19,7 @@ enum { ID_REAL, ID_EFFECTIVE, ID_SAVED, ID_FILE_SYSTEM, ID_KINDS };
 /* Zeroed if the thread is gone. */
 struct proc_status {
     char state;
-    pid_t tgid, tracer;
+    pid_t tgid, parent, tracer;
     pid_t own_tid, own_tgid; /* in its own namespace, as its memory and its core have them */
     uid_t uids[ID_KINDS];
     gid_t gids[ID_KINDS];
@@ -27,6 +27,8 @@ struct proc_status {
     bool no_new_privileges;
     unsigned threads;
     uint64_t handled; /* signals that are caught or ignored; bit 0 is signal 1 */
+    uint64_t pending;
+    uint64_t switches; /* how often it has blocked or stopped */
 };
 
 struct proc_status proc_status(pid_t tid);

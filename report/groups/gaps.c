@@ -8,6 +8,7 @@ const struct gap_form gap_forms[GAP_KINDS] = {
     [GAP_FAILURE] = {"failures", "error", "failed", "could not be read", true, true},
     [GAP_UNWATCHED] = {"unwatched", "reason", "unwatched", "not watched", true},
     [GAP_OUTLIVED] = {"outlived", "reason", "outlived", "outlived the command", true},
+    [GAP_KILLED] = {"killed", "reason", "killed", "killed", true},
     [GAP_EXCLUDED] = {"excluded", "reason", "excluded", "excluded", true},
     [GAP_SHARD] = {"shards", "reason", "shard", "other shards are missing"},
 };

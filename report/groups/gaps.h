@@ -10,6 +10,7 @@ enum gap_kind {
     GAP_FAILURE,
     GAP_UNWATCHED,
     GAP_OUTLIVED,
+    GAP_KILLED,
     GAP_EXCLUDED,
     GAP_SHARD, /* "2/8", of a set that is not all there */
     GAP_KINDS

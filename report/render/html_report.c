@@ -11,6 +11,8 @@
 
 enum { MAX_STACKS = 200 };
 
+#define STUCK_BADGE " <span class=\"badge crashed\">stuck</span>"
+
 static long number_in(json_object *object, const char *key)
 {
     return (long)json_get_number(object, key);
@@ -156,6 +158,8 @@ static void write_threads(FILE *out, json_object *report)
         markup(out, "<h3>%s", phrase_threads(report, group).text);
         if (json_get_flag(first, "crashed"))
             markup(out, " <span class=\"badge crashed\">crashed</span>");
+        if (json_get_flag(first, "stuck"))
+            markup(out, STUCK_BADGE);
         if (json_get_flag(first, "holds_gil"))
             markup(out, " <span class=\"badge\">holds the GIL</span>");
         markup(out, "</h3>\n");
@@ -177,12 +181,17 @@ static void write_goroutines(FILE *out, json_object *report)
 
     if (!json_count(goroutines))
         return;
-    markup(out, report_deadlocked_goroutines(report) ? "<details open>" : "<details>");
+    markup(out, report_deadlocked_goroutines(report) || report_stuck_goroutine(report)
+                    ? "<details open>"
+                    : "<details>");
     markup(out, "<summary>Goroutines</summary>\n");
     JSON_FOR_EACH (goroutine, goroutines) {
         if (goroutine_is_go_runtime(goroutine) || shown++ >= MAX_STACKS)
             continue;
-        markup(out, "<h3>%s</h3>\n", phrase_goroutines(goroutine).text);
+        markup(out, "<h3>%s", phrase_goroutines(goroutine).text);
+        if (json_get_flag(goroutine, "stuck"))
+            markup(out, STUCK_BADGE);
+        markup(out, "</h3>\n");
         write_stack(out, goroutine);
     }
     if (shown > MAX_STACKS)

@@ -140,6 +140,8 @@ static bool write_group(const struct terminal *terminal, json_object *report, js
     terminal_print(terminal, STYLE_STRONG, "%s", phrase_threads(report, group).text);
     if (json_get_flag(first, "crashed"))
         terminal_print(terminal, STYLE_ALARM, " (crashed)");
+    if (json_get_flag(first, "stuck"))
+        terminal_print(terminal, STYLE_ALARM, " (stuck)");
     if (json_get_flag(first, "holds_gil"))
         terminal_print(terminal, STYLE_PLAIN, " (holds the GIL)");
     terminal_newline(terminal);
@@ -175,7 +177,10 @@ static bool write_goroutines(const struct terminal *terminal, json_object *repor
             continue;
         }
         terminal_newline(terminal);
-        terminal_print_line(terminal, STYLE_STRONG, "%s", phrase_goroutines(goroutine).text);
+        terminal_print(terminal, STYLE_STRONG, "%s", phrase_goroutines(goroutine).text);
+        if (json_get_flag(goroutine, "stuck"))
+            terminal_print(terminal, STYLE_ALARM, " (stuck)");
+        terminal_newline(terminal);
         has_hidden |= stack_write_text(terminal, report, goroutine, options);
     }
     return has_hidden;
@@ -187,16 +192,18 @@ void report_write_text(const struct terminal *terminal, json_object *report,
     AUTO_JSON json_object *groups = report_group_threads(report);
     json_object *warnings = json_get(report, "warnings");
     const char *without_debug_info = phrase_module_without(report, LACK_DEBUG_INFO);
-    bool has_hidden = false;
+    bool has_hidden = false, goroutines_first = report_stuck_goroutine(report);
 
     write_heading(terminal, report);
+    if (goroutines_first)
+        has_hidden = write_goroutines(terminal, report, options);
     JSON_FOR_EACH (group, groups) {
-        if (!group_index || !options->first_thread_only)
+        if ((!group_index && !goroutines_first) || !options->first_thread_only)
             has_hidden |= write_group(terminal, report, group, options);
         if (!group_index)
             write_recorded_stacks(terminal, report, options);
     }
-    if (!options->first_thread_only || report_deadlocked_goroutines(report))
+    if (!goroutines_first && (!options->first_thread_only || report_deadlocked_goroutines(report)))
         has_hidden |= write_goroutines(terminal, report, options);
     if (json_count(warnings) || without_debug_info || has_hidden)
         terminal_newline(terminal);

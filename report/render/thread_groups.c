@@ -14,6 +14,7 @@ static int same_stack(const void *left, const void *right)
     json_object *a = (json_object *)left, *b = (json_object *)right;
 
     return !json_get_flag(a, "crashed") && !json_get_flag(b, "crashed") &&
+           json_get_flag(a, "stuck") == json_get_flag(b, "stuck") &&
            json_get_flag(a, "holds_gil") == json_get_flag(b, "holds_gil") &&
            json_object_equal(json_get(a, "end"), json_get(b, "end")) &&
            json_object_equal(json_get(a, "frames"), json_get(b, "frames"));

@@ -1,0 +1,269 @@
+#include "cmd/run/hangs/kills.h"
+
+#include "cmd/run/hangs/hang_report.h"
+#include "cmd/run/hangs/process_waits.h"
+#include "cmd/run/tracees.h"
+#include "lib/base/clock.h"
+#include "report/json_value.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* In seconds. An alarm that comes sooner or more often is a ticker's, and a program that goes on
+ * for long after one was not ended by it. */
+static const double MIN_TIME_OUT = 0.15, MIN_ALARM_INTERVAL = 0.45, MAX_END_AFTER_ALARM = 2;
+enum { MAX_INTERPRETER_ALARMS = 32 };
+
+/* How many processes the kernel has killed for lack of memory, in any cgroup. */
+static uint64_t count_out_of_memory(void)
+{
+    AUTO_FILE FILE *file = fopen("/proc/vmstat", "re");
+    char line[128];
+
+    while (file && fgets(line, sizeof line, file))
+        if (strncmp(line, "oom_kill ", 9) == 0)
+            return strtoull(line + 9, NULL, 10);
+    return 0;
+}
+
+void kills_init(struct kills *kills)
+{
+    *kills = (struct kills){.out_of_memory_count = count_out_of_memory()};
+}
+
+static void mention(struct tracees *tracees, pid_t tid, const char *reason)
+{
+    char program[PATH_MAX];
+
+    tracees->hooks->unwatched(tracees->hooks->context, program_of(tid, program), UNWATCHED_KILLED,
+                              reason);
+}
+
+static void capture(struct tracees *tracees, pid_t tid, struct kill kill, int number)
+{
+    char summary[256];
+
+    kill.time = clock_seconds();
+    double age = kill.time - kill.victim->born;
+    if (age < MIN_TIME_OUT || captures_is_held(&tracees->captures, tid))
+        return;
+    if (kill.runner)
+        snprintf(summary, sizeof summary,
+                 "It was sent SIG%s after %.1f s, while %s was waiting for it.",
+                 sigabbrev_np(number), age, kill.runner->name);
+    else
+        snprintf(summary, sizeof summary, "Its own %s after %.1f s.",
+                 number ? "alarm went off" : "watchdog ended it", age);
+    kill.facts = hang_facts(summary, lasting_is_bystander(kill.victim));
+    json_set_flag(kill.facts, "alarm", number == SIGALRM);
+    if (ARRAY_PUSH(&tracees->kills.list, kill))
+        json_object_get(kill.facts);
+    capture_process(tracees, (struct capture){CAPTURE_KILL, kill.victim->pid, tid, kill.facts,
+                                              .samples = &kill.victim->samples});
+}
+
+/* `child` is the runner's own, which the victim is or descends from. */
+static void on_kill_by_ancestor(struct tracees *tracees, pid_t tid, const struct lasting *victim,
+                                const struct lasting *child, int number)
+{
+    /* A test can be waiting for its server's output when it stops that. */
+    if (!victim->is_waiter && (lasting_is_runner(child->parent) || !process_is_server(victim->pid)))
+        capture(tracees, tid, (struct kill){KILL_BY_RUNNER, victim, child->parent, child}, number);
+}
+
+static void on_alarm(struct tracees *tracees, pid_t tid, struct lasting *victim,
+                     const struct proc_status *status)
+{
+    bool is_handled = status->handled & 1 << (SIGALRM - 1);
+    bool is_interpreter = tracee_for(tracees, victim->pid)->traits.is_interpreter;
+    double now = clock_seconds(), quiet = now - (victim->last_alarm ?: victim->born);
+
+    victim->last_alarm = now;
+    victim->alarm_count++;
+    /* The process goes on, and the calls of its other threads may fail for having been stopped. An
+     * interpreter makes them again. */
+    if (!is_handled ||
+        (quiet >= MIN_ALARM_INTERVAL &&
+         (is_interpreter ? victim->alarm_count <= MAX_INTERPRETER_ALARMS
+                         : victim->alarm_count == 1 && status->threads == 1 && !victim->is_waiter)))
+        capture(
+            tracees, tid,
+            (struct kill){is_handled && is_interpreter ? KILL_BY_WATCHDOG : KILL_BY_ALARM, victim},
+            SIGALRM);
+}
+
+static void on_signal_from(struct tracees *tracees, pid_t tid, struct lasting *victim, pid_t sender,
+                           int number)
+{
+    for (const struct lasting *child = victim; child->parent; child = child->parent) {
+        /* A shell keeps a time-out with a second child, which sleeps and then kills the first. */
+        bool is_by_sibling = sender == child->parent->youngest_child && sender != child->pid &&
+                             (child->passed_over & 0x3) == 0x3;
+        if (is_by_sibling || (sender == child->parent->pid && lasting_is_awaited(child)))
+            return on_kill_by_ancestor(tracees, tid, victim, child, number);
+    }
+}
+
+void kills_on_signal(struct tracees *tracees, pid_t tid, int number)
+{
+    siginfo_t info;
+    char reason[64];
+
+    if ((number != SIGTERM && number != SIGALRM && number != SIGINT && number != SIGHUP) ||
+        clock_seconds() < tracees->kills.muted_until ||
+        ptrace(PTRACE_GETSIGINFO, tid, NULL, &info) != 0)
+        return;
+    struct proc_status status = proc_status(tid);
+    struct lasting *victim = lookout_find(&tracees->lookout, status.tgid);
+    bool is_sent = info.si_code == SI_USER || info.si_code == SI_TKILL || info.si_code == SI_QUEUE;
+    bool is_fatal = !(status.handled & 1 << (number - 1));
+    if (!victim || victim->is_signalled)
+        return;
+    if (!is_sent && number == SIGALRM)
+        on_alarm(tracees, tid, victim, &status);
+    if (!is_sent || (!is_fatal && number != SIGTERM))
+        return;
+
+    victim->is_signalled = true;
+    snprintf(reason, sizeof reason, "it was killed by a SIG%s from outside the command",
+             sigabbrev_np(number));
+    /* Within another namespace, a sender's id is not the one that we know. */
+    if (status.own_tgid != status.tgid)
+        return;
+    if (table_get(&tracees->by_tid, (uint64_t)info.si_pid))
+        on_signal_from(tracees, tid, victim, info.si_pid, number);
+    else if (is_fatal && info.si_pid != getpid())
+        mention(tracees, tid, reason);
+}
+
+static void add_unexplained(struct tracees *tracees, pid_t tid, const struct lasting *victim)
+{
+    struct kill kill = {KILL_UNEXPLAINED, victim, .facts = json_object_new_object()};
+    char program[PATH_MAX];
+
+    json_set_text(kill.facts, "program", program_of(tid, program));
+    if (!ARRAY_PUSH(&tracees->kills.list, kill))
+        json_object_put(kill.facts);
+}
+
+/* A SIGKILL does not say who sent it. But the victim has not ended yet, so nothing has woken its
+ * ancestors: one that has slept since the last look did not. */
+static void on_sigkill(struct tracees *tracees, pid_t tid, const struct lasting *victim)
+{
+    uint64_t count = count_out_of_memory();
+    bool is_possibly_ours = false;
+
+    if (count > tracees->kills.out_of_memory_count) {
+        tracees->kills.out_of_memory_count = count;
+        return mention(
+            tracees, tid,
+            "it was killed by SIGKILL, just as the kernel was killing for lack of memory");
+    }
+    long call = thread_blocked_call(tid).number;
+    if (call == SYS_kill || call == SYS_tgkill || call == SYS_tkill)
+        return victim->is_waiter ? (void)0 : mention(tracees, tid, "it killed itself with SIGKILL");
+    for (const struct lasting *child = victim; child->parent; child = child->parent) {
+        const struct lasting *parent = child->parent;
+        struct proc_status status = proc_status(parent->pid);
+        if (!parent->was_running && status.state != 'R' && status.switches == parent->switches)
+            continue;
+        is_possibly_ours = true;
+        if (!lasting_is_runner(parent) &&
+            (parent->ended || parent->is_signalled || status.pending & 1 << (SIGKILL - 1)))
+            continue;
+        if (!lasting_is_awaited(child))
+            break;
+        if (parent->is_timed || lasting_is_runner(parent)) {
+            on_kill_by_ancestor(tracees, tid, victim, child, SIGKILL);
+            if (child == victim)
+                return;
+            break;
+        }
+    }
+    if (is_possibly_ours)
+        add_unexplained(tracees, tid, victim);
+    else
+        mention(tracees, tid,
+                "it was killed by a SIGKILL that did not come from its parent, as happens for lack "
+                "of memory");
+}
+
+void kills_on_thread_exit(struct tracees *tracees, pid_t tid)
+{
+    unsigned long ending = 0;
+
+    if (clock_seconds() < tracees->kills.muted_until ||
+        ptrace(PTRACE_GETEVENTMSG, tid, NULL, &ending) != 0)
+        return;
+    const struct tracee *tracee = tracee_for(tracees, tid);
+    bool is_killed = WIFSIGNALED(ending) && WTERMSIG(ending) == SIGKILL;
+    if (tracee->state == TRACEE_REPORTED ||
+        !(is_killed || (WIFEXITED(ending) && WEXITSTATUS(ending) && tracee->traits.is_interpreter)))
+        return;
+    struct proc_status status = proc_status(tid);
+    struct lasting *victim = lookout_find(&tracees->lookout, status.tgid);
+    if (!victim || victim->is_signalled)
+        return;
+    victim->is_signalled = is_killed;
+    if (is_killed) {
+        on_sigkill(tracees, tid, victim);
+    } else if (status.threads > 1 && !victim->has_exited &&
+               thread_blocked_call(victim->pid).number != SYS_exit_group) {
+        capture(tracees, tid, (struct kill){KILL_BY_WATCHDOG, victim}, 0);
+    }
+    victim->has_exited = true;
+}
+
+static bool has_failed(const struct lasting *process)
+{
+    return process->ended && process->status;
+}
+
+static enum hang_judgement judge(const struct kill *kill, bool has_command_failed)
+{
+    const struct lasting *victim = kill->victim;
+
+    if (kill->kind == KILL_BY_RUNNER) {
+        if (!has_failed(kill->runner) || !kill->runners_child->is_signalled)
+            return JUDGED_NO_HANG;
+        return has_command_failed || lasting_is_test_runner(kill->runner) ? JUDGED_HANG
+                                                                          : JUDGED_TOLERATED;
+    }
+    bool is_signalled = WIFSIGNALED(victim->status);
+    if (!has_command_failed || (is_signalled && signal_dumps_core(WTERMSIG(victim->status)) &&
+                                victim->ended - kill->time < MAX_END_AFTER_ALARM))
+        return JUDGED_NO_HANG;
+    return kill->kind == KILL_BY_ALARM && has_failed(victim) &&
+                   victim->ended - kill->time < MAX_END_AFTER_ALARM
+               ? JUDGED_HANG
+               : JUDGED_HANG_IF_WATCHDOG;
+}
+
+/* A test that passes may kill what it likes. One whose parent was killed too went with that. */
+static bool is_worth_mention(const struct lasting *victim, bool has_command_failed)
+{
+    const struct lasting *parent = victim->parent;
+
+    return has_command_failed && !(parent && (parent->is_signalled || !has_failed(parent)));
+}
+
+void kills_judge(struct tracees *tracees, bool has_command_failed)
+{
+    ARRAY_FOR_EACH (kill, &tracees->kills.list)
+        if (kill->kind != KILL_UNEXPLAINED)
+            json_set_number(kill->facts, "judgement", judge(kill, has_command_failed));
+        else if (is_worth_mention(kill->victim, has_command_failed))
+            tracees->hooks->unwatched(
+                tracees->hooks->context, json_get_text_or(kill->facts, "program", ""),
+                UNWATCHED_KILLED, "it was killed by SIGKILL, whose sender is not known");
+}
+
+void kills_deinit(struct kills *kills)
+{
+    ARRAY_FOR_EACH (kill, &kills->list)
+        json_object_put(kill->facts);
+    free(kills->list.items);
+}

@@ -1,0 +1,103 @@
+#include "cmd/run/hangs/spin_samples.h"
+
+#include "cmd/run/hangs/process_waits.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/clock.h"
+#include "lib/base/io.h"
+
+#include <elf.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+
+enum { QUIET_LOOKS = 4, MAX_THREADS = 64 };
+
+static void forget(struct spinner *spinner)
+{
+    free(spinner->samples);
+    *spinner = (struct spinner){0};
+}
+
+static struct spinner *find(struct spin_samples *samples, pid_t tid)
+{
+    for (size_t i = 0; i < MAX_SPINNERS; i++)
+        if (samples->spinners[i].tid == tid)
+            return &samples->spinners[i];
+    return NULL;
+}
+
+static void look_at_thread(struct spinner *spinner, pid_t tid, bool is_doomed)
+{
+    struct proc_status status = proc_status(tid);
+
+    if (spinner->is_interrupted && status.state)
+        return;
+    if (status.state != 'R') {
+        /* One that is being killed must keep its samples. */
+        if (status.state != 't' && !(is_doomed && spinner->sample_count))
+            forget(spinner);
+        return;
+    }
+    uint64_t transfers = thread_transfer_count(tid);
+    if (!is_doomed && (status.switches != spinner->switches || transfers != spinner->transfers))
+        spinner->quiet_looks = 0, spinner->sample_count = 0;
+    spinner->tid = tid;
+    spinner->transfers = transfers;
+    spinner->is_interrupted = (++spinner->quiet_looks > QUIET_LOOKS || is_doomed) &&
+                              ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) == 0;
+    spinner->switches = status.switches + spinner->is_interrupted;
+}
+
+bool spin_samples_look(struct spin_samples *samples, pid_t pid, bool is_doomed)
+{
+    struct timespec used;
+    pid_list threads = {0};
+    clockid_t clock;
+
+    if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) != 0 ||
+        nanoseconds(used) == samples->cpu_time)
+        return false;
+    samples->cpu_time = nanoseconds(used);
+    for (struct spinner *known = samples->spinners; known < samples->spinners + MAX_SPINNERS;
+         known++)
+        if (known->tid)
+            look_at_thread(known, known->tid, is_doomed);
+    proc_threads(pid, &threads);
+    ARRAY_FOR_EACH (tid, &threads)
+        if ((threads.count <= MAX_THREADS || *tid == pid || is_doomed) && !find(samples, *tid) &&
+            find(samples, 0))
+            look_at_thread(find(samples, 0), *tid, is_doomed);
+    free(threads.items);
+    return true;
+}
+
+void spin_samples_on_stop(struct spin_samples *samples, pid_t tid)
+{
+    struct spinner *spinner = find(samples, tid);
+
+    if (!spinner || !spinner->is_interrupted)
+        return;
+    spinner->is_interrupted = false;
+    if (!spinner->samples && !(spinner->samples = calloc(KEPT_SAMPLES, sizeof *spinner->samples)))
+        return;
+
+    struct thread_sample *sample = &spinner->samples[spinner->sample_count % KEPT_SAMPLES];
+    struct iovec registers = {sample->general, sizeof sample->general};
+    AUTO_CLOSE int memory = open(proc_path(tid, "mem").text, O_RDONLY | O_CLOEXEC);
+    if (ptrace(PTRACE_GETREGSET, tid, (unsigned long)NT_PRSTATUS, &registers) != 0)
+        return;
+    sample->sp = thread_blocked_call(tid).sp;
+    sample->stack_size = read_at(memory, sample->stack, sizeof sample->stack, sample->sp);
+    spinner->sample_count += sample->stack_size > 0;
+}
+
+const struct spinner *spin_samples_of(const struct spin_samples *samples, pid_t tid)
+{
+    const struct spinner *spinner = find((struct spin_samples *)samples, tid);
+    return spinner && spinner->sample_count ? spinner : NULL;
+}
+
+void spin_samples_deinit(struct spin_samples *samples)
+{
+    for (size_t i = 0; i < MAX_SPINNERS; i++)
+        forget(&samples->spinners[i]);
+}

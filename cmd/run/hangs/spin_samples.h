@@ -1,0 +1,34 @@
+/* Samples of the threads that do nothing but compute. One stack cannot tell the function that loops
+ * from those that it calls, and after a SIGKILL it is too late to take another. */
+#pragma once
+
+#include "lib/api/live_copy.h"
+
+enum { MAX_SPINNERS = 4, KEPT_SAMPLES = 48 };
+
+struct spinner {
+    pid_t tid; /* 0 for an empty place */
+    uint64_t switches, transfers;
+    unsigned quiet_looks;
+    bool is_interrupted;
+    size_t sample_count;
+    struct thread_sample *samples; /* a ring of the latest */
+};
+
+struct spin_samples {
+    uint64_t cpu_time;
+    struct spinner spinners[MAX_SPINNERS];
+};
+
+/* Interrupts each thread that has neither blocked, read nor written for several looks, since that
+ * one cannot notice; or, if the process `is_doomed`, any that is running. Returns whether the
+ * process has run since the last look. */
+bool spin_samples_look(struct spin_samples *samples, pid_t pid, bool is_doomed);
+
+/* For a thread that has stopped, for whatever reason. */
+void spin_samples_on_stop(struct spin_samples *samples, pid_t tid);
+
+/* NULL unless there are samples of the thread. */
+const struct spinner *spin_samples_of(const struct spin_samples *samples, pid_t tid);
+
+void spin_samples_deinit(struct spin_samples *samples);
