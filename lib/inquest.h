@@ -66,6 +66,12 @@ struct inquest_session *inquest_session_create(const struct inquest_options *opt
  * turns it off. */
 void inquest_session_trace_files(struct inquest_session *session,
                                  void (*trace)(void *context, const char *message));
+/* Has the crashed system's files opened by `open_file`, with the options' context, and not by their
+ * paths: for a container's, say. It returns a descriptor to take over, or -1 with errno set. The
+ * path may come from a core. Search folders are still read directly. Call it before opening a
+ * process. */
+void inquest_session_redirect_files(struct inquest_session *session,
+                                    int (*open_file)(void *context, const char *path));
 /* Says that inquest_frame_variables() will be called on processes that are opened from now on. They
  * then keep their floating-point and vector registers, which may hold variables. */
 void inquest_session_expect_values(struct inquest_session *session);

@@ -11,8 +11,8 @@ SHARED_LIBRARY := $(BUILD)/libinquest.so.$(VERSION)
 STATIC_LIBRARY := $(BUILD)/static/libinquest.a
 OBJCOPY ?= objcopy
 
-$(BUILD)/inquest-watch: LDLIBS += -lsystemd -linih
-$(BUILD)/inquest-handle $(BUILD)/inquest-forward: LDLIBS += -linih
+$(BUILD)/inquest-watch $(BUILD)/inquest-handle: LDLIBS += -lsystemd -linih
+$(BUILD)/inquest-forward: LDLIBS += -linih
 $(BUILD)/inquest-examine: LDLIBS += -lseccomp
 
 .PHONY: libraries install deb

@@ -37,7 +37,9 @@ static const struct setting {
     {FIELD(reports_mib), KIND_NUMBER, 256, 1, MOST},
     {FIELD(cores_mib), KIND_NUMBER, 0, 0, MOST},
     {FIELD(search), KIND_PATH},
+    {FIELD(runtime_folder), KIND_PATH},
     {FIELD(rules), KIND_PATH},
+    {FIELD(analyses), KIND_NUMBER, 4, 1, MAX_ANALYSES},
     {FIELD(analysis_seconds), KIND_NUMBER, 300, 1, 86400},
     {FIELD(analysis_mib), KIND_NUMBER, 4096, 1, MOST},
 };

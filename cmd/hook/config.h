@@ -9,16 +9,19 @@
 
 /* The longest line that libinih reads, with its final zero. */
 enum { CONFIG_LINE_SIZE = 200 };
+/* The most that `analyses` may be. */
+enum { MAX_ANALYSES = 32 };
 
 typedef char config_text[CONFIG_LINE_SIZE]; /* empty if not set */
 
 struct config {
     config_text url, token_file, ca_file, client_cert, client_key, search, rules, labels;
+    config_text runtime_folder;
     enum values_scope values;
     bool with_arguments, with_values;
     unsigned reports_per_hour, count_seconds;
     unsigned spool_mib, reports_mib, cores_mib;
-    unsigned analysis_seconds, analysis_mib;
+    unsigned analyses, analysis_seconds, analysis_mib;
 };
 
 /* A `path` of NULL is the default file, which need not exist. On failure the error names the first

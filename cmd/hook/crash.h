@@ -4,6 +4,7 @@
 #include "cmd/isolate/sandbox.h"
 #include "lib/base/array.h"
 #include "lib/process/proc.h"
+#include "report/json_value.h"
 
 struct thread_name {
     pid_t tid; /* as the core has it */
@@ -19,17 +20,21 @@ struct crash {
     bool elsewhere;         /* on another machine, whose journal this is */
     bool contained;         /* in a container */
     bool privileged;        /* it could hold what its own user may not see */
+    bool has_other_root;    /* its "/" is not the host's, so its user has no right to host files */
     struct identity reader; /* the user as whom its files are read */
 
     /* Each is owned, and NULL if unknown. */
     char *name, *executable, *command_line;
     char *host_name, *own_host_name, *cgroup, *unit, *user_unit;
-    char *maps;  /* /proc/PID/maps */
-    char *trace; /* systemd-coredump's message, with the stacks that it found */
+    char *maps;                    /* /proc/PID/maps */
+    char *mount_table, *root_path; /* /proc/PID/mountinfo and root, for a container that is gone */
+    char *trace;                   /* systemd-coredump's message, with the stacks that it found */
     ARRAY(struct thread_name) thread_names;
+    json_object *container; /* what its runtime says of it, as the report has it */
 
     /* Each is owned, and -1 if there is none. */
-    int core, root, mounts;
+    int core;
+    int root, mounts; /* its "/" and mount namespace, if they are not ours */
     ARRAY(int) deleted_files;
     struct inquest_error no_core; /* why there is no core, or no report of it */
 };

@@ -1,6 +1,5 @@
 #include "cmd/hook/crash_context.h"
 
-#include "cmd/hook/cgroup.h"
 #include "cmd/hook/system_file.h"
 #include "lib/base/table.h"
 
@@ -65,13 +64,9 @@ static json_object *build_host(const struct crash *crash)
 
 static json_object *build_container(const struct crash *crash)
 {
-    json_object *object = json_object_new_object();
-    struct container container;
+    json_object *object =
+        crash->container ? json_object_get(crash->container) : json_object_new_object();
 
-    if (cgroup_container(crash->cgroup, &container)) {
-        json_set_text(object, "runtime", container.runtime);
-        json_set_text(object, "id", container.id);
-    }
     json_set_text(object, "host_name", crash->own_host_name);
     return object;
 }
@@ -99,6 +94,6 @@ void crash_context_add(json_object *report, const struct crash *crash)
     json_set_text(report, "unit", crash->unit);
     json_set_text(report, "user_unit", crash->user_unit);
     name_threads(json_get(report, "threads"), crash);
-    if (crash->contained)
+    if (crash->contained || crash->container)
         json_set(report, "container", build_container(crash));
 }

@@ -1,6 +1,7 @@
 #include "cmd/hook/crash_from_journal.h"
 
 #include "cmd/hook/cgroup.h"
+#include "cmd/hook/container/records.h"
 #include "cmd/hook/system_file.h"
 #include "cmd/hook/systemd_cores.h"
 #include "lib/base/error.h"
@@ -51,7 +52,9 @@ static void read_host_and_unit(struct journal *journal, struct crash *crash)
     crash->unit = journal_text(journal, "COREDUMP_UNIT");
     crash->user_unit = journal_text(journal, "COREDUMP_USER_UNIT");
     crash->contained = journal_bytes(journal, "COREDUMP_CONTAINER_CMDLINE", &size) ||
-                       cgroup_container(crash->cgroup, &container);
+                       crash->container ||
+                       (cgroup_container(crash->cgroup, &container) && !container.is_guess);
+    crash->has_other_root = crash->contained;
 }
 
 static void read_privileges(struct journal *journal, struct crash *crash, bool trusted)
@@ -70,9 +73,6 @@ static void read_privileges(struct journal *journal, struct crash *crash, bool t
     crash->reader.gid = id_or_nobody(journal_number(journal, trusted ? "COREDUMP_GID" : "_GID"));
     if (!trusted || crash->privileged)
         crash->reader.group_count = 0;
-    /* A container's users, its root above all, have no right to the host's files. */
-    if (crash->contained)
-        crash->reader = (struct identity){NOBODY, NOBODY};
 }
 
 static void open_core(struct journal *journal, const char *folder, struct crash *crash,
@@ -127,6 +127,18 @@ bool crash_from_journal(struct journal *journal, const char *core_folder, struct
     crash->trace = journal_text(journal, "MESSAGE");
     read_host_and_unit(journal, crash);
     read_privileges(journal, crash, trusted);
+    /* Whoever forges an entry must not choose which of the host's folders are read. */
+    if (crash->has_other_root && trusted && !crash->elsewhere) {
+        crash->mount_table = journal_text(journal, "COREDUMP_PROC_MOUNTINFO");
+        crash->root_path = journal_text(journal, "COREDUMP_ROOT");
+    }
     open_core(journal, core_folder, crash, trusted);
     return true;
+}
+
+json_object *container_from_journal(struct journal *journal, const char *runtime_folder)
+{
+    AUTO_FREE char *cgroup = journal_text(journal, "COREDUMP_CGROUP");
+
+    return cgroup && is_from_systemd(journal) ? container_look_up(cgroup, runtime_folder) : NULL;
 }

@@ -7,3 +7,6 @@
 /* Reads the journal's current entry. False if that is forged, or names no process. */
 bool crash_from_journal(struct journal *journal, const char *core_folder, struct crash *crash,
                         struct inquest_error *error);
+
+/* What to set the crash's `container` to before that; see container/records.h. */
+json_object *container_from_journal(struct journal *journal, const char *runtime_folder);

@@ -2,6 +2,7 @@
 
 #include "cmd/common/messages.h"
 #include "cmd/hook/cgroup.h"
+#include "cmd/hook/container/host_paths.h"
 #include "cmd/hook/system_file.h"
 #include "lib/base/cleanup.h"
 #include "lib/process/maps.h"
@@ -66,26 +67,23 @@ static char *read_cgroup(int process)
     return path ? strndup(path, strcspn(path, "\n")) : NULL;
 }
 
-static bool has_own_pid_namespace(int process)
+/* Do /proc/PID/NAME and our own lead to different things? */
+static bool differs_from_ours(int process, const char *name)
 {
     struct stat theirs, ours;
 
-    return fstatat(process, "ns/pid", &theirs, 0) == 0 && stat("/proc/self/ns/pid", &ours) == 0 &&
-           theirs.st_ino != ours.st_ino;
+    return fstatat(process, name, &theirs, 0) == 0 &&
+           stat(proc_path(getpid(), name).text, &ours) == 0 &&
+           (theirs.st_ino != ours.st_ino || theirs.st_dev != ours.st_dev);
 }
 
-/* Opening a device can act on it, so each file is looked at first. */
 static int open_mapped_file(int process, const struct mapping *mapping)
 {
     char path[64];
-    struct stat status;
 
     snprintf(path, sizeof path, "map_files/%" PRIx64 "-%" PRIx64, mapping->start, mapping->end);
     AUTO_CLOSE int path_only = openat(process, path, O_PATH | O_CLOEXEC);
-    if (path_only < 0 || fstat(path_only, &status) != 0 || !S_ISREG(status.st_mode))
-        return -1;
-    snprintf(path, sizeof path, "/proc/self/fd/%d", path_only);
-    return open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    return reopen_regular(path_only);
 }
 
 static void open_deleted_files(struct crash *crash, int process)
@@ -176,9 +174,14 @@ static void read_process(struct crash *crash, int pidfd)
     crash->cgroup = read_cgroup(thread);
     crash->unit = cgroup_unit(crash->cgroup, false);
     crash->user_unit = cgroup_unit(crash->cgroup, true);
-    crash->contained = has_own_pid_namespace(thread) || cgroup_container(crash->cgroup, &container);
+    crash->contained = differs_from_ours(thread, "ns/pid") ||
+                       (cgroup_container(crash->cgroup, &container) && !container.is_guess);
     read_thread_names(crash);
     open_deleted_files(crash, thread);
+    crash->has_other_root = differs_from_ours(thread, "root");
+    if (!crash->has_other_root && !differs_from_ours(thread, "ns/mnt") &&
+        faccessat(thread, "root", F_OK, 0) == 0)
+        return;
     /* An open namespace keeps its mounts after its last process has exited. */
     crash->mounts = openat(thread, "ns/mnt", O_RDONLY | O_CLOEXEC);
     crash->root = openat(thread, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);

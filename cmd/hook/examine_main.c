@@ -1,8 +1,12 @@
-/* The only program of the hook that parses a core. cmd/hook/examiner.h says how it is called. */
+/* The only program of the hook that parses a core. examiner_request.h says how it is called. */
 #include "cmd/common/command.h"
 #include "cmd/common/messages.h"
 #include "cmd/common/output.h"
+#include "cmd/hook/container/file_server.h"
+#include "cmd/hook/container/host_paths.h"
 #include "cmd/hook/packages.h"
+#include "cmd/hook/system_file.h"
+#include "cmd/hook/trace.h"
 #include "cmd/isolate/guard.h"
 #include "cmd/isolate/sandbox.h"
 #include "lib/base/array.h"
@@ -18,7 +22,9 @@
 struct examine {
     json_object *request;
     struct guard *guard;
-    ARRAY(int) files; /* that were deleted while they were mapped */
+    int trace;
+    int server;    /* of the process's own files, or -1 if they are the host's */
+    fd_list files; /* that were deleted while they were mapped */
     ARRAY(const char *) search;
 };
 
@@ -27,40 +33,97 @@ static int request_fd(json_object *request, const char *key)
     return json_get(request, key) ? (int)json_get_number(request, key) : -1;
 }
 
-static bool enter_sandbox(json_object *request, struct inquest_error *error)
+static struct identity read_identity(json_object *object)
 {
-    json_object *groups = json_get(request, "groups");
-    AUTO_CLOSE int root = request_fd(request, "root");
-    struct sandbox sandbox = {
-        {(uid_t)json_get_number(request, "uid"), (gid_t)json_get_number(request, "gid")},
-        root,
-        (unsigned)json_get_number(request, "seconds"),
-        (unsigned)json_get_number(request, "mib"),
-        json_get(request, "sysroot") || json_count(json_get(request, "search"))};
+    struct identity identity = {(uid_t)json_get_number(object, "uid"),
+                                (gid_t)json_get_number(object, "gid")};
+    json_object *groups = json_get(object, "groups");
 
     JSON_FOR_EACH (group, groups)
-        if (sandbox.reader.group_count < MAX_GROUPS)
-            sandbox.reader.groups[sandbox.reader.group_count++] =
-                (gid_t)json_object_get_int64(group);
-    return sandbox_enter(&sandbox, error);
+        if (identity.group_count < MAX_GROUPS)
+            identity.groups[identity.group_count++] = (gid_t)json_object_get_int64(group);
+    return identity;
 }
 
-/* Root chose these files and folders, but only what the crashed program's user may read is used. */
-static bool keep_readable_files(struct examine *self)
+static char *read_text(json_object *request, const char *key)
 {
-    json_object *files = json_get(self->request, "files"),
-                *search = json_get(self->request, "search");
+    AUTO_CLOSE int fd = request_fd(request, key);
 
-    JSON_FOR_EACH (file, files) {
-        int fd = json_object_get_int(file);
-        if (faccessat(fd, "", R_OK, AT_EMPTY_PATH | AT_EACCESS) != 0 ||
-            !ARRAY_PUSH(&self->files, fd))
-            close(fd);
+    return fd < 0 ? NULL : system_file_read(AT_FDCWD, fd_path(fd).text, NULL);
+}
+
+static bool start_file_server(struct examine *self, struct inquest_error *error)
+{
+    json_object *facts = json_get(self->request, "view");
+    AUTO_CLOSE int root = request_fd(self->request, "root");
+
+    if (!facts && root < 0)
+        return true;
+    AUTO_FREE char *mounts = read_text(facts, "mounts");
+    AUTO_FREE char *maps = read_text(facts, "maps");
+    struct view view = {read_identity(json_get(self->request, "reader")),
+                        (uid_t)json_get_number(facts, "owner"),
+                        json_get_text_or(facts, "id", ""),
+                        json_get_flag(facts, "this_boot"),
+                        json_get_number(facts, "time"),
+                        maps,
+                        json_get_text_or(facts, "root_path", "/"),
+                        .trace = self->trace};
+
+    if (facts && !mounts)
+        trace_write(self->trace, "the container's mounts are not known, so it has no files");
+    mount_table_parse(&view.mounts, mounts);
+    self->server = file_server_start(&view, root, &self->files, error);
+    free(view.mounts.items);
+    return self->server >= 0;
+}
+
+/* Root chose the files and folders, but only what the analysis's own user may read is used. */
+static bool enter_sandbox(struct examine *self, struct inquest_error *error)
+{
+    json_object *request = self->request, *files = json_get(request, "files"),
+                *search = json_get(request, "search");
+    struct sandbox sandbox = {json_get_flag(request, "as_nobody")
+                                  ? (struct identity){NOBODY, NOBODY}
+                                  : read_identity(json_get(request, "reader")),
+                              -1, (unsigned)json_get_number(request, "seconds"),
+                              (unsigned)json_get_number(request, "mib"),
+                              json_get(request, "sysroot") || json_count(search)};
+
+    JSON_FOR_EACH (file, files)
+        ARRAY_PUSH(&self->files, json_object_get_int(file));
+    if (!start_file_server(self, error) || !sandbox_enter(&sandbox, error))
+        return false;
+    if (self->server < 0)
+        keep_readable_files(&self->files);
+    JSON_FOR_EACH (folder, search) {
+        const char *path = json_object_get_string(folder);
+        if (faccessat(AT_FDCWD, path, X_OK, AT_EACCESS) == 0)
+            ARRAY_PUSH(&self->search, path);
+        else
+            trace_write(self->trace, "the search folder %s is left out, for user %u: %m", path,
+                        geteuid());
     }
-    JSON_FOR_EACH (folder, search)
-        if (faccessat(AT_FDCWD, json_object_get_string(folder), X_OK, AT_EACCESS) == 0)
-            ARRAY_PUSH(&self->search, json_object_get_string(folder));
     return ARRAY_PUSH(&self->search, NULL);
+}
+
+static int on_open_file(void *self, const char *path)
+{
+    return file_server_open(((struct examine *)self)->server, path);
+}
+
+static void on_trace(void *self, const char *message)
+{
+    trace_write(((struct examine *)self)->trace, "%s", message);
+}
+
+static void add_packages(struct examine *self, json_object *report, const char *sysroot)
+{
+    CLEANUP(root_deinit) struct root root = {"", -1, self->server >= 0 ? on_open_file : NULL, self};
+    struct inquest_error ignored;
+
+    if (!sysroot || root_init(&root, sysroot, "sysroot", &ignored))
+        packages_add(report, &root);
 }
 
 static int on_fetch(void *context, enum inquest_artifact artifact, const char *build_id)
@@ -112,8 +175,7 @@ static struct inquest_process *open_core(struct examine *self, struct inquest_se
 static bool examine(struct examine *self, struct inquest_error *error)
 {
     widen_pipe(STDIN_FILENO);
-    if (!enter_sandbox(self->request, error) || !keep_readable_files(self) ||
-        !(self->guard = guard_create()))
+    if (!enter_sandbox(self, error) || !(self->guard = guard_create()))
         return false;
 
     struct inquest_options options = {.sysroot = json_get_text(self->request, "sysroot"),
@@ -127,6 +189,10 @@ static bool examine(struct examine *self, struct inquest_error *error)
 
     if (!session)
         return false;
+    if (self->server >= 0)
+        inquest_session_redirect_files(session, on_open_file);
+    if (self->trace >= 0)
+        inquest_session_trace_files(session, on_trace);
     inquest_session_guard_values(session, on_reading_values);
     if (values)
         inquest_session_expect_values(session);
@@ -136,7 +202,7 @@ static bool examine(struct examine *self, struct inquest_error *error)
     if (!report)
         return false;
     report_add_variables(report, process, values);
-    packages_add(report, options.sysroot);
+    add_packages(self, report, options.sysroot);
     json_write(stdout, report);
     return fflush(stdout) == 0 &&
            (!json_get_flag(self->request, "slim") ||
@@ -146,13 +212,14 @@ static bool examine(struct examine *self, struct inquest_error *error)
 
 int main(int argc, char **argv)
 {
-    struct examine self = {argc == 2 ? json_tokener_parse(argv[1]) : NULL};
+    json_object *request = argc == 2 ? json_tokener_parse(argv[1]) : NULL;
+    struct examine self = {request, .trace = request_fd(request, "trace"), .server = -1};
     struct inquest_error error = {.message = "out of memory"};
 
     prctl(PR_SET_DUMPABLE, 0);
     /* A file size limit is then a failed write, as a full disk is. */
     signal(SIGXFSZ, SIG_IGN);
-    if (!json_get(self.request, "uid")) {
+    if (!json_get(request, "reader")) {
         complain("this program is for 'inquest watch' and 'inquest handle' to run");
         return EXIT_USAGE;
     }

@@ -1,14 +1,19 @@
 #include "cmd/hook/examiner.h"
 
-#include "cmd/isolate/helper_program.h"
+#include "cmd/hook/config.h"
+#include "cmd/hook/examiner_request.h"
+#include "cmd/hook/trace.h"
 #include "lib/base/clock.h"
 #include "lib/base/error.h"
 #include "report/json_read.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 
 enum { MAX_OUTPUT_SIZE = 256 << 20 };
@@ -33,74 +38,76 @@ static void channel_close(struct channel *channel)
     cleanup_close(&channel->write_end);
 }
 
-/* In the child: keeps a descriptor open across exec. Returns its number, or NULL for -1. */
-static json_object *inherit_fd(int fd)
+void examination_start(struct examination *examination, const struct examiner *examiner,
+                       struct crash *crash)
 {
-    return fd >= 0 && fcntl(fd, F_SETFD, 0) == 0 ? json_object_new_int(fd) : NULL;
-}
+    CLEANUP(channel_close) struct channel outputs = {-1, -1};
+    CLEANUP(channel_close) struct channel messages = {-1, -1};
 
-static json_object *build_request(const struct examiner *examiner, const struct crash *crash)
-{
-    json_object *request = json_object_new_object();
-    json_object *groups = json_set(request, "groups", json_object_new_array()),
-                *search = json_set(request, "search", json_object_new_array()),
-                *files = json_set(request, "files", json_object_new_array());
-
-    json_set_number(request, "uid", crash->reader.uid);
-    json_set_number(request, "gid", crash->reader.gid);
-    for (size_t i = 0; i < crash->reader.group_count; i++)
-        json_append(groups, json_object_new_int64(crash->reader.groups[i]));
-    json_set_number(request, "seconds", examiner->seconds);
-    json_set_number(request, "mib", examiner->mib);
-    json_set_text(request, "sysroot", examiner->sysroot);
-    for (size_t i = 0; i < examiner->search_count; i++)
-        json_append(search, json_object_new_string(examiner->search[i]));
-    json_set_flag(request, "slim", examiner->wants_slim);
-    json_set_number(request, "values", examiner->values);
-    json_set(request, "root", inherit_fd(examiner->sysroot ? -1 : crash->root));
-    json_set(request, "scratch",
-             inherit_fd(open(examiner->scratch_folder, O_TMPFILE | O_RDWR | O_EXCL, 0600)));
-    ARRAY_FOR_EACH (file, &crash->deleted_files)
-        json_append(files, inherit_fd(*file));
-    return request;
-}
-
-static _Noreturn void execute_examiner(const struct examiner *examiner, const struct crash *crash,
-                                       int output, int messages)
-{
-    sigset_t none;
-    size_t length;
-
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    clearenv();
-    close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
-    if (setsid() >= 0 && dup2(crash->core, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
-        dup2(messages, STDERR_FILENO) >= 0) {
-        const char *request = json_serialize(build_request(examiner, crash), &length);
-        helper_execute("examine", (char *[]){"inquest-examine", (char *)request, NULL});
+    *examination = (struct examination){crash, -1, -1, -1, -1, .is_over = true};
+    if (crash->core < 0)
+        return;
+    if (examiner->is_verbose) {
+        examination->trace = memfd_create("trace", MFD_CLOEXEC);
+        fcntl(examination->trace, F_SETFL, O_APPEND);
     }
-    _exit(EXIT_FAILURE);
+    examination->copy = open_memstream(&examination->bytes.data, &examination->bytes.size);
+    if (examination->copy && channel_open(&outputs, 0) && channel_open(&messages, O_NONBLOCK))
+        examination->child = fork();
+    if (examination->child == 0)
+        examiner_execute(examiner, crash, outputs.write_end, messages.write_end,
+                         examination->trace);
+    if (examination->child < 0) {
+        error_set(&crash->no_core, INQUEST_ERROR_SYSTEM, "cannot start the analysis: %m");
+        return;
+    }
+    close(take_fd(&crash->core));
+    examination->output = take_fd(&outputs.read_end);
+    examination->messages = take_fd(&messages.read_end);
+    examination->seconds = examiner->seconds;
+    examination->is_over = false;
 }
 
-/* False if the examiner is past a limit. */
-static bool read_output(int fd, unsigned seconds, struct buffer *output, struct inquest_error *why)
+static void read_output(struct examination *examination)
 {
-    AUTO_FILE FILE *copy = open_memstream(&output->data, &output->size);
-    double deadline = clock_seconds() + seconds;
-    char piece[16 << 10];
+    char piece[64 << 10];
+    ssize_t got = TEMP_FAILURE_RETRY(read(examination->output, piece, sizeof piece));
 
-    for (size_t total = 0; copy && total <= MAX_OUTPUT_SIZE;) {
-        if (clock_seconds() >= deadline || !helper_await_output(fd, deadline))
-            return error_set(why, INQUEST_ERROR_LIMIT,
-                             "the analysis was stopped after %u s; see analysis_seconds", seconds);
-        ssize_t got = TEMP_FAILURE_RETRY(read(fd, piece, sizeof piece));
-        if (got <= 0)
-            return true;
-        total += fwrite(piece, 1, (size_t)got, copy);
+    if (got <= 0) {
+        examination->is_over = examination->has_finished = true;
+        return;
     }
-    return error_set(why, INQUEST_ERROR_LIMIT, "the analysis wrote more than %d MiB",
-                     MAX_OUTPUT_SIZE >> 20);
+    fwrite(piece, 1, (size_t)got, examination->copy);
+    if (ftello(examination->copy) > MAX_OUTPUT_SIZE)
+        examination->is_over =
+            !error_set(&examination->crash->no_core, INQUEST_ERROR_LIMIT,
+                       "the analysis wrote more than %d MiB", MAX_OUTPUT_SIZE >> 20);
+}
+
+/* Only the time spent here counts against an analysis: while the hook does something else, one may
+ * be waiting for its output to be read. */
+void examinations_wait(struct examination *const *all, size_t count, const int others[2],
+                       int seconds)
+{
+    struct pollfd waits[2 + MAX_ANALYSES] = {{others[0], POLLIN}, {others[1], POLLIN}};
+    double limit = seconds < 0 ? INT_MAX / 1000 : seconds, start = clock_seconds();
+
+    for (size_t i = 0; i < count; i++) {
+        waits[2 + i] = (struct pollfd){all[i]->output, POLLIN};
+        limit = all[i]->is_over ? 0 : MIN(limit, all[i]->seconds - all[i]->seconds_used);
+    }
+    poll(waits, 2 + count, limit > 0 ? (int)(1000 * limit) + 1 : 0);
+
+    double waited = clock_seconds() - start;
+    for (size_t i = 0; i < count; i++) {
+        struct examination *one = all[i];
+        if (!one->is_over && waits[2 + i].revents)
+            read_output(one);
+        if (!one->is_over && (one->seconds_used += waited) >= one->seconds)
+            one->is_over = !error_set(&one->crash->no_core, INQUEST_ERROR_LIMIT,
+                                      "the analysis was stopped after %u s; see analysis_seconds",
+                                      one->seconds);
+    }
 }
 
 /* The examiner has read an untrusted file, so only the fields that come from a core are kept. */
@@ -147,34 +154,49 @@ static void describe_failure(int messages, int status, struct inquest_error *why
                                                          : text);
 }
 
-bool examiner_run(const struct examiner *examiner, struct crash *crash,
-                  struct examiner_result *result)
+/* Returns the examiner's status. */
+static int stop_examiner(struct examination *examination)
 {
-    CLEANUP(channel_close) struct channel outputs = {-1, -1};
-    CLEANUP(channel_close) struct channel messages = {-1, -1};
-    AUTO_BUFFER struct buffer output = {0};
     int status = 0;
 
-    pid_t child = channel_open(&outputs, 0) && channel_open(&messages, O_NONBLOCK) ? fork() : -1;
-    if (child == 0)
-        execute_examiner(examiner, crash, outputs.write_end, messages.write_end);
-    if (child < 0)
-        return error_set(&crash->no_core, INQUEST_ERROR_SYSTEM, "cannot start the analysis: %m");
-    close(take_fd(&outputs.write_end));
-    close(take_fd(&crash->core));
-
-    bool finished = read_output(outputs.read_end, examiner->seconds, &output, &crash->no_core);
     /* The group is killed before the wait, while its id is still the child's. A child that has
      * exited already keeps its status. */
-    kill(-child, SIGKILL);
-    kill(child, SIGKILL);
-    TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+    if (examination->child > 0) {
+        kill(-examination->child, SIGKILL);
+        kill(examination->child, SIGKILL);
+        TEMP_FAILURE_RETRY(waitpid(examination->child, &status, 0));
+    }
+    examination->child = -1;
+    cleanup_file(&examination->copy);
+    examination->copy = NULL;
+    return status;
+}
+
+bool examination_finish(struct examination *examination, struct examiner_result *result)
+{
+    if (examination->child < 0)
+        return examination->crash->core < 0;
+
+    int status = stop_examiner(examination);
     /* The exit status is not used: a hostile core could choose it, so as to be retried for ever. */
-    bool has_started = output.size || !finished;
-    parse_output(&output, finished && status == 0, result);
-    if (finished && !result->report)
-        describe_failure(messages.read_end, status, &crash->no_core);
+    bool has_started = examination->bytes.size || !examination->has_finished;
+
+    trace_print(examination->trace, examination->crash->pid);
+    parse_output(&examination->bytes, examination->has_finished && status == 0, result);
+    if (examination->has_finished && !result->report)
+        describe_failure(examination->messages, status, &examination->crash->no_core);
     return has_started;
+}
+
+void examination_deinit(struct examination *examination)
+{
+    if (!examination->crash)
+        return;
+    stop_examiner(examination);
+    cleanup_close(&examination->output);
+    cleanup_close(&examination->messages);
+    cleanup_close(&examination->trace);
+    buffer_deinit(&examination->bytes);
 }
 
 void examiner_result_deinit(struct examiner_result *result)

@@ -6,12 +6,6 @@
 #include "lib/base/buffer.h"
 #include "report/variables.h"
 
-/* inquest-examine gets the core as standard input, and as its one argument this JSON:
- *   {"uid", "gid", "groups": [], "seconds", "mib", "sysroot", "search": [], "slim", "values",
- *    "root": FD, "scratch": FD, "files": [FD]}
- * It writes a space before it reads anything, to show that it has started. Then it writes the
- * report as one line and the slim core, or says on standard error why not. */
-
 struct examiner {
     const char *sysroot; /* may be NULL */
     const char *const *search;
@@ -20,6 +14,7 @@ struct examiner {
     const char *scratch_folder; /* for what a piped or compressed core must spool */
     bool wants_slim;
     enum values_scope values;
+    bool is_verbose;
 };
 
 struct examiner_result {
@@ -27,7 +22,29 @@ struct examiner_result {
     struct buffer slim;
 };
 
-/* Closes the crash's core. False only if the analysis could not start, which is worth a retry. */
-bool examiner_run(const struct examiner *examiner, struct crash *crash,
-                  struct examiner_result *result);
+/* An analysis under way. It must stay at one address. A zeroed one needs no examination_deinit().
+ */
+struct examination {
+    struct crash *crash;
+    pid_t child;
+    int output, messages, trace;
+    FILE *copy; /* of the output, into `bytes` */
+    struct buffer bytes;
+    unsigned seconds;
+    double seconds_used;
+    bool is_over;      /* there is nothing more to wait for */
+    bool has_finished; /* by itself, within its limits */
+};
+
+/* Closes the crash's core. With none, the examination is over at once. */
+void examination_start(struct examination *examination, const struct examiner *examiner,
+                       struct crash *crash);
+/* Waits until one of up to MAX_ANALYSES has got further, until one of the `others` that is not -1
+ * is readable, or for `seconds` if that is not -1. */
+void examinations_wait(struct examination *const *all, size_t count, const int others[2],
+                       int seconds);
+/* For one that is over. False only if the analysis could not start, which is worth a retry. */
+bool examination_finish(struct examination *examination, struct examiner_result *result);
+void examination_deinit(struct examination *examination);
+
 void examiner_result_deinit(struct examiner_result *result);

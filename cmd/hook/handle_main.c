@@ -1,6 +1,7 @@
 #include "cmd/common/arguments.h"
 #include "cmd/common/command.h"
 #include "cmd/common/messages.h"
+#include "cmd/hook/container/records.h"
 #include "cmd/hook/crash_from_proc.h"
 #include "cmd/hook/examiner.h"
 #include "cmd/hook/hook.h"
@@ -78,6 +79,17 @@ static void read_crash(const struct handle *self, struct crash *crash)
     close(STDIN_FILENO);
     open("/dev/null", O_RDONLY);
     crash_from_proc(crash, self->pidfd, MIN(PROC_SECONDS, self->hook.config.analysis_seconds));
+    crash->container = container_look_up(crash->cgroup, self->hook.config.runtime_folder);
+}
+
+static bool examine(const struct hook *hook, struct crash *crash, struct examiner_result *result)
+{
+    CLEANUP(examination_deinit) struct examination examination = {0};
+
+    hook_start_examination(hook, crash, &examination);
+    while (!examination.is_over)
+        examinations_wait(&(struct examination *){&examination}, 1, (int[]){-1, -1}, -1);
+    return hook_finish_examination(hook, &examination, result);
 }
 
 static bool process_crash(struct handle *self, bool *started_count)
@@ -90,7 +102,7 @@ static bool process_crash(struct handle *self, bool *started_count)
     bool ok = hook_configure(&self->hook);
     read_crash(self, &crash);
     make_private_folder(self->hook.folder);
-    ok &= hook_examine(&self->hook, &crash, &result);
+    ok &= examine(&self->hook, &crash, &result);
     if (!hook_load_state(&self->hook, &state) || !hook_record(&self->hook, &state, &result))
         return false;
     *started_count = storm_count_started_by(&state, result.report);

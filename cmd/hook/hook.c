@@ -1,9 +1,9 @@
 #include "cmd/hook/hook.h"
 
 #include "cmd/common/messages.h"
+#include "cmd/hook/container/host_paths.h"
 #include "cmd/hook/coreless_report.h"
 #include "cmd/hook/crash_context.h"
-#include "cmd/hook/examiner.h"
 #include "cmd/hook/store.h"
 #include "cmd/hook/storm.h"
 #include "cmd/upload/upload.h"
@@ -12,7 +12,6 @@
 #include "report/render/terminal.h"
 
 #include <inttypes.h>
-#include <sys/fsuid.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -43,7 +42,8 @@ bool hook_load_state(const struct hook *hook, struct state *state)
         state_load(state, hook->folder, &error) && store_prepare(hook->folder, &error), &error);
 }
 
-bool hook_examine(const struct hook *hook, struct crash *crash, struct examiner_result *result)
+void hook_start_examination(const struct hook *hook, struct crash *crash,
+                            struct examination *examination)
 {
     const struct config *config = &hook->config;
     /* The last search folder is the settings', which may be empty. */
@@ -54,8 +54,17 @@ bool hook_examine(const struct hook *hook, struct crash *crash, struct examiner_
                                 config->analysis_mib,
                                 hook->folder,
                                 config->cores_mib,
-                                config->values};
-    bool ok = crash->core < 0 || examiner_run(&examiner, crash, result);
+                                config->values,
+                                hook->is_verbose};
+
+    examination_start(examination, &examiner, crash);
+}
+
+bool hook_finish_examination(const struct hook *hook, struct examination *examination,
+                             struct examiner_result *result)
+{
+    struct crash *crash = examination->crash;
+    bool ok = examination_finish(examination, result);
 
     if (!result->report)
         result->report = coreless_report_build(crash);
@@ -100,15 +109,10 @@ static bool add_to_own_spool(const struct hook *hook, json_object *report,
         .only_spools = true};
     struct stat status;
 
-    if (stat(spool.text, &status) == 0) {
-        setfsgid(status.st_gid);
-        setfsuid(status.st_uid);
-    }
+    if (stat(spool.text, &status) == 0)
+        act_as(status.st_uid, status.st_gid);
     bool ok = upload_add_to_spool(&options, report, error);
-    setfsuid(geteuid());
-    setfsgid(getegid());
-    /* Changing the file system ids made the process dumpable again. */
-    hook_forbid_own_core();
+    act_as_self();
     return ok;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cmd/hook/config.h"
-#include "cmd/hook/crash.h"
+#include "cmd/hook/examiner.h"
 #include "cmd/hook/state.h"
 #include "cmd/upload/options.h"
 #include "report/rules.h"
@@ -12,7 +12,7 @@ struct hook {
     char *folder;
     ARRAY(const char *) search;
     struct upload_options upload; /* of --upload, which takes the place of the file's `url` */
-    bool json;
+    bool json, is_verbose;
     struct config config;
     struct rules rules;    /* from the file that the settings name */
     bool has_spooled;      /* since hook_upload() */
@@ -26,9 +26,12 @@ void hook_forbid_own_core(void);
 bool hook_configure(struct hook *hook);
 bool hook_load_state(const struct hook *hook, struct state *state);
 
+/* Starts the analysis; see examiner.h for how to wait for it. */
+void hook_start_examination(const struct hook *hook, struct crash *crash,
+                            struct examination *examination);
 /* Makes the report, with its time and host, and perhaps a slim core. */
-struct examiner_result;
-bool hook_examine(const struct hook *hook, struct crash *crash, struct examiner_result *result);
+bool hook_finish_examination(const struct hook *hook, struct examination *examination,
+                             struct examiner_result *result);
 
 /* Publishes the report or adds it to a count, and saves the state. */
 bool hook_record(struct hook *hook, struct state *state, struct examiner_result *result);

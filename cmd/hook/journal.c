@@ -13,6 +13,13 @@
 
 enum { REMEMBERED_BOOTS = 100 };
 
+static bool jump_to(struct journal *journal, const char *cursor)
+{
+    return sd_journal_seek_cursor(journal->handle, cursor) >= 0 &&
+           sd_journal_next(journal->handle) > 0 &&
+           sd_journal_test_cursor(journal->handle, cursor) > 0;
+}
+
 /* The cursor's entry may be gone: vacuumed, or lost with a volatile journal. libsystemd would then
  * go by the clock, which a host may have set back since. So all is read again, and each boot's own
  * monotonic time tells what has been seen. */
@@ -23,9 +30,7 @@ static int resume(struct journal *journal)
 
     if (json_object_deep_copy(json_get(journal->position, "boots"), &journal->seen_boots, NULL))
         return -ENOMEM;
-    if (!cursor || sd_journal_seek_cursor(journal->handle, cursor) < 0 ||
-        sd_journal_next(journal->handle) <= 0 ||
-        sd_journal_test_cursor(journal->handle, cursor) <= 0)
+    if (!cursor || !jump_to(journal, cursor))
         return sd_journal_seek_head(journal->handle);
     /* Within its own boot the cursor is exact. Other boots can still be sorted after it. */
     journal_boot_id(journal, boot);
@@ -101,23 +106,33 @@ static bool was_seen(struct journal *journal)
                                                 : monotonic < last_monotonic);
 }
 
-static void record_position(struct journal *journal)
+bool journal_mark(struct journal *journal, struct journal_mark *mark)
+{
+    mark->monotonic = monotonic_time(journal, mark->boot_id);
+    mark->realtime = journal_microseconds(journal);
+    return sd_journal_get_cursor(journal->handle, &mark->cursor) >= 0;
+}
+
+void journal_advance(struct journal *journal, const struct journal_mark *mark)
 {
     json_object *boots = json_get(journal->position, "boots"), *last = json_object_new_object();
-    AUTO_FREE char *cursor = NULL;
-    char boot[33];
 
-    json_set_number(last, "monotonic", (int64_t)monotonic_time(journal, boot));
-    json_set_number(last, "realtime", (int64_t)journal_microseconds(journal));
-    json_object_object_del(boots, boot);
-    json_object_object_add(boots, boot, last);
+    json_set_number(last, "monotonic", (int64_t)mark->monotonic);
+    json_set_number(last, "realtime", (int64_t)mark->realtime);
+    json_object_object_del(boots, mark->boot_id);
+    json_object_object_add(boots, mark->boot_id, last);
     if (json_object_object_length(boots) > REMEMBERED_BOOTS) {
         struct json_object_iterator oldest = json_object_iter_begin(boots);
         json_object_object_del(boots, json_object_iter_peek_name(&oldest));
     }
-    journal->entries_read++;
-    if (sd_journal_get_cursor(journal->handle, &cursor) >= 0)
-        json_set_text(journal->position, "cursor", cursor);
+    json_set_text(journal->position, "cursor", mark->cursor);
+}
+
+static int outcome_of(int result, struct inquest_error *error)
+{
+    if (result < 0)
+        error_set(error, INQUEST_ERROR_SYSTEM, "cannot read the journal: %s", strerror(-result));
+    return result < 0 ? -1 : result;
 }
 
 int journal_next(struct journal *journal, struct inquest_error *error)
@@ -129,11 +144,21 @@ int journal_next(struct journal *journal, struct inquest_error *error)
         if ((result = sd_journal_process(journal->handle)) >= 0)
             result = sd_journal_next(journal->handle);
     } while (result > 0 && was_seen(journal));
-    if (result > 0)
-        record_position(journal);
-    if (result < 0)
-        error_set(error, INQUEST_ERROR_SYSTEM, "cannot read the journal: %s", strerror(-result));
-    return result < 0 ? -1 : result;
+    return outcome_of(result, error);
+}
+
+int journal_seek(struct journal *journal, const char *cursor, struct inquest_error *error)
+{
+    int result = sd_journal_process(journal->handle);
+
+    if (result >= 0 && jump_to(journal, cursor))
+        return 1;
+    /* Among files whose clocks disagree, a jump can land on another entry. */
+    if (result >= 0 && (result = sd_journal_seek_head(journal->handle)) >= 0)
+        do
+            result = sd_journal_next(journal->handle);
+        while (result > 0 && sd_journal_test_cursor(journal->handle, cursor) <= 0);
+    return outcome_of(result, error);
 }
 
 int journal_timeout(struct journal *journal)

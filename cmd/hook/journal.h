@@ -7,10 +7,17 @@
 struct journal {
     struct sd_journal *handle;
     int fd; /* readable when there may be new entries */
-    /* {"cursor", "boots": {ID: {"monotonic", "realtime"}}}: the last entry, and each boot's */
+    /* {"cursor", "boots": {ID: {"monotonic", "realtime"}}}: the last entry that is finished with,
+     * and each boot's */
     json_object *position;
     json_object *seen_boots; /* as they were at the start */
-    uint64_t entries_read;
+};
+
+/* Where an entry is. */
+struct journal_mark {
+    char *cursor; /* to free */
+    char boot_id[33];
+    uint64_t monotonic, realtime;
 };
 
 /* A `folder` of NULL is this system's journal. `position` is an earlier journal's, or NULL. */
@@ -18,8 +25,14 @@ bool journal_open(struct journal *journal, const char *folder, json_object *posi
                   struct inquest_error *error);
 void journal_deinit(struct journal *journal);
 
-/* Moves `position` on to the next entry. 1 if there is one, 0 if not yet, -1 on failure. */
+/* These move to an entry. 1 if there is one, 0 if not, -1 on failure. */
 int journal_next(struct journal *journal, struct inquest_error *error);
+int journal_seek(struct journal *journal, const char *cursor, struct inquest_error *error);
+
+/* Of the current entry. False when out of memory. */
+bool journal_mark(struct journal *journal, struct journal_mark *mark);
+/* Moves `position` on to that entry. */
+void journal_advance(struct journal *journal, const struct journal_mark *mark);
 
 /* In how many seconds to look again even if `fd` is silent, as it is over NFS; or -1. */
 int journal_timeout(struct journal *journal);

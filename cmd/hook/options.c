@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { CONFIG = 0x500, STATE, JSON, SYSROOT, SEARCH, NO_CACHE, UPLOAD };
+enum { CONFIG = 0x500, STATE, JSON, SYSROOT, SEARCH, NO_CACHE, VERBOSE, UPLOAD };
 
 static const struct argp_option option_list[] = {
     {"config", CONFIG, "FILE", 0, "The settings (" DEFAULT_CONFIG_PATH ")"},
@@ -18,6 +18,8 @@ static const struct argp_option option_list[] = {
     {"search", SEARCH, "DIR", 0,
      "A folder of binaries and debug files, matched by build-id; may be repeated"},
     {"no-cache", NO_CACHE, NULL, 0, "Always so here: no analysis sees what another has read"},
+    {"verbose", VERBOSE, NULL, 0,
+     "Say on standard error where each file is sought, and why it is taken or refused"},
     {"upload", UPLOAD, "URL", 0, "Send the reports there at once, in place of the settings' url"},
     {0},
 };
@@ -55,6 +57,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     case SEARCH:
         return ARRAY_PUSH(&hook->search, checked_folder(state, value)) ? 0 : ENOMEM;
     case NO_CACHE:
+        break;
+    case VERBOSE:
+        hook->is_verbose = true;
         break;
     case UPLOAD:
         upload_set_url(state, &hook->upload, value);

@@ -2,10 +2,8 @@
 
 #include "lib/base/array.h"
 #include "lib/elf/elf_file.h"
-#include "lib/files/root.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
@@ -16,8 +14,7 @@
 
 struct wanted {
     json_object *module;
-    char line[PATH_MAX];      /* the end of its line in a list of files */
-    char owner[NAME_MAX + 1]; /* NAME or NAME:ARCHITECTURE; empty until it is found */
+    char line[PATH_MAX]; /* the end of its line in a list of files */
 };
 
 typedef ARRAY(struct wanted) wish_list;
@@ -86,32 +83,6 @@ static bool is_likely_owner(const char *package, const wish_list *wishes)
     return false;
 }
 
-/* Reading all the lists takes longer than an analysis, so the likely ones come first. */
-static void find_owners(const struct root *root, wish_list *wishes)
-{
-    char path[PATH_MAX];
-    size_t left = wishes->count;
-
-    snprintf(path, sizeof path, "%s" DATABASE "/info", root->path);
-    DIR *folder = left ? opendir(path) : NULL;
-    for (int likely = 1; folder && likely >= 0; likely--, rewinddir(folder))
-        for (const struct dirent *entry; left && (entry = readdir(folder));) {
-            const char *suffix = strrchr(entry->d_name, '.');
-            if (!suffix || strcmp(suffix, ".list") != 0 ||
-                is_likely_owner(entry->d_name, wishes) != likely)
-                continue;
-            snprintf(path, sizeof path, DATABASE "/info/%s", entry->d_name);
-            AUTO_FREE char *list = read_text(root, path);
-            ARRAY_FOR_EACH (wanted, wishes)
-                if (list && !*wanted->owner && lists(list, wanted->line)) {
-                    memcpy(wanted->owner, entry->d_name, (size_t)(suffix - entry->d_name));
-                    left--;
-                }
-        }
-    if (folder)
-        closedir(folder);
-}
-
 static char *field_of(const char *paragraph, const char *label)
 {
     const char *end = strstr(paragraph, "\n\n"), *at = strstr(paragraph, label);
@@ -122,48 +93,69 @@ static char *field_of(const char *paragraph, const char *label)
     return strndup(at, strcspn(at, "\n"));
 }
 
-static json_object *build_package(const char *status, char *owner)
+static json_object *build_package(const char *paragraph, const char *name, const char *architecture)
 {
-    const char *name = strsep(&owner, ":");
-    char heading[NAME_MAX + 16];
+    AUTO_FREE char *version = field_of(paragraph, "\nVersion: ");
+    json_object *package = version ? json_object_new_object() : NULL;
 
-    snprintf(heading, sizeof heading, "Package: %s\n", name);
-    for (const char *at = status; (at = strstr(at, heading)); at++) {
-        AUTO_FREE char *version = field_of(at, "\nVersion: ");
-        AUTO_FREE char *architecture = field_of(at, "\nArchitecture: ");
-        if ((at > status && at[-1] != '\n') || !version || !architecture ||
-            (owner && strcmp(owner, architecture) != 0))
-            continue;
-        json_object *package = json_object_new_object();
+    if (package) {
         json_set_text(package, "type", "deb");
         json_set_text(package, "name", name);
         json_set_text(package, "version", version);
         json_set_text(package, "architecture", architecture);
-        return package;
     }
-    return NULL;
+    return package;
 }
 
-void packages_add(json_object *report, const char *sysroot)
+/* Gives the package to the modules that it lists, and returns how many those are. */
+static size_t try_package(const struct root *root, const char *paragraph, const char *name,
+                          wish_list *wishes)
 {
-    CLEANUP(root_deinit) struct root root = HOST_ROOT;
+    AUTO_FREE char *architecture = field_of(paragraph, "\nArchitecture: ");
+    char path[PATH_MAX];
+    size_t count = 0;
+
+    if (!architecture)
+        return 0;
+    snprintf(path, sizeof path, DATABASE "/info/%s:%s.list", name, architecture);
+    AUTO_FREE char *list = read_text(root, path);
+    snprintf(path, sizeof path, DATABASE "/info/%s.list", name);
+    if (!list && !(list = read_text(root, path)))
+        return 0;
+    ARRAY_FOR_EACH (wanted, wishes)
+        if (!json_get(wanted->module, "package") && lists(list, wanted->line))
+            count += json_set(wanted->module, "package",
+                              build_package(paragraph, name, architecture)) != NULL;
+    return count;
+}
+
+/* Reading all the lists takes longer than an analysis, so the likely ones come first. */
+static void find_owners(const struct root *root, wish_list *wishes)
+{
+    size_t left = wishes->count;
+    AUTO_FREE char *status = left ? read_text(root, DATABASE "/status") : NULL;
+
+    for (int likely = 1; status && likely >= 0; likely--)
+        for (const char *at = status; left && at; at = strstr(at + 1, "\nPackage: ")) {
+            AUTO_FREE char *name = field_of(at, "Package: ");
+            if (!name)
+                break;
+            if (is_likely_owner(name, wishes) == likely)
+                left -= try_package(root, at, name, wishes);
+        }
+}
+
+void packages_add(json_object *report, const struct root *root)
+{
     json_object *modules = json_get(report, "modules");
-    struct inquest_error ignored;
     wish_list wishes = {0};
 
-    if (sysroot && !root_init(&root, sysroot, "sysroot", &ignored))
-        return;
     JSON_FOR_EACH (module, modules)
-        if (is_wanted(&root, module) && ARRAY_PUSH(&wishes, (struct wanted){module})) {
+        if (is_wanted(root, module) && ARRAY_PUSH(&wishes, (struct wanted){module})) {
             const char *path = json_get_text(module, "path");
             snprintf(wishes.items[wishes.count - 1].line, PATH_MAX, "%s\n",
                      strncmp(path, "/usr/", 5) == 0 ? path + 4 : path);
         }
-    find_owners(&root, &wishes);
-
-    AUTO_FREE char *status = wishes.count ? read_text(&root, DATABASE "/status") : NULL;
-    ARRAY_FOR_EACH (wanted, &wishes)
-        if (status && *wanted->owner)
-            json_set(wanted->module, "package", build_package(status, wanted->owner));
+    find_owners(root, &wishes);
     free(wishes.items);
 }

@@ -9,7 +9,8 @@
 #include <string.h>
 #include <time.h>
 
-/* "storms" is {KEY: {"since", "published", "count"}}, and a count {"id", "repeats", "due"}. */
+/* "storms" is {KEY: {"since", "seen", "published", "count"}}, and a count {"id", "repeats", "due"}.
+ */
 
 enum { HOUR = 3600 };
 
@@ -36,13 +37,16 @@ static struct state_path first_report_path(const struct state *state, json_objec
     return state_path(state->folder, "held/%s.json", is_hex(id, ID_LENGTH) ? id : "");
 }
 
-/* The hour is that of the crashes, not of their analysis, so catching up gives the same result. */
-static void reset_expired_allowances(json_object *storms, int64_t time)
+/* The hour is that of the crashes, not of their analysis, so catching up gives the same result.
+ * Programs catch up each at its own pace, so another's allowance lasts while that one is in use. */
+static void reset_expired_allowances(json_object *storms, const char *own_key, int64_t crashed)
 {
     json_object_object_foreach (storms, key, storm) {
-        if (imaxabs(time - json_get_number(storm, "since")) < HOUR)
+        if (imaxabs(crashed - json_get_number(storm, "since")) < HOUR ||
+            (strcmp(key, own_key) != 0 &&
+             imaxabs(time(NULL) - json_get_number(storm, "seen")) < HOUR))
             continue;
-        json_set_number(storm, "since", time);
+        json_set_number(storm, "since", crashed);
         json_set_number(storm, "published", 0);
         if (!json_get(storm, "count"))
             json_object_object_del(storms, key);
@@ -69,16 +73,17 @@ bool storm_admit(struct state *state, json_object *report, unsigned per_hour,
                  unsigned count_seconds, bool *counted, struct inquest_error *error)
 {
     json_object *storms = json_get(state->document, "storms");
-    int64_t time = json_get_number(report, "time");
+    int64_t crashed = json_get_number(report, "time");
     struct key key = key_of(report);
 
-    reset_expired_allowances(storms, time);
+    reset_expired_allowances(storms, key.text, crashed);
     json_object *storm = json_get(storms, key.text);
     if (!storm) {
         if (!(storm = json_object_new_object()) || json_object_object_add(storms, key.text, storm))
             return error_no_memory(error);
-        json_set_number(storm, "since", time);
+        json_set_number(storm, "since", crashed);
     }
+    json_set_number(storm, "seen", time(NULL));
 
     json_object *count = json_get(storm, "count");
     int64_t published = json_get_number(storm, "published");

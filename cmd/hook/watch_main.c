@@ -1,31 +1,16 @@
 #include "cmd/common/arguments.h"
 #include "cmd/common/messages.h"
-#include "cmd/hook/crash_from_journal.h"
-#include "cmd/hook/examiner.h"
-#include "cmd/hook/hook.h"
+#include "cmd/hook/follow.h"
 #include "cmd/hook/options.h"
-#include "cmd/hook/storm.h"
 #include "cmd/hook/systemd_cores.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <malloc.h>
-#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/signalfd.h>
 #include <xxhash.h>
-
-struct watch {
-    struct hook hook;
-    bool once, show_config;
-    const char *folder, *core_folder;
-    const char *name; /* of the journal, in the state */
-    struct journal journal;
-    int stop_signals;
-    int count_due; /* seconds until the next count is to be published, or -1 */
-};
 
 enum { ONCE = 0x600, JOURNAL, CORE_FOLDER, SHOW_CONFIG };
 
@@ -92,86 +77,6 @@ static bool start(struct watch *self, int *journal_lock)
     return complain_unless(journal_open(&self->journal, self->folder, position, &error), &error);
 }
 
-/* On failure the position is not saved, so the next run starts with this entry. */
-static bool process_entry(struct watch *self)
-{
-    CLEANUP(crash_deinit) struct crash crash = CRASH_INIT;
-    CLEANUP(examiner_result_deinit) struct examiner_result result = {0};
-    CLEANUP(state_deinit) struct state state = STATE_INIT;
-    struct inquest_error error;
-
-    /* A change to the settings needs no restart. */
-    if (!hook_configure(&self->hook))
-        return false;
-    bool is_crash = crash_from_journal(&self->journal, self->core_folder, &crash, &error);
-    if (!is_crash)
-        complain("a journal entry was passed over: %s", error.message);
-    if ((is_crash && !hook_examine(&self->hook, &crash, &result)) ||
-        !hook_load_state(&self->hook, &state))
-        return false;
-    json_object_object_add(json_get(state.document, "journals"), self->name,
-                           json_object_get(self->journal.position));
-    if (is_crash)
-        return hook_record(&self->hook, &state, &result) &&
-               hook_release_counts(&self->hook, &state, false);
-    return complain_unless(state_save(&state, &error), &error);
-}
-
-static bool has_stop_signal(const struct watch *self)
-{
-    return poll(&(struct pollfd){self->stop_signals, POLLIN}, 1, 0) > 0;
-}
-
-static bool catch_up(struct watch *self)
-{
-    struct inquest_error error;
-    int found = 0;
-
-    while (!has_stop_signal(self) && (found = journal_next(&self->journal, &error)) > 0)
-        if (!process_entry(self))
-            return false;
-    return complain_unless(found >= 0, &error);
-}
-
-static bool release_counts(struct watch *self, bool all)
-{
-    CLEANUP(state_deinit) struct state state = STATE_INIT;
-
-    if (!hook_load_state(&self->hook, &state) || !hook_release_counts(&self->hook, &state, all))
-        return false;
-    self->count_due = storm_seconds_left(&state);
-    return true;
-}
-
-static void wait_for_entries(struct watch *self)
-{
-    struct pollfd waits[] = {{self->journal.fd, POLLIN}, {self->stop_signals, POLLIN}};
-    int seconds = journal_timeout(&self->journal);
-
-    if (self->count_due >= 0 && (seconds < 0 || self->count_due < seconds))
-        seconds = self->count_due;
-    poll(waits, LENGTH(waits), seconds < 0 ? -1 : 1000 * seconds);
-}
-
-static bool follow(struct watch *self)
-{
-    /* An earlier run may have left reports in the spool, or counts. */
-    self->hook.has_spooled = true;
-    for (;;) {
-        uint64_t before = self->journal.entries_read;
-        bool ok = catch_up(self), is_last = self->once || has_stop_signal(self);
-        /* Every line that anything logs wakes us, and most are no crash. */
-        if (ok && (is_last || self->count_due >= 0 || self->journal.entries_read != before)) {
-            ok = release_counts(self, is_last);
-            malloc_trim(0);
-        }
-        hook_upload(&self->hook);
-        if (!ok || is_last)
-            return ok && !(self->once && self->hook.has_lost_uploads);
-        wait_for_entries(self);
-    }
-}
-
 static bool watch(struct watch *self)
 {
     AUTO_FREE char *real_folder = self->folder ? realpath(self->folder, NULL) : NULL;
@@ -189,7 +94,7 @@ static bool watch(struct watch *self)
     AUTO_CLOSE int stop_signals = self->stop_signals = signalfd(-1, &stops, SFD_CLOEXEC);
     if (stop_signals >= 0)
         sigprocmask(SIG_BLOCK, &stops, NULL);
-    return start(self, &journal_lock) && follow(self);
+    return start(self, &journal_lock) && follow_journal(self);
 }
 
 static bool show_config(struct hook *hook)

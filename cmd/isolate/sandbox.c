@@ -22,6 +22,7 @@
  * architecture has every one. */
 static const char allowed_calls[] =
     "read pread64 readv write pwrite64 writev lseek _llseek close dup dup3 poll ppoll ppoll_time64 "
+    "sendmsg recvmsg "
     "fstat fstat64 stat stat64 lstat lstat64 newfstatat fstatat64 statx fstatfs fstatfs64 "
     "faccessat faccessat2 readlink readlinkat getdents64 getcwd "
     "brk mmap mmap2 mremap munmap mprotect madvise "

@@ -22,6 +22,13 @@ void inquest_session_trace_files(struct inquest_session *session,
     session->finder.trace = trace;
 }
 
+void inquest_session_redirect_files(struct inquest_session *session,
+                                    int (*open_file)(void *context, const char *path))
+{
+    session->finder.sysroot.open_file = open_file;
+    session->finder.sysroot.context = session->finder.options.context;
+}
+
 void inquest_session_expect_values(struct inquest_session *session)
 {
     session->keeps_registers_for_values |= !session->finder.options.all_registers;

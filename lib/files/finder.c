@@ -201,7 +201,8 @@ void query_beside(struct file_query *query, const struct elf_file *neighbour, co
 
     /* --executable lets in one file from outside the sysroot, but not its neighbours. */
     if (neighbour && neighbour->root &&
-        !(neighbour->root == &finder->host && finder->options.sysroot))
+        !(neighbour->root == &finder->host &&
+          (finder->options.sysroot || finder->sysroot.open_file)))
         query_path(query, neighbour->root, "%.*s%s", folder_length(neighbour->path),
                    neighbour->path, path);
 }

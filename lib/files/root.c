@@ -55,6 +55,10 @@ static bool is_regular(int fd)
 
 int root_open(const struct root *root, const char *path)
 {
+    if (root->open_file) {
+        AUTO_CLOSE int given = root->open_file(root->context, path);
+        return is_regular(given) ? take_fd(&given) : -1;
+    }
     /* Merely opening a device can act on it, so look first. */
     AUTO_CLOSE int look = open_within(root, path, O_PATH);
     AUTO_CLOSE int fd =

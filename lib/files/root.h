@@ -6,6 +6,9 @@
 struct root {
     const char *path; /* "" for the host's own root */
     int fd;           /* -1 for the host's own root */
+    /* If set, this opens each file in place of the file system. */
+    int (*open_file)(void *context, const char *path);
+    void *context;
 };
 
 #define HOST_ROOT ((struct root){"", -1})

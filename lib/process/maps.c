@@ -47,12 +47,14 @@ bool maps_next(const char **text, struct mapping *mapping)
         return false;
 
     const char *rights = next_field(*text), *offset = next_field(rights),
-               *name = next_field(next_field(next_field(offset))), *end = strchrnul(name, '\n');
+               *inode = next_field(next_field(offset)), *name = next_field(inode),
+               *end = strchrnul(name, '\n');
     char *dash;
 
     mapping->start = strtoull(*text, &dash, 16);
     mapping->end = *dash == '-' ? strtoull(dash + 1, NULL, 16) : 0;
     mapping->offset = strtoull(offset, NULL, 16);
+    mapping->inode = strtoull(inode, NULL, 10);
     mapping->flags = 0;
     for (; rights < offset; rights++)
         mapping->flags |= *rights == 'r' ? PF_R : *rights == 'w' ? PF_W : *rights == 'x' ? PF_X : 0;

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 struct mapping {
-    uint64_t start, end, offset;
+    uint64_t start, end, offset, inode;
     uint32_t flags;      /* PF_R, PF_W and PF_X */
     char path[PATH_MAX]; /* empty unless it is of a file */
 };

@@ -102,7 +102,7 @@ def test_only_genuine_cores_are_read(host):
         make(path)
     host.crash(uid=USER, _UID=USER).chmod(0o666)
     host.configure(reports_per_hour=99)
-    genuine, *forged = host.catch_up()
+    genuine, *forged = sorted(host.catch_up(), key=lambda report: report["time"])
     assert has_names(genuine) and [warning_codes(report) for report in forged] == [["no-core"]] * 7
 
 
@@ -317,8 +317,8 @@ def test_a_storm_is_counted_and_spares_a_rare_crash(host):
     with Collector(host.folder / "collector") as collector:
         reports = host.catch_up("--upload", collector.url)
         assert [group["count"] for group in collector.groups()] == [26, 1]
-    assert pids(reports) == [101, 102, 103, 104, 105, 121, 126, 127, 106]
-    assert reports[-1]["repeats"] == 18 and sorted(totals(host.stored()).values()) == [1, 26]
+    assert pids(reports) == [101, 102, 103, 104, 105, 106, 121, 126, 127]
+    assert reports[5]["repeats"] == 18 and sorted(totals(host.stored()).values()) == [1, 26]
     assert not list(host.state.glob("held/*"))
 
 

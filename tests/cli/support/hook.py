@@ -32,6 +32,10 @@ def _export(fields):
         + value + b"\n" for key, value in values.items()) + b"\n"
 
 
+def _by_pid(texts):
+    return sorted((check_report(json.loads(text)) for text in texts), key=lambda report: report["process"]["host_pid"])
+
+
 class Host:
     def __init__(self, folder):
         self.folder, self.count, self.pending = folder, 0, []
@@ -86,12 +90,11 @@ class Host:
         return inquest(*self.watching, "--once", *arguments, **options)
 
     def catch_up(self, *arguments):
-        """The reports that one more run publishes."""
-        return [check_report(json.loads(line)) for line in self.watch("--json", *arguments).stdout.splitlines()]
+        """The reports that one more run publishes, by pid: those of different programs come in any order."""
+        return _by_pid(self.watch("--json", *arguments).stdout.splitlines())
 
     def _read(self, pattern):
-        return sorted((check_report(json.loads(path.read_text())) for path in self.state.glob(pattern)),
-                      key=lambda report: report["process"]["host_pid"])
+        return _by_pid(path.read_text() for path in self.state.glob(pattern))
 
     def stored(self):
         return self._read("reports/*.json")
