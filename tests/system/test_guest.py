@@ -1,9 +1,11 @@
 """The package, installed on Debian with a real systemd, systemd-coredump and kernel."""
 import json
+import os
 import re
 
 import pytest
 
+IMAGE = "docker.io/library/shop:2"
 ROUNDS = ["watch-down", "watch-up", "handle-down", "handle-up"]
 
 
@@ -67,6 +69,44 @@ def test_own_mount_namespace(out, when):
         assert "build-mismatch" in warning_codes(sent)
 
 
+def assert_whole_stack(report):
+    thread = report["threads"][0]
+    assert [name for name in functions(report) if name in ["abort", "in_image", "check_out", "main"]] == [
+        "abort", "in_image", "check_out", "main"]
+    assert thread["end"] == "outermost" and {frame["trust"] for frame in thread["frames"]} <= {"context", "cfi"}
+
+
+def names_in(report):
+    return {key: value for key, value in report["container"].items() if key not in ["id", "host_name"]}
+
+
+@pytest.mark.parametrize("hook", ["watch", "handle"])
+@pytest.mark.parametrize("kind, names", [
+    ("podman", {"runtime": "podman", "name": "api"}),
+    ("pod", {"runtime": "podman", "name": "api-{}", "pod": "shop-{}"}),
+    ("rootless", {"runtime": "podman", "name": "api-{}"}),
+    ("docker", {"runtime": "docker", "name": "api-{}"}),
+    ("containerd", {"runtime": "containerd"}),
+    pytest.param("kubernetes", {"runtime": "containerd", "name": "api", "pod": "shop-{}-node", "namespace": "prod"},
+                 marks=pytest.mark.skipif(not os.environ.get("KUBELET"), reason="KUBELET names no kubelet")),
+])
+def test_a_stripped_program_in_a_container(out, hook, kind, names):
+    [(_, sent)] = crashes(out, f"/{'volume' if kind == 'pod' else 'app'}/shop {hook}-{kind} now")
+    assert_whole_stack(sent)
+    assert names_in(sent) == {"image": IMAGE} | {key: name.format(hook) for key, name in names.items()}
+
+
+@pytest.mark.parametrize("kind, names", [
+    ("podman", {"runtime": "podman", "name": "api", "image": IMAGE}),
+    ("docker", {"runtime": "docker"}),
+    ("containerd", {}),
+])
+def test_a_container_that_was_removed_before_watch_came(out, kind, names):
+    [(_, sent)] = crashes(out, f"/app/shop removed-{kind} now")
+    assert_whole_stack(sent)
+    assert names_in(sent) == names
+
+
 def test_forged_entries_get_at_nothing(out):
     [(stored, _)] = crashes(out, "forged roots-core")
     assert warning_codes(stored) == ["no-core"]
@@ -113,6 +153,10 @@ def test_units_are_hardened_and_small(out):
     exposures = re.findall(r": (\d+\.\d)", (out / "exposure").read_text())
     assert len(exposures) == 3 and max(map(float, exposures)) < 3
     assert int((out / "idle").read_text().split()[1]) < 8 << 10
+
+
+def test_the_collector_takes_tokens_that_only_root_can_read(out):
+    assert (out / "with-tokens").read_text().split() == ["401", "200"]
 
 
 def test_purging_leaves_nothing(out):
