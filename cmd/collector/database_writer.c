@@ -192,7 +192,7 @@ enum write_result database_writer_add(struct database_writer *writer,
     pthread_mutex_lock(&writer->lock);
     *writer->queue_end = &pending;
     writer->queue_end = &pending.next;
-    while (writer->is_writing && !pending.is_done)
+    while ((writer->is_writing || writer->waiting_turns) && !pending.is_done)
         pthread_cond_wait(&writer->idle, &writer->lock);
     if (!pending.is_done)
         write_queue(writer);
@@ -223,8 +223,11 @@ static int expire_some(struct database_writer *writer)
 static void lock_when_idle(struct database_writer *writer)
 {
     pthread_mutex_lock(&writer->lock);
+    writer->waiting_turns++;
     while (writer->is_writing)
         pthread_cond_wait(&writer->idle, &writer->lock);
+    if (!--writer->waiting_turns)
+        pthread_cond_broadcast(&writer->idle);
 }
 
 bool database_writer_wipe(struct database_writer *writer, struct inquest_error *error)

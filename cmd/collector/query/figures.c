@@ -52,6 +52,21 @@ static inline void tally_add(struct tally *tally, const struct indexed_crash *cr
     }
 }
 
+/* A group's crashes lie far apart, so most of the time would go in waiting for memory. */
+static void tally_add_all(struct tally *tally, const place_list *places)
+{
+    enum { AHEAD = 24 };
+    const struct indexed_crash *crashes = tally->index->crashes.items;
+
+    for (size_t i = 0; i < places->count; i++) {
+        if (i + AHEAD < places->count) {
+            __builtin_prefetch(&crashes[places->items[i + AHEAD]].time);
+            __builtin_prefetch(&crashes[places->items[i + AHEAD]].texts[FACET_LABELS]);
+        }
+        tally_add(tally, &crashes[places->items[i]]);
+    }
+}
+
 static void tally_clear(struct tally *tally)
 {
     memset(tally->daily, 0, sizeof tally->daily);
@@ -171,8 +186,7 @@ bool figures_add_to_groups(const struct selection *selection, json_object *group
             tally.lacks_memory |= !ARRAY_PUSH(&crashes[row - 1], i);
     }
     for (size_t i = 0; i < count; i++) {
-        ARRAY_FOR_EACH (place, &crashes[i])
-            tally_add(&tally, &index->crashes.items[*place]);
+        tally_add_all(&tally, &crashes[i]);
         tally_write(&tally, json_object_array_get_idx(groups, i), is_detailed);
         tally_clear(&tally);
         free(crashes[i].items);
