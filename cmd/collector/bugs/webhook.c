@@ -91,7 +91,9 @@ static void *deliver_until_stopped(void *context)
 
     while (!webhook->must_stop) {
         AUTO_JSON json_object *event =
-            webhook->collector->writer.is_regrouping ? NULL : announcement_next(&webhook->collector->reader, webhook->address, &error);
+            webhook->collector->writer.is_regrouping
+                ? NULL
+                : announcement_next(&webhook->collector->reader, webhook->address, &error);
         if (event)
             deliver(webhook, event, &failures);
         else
