@@ -259,7 +259,8 @@ int main(int argc, char **argv)
     /* Left alone, glibc would raise these after one large report and then keep the memory. */
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
     mallopt(M_TRIM_THRESHOLD, 2 << 20);
-    /* A report is thousands of small blocks, all freed at once: fast bins only put off that work. */
+    /* A report is thousands of small blocks, all freed at once: fast bins only put off that work.
+     */
     mallopt(M_MXFAST, 0);
     if (collect(&self, &error))
         return EXIT_SUCCESS;

@@ -20,7 +20,7 @@ struct database_writer {
     pthread_mutex_t lock;
     pthread_cond_t idle;
     bool is_writing;
-    unsigned waiting_turns; /* other work, which goes before the next batch of reports */
+    unsigned waiting_turns;    /* other work, which goes before the next batch of reports */
     atomic_bool is_regrouping; /* crashes may be waiting to be moved */
     struct pending *queue, **queue_end;
     time_t failed_at; /* 0 if the last report was stored */

@@ -8,20 +8,20 @@
 
 enum { SHORTEST_PUBLIC_TOKEN = 16 };
 
-/* Returns `path`, or NULL if there is no such credential. systemd has no optional ones, so the unit
+/* Sets `path`, unless there is no such credential. systemd has no optional ones, so the unit
  * gives "-" in place of a file that is missing. */
-static const char *find_credential(const char *name, char path[PATH_MAX])
+static bool find_credential(const char *name, char path[PATH_MAX])
 {
     const char *folder = getenv("CREDENTIALS_DIRECTORY");
     char start[2];
 
     if (!folder || snprintf(path, PATH_MAX, "%s/%s", folder, name) >= PATH_MAX)
-        return NULL;
+        return false;
 
     AUTO_FILE FILE *file = fopen(path, "re");
     if (!file)
-        return errno == ENOENT ? NULL : path;
-    return fread(start, 1, sizeof start, file) == 1 && *start == '-' ? NULL : path;
+        return errno != ENOENT;
+    return fread(start, 1, sizeof start, file) != 1 || *start != '-';
 }
 
 static bool read_secret(struct token *token, const char *file, const char *variable,
@@ -30,8 +30,8 @@ static bool read_secret(struct token *token, const char *file, const char *varia
     const char *value = getenv(variable);
     char path[PATH_MAX];
 
-    if (!file && !(value && *value))
-        file = find_credential(credential, path);
+    if (!file && !(value && *value) && find_credential(credential, path))
+        file = path;
     return token_read(token, file, variable, error);
 }
 
@@ -76,8 +76,10 @@ static bool read_webhook(struct secrets *secrets, struct inquest_error *error)
 bool secrets_read(struct secrets *secrets, struct collector *collector,
                   struct server_options *server, bool is_public, struct inquest_error *error)
 {
-    server->tls_cert = server->tls_cert ?: find_credential("tls-cert", secrets->tls_cert);
-    server->tls_key = server->tls_key ?: find_credential("tls-key", secrets->tls_key);
+    if (!server->tls_cert && find_credential("tls-cert", secrets->tls_cert))
+        server->tls_cert = secrets->tls_cert;
+    if (!server->tls_key && find_credential("tls-key", secrets->tls_key))
+        server->tls_key = secrets->tls_key;
     if (!server->tls_cert != !server->tls_key)
         return error_set(error, INQUEST_ERROR_SYSTEM, "--tls-cert and --tls-key go together");
     return read_secret(&collector->submit_token, secrets->submit_token_file, SUBMIT_TOKEN_VARIABLE,

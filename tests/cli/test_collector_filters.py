@@ -100,7 +100,7 @@ def test_search_finds_what_any_crash_of_a_group_has(collector):
     for search in ("step39", "cache::fetch", "Cache<Invoice>::fetch(int)", "billing", "pay.service", "cart-7", "store",
                    "named_later billing", "ticket", "ABCDEF12", "abcdef12 12121212"):
         assert found(collector, q=search) == [1], search
-    assert found(collector, q="billing", program="threads") == []
+    assert found(collector, q="billing", program="threads") == found(collector, q="abc-def1") == []
     assert collector.get(f"/?q={quote(' ABCDEF1 ')}").headers["Location"] == f"/reports/{later['id']}"
 
 

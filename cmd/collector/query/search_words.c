@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
-/* Fewer digits would fit some id of a million by chance. */
-enum { SHORTEST_ID = 6 };
+/* Among a million ids, one may well start as "facade" or "db-1001" does. */
+enum { SHORTEST_ID = 6, SHORTEST_ODD_ID = 10 };
 
 /* An id may have been copied with spaces, or with the dashes of a UUID. */
 static void read_digits(struct search_words *words)
@@ -17,7 +17,9 @@ static void read_digits(struct search_words *words)
             words->digits[count++] = *at;
         else if (!isspace((unsigned char)*at) && *at != '-')
             break;
-    words->digits[*at || count < SHORTEST_ID ? 0 : count] = '\0';
+    bool is_odd = !strpbrk(words->copy, "0123456789") || !strstr(words->copy, words->digits);
+    if (*at || count < (is_odd ? SHORTEST_ODD_ID : SHORTEST_ID))
+        *words->digits = '\0';
 }
 
 bool search_words_init(struct search_words *words, const char *search)
