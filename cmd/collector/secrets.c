@@ -73,16 +73,26 @@ static bool read_webhook(struct secrets *secrets, struct inquest_error *error)
     return !problem || error_set(error, INQUEST_ERROR_SYSTEM, "the webhook's URL %s", problem);
 }
 
+static bool find_tls_files(struct secrets *secrets, struct server_options *server,
+                           struct inquest_error *error)
+{
+    bool has_cert = server->tls_cert || find_credential("tls-cert", secrets->tls_cert),
+         has_key = server->tls_key || find_credential("tls-key", secrets->tls_key);
+
+    if (has_cert != has_key)
+        return error_set(error, INQUEST_ERROR_SYSTEM, "--tls-cert and --tls-key go together");
+    if (has_cert) {
+        server->tls_cert = server->tls_cert ?: secrets->tls_cert;
+        server->tls_key = server->tls_key ?: secrets->tls_key;
+    }
+    return true;
+}
+
 bool secrets_read(struct secrets *secrets, struct collector *collector,
                   struct server_options *server, bool is_public, struct inquest_error *error)
 {
-    if (!server->tls_cert && find_credential("tls-cert", secrets->tls_cert))
-        server->tls_cert = secrets->tls_cert;
-    if (!server->tls_key && find_credential("tls-key", secrets->tls_key))
-        server->tls_key = secrets->tls_key;
-    if (!server->tls_cert != !server->tls_key)
-        return error_set(error, INQUEST_ERROR_SYSTEM, "--tls-cert and --tls-key go together");
-    return read_secret(&collector->submit_token, secrets->submit_token_file, SUBMIT_TOKEN_VARIABLE,
+    return find_tls_files(secrets, server, error) &&
+           read_secret(&collector->submit_token, secrets->submit_token_file, SUBMIT_TOKEN_VARIABLE,
                        "submit-token", error) &&
            read_secret(&collector->read_token, secrets->read_token_file, READ_TOKEN_VARIABLE,
                        "read-token", error) &&
