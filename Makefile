@@ -66,10 +66,10 @@ $(ARCHIVES):
 $(BUILD)/inquest: $(call objects,cmd/main.c) $(ARCHIVES)
 	$(link)
 
-$(BUILD)/inquest-batch: LDLIBS += -larchive
+$(BUILD)/inquest-batch $(BUILD)/inquest-scan: LDLIBS += -larchive
 $(BUILD)/inquest-collect: LDLIBS += -lmicrohttpd -lsqlite3 -lcurl
 $(BUILD)/inquest-fetch: LDLIBS += -ldebuginfod
-$(BUILD)/inquest-upload: LDLIBS += -lcurl
+$(BUILD)/inquest-upload $(BUILD)/inquest-symbols: LDLIBS += -lcurl
 .SECONDEXPANSION:
 $(BUILD)/inquest-%: $$(call objects,$$(wildcard cmd/*/$$*_main.c)) $(ARCHIVES)
 	$(link)

@@ -25,6 +25,7 @@ static const struct command {
     {"forward", "", "Send the reports of watch and handle to their collector", NULL},
     {"upload", "--to URL [FILE...]", "Send reports, and those that are waiting, to a collector",
      NULL},
+    {"symbols", "--to URL PATH...", "Send a build's binaries and debug files to a collector", NULL},
     {"collect", "", "Receive reports, and show them in a browser", NULL},
 };
 

@@ -176,7 +176,6 @@ const struct argp values_argp = {
 bool analysis_start(struct analysis *analysis)
 {
     struct inquest_options *options = &analysis->options;
-    const char *servers = getenv("DEBUGINFOD_URLS");
     struct inquest_error error = {.message = "out of memory"};
     struct rlimit files;
 
@@ -187,7 +186,7 @@ bool analysis_start(struct analysis *analysis)
     }
     options->cache = analysis->debuginfod.no_cache ? NULL : cache_folder(analysis->cache);
     options->context = analysis;
-    options->fetch = servers && servers[strspn(servers, " \t\r\n")] ? on_fetch : NULL;
+    options->fetch = debuginfod_has_servers() ? on_fetch : NULL;
     options->allow_file = on_allow_file;
     options->parsing_file = on_parsing_file;
     options->progress = on_progress;

@@ -52,6 +52,7 @@ static int run_helper(struct debuginfod *debuginfod, char *const *argv)
     close(ends[1]);
     if (helper < 0)
         return -1;
+    debuginfod->helper = helper;
     debuginfod->timed_out =
         !helper_await_output(answer, start + debuginfod->seconds - debuginfod->spent);
     bool answered = !debuginfod->timed_out && read(answer, path, sizeof path - 1) > 0;
@@ -61,7 +62,10 @@ static int run_helper(struct debuginfod *debuginfod, char *const *argv)
         if (!helper_await_output(answer, clock_seconds() + seconds_to_clean_up))
             kill(helper, SIGKILL);
     }
+    debuginfod->helper = 0;
     TEMP_FAILURE_RETRY(waitpid(helper, &status, 0));
+    debuginfod->is_not_there =
+        !debuginfod->timed_out && WIFEXITED(status) && WEXITSTATUS(status) == ENOENT;
     debuginfod->spent += clock_seconds() - start;
     if (!debuginfod->timed_out && WIFEXITED(status) && WEXITSTATUS(status))
         complain_once(debuginfod, WEXITSTATUS(status));
@@ -90,6 +94,21 @@ static int open_downloaded(const char *kind, const char *build_id)
             return open(path, O_RDONLY | O_CLOEXEC);
     }
     return -1;
+}
+
+bool debuginfod_has_servers(void)
+{
+    const char *servers = getenv("DEBUGINFOD_URLS");
+
+    return servers && servers[strspn(servers, " \t\r\n")];
+}
+
+void debuginfod_interrupt(const struct debuginfod *debuginfod)
+{
+    pid_t helper = debuginfod->helper;
+
+    if (helper)
+        kill(helper, SIGKILL);
 }
 
 int debuginfod_fetch(struct debuginfod *debuginfod, enum inquest_artifact artifact,

@@ -24,11 +24,16 @@ static bool offers(const struct request *request, const struct token *token)
 static bool check_token(struct request *request, enum right right)
 {
     struct collector *collector = request->collector;
-    const char *name = right == RIGHT_SUBMIT ? "submit" : right == RIGHT_CHANGE ? "admin" : "read";
+    bool has_own_token = right == RIGHT_SEND_SYMBOLS && *collector->symbols_token.text;
+    bool sends = right == RIGHT_SUBMIT || right == RIGHT_SEND_SYMBOLS;
+    const char *name = has_own_token           ? "symbols"
+                       : sends                 ? "submit"
+                       : right == RIGHT_CHANGE ? "admin"
+                                               : "read";
     char challenge[64];
 
-    if (right == RIGHT_SUBMIT
-            ? offers(request, &collector->submit_token)
+    if (sends
+            ? offers(request, has_own_token ? &collector->symbols_token : &collector->submit_token)
             : offers(request, &collector->admin_token) ||
                   (right != RIGHT_CHANGE && offers(request, &collector->read_token)))
         return true;
@@ -38,8 +43,7 @@ static bool check_token(struct request *request, enum right right)
                             "this collector takes no changes; start it with --admin-token-file");
     snprintf(challenge, sizeof challenge,
              "Basic realm=\"inquest: any user name, and the %s token\"", name);
-    request_set_header(request, "WWW-Authenticate",
-                       right == RIGHT_SUBMIT ? "Bearer realm=\"inquest\"" : challenge);
+    request_set_header(request, "WWW-Authenticate", sends ? "Bearer realm=\"inquest\"" : challenge);
     return request_fail(request, MHD_HTTP_UNAUTHORIZED, "this needs the collector's %s token%s",
                         name,
                         request->wants_page ? ": give it as the password, with any user name" : "");

@@ -3,7 +3,14 @@
 
 #include "cmd/collector/request.h"
 
-enum right { RIGHT_NONE, RIGHT_READ_COUNTS, RIGHT_READ, RIGHT_SUBMIT, RIGHT_CHANGE };
+enum right {
+    RIGHT_NONE,
+    RIGHT_READ_COUNTS,
+    RIGHT_READ,
+    RIGHT_SUBMIT,
+    RIGHT_SEND_SYMBOLS,
+    RIGHT_CHANGE
+};
 
 /* Fails the request if it lacks the right, or another site may be behind it. */
 bool access_check(struct request *request, enum right right);

@@ -22,6 +22,7 @@ enum { EXPIRY_SECONDS = 600 };
 struct collect {
     const char *listen, *data, *public_url;
     struct secrets secrets;
+    struct names names;
     struct address address;
     struct retention retention;
     struct rules rules;
@@ -41,6 +42,7 @@ enum {
     SUBMIT_TOKEN_FILE,
     READ_TOKEN_FILE,
     ADMIN_TOKEN_FILE,
+    SYMBOLS_TOKEN_FILE,
     WEBHOOK,
     PUBLIC_URL,
     TLS_CERT,
@@ -67,6 +69,8 @@ static const struct argp_option option_list[] = {
      "The token that the pages and the API need ($" READ_TOKEN_VARIABLE ")"},
     {"admin-token-file", ADMIN_TOKEN_FILE, "FILE", 0,
      "The token that changes and deletions need ($" ADMIN_TOKEN_VARIABLE ")"},
+    {"symbols-token-file", SYMBOLS_TOKEN_FILE, "FILE", 0,
+     "One that 'inquest symbols' needs in place of the submit token ($" SYMBOLS_TOKEN_VARIABLE ")"},
     {"tls-cert", TLS_CERT, "FILE", 0, "Serve HTTPS, with this certificate chain in PEM"},
     {"tls-key", TLS_KEY, "FILE", 0, "Its key"},
     {0},
@@ -96,6 +100,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     switch (key) {
     case ARGP_KEY_INIT:
         state->child_inputs[0] = &self->rules;
+        state->child_inputs[1] = &self->names;
         break;
     case LISTEN:
         self->listen = value;
@@ -127,6 +132,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     case ADMIN_TOKEN_FILE:
         self->secrets.admin_token_file = value;
         break;
+    case SYMBOLS_TOKEN_FILE:
+        self->secrets.symbols_token_file = value;
+        break;
     case WEBHOOK:
         self->secrets.webhook = checked_url(state, "--webhook", value);
         break;
@@ -148,7 +156,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     return 0;
 }
 
-static const struct argp_child children[] = {{&rules_argp}, {0}};
+static const struct argp_child children[] = {{&rules_argp}, {&names_argp}, {0}};
 
 static const struct argp argp = {
     option_list,
@@ -194,8 +202,8 @@ static char *public_address(const struct collect *self)
                : url;
 }
 
-static bool serve(struct collect *self, struct collector *collector, int listener,
-                  struct inquest_error *error)
+static bool serve(struct collect *self, struct collector *collector, const char *folder,
+                  int listener, struct inquest_error *error)
 {
     AUTO_FREE char *address = public_address(self);
     CLEANUP(webhook_stop) struct webhook webhook = {0};
@@ -207,7 +215,8 @@ static bool serve(struct collect *self, struct collector *collector, int listene
     sigaddset(&stopping, SIGINT);
     sigaddset(&stopping, SIGTERM);
     pthread_sigmask(SIG_BLOCK, &stopping, NULL);
-    if (!webhook_start(&webhook, collector, self->secrets.webhook, address ?: "", error) ||
+    if (!names_start(&self->names, folder, &collector->writer, error) ||
+        !webhook_start(&webhook, collector, self->secrets.webhook, address ?: "", error) ||
         !server_start(&server, collector, listener, &self->server, error))
         return false;
     if (!self->server.tls_cert && !address_is_loopback(&self->address))
@@ -221,7 +230,8 @@ static bool serve(struct collect *self, struct collector *collector, int listene
 
 static bool collect(struct collect *self, struct inquest_error *error)
 {
-    struct collector collector = {.max_report = (size_t)self->max_report << 20,
+    struct collector collector = {.names = &self->names,
+                                  .max_report = (size_t)self->max_report << 20,
                                   .lets_anyone_read = self->lets_anyone_read};
     AUTO_FREE char *own_folder = state_folder("collector");
     const char *folder = self->data ? self->data : own_folder;
@@ -238,7 +248,8 @@ static bool collect(struct collect *self, struct inquest_error *error)
     bool served =
         database_writer_open(&collector.writer, folder, self->retention, &self->rules, error) &&
         database_reader_open(&collector.reader, folder, error) &&
-        serve(self, &collector, take_fd(&listener), error);
+        serve(self, &collector, folder, take_fd(&listener), error);
+    names_stop(&self->names);
     database_reader_close(&collector.reader);
     database_writer_close(&collector.writer);
     return served;

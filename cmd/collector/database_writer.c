@@ -96,6 +96,7 @@ static void keep_report(struct database_writer *writer, int64_t occurrence, int6
 {
     database_run(&writer->database, "INSERT INTO reports VALUES (?, ?, ?, ?)",
                  VALUES(NUMBER(occurrence), NUMBER(group), NUMBER(time(NULL)), BLOB(new->body)));
+    waits_add(&writer->database, occurrence, &new->needed);
     trim_group(writer, group);
 }
 

@@ -8,4 +8,5 @@ EMBED(collector_schema, "schema.sql");
 EMBED(collector_schema_2, "schema_2.sql");
 EMBED(collector_query_schema, "query/schema.sql");
 EMBED(collector_bugs_schema, "bugs/schema.sql");
+EMBED(collector_names_schema, "names/schema.sql");
 EMBED(collector_style, "style.css");

@@ -32,15 +32,6 @@ bool intake_admit(struct request *request)
     return false;
 }
 
-static bool refuse(struct request *request, const struct inquest_error *error)
-{
-    unsigned status = error->kind == INQUEST_ERROR_SYSTEM  ? MHD_HTTP_SERVICE_UNAVAILABLE
-                      : error->kind == INQUEST_ERROR_LIMIT ? HTTP_TOO_LARGE
-                                                           : MHD_HTTP_BAD_REQUEST;
-
-    return request_fail(request, status, "%s", error->message);
-}
-
 static int64_t time_spooled(const struct request *request)
 {
     const char *header = request_header(request, AGE_HEADER);
@@ -59,11 +50,11 @@ static bool read_submission(struct request *request, struct submission *submissi
         if (!request_check_size(request, size) || !request_reserve(request, size))
             return false;
         if (!gzip_unpack(&request->body, &unpacked, &error))
-            return refuse(request, &error);
+            return request_refuse(request, &error);
     }
     return submission_init(submission, unpacked.data ? unpacked : request->body,
                            time_spooled(request), request->collector->writer.rules, &error) ||
-           refuse(request, &error);
+           request_refuse(request, &error);
 }
 
 void intake_receive(struct request *request)

@@ -13,6 +13,7 @@ static void prepare_for_regrouping(struct database *database)
     database_run_script(database, collector_schema_2);
     database_run_script(database, collector_query_schema);
     database_run_script(database, collector_bugs_schema);
+    database_run_script(database, collector_names_schema);
 }
 
 /* A file of version N has had the first N steps. A step that has been released never changes: add

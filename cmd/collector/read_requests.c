@@ -1,5 +1,6 @@
 #include "cmd/collector/read_requests.h"
 
+#include "cmd/collector/names/cores.h"
 #include "cmd/collector/pages/pages.h"
 #include "cmd/upload/provenance.h"
 #include "report/groups/old_reports.h"
@@ -161,6 +162,7 @@ void serve_group(struct request *request)
 
     AUTO_JSON json_object *group =
         database_reader_group(&request->collector->reader, request->hash_or_id, &query, &error);
+    cores_describe(request, group);
     if (!group)
         fail_to_find(request, "group", &error);
     else if (!json_get(group, "signature"))
@@ -193,6 +195,8 @@ void serve_report(struct request *request)
     AUTO_JSON json_object *occurrence =
         database_reader_report(&request->collector->reader, request->hash_or_id, &body, &error);
 
+    if (request->wants_page)
+        cores_describe(request, occurrence);
     if (occurrence && !body.size)
         request_fail(request, MHD_HTTP_GONE,
                      "report %s is no longer kept; it still counts in group %s",

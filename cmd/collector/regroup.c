@@ -61,6 +61,7 @@ static int64_t sign_again(struct database *database, const struct rules *rules, 
     if (!regroup_read_report(database, rules, occurrence, &submission))
         return 0;
     crash_row_update(database, occurrence, &submission);
+    waits_add(database, occurrence, &submission.needed);
     return placement_find(database, &submission).group;
 }
 

@@ -3,10 +3,12 @@
 #include "cmd/collector/pages/layout.h"
 #include "lib/base/array.h"
 
+#include <ctype.h>
 #include <malloc.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 
 /* Requests in progress may hold this many reports of the largest size, or LEAST_BUFFERED
  * bytes if that is more. A small report is never turned away: the number of connections bounds
@@ -31,7 +33,7 @@ struct request *request_create(struct collector *collector, struct MHD_Connectio
 
     if (!request)
         return NULL;
-    *request = (struct request){collector, connection};
+    *request = (struct request){collector, connection, .reply_file = -1};
     request->out = open_memstream(&request->reply.data, &request->reply.size);
     if (request->out)
         return request;
@@ -42,6 +44,7 @@ struct request *request_create(struct collector *collector, struct MHD_Connectio
 static void drop_body(struct request *request)
 {
     buffer_deinit(&request->body);
+    arrival_deinit(&request->arrival);
     request->collector->buffered -= request->reserved;
     request->body_room = request->reserved = 0;
 }
@@ -52,6 +55,7 @@ void request_destroy(struct request *request)
         return;
     drop_body(request);
     cleanup_file(&request->out);
+    cleanup_close(&request->reply_file);
     bool was_large = request->reply.size > LARGE_REPLY;
     buffer_deinit(&request->reply);
     free(request);
@@ -67,6 +71,23 @@ const char *request_header(const struct request *request, const char *name)
 const char *request_parameter(const struct request *request, const char *name)
 {
     return MHD_lookup_connection_value(request->connection, MHD_GET_ARGUMENT_KIND, name);
+}
+
+struct own_url request_own_url(const struct request *request)
+{
+    const char *host = request_header(request, "Host");
+    const char *forwarded = request_header(request, "X-Forwarded-Proto");
+    bool is_secure = (forwarded && strcasecmp(forwarded, "https") == 0) ||
+                     MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_PROTOCOL);
+    size_t length = 0;
+    struct own_url url;
+
+    while (host && host[length] &&
+           (isalnum((unsigned char)host[length]) || strchr(".-_:[]", host[length])))
+        length++;
+    snprintf(url.text, sizeof url.text, "http%s://%.260s", is_secure ? "s" : "",
+             length && !host[length] ? host : "HOST");
+    return url;
 }
 
 bool request_check_size(struct request *request, uint64_t size)
@@ -97,6 +118,10 @@ bool request_append(struct request *request, const char *data, size_t size)
 {
     struct buffer *body = &request->body;
 
+    if (request->arrival.store) {
+        return arrival_write(&request->arrival, data, size) ||
+               request_fail(request, MHD_HTTP_SERVICE_UNAVAILABLE, "cannot store the file: %m");
+    }
     if (!request_check_size(request, body->size + size) || !request_reserve(request, size))
         return false;
     if (body->size + size > request->body_room) {
@@ -133,6 +158,25 @@ void request_reply_buffer(struct request *request, unsigned status, const char *
     *reply = (struct buffer){0};
 }
 
+void request_reply_file(struct request *request, int fd)
+{
+    struct stat status = {0};
+
+    fstat(fd, &status);
+    request_reply_buffer(request, MHD_HTTP_OK, TYPE_BYTES,
+                         &(struct buffer){NULL, (size_t)status.st_size});
+    request->reply_file = fd;
+}
+
+bool request_refuse(struct request *request, const struct inquest_error *error)
+{
+    unsigned status = error->kind == INQUEST_ERROR_SYSTEM  ? MHD_HTTP_SERVICE_UNAVAILABLE
+                      : error->kind == INQUEST_ERROR_LIMIT ? HTTP_TOO_LARGE
+                                                           : MHD_HTTP_BAD_REQUEST;
+
+    return request_fail(request, status, "%s", error->message);
+}
+
 bool request_fail(struct request *request, unsigned status, const char *format, ...)
 {
     AUTO_JSON json_object *reply = json_object_new_object();
@@ -163,8 +207,14 @@ enum MHD_Result request_send(struct request *request)
     if (request->out && (fflush(request->out) != 0 || ferror(request->out)))
         return MHD_NO;
 
-    struct MHD_Response *response = MHD_create_response_from_buffer(
-        request->reply.size, request->reply.data, MHD_RESPMEM_PERSISTENT);
+    struct MHD_Response *response =
+        request->reply_file < 0
+            ? MHD_create_response_from_buffer(request->reply.size, request->reply.data,
+                                              MHD_RESPMEM_PERSISTENT)
+            : MHD_create_response_from_fd64(request->reply.size, request->reply_file);
+    /* The response closes the file. */
+    if (response)
+        request->reply_file = -1;
     bool whole =
         response && MHD_add_response_header(response, "Content-Type", request->content_type);
     for (size_t i = 0; whole && i < LENGTH(headers_of_every_reply); i++)

@@ -5,6 +5,7 @@
 
 #include <microhttpd.h>
 
+#define TYPE_BYTES "application/octet-stream"
 #define TYPE_HTML "text/html; charset=utf-8"
 #define TYPE_JSON "application/json"
 #define TYPE_TEXT "text/plain; charset=utf-8"
@@ -16,16 +17,19 @@ struct request {
     struct collector *collector;
     struct MHD_Connection *connection;
     const struct route *route;
-    char hash_or_id[ID_LENGTH + 1]; /* from the path */
-    bool wants_page;                /* errors are then HTML, not JSON */
+    char hash_or_id[ID_LENGTH + 1];                  /* from the path */
+    char rest_of_path[sizeof(build_id_string) + 32]; /* where a route takes any text */
+    bool wants_page;                                 /* errors are then HTML, not JSON */
 
     struct buffer body;
     size_t body_room, reserved;
+    struct arrival arrival; /* once begun, it gets the body */
 
     unsigned status; /* 0 until there is a reply */
     const char *content_type;
     struct buffer reply;
     FILE *out;
+    int reply_file;          /* if not -1, it is the reply, and `reply` has only its size */
     const char *header_name; /* of an extra header for this reply */
     char header_value[4096];
 };
@@ -36,6 +40,12 @@ void request_destroy(struct request *request);
 /* NULL if the request has none. */
 const char *request_header(const struct request *request, const char *name);
 const char *request_parameter(const struct request *request, const char *name);
+
+/* The collector's address as this client reached it, with no path. It is safe to put in a shell's
+ * command. */
+struct own_url {
+    char text[288];
+} request_own_url(const struct request *request);
 
 /* These fail the request if it is too large, or the collector too busy. What is reserved
  * stays so until the reply has been sent. */
@@ -49,6 +59,10 @@ void request_reply_json(struct request *request, unsigned status, json_object *o
 /* Takes over the buffer. */
 void request_reply_buffer(struct request *request, unsigned status, const char *content_type,
                           struct buffer *reply);
+/* Takes over the descriptor. */
+void request_reply_file(struct request *request, int fd);
+/* Fails it with the status that says who is to blame for the error. Returns false. */
+bool request_refuse(struct request *request, const struct inquest_error *error);
 /* Returns false. */
 bool request_fail(struct request *request, unsigned status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

@@ -3,6 +3,9 @@
 #include "cmd/collector/change_requests.h"
 #include "cmd/collector/intake.h"
 #include "cmd/collector/monitoring.h"
+#include "cmd/collector/names/cores.h"
+#include "cmd/collector/names/pages.h"
+#include "cmd/collector/names/symbol_requests.h"
 #include "cmd/collector/pages/layout.h"
 #include "cmd/collector/read_requests.h"
 #include "cmd/upload/protocol.h"
@@ -34,6 +37,13 @@ static const struct route routes[] = {
     {"POST", "/groups/", HASH_LENGTH, RIGHT_CHANGE, true, change_group, change_admit},
     {"POST", "/reports", 0, RIGHT_CHANGE, true, delete_reports, change_admit},
     {"POST", "/reports/", ID_LENGTH, RIGHT_CHANGE, true, delete_reports, change_admit},
+    {"GET", SYMBOLS_PATH, ANY_TEXT, RIGHT_SEND_SYMBOLS, false, serve_symbols_held},
+    {"PUT", SYMBOLS_PATH, ANY_TEXT, RIGHT_SEND_SYMBOLS, false, symbols_receive, symbols_admit},
+    {"GET", DEBUGINFOD_PATH, ANY_TEXT, RIGHT_READ, false, serve_debuginfod},
+    {"GET", "/api/v1/builds", 0, RIGHT_READ, false, serve_missing_builds},
+    {"GET", BUILDS_URL, 0, RIGHT_READ, true, serve_missing_builds},
+    {"GET", CORES_PATH, ID_LENGTH, RIGHT_READ, false, serve_core},
+    {"PUT", CORES_PATH, ID_LENGTH, RIGHT_SUBMIT, false, core_receive, core_admit},
     {"GET", STYLE_URL, 0, RIGHT_NONE, false, serve_style},
     {"GET", "/favicon.ico", 0, RIGHT_NONE, false, serve_icon},
     {"GET", "/healthz", 0, RIGHT_NONE, false, monitoring_health},
@@ -43,7 +53,7 @@ static const struct route routes[] = {
 static bool has_path(const struct route *route, const char *path)
 {
     return strncmp(path, route->path, strlen(route->path)) == 0 &&
-           is_hex(path + strlen(route->path), route->hex_digits);
+           (route->hex_digits == ANY_TEXT || is_hex(path + strlen(route->path), route->hex_digits));
 }
 
 /* With a `method` of NULL, the path's first route. */
@@ -83,6 +93,10 @@ bool route_choose(struct request *request, const char *method, const char *path)
         return request_fail(request, MHD_HTTP_NOT_FOUND, "there is nothing at this address");
     if (!route)
         return refuse_method(request, path);
-    memcpy(request->hash_or_id, path + strlen(route->path), route->hex_digits);
+    if (route->hex_digits == ANY_TEXT)
+        snprintf(request->rest_of_path, sizeof request->rest_of_path, "%s",
+                 path + strlen(route->path));
+    else
+        memcpy(request->hash_or_id, path + strlen(route->path), route->hex_digits);
     return !route->admit || route->admit(request);
 }

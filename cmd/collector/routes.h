@@ -3,10 +3,12 @@
 
 #include "cmd/collector/access.h"
 
+#define ANY_TEXT SIZE_MAX
+
 struct route {
     const char *method; /* GET stands for HEAD too */
     const char *path;
-    size_t hex_digits; /* that follow the path */
+    size_t hex_digits; /* that follow the path; or ANY_TEXT */
     enum right right;
     bool is_page;
     void (*serve)(struct request *request);

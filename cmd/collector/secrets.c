@@ -39,9 +39,9 @@ static bool check_tokens(const struct collector *collector, bool is_public,
                          struct inquest_error *error)
 {
     const char *submit = collector->submit_token.text, *read = collector->read_token.text,
-               *admin = collector->admin_token.text;
+               *admin = collector->admin_token.text, *symbols = collector->symbols_token.text;
 
-    if (!*submit != !*read || ((is_public || *admin) && !*read))
+    if (!*submit != !*read || ((is_public || *admin || *symbols) && !*read))
         return error_set(error, INQUEST_ERROR_SYSTEM,
                          "%s needs two tokens: give --submit-token-file and --read-token-file",
                          is_public ? "listening beyond loopback" : "a collector with a token");
@@ -53,7 +53,8 @@ static bool check_tokens(const struct collector *collector, bool is_public,
                          "the admin token must differ from the others, since it deletes reports");
     if (is_public &&
         (strlen(submit) < SHORTEST_PUBLIC_TOKEN || strlen(read) < SHORTEST_PUBLIC_TOKEN ||
-         (*admin && strlen(admin) < SHORTEST_PUBLIC_TOKEN)))
+         (*admin && strlen(admin) < SHORTEST_PUBLIC_TOKEN) ||
+         (*symbols && strlen(symbols) < SHORTEST_PUBLIC_TOKEN)))
         return error_set(error, INQUEST_ERROR_SYSTEM,
                          "beyond loopback a token needs at least %d characters; "
                          "'openssl rand -hex 16' makes one",
@@ -98,5 +99,7 @@ bool secrets_read(struct secrets *secrets, struct collector *collector,
                        "read-token", error) &&
            read_secret(&collector->admin_token, secrets->admin_token_file, ADMIN_TOKEN_VARIABLE,
                        "admin-token", error) &&
+           read_secret(&collector->symbols_token, secrets->symbols_token_file,
+                       SYMBOLS_TOKEN_VARIABLE, "symbols-token", error) &&
            check_tokens(collector, is_public, error) && read_webhook(secrets, error);
 }

@@ -10,10 +10,11 @@
 #define SUBMIT_TOKEN_VARIABLE "INQUEST_SUBMIT_TOKEN"
 #define READ_TOKEN_VARIABLE "INQUEST_READ_TOKEN"
 #define ADMIN_TOKEN_VARIABLE "INQUEST_ADMIN_TOKEN"
+#define SYMBOLS_TOKEN_VARIABLE "INQUEST_SYMBOLS_TOKEN"
 #define WEBHOOK_VARIABLE "INQUEST_WEBHOOK_URL"
 
 struct secrets {
-    const char *submit_token_file, *read_token_file, *admin_token_file;
+    const char *submit_token_file, *read_token_file, *admin_token_file, *symbols_token_file;
     const char *webhook; /* NULL if there is none */
 
     /* What secrets_read() may make `webhook` and the server's options point to. */

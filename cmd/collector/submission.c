@@ -117,6 +117,7 @@ static void summarize(struct submission *self, json_object *report, int64_t sent
     labels_format(json_get(report, "labels"), "\n", &self->labels);
     self->lacks_names = signature_lacks_names(signature);
     keep_signature(self, signature);
+    needed_builds_read(&self->needed, report);
     self->time = provenance_time(report, sent);
     self->count = 1 + json_get_number(report, "repeats");
 }
@@ -135,7 +136,7 @@ static bool tally_thread(void *context, json_object *report, json_object *thread
     return report_needs_thread(report, thread);
 }
 
-static bool pack(const struct buffer *json, struct buffer *body)
+bool body_pack(const struct buffer *json, struct buffer *body)
 {
     size_t room = ZSTD_compressBound(json->size);
 
@@ -178,7 +179,7 @@ bool submission_init(struct submission *submission, struct buffer json, int64_t 
 {
     json = without_byte_order_mark(json);
     return submission_read(submission, json, sent, rules, error) &&
-           (pack(&json, &submission->body) || error_no_memory(error));
+           (body_pack(&json, &submission->body) || error_no_memory(error));
 }
 
 void submission_deinit(struct submission *submission)

@@ -1,6 +1,7 @@
 /* What the database keeps of a report that has been sent in. */
 #pragma once
 
+#include "cmd/collector/names/waits.h"
 #include "cmd/collector/query/keywords.h"
 #include "lib/base/buffer.h"
 #include "report/groups/outline.h"
@@ -18,6 +19,7 @@ struct submission {
     char signature[4096];                  /* as JSON */
     char other_hashes[2][HASH_LENGTH + 1]; /* that it has had, or that its host gave it */
     struct outline outline;
+    struct needed_builds needed;
     bool is_old, lacks_names;
     int64_t time, count, richness;
     struct buffer body; /* compressed */
@@ -35,6 +37,7 @@ void submission_deinit(struct submission *submission);
 /* Is any of its frames only an offset, such as svc+0x1149? */
 bool signature_lacks_names(json_object *signature);
 
+bool body_pack(const struct buffer *json, struct buffer *body);
 /* A body's JSON again. */
 size_t body_unpacked_size(const struct buffer *body);
 bool body_unpack(const struct buffer *body, struct buffer *json, struct inquest_error *error);

@@ -31,6 +31,7 @@ static const struct setting {
     {FIELD(with_arguments), KIND_FLAG},
     {FIELD(values), KIND_VALUES},
     {FIELD(with_values), KIND_FLAG},
+    {FIELD(send_cores), KIND_FLAG},
     {FIELD(spool_mib), KIND_NUMBER, 512, 1, MOST},
     {FIELD(reports_per_hour), KIND_NUMBER, 5, 1, MOST},
     {FIELD(count_seconds), KIND_NUMBER, 60, 1, 3600},

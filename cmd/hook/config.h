@@ -18,7 +18,7 @@ struct config {
     config_text url, token_file, ca_file, client_cert, client_key, search, rules, labels;
     config_text runtime_folder;
     enum values_scope values;
-    bool with_arguments, with_values;
+    bool with_arguments, with_values, send_cores;
     unsigned reports_per_hour, count_seconds;
     unsigned spool_mib, reports_mib, cores_mib;
     unsigned analyses, analysis_seconds, analysis_mib;

@@ -53,7 +53,7 @@ void hook_start_examination(const struct hook *hook, struct crash *crash,
                                 config->analysis_seconds,
                                 config->analysis_mib,
                                 hook->folder,
-                                config->cores_mib,
+                                config->cores_mib || config->send_cores,
                                 config->values,
                                 hook->is_verbose};
 
@@ -106,6 +106,7 @@ static bool add_to_own_spool(const struct hook *hook, json_object *report,
         spool.text,
         config->spool_mib,
         {config->with_arguments, config->with_values, .set_labels = config->labels},
+        .core = hook->upload.core,
         .only_spools = true};
     struct stat status;
 
@@ -148,10 +149,19 @@ static void keep_slim_core(const struct hook *hook, const struct examiner_result
     struct store_section section = {"cores", "core", hook->config.cores_mib};
     struct inquest_error error;
 
-    if (result->slim.size)
+    if (result->slim.size && section.limit_mib)
         complain_unless(store_add(hook->folder, &section, result->report, result->slim.data,
                                   result->slim.size, &error),
                         &error);
+}
+
+static bool publish_with_core(struct hook *hook, const struct examiner_result *result,
+                              struct inquest_error *error)
+{
+    hook->upload.core = hook->config.send_cores && result->slim.size ? &result->slim : NULL;
+    bool ok = publish(hook, result->report, error);
+    hook->upload.core = NULL;
+    return ok;
 }
 
 bool hook_record(struct hook *hook, struct state *state, struct examiner_result *result)
@@ -161,7 +171,7 @@ bool hook_record(struct hook *hook, struct state *state, struct examiner_result 
 
     if (!storm_admit(state, result->report, hook->config.reports_per_hour,
                      hook->config.count_seconds, &counted, &error) ||
-        (!counted && !publish(hook, result->report, &error)) || !state_save(state, &error))
+        (!counted && !publish_with_core(hook, result, &error)) || !state_save(state, &error))
         return complain_unless(false, &error);
     if (!counted)
         keep_slim_core(hook, result);

@@ -121,29 +121,36 @@ static bool allow_listed_calls(scmp_filter_ctx filter)
 }
 
 /* seccomp cannot see openat2's flags, so Landlock forbids writing, if the kernel has it. */
-static void forbid_writing(void)
+static void restrict_files(const char *const *readable_folders)
 {
     enum { TRUNCATE = 1 << 14, VERSION_WITH_TRUNCATE = 3 };
+    const uint64_t reading =
+        readable_folders ? LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR : 0;
     long version = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
-    struct landlock_ruleset_attr rules = {LANDLOCK_ACCESS_FS_WRITE_FILE |
+    struct landlock_ruleset_attr rules = {reading | LANDLOCK_ACCESS_FS_WRITE_FILE |
                                           LANDLOCK_ACCESS_FS_MAKE_REG |
                                           (version >= VERSION_WITH_TRUNCATE ? TRUNCATE : 0)};
     AUTO_CLOSE int ruleset = (int)syscall(SYS_landlock_create_ruleset, &rules, sizeof rules, 0);
 
+    for (; ruleset >= 0 && readable_folders && *readable_folders; readable_folders++) {
+        AUTO_CLOSE int folder = open(*readable_folders, O_PATH | O_DIRECTORY | O_CLOEXEC);
+        syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH,
+                &(struct landlock_path_beneath_attr){reading, folder}, 0);
+    }
     if (ruleset >= 0 && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0)
         syscall(SYS_landlock_restrict_self, ruleset, 0);
 }
 
-static bool filter_calls(bool with_openat2)
+static bool filter_calls(const struct sandbox *sandbox)
 {
     /* With ENOSYS, libc falls back from clone3, whose flags a filter cannot see, to clone. */
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));
 
-    forbid_writing();
-    bool ok =
-        filter && allow_listed_calls(filter) && allow_by_arguments(filter) &&
-        (!with_openat2 || seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(openat2), 0) == 0) &&
-        seccomp_load(filter) == 0;
+    restrict_files(sandbox->readable_folders);
+    bool ok = filter && allow_listed_calls(filter) && allow_by_arguments(filter) &&
+              (!sandbox->with_openat2 ||
+               seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(openat2), 0) == 0) &&
+              seccomp_load(filter) == 0;
     seccomp_release(filter);
     return ok;
 }
@@ -162,7 +169,7 @@ bool sandbox_enter(const struct sandbox *sandbox, struct inquest_error *error)
     /* These come after the change of identity, which resets both. */
     else if (prctl(PR_SET_DUMPABLE, 0) != 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) != 0)
         step = "forbid its own core dump";
-    else if (!filter_calls(sandbox->with_openat2))
+    else if (!filter_calls(sandbox))
         step = "load its seccomp filter";
     return !step || error_set(error, INQUEST_ERROR_SYSTEM, "the sandbox cannot %s: %m", step);
 }

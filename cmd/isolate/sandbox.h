@@ -17,6 +17,9 @@ struct sandbox {
     int root;               /* a folder that becomes "/", or -1 */
     unsigned cpu_seconds, memory_mib;
     bool with_openat2; /* allows that call, which a sysroot or a search folder needs */
+    /* If not NULL, it can read files only under these, where the kernel has Landlock. The list ends
+     * with NULL. */
+    const char *const *readable_folders;
 };
 
 /* Only root can take another identity or root; anyone else keeps their own. */

@@ -9,11 +9,13 @@
 #include "report/groups/old_reports.h"
 #include "report/json_read.h"
 
+#include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 
 enum {
     /* A smaller body takes a round trip or two either way, and any server can read it plain. */
@@ -113,7 +115,6 @@ bool connection_init(struct connection *connection, const char *url,
     if (!destination_init(&connection->destination, url, error))
         return false;
     /* Redirects stay off: neither a report nor a token goes anywhere but where it was meant to. */
-    curl_easy_setopt(curl, CURLOPT_CURLU, connection->destination.endpoint);
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "inquest/" INQUEST_VERSION);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, timeout);
 #if CURL_AT_LEAST_VERSION(7, 87, 0)
@@ -169,6 +170,12 @@ __attribute__((format(printf, 2, 3))) static bool add_header(struct curl_slist *
     return longer;
 }
 
+static bool add_token_header(const struct connection *connection, struct curl_slist **headers)
+{
+    return !*connection->token.text ||
+           add_header(headers, "Authorization: Bearer %s", connection->token.text);
+}
+
 static bool add_protocol_headers(const struct connection *connection, struct curl_slist **headers,
                                  time_t spooled)
 {
@@ -180,8 +187,23 @@ static bool add_protocol_headers(const struct connection *connection, struct cur
                           connection->destination.sentry_key);
     return add_header(headers, "Content-Type: application/json") &&
            add_header(headers, AGE_HEADER ": %lld", (long long)MAX(time(NULL) - spooled, 0)) &&
-           (!*connection->token.text ||
-            add_header(headers, "Authorization: Bearer %s", connection->token.text));
+           add_token_header(connection, headers);
+}
+
+static struct attempt perform(struct connection *connection, CURLU *url, struct curl_slist *headers,
+                              uint64_t size)
+{
+    curl_easy_setopt(connection->curl, CURLOPT_CURLU, url);
+    curl_easy_setopt(connection->curl, CURLOPT_HTTPHEADER, headers);
+    *connection->response = *connection->failure = '\0';
+    connection->stall.allowed = connection->timeout + (long)(size / STORED_PER_SECOND);
+    connection->stall.sent = -1;
+
+    CURLcode result = curl_easy_perform(connection->curl);
+    if (result == CURLE_ABORTED_BY_CALLBACK)
+        snprintf(connection->failure, sizeof connection->failure, "no answer for %ld s",
+                 connection->stall.allowed);
+    return response_judge(connection, result);
 }
 
 static struct attempt post(struct connection *connection, const struct buffer *body, bool gzip,
@@ -197,18 +219,10 @@ static struct attempt post(struct connection *connection, const struct buffer *b
         error_no_memory(&unsent.error);
         return unsent;
     }
-    curl_easy_setopt(connection->curl, CURLOPT_HTTPHEADER, headers);
+    curl_easy_setopt(connection->curl, CURLOPT_UPLOAD, 0L);
     curl_easy_setopt(connection->curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)sent->size);
     curl_easy_setopt(connection->curl, CURLOPT_POSTFIELDS, sent->data);
-    *connection->response = *connection->failure = '\0';
-    connection->stall.allowed = connection->timeout + (long)(body->size / STORED_PER_SECOND);
-    connection->stall.sent = -1;
-
-    CURLcode result = curl_easy_perform(connection->curl);
-    if (result == CURLE_ABORTED_BY_CALLBACK)
-        snprintf(connection->failure, sizeof connection->failure, "no answer for %ld s",
-                 connection->stall.allowed);
-    return response_judge(connection, result);
+    return perform(connection, connection->destination.endpoint, headers, body->size);
 }
 
 static struct attempt post_gzipped_or_plain(struct connection *connection,
@@ -241,4 +255,28 @@ struct attempt connection_post(struct connection *connection, const struct buffe
     failed.outcome =
         failed.error.kind == INQUEST_ERROR_SYSTEM ? OUTCOME_TRY_AGAIN : OUTCOME_REFUSED;
     return failed;
+}
+
+struct attempt connection_exchange(struct connection *connection, const char *path, const char *id,
+                                   int fd)
+{
+    CLEANUP(cleanup_url) CURLU *url = destination_api_url(&connection->destination, path);
+    CLEANUP(cleanup_headers) struct curl_slist *headers = NULL;
+    AUTO_FILE FILE *file = fd < 0 ? NULL : fdopen(fcntl(fd, F_DUPFD_CLOEXEC, 0), "r");
+    struct attempt unsent = {OUTCOME_TRY_AGAIN};
+    struct stat status = {0};
+
+    if (!url || !add_token_header(connection, &headers) ||
+        (fd >= 0 && (!file || fstat(fd, &status) != 0 || fseeko(file, 0, SEEK_SET) != 0 ||
+                     !add_header(&headers, "Content-Type: application/octet-stream") ||
+                     !add_header(&headers, "Expect: 100-continue")))) {
+        error_set(&unsent.error, INQUEST_ERROR_SYSTEM, "cannot make the request: %m");
+        return unsent;
+    }
+    connection->report_id = id;
+    curl_easy_setopt(connection->curl, CURLOPT_POSTFIELDS, NULL);
+    curl_easy_setopt(connection->curl, CURLOPT_UPLOAD, (long)(file != NULL));
+    curl_easy_setopt(connection->curl, CURLOPT_READDATA, file);
+    curl_easy_setopt(connection->curl, CURLOPT_INFILESIZE_LARGE, (curl_off_t)status.st_size);
+    return perform(connection, url, headers, (uint64_t)status.st_size);
 }

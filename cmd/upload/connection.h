@@ -1,4 +1,5 @@
-/* POSTs one report at a time, over a connection that is kept. Only helper programs link this. */
+/* Sends one report or file at a time, over a connection that is kept. Only helper programs link
+ * this. */
 #pragma once
 
 #include "cmd/upload/credential_mask.h"
@@ -53,3 +54,8 @@ void connection_deinit(struct connection *connection);
 
 struct attempt connection_post(struct connection *connection, const struct buffer *report,
                                const char *id, time_t spooled);
+
+/* GETs a path of the collector's API, or with an `fd` PUTs that file there. The answer must name
+ * `id`, and is left in `response`. The collector may answer before it has been sent the file. */
+struct attempt connection_exchange(struct connection *connection, const char *path, const char *id,
+                                   int fd);

@@ -89,3 +89,38 @@ void destination_deinit(struct destination *destination)
     free(destination->sentry_key);
     curl_free(destination->shown);
 }
+
+static const char *find_reports_path(const char *path)
+{
+    const char *found = path ? strstr(path, REPORTS_PATH) : NULL;
+
+    return found && strcmp(found, REPORTS_PATH) == 0 ? found : NULL;
+}
+
+bool destination_is_collector(const struct destination *destination)
+{
+    AUTO_CURL_TEXT char *path = url_part(destination->endpoint, CURLUPART_PATH, 0);
+
+    return find_reports_path(path);
+}
+
+CURLU *destination_api_url(const struct destination *destination, const char *path)
+{
+    AUTO_CURL_TEXT char *given = url_part(destination->endpoint, CURLUPART_PATH, 0);
+    char *whole;
+
+    if (!given)
+        return NULL;
+    const char *end = find_reports_path(given) ?: strchr(given, '\0');
+    while (end > given && end[-1] == '/')
+        end--;
+    if (asprintf(&whole, "%.*s%s", (int)(end - given), given, path) < 0)
+        return NULL;
+    CURLU *url = curl_url_dup(destination->endpoint);
+    if (url && curl_url_set(url, CURLUPART_PATH, whole, 0) != CURLUE_OK) {
+        curl_url_cleanup(url);
+        url = NULL;
+    }
+    free(whole);
+    return url;
+}

@@ -21,6 +21,11 @@ bool destination_init(struct destination *destination, const char *url,
                       struct inquest_error *error);
 void destination_deinit(struct destination *destination);
 
+/* Is it inquest's own collector, perhaps under a prefix? */
+bool destination_is_collector(const struct destination *destination);
+/* Another path of that collector, for curl_url_cleanup(). NULL when out of memory. */
+CURLU *destination_api_url(const struct destination *destination, const char *path);
+
 static inline void cleanup_curl_text(char **text)
 {
     curl_free(*text);

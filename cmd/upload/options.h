@@ -1,6 +1,7 @@
 /* The options of the commands that upload. */
 #pragma once
 
+#include "lib/base/buffer.h"
 #include "lib/inquest.h"
 #include "report/labels.h"
 #include "report/shareable.h"
@@ -15,8 +16,9 @@ struct upload_options {
     const char *spool_folder;
     unsigned spool_limit; /* in MiB */
     struct share_options share;
-    bool *has_lost_reports; /* shared with the processes that the command forks */
-    bool only_spools;       /* another process sends the reports */
+    const struct buffer *core; /* a slim one, to send with the next report; may be NULL */
+    bool *has_lost_reports;    /* shared with the processes that the command forks */
+    bool only_spools;          /* another process sends the reports */
     const char *token_file, *ca_file, *client_cert, *client_key;
     struct label_text labels; /* what share.labels points to */
 };

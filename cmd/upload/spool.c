@@ -3,6 +3,7 @@
 #include "cmd/common/state_folder.h"
 #include "cmd/upload/body.h"
 #include "cmd/upload/protocol.h"
+#include "cmd/upload/spool_cores.h"
 #include "cmd/upload/spool_quota.h"
 #include "lib/base/clock.h"
 #include "lib/base/error.h"
@@ -232,6 +233,7 @@ void claim_deinit(struct claim *claim)
 
 bool spool_remove(const struct spool *spool, const struct spool_entry *entry)
 {
+    spool_remove_core(spool, entry);
     if (unlink(path_in(spool, true, entry->name, "").text) == 0)
         unlink(path_in(spool, true, entry->name, ".reason").text);
     return entry->refused || unlink(waiting_path(spool, entry).text) == 0 || errno == ENOENT;

@@ -4,6 +4,7 @@
  * SPOOL/VERSION-DESTINATION/ holds:
  *   [UID.]NAME                   a waiting report; it never changes, and its uploader locks it
  *   refused/NAME, NAME.reason    a report that the collector will never take, and why
+ *   cores/                       see spool_cores.h
  *   .usage, .not-before          one number each; losing them loses no report
  * where NAME is SIGNATURE-ID-CHECKSUM.json, and UID is the crashed process's user.
  */

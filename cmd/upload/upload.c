@@ -3,6 +3,7 @@
 #include "cmd/common/messages.h"
 #include "cmd/isolate/helper_program.h"
 #include "cmd/upload/options.h"
+#include "cmd/upload/spool_cores.h"
 #include "cmd/upload/spool_quota.h"
 #include "lib/base/clock.h"
 
@@ -55,8 +56,11 @@ bool upload_add_to_spool(const struct upload_options *options, json_object *repo
 {
     CLEANUP(spool_deinit) struct spool spool;
 
-    return spool_init(&spool, options->spool_folder, options->url, options->spool_limit, error) &&
-           spool_add(&spool, report, options->share, error) &&
+    if (!spool_init(&spool, options->spool_folder, options->url, options->spool_limit, error))
+        return false;
+    if (options->core)
+        complain_unless(spool_add_core(&spool, report, options->core, error), error);
+    return spool_add(&spool, report, options->share, error) &&
            (!spool.is_over_limit || spool_quota_enforce(&spool, send_to_make_room(options), error));
 }
 

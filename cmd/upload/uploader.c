@@ -1,6 +1,8 @@
 #include "cmd/upload/uploader.h"
 
 #include "cmd/common/messages.h"
+#include "cmd/upload/protocol.h"
+#include "cmd/upload/spool_cores.h"
 #include "lib/base/clock.h"
 #include "lib/base/error.h"
 
@@ -81,6 +83,25 @@ static void set_aside(struct round *round, const struct spool_entry *entry, cons
     restart_retry_time(round);
 }
 
+/* While the core may yet get through, its report stays in the spool: sending that again is
+ * harmless. Nothing but inquest's own collector is sent a core. */
+static void send_core(const struct uploader *uploader, const struct spool_entry *entry,
+                      struct attempt *attempt)
+{
+    enum { PATIENCE_SECONDS = 86400 };
+    AUTO_CLOSE int core = spool_open_core(uploader->spool, entry);
+    char path[sizeof CORES_PATH + ID_LENGTH];
+
+    if (core < 0 || !destination_is_collector(&uploader->connection->destination))
+        return;
+    snprintf(path, sizeof path, CORES_PATH "%s", entry->id);
+    struct attempt put = connection_exchange(uploader->connection, path, entry->id, core);
+    if (put.outcome == OUTCOME_TRY_AGAIN && time(NULL) < entry->spooled.tv_sec + PATIENCE_SECONDS)
+        *attempt = put;
+    else if (put.outcome != OUTCOME_SENT)
+        complain("the core of report %s was not taken: %s", entry->id, put.error.message);
+}
+
 /* The claim ends with the attempt, so that an uploader that is pausing holds nothing up. */
 static enum claim_result try_entry(struct round *round, const struct spool_entry *entry,
                                    struct attempt *attempt)
@@ -94,6 +115,8 @@ static enum claim_result try_entry(struct round *round, const struct spool_entry
             connection_post(uploader->connection, &claim.json, entry->id, entry->spooled.tv_sec);
     else
         attempt->outcome = result == CLAIM_DAMAGED ? OUTCOME_REFUSED : OUTCOME_TRY_AGAIN;
+    if (attempt->outcome == OUTCOME_SENT)
+        send_core(uploader, entry, attempt);
     if (attempt->hold > 0)
         spool_hold(uploader->spool, attempt->hold);
     if (attempt->outcome == OUTCOME_SENT) {

@@ -37,7 +37,7 @@ class NamedLater:
 
     def fault_of(self, name, core):
         whole = fault_of(core, self.program)
-        live.run("eu-strip", self.program, "-o", "stripped")
+        live.run("llvm-strip", self.program, "-o", "stripped")
         inquest("analyze", "--json", core, "--executable", "stripped", "-o", "stored.json")
         steps = steps_of(fault_of("stored.json", self.program))
         if strays := steps - steps_of(whole) - {(*step[:2], True) for step in steps_of(whole)}:

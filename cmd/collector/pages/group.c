@@ -1,3 +1,4 @@
+#include "cmd/collector/names/pages.h"
 #include "cmd/collector/pages/layout.h"
 #include "cmd/collector/pages/pages.h"
 #include "cmd/collector/pages/plot.h"
@@ -99,6 +100,7 @@ void page_write_group(FILE *out, json_object *group, const struct partial_report
             layout_write_report(out, example);
             markup(out, "</section>\n");
         }
+        page_write_cores(out, json_get(group, "cores"));
         markup(out, "<div class=\"columns\">");
         write_hits(out, group, false);
         write_hits(out, group, true);

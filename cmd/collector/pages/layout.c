@@ -1,6 +1,7 @@
 #include "cmd/collector/pages/layout.h"
 
 #include "cmd/collector/embedded.h"
+#include "cmd/collector/names/pages.h"
 #include "report/json_read.h"
 
 #include <ctype.h>
@@ -12,7 +13,8 @@ void layout_begin(FILE *out, const char *title, const struct list_query *query)
 {
     html_begin_page(out, title, STYLE_URL);
     markup(out,
-           "<header><a class=\"brand\" href=\"/\">inquest</a><form action=\"/\" role=\"search\">"
+           "<header><a class=\"brand\" href=\"/\">inquest</a>"
+           "<a href=\"" BUILDS_URL "\">Missing files</a><form action=\"/\" role=\"search\">"
            "<input type=\"search\" name=\"q\" value=\"%s\" aria-label=\"Search\" "
            "placeholder=\"Function, program, host, version or id\">",
            query ? query->search : "");

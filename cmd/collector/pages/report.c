@@ -1,3 +1,4 @@
+#include "cmd/collector/names/pages.h"
 #include "cmd/collector/pages/layout.h"
 #include "cmd/collector/pages/pages.h"
 #include "cmd/upload/protocol.h"
@@ -25,5 +26,6 @@ void page_write_report(FILE *out, json_object *occurrence, const struct partial_
     markup(out, "</dl>\n");
     layout_write_report(out, report);
     markup(out, "</section>\n");
+    page_write_cores(out, json_get(occurrence, "cores"));
     html_end_page(out);
 }

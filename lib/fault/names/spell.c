@@ -266,8 +266,11 @@ bool spell_load(struct spelling *spelling, const struct term *load, int wants,
     enum holding holding = history_load_holds(history, load);
     const struct cell *cell =
         replay_cell(&history->replay, load->left->base, load->left->offset, load->size, STILL_HELD);
-    out->is_current &= holding == HOLDING_YES ||
-                       (holding == HOLDING_UNKNOWN && cell && cell->from <= load->moment);
+    /* In a process of which little is known, nothing would show another thread's later write. */
+    bool is_undisturbed =
+        history->replay.tracer->knows_all_mappings || load->left->base == history->entry_sp;
+    out->is_current &= holding == HOLDING_YES || (holding == HOLDING_UNKNOWN && is_undisturbed &&
+                                                  cell && cell->from <= load->moment);
     return true;
 }
 

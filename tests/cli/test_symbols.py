@@ -1,0 +1,260 @@
+"""`inquest symbols`, the collector's store of files, and the names that reports gain from it."""
+import json
+import os
+import shutil
+import sqlite3
+import tarfile
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from support import fleet, live, samples
+from support.collector import Collector, eventually
+from support.fleet import TITLE, is_idle, send, stored, titles, trail
+from support.program import BUILD, analyze, inquest, names
+
+
+@pytest.fixture(scope="module")
+def releases(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("releases")
+    return fleet.Release(folder, 1), fleet.Release(folder, 2)
+
+
+@pytest.fixture
+def collector(tmp_path):
+    with Collector(tmp_path / "data") as running:
+        yield running
+
+
+def kept(collector):
+    return sorted(path.name for path in (collector.data / "symbols").iterdir() if path.name != "found")
+
+
+def lacks(collector, release):
+    return [build["lacks"] for build in collector.get("/api/v1/builds").json["builds"]
+            if build["build_id"] == release.id]
+
+
+def put(collector, build_id, body):
+    return collector.request("PUT", f"/api/v1/symbols/{build_id}", body)
+
+
+def test_two_releases_join_in_one_named_group(collector, releases):
+    first, second = releases
+    assert "sent 2 files; the collector had 0" in send(collector, first.files)
+    collector.add(first.report(1), second.report(2))
+    eventually(lambda: (TITLE, 1) in titles(collector))
+    unnamed = second.report(2)["signature"]["hash"]
+
+    assert (lacks(collector, first), lacks(collector, second)) == ([], [["debug-file", "binary"]])
+    page = collector.get("/builds").text
+    assert second.id in page and first.id not in page and f"inquest symbols --to {collector.url} " in page
+
+    assert "sent 2 files; the collector had 2" in send(collector, first.files, second.files)
+    eventually(lambda: titles(collector) == [(TITLE, 2)])
+    report = stored(collector, 2)
+    assert names(report["threads"][0])[:3] == ["price_of", "line_total", "main"]
+    assert [step.split()[0] for step in trail(report)] == ["goods", "line->item"]
+    assert report["crash"]["summary"].startswith("It read goods->price, but goods is null.")
+    assert report["host"] == {"name": "web-1"} and lacks(collector, second) == []
+    assert len(collector.groups("q=line_total")) == 1
+    assert collector.get(f"/groups/{unnamed}").headers["Location"].endswith(report["signature"]["hash"])
+    assert collector.post(second.report(2)).json["status"] == "duplicate"
+
+
+def test_the_binary_adds_the_trail_to_what_the_debug_file_named(collector, releases):
+    collector.add(releases[0].report(1))
+    send(collector, releases[0].debug)
+    eventually(lambda: titles(collector) == [(TITLE, 1)])
+    assert trail(stored(collector, 1)) == [] and lacks(collector, releases[0]) == [["binary"]]
+
+    send(collector, releases[0].binary)
+    eventually(lambda: trail(stored(collector, 1)))
+
+
+def test_a_program_that_was_built_without_dwarf(collector):
+    release = fleet.Release(".", 3, "-O0")
+    collector.add(release.report(1))
+    send(collector, release.files)
+    eventually(lambda: titles(collector) == [(TITLE, 1)])
+
+
+def test_a_dwz_file_is_found_by_its_link_or_asked_for(collector, releases):
+    first, second = (Path(shutil.copy(release.whole, f"release{i}")).resolve() for i, release in enumerate(releases))
+    Path("shared").mkdir()
+    live.run("dwz", "-m", "shared/alt.debug", "-M", "shared/alt.debug", first, second)
+    alt = fleet.build_id("shared/alt.debug")
+    Path("shared").rename("hidden")
+    collector.add(releases[0].report(1))
+
+    assert f"needs the dwz file with build-id {alt}" in send(collector, first)
+    eventually(lambda: lacks(collector, releases[0]) == [["dwz-file"]])
+    assert alt in collector.get("/builds").text
+
+    Path("hidden").rename("shared")
+    assert "needs the dwz" not in send(collector, first)
+    eventually(lambda: trail(stored(collector, 1)) and lacks(collector, releases[0]) == [])
+    assert titles(collector) == [(TITLE, 1)]
+    assert collector.get(f"/buildid/{alt}/debuginfo").body == Path("shared/alt.debug").read_bytes()
+
+
+def test_archives_and_files_that_are_of_no_use(collector, releases):
+    live.build(fleet.SOURCE, "anonymous", "-DRELEASE=1", "-Wl,--build-id=none")
+    with tarfile.open("build.tar.gz", "w:gz") as archive:
+        for path in [releases[0].debug, "anonymous", fleet.SOURCE]:
+            archive.add(path)
+    Path("empty").mkdir()
+    Path("cut").write_bytes(releases[1].whole.read_bytes()[:-2000])
+
+    said = send(collector, "build.tar.gz")
+    assert "anonymous has no build-id" in said and "sent 1 file;" in said
+    assert "no binary or debug file with a build-id was found" in send(collector, "empty", status=1)
+    assert "cut is cut short" in send(collector, "cut", status=1)
+    assert "absent was not read" in send(collector, "absent", releases[0].debug, status=1)
+    assert kept(collector) == [f"{releases[0].id}.sdw"]
+
+
+def test_a_collector_that_is_down(releases, tmp_path):
+    with Collector(tmp_path / "data") as collector:
+        pass
+    assert "was not sent" in send(collector, releases[0].files, status=1)
+
+
+def test_a_file_must_have_the_build_id_that_it_claims(collector, releases):
+    first, second = releases
+    for body, reason in [(second.whole.read_bytes(), f"another build-id, {second.id}"), (b"text", "is no program"),
+                         (first.whole.read_bytes()[:-2000], "cut short"), (b"", "is no program")]:
+        reply = put(collector, first.id, body)
+        assert reply.status == 400 and reason in reply.json["error"]
+    assert put(collector, f"../{first.id}", first.whole.read_bytes()).status == 404
+    assert collector.get("/buildid/../reports.sqlite").status == 404
+    assert kept(collector) == []
+
+
+def test_a_lesser_copy_never_replaces_a_better_file(collector, releases):
+    release = releases[0]
+    assert [put(collector, release.id, path.read_bytes()).status
+            for path in [release.binary, release.whole, release.binary, release.debug]] == [201, 201, 200, 200]
+    assert kept(collector) == [f"{release.id}.csdw"]
+    for kind in ["executable", "debuginfo"]:
+        assert collector.get(f"/buildid/{release.id}/{kind}").body == release.whole.read_bytes()
+    assert collector.get(f"/buildid/{release.id}/source/etc/passwd").status == 404
+
+
+def test_the_quota_removes_the_files_unused_for_longest(tmp_path, releases):
+    third = live.build(fleet.SOURCE, "third", "-g", "-DRELEASE=3", "-Wl,--build-id")
+    ids = [releases[0].id, releases[1].id, fleet.build_id(third)]
+    bodies = [path.read_bytes().ljust(400 << 10, b"\0") for path in [releases[0].whole, releases[1].whole, third]]
+    with Collector(tmp_path / "data", "--symbols-limit=1") as collector:
+        assert [put(collector, ids[i], bodies[i]).status for i in [0, 1]] == [201, 201]
+        assert collector.get(f"/buildid/{ids[0]}/debuginfo").status == 200
+        assert put(collector, ids[2], bodies[2]).status == 201
+        assert kept(collector) == sorted(f"{ids[i]}.csdw" for i in [0, 2])
+        assert put(collector, ids[1], bodies[1] * 3).status == 413
+
+
+def test_who_may_send_and_read(tmp_path, releases):
+    release = releases[0]
+    tokens = {f"INQUEST_{name.upper()}_TOKEN": f"{name}-secret" for name in ["submit", "read", "symbols"]}
+
+    def send_with(token, status):
+        return send(collector, release.files, env=os.environ | {"INQUEST_TOKEN": token}, status=status)
+
+    with Collector(tmp_path / "data", env=os.environ | tokens) as collector:
+        for name in ["submit", "read"]:
+            assert "needs the collector's symbols token" in send_with(f"{name}-secret", 1)
+        send_with("symbols-secret", 0)
+        assert [collector.get(f"/buildid/{release.id}/debuginfo", {"Authorization": f"Bearer {name}-secret"}).status
+                for name in ["submit", "symbols", "read"]] == [401, 401, 200]
+        urls = {"DEBUGINFOD_URLS": collector.url.replace("//", "//reader:read-secret@")}
+        assert names(analyze(release.core, env=os.environ | urls)["threads"][0])[0] == "price_of"
+    del tokens["INQUEST_SYMBOLS_TOKEN"]
+    with Collector(tmp_path / "data", env=os.environ | tokens) as collector:
+        assert "had 2 already" in send_with("submit-secret", 0)
+
+
+def test_search_folders_are_watched_and_served(tmp_path, releases):
+    first, second = releases
+    Path("builds/deep").mkdir(parents=True)
+    shutil.copy(first.whole, "builds/deep/pricing")
+    with Collector(tmp_path / "data", "--search", "builds") as collector:
+        collector.add(first.report(1), second.report(2))
+        eventually(lambda: (TITLE, 1) in titles(collector))
+        assert collector.get(f"/buildid/{first.id}/debuginfo").body == first.whole.read_bytes()
+
+        shutil.copy(second.whole, "builds/deep/pricing")
+        assert collector.get(f"/buildid/{first.id}/debuginfo").status == 404
+        eventually(lambda: titles(collector) == [(TITLE, 2)])
+    with Collector(tmp_path / "data") as collector:
+        eventually(lambda: collector.get(f"/buildid/{second.id}/debuginfo").status == 404)
+    assert b"cannot use the search folder" in inquest("collect", "--search", "absent", status=1).stderr
+
+
+def test_files_come_from_debuginfod_servers(collector, tmp_path, releases):
+    send(collector, releases[0].files)
+    with Collector(tmp_path / "second", env=os.environ | {"DEBUGINFOD_URLS": collector.url}) as second:
+        second.add(releases[0].report(1))
+        eventually(lambda: trail(stored(second, 1)))
+        assert titles(second) == [(TITLE, 1)] and kept(second) == kept(collector)
+
+
+def test_the_path_in_a_report_leads_to_no_file_of_the_collector_s_host(collector, releases):
+    first, second = releases
+    report = json.loads(json.dumps(second.report(1)).replace(str(second.deployed), str(second.whole)))
+    (libc,) = (module for module in report["modules"] if "/libc.so" in module["path"])
+    libc["build_id"] = first.id
+    send(collector, first.files)
+    collector.add(report)
+    eventually(lambda: is_idle(collector))
+
+    assert "function" not in stored(collector, 1)["threads"][0]["frames"][0]
+
+
+def test_parsing_is_sandboxed_and_has_no_network_code(collector, releases):
+    send(collector, releases[0].files)
+    collector.add(releases[0].report(1))
+    eventually(lambda: titles(collector) == [(TITLE, 1)])
+    (helper,) = (pid for children in Path(f"/proc/{collector.process.pid}/task").glob("*/children")
+                 for pid in children.read_text().split())
+
+    assert "Seccomp:\t2" in Path(f"/proc/{helper}/status").read_text()
+    for program in ["parse", "scan"]:
+        assert not any(name in live.run("readelf", "-d", BUILD / f"inquest-{program}")
+                       for name in ["libcurl", "libmicrohttpd", "libdebuginfod"])
+
+    os.kill(int(helper), 9)
+    collector.add(releases[0].report(2))
+    eventually(lambda: titles(collector) == [(TITLE, 2)])
+
+
+def test_deleting_a_report_forgets_the_builds_that_only_it_needed(collector, releases):
+    collector.add(releases[0].report(1))
+    assert collector.request("DELETE", f"/api/v1/reports/{samples.report_id(1)}").status == 200
+    assert collector.sql("SELECT count(*) FROM builds UNION SELECT count(*) FROM waits") == [(0,)]
+
+
+def test_kills_during_naming_lose_nothing_and_count_nothing_twice(tmp_path, releases):
+    count = 600
+    collector = Collector(tmp_path / "data").start()
+    collector.add(*(releases[number % 2].report(number) | {"repeats": 1} for number in range(count)))
+    send(collector, releases[0].files)
+    collector.kill()
+    # A kill can also come between keeping a file and queueing its reports.
+    shutil.copy(releases[1].whole, collector.data / f"symbols/{releases[1].id}.csdw")
+    (collector.data / "symbols/.inquest-half").write_text("half a file")
+
+    def named():
+        with closing(sqlite3.connect(collector.data / "reports.sqlite", timeout=60)) as database:
+            return database.execute("SELECT count(*), total(count) FROM occurrences WHERE group_number IN"
+                                    " (SELECT number FROM groups WHERE title = ?)", [TITLE]).fetchone()
+
+    while (before := named()[0]) < count:
+        collector.start()
+        eventually(lambda: named()[0] > before)
+        collector.kill()
+        assert collector.sql("SELECT sum(count), sum(stored) FROM groups") == [(2 * count, count)]
+    with collector:
+        eventually(lambda: is_idle(collector))
+        assert titles(collector) == [(TITLE, 2 * count)] and named() == (count, 2 * count)
+        assert trail(stored(collector, 0)) and trail(stored(collector, count - 1))
+        assert collector.sql("PRAGMA integrity_check") == [("ok",)] and ".inquest-half" not in kept(collector)
