@@ -201,8 +201,8 @@ static json_object *report_on_live(struct analyze *self)
             ? inquest_open_stopped(self->analysis.session, stopped.pid, stopped.threads.items,
                                    stopped.threads.count, false, &error)
             : NULL;
-    bool is_copied =
-        process && process_copy(&copy, &self->analysis, process, stopped.threads.items[0], false);
+    bool is_copied = process && process_copy(&copy, &self->analysis, process,
+                                             stopped.threads.items[0], (struct copy_options){0});
     struct stopped_threads held = {stopped.pid, .missed = stopped.missed};
 
     stopped_threads_detach(&stopped);

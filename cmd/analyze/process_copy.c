@@ -57,15 +57,18 @@ static uint64_t largest_copy(void)
 }
 
 bool process_copy(struct live_copy *copy, struct analysis *analysis,
-                  struct inquest_process *process, pid_t tid, bool is_ending)
+                  struct inquest_process *process, pid_t tid, struct copy_options options)
 {
-    if (!live_copy_start(copy, process, tid, is_ending))
+    if (!live_copy_start(copy, process, tid, options.is_ending))
         return false;
 
     uint64_t budget = MAX(SMALL_PROCESS, largest_copy());
-    struct page_log *log = copy->written_size > SMALL_PROCESS ? shared_allocate(sizeof *log) : NULL;
+    struct page_log *log = copy->written_size > (options.reads_more ? budget : SMALL_PROCESS)
+                               ? shared_allocate(sizeof *log)
+                               : NULL;
     if (log &&
-        rehearse(copy, analysis, log, (double)MIN(copy->written_size, budget) / BYTES_PER_SECOND))
+        rehearse(copy, analysis, log, (double)MIN(copy->written_size, budget) / BYTES_PER_SECOND) &&
+        !options.reads_more)
         budget = BESIDES_REHEARSED;
     live_copy_take(copy, log, budget);
     if (log)

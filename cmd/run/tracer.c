@@ -37,10 +37,14 @@ struct tracer {
 
 static void hurry(struct tracer *tracer)
 {
-    struct workers *workers = tracer->tracees.workers;
+    double now = clock_seconds();
 
-    tracer->gives_up_at = workers->is_hurried ? 0 : clock_seconds() + HURRIED_SECONDS;
-    workers_hurry(workers);
+    /* A second signal ends the wait, but not the same one that came to our process group too. */
+    if (isinf(tracer->gives_up_at))
+        tracer->gives_up_at = now + HURRIED_SECONDS;
+    else if (now > tracer->gives_up_at - HURRIED_SECONDS + 1)
+        tracer->gives_up_at = now;
+    workers_hurry(tracer->tracees.workers);
 }
 
 static void take_signals(struct tracer *tracer)
@@ -91,8 +95,9 @@ static bool serve(struct tracer *tracer, double deadline)
     if (now >= deadline)
         return false;
     poll(polled, 1 + workers_to_poll(tracees->workers, polled + 1),
-         pause ? (int)(1000 * pause) + 1 : 0);
+         pause > 0 ? (int)(1000 * pause) + 1 : 0);
     take_signals(tracer);
+    kills_note_time(&tracees->kills, now);
     bool is_done = handle_events(tracer);
     workers_serve(tracees->workers);
     tracer->wakes_at = captures_advance(tracees);
@@ -152,7 +157,7 @@ static void note_outliving(struct tracees *tracees)
 static void follow(struct tracer *tracer, double timeout, struct tracer_result *result)
 {
     struct tracees *tracees = &tracer->tracees;
-    double deadline = timeout ? clock_seconds() + timeout : INFINITY;
+    double deadline = timeout > 0 ? clock_seconds() + timeout : INFINITY;
 
     while (tracer->command && serve(tracer, deadline))
         ;
@@ -189,7 +194,6 @@ struct tracer_result tracer_run(char *const *command, double timeout,
     else if ((tracer.command = launch(command)) > 0) {
         signal(SIGCHLD, SIG_DFL);
         sigprocmask(SIG_BLOCK, &taken, &old_mask);
-        kills_init(&tracer.tracees.kills);
         follow(&tracer, timeout, &result);
         result.started = tracer.tracees.has_started;
         detach_policy_collect(&tracer.tracees);

@@ -88,6 +88,9 @@ static json_object *make_entries(const struct worker_input *input,
 void worker_main(const struct worker_input *input)
 {
     thread_activities activities = {0};
+    const struct capture *capture = input->capture;
+    struct copy_options options = {true, capture->reason != CAPTURE_CRASH || capture->prepare ||
+                                             capture->amend};
     struct live_copy copy;
     char byte = 0;
 
@@ -95,7 +98,7 @@ void worker_main(const struct worker_input *input)
     if (capture_is_of_hang(input->capture))
         activities = hang_read_activities(input->capture, input->stopped);
     if (!process_copy(&copy, input->analysis, input->process, input->stopped->threads.items[0],
-                      true) ||
+                      options) ||
         write(input->socket, &byte, 1) != 1)
         _exit(EXIT_FAILURE);
     live_copy_finish(&copy);

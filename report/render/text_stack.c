@@ -163,7 +163,8 @@ bool stack_write_text(const struct terminal *terminal, json_object *report, json
     struct layout layout = {terminal,
                             json_get_text_or(json_get(report, "process"), "executable", ""),
                             options->wide ? SIZE_MAX : width, options->wide ? SIZE_MAX : name_room};
-    bool wants_excerpt = json_get_flag(thread, "crashed") && options->sources,
+    bool wants_excerpt = (json_get_flag(thread, "crashed") || json_get_flag(thread, "stuck")) &&
+                         options->sources,
          is_go = is_go_stack(thread);
 
     layout.name_column = name_column_of(thread, layout.name_room, name_room);

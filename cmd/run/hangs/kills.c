@@ -15,7 +15,7 @@
 /* In seconds. An alarm that comes sooner or more often is a ticker's, and a program that goes on
  * for long after one was not ended by it. */
 static const double MIN_TIME_OUT = 0.15, MIN_ALARM_INTERVAL = 0.45, MAX_END_AFTER_ALARM = 2;
-enum { MAX_INTERPRETER_ALARMS = 32 };
+enum { MAX_INTERPRETER_ALARMS = 32, COUNT_INTERVAL = 2 };
 
 /* How many processes the kernel has killed for lack of memory, in any cgroup. */
 static uint64_t count_out_of_memory(void)
@@ -29,9 +29,14 @@ static uint64_t count_out_of_memory(void)
     return 0;
 }
 
-void kills_init(struct kills *kills)
+void kills_note_time(struct kills *kills, double now)
 {
-    *kills = (struct kills){.out_of_memory_count = count_out_of_memory()};
+    if (now < kills->next_count)
+        return;
+    uint64_t count = count_out_of_memory();
+    kills->earlier_count = kills->next_count ? kills->later_count : count;
+    kills->later_count = count;
+    kills->next_count = now + COUNT_INTERVAL;
 }
 
 static void mention(struct tracees *tracees, pid_t tid, const char *reason)
@@ -79,7 +84,7 @@ static void on_alarm(struct tracees *tracees, pid_t tid, struct lasting *victim,
 {
     bool is_handled = status->handled & 1 << (SIGALRM - 1);
     bool is_interpreter = tracee_for(tracees, victim->pid)->traits.is_interpreter;
-    double now = clock_seconds(), quiet = now - (victim->last_alarm ?: victim->born);
+    double now = clock_seconds(), quiet = now - victim->last_alarm;
 
     victim->last_alarm = now;
     victim->alarm_count++;
@@ -153,15 +158,16 @@ static void add_unexplained(struct tracees *tracees, pid_t tid, const struct las
  * ancestors: one that has slept since the last look did not. */
 static void on_sigkill(struct tracees *tracees, pid_t tid, const struct lasting *victim)
 {
-    uint64_t count = count_out_of_memory();
-    bool is_possibly_ours = false;
+    const struct lasting *top = victim;
 
-    if (count > tracees->kills.out_of_memory_count) {
-        tracees->kills.out_of_memory_count = count;
+    while (top->parent)
+        top = top->parent;
+    /* Nobody can be ruled out for a daemon, whose ancestors are not known. */
+    bool is_possibly_ours = !top->has_ended && proc_status(top->pid).parent != getpid();
+    if (count_out_of_memory() > tracees->kills.earlier_count)
         return mention(
             tracees, tid,
             "it was killed by SIGKILL, just as the kernel was killing for lack of memory");
-    }
     long call = thread_blocked_call(tid).number;
     if (call == SYS_kill || call == SYS_tgkill || call == SYS_tkill)
         return victim->is_waiter ? (void)0 : mention(tracees, tid, "it killed itself with SIGKILL");
@@ -172,7 +178,7 @@ static void on_sigkill(struct tracees *tracees, pid_t tid, const struct lasting 
             continue;
         is_possibly_ours = true;
         if (!lasting_is_runner(parent) &&
-            (parent->ended || parent->is_signalled || status.pending & 1 << (SIGKILL - 1)))
+            (parent->has_ended || parent->is_signalled || status.pending & 1 << (SIGKILL - 1)))
             continue;
         if (!lasting_is_awaited(child))
             break;
@@ -219,7 +225,7 @@ void kills_on_thread_exit(struct tracees *tracees, pid_t tid)
 
 static bool has_failed(const struct lasting *process)
 {
-    return process->ended && process->status;
+    return process->has_ended && process->status;
 }
 
 static enum hang_judgement judge(const struct kill *kill, bool has_command_failed)

@@ -25,13 +25,17 @@ struct kill {
 
 struct kills {
     ARRAY(struct kill) list;
-    uint64_t out_of_memory_count;
+    /* Two readings of how often the kernel has killed for lack of memory. The later one may count a
+     * kill that we have yet to see. */
+    uint64_t earlier_count, later_count;
+    double next_count;
     double muted_until; /* we are ending the command ourselves, or have been told to */
 };
 
 struct tracees;
 
-void kills_init(struct kills *kills);
+/* To be called at the start, and every second or two. */
+void kills_note_time(struct kills *kills, double now);
 
 /* For a thread that is stopped at the delivery of a signal that dumps no core. */
 void kills_on_signal(struct tracees *tracees, pid_t tid, int number);

@@ -50,7 +50,7 @@ static bool status_is_dying(const struct proc_status *status)
 static struct lasting *find_alive(const struct lookout *lookout, pid_t pid)
 {
     struct lasting *process = table_get(&lookout->by_pid, (uint64_t)pid);
-    return process && !process->ended ? process : NULL;
+    return process && !process->has_ended ? process : NULL;
 }
 
 void lookout_on_birth(struct lookout *lookout, pid_t pid)
@@ -79,10 +79,10 @@ struct lasting *lookout_find(struct lookout *lookout, pid_t pid)
     struct lasting *process = find_alive(lookout, pid);
     double born = process ? 0 : take_young(lookout, pid);
 
-    if (!born || !(process = ARENA_NEW(&lookout->arena, struct lasting)))
+    if (born <= 0 || !(process = ARENA_NEW(&lookout->arena, struct lasting)))
         return process;
     *process = (struct lasting){pid, .parent = lookout_find(lookout, proc_status(pid).parent),
-                                .born = born, .was_running = true};
+                                .born = born, .last_alarm = born, .was_running = true};
     proc_name(pid, process->name);
     return table_put(&lookout->by_pid, (uint64_t)pid, process) &&
                    ARRAY_PUSH(&lookout->alive, process)
@@ -103,6 +103,7 @@ void lookout_on_death(struct lookout *lookout, pid_t pid, int status)
     take_young(lookout, pid);
     if (!process)
         return;
+    process->has_ended = true;
     process->ended = clock_seconds();
     process->status = status;
     spin_samples_deinit(&process->samples);

@@ -8,10 +8,10 @@
 struct lasting {
     pid_t pid;
     char name[PROC_NAME_SIZE];
-    struct lasting *parent;                     /* NULL for the command */
-    double born, next_look, next_sample, ended; /* `ended` is 0 until then */
-    int status;                                 /* as from waitpid() */
-    bool has_due_child;
+    struct lasting *parent; /* NULL for the command */
+    double born, next_look, next_sample, ended;
+    bool has_ended, has_due_child;
+    int status; /* as from waitpid() */
     struct spin_samples samples;
 
     /* At the last look. */
@@ -27,7 +27,7 @@ struct lasting {
     /* For kills.c. */
     bool is_signalled, has_exited;
     unsigned alarm_count;
-    double last_alarm;
+    double last_alarm; /* or its birth */
 };
 
 struct lookout {

@@ -1,0 +1,181 @@
+"""inquest run: which process and thread is stuck, and which kills are time-outs."""
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from support import live
+from support.collector import eventually
+from support.program import INQUEST, check_examples, names
+from support.running import OUTPUTS, titles
+
+KILL, TERM = int(signal.SIGKILL), int(signal.SIGTERM)
+
+
+@pytest.fixture(scope="module")
+def stuck(tmp_path_factory):
+    return live.build(Path(__file__).parent / "programs/stuck.c", tmp_path_factory.mktemp("stuck") / "stuck",
+                      "-g", "-O1", "-w", "-pthread")
+
+
+def status_number(pid, key):
+    return int(re.findall(rf"^{key}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text(), re.M)[0])
+
+
+def await_switches(pid, count):
+    wanted = status_number(pid, "voluntary_ctxt_switches") + count
+    eventually(lambda: status_number(pid, "voluntary_ctxt_switches") >= wanted)
+
+
+class Run:
+    """No time-out passes by itself here: a test ends it, once `run` has had several looks at the processes."""
+
+    def __init__(self, *arguments):
+        self.process = subprocess.Popen([INQUEST, "run", *OUTPUTS, *map(str, arguments)], stdin=subprocess.PIPE,
+                                        stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+
+    def next_stuck(self):
+        pid = int(self.process.stdout.readline())
+        time.sleep(0.2)
+        await_switches(self.process.pid, 8)
+        return pid
+
+    def expire(self, pid):
+        """timeout(1) takes any SIGALRM for the end of its time."""
+        while Path(f"/proc/{pid}/comm").read_text() != "timeout\n":
+            pid = status_number(pid, "PPid")
+        os.kill(pid, signal.SIGALRM)
+
+    def finish(self, status):
+        self.log = self.process.communicate(b"x")[1].decode()
+        assert self.process.returncode == status, self.log
+        return check_examples(json.loads(Path("s.json").read_text()))
+
+
+def timed_out(*command, options=(), status=124):
+    run = Run(*options, "timeout", 600, *command)
+    run.expire(run.next_stuck())
+    return run.finish(status), run
+
+
+def killed(summary):
+    return [Path(entry["path"]).name for entry in summary.get("killed", [])]
+
+
+@pytest.mark.parametrize("which", ["join", "pool"])
+def test_the_stuck_thread_is_neither_the_one_that_waits_for_it_nor_an_idle_one(stuck, which):
+    summary, run = timed_out(stuck, which, options=["--values"])
+    first = summary["groups"][0]["example"]["threads"][0]
+    assert titles(summary) == ["hang in wait_for_reply"]
+    assert first["stuck"] and "work" in names(first) and "(stuck)" in run.log
+    assert "request = " in run.log
+
+
+def test_two_hangs_are_two_groups_and_the_shells_are_none(stuck):
+    run = Run("timeout", 600, "sh", "-c", f"exec 3>&1; {stuck} disk & x=$({stuck} handler 4>&1 >&3) | cat; wait")
+    run.next_stuck()
+    run.expire(run.next_stuck())
+    assert sorted(titles(run.finish(124))) == ["hang in wait_for_disk", "hang in wait_for_reply"]
+
+
+def test_a_spinning_hang_is_one_group_wherever_it_was_killed(stuck):
+    run = Run("sh", "-c", f"for i in 1 2 3; do timeout --foreground -s KILL 600 {stuck} spin; done")
+    for _ in range(3):
+        pid = run.next_stuck()
+        await_switches(pid, 16)
+        run.expire(pid)
+    summary = run.finish(137)
+    assert (titles(summary), summary["groups"][0]["count"]) == (["hang in converge"], 3)
+
+
+@pytest.mark.parametrize("number", [KILL, TERM])
+def test_a_runner_is_known_by_its_waiting(stuck, number):
+    run = Run(stuck, "runner", number, 1, stuck, "reply")
+    run.next_stuck()
+    summary = run.finish(1)
+    assert titles(summary) == ["hang in wait_for_reply"] and not killed(summary)
+    assert "while stuck was waiting for it" in summary["groups"][0]["example"]["crash"]["summary"]
+
+
+@pytest.mark.parametrize("parent, number, status, child", [
+    ("test", TERM, 0, "reply"), ("test", KILL, 0, "server"), ("test", TERM, 1, "reply"),
+    ("runner", KILL, 0, "reply"), ("runner", TERM, 1, "server")])
+def test_a_helper_that_is_dismissed_is_no_hang(stuck, parent, number, status, child):
+    run = Run(stuck, parent, number, status, stuck, child)
+    run.next_stuck()
+    summary = run.finish(status)
+    assert not titles(summary) and not killed(summary)
+
+
+def test_a_daemon_that_a_passing_test_kills_is_not_mentioned(stuck):
+    run = Run("sh", "-c", f"({stuck} server & echo $! >pid); head -c1; kill -9 $(cat pid)")
+    run.next_stuck()
+    assert run.finish(0)["complete"]
+
+
+def test_the_server_of_a_stuck_test_is_not_reported(stuck):
+    run = Run("timeout", 600, "sh", "-c", f"{stuck} server & exec {stuck} reply")
+    run.next_stuck()
+    run.expire(run.next_stuck())
+    assert titles(run.finish(124)) == ["hang in wait_for_reply"]
+
+
+def test_a_time_out_that_the_command_accepts_is_only_mentioned(stuck):
+    run = Run("sh", "-c", f"timeout 600 {stuck} reply; true")
+    run.expire(run.next_stuck())
+    summary = run.finish(0)
+    assert not titles(summary) and "hang in wait_for_reply" in summary["killed"][0]["reason"]
+
+
+def test_a_programs_own_alarm_is_a_time_out(stuck):
+    assert [title.split()[0] for title in titles(Run(stuck, "alarm").finish(128 + signal.SIGALRM))] == ["hang"]
+
+
+@pytest.mark.parametrize("number", [KILL, TERM])
+def test_a_kill_from_outside_is_in_every_output(stuck, number):
+    run = Run("timeout", 600, "sh", "-c", f"{stuck} reply; true")
+    os.kill(run.next_stuck(), number)
+    summary = run.finish(0)
+    assert not titles(summary) and killed(summary) == ["stuck"] and not summary["complete"]
+    for text in run.log, *(Path(f"s.{kind}").read_text() for kind in ("xml", "md", "html")):
+        assert "it was killed by" in text
+
+
+def test_an_interrupted_run_has_no_hangs(stuck):
+    run = Run("timeout", 600, stuck, "reply")
+    run.next_stuck()
+    run.process.terminate()
+    assert not titles(run.finish(128 + signal.SIGTERM))
+
+
+def test_pytests_idle_workers_and_its_controller_are_not_stuck():
+    for module in "xdist", "pytest_timeout":
+        if subprocess.run([sys.executable, "-c", f"import {module}"], check=False).returncode:
+            live.lacking(module)
+    Path("test_cart.py").write_text(
+        "import os, signal, time\n"
+        "def wait_for_reply():\n"
+        "    open('pid', 'w').write(f'{os.getpid()}\\n')\n"
+        "    time.sleep(600)\n"
+        "def test_refund():\n"
+        "    wait_for_reply()\n")
+    run = Run("timeout", 600, sys.executable, "-m", "pytest", "-n2", "-p", "no:cacheprovider", "test_cart.py")
+    eventually(lambda: Path("pid").exists() and Path("pid").read_text())
+    await_switches(run.process.pid, 30)
+    run.expire(int(Path("pid").read_text()))
+    assert titles(run.finish(124)) == ["hang in wait_for_reply"]
+
+
+@pytest.mark.parametrize("method", ["signal", "thread"])
+def test_pytests_own_time_out(method):
+    if subprocess.run([sys.executable, "-c", "import pytest_timeout"], check=False).returncode:
+        live.lacking("pytest_timeout")
+    Path("test_cart.py").write_text("import time\ndef test_refund():\n    time.sleep(600)\n")
+    run = Run(sys.executable, "-m", "pytest", "--timeout=1", f"--timeout-method={method}", "-o", "timeout_func_only=1",
+              "test_cart.py")
+    assert titles(run.finish(1)) == ["hang in test_refund"]
