@@ -34,7 +34,7 @@ void kills_note_time(struct kills *kills, double now)
     if (now < kills->next_count)
         return;
     uint64_t count = count_out_of_memory();
-    kills->earlier_count = kills->next_count ? kills->later_count : count;
+    kills->earlier_count = kills->next_count > 0 ? kills->later_count : count;
     kills->later_count = count;
     kills->next_count = now + COUNT_INTERVAL;
 }
