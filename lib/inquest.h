@@ -120,6 +120,10 @@ struct inquest_process *inquest_open_reader(struct inquest_session *session,
 struct inquest_process *inquest_open_stopped(struct inquest_session *session, pid_t pid,
                                              const pid_t *threads, size_t thread_count,
                                              bool signal_pending, struct inquest_error *error);
+/* A process that goes on running, for inquest_test() and inquest_read_memory() only. It has the one
+ * thread `tid`, with no registers. The caller must be allowed to read its memory. */
+struct inquest_process *inquest_open_running(struct inquest_session *session, pid_t pid, pid_t tid,
+                                             struct inquest_error *error);
 void inquest_close(struct inquest_process *process);
 
 /* The process */
@@ -530,6 +534,24 @@ struct inquest_verdict {
 
 /* NULL when out of memory. */
 const struct inquest_verdict *inquest_verdict(struct inquest_process *process);
+
+/* Tests */
+
+#define INQUEST_EXPECTED_DEATH_TEST "death test"
+#define INQUEST_EXPECTED_PROBE "configure probe"
+
+/* Later releases may add fields at the end. */
+struct inquest_test {
+    const char *name; /* as its framework writes it; NULL if none was running, or it is unsure */
+    const char *expected;       /* why a crash is no fault, as one of the texts above; or NULL */
+    int64_t start_milliseconds; /* since 1970; 0 if unknown */
+    bool is_inherited;          /* the test ran in another process, which started this one */
+    bool is_setup;              /* its fixtures were being set up; only pytest tells */
+};
+
+/* The test of googletest, pytest, Rust or Go that a thread was working for. NULL when out of
+ * memory. */
+const struct inquest_test *inquest_test(struct inquest_process *process, size_t thread);
 
 /* Naming with no core */
 

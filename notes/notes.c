@@ -181,6 +181,13 @@ enum notes_status notes_add(struct notes *notes, const struct note *note)
         notes->has_original_id = true;
         return NOTES_OK;
     }
+    if (note_is(note, NOTE_OWNER_INQUEST, NT_INQUEST_TEST) &&
+        bytes_left(&note->body) == TEST_NAME_SIZE + TEST_EXPECTED_SIZE) {
+        memcpy(notes->test.name, note->body.at, TEST_NAME_SIZE - 1);
+        memcpy(notes->test.expected, note->body.at + TEST_NAME_SIZE, TEST_EXPECTED_SIZE - 1);
+        notes->test.is_present = true;
+        return NOTES_OK;
+    }
 
     /* All other notes belong to the thread whose PRSTATUS came last. */
     if (!notes->thread_count || notes->skipping_thread)

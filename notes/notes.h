@@ -9,6 +9,9 @@ enum { NOTES_MAX_THREADS = 1 << 20, AUXV_KEPT = 64 };
 /* A slim core has the id of its original in this note, since its other notes can differ. */
 #define NOTE_OWNER_INQUEST "inquest"
 enum { NT_INQUEST_ID = 0x696e7101, ID_SIZE = 16 };
+/* And in this one the test that was running: two texts, each padded with zeros. */
+enum { NT_INQUEST_TEST = 0x696e7102, TEST_EXPECTED_SIZE = 32 };
+enum { MAX_TEST_NAME = 1024, TEST_NAME_SIZE = MAX_TEST_NAME + 4 };
 
 struct signal_note {
     int number, code;
@@ -66,6 +69,10 @@ struct notes {
     char *paths;
     bool has_original_id;
     uint8_t original_id[ID_SIZE];
+    struct test_note {
+        bool is_present;
+        char name[TEST_NAME_SIZE], expected[TEST_EXPECTED_SIZE];
+    } test;
     size_t damaged_count;
     bool skipping_thread; /* the last PRSTATUS was damaged, so the notes after it have no owner */
 };

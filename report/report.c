@@ -171,7 +171,8 @@ json_object *report_build(struct inquest_process *process)
     inquest_symbolize_stacks(process);
     const struct inquest_verdict *verdict = inquest_verdict(process);
     json_object *threads = verdict ? report_build_threads(process, verdict->thread) : NULL;
-    json_object *report = threads ? json_object_new_object() : NULL;
+    const struct inquest_test *test = threads ? inquest_test(process, verdict->thread) : NULL;
+    json_object *report = test ? json_object_new_object() : NULL;
 
     if (!report) {
         json_object_put(threads);
@@ -180,6 +181,8 @@ json_object *report_build(struct inquest_process *process)
     json_set_number(report, "schema", REPORT_SCHEMA);
     json_set_text(report, "id", info->id);
     json_set(report, "process", build_process(process));
+    json_set_text(report, "test", test->name);
+    json_set_text(report, "expected", info->signal.number ? test->expected : NULL);
     json_set(report, "crash", build_crash(process, verdict));
     /* Its place comes before the threads, though it is made from them. */
     json_set(report, "signature", json_object_new_object());

@@ -15,7 +15,9 @@ enum { MAX_FILE_SIZE = 1 << 20, MAX_WORDS = 3 };
 
 static const char BLANKS[] = " \t\r", BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
 static const char *const subjects[] = {
-    [RULE_FUNCTION] = "function", [RULE_FILE] = "file", [RULE_MODULE] = "module"};
+    [RULE_FUNCTION] = "function", [RULE_FILE] = "file",       [RULE_MODULE] = "module",
+    [RULE_TEST] = "test",         [RULE_PROGRAM] = "program", [RULE_TITLE] = "title"};
+static const char EXPECT[] = "expect";
 
 struct words {
     char *items[MAX_WORDS + 1];
@@ -52,21 +54,26 @@ static const char *add_line(struct rules *rules, char *line)
     for (size_t i = 0; i < words.count; i++)
         if (strstr(words.items[i], "\u00a0"))
             return "it has a no-break space; use a plain one";
-    if (strcasecmp(words.items[0], "skip") != 0)
-        return "a rule starts with 'skip', as in 'skip function log_fatal'";
+    bool expects = strcasecmp(words.items[0], EXPECT) == 0;
+    if (!expects && strcasecmp(words.items[0], "skip") != 0)
+        return "a rule starts with 'skip' or 'expect', as in 'skip function log_fatal'";
     while (subject < LENGTH(subjects) && strcasecmp(words.items[1] ?: "", subjects[subject]) != 0)
         subject++;
-    if (subject == LENGTH(subjects))
+    if (expects && (subject < RULE_TEST || subject == LENGTH(subjects)))
+        return "'expect' must be followed by 'test', 'program' or 'title'";
+    if (!expects && subject >= RULE_TEST)
         return "'skip' must be followed by 'function', 'file' or 'module'";
     if (!words.items[2] || !*words.items[2])
-        return "the name or pattern to skip is missing";
+        return expects ? "the name or pattern to expect is missing"
+                       : "the name or pattern to skip is missing";
     if (words.count > MAX_WORDS)
         return "a rule takes one pattern; put one with spaces in quotes, and others on their own "
                "lines";
     if (strncmp(words.items[2], "“", 2) == 0) /* all such marks start with these bytes */
         return "the pattern is in typographic quotes; use plain ones";
     char *pattern = strdup(words.items[2]);
-    if (pattern && ARRAY_PUSH(&rules->skips, (struct rule_line){subject, pattern}))
+    if (pattern && ARRAY_PUSH(expects ? &rules->expectations : &rules->skips,
+                              (struct rule_line){subject, pattern}))
         return NULL;
     free(pattern);
     return "out of memory";
@@ -102,7 +109,10 @@ void rules_deinit(struct rules *rules)
 {
     ARRAY_FOR_EACH (rule, &rules->skips)
         free(rule->pattern);
+    ARRAY_FOR_EACH (rule, &rules->expectations)
+        free(rule->pattern);
     free(rules->skips.items);
+    free(rules->expectations.items);
     *rules = (struct rules){0};
 }
 
@@ -149,12 +159,8 @@ static bool mark_frames(const struct rules *rules, json_object *thread)
     FOR_EACH_FRAME (frame, thread) {
         if (frame.skipped || !is_skipped(rules, &frame))
             continue;
-        /* Threads share the objects of equal frames, so this one is replaced and not changed. */
-        frame.skipped = has_changed = true;
-        json_object *marked = frame_write(&frame);
-        if (marked &&
-            json_object_array_put_idx(json_get(thread, "frames"), frame.index, marked) != 0)
-            json_object_put(marked);
+        thread_skip_frame(thread, frame.index);
+        has_changed = true;
     }
     return has_changed;
 }
@@ -173,8 +179,64 @@ void rules_apply(const struct rules *rules, json_object *report)
     json_object *goroutines = threads ? report_deadlocked_goroutines(report) : NULL;
     JSON_FOR_EACH (goroutine, goroutines)
         has_changed |= mark_frames(rules, goroutine);
+    if (threads && report_stuck_goroutine(report))
+        has_changed |= mark_frames(rules, report_stuck_goroutine(report));
+    json_object *recorded = threads ? report_recorded_stacks(report) : NULL;
+    JSON_FOR_EACH (stack, recorded)
+        has_changed |= mark_frames(rules, stack);
     if (has_changed)
         report_sign(report);
+}
+
+/* A name may be copied as it stands, though it has brackets. */
+static bool name_matches(const char *pattern, const char *name)
+{
+    return name && (strcmp(pattern, name) == 0 || fnmatch(pattern, name, 0) == 0);
+}
+
+/* Unlike path_matches(), this takes no folder for all that is in it: a rule for the program "test"
+ * must not excuse every program under test/. */
+static bool program_matches(const char *pattern, const char *path)
+{
+    pattern += strncmp(pattern, "./", 2) == 0 ? 2 : 0;
+    if (path && !strchr(pattern, '/'))
+        return name_matches(pattern, basename(path));
+    for (; path; path = strchr(path, '/') ? strchr(path, '/') + 1 : NULL)
+        if (name_matches(pattern, path))
+            return true;
+    return false;
+}
+
+char *rules_expectation(const struct rules *rules, struct crash_names names)
+{
+    char *text;
+
+    ARRAY_FOR_EACH (rule, &rules->expectations)
+        if (rule->subject == RULE_PROGRAM
+                ? program_matches(rule->pattern, names.program)
+                : name_matches(rule->pattern,
+                               rule->subject == RULE_TEST ? names.test : names.title))
+            return asprintf(&text, "%s %s %s", EXPECT, subjects[rule->subject], rule->pattern) < 0
+                       ? NULL
+                       : text;
+    return NULL;
+}
+
+void rules_mark_expected(const struct rules *rules, json_object *report)
+{
+    json_object *process = json_get(report, "process");
+    const char *old = json_get_text(report, "expected");
+
+    if (old && strncmp(old, EXPECT, strlen(EXPECT)) != 0)
+        return;
+    if (old)
+        json_object_object_del(report, "expected");
+    AUTO_FREE char *rule = rules_expectation(
+        rules, (struct crash_names){
+                   json_get_text(report, "test"),
+                   json_get_text_or(process, "executable", json_get_text(process, "name")),
+                   json_get_text(json_get(report, "signature"), "title")});
+    json_set_text(report, "expected", rule);
 }
 
 uint64_t rules_digest(const struct rules *rules)
@@ -182,6 +244,8 @@ uint64_t rules_digest(const struct rules *rules)
     uint64_t sum = 0;
 
     ARRAY_FOR_EACH (rule, &rules->skips)
+        sum += XXH3_64bits_withSeed(rule->pattern, strlen(rule->pattern), rule->subject);
+    ARRAY_FOR_EACH (rule, &rules->expectations)
         sum += XXH3_64bits_withSeed(rule->pattern, strlen(rule->pattern), rule->subject);
     return sum;
 }

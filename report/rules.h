@@ -5,7 +5,7 @@
 #include "lib/inquest.h"
 #include "report/json_value.h"
 
-enum rule_subject { RULE_FUNCTION, RULE_FILE, RULE_MODULE };
+enum rule_subject { RULE_FUNCTION, RULE_FILE, RULE_MODULE, RULE_TEST, RULE_PROGRAM, RULE_TITLE };
 
 /* A zeroed one has no rules. Once read, it may be used from several threads. */
 struct rules {
@@ -13,7 +13,7 @@ struct rules {
         enum rule_subject subject;
         char *pattern;
     })
-    skips;
+    skips, expectations;
 };
 
 /* Adds a file's rules. The error names the first wrong line. */
@@ -24,5 +24,15 @@ void rules_deinit(struct rules *rules);
  * part of the report, so whoever signs it later gets the same signature without the rules. */
 void rules_apply(const struct rules *rules, json_object *report);
 
-/* Equal for rules that skip the same, in any order; 0 if there are none. */
+/* What an `expect` rule is matched against. Any may be NULL. */
+struct crash_names {
+    const char *test, *program, *title;
+};
+
+/* The first rule that expects the crash, as it is written, for the caller to free; or NULL. */
+char *rules_expectation(const struct rules *rules, struct crash_names names);
+/* Sets the report's `expected`. Unlike a skipped frame, that goes when its rule does. */
+void rules_mark_expected(const struct rules *rules, json_object *report);
+
+/* Equal for rules that say the same, in any order; 0 if there are none. */
 uint64_t rules_digest(const struct rules *rules);

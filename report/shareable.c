@@ -165,6 +165,8 @@ static const struct field report_fields[] = {
     {"source", ALWAYS, .may_hold_title = true},
     {"time", ALWAYS},
     {"repeats", ALWAYS},
+    {"test", SHARE_ORDINARY},
+    {"expected", ALWAYS},
     {"host", ALWAYS, host_fields},
     {"labels", ALWAYS, FIELDS({"*", ALWAYS})},
     {"unit", ALWAYS},

@@ -229,6 +229,7 @@ void analysis_deinit(struct analysis *analysis)
 static void end_report(struct analysis *analysis, json_object *report)
 {
     rules_apply(&analysis->rules, report);
+    rules_mark_expected(&analysis->rules, report);
     if (analysis->debuginfod.timed_out)
         report_add_warning(report, "debuginfod-timeout",
                            "debuginfod ran out of time, so some files were not fetched; allow more "

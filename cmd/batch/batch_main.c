@@ -113,7 +113,8 @@ static void receive(void *context, char *message, size_t size)
     AUTO_JSON json_object *document =
         *message == MESSAGE_SUMMARY ||
                 (is_report && (tally_wants_example(tally, hash, path) ||
-                               strstr(body, "\"repeats\":") || strstr(body, "\"previous_hash\":")))
+                               strstr(body, "\"repeats\":") || strstr(body, "\"test\":") ||
+                               strstr(body, "\"expected\":") || strstr(body, "\"previous_hash\":")))
             ? json_parse(body, size - (size_t)(body - message), &ignored)
             : NULL;
 

@@ -233,7 +233,7 @@ static bool has_more_than_command_failure(json_object *summary)
 {
     CLEANUP(gap_list_deinit) gap_list gaps = summary_gaps(summary);
 
-    return json_count(json_get(summary, "groups")) ||
+    return json_count(json_get(summary, "groups")) || json_get(summary, "expected") ||
            gaps.count > json_count(json_get(summary, "unfinished"));
 }
 

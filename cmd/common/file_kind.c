@@ -71,6 +71,8 @@ static enum file_kind kind_of_text(char *text)
         {" failed  *", KIND_SUMMARY_TEXT},
         {"No crashes*", KIND_SUMMARY_TEXT},
         {"No cores*", KIND_SUMMARY_TEXT},
+        {"EXPECTED\n *", KIND_SUMMARY_TEXT},
+        {"## No unexpected crashes*", KIND_SUMMARY_TEXT},
         {"## No crashes*", KIND_SUMMARY_TEXT},
         {"## No cores*", KIND_SUMMARY_TEXT},
         {"## Incomplete: no crash*", KIND_SUMMARY_TEXT},

@@ -2,23 +2,72 @@
 
 #include "cmd/batch/saved_reports.h"
 #include "cmd/run/program_traits.h"
+#include "cmd/run/tracees.h"
+#include "report/frame.h"
+#include "report/groups/expected.h"
 #include "report/render/phrases.h"
+#include "report/threads.h"
+
+void results_on_fork(struct results *results, pid_t child)
+{
+    lineage_record(&results->names.lineage, child);
+}
 
 void results_on_exec(struct results *results, pid_t pid)
 {
-    (void)results, (void)pid;
+    test_names_on_exec(&results->names, pid);
+}
+
+/* A sanitizer's finding and the abort that follows it are one crash. */
+static void count_expected(struct results *results, pid_t pid, struct expected_crash crash)
+{
+    struct relative *relative = lineage_record(&results->names.lineage, pid);
+
+    if (!relative || !relative->is_counted)
+        expected_set_add(&results->findings->tally.expected, crash);
+    if (relative)
+        relative->is_counted = true;
 }
 
 bool results_on_held(struct results *results, struct capture *capture)
 {
-    (void)results;
+    pid_t tid = capture->tid ?: capture->pid;
+    struct process_test test = test_names_find(&results->names, capture->pid, tid);
+    const char *own = *test.own ? test.own : NULL, *outer = *test.outer ? test.outer : NULL;
+    char path[PATH_MAX];
+    const char *program = program_of(tid, path);
+    AUTO_FREE char *rule = rules_expectation(results->rules, (struct crash_names){own, program})
+                               ?: rules_expectation(results->rules, (struct crash_names){outer});
+
+    /* A suite can have thousands of these, so they are not analysed. What was meant to die was not
+     * meant to hang. */
+    if (!capture_is_of_hang(capture) && (*test.expected || rule)) {
+        count_expected(results, capture->pid,
+                       (struct expected_crash){*test.expected ? test.expected : rule,
+                                               basename(program), own ?: outer, .count = 1});
+        return false;
+    }
+    json_set_text(capture->facts, "outer_test", outer);
+    json_set_text(capture->facts, "rule", rule);
     json_set_flag(capture->facts, "privileged", program_traits_of(capture->pid, "").is_privileged);
     return true;
 }
 
-void results_on_reading(const struct results *results, const struct capture *capture)
+/* A name that the process merely inherited may be of a test that runs us, and is no nearer than
+ * what its ancestors told. */
+static void name_test(const struct capture *capture, struct inquest_process *process,
+                      json_object *report)
 {
-    (void)results, (void)capture;
+    /* For a hang, the stuck thread has been put first since the report was built. */
+    const struct inquest_test *own =
+        inquest_test(process, thread_index_in(process, report_first_thread(report)));
+    const char *name = own && own->name && !own->is_inherited
+                           ? own->name
+                           : json_get_text(capture->facts, "outer_test");
+    if (name)
+        json_set_text(report, "test", name);
+    else
+        json_object_object_del(report, "test");
 }
 
 bool results_on_analysed(const struct results *results, const struct capture *capture,
@@ -26,12 +75,16 @@ bool results_on_analysed(const struct results *results, const struct capture *ca
 {
     char source[256];
 
-    (void)results, (void)process;
+    name_test(capture, process, report);
+    if (capture_is_of_hang(capture))
+        json_object_object_del(report, "expected");
+    rules_mark_expected(results->rules, report);
+    json_set_text(report, "expected", json_get_text(capture->facts, "rule"));
     snprintf(source, sizeof source, "%.200s (pid %d)", phrase_program(report), capture->pid);
     json_set_text(report, "source", source);
     json_set_flag(json_get(report, "process"), "privileged",
                   json_object_get_boolean(json_get(capture->facts, "privileged")));
-    return true;
+    return !json_get(report, "expected");
 }
 
 void results_add(struct results *results, const struct capture *capture, json_object *report)
@@ -44,5 +97,6 @@ void results_add(struct results *results, const struct capture *capture, json_ob
 
 void results_finish(struct results *results)
 {
-    (void)results;
+    test_names_deinit(&results->names);
+    results->names = (struct test_names){0};
 }

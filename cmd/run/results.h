@@ -4,13 +4,17 @@
 
 #include "cmd/batch/findings.h"
 #include "cmd/run/capture.h"
+#include "cmd/run/tests/test_names.h"
 
 struct results {
     struct findings *findings;
     const struct rules *rules;
     bool failed; /* a report could not be saved */
+    struct test_names names;
 };
 
+/* In the tracer, for each new process that its parent need not wait for. */
+void results_on_fork(struct results *results, pid_t child);
 /* In the tracer, for each process that has just started a program. */
 void results_on_exec(struct results *results, pid_t pid);
 
@@ -18,10 +22,6 @@ void results_on_exec(struct results *results, pid_t pid);
  * waits, so it must be quick. It may add to the capture's facts. False leaves the process unread.
  */
 bool results_on_held(struct results *results, struct capture *capture);
-
-/* In a worker process, while the process is still stopped. What this adds to the facts reaches
- * results_on_analysed() only. */
-void results_on_reading(const struct results *results, const struct capture *capture);
 
 /* In a worker process, before the report is printed. False keeps it out of the log. */
 bool results_on_analysed(const struct results *results, const struct capture *capture,

@@ -83,6 +83,11 @@ static void on_crash_without_report(void *context, pid_t pid, const char *progra
     results_add_failure(&((struct run *)context)->results, pid, program, what, why);
 }
 
+static void on_forked(void *context, pid_t child)
+{
+    results_on_fork(&((struct run *)context)->results, child);
+}
+
 static void on_executed(void *context, pid_t pid)
 {
     results_on_exec(&((struct run *)context)->results, pid);
@@ -136,7 +141,8 @@ static void note_ending(struct run *self, struct tracer_result result)
 
 static int run(struct run *self)
 {
-    struct tracer_hooks hooks = {self, on_executed, on_crash_without_report, skips, on_unwatched};
+    struct tracer_hooks hooks = {self,  on_forked,   on_executed, on_crash_without_report,
+                                 skips, on_unwatched};
     struct tracer_result result = {.exit_status = EXIT_FAILURE};
     struct findings *findings = &self->findings;
     bool written;

@@ -52,6 +52,14 @@ static void on_delivery(struct tracees *tracees, struct thread_stop *stop, int n
     stop->ends_namespace = is_init;
 }
 
+static void on_fork(struct tracees *tracees, pid_t tid)
+{
+    unsigned long child;
+
+    if (ptrace(PTRACE_GETEVENTMSG, tid, NULL, &child) == 0)
+        tracees->hooks->forked(tracees->hooks->context, (pid_t)child);
+}
+
 static void on_exec(struct tracees *tracees, pid_t pid)
 {
     unsigned long former_tid;
@@ -90,6 +98,8 @@ static void on_stop(struct tracees *tracees, struct thread_stop *stop)
         on_delivery(tracees, stop, number);
     else if (!event)
         detach_policy_on_system_call(tracees, tid);
+    else if (event == PTRACE_EVENT_FORK)
+        on_fork(tracees, tid);
     else if (event == PTRACE_EVENT_EXEC)
         on_exec(tracees, tid);
     else if (event == PTRACE_EVENT_EXIT)

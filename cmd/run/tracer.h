@@ -15,6 +15,7 @@ enum unwatched_cause {
 
 struct tracer_hooks {
     void *context;
+    void (*forked)(void *context, pid_t child); /* while its parent is still stopped */
     void (*executed)(void *context, pid_t pid);
     /* It crashed and could not be caught. `signal` is 0 if its sanitizer ended it, and `program` is
      * NULL if that is not known. */

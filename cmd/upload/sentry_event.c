@@ -331,6 +331,7 @@ static void add_labels(json_object *event, json_object *report)
     json_set(tags, "arch", tag(json_get_text(json_get(report, "process"), "arch"), ""));
     json_set(tags, "signal", tag(json_get_text(crash, "signal"), ""));
     json_set(tags, "cause", tag(json_get_text(crash, "cause"), ""));
+    json_set(tags, "test", tag(json_get_text(report, "test"), ""));
 
     json_object *container = json_get(report, "container");
     json_set(tags, "container", tag(json_get_text(container, "name"), ""));

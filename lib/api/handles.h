@@ -31,4 +31,5 @@ struct inquest_process {
     struct frame_model frames;
     struct inquest_info info;
     const struct inquest_verdict *verdict;
+    const struct inquest_test *test; /* the last that was asked for */
 };

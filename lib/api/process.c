@@ -104,6 +104,17 @@ struct inquest_process *inquest_open_stopped(struct inquest_session *session, pi
         process, process && snapshot_read_live(&process->snapshot, &stopped, error), error);
 }
 
+struct inquest_process *inquest_open_running(struct inquest_session *session, pid_t pid, pid_t tid,
+                                             struct inquest_error *error)
+{
+    ENTER_SESSION(session);
+    struct inquest_process *process = process_create(session, error);
+    struct stopped_process running = {pid, &tid, 1, .is_running = true};
+
+    return process_finish(
+        process, process && snapshot_read_live(&process->snapshot, &running, error), error);
+}
+
 struct inquest_process *inquest_open(struct inquest_session *session, const char *path,
                                      struct inquest_error *error)
 {

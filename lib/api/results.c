@@ -1,6 +1,7 @@
 /* What is made from the whole analysis: the verdict, and a slim core. */
 #include "lib/api/handles.h"
 #include "lib/slim/writer.h"
+#include "lib/testing/test.h"
 #include "lib/triage/verdict.h"
 
 const struct inquest_verdict *inquest_verdict(struct inquest_process *process)
@@ -12,11 +13,22 @@ const struct inquest_verdict *inquest_verdict(struct inquest_process *process)
     return shortage_check() ? NULL : process->verdict;
 }
 
+const struct inquest_test *inquest_test(struct inquest_process *process, size_t thread)
+{
+    ENTER_SESSION(process->session);
+    struct inquest_test *test = ARENA_NEW(&process->unwinder.arena, struct inquest_test);
+
+    if (!test || thread >= process->info.thread_count)
+        return NULL;
+    test_find(&process->frames, thread, test);
+    return process->test = shortage_check() ? NULL : test;
+}
+
 bool inquest_write_slim(struct inquest_process *process,
                         bool (*write)(void *context, const void *data, size_t size), void *context,
                         struct inquest_error *error)
 {
     ENTER_SESSION(process->session);
-    return slim_write(&process->frames, process->verdict ? process->verdict->message : NULL, write,
-                      context, error);
+    return slim_write(&process->frames, process->verdict ? process->verdict->message : NULL,
+                      process->test, write, context, error);
 }

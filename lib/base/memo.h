@@ -12,7 +12,8 @@ enum memo_topic {
     MEMO_COLD_PARENT,
     MEMO_FOLDED_CALLEE,
     MEMO_DECLARATION,
-    MEMO_OTHER_INLININGS
+    MEMO_OTHER_INLININGS,
+    MEMO_GOOGLETEST
 };
 
 struct memo_answer {

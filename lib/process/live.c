@@ -65,7 +65,7 @@ static bool add_thread(struct snapshot *snapshot, pid_t tid, bool is_nested,
     uint64_t buffer[MAX_SET_SIZE / sizeof(uint64_t)] = {0};
 
     /* One that has been killed meanwhile is left out. */
-    if (!read_set(tid, NT_PRSTATUS, buffer))
+    if (!snapshot->is_running && !read_set(tid, NT_PRSTATUS, buffer))
         return errno == ESRCH || fail_as_unreadable(error);
     if (!add_note(snapshot, "CORE", NT_PRSTATUS, blank, sizeof blank))
         return error_no_memory(error);
@@ -73,7 +73,8 @@ static bool add_thread(struct snapshot *snapshot, pid_t tid, bool is_nested,
     thread->tid = is_nested ? proc_status(tid).own_tid : tid;
     proc_name(tid, thread->name);
     memcpy(thread->general, buffer, notes->layout->general_size);
-    for (const struct register_set *set = notes->layout->sets; set->owner; set++)
+    for (const struct register_set *set = notes->layout->sets; set->owner && !snapshot->is_running;
+         set++)
         if ((set->needed_for_unwinding || notes->keep_all_registers) &&
             !add_note(snapshot, set->owner, set->type, buffer, read_set(tid, set->type, buffer)))
             return error_no_memory(error);
@@ -200,6 +201,7 @@ bool snapshot_read_live(struct snapshot *snapshot, const struct stopped_process 
 
     if (!(snapshot->arch = live_arch(tid, &snapshot->header, error)))
         return false;
+    snapshot->is_running = process->is_running;
     snapshot->notes.layout = snapshot->arch->notes;
     snapshot->notes.keep_all_registers = process->all_registers;
     snapshot->space.format = snapshot->header.format;

@@ -9,6 +9,7 @@ struct stopped_process {
     size_t thread_count;
     bool signal_pending; /* on the first */
     bool all_registers;
+    bool is_running; /* none of the threads is stopped after all, so they give no registers */
 };
 
 bool snapshot_read_live(struct snapshot *snapshot, const struct stopped_process *process,

@@ -107,17 +107,22 @@ void proc_threads(pid_t pid, pid_list *threads)
 }
 
 /* A child is listed under the thread that started it. */
+void proc_thread_children(pid_t pid, pid_t tid, pid_list *children)
+{
+    char text[32];
+
+    snprintf(text, sizeof text, "task/%d/children", tid);
+    AUTO_FILE FILE *file = proc_open(pid, text);
+    while (file && fscanf(file, "%31s", text) == 1)
+        ARRAY_PUSH(children, (pid_t)strtol(text, NULL, 10));
+}
+
 void proc_children(pid_t pid, pid_list *children)
 {
     pid_list threads = {0};
-    char text[32];
 
     proc_threads(pid, &threads);
-    ARRAY_FOR_EACH (tid, &threads) {
-        snprintf(text, sizeof text, "task/%d/children", *tid);
-        AUTO_FILE FILE *file = proc_open(pid, text);
-        while (file && fscanf(file, "%31s", text) == 1)
-            ARRAY_PUSH(children, (pid_t)strtol(text, NULL, 10));
-    }
+    ARRAY_FOR_EACH (tid, &threads)
+        proc_thread_children(pid, *tid, children);
     free(threads.items);
 }

@@ -45,4 +45,5 @@ typedef ARRAY(pid_t) pid_list;
 
 /* Each adds to the list. Children are listed reliably only while their parent is stopped. */
 void proc_threads(pid_t pid, pid_list *threads);
+void proc_thread_children(pid_t pid, pid_t tid, pid_list *children);
 void proc_children(pid_t pid, pid_list *children);

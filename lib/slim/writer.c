@@ -7,8 +7,9 @@
 
 enum { COPY_SIZE = 16 * CHUNK_SIZE };
 enum { ID_NOTE_SIZE = sizeof(Elf32_Nhdr) + sizeof NOTE_OWNER_INQUEST + ID_SIZE };
-/* In place of an offset in the input, for the note that holds the id. */
-static const uint64_t ID_NOTE_OFFSET = UINT64_MAX;
+enum { TEST_NOTE_SIZE = ID_NOTE_SIZE - ID_SIZE + TEST_NAME_SIZE + TEST_EXPECTED_SIZE };
+/* In place of offsets in the input, for notes of our own. */
+static const uint64_t ID_NOTE_OFFSET = UINT64_MAX, TEST_NOTE_OFFSET = UINT64_MAX - 1;
 
 struct writer {
     struct snapshot *snapshot;
@@ -16,6 +17,7 @@ struct writer {
     void *context;
     struct inquest_error *error;
     ARRAY(struct elf_segment) headers; /* `offset` is where the contents are in the input */
+    const struct inquest_test *test;
     struct environment environment;
     uint64_t position;
     bool failed;
@@ -163,15 +165,24 @@ static void put_count_section(struct writer *writer)
     put_zeros(writer, 2 * word_size);
 }
 
-/* Masking changes the notes, from which the id is worked out. */
-static void put_id_note(struct writer *writer)
+static void put_own_note(struct writer *writer, uint32_t type, const void *body, size_t size)
 {
     _Static_assert(sizeof NOTE_OWNER_INQUEST % 4 == 0, "the owner needs no padding");
     put_number(writer, 4, sizeof NOTE_OWNER_INQUEST);
-    put_number(writer, 4, ID_SIZE);
-    put_number(writer, 4, NT_INQUEST_ID);
+    put_number(writer, 4, size);
+    put_number(writer, 4, type);
     put(writer, NOTE_OWNER_INQUEST, sizeof NOTE_OWNER_INQUEST);
-    put(writer, writer->snapshot->id, ID_SIZE);
+    put(writer, body, size);
+}
+
+/* The test's name may have come from the environment, or be masked for looking like part of it. */
+static void put_test_note(struct writer *writer)
+{
+    char body[TEST_NAME_SIZE + TEST_EXPECTED_SIZE] = "";
+
+    snprintf(body, TEST_NAME_SIZE, "%s", writer->test->name ?: "");
+    snprintf(body + TEST_NAME_SIZE, TEST_EXPECTED_SIZE, "%s", writer->test->expected ?: "");
+    put_own_note(writer, NT_INQUEST_TEST, body, sizeof body);
 }
 
 static void zero_span(struct span span, uint64_t address, uint8_t *bytes, size_t size)
@@ -207,8 +218,11 @@ static void put_part(struct writer *writer, const struct elf_segment *header, ui
 static void put_contents(struct writer *writer, const struct elf_segment *header)
 {
     put_zeros(writer, contents_offset(header, writer->position) - writer->position);
+    /* Masking changes the notes, from which the id is worked out. */
     if (header->offset == ID_NOTE_OFFSET)
-        return put_id_note(writer);
+        return put_own_note(writer, NT_INQUEST_ID, writer->snapshot->id, ID_SIZE);
+    if (header->offset == TEST_NOTE_OFFSET)
+        return put_test_note(writer);
     for (uint64_t done = 0; done < header->file_size && !writer->failed; done += COPY_SIZE)
         put_part(writer, header, done);
 }
@@ -233,12 +247,12 @@ static void put_core(struct writer *writer)
         put_count_section(writer);
 }
 
-bool slim_write(struct frame_model *model, const char *last_words,
+bool slim_write(struct frame_model *model, const char *last_words, const struct inquest_test *test,
                 bool (*write)(void *context, const void *data, size_t size), void *context,
                 struct inquest_error *error)
 {
     struct module_map *map = model->unwinder->map;
-    struct writer writer = {map->snapshot, write, context, error};
+    struct writer writer = {map->snapshot, write, context, error, .test = test};
     const struct truncation *truncation = &map->snapshot->truncation;
     struct selection selection;
     size_t next_span = 0;
@@ -254,6 +268,9 @@ bool slim_write(struct frame_model *model, const char *last_words,
     if (!map->snapshot->notes.has_original_id)
         add_header(&writer, (struct elf_segment){PT_NOTE, .offset = ID_NOTE_OFFSET,
                                                  .file_size = ID_NOTE_SIZE});
+    if (test && (test->name || test->expected) && !map->snapshot->notes.test.is_present)
+        add_header(&writer, (struct elf_segment){PT_NOTE, .offset = TEST_NOTE_OFFSET,
+                                                 .file_size = TEST_NOTE_SIZE});
     ARRAY_FOR_EACH (segment, &map->snapshot->space.segments)
         add_segment(&writer, segment, &selection, &next_span);
     if (truncation->expected_size)

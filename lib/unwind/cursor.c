@@ -10,14 +10,19 @@ enum { GUARANTEED_DEPTH = 256, MAX_STANDSTILL = 3 };
  */
 enum { SMALLEST_STACK = 2048 };
 
-void cursor_init_at(struct inquest_cursor *cursor, struct unwinder *unwinder,
-                    const struct frame *frame)
+void unwinder_find_runtimes(struct unwinder *unwinder)
 {
     void (*find_runtimes)(struct unwinder *) = unwinder->find_runtimes;
 
     unwinder->find_runtimes = NULL;
     if (find_runtimes)
         find_runtimes(unwinder);
+}
+
+void cursor_init_at(struct inquest_cursor *cursor, struct unwinder *unwinder,
+                    const struct frame *frame)
+{
+    unwinder_find_runtimes(unwinder);
     cursor->unwinder = unwinder;
     cursor->frame = cursor->frames;
     cursor->depth = cursor->standstill = 0;

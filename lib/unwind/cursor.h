@@ -20,6 +20,9 @@ struct inquest_cursor {
     unsigned standstill; /* steps in a row that left the stack pointer where it was */
 };
 
+/* Sets its `runtimes`, as the first walk does. */
+void unwinder_find_runtimes(struct unwinder *unwinder);
+
 void cursor_init(struct inquest_cursor *cursor, struct unwinder *unwinder,
                  const struct thread_note *thread);
 void cursor_init_at(struct inquest_cursor *cursor, struct unwinder *unwinder,

@@ -41,6 +41,10 @@ struct runtime {
     bool (*find_first_fault)(struct runtime *runtime, struct triage *triage,
                              struct first_fault *fault);
 
+    /* As inquest_test(), for a runtime with a test framework of its own. True if it names one. */
+    bool (*find_test)(struct runtime *runtime, struct frame_model *model, size_t thread,
+                      struct inquest_test *test);
+
     /* A rule of triage, for the runtime's own ways of dying. */
     bool (*explain)(struct runtime *runtime, struct triage *triage);
 };

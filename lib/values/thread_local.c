@@ -92,7 +92,8 @@ bool thread_pointer(struct module_map *map, size_t thread, uint64_t *pointer)
     struct byte_format format = map->snapshot->space.format;
     const uint8_t *bytes = note->general;
 
-    if (tls->note_type != NT_PRSTATUS && !(bytes = thread_note_set(note, tls->note_type)))
+    if (map->snapshot->is_running ||
+        (tls->note_type != NT_PRSTATUS && !(bytes = thread_note_set(note, tls->note_type))))
         return find_in_thread_lists(map, note->tid, pointer);
     *pointer = bytes_decode(bytes + tls->note_offset, format.word_size, format);
     return *pointer;

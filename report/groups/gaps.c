@@ -41,7 +41,7 @@ void summary_count_gaps(FILE *out, json_object *summary)
 bool summary_found_no_cores(json_object *summary)
 {
     return !summary_count(summary, NULL) && !json_get_number(summary, "commands") &&
-           !json_count(json_get(summary, "failures"));
+           !json_count(json_get(summary, "failures")) && !json_get(summary, "expected");
 }
 
 bool summary_fails_gate(json_object *summary)

@@ -1,5 +1,7 @@
-/* A test case for each group. A known one is skipped, and a gone one passes. What was not looked
- * at is an error if it fails the gate, and else is skipped. */
+/* A case for each test that crashed, or for the group if no test is known. A known bug's are
+ * skipped, and a gone one's passes, as does one for all expected crashes. What was not looked at is
+ * an error if it fails the gate, and else is skipped. */
+#include "report/groups/expected.h"
 #include "report/groups/render.h"
 #include "report/groups/summary.h"
 #include "report/render/markup.h"
@@ -7,30 +9,70 @@
 
 #include <string.h>
 
-enum { MAX_LISTED_CORES = 20 };
+enum { MAX_LISTED_CORES = 20, MAX_CASES_WITH_STACKS = 50, MAX_LISTED_EXPECTED = 5000 };
 
+static size_t case_count(json_object *group)
+{
+    return json_count(json_get(group, "tests")) ?: 1;
+}
+
+/* `text` is the example's, and NULL to leave that out. */
+static void write_outcome(FILE *out, json_object *group, json_object *example, const char *test,
+                          const char *text)
+{
+    const char *element = group_has_status(group, "known") ? "skipped" : "failure";
+    json_object *cores = json_get(group, "cores");
+
+    markup(out, "      <%s message=\"%s%s%s\">", element,
+           json_get_text_or(json_get(example, "crash"), "summary", ""),
+           json_get(group, "doubt") ? " " : "", json_get_text_or(group, "doubt", ""));
+    if (!text)
+        markup(out, "%s. The first cases of this class show its stack.\n", group_title(group));
+    else if (test && strcmp(test, json_get_text_or(example, "test", "")) != 0)
+        markup(out, "This is another crash of the same bug:\n\n");
+    markup(out, "%s\nCrashes: %ld\n", text ?: "", (long)json_get_number(group, "count"));
+    for (size_t i = 0; text && i < json_count(cores) && i < MAX_LISTED_CORES; i++)
+        markup(out, "  %s\n", json_text_at(cores, i));
+    markup(out, "</%s>\n", element);
+}
+
+/* The bug is the class of a test's case, since one test can meet several. */
 static void write_group(FILE *out, json_object *group)
 {
-    const char *status = json_get_text_or(group, "status", "new");
-    const char *element = strcmp(status, "known") == 0 ? "skipped" : "failure";
-    json_object *example = json_get(group, "example"), *crash = json_get(example, "crash"),
-                *cores = json_get(group, "cores");
+    json_object *tests = json_get(group, "tests");
+    AUTO_JSON json_object *example = group_example(group);
+    bool is_absent = group_has_status(group, "unchecked") || group_has_status(group, "gone");
+    AUTO_FREE char *text = is_absent ? NULL : group_example_text(group);
 
-    markup(out, "    <testcase classname=\"%s\" name=\"%s [%s]\">\n", phrase_program(example),
-           group_title(group), group_hash(group));
-    if (strcmp(status, "unchecked") == 0) {
-        markup(out, "      <skipped message=\"It is known and was not seen, but not everything was "
-                    "looked at.\"/>\n");
-    } else if (strcmp(status, "gone") != 0) {
-        AUTO_FREE char *text = group_example_text(group);
-        markup(out, "      <%s message=\"%s%s%s\">%s\nCrashes: %ld\n", element,
-               json_get_text_or(crash, "summary", ""), json_get(group, "doubt") ? " " : "",
-               json_get_text_or(group, "doubt", ""), text, (long)json_get_number(group, "count"));
-        for (size_t i = 0; i < json_count(cores) && i < MAX_LISTED_CORES; i++)
-            markup(out, "  %s\n", json_object_get_string(json_object_array_get_idx(cores, i)));
-        markup(out, "</%s>\n", element);
+    for (size_t i = 0; i < case_count(group); i++) {
+        const char *test = json_count(tests) ? json_text_at(tests, i) : NULL;
+        if (test)
+            markup(out, "    <testcase classname=\"%s [%s]\" name=\"%s\">\n", group_title(group),
+                   group_hash(group), test);
+        else
+            markup(out, "    <testcase classname=\"%s\" name=\"%s [%s]\">\n",
+                   phrase_program(example), group_title(group), group_hash(group));
+        if (group_has_status(group, "unchecked"))
+            markup(out, "      <skipped message=\"It is known and was not seen, but not everything "
+                        "was looked at.\"/>\n");
+        else if (!is_absent)
+            write_outcome(out, group, example, test, i < MAX_CASES_WITH_STACKS ? text : NULL);
+        markup(out, "    </testcase>\n");
     }
-    markup(out, "    </testcase>\n");
+}
+
+static void write_expected(FILE *out, json_object *entries)
+{
+    markup(out, "    <testcase classname=\"inquest\" name=\"expected crashes\"><system-out>");
+    JSON_FOR_EACH (entry, entries) {
+        struct expected_crash crash = expected_crash_read(entry);
+        if (entry_index < MAX_LISTED_EXPECTED)
+            markup(out, "%ld  %s (%s)\n", (long)crash.count, phrase_expected(&crash).text,
+                   crash.reason);
+    }
+    if (json_count(entries) > MAX_LISTED_EXPECTED)
+        markup(out, "and %ld more\n", (long)(json_count(entries) - MAX_LISTED_EXPECTED));
+    markup(out, "</system-out></testcase>\n");
 }
 
 static void write_gap(FILE *out, const struct gap *gap)
@@ -47,8 +89,15 @@ void summary_write_junit(FILE *out, json_object *summary)
 
     if (summary_found_no_cores(summary))
         ARRAY_PUSH(&gaps, (struct gap){"inquest", "no cores", "No cores were found."});
-    long listed = (long)json_count(groups), cases = listed + (long)gaps.count, errors = 0,
-         known = (long)(summary_count(summary, "known") + summary_count(summary, "unchecked"));
+    json_object *expected = json_get(summary, "expected");
+    long cases = (long)gaps.count + (json_count(expected) > 0), failures = 0, known = 0, errors = 0;
+    JSON_FOR_EACH (group, groups) {
+        long count = (long)case_count(group);
+        cases += count;
+        failures += group_is_new(group) ? count : 0;
+        known +=
+            group_has_status(group, "known") || group_has_status(group, "unchecked") ? count : 0;
+    }
     ARRAY_FOR_EACH (gap, &gaps)
         errors += gap->is_error;
 
@@ -56,8 +105,7 @@ void summary_write_junit(FILE *out, json_object *summary)
            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
            "  <testsuite name=\"inquest\" tests=\"%ld\" failures=\"%ld\" errors=\"%ld\" "
            "skipped=\"%ld\">\n",
-           cases ? cases : 1, listed - known - (long)summary_count(summary, "gone"), errors,
-           known + (long)gaps.count - errors);
+           cases ? cases : 1, failures, errors, known + (long)gaps.count - errors);
     /* Some CI systems take a file with no test for a broken one. */
     if (!cases)
         markup(out, "    <testcase classname=\"inquest\" name=\"no crashes\"/>\n");
@@ -65,6 +113,8 @@ void summary_write_junit(FILE *out, json_object *summary)
         write_group(out, group);
     ARRAY_FOR_EACH (gap, &gaps)
         write_gap(out, gap);
+    if (json_count(expected))
+        write_expected(out, expected);
     if (json_get_number(summary, "passed_over"))
         markup(out, "    <system-out>%s</system-out>\n", summary_headline(summary).text);
     markup(out, "  </testsuite>\n</testsuites>\n");

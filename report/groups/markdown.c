@@ -1,7 +1,9 @@
 /* GitHub's Markdown, within the 1 MiB that a job summary may have. */
 #include "report/clip.h"
+#include "report/groups/expected.h"
 #include "report/groups/gaps.h"
 #include "report/groups/render.h"
+#include "report/groups/tests.h"
 #include "report/render/phrases.h"
 
 #include <inttypes.h>
@@ -31,7 +33,7 @@ static void write_row(FILE *out, json_object *group)
 {
     const char *status = json_get_text_or(group, "status", "");
     AUTO_JSON json_object *example = group_example(group);
-    struct sentence distinction = phrase_distinction(example);
+    struct sentence distinction = phrase_distinction(example), tests = phrase_tests(group);
     const char *stress = *status && group_is_new(group) ? "**" : "";
 
     fprintf(out, "| %" PRId64 " | %s%s%s | ", json_get_number(group, "count"), stress, status,
@@ -40,6 +42,10 @@ static void write_row(FILE *out, json_object *group)
     if (*distinction.text) {
         fputs("<br>", out);
         write_code(out, distinction.text);
+    }
+    if (*tests.text) {
+        fputs("<br>in ", out);
+        write_code(out, tests.text);
     }
     if (json_get(group, "doubt"))
         fprintf(out, "<br>%s", json_get_text_or(group, "doubt", ""));
@@ -65,6 +71,21 @@ static void write_rest(FILE *out, size_t count)
 {
     if (count > MAX_ROWS)
         fprintf(out, "\nAnd %zu more.\n", count - MAX_ROWS);
+}
+
+static void write_expected(FILE *out, json_object *entries)
+{
+    if (json_count(entries))
+        fputs("\n| Expected crashes | Where | Why |\n|-:|-|-|\n", out);
+    for (size_t i = 0; i < json_count(entries) && i < MAX_ROWS; i++) {
+        struct expected_crash crash = expected_crash_read(json_object_array_get_idx(entries, i));
+        fprintf(out, "| %" PRId64 " | ", crash.count);
+        write_code(out, phrase_expected(&crash).text);
+        fputs(" | ", out);
+        write_code(out, crash.reason);
+        fputs(" |\n", out);
+    }
+    write_rest(out, json_count(entries));
 }
 
 void summary_write_markdown(FILE *out, json_object *summary)
@@ -94,4 +115,5 @@ void summary_write_markdown(FILE *out, json_object *summary)
     JSON_FOR_EACH (group, groups)
         if (group_is_new(group) && details++ < MAX_DETAILS)
             write_example(out, group);
+    write_expected(out, json_get(summary, "expected"));
 }

@@ -1,7 +1,9 @@
 /* All groups on one self-contained page. */
 #include "report/frame.h"
+#include "report/groups/expected.h"
 #include "report/groups/gaps.h"
 #include "report/groups/render.h"
+#include "report/groups/tests.h"
 #include "report/render/html.h"
 #include "report/render/phrases.h"
 
@@ -25,6 +27,8 @@ static void write_row(FILE *out, json_object *group)
     write_badge(out, group);
     if (json_get(group, "doubt"))
         markup(out, "<div class=\"note\">%s</div>", json_get_text(group, "doubt"));
+    if (json_get(group, "tests"))
+        markup(out, "<div>in <code>%s</code></div>", phrase_tests(group).text);
     markup(out,
            "<div class=\"faint\">%s</div><td class=\"wide\">%s<td class=\"tight "
            "wide\"><code>%s</code>\n",
@@ -89,6 +93,7 @@ static void write_card(FILE *out, json_object *group)
         html_write_report(out, example);
     else
         write_known_bug(out, example);
+    group_write_tests_html(out, group);
     if (was_seen)
         write_crashes(out, group);
     markup(out, "</section>\n");
@@ -119,6 +124,7 @@ void summary_write_html(FILE *out, json_object *summary)
                    gap->is_error ? "error" : "doubt", gap->label, gap->subject, gap->reason);
         markup(out, "</table>\n");
     }
+    summary_write_expected_html(out, summary);
     JSON_FOR_EACH (group, groups)
         write_card(out, group);
     html_end_page(out);

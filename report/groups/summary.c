@@ -1,8 +1,10 @@
 #include "report/groups/summary.h"
 
 #include "lib/base/error.h"
+#include "report/groups/expected.h"
 #include "report/groups/old_groups.h"
 #include "report/groups/render.h"
+#include "report/groups/tests.h"
 #include "report/json_read.h"
 #include "report/report.h"
 #include "report/shareable.h"
@@ -78,6 +80,7 @@ static json_object *add_group(json_object *groups, struct tally_group *found, co
     }
     if (count > (int64_t)found->crashes.count)
         json_set(group, "repeats", json_object_get(repeats));
+    test_set_write(found->tests, group);
     set_example(group, json_count(groups), example, (struct share_options){0});
     return group;
 }
@@ -144,6 +147,7 @@ json_object *tally_summary(struct tally *tally, const struct baseline *baseline)
         return NULL;
     for (enum gap_kind kind = 0; kind < GAP_SHARD; kind++)
         add_gaps(tally, kind, summary);
+    json_set(summary, "expected", expected_set_list(tally->expected));
     json_set_number(summary, "passed_over", tally->passed_over);
     if (tally->commands)
         json_set_number(summary, "commands", tally->commands);

@@ -1,11 +1,15 @@
 /* Groups as text. */
+#include "report/groups/expected.h"
 #include "report/groups/render.h"
 #include "report/groups/summary.h"
+#include "report/groups/tests.h"
 #include "report/render/phrases.h"
 #include "report/render/text.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+enum { MAX_EXPECTED_ROWS = 20 };
 
 static const char *plural(int64_t count, const char *ending)
 {
@@ -19,11 +23,14 @@ static void write_headline(FILE *out, json_object *summary)
             unchecked = summary_count(summary, "unchecked"),
             unsure = summary_count(summary, "unsure");
     int64_t groups = (int64_t)json_count(json_get(summary, "groups")) - gone - unchecked,
-            others = json_get_number(summary, "passed_over");
+            others = json_get_number(summary, "passed_over"),
+            expected = summary_count_expected(summary);
 
     if (crashes)
         fprintf(out, "%" PRId64 " crash%s in %" PRId64 " group%s", crashes, plural(crashes, "es"),
                 groups, plural(groups, "s"));
+    else if (expected && summary_is_complete(summary))
+        fputs("No unexpected crashes", out);
     else
         fputs(summary_is_complete(summary)      ? "No crashes"
               : summary_found_no_cores(summary) ? "No cores were found"
@@ -36,6 +43,8 @@ static void write_headline(FILE *out, json_object *summary)
         fprintf(out, "%" PRId64 " known, %" PRId64 " %s)", known, gone + unchecked,
                 unchecked ? "unchecked" : "gone");
     }
+    if (expected)
+        fprintf(out, "; %" PRId64 " expected", expected);
     summary_count_gaps(out, summary);
     if (others)
         fprintf(out, "; %" PRId64 " other file%s passed over", others, plural(others, "s"));
@@ -81,7 +90,7 @@ static bool write_row(const struct terminal *terminal, json_object *group, bool 
     const char *status = json_get_text_or(group, "status", ""), *program = phrase_program(example),
                *source = json_get_text_or(example, "source", ""),
                *missing = phrase_module_without(example, LACK_FILE);
-    struct sentence distinction = phrase_distinction(example);
+    struct sentence distinction = phrase_distinction(example), tests = phrase_tests(group);
     int margin =
         terminal_print(terminal, STYLE_STRONG, "%7" PRId64 "  ", json_get_number(group, "count"));
 
@@ -102,12 +111,33 @@ static bool write_row(const struct terminal *terminal, json_object *group, bool 
     terminal_print(terminal, STYLE_FAINT, "%s", source);
     if (missing)
         terminal_print(terminal, STYLE_CAUTION, "  [without %s]", missing);
+    if (*tests.text) {
+        start_line_at(terminal, margin);
+        terminal_print(terminal, STYLE_PLAIN, "in %s", tests.text);
+    }
     if (json_get(group, "doubt")) {
         start_line_at(terminal, margin);
         terminal_print(terminal, STYLE_CAUTION, "%s", json_get_text_or(group, "doubt", ""));
     }
     terminal_newline(terminal);
     return missing;
+}
+
+static void write_expected(const struct terminal *terminal, json_object *entries)
+{
+    size_t count = json_count(entries);
+
+    terminal_print_line(terminal, STYLE_FAINT, "EXPECTED");
+    for (size_t i = 0; i < count && i < MAX_EXPECTED_ROWS; i++) {
+        struct expected_crash crash = expected_crash_read(json_object_array_get_idx(entries, i));
+        terminal_print(terminal, STYLE_PLAIN, "%7" PRId64 "  %s", crash.count,
+                       phrase_expected(&crash).text);
+        terminal_print_line(terminal, STYLE_FAINT, " (%s)", crash.reason);
+    }
+    if (count > MAX_EXPECTED_ROWS)
+        terminal_print_line(terminal, STYLE_FAINT, "%9sand %zu more, which --json lists", "",
+                            count - MAX_EXPECTED_ROWS);
+    terminal_newline(terminal);
 }
 
 static void write_gaps(const struct terminal *terminal, const gap_list *gaps)
@@ -138,6 +168,8 @@ void summary_write_table(const struct terminal *terminal, json_object *summary)
     }
     if (json_count(groups))
         terminal_newline(terminal);
+    if (json_get(summary, "expected"))
+        write_expected(terminal, json_get(summary, "expected"));
     if (gaps.count)
         write_gaps(terminal, &gaps);
     if (lacks_binaries) {

@@ -1,9 +1,11 @@
 #include "report/groups/tally.h"
 
 #include "report/groups/baseline_entry.h"
+#include "report/groups/expected.h"
 #include "report/groups/group.h"
 #include "report/groups/old_groups.h"
 #include "report/groups/old_reports.h"
+#include "report/groups/tests.h"
 
 #include <string.h>
 #include <xxhash.h>
@@ -34,6 +36,7 @@ static void group_destroy(struct tally_group *group)
     json_object_put(group->example);
     json_object_put(group->signature);
     json_object_put(group->baseline_entry);
+    json_object_put(group->tests);
     free(group->key);
     free(group);
 }
@@ -46,6 +49,7 @@ void tally_deinit(struct tally *tally)
     table_deinit(&tally->groups);
     json_object_put(tally->seen);
     json_object_put(tally->unchecked);
+    json_object_put(tally->expected);
     for (size_t i = 0; i < GAP_KINDS; i++)
         json_object_put(tally->gaps[i]);
 }
@@ -140,6 +144,8 @@ void tally_add(struct tally *tally, const char *hash, const char *path, const ch
     if (asprintf(&key, "%s%s", id, path) < 0 || json_object_object_get_ex(tally->seen, key, NULL))
         return;
     json_object_object_add(tally->seen, key, NULL);
+    if (json_get_text(report, "expected"))
+        return expected_set_add(&tally->expected, expected_crash_of_report(report));
 
     struct tally_group *group =
         group_for(tally, report && report_is_old(report) ? old_group_key(report).text : hash);
@@ -149,6 +155,7 @@ void tally_add(struct tally *tally, const char *hash, const char *path, const ch
         return crash_deinit(&crash);
     if (!report)
         return;
+    test_set_add(&group->tests, report_shareable_test(report));
     offer_example(tally, group, report);
     AUTO_JSON json_object *entry = tally->keeps_baseline_entries ? baseline_entry_of(report) : NULL;
     offer_baseline_entry(tally, group, entry);
@@ -165,6 +172,7 @@ void tally_merge_groups(struct tally *tally, const char *from, const char *to)
             crash_deinit(crash);
     AUTO_JSON json_object *example = json_expanded(old->example);
     AUTO_JSON json_object *entry = json_expanded(old->baseline_entry);
+    test_set_merge(&home->tests, old->tests);
     offer_example(tally, home, example);
     offer_baseline_entry(tally, home, entry);
     /* The table cannot forget a key, so the group stays there, empty. */
@@ -228,7 +236,13 @@ void tally_add_summary(struct tally *tally, json_object *summary)
         for (size_t i = 0; i < json_count(cores); i++)
             tally_add(tally, group_hash(group), json_text_at(cores, i), json_text_at(ids, i),
                       json_get_number(json_get(group, "repeats"), json_text_at(ids, i)), example);
+        struct tally_group *home = tally_find(tally, group_hash(group));
+        if (home)
+            test_set_add_listed(&home->tests, group);
     }
+    json_object *expected = json_get(summary, "expected");
+    JSON_FOR_EACH (entry, expected)
+        expected_set_add(&tally->expected, expected_crash_read(entry));
     for (enum gap_kind kind = 0; kind < GAP_KINDS; kind++) {
         json_object *entries = json_get(summary, gap_forms[kind].key);
         JSON_FOR_EACH (entry, entries)

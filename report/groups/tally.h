@@ -16,6 +16,7 @@ struct tally_group {
     json_object *signature;            /* the example's */
     struct tally_crash example_origin; /* its source and id */
     json_object *baseline_entry;       /* of all its reports', the one that sorts first */
+    json_object *tests;                /* a set of names; NULL if empty */
 };
 
 struct tally {
@@ -23,6 +24,7 @@ struct tally {
     json_object *seen;            /* by id and path, so that overlapping inputs count once */
     json_object *unchecked;       /* by hash: known bugs that merged summaries could not look for */
     json_object *gaps[GAP_KINDS]; /* entries by path */
+    json_object *expected;        /* a set of crashes; NULL if empty */
     int64_t passed_over;
     int64_t commands;            /* how many were run */
     bool keeps_baseline_entries; /* set before anything is added */

@@ -64,6 +64,10 @@ static void write_verdict(FILE *out, json_object *report)
                number_in(wait, "tid"),
                json_get_text_or(wait, "variable", json_get_text(wait, "mutex")),
                number_in(wait, "owner"));
+    if (json_get_text(report, "test"))
+        markup(out, "<dt>Test<dd><code>%s</code>", json_get_text(report, "test"));
+    if (json_get_text(report, "expected"))
+        markup(out, "<dt>Expected<dd>%s", json_get_text(report, "expected"));
     markup(out, "<dt>Process<dd><code>%s</code>%s on %s", phrase_command(report),
            phrase_command_end(report), json_get_text(process, "arch"));
     if (number_in(process, "pid"))

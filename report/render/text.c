@@ -60,6 +60,15 @@ static void write_fault(const struct terminal *terminal, json_object *fault)
     }
 }
 
+/* Nothing, if the text is NULL or empty. */
+static void write_field(const struct terminal *terminal, const char *label, const char *text)
+{
+    if (!text || !*text)
+        return;
+    terminal_print(terminal, STYLE_FAINT, "  %-11s", label);
+    terminal_print_line(terminal, STYLE_PLAIN, "%s", text);
+}
+
 static void write_heading(const struct terminal *terminal, json_object *report)
 {
     json_object *process = json_get(report, "process"), *crash = json_get(report, "crash"),
@@ -74,6 +83,8 @@ static void write_heading(const struct terminal *terminal, json_object *report)
     write_verdict(terminal, crash);
     terminal_newline(terminal);
 
+    write_field(terminal, "Test", json_get_text(report, "test"));
+    write_field(terminal, "Expected", json_get_text(report, "expected"));
     if (signal) {
         terminal_print(terminal, STYLE_FAINT, "  Signal     ");
         terminal_print(terminal, STYLE_PLAIN, "%s", signal);
@@ -92,18 +103,9 @@ static void write_heading(const struct terminal *terminal, json_object *report)
                         thread_count == 1 ? "" : "s");
     struct label_text labels;
     labels_format(json_get(report, "labels"), ", ", &labels);
-    if (*labels.text) {
-        terminal_print(terminal, STYLE_FAINT, "  Labels     ");
-        terminal_print_line(terminal, STYLE_PLAIN, "%s", labels.text);
-    }
-    if (*host.text) {
-        terminal_print(terminal, STYLE_FAINT, "  Host       ");
-        terminal_print_line(terminal, STYLE_PLAIN, "%s", host.text);
-    }
-    if (*container.text) {
-        terminal_print(terminal, STYLE_FAINT, "  Container  ");
-        terminal_print_line(terminal, STYLE_PLAIN, "%s", container.text);
-    }
+    write_field(terminal, "Labels", labels.text);
+    write_field(terminal, "Host", host.text);
+    write_field(terminal, "Container", container.text);
     terminal_print(terminal, STYLE_FAINT, "  Signature  ");
     terminal_print_line(terminal, STYLE_PLAIN, "%s", json_get_text_or(signature, "hash", ""));
 }

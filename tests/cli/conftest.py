@@ -4,6 +4,7 @@ import pytest
 from support.bugs import bugs, small_stacks  # noqa: F401
 from support.hook import host  # noqa: F401
 from support.released import new_report  # noqa: F401
+from support.suites import crasher  # noqa: F401
 
 
 @pytest.fixture(autouse=True)
@@ -15,3 +16,9 @@ def private_environment(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "xdg-cache"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "xdg-state"))
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call():
+    """Else every program that a test crashes would be reported under that test's name."""
+    os.environ.pop("PYTEST_CURRENT_TEST", None)

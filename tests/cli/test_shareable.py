@@ -21,7 +21,7 @@ ONLY_WITH_VALUES = {f"{stack}.frames.variables.{field}".replace("members", "memb
 NOT_IF_PRIVILEGED = {"crash.fault.address", "crash.fault.address_kind",
                      "crash.address", "crash.message", "crash.detail", "crash.location",
                      "crash.stacks.frames.offset", "crash.first_fault.address",
-                     "threads.registers.pc", "threads.frames.offset", "goroutines.frames.offset"}
+                     "threads.registers.pc", "threads.frames.offset", "goroutines.frames.offset", "test"}
 # The members of those objects for which the schema names none.
 OPEN_OBJECTS = {"labels": ["region"], "os": ["id", "version", "name"], "registers": ["pc"],
                 "package": ["name", "version"]}

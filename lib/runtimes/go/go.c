@@ -38,7 +38,9 @@ static struct module *find_module(struct unwinder *unwinder)
         uint64_t pc = bytes_decode(notes->threads[i].general +
                                        (size_t)arch->thread_map.pc_slot * arch_word_size(arch),
                                    arch_word_size(arch), unwinder->space->format);
-        struct module *module = module_map_find(unwinder->map, pc);
+        struct module *module = unwinder->map->snapshot->is_running
+                                    ? unwinder->map->program
+                                    : module_map_find(unwinder->map, pc);
         if (!module || module == previous)
             continue;
         previous = module;
@@ -63,7 +65,8 @@ struct runtime *go_find(struct unwinder *unwinder)
                        .is_internal = is_internal,
                        .find_first_fault = go_find_first_fault,
                        .explain = go_explain,
-                       .goroutine = go_goroutine},
+                       .goroutine = go_goroutine,
+                       .find_test = go_find_test},
                       module,
                       image_go_tables(module->image),
                       arch_word_size(unwinder->arch)};

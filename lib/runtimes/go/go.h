@@ -22,6 +22,7 @@ enum go_field {
     G_SIGNAL_CODE,
     G_SIGNAL_ADDRESS,
     G_SIGNAL_PC,
+    G_CREATOR,
     SAVED_SP,
     SAVED_PC,
     SAVED_G,
@@ -31,7 +32,10 @@ enum go_field {
     PANIC_EARLIER,
     PANIC_RECOVERED,
     PANIC_IS_EXIT,
-    PANIC_RAISED_AGAIN, /* from Go 1.25 */
+    PANIC_RAISED_AGAIN, /* from Go 1.25; this and those after it may be absent */
+    G_PARENT_ID,
+    TEST_NAME, /* of testing.common */
+    TEST_START,
     GO_FIELD_COUNT,
 };
 
@@ -69,6 +73,8 @@ struct go {
 
 /* types.c. False if the program does not describe the runtime's structs. */
 bool go_read_fields(struct go *go);
+/* False if the program has no tests. */
+bool go_read_test_fields(struct go *go);
 struct go_type go_read_type(const struct go *go, uint64_t address);
 /* 0 for what is absent or cannot be read. */
 uint64_t go_field(const struct go *go, uint64_t object, enum go_field field);
@@ -100,6 +106,13 @@ void go_resume(struct go *go, uint64_t pc, uint64_t sp, uint64_t link, struct fr
 /* goroutines.c */
 const struct inquest_goroutine *go_goroutine(struct runtime *runtime, struct frame_model *model,
                                              size_t index);
+bool go_is_alive(const struct go *go, uint64_t g);
+/* Where one that is not running will go on. False if that is not on its stack. */
+bool go_find_innermost(struct go *go, uint64_t g, struct frame *frame);
+
+/* tests.c */
+bool go_find_test(struct runtime *runtime, struct frame_model *model, size_t thread,
+                  struct inquest_test *test);
 
 /* last_words.c. Each gives NULL if it finds nothing. */
 /* `constant` gets the first panic's text if that is a constant of the program, or else NULL. */

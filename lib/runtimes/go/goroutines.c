@@ -84,7 +84,7 @@ static bool find_in_threads(struct census *census, uint64_t g, struct inquest_st
     return false;
 }
 
-static bool find_innermost(struct go *go, uint64_t g, struct frame *frame)
+bool go_find_innermost(struct go *go, uint64_t g, struct frame *frame)
 {
     uint64_t sp = go_field(go, g, G_SYSCALL_SP);
 
@@ -127,7 +127,8 @@ static struct inquest_goroutine *find_or_add(struct census *census, uint64_t g, 
     bool is_in_thread = state != states[IN_SYSTEM_CALL] &&
                         (state == states[RUNNING] || go_field(go, g, G_M)) &&
                         find_in_threads(census, g, &known);
-    bool is_saved = !is_in_thread && state != states[RUNNING] && find_innermost(go, g, &innermost);
+    bool is_saved =
+        !is_in_thread && state != states[RUNNING] && go_find_innermost(go, g, &innermost);
 
     if (is_saved)
         hash = hash_stack(unwinder, hash, &innermost);
@@ -150,9 +151,20 @@ static struct inquest_goroutine *find_or_add(struct census *census, uint64_t g, 
     return goroutine;
 }
 
+static uint64_t status_of(const struct go *go, uint64_t g)
+{
+    return go_field(go, g, G_STATUS) & ~(uint64_t)BEING_SCANNED;
+}
+
+bool go_is_alive(const struct go *go, uint64_t g)
+{
+    uint64_t status = status_of(go, g);
+    return status < LENGTH(states) && states[status];
+}
+
 static void count_goroutine(struct census *census, uint64_t g)
 {
-    uint64_t status = go_field(census->go, g, G_STATUS) & ~(uint64_t)BEING_SCANNED;
+    uint64_t status = status_of(census->go, g);
 
     if (g && (status >= LENGTH(states) || !states[status]))
         return;

@@ -27,6 +27,7 @@ static const struct {
     [G_SIGNAL_CODE] = {IN_G, "sigcode0"},
     [G_SIGNAL_ADDRESS] = {IN_G, "sigcode1"},
     [G_SIGNAL_PC] = {IN_G, "sigpc"},
+    [G_CREATOR] = {IN_G, "gopc"},
     [SAVED_SP] = {G_SAVED, "sp"},
     [SAVED_PC] = {G_SAVED, "pc"},
     [SAVED_G] = {G_SAVED, "g"},
@@ -37,6 +38,7 @@ static const struct {
     [PANIC_RECOVERED] = {G_PANIC, "recovered"},
     [PANIC_IS_EXIT] = {G_PANIC, "goexit"},
     [PANIC_RAISED_AGAIN] = {G_PANIC, "repanicked"},
+    [G_PARENT_ID] = {IN_G, "parentGoid"},
 };
 
 /* Offsets in a type's descriptor, which starts with the type's size. */
@@ -85,9 +87,9 @@ struct go_type go_read_type(const struct go *go, uint64_t address)
     return type;
 }
 
-static uint64_t find_type_of_g(const struct go *go)
+/* `name` is that of a pointer to it, after a byte of its length. */
+static uint64_t find_struct(const struct go *go, const char *name)
 {
-    static const char name[] = "\x0a*runtime.g";
     struct go_range range = go->tables->types;
     struct bytes rest = elf_file_bytes_at(go->tables->file, range.start),
                  types = bytes_take(&rest, MIN(range.end - range.start, bytes_left(&rest)));
@@ -129,15 +131,23 @@ static uint64_t find_member(const struct go *go, uint64_t type, const char *want
 
 bool go_read_fields(struct go *go)
 {
-    uint64_t types[GO_FIELD_COUNT + 1] = {[IN_G] = find_type_of_g(go)};
+    uint64_t types[GO_FIELD_COUNT + 1] = {[IN_G] = find_struct(go, "\x0a*runtime.g")};
 
-    for (enum go_field field = 0; field < GO_FIELD_COUNT; field++) {
+    for (enum go_field field = 0; field < TEST_NAME; field++) {
         types[field] =
             find_member(go, types[members[field].owner], members[field].name, &go->fields[field]);
-        if (!types[field] && field != PANIC_RAISED_AGAIN)
+        if (!types[field] && field < PANIC_RAISED_AGAIN)
             return false;
     }
     return true;
+}
+
+bool go_read_test_fields(struct go *go)
+{
+    uint64_t type = find_struct(go, "\x0f*testing.common");
+
+    return type && find_member(go, type, "name", &go->fields[TEST_NAME]) &&
+           find_member(go, type, "start", &go->fields[TEST_START]);
 }
 
 uint64_t go_field(const struct go *go, uint64_t object, enum go_field field)
