@@ -106,11 +106,14 @@ bool access_check(struct request *request, enum right right)
     return (right != RIGHT_READ && right != RIGHT_CHANGE) || check_local_user(request, right);
 }
 
-bool access_offers_changes(const struct request *request)
+enum change_access access_to_changes(const struct request *request)
 {
     const struct collector *collector = request->collector;
 
-    if (*collector->read_token.text)
-        return *collector->admin_token.text;
-    return !collector->lets_anyone_read || is_local_administrator(request);
+    if (*collector->admin_token.text)
+        return offers(request, &collector->admin_token) ? CHANGES_ALLOWED : CHANGES_AFTER_SIGN_IN;
+    return !*collector->read_token.text &&
+                   (!collector->lets_anyone_read || is_local_administrator(request))
+               ? CHANGES_ALLOWED
+               : CHANGES_NONE;
 }

@@ -15,5 +15,6 @@ enum right {
 /* Fails the request if it lacks the right, or another site may be behind it. */
 bool access_check(struct request *request, enum right right);
 
-/* Should a page offer forms? With an admin token, the browser asks for it when one is sent. */
-bool access_offers_changes(const struct request *request);
+/* For a page's forms. The browser asks for the admin token when the first of them is sent. */
+enum change_access { CHANGES_NONE, CHANGES_AFTER_SIGN_IN, CHANGES_ALLOWED };
+enum change_access access_to_changes(const struct request *request);

@@ -51,15 +51,17 @@ struct group_change {
     enum bug_state state;           /* BUG_STATES leaves it */
     const char *missing;            /* the hash that leads to no single group */
     bool is_split;
-    char bug_hash[HASH_LENGTH + 1];
+    char into_hash[HASH_LENGTH + 1], bug_hash[HASH_LENGTH + 1];
 };
 
-/* A person may paste a group's address. */
-static const char *without_address(const char *text)
+/* A person may paste a group's address, with its parameters, or with spaces around it. */
+static bool read_hash(const char *text, char hash[HASH_LENGTH + 1])
 {
-    const char *slash = strrchr(text, '/');
+    const char *folder = strstr(text, "/groups/");
+    const char *start = folder ? folder + strlen("/groups/") : text + strspn(text, " ");
 
-    return slash ? slash + 1 : text;
+    snprintf(hash, HASH_LENGTH + 1, "%s", start);
+    return is_hex(hash, HASH_LENGTH) && strchr("?# ", start[HASH_LENGTH]);
 }
 
 static bool read_change(struct request *request, json_object *fields, struct group_change *change)
@@ -77,8 +79,8 @@ static bool read_change(struct request *request, json_object *fields, struct gro
             if (!text || strlen(text) > MAX_NOTE)
                 return refuse(request, "note takes a text of up to 4096 bytes");
         } else if (strcmp(name, "merged_into") == 0) {
-            change->into = text ? without_address(text) : NULL;
-            if (!text || (*text && !is_hex(change->into, HASH_LENGTH)))
+            change->into = change->into_hash;
+            if (!text || (*text && !read_hash(text, change->into_hash)))
                 return refuse(request, "merged_into takes a group's hash, or null to part from it");
             if (strcmp(change->into, change->hash) == 0)
                 return refuse(request, "a group cannot be merged into itself");
@@ -196,6 +198,14 @@ static bool read_deletion(struct request *request, json_object *form, struct del
            refuse(request, "name a report, or give host=NAME and no other parameter");
 }
 
+static void return_to_list(struct request *request, int64_t deleted)
+{
+    char digits[24];
+
+    snprintf(digits, sizeof digits, "%" PRId64, deleted);
+    reply_with_redirect(request, MHD_HTTP_SEE_OTHER, "/?deleted=", digits);
+}
+
 void delete_reports(struct request *request)
 {
     struct collector *collector = request->collector;
@@ -218,7 +228,7 @@ void delete_reports(struct request *request)
     else if (form && !deletion.count)
         request_fail(request, MHD_HTTP_NOT_FOUND, "no report is from the host %s", deletion.host);
     else if (form)
-        reply_with_redirect(request, MHD_HTTP_SEE_OTHER, "/", "");
+        return_to_list(request, deletion.count);
     else
         fprintf(request_reply(request, MHD_HTTP_OK, TYPE_JSON), "{\"deleted\":%" PRId64 "}\n",
                 deletion.count);

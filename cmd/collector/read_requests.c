@@ -1,6 +1,7 @@
 #include "cmd/collector/read_requests.h"
 
 #include "cmd/collector/names/cores.h"
+#include "cmd/collector/pages/links.h"
 #include "cmd/collector/pages/pages.h"
 #include "cmd/upload/provenance.h"
 #include "report/groups/old_reports.h"
@@ -8,7 +9,7 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { DEFAULT_LIMIT = 100, GROUPS_PER_PAGE = 50, REPORTS_PER_PAGE = 15 };
+enum { DEFAULT_LIMIT = 100, GROUPS_PER_PAGE = 50, REPORTS_PER_PAGE = 15, MERGE_TARGETS = 100 };
 /* The memory for the threads on a page: some 60,000 frames. */
 enum { THREAD_ROOM = 128 << 20 };
 
@@ -68,6 +69,13 @@ static void redirect_to_group(struct request *request, const char *hash)
                         request->wants_page ? "/groups/" : "/api/v1/groups/", name.data ?: hash);
 }
 
+static struct visitor visitor_of(const struct request *request)
+{
+    return (struct visitor){access_to_changes(request), *request->collector->read_token.text,
+                            request_own_url(request),
+                            strtoll(request_parameter(request, "deleted") ?: "", NULL, 10)};
+}
+
 void serve_group_list(struct request *request)
 {
     struct database_reader *reader = &request->collector->reader;
@@ -76,7 +84,11 @@ void serve_group_list(struct request *request)
 
     if (!read_list_query(request, GROUPS_PER_PAGE, &query))
         return;
+    /* The front page is what is left to do. Whoever looks for something gets all there is. */
+    if (request->wants_page && !query.state && !*query.search && !filters_of(&query, false).count)
+        query.states = UNSETTLED_STATES;
 
+    struct visitor visitor = visitor_of(request);
     AUTO_JSON json_object *list = database_reader_groups(reader, &query, &error);
     AUTO_JSON json_object *totals =
         list && request->wants_page ? database_reader_totals(reader, &error) : NULL;
@@ -88,7 +100,8 @@ void serve_group_list(struct request *request)
         reply_with_redirect(request, MHD_HTTP_SEE_OTHER, "/reports/",
                             json_get_text(list, "report"));
     else
-        page_write_groups(request_reply(request, MHD_HTTP_OK, TYPE_HTML), list, totals, &query);
+        page_write_groups(request_reply(request, MHD_HTTP_OK, TYPE_HTML), list, totals, &query,
+                          &visitor);
 }
 
 /* Fails the request if the collector is too busy. */
@@ -119,13 +132,34 @@ static bool parse_for_page(struct partial_report *report, const struct buffer *j
     return true;
 }
 
+/* Those that are most like the group come first. */
+static json_object *read_merge_targets(struct request *request)
+{
+    struct database_reader *reader = &request->collector->reader;
+    json_object *targets = database_rows(
+        database_reader_begin(reader),
+        "SELECT other.hash, other.title, other.program, other.detail, other.signature"
+        " FROM groups AS own, groups AS other WHERE own.hash = ? AND other.number != own.number"
+        " AND other.head IS NULL ORDER BY other.title = own.title DESC,"
+        " other.program IS own.program DESC, other.count DESC LIMIT ?",
+        VALUES(TEXT(request->hash_or_id), NUMBER(MERGE_TARGETS)));
+
+    JSON_FOR_EACH (target, targets)
+        json_set(target, "signature",
+                 json_tokener_parse(json_get_text_or(target, "signature", "")));
+    return database_reader_end(reader, targets, &(struct inquest_error){0});
+}
+
 static void show_group(struct request *request, json_object *group, const struct list_query *query)
 {
     json_object *reports = json_get(group, "reports");
     AUTO_BUFFER struct buffer body = {0}, json = {0};
     CLEANUP(partial_report_deinit) struct partial_report example = {THREAD_ROOM};
+    struct visitor visitor = visitor_of(request);
     struct inquest_error error;
 
+    if (visitor.changes != CHANGES_NONE)
+        json_set(group, "merge_targets", read_merge_targets(request));
     if (json_count(reports)) {
         const char *id = json_get_text(json_object_array_get_idx(reports, 0), "id");
         AUTO_JSON json_object *occurrence =
@@ -135,7 +169,8 @@ static void show_group(struct request *request, json_object *group, const struct
             parse_for_page(&example, &json, occurrence, &error);
     }
     if (!request->status)
-        page_write_group(request_reply(request, MHD_HTTP_OK, TYPE_HTML), group, &example, query);
+        page_write_group(request_reply(request, MHD_HTTP_OK, TYPE_HTML), group, &example, query,
+                         &visitor);
 }
 
 /* The redirect is not permanent, since the successor may be split in its turn. */
@@ -179,13 +214,20 @@ static void show_report(struct request *request, json_object *occurrence, const 
 {
     AUTO_BUFFER struct buffer json = {0};
     CLEANUP(partial_report_deinit) struct partial_report report = {THREAD_ROOM};
+    struct visitor visitor = visitor_of(request);
 
+    if (!body->size) {
+        page_write_report(request_reply(request, MHD_HTTP_GONE, TYPE_HTML), occurrence, NULL,
+                          &visitor);
+        return;
+    }
     if (!unpack(request, body, &json, error))
         return;
     if (!request->wants_page)
         request_reply_buffer(request, MHD_HTTP_OK, TYPE_JSON, &json);
     else if (parse_for_page(&report, &json, occurrence, error))
-        page_write_report(request_reply(request, MHD_HTTP_OK, TYPE_HTML), occurrence, &report);
+        page_write_report(request_reply(request, MHD_HTTP_OK, TYPE_HTML), occurrence, &report,
+                          &visitor);
 }
 
 void serve_report(struct request *request)
@@ -197,7 +239,7 @@ void serve_report(struct request *request)
 
     if (request->wants_page)
         cores_describe(request, occurrence);
-    if (occurrence && !body.size)
+    if (occurrence && !body.size && !request->wants_page)
         request_fail(request, MHD_HTTP_GONE,
                      "report %s is no longer kept; it still counts in group %s",
                      request->hash_or_id, json_get_text(occurrence, "hash"));

@@ -5,6 +5,7 @@
 #include "report/groups/render.h"
 #include "report/groups/tests.h"
 #include "report/render/html.h"
+#include "report/render/html_names.h"
 #include "report/render/phrases.h"
 
 enum { MAX_LISTED_CORES = 200 };
@@ -39,12 +40,13 @@ static void write_known_stack(FILE *out, json_object *thread)
 {
     markup(out, "<table class=\"stack\">\n");
     FOR_EACH_FRAME (frame, thread) {
-        markup(out, "<tr><td class=\"number faint\">%ld<td class=\"function\">%s",
-               (long)frame.index, phrase_function(&frame));
-        if (frame_is_guess(&frame))
-            markup(out, " <span class=\"badge doubt\">a guess</span>");
-        markup(out, "<td>%s<td class=\"faint\">%s%s%s\n", frame.file, frame.runtime ?: frame.module,
-               frame.offset.is_known ? "+" : "", address_to_hex(frame.offset).text);
+        markup(out, "<tr><td class=\"number faint\">%ld<td class=\"function\">", (long)frame.index);
+        /* A baseline keeps no more of how a frame was found than whether it is a guess. */
+        frame.trust = TRUST_CFI;
+        html_write_function(out, &frame);
+        markup(out, "<td>%s<td class=\"faint module\">%s%s%s\n", frame.file,
+               frame.runtime ?: frame.module, frame.offset.is_known ? "+" : "",
+               address_to_hex(frame.offset).text);
     }
     markup(out, "</table>\n");
 }
@@ -56,8 +58,7 @@ static void write_known_bug(FILE *out, json_object *example)
                 *stacks = report_deadlocked_goroutines(example) ?: json_get(example, "threads");
     const char *detail = json_get_text_or(crash, "detail", json_get_text(crash, "location"));
 
-    if (detail)
-        markup(out, "<pre class=\"message\">%s</pre>\n", detail);
+    html_write_message(out, detail, crash);
     JSON_FOR_EACH (stack, stacks)
         write_known_stack(out, stack);
 }
@@ -81,7 +82,9 @@ static void write_card(FILE *out, json_object *group)
     AUTO_JSON json_object *example = group_example(group);
     bool was_seen = json_get_number(group, "count");
 
-    markup(out, "<section class=\"card\" id=\"%s\"><h2>%s", group_hash(group), group_title(group));
+    markup(out,
+           "<section class=\"card\" id=\"%s\"><a class=\"back\" href=\"#\">All groups</a><h2>%s",
+           group_hash(group), group_title(group));
     write_badge(out, group);
     markup(out, "</h2>\n");
     if (json_get(group, "doubt"))
@@ -99,6 +102,17 @@ static void write_card(FILE *out, json_object *group)
     markup(out, "</section>\n");
 }
 
+/* The new bugs are why a job has failed, however rare they are. */
+static void write_new_first(FILE *out, json_object *groups, void (*write)(FILE *, json_object *))
+{
+    JSON_FOR_EACH (group, groups)
+        if (group_is_new(group))
+            write(out, group);
+    JSON_FOR_EACH (group, groups)
+        if (!group_is_new(group))
+            write(out, group);
+}
+
 void summary_write_html(FILE *out, json_object *summary)
 {
     json_object *groups = json_get(summary, "groups");
@@ -109,10 +123,9 @@ void summary_write_html(FILE *out, json_object *summary)
     markup(out, "<h1>%s</h1>\n", headline.text);
     if (json_count(groups)) {
         markup(out, "<table class=\"list\"><tr><th "
-                    "class=\"number\">Crashes<th>Bug<th class=\"wide\">Program<th "
+                    "class=\"number\">Crashes<th>Bug<th class=\"wide program\">Program<th "
                     "class=\"wide\">Signature\n");
-        JSON_FOR_EACH (group, groups)
-            write_row(out, group);
+        write_new_first(out, groups, write_row);
         markup(out, "</table>\n");
     }
     if (gaps.count) {
@@ -125,7 +138,6 @@ void summary_write_html(FILE *out, json_object *summary)
         markup(out, "</table>\n");
     }
     summary_write_expected_html(out, summary);
-    JSON_FOR_EACH (group, groups)
-        write_card(out, group);
+    write_new_first(out, groups, write_card);
     html_end_page(out);
 }

@@ -1,5 +1,7 @@
 #include "report/render/fault_phrases.h"
 
+#include "report/render/abridge.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -30,13 +32,14 @@ struct sentence phrase_access(json_object *fault)
 
 struct sentence phrase_step_place(json_object *step)
 {
-    const char *file = json_get_text(step, "file");
+    enum { NAME_ROOM = 64 };
+    const char *file = json_get_text(step, "file"), *function = json_get_text(step, "function");
     struct sentence sentence = {""};
-    char line[24];
+    char line[24], name[MAX_ABRIDGED_NAME];
 
     snprintf(line, sizeof line, "%" PRId64, json_get_number(step, "line"));
     add_field(&sentence, json_get_flag(step, "earlier") ? "earlier, in " : "in ",
-              json_get_text(step, "function"));
+              function ? abridge_name(function, NAME_ROOM, name) : NULL);
     add_field(&sentence, " at ", file ? basename(file) : NULL);
     add_field(&sentence, ":", file && json_get_number(step, "line") ? line : NULL);
     return sentence;

@@ -1,6 +1,7 @@
 #include "report/labels.h"
 #include "report/render/fault_phrases.h"
 #include "report/render/html.h"
+#include "report/render/html_names.h"
 #include "report/render/html_variables.h"
 #include "report/render/phrases.h"
 #include "report/render/stack_lines.h"
@@ -49,8 +50,7 @@ static void write_verdict(FILE *out, json_object *report)
     json_object *waits = json_get(crash, "deadlock"), *warnings = json_get(report, "warnings");
 
     markup(out, "<p>%s\n", json_get_text(crash, "summary"));
-    if (json_get_text(crash, "message"))
-        markup(out, "<pre class=\"message\">%s</pre>\n", json_get_text(crash, "message"));
+    html_write_message(out, json_get_text(crash, "message"), crash);
     markup(out, "<dl class=\"facts\">");
     write_signal(out, "First fault", json_get(crash, "first_fault"));
     if (json_get(crash, "first_fault"))
@@ -89,29 +89,24 @@ static void write_verdict(FILE *out, json_object *report)
 
 static void write_frame(void *out, const struct frame *frame, int64_t number)
 {
-    const char *doubt = phrase_doubt(frame), *module = frame->module, *file = frame->file;
+    const char *module = frame->module, *file = frame->file;
 
-    markup(out, "<tr class=\"%s %s\"><td class=\"number faint\">%ld<td class=\"function\">%s",
-           frame_is_runtime(frame) ? "runtime" : "own", doubt ? "doubtful" : "sure", (long)number,
-           phrase_function(frame));
-    if (frame->inlined)
-        markup(out, " <span class=\"badge\">inlined</span>");
-    if (frame->tail_call)
-        markup(out, " <span class=\"badge\">tail call</span>");
-    if (doubt)
-        markup(out, " <span class=\"badge doubt\">%s</span>", doubt);
+    markup(out, "<tr class=\"%s %s\"><td class=\"number faint\">%ld<td class=\"function\">",
+           frame_is_runtime(frame) ? "runtime" : "own", phrase_doubt(frame) ? "doubtful" : "sure",
+           (long)number);
+    html_write_function(out, frame);
     markup(out, "<td>");
     if (file)
         markup(out, "%s", file);
     if (file && frame->line)
         markup(out, ":%ld", (long)frame->line);
     if (frame->runtime)
-        markup(out, "<td class=\"faint tight\">%s\n", frame->runtime);
+        markup(out, "<td class=\"faint module\">%s\n", frame->runtime);
     else if (module)
-        markup(out, "<td class=\"faint tight\">%s+%s\n", basename(module),
+        markup(out, "<td class=\"faint module\">%s+%s\n", basename(module),
                address_to_hex(frame_code_offset(frame)).text);
     else
-        markup(out, "<td class=\"faint tight\">%s\n", address_to_hex(frame->pc).text);
+        markup(out, "<td class=\"faint module\">%s\n", address_to_hex(frame->pc).text);
     if (!json_count(frame->variables))
         return;
     /* Those of other people's code are many, and seldom wanted. */
@@ -221,7 +216,7 @@ static void write_modules(FILE *out, json_object *modules)
 {
     markup(out,
            "<details><summary>Modules (%ld)</summary><table "
-           "class=\"list\"><tr><th>Path<th>Files<th>Build-id<th>Start\n",
+           "class=\"list modules\"><tr><th>Path<th>Files<th>Build-id<th>Start\n",
            (long)json_count(modules));
     JSON_FOR_EACH (module, modules) {
         json_object *package = json_get(module, "package");

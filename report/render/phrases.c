@@ -1,5 +1,7 @@
 #include "report/render/phrases.h"
 
+#include "report/clip.h"
+#include "report/render/abridge.h"
 #include "report/runtime_code.h"
 
 #include <inttypes.h>
@@ -126,12 +128,35 @@ struct sentence phrase_threads(json_object *report, json_object *group)
 
 struct sentence phrase_distinction(json_object *report)
 {
-    json_object *crash = json_get(report, "crash"),
-                *frames = json_get(json_get(report, "signature"), "frames");
-    const char *detail = json_get_text_or(crash, "detail", "");
-    bool is_recursion = strcmp(json_get_text_or(crash, "cause", ""), "stack-overflow") == 0;
+    return phrase_signed_distinction(json_get(report, "signature"),
+                                     json_get_text(json_get(report, "crash"), "detail"));
+}
+
+static bool has_cause(json_object *signature, const char *cause)
+{
+    return strncmp(json_get_text_or(signature, "title", ""), cause, strlen(cause)) == 0;
+}
+
+struct sentence phrase_signed_distinction(json_object *signature, const char *detail)
+{
+    enum { DETAIL_ROOM = 80 };
+    json_object *frames = json_get(signature, "frames");
+    bool is_recursion = has_cause(signature, "stack-overflow");
+    char type[MAX_ABRIDGED_NAME];
     struct sentence sentence;
-    int length = snprintf(sentence.text, sizeof sentence.text, "%.80s", detail);
+
+    detail = detail ?: "";
+    if (has_cause(signature, "uncaught-exception")) {
+        detail = abridge_name(detail, DETAIL_ROOM, type);
+        /* A type that was stored cut short has a list with no end. */
+        char *list = detail == type && strlen(type) > DETAIL_ROOM ? strchr(type, '<') : NULL;
+        if (list)
+            snprintf(list, sizeof type - (size_t)(list - type), "<...>");
+    }
+
+    int kept = (int)clipped_length(detail, DETAIL_ROOM);
+    int length = snprintf(sentence.text, sizeof sentence.text, "%.*s%s", kept, detail,
+                          detail[kept] ? "..." : "");
     const char *separator = is_recursion ? (length ? "; with " : "with ")
                             : length     ? "; called from "
                                          : "called from ";

@@ -39,6 +39,8 @@ struct sentence phrase_threads(json_object *report, json_object *group);
 /* What tells a bug from others of the same title: "zero > 0; called from run, main". It may be
  * empty. */
 struct sentence phrase_distinction(json_object *report);
+/* The same, from those two parts of a report. `detail` may be NULL. */
+struct sentence phrase_signed_distinction(json_object *signature, const char *detail);
 
 /* "web-1, Debian GNU/Linux 12, shop.service", as far as the report tells. It may be empty. */
 struct sentence phrase_context(json_object *report);

@@ -169,7 +169,7 @@ def test_each_card_has_its_badge_and_a_gone_bug_has_a_stack(shop, how):
     page = Path("page.html").read_text()
 
     cards = {status: (anchor, body) for anchor, status, body in re.findall(
-        r'<section class="card" id="(\w+)"><h2>[^<]*<span class="badge (\w+)">(.*?)</section>', page, re.S)}
+        r'<section class="card" id="(\w+)">.*?<h2>[^<]*<span class="badge (\w+)">(.*?)</section>', page, re.S)}
     assert sorted(cards) == ["gone", "known", "new"] and "pong" in cards["gone"][1]
     assert sorted(re.findall(r'href="#(\w+)"', page)) == sorted(anchor for anchor, _ in cards.values())
 

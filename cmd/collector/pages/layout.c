@@ -2,9 +2,9 @@
 
 #include "cmd/collector/embedded.h"
 #include "cmd/collector/names/pages.h"
+#include "cmd/collector/pages/links.h"
 #include "report/json_read.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
@@ -18,9 +18,11 @@ void layout_begin(FILE *out, const char *title, const struct list_query *query)
            "<input type=\"search\" name=\"q\" value=\"%s\" aria-label=\"Search\" "
            "placeholder=\"Function, program, host, version or id\">",
            query ? query->search : "");
-    if (query && query->order)
-        markup(out, "<input type=\"hidden\" name=\"sort\" value=\"%s\">",
-               list_order_names[query->order]);
+    if (query) {
+        struct list_query rest = *query;
+        rest.search = NULL;
+        link_write_hidden_fields(out, &rest);
+    }
     markup(out, "<button>Search</button></form></header>\n");
 }
 
@@ -118,14 +120,12 @@ void layout_write_version(FILE *out, const char *version)
     markup(out, "<code title=\"build-id %s\">%s</code>", version, start);
 }
 
-void layout_write_href(FILE *out, const struct list_query *query)
+struct short_text group_path(const char *hash)
 {
-    markup(out,
-           " href=\"?sort=%s&amp;offset=%ld&amp;limit=%ld&amp;q=", list_order_names[query->order],
-           (long)query->offset, (long)query->limit);
-    for (const unsigned char *at = (const unsigned char *)query->search; *at; at++)
-        fprintf(out, isalnum(*at) ? "%c" : "%%%02X", *at);
-    fputc('"', out);
+    struct short_text path;
+
+    snprintf(path.text, sizeof path.text, "/groups/%s", hash);
+    return path;
 }
 
 static void write_step(FILE *out, struct list_query query, int64_t offset, const char *relation,
@@ -133,24 +133,32 @@ static void write_step(FILE *out, struct list_query query, int64_t offset, const
 {
     query.offset = offset;
     markup(out, "<a rel=\"%s\"", relation);
-    layout_write_href(out, &query);
+    link_write_href(out, "", &query);
     markup(out, ">%s</a>", label);
 }
 
-void layout_write_pager(FILE *out, const struct list_query *query, int64_t total)
+void layout_write_pager(FILE *out, const struct list_query *query, int64_t total, const char *one,
+                        const char *many)
 {
     int64_t end = MIN(query->offset + query->limit, total);
 
+    if (query->offset >= total) {
+        markup(out,
+               "<section class=\"card empty\"><p>This page is past the end: the list has %s.<p>",
+               format_count(total, one, many).text);
+        write_step(out, *query, (total - 1) / query->limit * query->limit, "prev",
+                   "Go to the last page");
+        markup(out, "</section>\n");
+        return;
+    }
     if (!query->offset && end == total)
         return;
     markup(out, "<nav class=\"pager\">");
     if (query->offset)
-        write_step(out, *query, MAX(MIN(query->offset, total) - query->limit, 0), "prev",
-                   "Previous");
-    if (query->offset < total)
-        markup(out, "<span class=\"faint\">%s to %s of %s</span>",
-               format_number(query->offset + 1).text, format_number(end).text,
-               format_number(total).text);
+        write_step(out, *query, MAX(query->offset - query->limit, 0), "prev", "Previous");
+    markup(out, "<span class=\"faint\">%s to %s of %s</span>",
+           format_number(query->offset + 1).text, format_number(end).text,
+           format_number(total).text);
     if (end < total)
         write_step(out, *query, end, "next", "Next");
     markup(out, "</nav>\n");

@@ -33,6 +33,9 @@ void layout_write_age(FILE *out, int64_t when);
 /* A build-id is cut short. */
 void layout_write_version(FILE *out, const char *version);
 
-/* An href for this same page with another query. */
-void layout_write_href(FILE *out, const struct list_query *query);
-void layout_write_pager(FILE *out, const struct list_query *query, int64_t total);
+/* "/groups/HASH" */
+struct short_text group_path(const char *hash);
+
+/* For a list that is not empty. `one` and `many` name what it holds. */
+void layout_write_pager(FILE *out, const struct list_query *query, int64_t total, const char *one,
+                        const char *many);

@@ -1,17 +1,17 @@
 /* Where the crashes of a group have gone. */
+#include "cmd/collector/pages/bug_cell.h"
 #include "cmd/collector/pages/layout.h"
 #include "cmd/collector/pages/pages.h"
 
 void page_write_successor_list(FILE *out, json_object *successors)
 {
-    markup(out, "<table class=\"list\"><tr><th class=\"number\">Crashes<th>Bug<th>Last seen\n");
+    markup(out, "<table class=\"list groups\"><tr><th class=\"number\">Crashes<th>Bug"
+                "<th class=\"end\">Last seen\n");
     JSON_FOR_EACH (group, successors) {
-        markup(out,
-               "<tr><td class=\"number count\">%s<td class=\"bug\"><a href=\"/groups/%s\">%s</a>"
-               "<div class=\"faint\"><b>%s</b> %s</div><td>",
-               format_number(json_get_number(group, "count")).text, json_get_text(group, "hash"),
-               json_get_text(group, "title"), json_get_text(group, "program"),
-               json_get_text(group, "summary"));
+        markup(out, "<tr><td class=\"number count\">%s",
+               format_number(json_get_number(group, "count")).text);
+        bug_write_cell(out, group, successors, &(struct list_query){0});
+        markup(out, "<td class=\"end\">");
         layout_write_age(out, json_get_number(group, "last_seen"));
         markup(out, "\n");
     }
