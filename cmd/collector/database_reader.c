@@ -175,8 +175,8 @@ static bool fill_list(struct database *database, struct selection *selection, js
     return figures_add_to_groups(selection, groups, heads + MIN(query->offset, total), false);
 }
 
-static void set_only_report(struct database *database, const struct search_words *words,
-                            json_object *page)
+static void set_exact_matches(struct database *database, const struct search_words *words,
+                              json_object *page)
 {
     struct id_range ids = id_range_of(words);
     AUTO_JSON json_object *found = database_rows(
@@ -185,6 +185,9 @@ static void set_only_report(struct database *database, const struct search_words
 
     if (json_count(found) == 1)
         json_set_text(page, "report", json_get_text(json_object_array_get_idx(found, 0), "hex"));
+    if (database_number(database, "SELECT 1 FROM successors WHERE hash = ?",
+                        VALUES(TEXT(words->digits))))
+        json_set_text(page, "former_hash", words->digits);
 }
 
 json_object *database_reader_groups(struct database_reader *reader, const struct list_query *query,
@@ -199,7 +202,7 @@ json_object *database_reader_groups(struct database_reader *reader, const struct
         !fill_list(database, &selection, page))
         database_fail_for_memory(database);
     if (*selection.words.digits)
-        set_only_report(database, &selection.words, page);
+        set_exact_matches(database, &selection.words, page);
     return database_reader_end(reader, page, error);
 }
 

@@ -36,7 +36,8 @@ json_object *database_reader_totals(struct database_reader *reader, struct inque
  */
 json_object *database_reader_metrics(struct database_reader *reader, struct inquest_error *error);
 
-/* If the search is the start of just one report's id, the list has that as `report`. */
+/* If the search is the start of just one report's id, the list has that as `report`. If it is
+ * a hash whose crashes have moved, the list has that as `former_hash`. */
 json_object *database_reader_groups(struct database_reader *reader, const struct list_query *query,
                                     struct inquest_error *error);
 /* The query chooses among the group's reports. A group whose crashes have all moved to others, or

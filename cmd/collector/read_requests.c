@@ -99,6 +99,9 @@ void serve_group_list(struct request *request)
     else if (json_get(list, "report") && json_get_number(list, "total") <= 1)
         reply_with_redirect(request, MHD_HTTP_SEE_OTHER, "/reports/",
                             json_get_text(list, "report"));
+    else if (json_get(list, "former_hash"))
+        reply_with_redirect(request, MHD_HTTP_SEE_OTHER, "/groups/",
+                            json_get_text(list, "former_hash"));
     else
         page_write_groups(request_reply(request, MHD_HTTP_OK, TYPE_HTML), list, totals, &query,
                           &visitor);

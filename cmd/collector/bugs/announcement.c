@@ -7,7 +7,7 @@
 #include <unictype.h>
 #include <unistr.h>
 
-enum { LONGEST_QUOTE = 400 };
+enum { LONGEST_QUOTE = 400, LONGEST_WAIT_FOR_NAMES = 300 };
 
 /* As code, which is what Slack and Mattermost agree on. Slack still finds mentions and links there,
  * and Mattermost would show Slack's escapes. So the signs that start those are changed, or followed
@@ -80,6 +80,16 @@ static json_object *read_crash(struct database *database, int64_t number)
     return crash;
 }
 
+static bool awaits_names(struct database *database, json_object *event)
+{
+    return time(NULL) - json_get_number(event, "time") < LONGEST_WAIT_FOR_NAMES &&
+           database_number(
+               database,
+               "SELECT 1 FROM naming_queue WHERE occurrence = ?1 UNION ALL SELECT 1 FROM waits"
+               " JOIN builds ON number = build WHERE occurrence = ?1 AND contents IS NULL",
+               VALUES(NUMBER(json_get_number(event, "crash"))));
+}
+
 /* While crashes are being regrouped, a group that seems new may yet turn out to be an old one. */
 static json_object *read_event(struct database *database, const char *address)
 {
@@ -94,7 +104,7 @@ static json_object *read_event(struct database *database, const char *address)
         VALUES(NUMBER(time(NULL))));
     AUTO_FREE char *url = NULL;
 
-    if (!event)
+    if (!event || awaits_names(database, event))
         return NULL;
 
     json_object *group = json_set(
