@@ -120,6 +120,10 @@ struct inquest_process *inquest_open_reader(struct inquest_session *session,
 struct inquest_process *inquest_open_stopped(struct inquest_session *session, pid_t pid,
                                              const pid_t *threads, size_t thread_count,
                                              bool signal_pending, struct inquest_error *error);
+/* For such a process, before its verdict is asked for: its first thread has found a fault, though
+ * no signal came. `printed` is a sanitizer's report of that; or empty, for a runtime that is
+ * exiting after a panic. The cause stays "none" if the thread's stack then shows no such ending. */
+void inquest_set_finding(struct inquest_process *process, const char *printed);
 /* A process that goes on running, for inquest_test() and inquest_read_memory() only. It has the one
  * thread `tid`, with no registers. The caller must be allowed to read its memory. */
 struct inquest_process *inquest_open_running(struct inquest_session *session, pid_t pid, pid_t tid,
@@ -473,7 +477,7 @@ struct inquest_wait {
 
 /* A stack of an earlier moment, which the program or a sanitizer recorded. */
 struct inquest_recorded_stack {
-    const char *role;  /* "allocated", "freed" or "thread-created"; later releases may add more */
+    const char *role;  /* "allocated", "freed", "raced" and so on; later releases may add more */
     const char *label; /* for people: "Freed by thread T1" */
     const struct inquest_frame *frames; /* innermost first, for inquest_name_frame(); with no sp */
     size_t count;

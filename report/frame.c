@@ -257,6 +257,26 @@ json_object *report_recorded_stacks(json_object *report)
     return json_get(json_get(report, "crash"), "stacks");
 }
 
+json_object *report_recorded_stack(json_object *report, const char *role)
+{
+    json_object *stacks = report_recorded_stacks(report);
+
+    JSON_FOR_EACH (stack, stacks)
+        if (strcmp(json_get_text_or(stack, "role", ""), role) == 0)
+            return stack;
+    return NULL;
+}
+
+json_object *report_blamed_stack(json_object *report)
+{
+    const char *detail = json_get_text_or(json_get(report, "crash"), "detail", "");
+
+    return report_recorded_stack(report, strcmp(detail, "leak") == 0          ? "allocated"
+                                         : strcmp(detail, "thread-leak") == 0 ? "thread-created"
+                                                                              : "found")
+               ?: report_first_thread(report);
+}
+
 size_t thread_frame_count(json_object *thread)
 {
     return json_count(json_get(thread, "frames"));

@@ -71,6 +71,10 @@ json_object *report_first_thread(json_object *report);
 json_object *report_stuck_goroutine(json_object *report);
 /* The stacks of earlier moments, or NULL. Each has frames, so passes for a thread below. */
 json_object *report_recorded_stacks(json_object *report);
+/* The first of those that has this role, or NULL. */
+json_object *report_recorded_stack(json_object *report, const char *role);
+/* The stack that shows the bug: the first thread, but for a leak that which allocated, say. */
+json_object *report_blamed_stack(json_object *report);
 /* Or NULL. These pass for threads too. */
 json_object *report_goroutines(json_object *report);
 /* All of them, if the program ended because none could run; else NULL. */

@@ -146,7 +146,7 @@ static bool find_faulting_function(json_object *report, const struct chain *chai
 
 static uint64_t hash_crash(json_object *report, const char *cause, struct chain *chain)
 {
-    json_object *crash = json_get(report, "crash"), *thread = report_first_thread(report);
+    json_object *crash = json_get(report, "crash"), *thread = report_blamed_stack(report);
     size_t first = report_first_fault_index(report);
     const char *detail = detail_of(crash), *location = json_get_text(crash, "location");
     uint64_t hash = hash_on(hash_on(SIGNATURE_VERSION, cause), detail);
@@ -170,6 +170,14 @@ static uint64_t hash_crash(json_object *report, const char *cause, struct chain 
         chain->count = 0;
         return hash;
     }
+    /* Nor can a sanitizer's frames be told from the program's. Not every core gives the column. */
+    if (is_nameless(chain) && location && strcmp(cause, "sanitizer-error") == 0) {
+        const char *line = strchrnul(location, ':');
+        chain->count = 0;
+        hash = XXH3_64bits_withSeed(location, (size_t)(strchrnul(line + !!*line, ':') - location),
+                                    hash);
+        return hash_on(hash, program_name(report));
+    }
     /* Without names, a library that is linked in cannot be told from the program that it ended. A
      * panic's detail may be the library's own text. */
     if (is_nameless(chain) && (!*detail || is_panic) &&
@@ -188,6 +196,37 @@ static uint64_t hash_crash(json_object *report, const char *cause, struct chain 
     }
     hash = hash_dying_callee(hash_chain(hash, chain), thread, chain);
     return hash_on(hash, tie_breaker(report, chain, is_smash));
+}
+
+/* Adds to a sum over stacks whose order is chance. `chain` is left as one of them, whatever the
+ * order. */
+static uint64_t hash_side(json_object *report, json_object *stack, size_t depth,
+                          struct chain *chain)
+{
+    struct chain side;
+
+    chain_read(&side, report, stack, 0, depth);
+    if (side.count && (!chain->count || hash_chain(0, &side) < hash_chain(0, chain)))
+        *chain = side;
+    return hash_on(hash_chain(0, &side), tie_breaker(report, &side, false));
+}
+
+/* Which of the threads in a race, or in a lock-order inversion, comes last and finds it is chance.
+ * So are the callers, where several race through the same function. 0 for any other crash. */
+static uint64_t hash_sides(json_object *report, struct chain *chain)
+{
+    json_object *stacks = report_recorded_stacks(report),
+                *other = report_recorded_stack(report, "raced");
+    uint64_t sum = 0;
+
+    chain->count = 0;
+    if (other)
+        return hash_side(report, other, 1, chain) +
+               hash_side(report, report_blamed_stack(report), 1, chain);
+    JSON_FOR_EACH (stack, stacks)
+        if (strcmp(json_get_text_or(stack, "role", ""), "locked") == 0)
+            sum += hash_side(report, stack, SIGNED_FRAMES, chain);
+    return sum;
 }
 
 /* Of a chain of libraries' frames, the C library's say least: they are mostly abort() itself. */
@@ -265,6 +304,8 @@ void report_sign(json_object *report)
         hash = hash_on(hash_deadlock(report, waits, &chain), cause);
     } else if (report_deadlocked_goroutines(report)) {
         hash = hash_on(hash_goroutines(report, report_goroutines(report), &chain), cause);
+    } else if ((hash = hash_sides(report, &chain))) {
+        hash = hash_on(hash, detail_of(crash));
     } else {
         hash = hash_crash(report, cause, &chain);
     }

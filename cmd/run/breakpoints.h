@@ -1,18 +1,30 @@
-/* Breakpoints in the processor's debug registers. They belong to one thread, change no memory, and
- * cost nothing until one is hit. A new thread has none, and execve clears them. */
+/* Breakpoints at a process's code sites. They are written into its memory, so its threads share
+ * them, its children inherit them, execve clears them, and they cost nothing until one is hit.
+ * Those in debug registers would make each switch of threads far dearer in a virtual machine. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "cmd/run/code_sites.h"
+
 #include <sys/types.h>
 
-enum { BREAKPOINT_COUNT = 4 };
+enum { ALL_SITES = SITES_OF_SANITIZER | SITE_PTRACE | SITE_LOADER };
 
-/* For a stopped thread. An address of 0 is no breakpoint. False if the host cannot set them. */
-bool breakpoints_set(pid_t tid, const uint64_t addresses[BREAKPOINT_COUNT]);
+struct breakpoint_survey {
+    unsigned kinds;     /* that have breakpoints */
+    bool has_libc;      /* loaded by now */
+    bool lacks_any;     /* a sanitizer is loaded whose printing has no breakpoint */
+    bool has_sanitizer; /* loaded by now */
+};
 
-/* The address of the breakpoint that the thread has stopped at, or 0. */
-uint64_t breakpoint_hit(pid_t tid);
+/* `tid` is any thread of the process. Setting one twice does no harm. */
+struct breakpoint_survey breakpoints_set(pid_t tid, unsigned kinds);
+/* Returns the kinds that there were. */
+unsigned breakpoints_remove(pid_t tid, unsigned kinds);
+unsigned breakpoints_present(pid_t tid);
 
-/* For a stopped thread that is about to be detached, since a hit would kill it afterwards. */
-void breakpoints_clear(pid_t tid);
+/* For a thread that is stopped for a SIGTRAP: if a breakpoint raised that, moves the thread past
+ * the breakpoint and returns its kind. Otherwise 0. */
+enum site_kind breakpoint_pass(pid_t tid);
+
+/* For a stopped thread that is about to be detached, since the signal of a hit would kill it. */
+void breakpoint_discard_hit(pid_t tid);

@@ -1,9 +1,8 @@
 /* When the tracer detaches from a process, which is as late and as seldom as it can.
  *
- * A process has only one tracer, so one that is about to get another must be detached first. A
- * program that may need ptrace has breakpoints on the few functions that lead to it, and a thread
- * stops at system calls only after it has hit one. Where those breakpoints cannot be set, it stops
- * at every call. Each function is for a stopped thread, and may leave that thread TRACEE_GONE. */
+ * A process has only one tracer, so one that is about to get another must be detached first. For a
+ * leak check it is only lent, and attached again before it prints what was found. Each function is
+ * for a stopped thread, and may leave that thread TRACEE_GONE. */
 #pragma once
 
 #include "cmd/run/tracees.h"

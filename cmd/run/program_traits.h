@@ -1,7 +1,8 @@
 /* What a running program's files say of whether it can work beneath a tracer. */
 #pragma once
 
-#include "cmd/run/breakpoints.h"
+#include <stdbool.h>
+#include <sys/types.h>
 
 struct program_traits {
     bool is_unreadable;
@@ -11,16 +12,10 @@ struct program_traits {
     bool is_interpreter;  /* its scripts can call any function of libc */
     bool bypasses_libc;   /* it makes its system calls itself, as Go programs do */
     bool is_sanitized;
-    bool checks_leaks; /* LeakSanitizer will attach to it as it exits */
+    bool has_minimal_sanitizer; /* UndefinedBehaviorSanitizer's, which prints through libc */
+    bool has_loader;
+    bool loads_libraries; /* with dlopen */
+    bool runs_only_system_code;
 };
 
 struct program_traits program_traits_of(pid_t pid, const char *path);
-
-/* The functions that lead to a call of ptrace. All but the first do so by a leak check. */
-enum { FUNCTION_PTRACE, FUNCTION_EXIT, FUNCTION_LEAK_CHECK, FUNCTION_RECOVERABLE_LEAK_CHECK };
-
-/* Their addresses in a process whose libraries are loaded; 0 for each that is not found. */
-void program_find_functions(pid_t pid, const char *path, uint64_t addresses[BREAKPOINT_COUNT]);
-
-/* Is the address outside the C library, in a process that has one? */
-bool program_is_outside_libc(pid_t pid, uint64_t address);

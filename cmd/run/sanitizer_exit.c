@@ -1,35 +1,81 @@
 #include "cmd/run/sanitizer_exit.h"
 
+#include "cmd/run/file_traits.h"
+#include "cmd/run/leak_check.h"
+#include "cmd/run/sanitizer_output.h"
+#include "lib/base/cleanup.h"
 #include "lib/process/proc.h"
+#include "report/json_value.h"
 
 #include <string.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-enum { EXIT_BY_THREAD_SANITIZER = 66 };
+enum { EXIT_BY_GO_RUNTIME = 2 };
 
-/* A sanitizer ends a faulty program with an exit status, not with a signal. It makes that system
- * call itself, whereas the program's own exit goes through libc. */
+/* The marks of the file whose code called exit_group; 0 if the thread did not call it. A program's
+ * own exit goes through libc, but the runtimes make the call themselves. */
+static unsigned marks_of_exit(pid_t tid)
+{
+    char line[256] = "";
+
+    return read_system_call(tid, line, sizeof line) == SYS_exit_group
+               ? file_marks_at(tid, strtoull(strrchr(line, ' '), NULL, 16))
+               : 0;
+}
+
+static void seek_ending(const struct capture *capture, struct inquest_process *process)
+{
+    (void)capture;
+    inquest_set_finding(process, "");
+}
+
+/* os.Exit(2) looks the same until the stack is read. */
+static bool has_cause(const struct capture *capture, struct inquest_process *process,
+                      json_object *report)
+{
+    (void)capture, (void)process;
+    return strcmp(json_get_text_or(json_get(report, "crash"), "cause", "none"), "none") != 0;
+}
+
+/* The threads come to their exits in any order, and the first must not go before they are read. */
+static void capture_go_program(struct tracees *tracees, pid_t pid, pid_t tid)
+{
+    CLEANUP(stopped_threads_deinit) struct stopped_threads stopped;
+
+    stopped_threads_from_tracee(&stopped, pid, tid);
+    ARRAY_FOR_EACH (thread, &stopped.threads)
+        if (marks_of_exit(*thread) & WRITTEN_IN_GO)
+            return capture_process(tracees,
+                                   (struct capture){CAPTURE_FINDING, pid, *thread,
+                                                    .prepare = seek_ending, .amend = has_cause});
+}
+
 void sanitizer_exit_on_thread_exit(struct tracees *tracees, pid_t tid)
 {
     const struct tracer_hooks *hooks = tracees->hooks;
-    const struct tracee *tracee = tracee_for(tracees, tid);
-    char line[256] = "", program[PATH_MAX];
+    char program[PATH_MAX];
     unsigned long status = 0;
 
-    if (!tracee->traits.is_sanitized)
-        return;
+    if (tracee_for(tracees, tid)->watch.checked)
+        return leak_check_take_back(tracees, tid);
     ptrace(PTRACE_GETEVENTMSG, tid, NULL, &status);
-    if (!WIFEXITED(status) || !WEXITSTATUS(status) || tracee->state == TRACEE_REPORTED ||
-        read_system_call(tid, line, sizeof line) != SYS_exit_group)
+    if (sanitizer_output_finish(tracees, tid) || !WIFEXITED(status) || !WEXITSTATUS(status))
         return;
-    if (WEXITSTATUS(status) == EXIT_BY_THREAD_SANITIZER ||
-        (!tracee->traits.bypasses_libc &&
-         program_is_outside_libc(tid, strtoull(strrchr(line, ' '), NULL, 16))))
-        hooks->crash_without_report(hooks->context, proc_status(tid).tgid, program_of(tid, program),
-                                    0, "that takes abort_on_error=1 among the sanitizer's options");
-    else if (!tracee->traits.checks_leaks)
-        hooks->unwatched(
-            hooks->context, program_of(tid, program), UNWATCHED_FOR_A_TRACER,
-            "it failed, and a finding that its sanitizer only printed would not have been seen");
+    pid_t pid = tracee_for(tracees, tid)->state == TRACEE_PROCESS ? tid : proc_status(tid).tgid;
+    struct tracee *leader = tracee_for(tracees, pid);
+    if (leader->state == TRACEE_REPORTED || leader->watch.is_exit_seen)
+        return;
+    unsigned marks = marks_of_exit(tid);
+    if (WEXITSTATUS(status) == EXIT_BY_GO_RUNTIME &&
+        (leader->traits.bypasses_libc || marks & WRITTEN_IN_GO)) {
+        leader->watch.is_exit_seen = true;
+        capture_go_program(tracees, pid, tid);
+    } else if ((marks & (HOLDS_SANITIZER | HOLDS_LIBC | WRITTEN_IN_GO)) == HOLDS_SANITIZER &&
+               !leader->watch.serial) {
+        leader->watch.is_exit_seen = true;
+        hooks->crash_without_report(
+            hooks->context, pid, program_of(tid, program), 0,
+            "it printed no finding, so the sanitizer itself may have failed");
+    }
 }

@@ -1,4 +1,4 @@
-/* Notices that a sanitizer has ended its program. */
+/* Sanitizers and Go's runtime end a faulty program with an exit status, not with a signal. */
 #pragma once
 
 #include "cmd/run/tracees.h"

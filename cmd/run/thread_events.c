@@ -2,6 +2,7 @@
 
 #include "cmd/run/detach_policy.h"
 #include "cmd/run/sanitizer_exit.h"
+#include "cmd/run/sanitizer_output.h"
 
 #include <signal.h>
 #include <sys/wait.h>
@@ -48,7 +49,8 @@ static void on_delivery(struct tracees *tracees, struct thread_stop *stop, int n
     bool is_init = status.own_tgid == 1;
     if (!status.tgid || status.handled & 1ull << (number - 1) || (is_init && !is_fault(tid)))
         return;
-    capture_process(tracees, (struct capture){CAPTURE_CRASH, status.tgid, tid});
+    if (number != SIGABRT || !sanitizer_output_on_abort(tracees, tid))
+        capture_process(tracees, (struct capture){CAPTURE_CRASH, status.tgid, tid});
     stop->ends_namespace = is_init;
 }
 

@@ -5,6 +5,7 @@
 #include "cmd/run/detached.h"
 #include "cmd/run/hangs/kills.h"
 #include "cmd/run/program_traits.h"
+#include "cmd/run/thread_watch.h"
 #include "cmd/run/tracer.h"
 #include "lib/base/arena.h"
 #include "lib/base/table.h"
@@ -20,10 +21,8 @@ enum {
 struct tracee {
     enum { TRACEE_GONE, TRACEE_PROCESS, TRACEE_THREAD, TRACEE_REPORTED } state;
     struct program_traits traits;
-    uint64_t entry_point; /* while its only breakpoint is there */
-    uint64_t breakpoints[BREAKPOINT_COUNT];
+    struct thread_watch watch;
     enum { STOP_AT_NO_CALL, STOP_AT_NEXT_CALL, STOP_AT_EVERY_CALL } call_stops;
-    bool has_breakpoints;
 };
 
 struct tracees {

@@ -4,6 +4,14 @@
 #include "lib/testing/test.h"
 #include "lib/triage/verdict.h"
 
+void inquest_set_finding(struct inquest_process *process, const char *printed)
+{
+    ENTER_SESSION(process->session);
+
+    process->snapshot.finding = arena_string(&process->unwinder.arena, printed);
+    process->snapshot.crashed = true;
+}
+
 const struct inquest_verdict *inquest_verdict(struct inquest_process *process)
 {
     ENTER_SESSION(process->session);

@@ -23,7 +23,8 @@ struct snapshot {
     const struct arch *arch;
     struct notes notes; /* the crashed thread is moved to the front */
     bool crashed;
-    bool is_running; /* so its threads' registers are not known, and are all 0 */
+    const char *finding; /* see inquest_set_finding(); or NULL */
+    bool is_running;     /* so its threads' registers are not known, and are all 0 */
     struct address_space space;
     uint64_t page_size;
     uint8_t id[ID_SIZE];

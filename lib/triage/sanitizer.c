@@ -1,7 +1,9 @@
-/* A sanitizer that aborted. Only AddressSanitizer keeps its report; of the others, the functions on
- * the stack tell the kind of error. */
+/* A sanitizer's finding: one that it has just printed, or one for which it aborted. Then only
+ * AddressSanitizer still has the text, and ThreadSanitizer a description. Of the others, the
+ * functions on the stack tell the kind of error. */
 #include "lib/triage/known_frames.h"
 #include "lib/triage/sanitizer_report.h"
+#include "lib/triage/sanitizer_stack.h"
 
 enum { DEPTH = 16, MAX_REPORT_SIZE = 64 << 10, MAX_TRIES = 16 };
 
@@ -47,6 +49,29 @@ static const char *read_report(struct triage *triage)
     return report_at(triage, buffer) ?: report_at(triage, triage_word(triage, buffer));
 }
 
+/* A runtime that is linked in and stripped has no names: only a long way down to abort(). */
+static bool may_be_in_sanitizer(const struct triage *triage)
+{
+    enum { LONG_WAY = 4 };
+    size_t nameless = 0;
+
+    for (size_t i = 0; i < DEPTH && i < triage->frame_count; i++)
+        nameless +=
+            !triage_function(triage, i) &&
+            module_map_find(triage->modules, triage->frames[i].pc) == triage->modules->program;
+    return nameless >= LONG_WAY || TRIAGE_FIND_LIBRARY(triage, DEPTH, LIBRARY_SANITIZER) >= 0;
+}
+
+static bool conclude(struct triage *triage, const char *name)
+{
+    if (!name)
+        return triage_conclude(triage, "sanitizer-error",
+                               "A sanitizer found an error, and printed a report.");
+    return triage_conclude(triage, "sanitizer-error", "%s found %s.", name,
+                           strcmp(name, "LeakSanitizer") == 0 ? "memory that was never freed"
+                                                              : "an error");
+}
+
 bool explain_sanitizer(struct triage *triage)
 {
     static const struct {
@@ -54,18 +79,23 @@ bool explain_sanitizer(struct triage *triage)
     } reporters[] = {
         {"__tsan::ReportRace", "ThreadSanitizer", "data-race"},
         {"__tsan::ReportDeadlock", "ThreadSanitizer", "lock-order-inversion"},
-        {"__msan_warning*", "MemorySanitizer", "use-of-uninitialized-value"},
+        {"__msan*", "MemorySanitizer", "use-of-uninitialized-value"},
         {"__lsan::*", "LeakSanitizer", "leak"},
     };
 
-    if (triage->signal.number != LINUX_SIGABRT ||
-        TRIAGE_FIND_LIBRARY(triage, DEPTH, LIBRARY_SANITIZER) < 0)
+    if (!triage->signal.number && triage->snapshot->finding && *triage->snapshot->finding)
+        return conclude(triage, sanitizer_report_read(triage, triage->snapshot->finding));
+    if (triage->signal.number != LINUX_SIGABRT || !may_be_in_sanitizer(triage))
         return false;
-    const char *name = read_report(triage);
+    const char *name = read_report(triage), *described;
+    if (!name && (described = thread_sanitizer_report(triage)))
+        name = sanitizer_report_read(triage, described);
     /* The library's interceptors are on the stack of an ordinary abort too. */
     if (!name &&
         FIND("__sanitizer::Die", "__sanitizer::Abort", "__asan_report_*", "__msan_warning*") < 0)
         return false;
+    if (!name)
+        sanitizer_claim_frames(triage, (size_t)(FIND("__msan_warning*") + 1));
     for (size_t i = 0; i < LENGTH(reporters) && !name; i++)
         if (FIND(reporters[i].function) >= 0) {
             name = reporters[i].name;
@@ -73,7 +103,5 @@ bool explain_sanitizer(struct triage *triage)
             triage->verdict->message =
                 arena_format(triage->arena, "%s: %s", name, reporters[i].kind);
         }
-    return name ? triage_conclude(triage, "sanitizer-error", "%s found an error.", name)
-                : triage_conclude(triage, "sanitizer-error",
-                                  "A sanitizer found an error, and printed a report.");
+    return conclude(triage, name);
 }

@@ -1,9 +1,13 @@
 #include "lib/triage/sanitizer_report.h"
 
+#include "lib/base/known_code.h"
+#include "lib/triage/sanitizer_stack.h"
+
 #include <ctype.h>
 #include <fnmatch.h>
 
-enum { MAX_STACKS = 6, MAX_FRAMES = 64, MAX_LINE_SIZE = 1024 };
+/* LeakSanitizer itself stops at that many leaks. */
+enum { MAX_STACKS = 8, MAX_LEAKS = 5000 };
 
 static const struct heading {
     const char *pattern, *role;
@@ -11,9 +15,21 @@ static const struct heading {
     {"freed by thread * here:", "freed"},
     {"previously allocated by thread * here:", "allocated"},
     {"allocated by thread * here:", "allocated"},
-    {"Direct leak of * allocated from:", "allocated"},
-    {"Thread T* created by * here:", "thread-created"},
+    {"*irect leak of * allocated from:", "allocated"},
+    {"Thread *created by *:", "thread-created"},
+    {"Previous * by *:", "raced"},
+    {"Location is heap block of size * allocated by *:", "allocated"},
+    {"Location is file descriptor * created by * at:", "allocated"},
+    {"Mutex *acquired here while holding *:", "locked"},
+    {"Mutex M* previously acquired by the same thread here:", "held"},
+    {"Uninitialized value was created*", "allocated"},
+    {"Uninitialized value was stored to memory at", "stored"},
+    {"Memory was marked as uninitialized", "freed"},
+    {"* destroyed", "freed"},
 };
+
+/* These only lead on to the frames. */
+static const char *const heading_ends[] = {" here:", " from:", " at:", " at", ":"};
 
 /* Lines that say what was accessed, and so are kept in the message. */
 static const char *const explanations[] = {
@@ -22,114 +38,155 @@ static const char *const explanations[] = {
     "0x* is located * of * variable *",
     "0x* is located * region *",
     "* <== Memory access at offset *",
+    "Read of size * at 0x*",
+    "Write of size * at 0x*",
+    "Read at 0x* by *",
+    "Write at 0x* by *",
+    "Atomic * of size * at 0x*",
+    "Location is global *",
+    "Location is stack of *",
+    "Cycle in lock order graph: *",
+    NULL,
 };
 
-/* Copies a line without its colours and the spaces around it, and moves past it. */
-static bool next_line(const char **at, char line[MAX_LINE_SIZE])
-{
-    size_t length = 0;
+/* Go's race detector is ThreadSanitizer. */
+static const char go_opening[] = "WARNING: DATA RACE";
 
-    if (!**at)
-        return false;
-    for (; **at && **at != '\n'; ++*at)
-        if (**at == '\033' && (*at)[strcspn(*at, "m\n")] == 'm')
-            *at = strchr(*at, 'm');
-        else if (length + 1 < MAX_LINE_SIZE && (length || **at != ' '))
-            line[length++] = **at;
-    *at += **at == '\n';
-    while (length && line[length - 1] == ' ')
-        length--;
-    line[length] = '\0';
-    return true;
+struct finding {
+    const char *name, *kind;
+    const char *headline, *explanation;
+    struct inquest_recorded_stack own; /* the one with no heading: where the fault was found */
+    ARRAY(struct inquest_recorded_stack) stacks;
+    bool has_direct_leak;
+};
+
+static bool is_leak(const struct finding *finding)
+{
+    return strcmp(finding->name, "LeakSanitizer") == 0;
 }
 
-/* A sanitizer prints an address inside each call, and how far inside varies. */
-static struct inquest_frame frame_in_call(const struct triage *triage, uint64_t address)
+static char *make_label(const struct triage *triage, const char *line)
 {
-    enum { MAX_DISTANCE = 4 };
-    struct code *code = &triage->unwinder->code;
-    uint64_t distance = 1;
+    size_t length = strlen(line);
 
-    while (distance <= MAX_DISTANCE && !code_call_before(code, address + distance))
-        distance++;
-    uint64_t pc =
-        arch_code_address(code->arch, address + (distance <= MAX_DISTANCE ? distance : 1));
-    return (struct inquest_frame){.pc = pc,
-                                  .lookup_address = pc - 1,
-                                  .trust = INQUEST_TRUST_FRAME_POINTER,
-                                  .not_code = !memory_is_executable(triage->modules, address)};
+    for (size_t i = 0; i < LENGTH(heading_ends) && !line[length]; i++)
+        if (length > strlen(heading_ends[i]) &&
+            strcmp(line + length - strlen(heading_ends[i]), heading_ends[i]) == 0)
+            length -= strlen(heading_ends[i]);
+    char *label = arena_copy(triage->arena, line, length);
+    if (label)
+        *label = (char)toupper(*label);
+    return label;
 }
 
-/* "#1 0x55d1e7e11280 in make file.c:6". Inlined calls repeat an address, but only a recursion
- * repeats all the rest of the line too. */
-static void read_frames(const struct triage *triage, const char *at,
-                        struct inquest_recorded_stack *stack)
+/* What only a leaked block points to is no leak of its own. But in a cycle, all are such. */
+static bool is_wanted(struct finding *finding, const char *line)
 {
-    struct inquest_frame frames[MAX_FRAMES];
-    char line[MAX_LINE_SIZE], innermost[MAX_LINE_SIZE];
-    uint64_t previous = 0;
-
-    while (stack->count < MAX_FRAMES && next_line(&at, line) && fnmatch("#* 0x*", line, 0) == 0) {
-        const char *rest = strchr(line, ' ');
-        uint64_t address = strtoull(rest, NULL, 16);
-        if (stack->count && address == previous && strcmp(rest, innermost) != 0)
-            continue;
-        frames[stack->count++] = frame_in_call(triage, previous = address);
-        memcpy(innermost, rest, strlen(rest) + 1);
-    }
-    stack->frames = arena_copy(triage->arena, frames, stack->count * sizeof *frames);
+    finding->has_direct_leak |= strncmp(line, "Direct leak", strlen("Direct leak")) == 0;
+    return is_leak(finding) ? finding->stacks.count < MAX_LEAKS &&
+                                  *line == (finding->has_direct_leak ? 'D' : 'I')
+                            : finding->stacks.count < MAX_STACKS;
 }
 
-static bool read_stack(const struct triage *triage, const char *line, const char *rest,
-                       struct inquest_recorded_stack *stack)
+/* Returns whether the line is a heading. */
+static bool read_stack(const struct triage *triage, struct finding *finding, const char *line,
+                       const char *rest)
 {
     for (const struct heading *heading = headings; heading < headings + LENGTH(headings); heading++)
         if (fnmatch(heading->pattern, line, 0) == 0) {
-            /* Its last word only leads on to the frames. */
-            char *label = arena_copy(triage->arena, line, (size_t)(strrchr(line, ' ') - line));
-            if (!label)
-                return false;
-            *label = (char)toupper(*label);
-            *stack = (struct inquest_recorded_stack){heading->role, label};
-            read_frames(triage, rest, stack);
-            return stack->count && stack->frames;
+            /* To ThreadSanitizer, freeing is a write. */
+            bool frees = strcmp(heading->role, "raced") == 0 && strstr(finding->kind, "after-free");
+            struct inquest_recorded_stack stack = {frees ? "freed" : heading->role};
+            if (is_wanted(finding, line) && sanitizer_stack_read(triage, rest, &stack) &&
+                (stack.label = make_label(triage, line)))
+                ARRAY_PUSH(&finding->stacks, stack);
+            return true;
         }
     return false;
 }
 
-/* "AddressSanitizer: heap-use-after-free file.c:12 in function" */
-static const char *read_summary(struct triage *triage, const char *summary, const char *explanation)
+/* "AddressSanitizer: heap-use-after-free file.c:12 in function", or "ThreadSanitizer: data race
+ * (pid=7)". Only ThreadSanitizer's kinds have several words, which its summary does not set off. */
+static void read_headline(const struct triage *triage, struct finding *finding, const char *text)
 {
-    const char *kind = strchr(summary, ':') + strlen(": ");
+    const char *words = strchr(text, ':') + strlen(": "), *aside = strstr(words, " (");
 
-    triage->verdict->message = arena_format(triage->arena, "%s%s", summary, explanation);
-    /* A leak's summary starts with a count of bytes instead. */
-    triage->verdict->detail = isdigit((unsigned char)*kind)
-                                  ? "leak"
-                                  : arena_copy(triage->arena, kind, strcspn(kind, " "));
-    return arena_copy(triage->arena, summary, strcspn(summary, ":"));
+    finding->headline = arena_string(triage->arena, text) ?: "";
+    if (!finding->name)
+        finding->name = arena_copy(triage->arena, text, strcspn(text, ":")) ?: "";
+    bool has_phrase =
+        strcmp(finding->name, "ThreadSanitizer") == 0 && islower((unsigned char)*words);
+    if (has_phrase && finding->kind)
+        return;
+    char *kind = arena_copy(triage->arena, words,
+                            !has_phrase ? strcspn(words, " ")
+                            : aside     ? (size_t)(aside - words)
+                                        : strlen(words));
+    for (char *at = kind; at && (at = strchr(at, ' '));)
+        *at = '-';
+    finding->kind = is_leak(finding) ? "leak" : kind ?: "";
+}
+
+static void conclude(struct triage *triage, struct finding *finding)
+{
+    struct inquest_verdict *verdict = triage->verdict;
+    int place = sanitizer_stack_place(triage, &finding->own);
+
+    if (place >= 0)
+        sanitizer_claim_frames(triage, (size_t)place);
+    else if (finding->own.count)
+        ARRAY_PUSH(&finding->stacks, finding->own);
+    verdict->message = arena_format(triage->arena, "%s%s", finding->headline, finding->explanation);
+    verdict->detail = finding->kind;
+    if (finding->stacks.count)
+        verdict->stacks = arena_copy(triage->arena, finding->stacks.items,
+                                     finding->stacks.count * sizeof *finding->stacks.items);
+    verdict->stack_count = verdict->stacks ? finding->stacks.count : 0;
+}
+
+/* The first line of the last finding, or the end of the text. Errors that the program
+ * survived come before the last. */
+static const char *last_opening(const char *report)
+{
+    const char *last = report + strlen(report);
+    char line[MAX_PRINTED_LINE];
+
+    for (const char *at = report, *start = at; sanitizer_next_line(&at, line); start = at)
+        if (text_matches_any(line, WORDS("*ERROR: [A-Z]*Sanitizer: ?*",
+                                         "*WARNING: [A-Z]*Sanitizer: ?*", go_opening)))
+            last = start;
+    return last;
 }
 
 const char *sanitizer_report_read(struct triage *triage, const char *report)
 {
-    struct inquest_recorded_stack stacks[MAX_STACKS];
-    const char *explanation = "", *name = NULL;
-    char line[MAX_LINE_SIZE];
-    size_t count = 0;
+    struct finding finding = {.explanation = "", .own = {"found", "Where it was found"}};
+    const char *at = last_opening(report);
+    char line[MAX_PRINTED_LINE];
+    bool has_heading = false;
 
-    /* Errors that the program survived come before the last. */
-    for (const char *at = report; next_line(&at, line);) {
-        if (fnmatch("SUMMARY: [A-Z]*Sanitizer: ?*", line, 0) == 0) {
-            name = read_summary(triage, line + strlen("SUMMARY: "), explanation);
-            triage->verdict->stacks = arena_copy(triage->arena, stacks, count * sizeof *stacks);
-            triage->verdict->stack_count = triage->verdict->stacks ? count : 0;
-            explanation = "";
-            count = 0;
-        }
-        for (size_t i = 0; i < LENGTH(explanations) && strlen(explanation) < MAX_MESSAGE_SIZE; i++)
-            if (fnmatch(explanations[i], line, 0) == 0)
-                explanation = arena_format(triage->arena, "%s\n%s", explanation, line) ?: "";
-        count += count < MAX_STACKS && read_stack(triage, line, at, &stacks[count]);
+    if (!sanitizer_next_line(&at, line))
+        return NULL;
+    if (strcmp(line, go_opening) == 0)
+        strcpy(line, "WARNING: ThreadSanitizer: data race");
+    const char *name = strstr(line, "Sanitizer: ");
+    while (name[-1] != ' ')
+        name--;
+    read_headline(triage, &finding, name);
+    for (const char *start = at; sanitizer_next_line(&at, line); start = at) {
+        if (*line == '#' && !has_heading && !finding.own.count)
+            sanitizer_stack_read(triage, start, &finding.own);
+        else if (*line != '#')
+            has_heading |= read_stack(triage, &finding, line, at);
+        if (text_matches_any(line, WORDS("SUMMARY: [A-Z]*Sanitizer: ?*")))
+            read_headline(triage, &finding, line + strlen("SUMMARY: "));
+        if (strlen(finding.explanation) < MAX_MESSAGE_SIZE && text_matches_any(line, explanations))
+            finding.explanation =
+                arena_format(triage->arena, "%s\n%.*s", finding.explanation,
+                             (int)strlen(line) - (line[strlen(line) - 1] == ':'), line)
+                    ?: "";
     }
-    return name;
+    conclude(triage, &finding);
+    free(finding.stacks.items);
+    return finding.name;
 }

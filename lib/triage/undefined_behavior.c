@@ -1,13 +1,14 @@
 /* A failed check of UndefinedBehaviorSanitizer, which either calls a handler or traps. */
 #include "lib/triage/known_frames.h"
 #include "lib/triage/libraries/call_arguments.h"
+#include "lib/triage/sanitizer_stack.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 
-enum { DEPTH = 12 };
+enum { DEPTH = 16 };
 
 /* In the order of the numbers that clang puts in its traps. */
 static const struct check {
@@ -39,6 +40,37 @@ static const struct check {
     {"type_mismatch", "a pointer that is null, misaligned or to too small an object"},
     {"alignment_assumption", "a false assumption of alignment"},
     {"vla_bound_not_positive", "an array whose size is not positive"},
+};
+
+/* What the runtime prints for each, by which it is known when its handler has no name. */
+static const struct {
+    const char *pattern, *check;
+} printed_checks[] = {
+    {"*integer overflow: * + *", "add_overflow"},
+    {"*integer overflow: * - *", "sub_overflow"},
+    {"*integer overflow: *", "mul_overflow"},
+    {"negation of *", "negate_overflow"},
+    {"division *", "divrem_overflow"},
+    {"*shift *", "shift_out_of_bounds"},
+    {"index * out of bounds*", "out_of_bounds"},
+    {"*an unreachable program point*", "builtin_unreachable"},
+    {"*the end of a value-returning function*", "missing_return"},
+    {"variable length array bound *", "vla_bound_not_positive"},
+    {"*outside the range of representable values*", "float_cast_overflow"},
+    {"load of value *", "load_invalid_value"},
+    {"implicit conversion *", "implicit_conversion"},
+    {"passing zero to *", "invalid_builtin"},
+    {"null pointer passed as argument *", "nonnull_arg"},
+    {"null pointer returned *", "nonnull_return"},
+    {"call to function * through pointer to incorrect *", "function_type_mismatch"},
+    {"control flow integrity *", "cfi_check_fail"},
+    {"assumption of * alignment *", "alignment_assumption"},
+    {"* which does not point to an object of type *", "dynamic_type_cache_miss"},
+    {"applying * offset *", "pointer_overflow"},
+    {"* overflowed to *", "pointer_overflow"},
+    {"* null pointer of type *", "type_mismatch"},
+    {"* misaligned address *", "type_mismatch"},
+    {"* with insufficient space *", "type_mismatch"},
 };
 
 /* The runtime's Diag on a 64-bit machine: a source location, a format such as "shift exponent %0 is
@@ -198,10 +230,34 @@ static const struct check *check_by_handler(struct triage *triage)
         snprintf(name, sizeof name, "*__ubsan_handle_%s*", check->name);
         if (TRIAGE_FIND_FUNCTION(triage, DEPTH, LIBRARY_SANITIZER, name) != handler)
             continue;
-        read_last_words(triage, (size_t)handler);
+        if (!triage->verdict->message)
+            read_last_words(triage, (size_t)handler);
+        sanitizer_claim_frames(triage, (size_t)handler + 1);
         return check;
     }
     return NULL;
+}
+
+/* "file.c:3:9: runtime error: division by zero" */
+static const struct check *check_by_finding(struct triage *triage)
+{
+    static const struct check unknown = {"undefined_behavior", "undefined behavior"};
+    static const char mark[] = ": runtime error: ";
+    const char *finding = triage->snapshot->finding ?: "", *words;
+    char line[MAX_PRINTED_LINE];
+
+    if (!sanitizer_next_line(&finding, line) || !(words = strstr(line, mark)))
+        return NULL;
+    triage->verdict->message = arena_string(triage->arena, line);
+    if (fnmatch("*:[0-9]*: runtime error: *", line, 0) == 0)
+        triage->verdict->location = arena_copy(triage->arena, line, (size_t)(words - line));
+    const struct check *check = check_by_handler(triage);
+    for (size_t i = 0; i < LENGTH(printed_checks) && !check; i++)
+        for (size_t j = 0; j < LENGTH(checks); j++)
+            if (strcmp(checks[j].name, printed_checks[i].check) == 0 &&
+                fnmatch(printed_checks[i].pattern, words + strlen(mark), 0) == 0)
+                check = &checks[j];
+    return check ?: &unknown;
 }
 
 static const struct check *check_by_trap(const struct triage *triage)
@@ -227,6 +283,7 @@ bool explain_undefined_behavior(struct triage *triage)
     bool is_trap = IS_AMONG((unsigned)triage->signal.number, LINUX_SIGILL, LINUX_SIGTRAP);
     const struct check *check = is_trap                                  ? check_by_trap(triage)
                                 : triage->signal.number == LINUX_SIGABRT ? check_by_handler(triage)
+                                : !triage->signal.number                 ? check_by_finding(triage)
                                                                          : NULL;
     if (!check)
         return false;

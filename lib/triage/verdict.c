@@ -169,6 +169,8 @@ static void explain_fatal_signal(struct triage *triage)
             explain(triage, &fault);
             return;
         }
+    if (!triage->info->signal.number && !*triage->snapshot->finding)
+        return;
     fault = first_fault_in_ending_thread(triage);
     explain(triage, &fault);
     if (fault.signal.number || !gives_no_reason(triage->verdict->cause))
@@ -194,7 +196,7 @@ const struct inquest_verdict *verdict_create(struct frame_model *model,
                             .arena = &unwinder->arena,
                             .word_size = arch_word_size(unwinder->arch),
                             .verdict = verdict};
-    if (info->signal.number)
+    if (info->signal.number || triage.snapshot->finding)
         explain_fatal_signal(&triage);
     find_deadlock(&triage);
     if (!verdict->cause && verdict->deadlock_count)

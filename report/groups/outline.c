@@ -199,7 +199,7 @@ static void walk_crashed_thread(struct walk *walk)
                 return;
             }
     walk->outline.is_other_thread = json_get(crash, "ending_thread");
-    walk_thread(walk, report_first_thread(walk->report), first, MAX_STEPS);
+    walk_thread(walk, report_blamed_stack(walk->report), first, MAX_STEPS);
 }
 
 struct outline outline_read(json_object *report, json_object *signature)

@@ -1,4 +1,5 @@
 #include "report/labels.h"
+#include "report/leaks.h"
 #include "report/render/fault_phrases.h"
 #include "report/render/html.h"
 #include "report/render/html_names.h"
@@ -233,7 +234,7 @@ static void write_modules(FILE *out, json_object *modules)
 void html_write_report(FILE *out, json_object *report)
 {
     write_verdict(out, report);
-    write_threads(out, report);
+    (report_is_of_leaks(report) ? write_recorded_stacks : write_threads)(out, report);
     write_goroutines(out, report);
     write_registers(out, report_first_thread(report));
     write_modules(out, json_get(report, "modules"));

@@ -1,5 +1,6 @@
 #include "report/render/stack_lines.h"
 
+#include "lib/base/known_code.h"
 #include "report/render/phrases.h"
 
 #include <inttypes.h>
@@ -116,6 +117,23 @@ static void write_range(struct lines *lines, const struct frame *frames, size_t 
     }
 }
 
+static bool is_sanitizers(const struct frame *frame)
+{
+    return (frame->dying && !frame->function) ||
+           library_of_code(frame->module, frame->file, frame->function) == LIBRARY_SANITIZER;
+}
+
+/* A sanitizer that is printing is a dozen frames deep. Only the one that was called says anything.
+ */
+static size_t count_printing_frames(const struct frame *frames, size_t count)
+{
+    size_t run = 0;
+
+    while (run < count && is_sanitizers(&frames[run]))
+        run++;
+    return run > MIN_LEFT_OUT + 1 ? run - 1 : 0;
+}
+
 void stack_write_lines(json_object *thread, const struct stack_writer *writer)
 {
     AUTO_FREE struct frame *frames = calloc(thread_frame_count(thread) + 1, sizeof *frames);
@@ -126,7 +144,16 @@ void stack_write_lines(json_object *thread, const struct stack_writer *writer)
         return;
     FOR_EACH_FRAME (frame, thread)
         frames[count++] = frame;
-    write_range(&lines, frames, count);
+    size_t left_out = writer->shows_all || !json_get_flag(thread, "crashed")
+                          ? 0
+                          : count_printing_frames(frames, count);
+    if (left_out) {
+        struct sentence note;
+        snprintf(note.text, sizeof note.text, "#0 to #%zu are the sanitizer's own", left_out - 1);
+        writer->note(writer->context, note.text);
+    }
+    lines.number = (int64_t)left_out;
+    write_range(&lines, frames + left_out, count - left_out);
     if (phrase_end(thread))
         writer->note(writer->context, phrase_end(thread));
 }

@@ -1,4 +1,5 @@
 #include "report/render/text.h"
+#include "report/leaks.h"
 
 #include "report/labels.h"
 #include "report/render/fault_phrases.h"
@@ -200,7 +201,9 @@ void report_write_text(const struct terminal *terminal, json_object *report,
     if (goroutines_first)
         has_hidden = write_goroutines(terminal, report, options);
     JSON_FOR_EACH (group, groups) {
-        if ((!group_index && !goroutines_first) || !options->first_thread_only)
+        /* What the threads did when leaks were looked for has no bearing on those. */
+        if (((!group_index && !goroutines_first) || !options->first_thread_only) &&
+            (options->all_frames || !report_is_of_leaks(report)))
             has_hidden |= write_group(terminal, report, group, options);
         if (!group_index)
             write_recorded_stacks(terminal, report, options);

@@ -175,7 +175,8 @@ bool stack_write_text(const struct terminal *terminal, json_object *report, json
                               wants_excerpt ? report_first_fault_index(report) : 0,
                               options->all_frames ? SIZE_MAX : first_hidden_index(thread, is_go),
                               is_go};
-    stack_write_lines(thread, &(struct stack_writer){&text, write_frame_lines, write_note});
+    stack_write_lines(
+        thread, &(struct stack_writer){&text, write_frame_lines, write_note, options->all_frames});
     table_deinit(&text.shown_objects);
     return text.has_hidden;
 }

@@ -135,7 +135,7 @@ def test_strace_works():
     assert b"exit_group(0)" in done.stderr and unwatched(summary) == ["strace"]
 
 
-def test_a_sanitized_build_is_watched_until_its_leak_check():
+def test_a_sanitized_build_is_watched():
     summary, done = run_plainly("sh", "-c", f"{sanitized('abort()')}; true")
     assert (done.returncode, titles(summary), unwatched(summary)) == (3, ["abort in main"], [])
 
@@ -144,14 +144,15 @@ def test_a_sanitized_build_is_watched_until_its_leak_check():
 @pytest.mark.parametrize("flags", [[], ["-static-libasan", "-s"]])
 def test_the_leak_check_still_works(work, flags):
     summary, done = run_plainly(sanitized(work + "for (int i = 0; i < 9; i++) malloc(9)", *flags))
-    assert (done.returncode, unwatched(summary)) == (1, ["checked"]) and b"detected memory leaks" in done.stderr
+    assert (done.returncode, unwatched(summary)) == (1, []) and b"detected memory leaks" in done.stderr
+    assert len(summary["groups"]) == 1
 
 
 @pytest.mark.parametrize("options", ["", "detect_leaks=0"])
 def test_a_fault_that_the_sanitizer_handles_fails_the_gate(options):
     program = sanitized("*(volatile int *)0 = 1")
     assert run_plainly("sh", "-c", f"ASAN_OPTIONS={options} {program}; true")[1].returncode == 3
-    assert_all_say("its sanitizer ended it")
+    assert_all_say("null-dereference in main")
 
 
 def test_a_sanitizers_finding_is_never_no_crashes():

@@ -218,7 +218,7 @@ def test_debuggers_and_leak_checkers_still_work(bugs):
     checked = live.build("empty.c", "checked", "-fsanitize=address")
     summary, done = run("sh", "-ec", f"{checked}; gdb -nx -batch -ex run -ex bt --args {bugs} null_read")
     assert b"order_total" in done.stdout
-    assert {Path(entry["path"]).name for entry in summary["unwatched"]} == {"checked", "gdb"}
+    assert {Path(entry["path"]).name for entry in summary["unwatched"]} == {"gdb"}
 
 
 @pytest.mark.skipif(os.geteuid() != 0 or SANITIZED, reason="only root can make a set-user-id program of another's")

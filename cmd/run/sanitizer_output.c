@@ -1,0 +1,155 @@
+#include "cmd/run/sanitizer_output.h"
+
+#include "cmd/run/file_traits.h"
+#include "lib/base/cleanup.h"
+#include "lib/base/io.h"
+#include "lib/base/known_code.h"
+#include "lib/process/proc.h"
+#include "report/json_value.h"
+#include "report/leaks.h"
+
+#include <printbuf.h>
+#include <sys/param.h>
+#include <xxhash.h>
+
+enum { MAX_WRITE_SIZE = 16 << 10, MAX_FINDING_SIZE = 8 << 20 };
+
+#define PATTERNS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* Each is matched against one write, which may have colours and a process's id in it. */
+static const char *const *const openings =
+    PATTERNS("*ERROR: *Sanitizer: *", "*WARNING: ThreadSanitizer: * (pid=*",
+             "*WARNING: MemorySanitizer: use-of-*", "WARNING: DATA RACE*");
+static const char *const *const whole_findings = PATTERNS("* runtime error: *");
+/* All but the first are for print_summary=0. */
+static const char *const *const endings = PATTERNS(
+    "SUMMARY: *", "==================\n", "Shadow bytes around *", "*==ABORTING\n", "Exiting\n");
+
+/* A finding that a thread is in the middle of. */
+struct draft {
+    pid_t tid;
+    int fd; /* a sanitizer writes to its symbolizer too */
+    struct printbuf *text;
+    uint64_t hash; /* of what stays the same when a finding comes again */
+};
+
+static ARRAY(struct draft) drafts;
+static struct table findings_seen; /* by hash, which starts from the process's serial */
+
+static struct draft *draft_of(pid_t tid)
+{
+    ARRAY_FOR_EACH (draft, &drafts)
+        if (draft->tid == tid)
+            return draft;
+    return NULL;
+}
+
+static void give_finding(const struct capture *capture, struct inquest_process *process)
+{
+    inquest_set_finding(process, json_get_text_or(capture->facts, "finding", ""));
+}
+
+/* A finding that comes again in one process counts once, as most sanitizers have it themselves. */
+static void conclude(struct tracees *tracees, struct draft *draft)
+{
+    static uint64_t last_serial;
+    pid_t pid = proc_status(draft->tid).tgid;
+    struct draft whole = *draft;
+    struct tracee *leader = tracee_for(tracees, pid);
+
+    *draft = drafts.items[--drafts.count];
+    leader->watch.serial = leader->watch.serial ?: ++last_serial;
+    uint64_t key = XXH3_64bits_withSeed(&whole.hash, sizeof whole.hash, leader->watch.serial);
+    if (pid && !table_get(&findings_seen, key)) {
+        table_put(&findings_seen, key, &findings_seen);
+        json_object *facts = json_object_new_object();
+        json_set(facts, "finding", json_object_new_string(whole.text->buf));
+        capture_process(tracees,
+                        (struct capture){CAPTURE_FINDING, pid, whole.tid, facts,
+                                         .prepare = give_finding, .divide = report_divide_leaks});
+    }
+    printbuf_free(whole.text);
+}
+
+static struct draft *start_draft(pid_t tid, int fd)
+{
+    struct draft draft = {tid, fd, printbuf_new()};
+
+    if (draft.text && ARRAY_PUSH(&drafts, draft))
+        return draft_of(tid);
+    printbuf_free(draft.text);
+    return NULL;
+}
+
+static void add_text(struct draft *draft, const char *text, bool is_whole, bool is_last)
+{
+    const char *line = text + strspn(text, " ");
+
+    if (draft->text->bpos < MAX_FINDING_SIZE || is_last)
+        printbuf_memappend(draft->text, text, (int)strlen(text));
+    if (*line == '#' || is_whole || (is_last && strncmp(line, "SUMMARY", 7) == 0))
+        draft->hash = XXH3_64bits_withSeed(line, strlen(line), draft->hash);
+}
+
+void sanitizer_output_on_write(struct tracees *tracees, pid_t tid, const struct system_call *call)
+{
+    AUTO_CLOSE int memory = open(proc_path(tid, "mem").text, O_RDONLY | O_CLOEXEC);
+    struct draft *draft = draft_of(tid);
+    char text[MAX_WRITE_SIZE + 1];
+
+    text[read_at(memory, text, MIN(call->size, MAX_WRITE_SIZE), call->buffer)] = '\0';
+    if (memory < 0 && !tracee_for(tracees, tid)->watch.is_closed) {
+        tracee_for(tracees, tid)->watch.is_closed = true;
+        tracees->hooks->unwatched(tracees->hooks->context, program_of(tid, text),
+                                  UNWATCHED_FOR_A_TRACER,
+                                  "it is not dumpable, so what its sanitizer printed was not read");
+        return;
+    }
+    bool is_whole = !draft && text_matches_any(text, whole_findings);
+    bool opens = is_whole || text_matches_any(text, openings);
+    /* If one finding had no ending, it is known by the next that it is over. */
+    if (opens && draft)
+        conclude(tracees, draft);
+    if (opens)
+        draft =
+            file_marks_at(tid, call->address) & HOLDS_SANITIZER ? start_draft(tid, call->fd) : NULL;
+    if (!draft && text_matches_any(text, PATTERNS("==*==ABORTING\n")) &&
+        tracee_for(tracees, proc_status(tid).tgid)->watch.serial)
+        tracee_for(tracees, tid)->watch.is_aborting = true;
+    if (!draft || call->fd != draft->fd)
+        return;
+    bool is_last = is_whole || text_matches_any(text, endings);
+    add_text(draft, text, is_whole, is_last);
+    if (is_last)
+        conclude(tracees, draft);
+}
+
+static bool is_own_abort(const struct capture *capture, struct inquest_process *process,
+                         json_object *report)
+{
+    (void)capture, (void)process;
+    return strcmp(json_get_text_or(json_get(report, "crash"), "cause", ""), "sanitizer-error") != 0;
+}
+
+bool sanitizer_output_on_abort(struct tracees *tracees, pid_t tid)
+{
+    pid_t pid = proc_status(tid).tgid;
+    struct tracee *leader = tracee_for(tracees, pid);
+
+    if (!sanitizer_output_finish(tracees, tid) && !tracee_for(tracees, tid)->watch.is_aborting) {
+        if (!leader->watch.serial)
+            return false;
+        capture_process(tracees, (struct capture){CAPTURE_CRASH, pid, tid, .amend = is_own_abort});
+    }
+    leader->state = TRACEE_REPORTED;
+    return true;
+}
+
+bool sanitizer_output_finish(struct tracees *tracees, pid_t tid)
+{
+    struct draft *draft = draft_of(tid);
+
+    if (draft)
+        conclude(tracees, draft);
+    return draft;
+}
