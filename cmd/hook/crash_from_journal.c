@@ -35,16 +35,22 @@ static uint32_t id_or_nobody(int64_t id)
     return id >= 0 && id < UINT32_MAX ? (uint32_t)id : NOBODY;
 }
 
-static void read_host_and_unit(struct journal *journal, struct crash *crash)
+static bool is_from_elsewhere(struct journal *journal)
 {
     AUTO_FREE char *machine = journal_text(journal, "_MACHINE_ID");
-    struct container container;
     char this_machine[33];
-    size_t size;
 
     this_machine_id(this_machine);
+    return machine && strcmp(machine, this_machine) != 0;
+}
+
+static void read_host_and_unit(struct journal *journal, struct crash *crash)
+{
+    struct container container;
+    size_t size;
+
     journal_boot_id(journal, crash->boot_id);
-    crash->elsewhere = machine && strcmp(machine, this_machine) != 0;
+    crash->elsewhere = is_from_elsewhere(journal);
     crash->own_host_name = journal_text(journal, "COREDUMP_HOSTNAME");
     if (!(crash->host_name = journal_text(journal, "_HOSTNAME")))
         crash->host_name = journal_text(journal, "COREDUMP_HOSTNAME");
@@ -140,5 +146,8 @@ json_object *container_from_journal(struct journal *journal, const char *runtime
 {
     AUTO_FREE char *cgroup = journal_text(journal, "COREDUMP_CGROUP");
 
-    return cgroup && is_from_systemd(journal) ? container_look_up(cgroup, runtime_folder) : NULL;
+    if (!cgroup || !is_from_systemd(journal))
+        return NULL;
+    return is_from_elsewhere(journal) ? container_identify(cgroup)
+                                      : container_look_up(cgroup, runtime_folder);
 }

@@ -270,6 +270,13 @@ def test_names_come_from_the_runtimes_records(host, cgroup, files, expected):
     assert host.spooled()[0].get("container") == (expected and {"id": ID} | expected)
 
 
+def test_another_machines_or_a_forged_entry_gets_none_of_this_ones_names(host):
+    host.configure(runtime_folder=fill(host.folder / "runtime", {name: json.dumps(DOCKER[name]) for name in DOCKER}))
+    for fields in [{"_MACHINE_ID": "ab" * 16}, {"uid": USER, "_UID": USER}]:
+        host.crash(None, COREDUMP_CGROUP=f"/docker/{ID}", **fields)
+    assert [report["container"] for report in host.catch_up()] == [{"runtime": "docker", "id": ID}, {}]
+
+
 def test_damaged_records_cost_only_the_names(host):
     folder, chance = host.folder / "runtime", random.Random(1)
     write_bolt(folder / CONTAINERD, CONTAINERD_RECORDS)

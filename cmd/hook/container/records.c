@@ -186,6 +186,24 @@ static const struct runtime *find_record(struct lookup *lookup, const char *extr
     return NULL;
 }
 
+static json_object *build_identity(const struct container *container)
+{
+    json_object *object = container->is_guess ? NULL : json_object_new_object();
+
+    if (object) {
+        json_set_text(object, "runtime", container->runtime);
+        json_set_text(object, "id", container->id);
+    }
+    return object;
+}
+
+json_object *container_identify(const char *cgroup)
+{
+    struct container container;
+
+    return cgroup_container(cgroup, &container) ? build_identity(&container) : NULL;
+}
+
 json_object *container_look_up(const char *cgroup, const char *extra_folder)
 {
     struct lookup lookup = {0};
@@ -201,11 +219,11 @@ json_object *container_look_up(const char *cgroup, const char *extra_folder)
     const struct runtime *runtime = find_record(&lookup, extra_folder);
     act_as_self();
 
-    json_object *object = runtime || !container->is_guess ? json_object_new_object() : NULL;
-    if (object) {
-        json_set_text(object, "runtime", runtime ? runtime->runtime : container->runtime);
-        json_set_text(object, "id", container->id);
+    if (runtime) {
+        lookup.container.runtime = runtime->runtime;
+        lookup.container.is_guess = false;
     }
+    json_object *object = build_identity(container);
     if (runtime) {
         json_set(object, "name", find_text(&lookup, runtime->name));
         json_set(object, "image", find_text(&lookup, runtime->image));

@@ -7,3 +7,6 @@
  * early, as a runtime forgets a container that is removed. `extra_folder`, which may be empty, is
  * tried besides the runtimes' usual ones. */
 json_object *container_look_up(const char *cgroup, const char *extra_folder);
+
+/* The same with only what the group's path says, for a container on another machine. */
+json_object *container_identify(const char *cgroup);
