@@ -65,8 +65,8 @@ uint64_t thread_transfer_count(pid_t tid)
     snprintf(name, sizeof name, "task/%d/io", tid);
     AUTO_FILE FILE *file = proc_open(tid, name);
     while (file && fgets(line, sizeof line, file))
-        if (strncmp(line, "sysc", 4) == 0)
-            count += strtoull(line + strlen("syscr:"), NULL, 10);
+        if (strncmp(line + 1, "char:", 5) == 0)
+            count += strtoull(line + strlen("rchar:"), NULL, 10);
     return count;
 }
 
@@ -232,6 +232,20 @@ bool process_waits_for(const struct process_waits *waits, pid_t other, bool by_m
                                  : has_inode(&pipes, target->pipe));
     free(pipes.items);
     return is_found;
+}
+
+bool process_has_epoll(pid_t pid)
+{
+    AUTO_DIR DIR *listing = opendir(proc_path(pid, "fd").text);
+    const char *name;
+
+    for (size_t i = 0; i < MAX_FILES && (name = folder_next(listing)); i++) {
+        char link[64] = "";
+        if (readlinkat(dirfd(listing), name, link, sizeof link - 1) > 0 &&
+            strcmp(link, "anon_inode:[eventpoll]") == 0)
+            return true;
+    }
+    return false;
 }
 
 bool process_is_server(pid_t pid)

@@ -31,7 +31,9 @@ bool process_waits_for(const struct process_waits *waits, pid_t other, bool by_m
 /* Does it have a socket that listens? */
 bool process_is_server(pid_t pid);
 
-/* How many reads and writes a thread has made; 0 if the kernel does not count them. */
+bool process_has_epoll(pid_t pid);
+
+/* How many bytes a thread has read and written; 0 if the kernel does not count them. */
 uint64_t thread_transfer_count(pid_t tid);
 
 struct blocked_call {

@@ -40,6 +40,9 @@ static void look_at_thread(struct spinner *spinner, pid_t tid, bool is_doomed)
     uint64_t transfers = thread_transfer_count(tid);
     if (!is_doomed && (status.switches != spinner->switches || transfers != spinner->transfers))
         spinner->quiet_looks = 0, spinner->sample_count = 0;
+    /* The kernel does not restart an epoll_wait() that an interruption happens to meet. */
+    if (spinner->quiet_looks == QUIET_LOOKS && process_has_epoll(tid))
+        spinner->quiet_looks = 0;
     spinner->tid = tid;
     spinner->transfers = transfers;
     spinner->is_interrupted = (++spinner->quiet_looks > QUIET_LOOKS || is_doomed) &&
