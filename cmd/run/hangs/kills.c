@@ -74,8 +74,12 @@ static void capture(struct tracees *tracees, pid_t tid, struct kill kill, int nu
 static void on_kill_by_ancestor(struct tracees *tracees, pid_t tid, const struct lasting *victim,
                                 const struct lasting *child, int number)
 {
+    long call = thread_blocked_call(victim->pid).number;
+
+    if (victim->is_waiter || call == SYS_wait4 || call == SYS_waitid)
+        return;
     /* A test can be waiting for its server's output when it stops that. */
-    if (!victim->is_waiter && (lasting_is_runner(child->parent) || !process_is_server(victim->pid)))
+    if (lasting_is_runner(child->parent) || !process_is_server(victim->pid))
         capture(tracees, tid, (struct kill){KILL_BY_RUNNER, victim, child->parent, child}, number);
 }
 

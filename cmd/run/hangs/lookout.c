@@ -155,6 +155,9 @@ static void note_children(struct lookout *lookout, struct lasting *process,
             child->passed_over = child->passed_over << 1 | (for_any && !is_awaited);
         }
     }
+    /* One look can fall between two children, or just after the last was killed. */
+    process->waited = process->waited << 1 | process->is_waiter;
+    process->is_waiter |= __builtin_popcount(process->waited & 0xe) >= 2;
 }
 
 static void look_at(struct lookout *lookout, struct lasting *process, double now)

@@ -23,6 +23,7 @@ struct lasting {
     /* A bit for each look, the latest lowest. `awaited` is set if its parent waited for it; and
      * `passed_over` if that waited for any child, and had a younger one. */
     unsigned awaited, passed_over;
+    unsigned waited; /* the same for `is_waiter` */
 
     /* For kills.c. */
     bool is_signalled, has_exited;
