@@ -1,6 +1,7 @@
 """The collector tells a webhook of new and regressed bugs."""
 import re
 
+from support import fleet
 from support.collector import Collector, eventually
 from support.mock_server import CUT, ClosedPort, MockServer
 from support.released import write_old_database
@@ -76,3 +77,19 @@ def test_text_from_a_core_mentions_nobody_and_links_nowhere(tmp_path):
 
     assert re.sub("`[^`\n]+`", "", text) == "New bug in : \n\nVersion: \nHost: " and "a->b" in text
     assert not re.search("<|@\\w|://|[\x00-\x09\x0b-\x1f\u202e]", text) and link.startswith(collector.url)
+
+
+def test_the_life_of_a_bug_in_stripped_releases(tmp_path):
+    first, second = fleet.Release(tmp_path, 1), fleet.Release(tmp_path, 2)
+    with MockServer() as server, Collector(tmp_path / "data", "--webhook", server.url) as collector:
+        fleet.send(collector, first.files, second.files)
+        for number, (release, state) in enumerate([(first, "open"), (first, "fixed"), (second, "regressed")], 1):
+            collector.add(release.report(number))
+            eventually(lambda: fleet.titles(collector) == [(fleet.TITLE, number)])
+            [group] = collector.groups()
+            assert group["state"] == state
+            if state == "open":
+                collector.change(group["signature"]["hash"], state="fixed")
+
+        assert [event for event, _ in told(collector, server)] == ["new", "regressed"]
+        assert all(fleet.TITLE in request.json["text"] for request in server.requests)
