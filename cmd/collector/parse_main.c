@@ -112,7 +112,6 @@ static bool start(struct parse *self, const char *const *folders, struct inquest
     static struct sandbox sandbox = {
         .root = -1, .cpu_seconds = CPU_SECONDS, .memory_mib = MEMORY_MIB, .with_openat2 = true};
     struct inquest_options options = {.sysroot = folders[0],
-                                      .search = folders + 1,
                                       .context = self,
                                       .fetch = on_fetch,
                                       .allow_file = on_allow_file,
@@ -124,6 +123,9 @@ static bool start(struct parse *self, const char *const *folders, struct inquest
     sandbox.reader.gid = getegid();
     sandbox.readable_folders = folders;
     self->store = open(folders[0], O_PATH | O_DIRECTORY | O_CLOEXEC);
+    /* The store links to all else in the search folders, which spares the walk over them. */
+    if (faccessat(self->store, SPLIT_DWARF_MARK, F_OK, 0) == 0)
+        options.search = folders + 1;
     if (!(self->guard = guard_create()) || !(self->has_greeted = shared_allocate(sizeof(bool))))
         return error_no_memory(error);
     return (self->session = inquest_session_create(&options, error)) &&

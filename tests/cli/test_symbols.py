@@ -11,7 +11,7 @@ import pytest
 from support import fleet, live, samples
 from support.collector import Collector, eventually
 from support.fleet import TITLE, is_idle, send, stored, titles, trail
-from support.program import BUILD, analyze, inquest, names
+from support.program import BUILD, analyze, inquest, names, warning_codes
 
 
 @pytest.fixture(scope="module")
@@ -60,6 +60,18 @@ def test_two_releases_join_in_one_named_group(collector, releases):
     assert len(collector.groups("q=line_total")) == 1
     assert collector.get(f"/groups/{unnamed}").headers["Location"].endswith(report["signature"]["hash"])
     assert collector.post(second.report(2)).json["status"] == "duplicate"
+
+
+def test_state_and_expired_crashes_follow_the_names(tmp_path, releases):
+    with Collector(tmp_path / "data", "--keep-per-group=1") as collector:
+        collector.add(*map(releases[0].report, range(3)))
+        change = json.dumps({"state": "ignored", "note": "known"})
+        assert collector.request("PATCH", f"/api/v1/groups/{releases[0].report(1)['signature']['hash']}",
+                                 change, {"Content-Type": "application/json"}).status == 200
+        send(collector, releases[0].files)
+
+        eventually(lambda: [(group["signature"]["title"], group["count"], group["state"], group.get("note"))
+                            for group in collector.groups("state=ignored")] == [(TITLE, 3, "ignored", "known")])
 
 
 def test_the_binary_adds_the_trail_to_what_the_debug_file_named(collector, releases):
@@ -190,6 +202,18 @@ def test_search_folders_are_watched_and_served(tmp_path, releases):
     assert b"cannot use the search folder" in inquest("collect", "--search", "absent", status=1).stderr
 
 
+def test_split_dwarf_that_comes_to_a_search_folder_later(tmp_path):
+    release = fleet.Release(".", 4, "-g", "-gsplit-dwarf")
+    (dwo,) = Path().rglob("*.dwo")
+    Path("builds").mkdir()
+    with Collector(tmp_path / "data", "--search", "builds") as collector:
+        send(collector, release.files)
+        collector.add(release.report(1))
+        eventually(lambda: "missing-debug-file" in warning_codes(stored(collector, 1)))
+        dwo.rename(Path("builds", dwo.name))
+        eventually(lambda: trail(stored(collector, 1)))
+
+
 def test_files_come_from_debuginfod_servers(collector, tmp_path, releases):
     send(collector, releases[0].files)
     with Collector(tmp_path / "second", env=os.environ | {"DEBUGINFOD_URLS": collector.url}) as second:
@@ -225,6 +249,23 @@ def test_parsing_is_sandboxed_and_has_no_network_code(collector, releases):
     os.kill(int(helper), 9)
     collector.add(releases[0].report(2))
     eventually(lambda: titles(collector) == [(TITLE, 2)])
+
+
+def test_a_file_that_crashes_the_parser_costs_only_its_own_names(collector, releases):
+    first, second = releases
+    send(collector, first.files, second.files)
+    collector.add(first.report(1))
+    eventually(lambda: titles(collector) == [(TITLE, 1)])
+    # The helper has these mapped, and will fault when it next reads them.
+    for path in collector.data.glob(f"symbols/{first.id}.*"):
+        os.truncate(path, 0)
+    elsewhere = first.report(2)
+    frame = elsewhere["threads"][0]["frames"][0]
+    frame.update({key: hex(int(frame[key], 16) - 16) for key in ["pc", "offset"]})
+    collector.add(elsewhere, second.report(3))
+
+    eventually(lambda: is_idle(collector) and trail(stored(collector, 3)))
+    assert "function" not in stored(collector, 2)["threads"][0]["frames"][0]
 
 
 def test_deleting_a_report_forgets_the_builds_that_only_it_needed(collector, releases):

@@ -11,10 +11,10 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from support import released, samples
+from support import fleet, released, samples
 from support.collector import Collector
 
-ROUND_SECONDS, PODS = 10, 20_000
+PODS = 20_000
 QUERIES = {
     "group list, JSON": "/api/v1/groups",
     "group list by last seen, JSON": "/api/v1/groups?sort=last_seen",
@@ -52,18 +52,24 @@ def stored(collector):
     return collector.metrics()["inquest_stored_reports"]
 
 
+def post_for_a_round(collector, template, seed, options):
+    """Returns how many more reports the database holds afterwards."""
+    before = stored(collector)
+    output = subprocess.run(
+        ["wrk", "--threads=1", f"--connections={options.connections}", f"--duration={options.seconds}", "--timeout=60",
+         "--script", Path(__file__).with_name("load.lua"), f"{collector.url}/api/v1/reports", "--",
+         template, *map(str, (seed, options.groups, options.hosts))], check=True, capture_output=True, text=True).stdout
+    added = stored(collector) - before
+    assert added and "Non-2xx" not in output and "Socket errors" not in output, output
+    return added
+
+
 def fill(collector, template, options):
-    """Returns each round's reports a second. Only what the database holds afterwards is counted."""
+    """Returns each round's reports a second."""
     rates = []
     while (before := stored(collector)) < options.reports:
         started = time.monotonic()
-        output = subprocess.run(
-            ["wrk", "--threads=1", f"--connections={options.connections}", f"--duration={ROUND_SECONDS}",
-             "--timeout=60", "--script", Path(__file__).with_name("load.lua"), f"{collector.url}/api/v1/reports", "--",
-             template, *map(str, (len(rates) + 1, options.groups, options.hosts))],
-            check=True, capture_output=True, text=True).stdout
-        after = stored(collector)
-        assert after > before and "Non-2xx" not in output and "Socket errors" not in output, output
+        after = before + post_for_a_round(collector, template, len(rates) + 1, options)
         rates.append((after - before) / (time.monotonic() - started))
         print(f"{after:12,} stored, {rates[-1]:7,.0f} a second", flush=True)
     return rates
@@ -104,9 +110,13 @@ def milliseconds(collector, path, method="GET", body=None):
     return 1000 * (time.monotonic() - started)
 
 
-def cpu_seconds(collector):
-    fields = Path(f"/proc/{collector.process.pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+def cpu_seconds(collector, pid=None):
+    """With that of its helpers that are running."""
+    process = Path(f"/proc/{pid or collector.process.pid}")
+    fields = (process / "stat").read_text().rpartition(")")[2].split()
+    helpers = subprocess.run(["pgrep", "-P", process.name], capture_output=True, text=True, check=False).stdout.split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK") + sum(
+        cpu_seconds(collector, helper) for helper in helpers)
 
 
 def measure(folder, options):
@@ -131,6 +141,37 @@ def measure(folder, options):
         print(f"{'peak resident memory':32}{collector.peak_mib():.0f} MiB")
 
 
+def measure_naming(folder, options):
+    """A stripped program's real report: without its files, as a backlog when they come, and with them there."""
+    release, template = fleet.Release(folder, 1, "-g", "-O2"), folder / "template.json"
+    write_template(template)
+    with Collector(folder / "data", "--keep-per-group=0") as collector:
+        if options.prefill:
+            prefill(collector, template, options)
+        report = release.report(0) | {"id": "@ID@", "host": {"boot_id": "@HASH@", "name": "@HOST@"}}
+        size = template.write_text(json.dumps(report, separators=(",", ":")))
+        print(f"{stored(collector):,} stored; each new report has {size:,} bytes")
+
+        def timed(name, work):
+            started, cpu = time.monotonic(), cpu_seconds(collector)
+            count = work()
+            print(f"{name:32}{count / (time.monotonic() - started):,.0f} a second, of {count:,}; "
+                  f"{1000 * (cpu_seconds(collector) - cpu) / count:.2f} ms of CPU time for each", flush=True)
+            return count
+
+        def wait_for_names(count):
+            while not fleet.is_idle(collector) or collector.sql(
+                    f"SELECT count(*) FROM builds WHERE id = '{release.id}' AND waiting") != [(0,)]:
+                time.sleep(0.1)
+            return count
+
+        waiting = timed("stored, with no files", lambda: post_for_a_round(collector, template, 1, options))
+        timed("named, once the files come", lambda: fleet.send(collector, release.files) and wait_for_names(waiting))
+        more = timed("stored and named", lambda: wait_for_names(post_for_a_round(collector, template, 2, options)))
+        (group,) = collector.groups("q=price_of&program=pricing")
+        assert group["count"] >= waiting + more
+
+
 def measure_migration(folder, reports):
     data = released.write_old_database(folder / "data")
     released.multiply_old_database(data, reports // 21)
@@ -151,10 +192,14 @@ def main():
     parser.add_argument("--hosts", type=int, default=500)
     parser.add_argument("--connections", type=int, default=128)
     parser.add_argument("--migrate", action="store_true", help="time the upgrade of a database with so many reports")
+    parser.add_argument("--naming", action="store_true", help="time the naming of reports, beside the prefilled ones")
+    parser.add_argument("--seconds", type=int, default=10, help="of each round of posting")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if options.migrate:
             measure_migration(Path(folder), options.reports)
+        elif options.naming:
+            measure_naming(Path(folder), options)
         else:
             measure(Path(folder), options)
 

@@ -220,12 +220,16 @@ void *namer_run(void *context)
                   compare_with_store(names, version != compared_version, &error);
         if (ok)
             compared_version = version;
-        ok = ok && name_some(batch, &done, &error);
+        /* Else the helper may have missed a file that the reports have just been queued for. */
+        if (ok && version == names->store.version)
+            ok = name_some(batch, &done, &error);
         if (!ok && !names->is_stopping)
             complain("cannot name reports: %s", error.message);
         if (done)
             last_work = clock_seconds();
-        pause = !ok ? SECONDS_AFTER_FAILURE : done ? 0 : polling_seconds;
+        pause = !ok                                       ? SECONDS_AFTER_FAILURE
+                : done || version != names->store.version ? 0
+                                                          : polling_seconds;
     }
     parser_stop(&names->namer.parser);
     return NULL;

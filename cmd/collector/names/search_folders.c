@@ -3,6 +3,7 @@
 #include "cmd/common/messages.h"
 #include "lib/base/clock.h"
 #include "lib/base/folder.h"
+#include "lib/base/known_code.h"
 
 #include <fcntl.h>
 #include <fts.h>
@@ -15,7 +16,7 @@ static struct build_file useless;
 struct walk {
     struct names *names;
     struct table earlier, *files;
-    bool has_changed, has_failed;
+    bool has_changed, has_failed, has_split_dwarf, has_new_split_dwarf;
 };
 
 static void free_files(struct table *files)
@@ -73,6 +74,10 @@ static void visit(struct walk *walk, const FTSENT *entry)
                                         nanoseconds(entry->fts_statp->st_ctim));
     struct build_file *file = table_get(walk->files, key) ? NULL : inspect(walk, entry, key);
 
+    if (text_matches_any(entry->fts_name, (const char *const[]){"*.dwo", "*.dwp", NULL})) {
+        walk->has_split_dwarf = true;
+        walk->has_new_split_dwarf |= !table_get(&walk->earlier, key);
+    }
     if (file && file != &useless)
         link_file(walk, entry, file);
     if (file && !table_put(walk->files, key, file) && file != &useless)
@@ -101,6 +106,15 @@ static void remove_stale_links(struct walk *walk)
     }
 }
 
+/* Nothing says which build a file of split DWARF belongs to. The namer then takes each build for
+ * new, and queues the reports that still wait for it. */
+static void reconsider_builds(struct database_writer *writer, void *unused)
+{
+    (void)unused;
+    database_run(&writer->database, "UPDATE builds SET contents = NULL WHERE contents & ?",
+                 VALUES(NUMBER(HAS_DWARF)));
+}
+
 void folder_index_update(struct folder_index *index, struct names *names)
 {
     struct walk walk = {names, index->files, &index->files};
@@ -119,5 +133,12 @@ void folder_index_update(struct folder_index *index, struct names *names)
         fts_close(tree);
     parser_stop(&names->finder.parser);
     free_files(&walk.earlier);
-    names->store.version += walk.has_changed;
+    if (walk.has_split_dwarf)
+        (void)!symlinkat(".", names->store.folder, SPLIT_DWARF_MARK);
+    else if (!names->is_stopping)
+        unlinkat(names->store.folder, SPLIT_DWARF_MARK, 0);
+    names->store.version += walk.has_changed || walk.has_new_split_dwarf;
+    if (walk.has_new_split_dwarf)
+        database_writer_transact(names->writer, reconsider_builds, NULL,
+                                 &(struct inquest_error){0});
 }

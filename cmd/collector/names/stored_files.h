@@ -3,6 +3,7 @@
  *   ID.LETTERS        a file that was sent or fetched; the letters say what it holds
  *   found/ID.LETTERS  a link to a file in a search folder; its time is that file's change time
  *   ID.dwz            a link whose text is the build-id of the dwz file that the build needs
+ *   split-dwarf       a link that exists while the search folders hold .dwo or .dwp files
  *
  * Nothing here parses a file or changes the folder, so the sandbox uses it too. */
 #pragma once
@@ -10,6 +11,7 @@
 #include "cmd/symbols/build_file.h"
 
 #define FOUND_FOLDER "found"
+#define SPLIT_DWARF_MARK "split-dwarf"
 #define SUPPLEMENT_SUFFIX ".dwz"
 
 enum file_origin { FILE_KEPT = 1, FILE_FOUND = 2, ANY_FILE = 3 };
