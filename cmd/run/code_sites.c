@@ -37,7 +37,8 @@ static void follow(const struct elf_file *file, const uint8_t *code,
     uint8_t prefix = (*code & 0xf0) == 0x40 ? *code : 0;
     const uint8_t *opcode = code + (prefix != 0);
     size_t size = instruction->size - (prefix != 0), high = prefix & 1 ? 8 : 0;
-    uint64_t written = instruction->flow == FLOW_NEXT ? instruction_writes(instruction) : ~0ull;
+    bool stays = instruction->flow == FLOW_NEXT || instruction->flow == FLOW_JUMP;
+    uint64_t written = stays ? instruction_writes(instruction) : ~0ull;
 
     for (size_t i = 0; i < GENERAL_REGISTERS; i++)
         if (written & REGISTER_BIT(dwarf_numbers[i]))

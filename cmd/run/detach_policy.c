@@ -153,7 +153,8 @@ void detach_policy_on_system_call(struct tracees *tracees, pid_t tid)
     if ((tracee->call_stops == STOP_AT_NEXT_CALL && call.kind != CALL_LEAK_CHECK) ||
         call.kind == CALL_UNKNOWN)
         tracee->call_stops = STOP_AT_NO_CALL;
-    if (call.kind == CALL_WRITE && (!tracee->call_stops || !tracee->traits.bypasses_libc))
+    if (call.kind == CALL_WRITE &&
+        (!tracee->call_stops || tracee->traits.is_sanitized || !tracee->traits.bypasses_libc))
         sanitizer_output_on_write(tracees, tid, &call);
     else if (call.kind == CALL_ATTACH)
         detach_target(tracees, tid, call.target);

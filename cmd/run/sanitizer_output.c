@@ -19,7 +19,7 @@ enum { MAX_WRITE_SIZE = 16 << 10, MAX_FINDING_SIZE = 8 << 20 };
 /* Each is matched against one write, which may have colours and a process's id in it. */
 static const char *const *const openings =
     PATTERNS("*ERROR: *Sanitizer: *", "*WARNING: ThreadSanitizer: * (pid=*",
-             "*WARNING: MemorySanitizer: use-of-*", "WARNING: DATA RACE*");
+             "*WARNING: MemorySanitizer: use-of-*");
 static const char *const *const whole_findings = PATTERNS("* runtime error: *");
 /* All but the first are for print_summary=0. */
 static const char *const *const endings = PATTERNS(
@@ -59,6 +59,7 @@ static void conclude(struct tracees *tracees, struct draft *draft)
 
     *draft = drafts.items[--drafts.count];
     leader->watch.serial = leader->watch.serial ?: ++last_serial;
+    whole.hash = whole.hash ?: XXH3_64bits(whole.text->buf, (size_t)whole.text->bpos);
     uint64_t key = XXH3_64bits_withSeed(&whole.hash, sizeof whole.hash, leader->watch.serial);
     if (pid && !table_get(&findings_seen, key)) {
         table_put(&findings_seen, key, &findings_seen);
@@ -91,6 +92,24 @@ static void add_text(struct draft *draft, const char *text, bool is_whole, bool 
         draft->hash = XXH3_64bits_withSeed(line, strlen(line), draft->hash);
 }
 
+/* Go has run-time errors of its own, and makes its system calls itself too. */
+static bool is_from_sanitizer(pid_t tid, const struct system_call *call, bool is_runtime_error)
+{
+    unsigned marks = file_marks_at(tid, call->address);
+
+    return marks & HOLDS_SANITIZER && !(marks & WRITTEN_IN_GO && is_runtime_error);
+}
+
+static void note_unread(struct tracees *tracees, pid_t tid, enum unwatched_cause cause,
+                        const char *reason)
+{
+    char program[PATH_MAX];
+
+    if (!tracee_for(tracees, tid)->watch.has_unread_finding)
+        tracees->hooks->unwatched(tracees->hooks->context, program_of(tid, program), cause, reason);
+    tracee_for(tracees, tid)->watch.has_unread_finding = true;
+}
+
 void sanitizer_output_on_write(struct tracees *tracees, pid_t tid, const struct system_call *call)
 {
     AUTO_CLOSE int memory = open(proc_path(tid, "mem").text, O_RDONLY | O_CLOEXEC);
@@ -98,21 +117,20 @@ void sanitizer_output_on_write(struct tracees *tracees, pid_t tid, const struct 
     char text[MAX_WRITE_SIZE + 1];
 
     text[read_at(memory, text, MIN(call->size, MAX_WRITE_SIZE), call->buffer)] = '\0';
-    if (memory < 0 && !tracee_for(tracees, tid)->watch.is_closed) {
-        tracee_for(tracees, tid)->watch.is_closed = true;
-        tracees->hooks->unwatched(tracees->hooks->context, program_of(tid, text),
-                                  UNWATCHED_FOR_A_TRACER,
-                                  "it is not dumpable, so what its sanitizer printed was not read");
-        return;
-    }
+    if (memory < 0)
+        return note_unread(tracees, tid, UNWATCHED_FOR_A_TRACER,
+                           "it is not dumpable, so what its sanitizer printed was not read");
+    /* The detector runs on a stack from which nothing leads back to the goroutine. */
+    if (strcmp(text, "WARNING: DATA RACE") == 0 && is_from_sanitizer(tid, call, false))
+        return note_unread(tracees, tid, UNWATCHED_WHOLLY,
+                           "Go's race detector printed a finding, of which there is no report");
     bool is_whole = !draft && text_matches_any(text, whole_findings);
     bool opens = is_whole || text_matches_any(text, openings);
     /* If one finding had no ending, it is known by the next that it is over. */
     if (opens && draft)
         conclude(tracees, draft);
     if (opens)
-        draft =
-            file_marks_at(tid, call->address) & HOLDS_SANITIZER ? start_draft(tid, call->fd) : NULL;
+        draft = is_from_sanitizer(tid, call, is_whole) ? start_draft(tid, call->fd) : NULL;
     if (!draft && text_matches_any(text, PATTERNS("==*==ABORTING\n")) &&
         tracee_for(tracees, proc_status(tid).tgid)->watch.serial)
         tracee_for(tracees, tid)->watch.is_aborting = true;

@@ -5,6 +5,7 @@
 enum {
     /* A patch or a hook changes less than one part in so many. A rebuild moves far more. */
     PATCH_RATIO = 16,
+    MAX_BREAKPOINTS = 8,
     MAX_POINTER_BYTES = 64 << 10,
 };
 
@@ -12,10 +13,29 @@ struct comparison {
     struct snapshot *snapshot;
     const struct elf_file *file;
     uint64_t bias;
-    uint64_t compared, different;
+    uint64_t compared, different, breakpoints;
     bool lacks_code, lacks_any;
     bool read_only_differs, read_only_first_page_differs;
 };
+
+static size_t read_dumped(void *space, uint64_t address, void *buffer, size_t size)
+{
+    return address_space_read(space, address, buffer, size);
+}
+
+/* A tracer, as ours in `run`, writes a few one-byte instructions that stop the program. */
+static bool count_as_breakpoint(struct comparison *state, uint64_t address)
+{
+    struct instruction instruction = {0};
+    bool is_breakpoint =
+        state->breakpoints < MAX_BREAKPOINTS &&
+        state->snapshot->arch->decode(&(struct code_reader){read_dumped, &state->snapshot->space},
+                                      address, &instruction) &&
+        instruction.size == 1 && instruction.flow == FLOW_STOP;
+
+    state->breakpoints += is_breakpoint;
+    return is_breakpoint;
+}
 
 static void compare_chunk(struct comparison *state, const struct elf_segment *load, uint64_t offset,
                           size_t size)
@@ -36,7 +56,8 @@ static void compare_chunk(struct comparison *state, const struct elf_segment *lo
         different = size;
     else if (memcmp(dumped, stored.at, size) != 0)
         for (size_t i = 0; i < size; i++)
-            different += dumped[i] != stored.at[i];
+            different += dumped[i] != stored.at[i] &&
+                         !(load->flags & PF_X && count_as_breakpoint(state, address + i));
     state->compared += size;
     state->different += different;
 

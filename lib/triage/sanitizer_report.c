@@ -40,17 +40,12 @@ static const char *const explanations[] = {
     "* <== Memory access at offset *",
     "Read of size * at 0x*",
     "Write of size * at 0x*",
-    "Read at 0x* by *",
-    "Write at 0x* by *",
     "Atomic * of size * at 0x*",
     "Location is global *",
     "Location is stack of *",
     "Cycle in lock order graph: *",
     NULL,
 };
-
-/* Go's race detector is ThreadSanitizer. */
-static const char go_opening[] = "WARNING: DATA RACE";
 
 struct finding {
     const char *name, *kind;
@@ -152,8 +147,8 @@ static const char *last_opening(const char *report)
     char line[MAX_PRINTED_LINE];
 
     for (const char *at = report, *start = at; sanitizer_next_line(&at, line); start = at)
-        if (text_matches_any(line, WORDS("*ERROR: [A-Z]*Sanitizer: ?*",
-                                         "*WARNING: [A-Z]*Sanitizer: ?*", go_opening)))
+        if (text_matches_any(line,
+                             WORDS("*ERROR: [A-Z]*Sanitizer: ?*", "*WARNING: [A-Z]*Sanitizer: ?*")))
             last = start;
     return last;
 }
@@ -167,8 +162,6 @@ const char *sanitizer_report_read(struct triage *triage, const char *report)
 
     if (!sanitizer_next_line(&at, line))
         return NULL;
-    if (strcmp(line, go_opening) == 0)
-        strcpy(line, "WARNING: ThreadSanitizer: data race");
     const char *name = strstr(line, "Sanitizer: ");
     while (name[-1] != ' ')
         name--;

@@ -67,6 +67,11 @@ def test_a_stripped_static_runtime_tells_bugs_apart(build):
         [("heap-buffer-overflow", 2), ("heap-use-after-free", 2), ("leak", 2), ("leak", 2), ("null", 2)]
 
 
+def test_breakpoints_do_not_make_a_program_without_a_build_id_seem_another(build):
+    summary, _ = run(build("clang", "-fsanitize=undefined", "-Wl,--build-id=none"), "add")
+    assert (places(summary), summary["groups"][0]["example"]["warnings"]) == (["add"], [])
+
+
 def test_a_fault_that_the_sanitizer_catches_keeps_its_own_cause(build):
     summary, done = run(build("clang", "-fsanitize=address"), "null")
     assert (done.returncode, only_crash(summary)["cause"], places(summary)) == (1, "null-dereference", ["null"])
