@@ -131,7 +131,7 @@ def follow(browser, selector, by=By.CSS_SELECTOR):
     browser.execute_script("window.isOld = true")
     browser.find_element(by, selector).click()
     # A script fails if its page goes away meanwhile.
-    WebDriverWait(browser, 60, 0.02, [WebDriverException]).until(
+    WebDriverWait(browser, 60, 0.05, [WebDriverException]).until(
         lambda _: browser.execute_script("return !window.isOld && document.readyState == 'complete'"))
 
 
@@ -315,8 +315,8 @@ def test_each_filter_narrows_the_list(browser, fleet):
     for name, text, found in [("program", "cart", [2]), ("host", "web-1", [1]), ("version", "1.0", [1, 2]),
                               ("new_in", "2.0", [3]), ("label", "environment=ci", [3]), ("since", "3d", [1, 3]),
                               ("until", "7d", [1])]:
-        browser.get(fleet.url)
         unfold(browser, "Filter")
+        browser.execute_script("document.querySelectorAll('.filters input').forEach(field => field.value = '')")
         fill(browser, name, text)
         press(browser, "Apply")
         assert sorted(bugs(browser)) == found and text in texts(browser, ".chip")[0]

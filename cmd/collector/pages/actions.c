@@ -16,8 +16,9 @@ static void begin_form(FILE *out, const char *hash)
 static void write_sign_in_hint(FILE *out, const struct visitor *visitor)
 {
     if (visitor->changes == CHANGES_AFTER_SIGN_IN)
-        markup(out, "<p class=\"hint\">Your browser will ask you to sign in. Give any user name, "
-                    "and the collector's admin token as the password.\n");
+        markup(out,
+               "<p class=\"hint\">Changes need the collector's admin token. If your browser asks "
+               "you to sign in, give that as the password, with any user name.\n");
 }
 
 static void write_state(FILE *out, json_object *group, enum bug_state state)
