@@ -160,6 +160,10 @@ const struct inquest_info *inquest_info(struct inquest_process *process);
  */
 bool inquest_is_privileged(struct inquest_process *process);
 
+/* For a core inside an Apport crash file: the first line of a short field, such as "Date" or
+ * "Package". Else NULL. */
+const char *inquest_apport_field(struct inquest_process *process, const char *key);
+
 /* Copies memory from the core, or from the file behind it. Returns how many bytes were there. */
 size_t inquest_read_memory(struct inquest_process *process, uint64_t address, void *buffer,
                            size_t size);

@@ -164,6 +164,7 @@ static const struct field report_fields[] = {
             {"only_runtime_frames", ALWAYS}, {"frames", ALWAYS}, {"previous_hash", ALWAYS})},
     {"source", ALWAYS, .may_hold_title = true},
     {"time", ALWAYS},
+    {"time_source", ALWAYS},
     {"repeats", ALWAYS},
     {"test", SHARE_ORDINARY},
     {"expected", ALWAYS},

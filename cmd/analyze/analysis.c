@@ -1,5 +1,6 @@
 #include "cmd/analyze/analysis.h"
 
+#include "cmd/analyze/origin/origin.h"
 #include "cmd/common/arguments.h"
 #include "cmd/common/messages.h"
 #include "report/groups/old_reports.h"
@@ -256,6 +257,7 @@ json_object *analysis_live_report(struct analysis *analysis, struct inquest_proc
     json_object *report = analysis_report(analysis, process);
     json_object *described = json_get(report, "process");
 
+    origin_add_this_host(report);
     if (json_get_number(described, "pid") != held->pid)
         json_set_number(described, "host_pid", held->pid);
     if (held->missed)

@@ -41,6 +41,8 @@ struct inquest_process *analysis_open(struct analysis *analysis, const char *pat
 /* Takes a JSON report too: `stored` is set then, and the result is NULL. */
 struct inquest_process *analysis_open_any(struct analysis *analysis, const char *path,
                                           json_object **stored);
+/* Adds when and where the core that was opened crashed, as far as its file says. */
+void analysis_add_origin(json_object *report, struct inquest_process *process);
 /* Ends the session. Another may be started. */
 void analysis_stop(struct analysis *analysis);
 void analysis_deinit(struct analysis *analysis);

@@ -1,9 +1,11 @@
 /* Opens what a command is given: a core or a stored report, in a file or a pipe. */
 #include "cmd/analyze/analysis.h"
+#include "cmd/analyze/origin/origin.h"
 #include "cmd/common/file_kind.h"
 #include "cmd/common/messages.h"
 #include "lib/base/error.h"
 #include "lib/base/io.h"
+#include "lib/files/root.h"
 #include "lib/input/identify.h"
 #include "lib/input/source.h"
 #include "report/json_read.h"
@@ -119,12 +121,39 @@ static struct inquest_process *open_fd(struct analysis *analysis, int fd, json_o
     return NULL;
 }
 
+/* A command opens one input. */
+static struct {
+    char path[PATH_MAX]; /* empty for standard input */
+    int fd;
+} opened;
+
+/* A folder of ABRT's stands for the core in it. */
+static int open_path(const char *path)
+{
+    static const char *const names[] = {"coredump", "coredump.zst", "coredump.xz", "coredump.lz4"};
+
+    snprintf(opened.path, sizeof opened.path, "%s/time", path);
+    bool is_abrt_folder = *path && access(opened.path, F_OK) == 0;
+    for (size_t i = 0; is_abrt_folder && i < LENGTH(names); i++) {
+        snprintf(opened.path, sizeof opened.path, "%s/%s", path, names[i]);
+        int fd = root_open(&HOST_ROOT, opened.path);
+        if (fd >= 0 || errno != ENOENT)
+            return fd;
+    }
+    snprintf(opened.path, sizeof opened.path, "%s", path);
+    return open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+}
+
+void analysis_add_origin(json_object *report, struct inquest_process *process)
+{
+    origin_add_from_disk(report, process, *opened.path ? opened.path : NULL, opened.fd);
+}
+
 struct inquest_process *analysis_open_any(struct analysis *analysis, const char *path,
                                           json_object **stored)
 {
     bool is_standard_input = strcmp(path, "-") == 0;
-    AUTO_CLOSE int fd =
-        is_standard_input ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    int fd = opened.fd = is_standard_input ? dup(STDIN_FILENO) : open_path(path);
     const char *advice = fd < 0 && errno == ENOENT ? advice_for_missing(path) : "";
     struct inquest_error error = {.message = "it is a terminal; pipe a core into it"};
     struct inquest_process *process = NULL;

@@ -178,6 +178,8 @@ static json_object *report_on_core(struct analyze *self)
         analysis_open_any(&self->analysis, self->core, &stored);
     json_object *report = process ? analysis_report(&self->analysis, process) : NULL;
 
+    if (report)
+        analysis_add_origin(report, process);
     if (process && !report)
         complain("out of memory");
     if (stored && self->analysis.values)

@@ -249,7 +249,24 @@ uint64_t members_size(const struct members *members)
 
 time_t members_modified(const struct members *members)
 {
-    return archive_entry_mtime(members->entry);
+    return members->entry ? archive_entry_mtime(members->entry) : 0;
+}
+
+ssize_t members_attribute(const void *members, const char *name, char *value, size_t size)
+{
+    struct archive_entry *entry = ((const struct members *)members)->entry;
+    const char *its_name;
+    const void *bytes;
+    size_t length;
+
+    if (!entry || !archive_entry_xattr_reset(entry))
+        return -1;
+    while (archive_entry_xattr_next(entry, &its_name, &bytes, &length) == ARCHIVE_OK)
+        if (strcmp(its_name, name) == 0 && length && length <= size) {
+            memcpy(value, bytes, length);
+            return (ssize_t)length;
+        }
+    return -1;
 }
 
 enum member_kind members_kind(const struct members *members)

@@ -53,6 +53,8 @@ enum member_kind members_kind(const struct members *members);
 uint64_t members_size(const struct members *members);
 /* 0 if the archive does not say. */
 time_t members_modified(const struct members *members);
+/* Copies an extended attribute of the current member, as fgetxattr() does. */
+ssize_t members_attribute(const void *members, const char *name, char *value, size_t size);
 /* Is every entry listed at the start, so that zeros in place of the rest break nothing? */
 bool members_hide_zeroed_end(const struct members *members);
 bool members_have_checksums(const struct members *members);

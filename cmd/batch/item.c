@@ -1,5 +1,6 @@
 #include "cmd/batch/item.h"
 
+#include "cmd/analyze/origin/origin.h"
 #include "cmd/batch/path_names.h"
 #include "cmd/batch/saved_reports.h"
 #include "report/json_read.h"
@@ -116,6 +117,12 @@ static bool analyse_core(struct worker *worker, const struct item *item,
 
     if (!report)
         return process && error_no_memory(error);
+    if (item->archive)
+        origin_add_from_file(report, process,
+                             &(struct core_file){item->name, members_modified(item->archive),
+                                                 members_attribute, item->archive});
+    else
+        origin_add_from_disk(report, process, item->name, item->fd);
     if (item->archive && item->archive->damage.kind)
         report_add_warning(report, "damaged-stream", item->archive->damage.message);
     send_report(worker, report);

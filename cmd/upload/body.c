@@ -1,22 +1,6 @@
 #include "cmd/upload/body.h"
 
-#include "cmd/upload/provenance.h"
 #include "report/labels.h"
-
-#include <sys/utsname.h>
-
-static void name_this_host(json_object *copy)
-{
-    AUTO_JSON json_object *shared = json_object_get(json_get(copy, "host"));
-    json_object *own = NULL;
-    struct utsname system;
-
-    if (!json_object_is_type(shared, json_type_object) ||
-        json_object_deep_copy(shared, &own, NULL) != 0)
-        own = json_object_new_object();
-    if (json_set(copy, "host", own) && uname(&system) == 0)
-        json_set_text(own, "name", system.nodename);
-}
 
 static void add_labels(json_object *copy, struct share_options share)
 {
@@ -38,8 +22,6 @@ bool upload_body_serialize(json_object *report, struct share_options share, stru
 
     if (!copy || !out)
         return false;
-    if (!provenance_host(copy))
-        name_this_host(copy);
     add_labels(copy, share);
     json_write(out, copy);
     return fflush(out) == 0 && !ferror(out);

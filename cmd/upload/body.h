@@ -4,6 +4,5 @@
 #include "lib/base/buffer.h"
 #include "report/shareable.h"
 
-/* What report_shareable() allows, with this host's name if it names none. False when out of
- * memory. */
+/* What report_shareable() allows. False when out of memory. */
 bool upload_body_serialize(json_object *report, struct share_options share, struct buffer *json);

@@ -332,6 +332,8 @@ static void add_labels(json_object *event, json_object *report)
     json_set(tags, "signal", tag(json_get_text(crash, "signal"), ""));
     json_set(tags, "cause", tag(json_get_text(crash, "cause"), ""));
     json_set(tags, "test", tag(json_get_text(report, "test"), ""));
+    json_set(tags, "time_source",
+             tag(json_get(report, "time") ? json_get_text(report, "time_source") : "upload", ""));
 
     json_object *container = json_get(report, "container");
     json_set(tags, "container", tag(json_get_text(container, "name"), ""));
@@ -347,6 +349,9 @@ static void add_extra(json_object *extra, json_object *report, size_t threads_ke
     size_t left_out = json_count(json_get(report, "threads")) - threads_kept;
 
     copy_text(extra, "title", json_get(report, "signature"), "title");
+    /* Sentry may give an old event the time of its arrival. */
+    if (*phrase_time(report).text)
+        json_set_text(extra, "crashed_at", phrase_time(report).text);
     copy_text(extra, "executable", process, "executable");
     copy_text(extra, "command_line", process, "command_line");
     copy_text(extra, "fault_address", json_get(report, "crash"), "address");

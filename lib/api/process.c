@@ -147,6 +147,13 @@ bool inquest_is_privileged(struct inquest_process *process)
     return process->snapshot.notes.auxv[AT_SECURE];
 }
 
+const char *inquest_apport_field(struct inquest_process *process, const char *key)
+{
+    const struct stream *stream = process->snapshot.input.stream;
+
+    return stream ? stream_apport_field(stream, key) : NULL;
+}
+
 size_t inquest_read_memory(struct inquest_process *process, uint64_t address, void *buffer,
                            size_t size)
 {

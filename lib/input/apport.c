@@ -6,11 +6,13 @@
 #include <resolv.h>
 #include <string.h>
 
-enum { HEAD_SIZE = 4096, BATCH_CHARACTERS = 4096 };
+enum { HEAD_SIZE = 4096, BATCH_CHARACTERS = 4096, MAX_FIELD_SIZE = 512 };
 
 struct apport {
     struct source source;
     bool found, in_line;
+    char fields[APPORT_FIELDS_SIZE];
+    size_t fields_size;
     uint8_t decoded[BATCH_CHARACTERS], *at, *end;
 };
 
@@ -33,12 +35,28 @@ static bool skip_line(struct source *text)
     return false;
 }
 
-static bool find_core(struct source *text)
+/* Keeps the line if it is a short field, and passes it. False at the end of the text. */
+static bool read_field(struct apport *self)
 {
-    while (!starts_with(text, "CoreDump: base64"))
-        if (!skip_line(text))
-            return false;
+    struct source *text = self->source.inner;
+    size_t available = source_fill(text, MAX_FIELD_SIZE), length = 0;
+
+    while (length < MIN(available, MAX_FIELD_SIZE) && text->at[length] >= ' ')
+        length++;
+    if (length && length < MAX_FIELD_SIZE && *text->at != ' ' &&
+        self->fields_size + length + 2 <= sizeof self->fields) {
+        memcpy(self->fields + self->fields_size, text->at, length);
+        self->fields_size += length + 1;
+    }
     return skip_line(text);
+}
+
+static bool find_core(struct apport *self)
+{
+    while (!starts_with(self->source.inner, "CoreDump: base64"))
+        if (!read_field(self))
+            return false;
+    return skip_line(self->source.inner);
 }
 
 /* Collects base64 characters up to the end of a line. Returns 0 when the value has ended. */
@@ -70,10 +88,13 @@ static size_t apport_produce(struct source *source, uint8_t *buffer, size_t size
     char characters[BATCH_CHARACTERS + 1];
 
     if (self->at == self->end) {
-        bool more = (self->found || find_core(source->inner)) && next_characters(self, characters);
+        bool more = (self->found || find_core(self)) && next_characters(self, characters);
         if (!more && !self->found)
             SOURCE_FAIL(source, INQUEST_ERROR_NOT_A_CORE,
                         "this is an Apport report with no core dump in it");
+        /* Apport appends what it learns later, such as the package. */
+        while (!more && read_field(self))
+            ;
         if (!more)
             return 0;
         self->found = true;
@@ -113,4 +134,22 @@ struct source *apport_wrap(struct source *inner)
         return NULL;
     self->source.produce = apport_produce;
     return &self->source;
+}
+
+const char *apport_fields(const struct source *source)
+{
+    while (source && source->produce != apport_produce)
+        source = source->inner;
+    return source ? ((const struct apport *)source)->fields : NULL;
+}
+
+const char *apport_field(const char *fields, const char *key)
+{
+    size_t length = strlen(key);
+    const char *value = NULL;
+
+    for (; fields && *fields; fields += strlen(fields) + 1)
+        if (strncmp(fields, key, length) == 0 && fields[length] == ':')
+            value = fields + length + 1 + strspn(fields + length + 1, " ");
+    return value;
 }

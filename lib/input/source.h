@@ -33,3 +33,9 @@ void *source_create(size_t size, struct source *inner, struct inquest_error *fai
 /* Each returns `inner` if its bytes are of another format, and NULL when out of memory. */
 struct source *decompressor_wrap(struct source *inner);
 struct source *apport_wrap(struct source *inner);
+
+enum { APPORT_FIELDS_SIZE = 16 << 10 };
+/* If one of the layers is an Apport file: its short fields so far, in a block of that size. */
+const char *apport_fields(const struct source *source);
+/* The last value of a key among those, or NULL. `fields` may be NULL. */
+const char *apport_field(const char *fields, const char *key);

@@ -43,6 +43,7 @@ struct stream {
     const struct stream_plan *plan; /* while it is being loaded, if that spills */
     ARRAY(struct extent) holes;     /* what the spill file passed over, by offset */
     const char *loss;
+    const char *apport_fields;
 };
 
 struct stream *stream_create(const struct inquest_reader *reader)
@@ -320,6 +321,10 @@ uint64_t stream_load(struct stream *stream, struct stream_plan *plan)
     report_progress(stream, UINT64_MAX);
     stream->plan = NULL;
     stream->loaded = true;
+    /* A rewind would lose them. */
+    const char *fields = apport_fields(stream->source);
+    char *copy = fields ? arena_allocate(&stream->arena, APPORT_FIELDS_SIZE, 1) : NULL;
+    stream->apport_fields = copy ? memcpy(copy, fields, APPORT_FIELDS_SIZE) : NULL;
     return stream->furthest;
 }
 
@@ -339,4 +344,9 @@ bool stream_failed(const struct stream *stream, struct inquest_error *error)
 const char *stream_loss(const struct stream *stream)
 {
     return stream->loss;
+}
+
+const char *stream_apport_field(const struct stream *stream, const char *key)
+{
+    return apport_field(stream->apport_fields, key);
 }

@@ -36,3 +36,6 @@ bool stream_failed(const struct stream *stream, struct inquest_error *error);
 
 /* If a read wanted bytes that had been dropped, says why they were. */
 const char *stream_loss(const struct stream *stream);
+
+/* Of a loaded stream; NULL unless it is an Apport file with that field. */
+const char *stream_apport_field(const struct stream *stream, const char *key);

@@ -74,6 +74,8 @@ static void write_verdict(FILE *out, json_object *report)
     if (number_in(process, "pid"))
         markup(out, ", pid %ld", number_in(process, "pid"));
     struct sentence host = phrase_context(report), container = phrase_container(report);
+    if (*phrase_time(report).text)
+        markup(out, "<dt>Time<dd>%s", phrase_time(report).text);
     if (*host.text)
         markup(out, "<dt>Host<dd>%s", host.text);
     if (*container.text)

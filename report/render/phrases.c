@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <time.h>
 
 const char *phrase_program(json_object *report)
 {
@@ -180,6 +181,25 @@ static void list_part(struct sentence *list, const char *label, const char *text
 
     if (text && length + strlen(label) + strlen(text) + 2 < sizeof list->text)
         sprintf(list->text + length, "%s%s%s", length ? ", " : "", label, text);
+}
+
+struct sentence phrase_moment(int64_t time, const char *source)
+{
+    struct sentence sentence = {""};
+    struct tm parts;
+
+    if (time > 0 && gmtime_r(&(time_t){time}, &parts))
+        strftime(sentence.text, sizeof sentence.text,
+                 source && strcmp(source, "file") == 0     ? "%F %T UTC (the file's time)"
+                 : source && strcmp(source, "apport") == 0 ? "%F %T UTC (time zone assumed)"
+                                                           : "%F %T UTC",
+                 &parts);
+    return sentence;
+}
+
+struct sentence phrase_time(json_object *report)
+{
+    return phrase_moment(json_get_number(report, "time"), json_get_text(report, "time_source"));
 }
 
 struct sentence phrase_context(json_object *report)

@@ -105,6 +105,7 @@ static void write_heading(const struct terminal *terminal, json_object *report)
     struct label_text labels;
     labels_format(json_get(report, "labels"), ", ", &labels);
     write_field(terminal, "Labels", labels.text);
+    write_field(terminal, "Time", phrase_time(report).text);
     write_field(terminal, "Host", host.text);
     write_field(terminal, "Container", container.text);
     terminal_print(terminal, STYLE_FAINT, "  Signature  ");

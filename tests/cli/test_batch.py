@@ -14,7 +14,7 @@ from xml.etree import ElementTree
 import pytest
 from support import live, recorded
 from support.bugs import build_bugs
-from support.program import INQUEST, analyze, check_report, inquest, without_trail
+from support.program import INQUEST, analyze, check_report, inquest, without_file_time, without_trail
 
 SEARCH = ["--search", recorded.FIXTURES / "cores"]
 TITLES = {"threads": "null-dereference in item_price", "null-call": "bad-jump in dispatch",
@@ -82,6 +82,8 @@ def test_a_missing_path_fails_but_the_rest_is_done(cores):
 @pytest.mark.parametrize("packing", ["", "--gzip", "--xz", "--zstd", "--bzip2", "-Ilz4", "--sparse", "zip"])
 def test_archives(cores, packing):
     (cores / "readme").write_text("hello\n")
+    for path in cores.rglob("*"):
+        os.utime(path, (1767225600, 1767225600))  # a zip has only even seconds
     if packing == "zip":
         with zipfile.ZipFile("bundle", "w", zipfile.ZIP_DEFLATED) as archive:
             for path in cores.rglob("*"):
@@ -307,7 +309,7 @@ def test_a_stored_report_gains_the_frames_that_debug_files_would_have_given(link
     core.unlink()
     program.unlink()
 
-    assert analyze("stored.json") == json.loads(stored)
+    assert analyze("stored.json") == without_file_time(json.loads(stored))
     assert without_trail(analyze("stored.json", "--search", "debug")) == without_trail(wanted)
     assert without_trail(analyze("-", "--search", "debug", input=stored)) == without_trail(wanted)
     summary = json.loads(inquest("batch", "--json", "--search", "debug", "stored.json").stdout)

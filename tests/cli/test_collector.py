@@ -48,7 +48,7 @@ def test_from_a_core_to_a_group(collector):
     [group] = collector.groups()
 
     assert (group["signature"], group["count"], group["program"]) == (local["signature"], 1, "threads")
-    assert (group["only_host"], group["only_version"]) == (socket.gethostname(), local["modules"][0]["build_id"])
+    assert (group["host_count"], group["only_version"]) == (0, local["modules"][0]["build_id"])
     assert check_report(collector.get(f"/api/v1/reports/{local['id']}").json)["threads"] == local["threads"]
     assert collector.get("/healthz").status == 200
     assert all(path.stat().st_mode & 0o077 == 0 for path in [collector.data, *collector.data.iterdir()])

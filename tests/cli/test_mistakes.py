@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from support import recorded
-from support.program import inquest
+from support.program import inquest, without_file_time
 
 SHOP = recorded.Recorded("s390x", "threads")
 
@@ -26,7 +26,7 @@ def test_the_program_may_come_before_or_after_the_core(arch):
     assert b"item_price" in wanted
     assert inquest(case.program, case.packed).stdout == wanted
     assert inquest("analyze", case.packed, case.program).stdout == wanted
-    assert inquest(case.program, "-", input=case.core_bytes()).stdout == wanted
+    assert inquest(case.program, "-", input=case.core_bytes()).stdout == without_file_time(wanted)
 
 
 @pytest.mark.parametrize("line", ["batch -h", "batch -?", "help batch", "--help batch"])

@@ -37,7 +37,7 @@ def waiting(pattern="*/*.json"):
     return sorted(int(json.loads(path.read_text())["id"], 16) for path in SPOOL.glob(pattern))
 
 
-def test_analyze_sends_the_report_with_a_host_and_without_arguments():
+def test_analyze_sends_the_report_without_arguments():
     with MockServer() as server:
         done = inquest("analyze", "--json", *ANALYZE_FIXTURE, "--upload", server.url)
     local, [request] = json.loads(done.stdout), server.requests
@@ -45,7 +45,7 @@ def test_analyze_sends_the_report_with_a_host_and_without_arguments():
     assert done.stderr == b""
     assert (request.path, request.headers["Content-Type"]) == ("/api/v1/reports", "application/json")
     assert local["process"].pop("command_line")
-    assert request.json == local | {"host": {"name": socket.gethostname()}}
+    assert request.json == local
     assert waiting() == []
 
 

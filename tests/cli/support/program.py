@@ -47,16 +47,34 @@ def check_examples(summary):
     return summary
 
 
-def analyze(core, *arguments, **options):
+def without_file_time(output):
+    """Two copies of a core give the same output but for the time of their files. Takes JSON or text."""
+    if isinstance(output, bytes):
+        return re.sub(rb"  Time  .*\(the file's time\)\n|,\"time\":\d+,\"time_source\":\"file\"", b"", output)
+    if isinstance(output, list):
+        return [without_file_time(item) for item in output]
+    if not isinstance(output, dict):
+        return output
+    dropped = [key for stem in ("time", "first_seen", "last_seen") if output.get(stem + "_source") == "file"
+               for key in (stem, stem + "_source")]
+    return {key: without_file_time(value) if key in ("groups", "example") else value
+            for key, value in output.items() if key not in dropped}
+
+
+def dated_report(core, *arguments, **options):
     """The JSON report, checked against the closed schema."""
     return check_report(json.loads(inquest("analyze", "--json", core, *arguments, **options).stdout.decode("utf-8")))
+
+
+def analyze(core, *arguments, **options):
+    return without_file_time(dated_report(core, *arguments, **options))
 
 
 def passes_over(packed, *arguments):
     """Runs an analysis, and returns the report and how many times over it read the file."""
     script = f'{INQUEST} {" ".join(map(str, arguments or [packed]))} --json >report; cat /proc/$$/io'
     read = int(re.search(r"rchar: (\d+)", subprocess.check_output(["sh", "-c", script], text=True))[1])
-    return json.loads(Path("report").read_text()), read / packed.stat().st_size
+    return without_file_time(json.loads(Path("report").read_text())), read / packed.stat().st_size
 
 
 def without_trail(report):

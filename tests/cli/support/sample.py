@@ -9,7 +9,7 @@ import pytest
 
 from . import recorded
 from .elf import Elf
-from .program import INQUEST, SANITIZED, analyze, inquest
+from .program import INQUEST, SANITIZED, analyze, inquest, without_file_time
 
 MIB = 1 << 20
 PROGRAMS = Path(__file__).resolve().parents[1] / "programs"
@@ -40,7 +40,7 @@ class Sample:
 
     def quick_report(self, core=None, **options):
         """The same without the schema, for a report that is about to be compared with another."""
-        return json.loads(inquest("analyze", "--json", core or self.core, *self.options, **options).stdout)
+        return without_file_time(json.loads(inquest("analyze", "--json", core or self.core, *self.options, **options).stdout))
 
     def from_file(self, data, **options):
         return self.quick_report(write("stored", data), **options)
