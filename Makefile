@@ -66,7 +66,7 @@ $(ARCHIVES):
 $(BUILD)/inquest: $(call objects,cmd/main.c) $(ARCHIVES)
 	$(link)
 
-$(BUILD)/inquest-batch $(BUILD)/inquest-scan: LDLIBS += -larchive
+$(BUILD)/inquest-batch $(BUILD)/inquest-scan $(BUILD)/inquest-unpack: LDLIBS += -larchive
 $(BUILD)/inquest-collect: LDLIBS += -lmicrohttpd -lsqlite3 -lcurl
 $(BUILD)/inquest-fetch: LDLIBS += -ldebuginfod
 $(BUILD)/inquest-upload $(BUILD)/inquest-symbols: LDLIBS += -lcurl

@@ -80,6 +80,21 @@ void inquest_session_expect_values(struct inquest_session *session);
  * them out, with a warning. */
 void inquest_session_guard_values(struct inquest_session *session,
                                   bool (*allow)(void *context, const char *module));
+/* A binary or debug file that has been taken out of an archive, into part of a larger file. */
+struct inquest_packed_file {
+    const char *path;     /* for people, such as "app.deb:data.tar.xz:./usr/bin/app" */
+    const char *name;     /* by which it is found if there is no build-id to go by */
+    const char *build_id; /* hex; NULL if it has none */
+    int fd;
+    uint64_t offset, size; /* the offset is a multiple of the page size */
+    uint64_t digest;       /* any hash of its bytes but 0, which tells it from other files */
+    int64_t modified;      /* in seconds since 1970 */
+};
+
+/* Makes it a candidate, as a file in a search folder is. Add it before a core that needs it is
+ * opened. The strings and the descriptor must outlive the session. False when out of memory. */
+bool inquest_session_add_file(struct inquest_session *session,
+                              const struct inquest_packed_file *file);
 /* Writes the cache, as destroying the session does: for a program that is about to exit. */
 void inquest_session_save(struct inquest_session *session);
 /* Close its processes first. */

@@ -1,6 +1,7 @@
 #include "cmd/analyze/analysis.h"
 
 #include "cmd/analyze/origin/origin.h"
+#include "cmd/analyze/unpacker.h"
 #include "cmd/common/arguments.h"
 #include "cmd/common/messages.h"
 #include "report/groups/old_reports.h"
@@ -20,10 +21,11 @@ enum { DEFAULT_DEBUGINFOD_SECONDS = 10, TRACED_SLOTS = 1 << 20, MAX_PROBES = 64 
 
 static const struct argp_option option_list[] = {
     {"sysroot", SYSROOT, "DIR", 0,
-     "The root of the system that crashed. No file outside it and the --search folders is used"},
+     "The root of the system that crashed. No file outside it and the --search paths is used"},
     {"executable", EXECUTABLE, "FILE", 0, "The program, if it is not where the core says"},
-    {"search", SEARCH, "DIR", 0,
-     "A folder of binaries and debug files, matched by build-id; may be repeated"},
+    {"search", SEARCH, "PATH", 0,
+     "A folder, archive, .deb or .rpm of binaries and debug files, matched by build-id; may be "
+     "repeated"},
     {"no-cache", NO_CACHE, NULL, 0, "Neither read nor write anything that is kept between runs"},
     {"debuginfod-timeout", DEBUGINFOD_TIMEOUT, "SECONDS", 0,
      "How long one report may wait for the servers in DEBUGINFOD_URLS (10)"},
@@ -177,7 +179,6 @@ const struct argp values_argp = {
 bool analysis_start(struct analysis *analysis)
 {
     struct inquest_options *options = &analysis->options;
-    struct inquest_error error = {.message = "out of memory"};
     struct rlimit files;
 
     /* Each debug file in use stays open. */
@@ -191,11 +192,23 @@ bool analysis_start(struct analysis *analysis)
     options->allow_file = on_allow_file;
     options->parsing_file = on_parsing_file;
     options->progress = on_progress;
-    if ((analysis->guard = guard_create()) && ARRAY_PUSH(&analysis->search, NULL)) {
-        options->search = analysis->search.items;
-        analysis->session = inquest_session_create(options, &error);
+    if (!unpack_search_archives(analysis))
+        return false;
+    if (!(analysis->guard = guard_create()) || !ARRAY_PUSH(&analysis->search, NULL)) {
+        complain("out of memory");
+        return false;
     }
-    if (!analysis->session) {
+    options->search = analysis->search.items;
+    return analysis_restart_session(analysis);
+}
+
+bool analysis_restart_session(struct analysis *analysis)
+{
+    struct inquest_error error = {.message = "out of memory"};
+
+    inquest_session_destroy(analysis->session);
+    analysis->session = inquest_session_create(&analysis->options, &error);
+    if (!analysis->session || !binary_store_offer(&analysis->searched, 0, 0, analysis->session)) {
         complain("%s", error.message);
         return false;
     }
@@ -224,6 +237,7 @@ void analysis_deinit(struct analysis *analysis)
 {
     analysis_stop(analysis);
     free(analysis->search.items);
+    binary_store_deinit(&analysis->searched);
     rules_deinit(&analysis->rules);
 }
 

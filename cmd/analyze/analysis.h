@@ -2,6 +2,7 @@
  * wired to the guard, the debuginfod client and the progress bar. */
 #pragma once
 
+#include "cmd/analyze/binary_store.h"
 #include "cmd/analyze/debuginfod.h"
 #include "cmd/analyze/stopped_threads.h"
 #include "cmd/common/progress.h"
@@ -18,6 +19,7 @@ struct analysis {
     enum values_scope values;
     struct rules rules;
     ARRAY(const char *) search;
+    struct binary_store searched; /* the files of the archives in --search, all numbered 0 */
     char cache[PATH_MAX];
     struct debuginfod debuginfod;
     struct guard *guard;
@@ -43,6 +45,8 @@ struct inquest_process *analysis_open_any(struct analysis *analysis, const char 
                                           json_object **stored);
 /* Adds when and where the core that was opened crashed, as far as its file says. */
 void analysis_add_origin(json_object *report, struct inquest_process *process);
+/* Puts a new session in the place of the old, under the same guard. */
+bool analysis_restart_session(struct analysis *analysis);
 /* Ends the session. Another may be started. */
 void analysis_stop(struct analysis *analysis);
 void analysis_deinit(struct analysis *analysis);

@@ -1,6 +1,7 @@
 /* Opens what a command is given: a core or a stored report, in a file or a pipe. */
 #include "cmd/analyze/analysis.h"
 #include "cmd/analyze/origin/origin.h"
+#include "cmd/analyze/unpacker.h"
 #include "cmd/common/file_kind.h"
 #include "cmd/common/messages.h"
 #include "lib/base/error.h"
@@ -125,9 +126,10 @@ static struct inquest_process *open_fd(struct analysis *analysis, int fd, json_o
 static struct {
     char path[PATH_MAX]; /* empty for standard input */
     int fd;
+    json_object *zipped; /* the description of a core that was taken out of a zip */
 } opened;
 
-/* A folder of ABRT's stands for the core in it. */
+/* A folder of ABRT's, or a zip of core-dump-handler's, stands for the core in it. */
 static int open_path(const char *path)
 {
     static const char *const names[] = {"coredump", "coredump.zst", "coredump.xz", "coredump.lz4"};
@@ -141,12 +143,16 @@ static int open_path(const char *path)
             return fd;
     }
     snprintf(opened.path, sizeof opened.path, "%s", path);
-    return open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    int unzipped = unpack_zipped_crash(path, &opened.zipped);
+    return unzipped >= 0 ? unzipped : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 }
 
 void analysis_add_origin(json_object *report, struct inquest_process *process)
 {
     origin_add_from_disk(report, process, *opened.path ? opened.path : NULL, opened.fd);
+    if (opened.zipped)
+        origin_add_from_records(report, json_get_text_or(opened.zipped, "name", ""), 0,
+                                json_get(opened.zipped, "records"));
 }
 
 struct inquest_process *analysis_open_any(struct analysis *analysis, const char *path,

@@ -1,9 +1,9 @@
-/* A batch: its files, and the messages from its workers to their parent. */
+/* A batch: its files, and how its workers share them out. */
 #pragma once
 
 #include "cmd/analyze/analysis.h"
 #include "cmd/batch/findings.h"
-#include "cmd/isolate/worker_pool.h"
+#include "cmd/batch/held_reports.h"
 
 #include <limits.h>
 
@@ -11,8 +11,9 @@
  */
 struct claims {
     _Atomic size_t next_file, files_done;
+    _Atomic bool holds_too_much; /* no file is to be started until the held reports are released */
     struct file_claim {
-        _Atomic bool is_open_archive;
+        _Atomic bool is_open_archive, has_lost_binaries;
         _Atomic uint64_t next_member;
     } files[];
 };
@@ -25,6 +26,11 @@ struct batch {
     uint64_t settings; /* a digest of what, besides a core, its saved report depends on */
     ARRAY(char *) files;
     struct claims *claims;
+    bool has_standard_input;
+    int standard_input;           /* a file with its bytes, for the path "-" */
+    struct binary_store binaries; /* from archives, which go by their places in `files` */
+    struct held_reports held;
+    bool is_rereading; /* only the cores of stale reports are read */
 };
 
 /* What a worker is busy with. It is the note in the worker's slot, so the parent can read it. */
@@ -34,16 +40,6 @@ struct assignment {
     uint64_t member;
     size_t outer_length; /* within a nested archive: how much of the path names the outermost */
     char path[3 * PATH_MAX];
-};
-
-/* A message is one of these letters, a path, a signature hash, an id and a body, with zeros
- * between. */
-enum message_kind {
-    MESSAGE_REPORT = 'r',
-    MESSAGE_SUMMARY = 's',
-    MESSAGE_FAILURE = 'f',
-    MESSAGE_EXCLUDED = 'x',
-    MESSAGE_PASSED_OVER = 'p', /* the body is how many */
 };
 
 /* Lists the regular files at and under the paths, and tallies the rest. It says what went wrong

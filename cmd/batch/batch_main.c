@@ -17,7 +17,7 @@ struct batch_command {
 };
 
 enum { SHARD = 0x300, TIMEOUT, EXCLUDE };
-enum { MAX_JOBS = 1024, DEFAULT_TIMEOUT_SECONDS = 120 };
+enum { MAX_JOBS = 1024, DEFAULT_TIMEOUT_SECONDS = 120, MAX_HELD_SIZE = 32 << 20 };
 
 static const struct argp_option option_list[] = {
     {"exclude", EXCLUDE, "GLOB", 0,
@@ -94,40 +94,34 @@ static const struct argp argp = {
     option_list,
     parse_option,
     "PATH...",
-    "Group crashes by bug. Each PATH is a folder, an archive, a core, JSON reports or an earlier "
-    "--json output."
+    "Group crashes by bug. Each PATH is a folder, an archive, a core, JSON reports, an earlier "
+    "--json output, or - for standard input."
     "\vThe exit status is 1 if anything that may hold a core could not be read, else 3 if a group "
     "is not in the --baseline.",
     children,
 };
 
-static void receive(void *context, char *message, size_t size)
+static void receive(void *context, char *bytes, size_t size)
 {
     struct batch *batch = context;
     struct tally *tally = &batch->findings.tally;
-    const char *path = message + 1, *hash = strchr(path, '\0') + 1, *id = strchr(hash, '\0') + 1,
-               *body = strchr(id, '\0') + 1;
-    bool is_report = *message == MESSAGE_REPORT;
-    struct inquest_error ignored;
-    /* Most reports are only counted, and need not be parsed again. */
-    AUTO_JSON json_object *document =
-        *message == MESSAGE_SUMMARY ||
-                (is_report && (tally_wants_example(tally, hash, path) ||
-                               strstr(body, "\"repeats\":") || strstr(body, "\"test\":") ||
-                               strstr(body, "\"expected\":") || strstr(body, "\"previous_hash\":")))
-            ? json_parse(body, size - (size_t)(body - message), &ignored)
-            : NULL;
+    struct message message = message_read(bytes, size);
+    enum message_kind kind = message.head.kind;
+    AUTO_JSON json_object *summary = kind == MESSAGE_SUMMARY ? message_parse_body(&message) : NULL;
 
-    if (is_report)
-        tally_add(tally, hash, path, id, json_get_number(document, "repeats"), document);
-    else if (*message == MESSAGE_SUMMARY)
-        tally_add_summary(tally, document);
-    else if (*message == MESSAGE_FAILURE)
-        tally_add_failure(tally, path, body);
-    else if (*message == MESSAGE_EXCLUDED)
-        tally_add_excluded(tally, path);
-    else
-        tally->passed_over += strtoll(body, NULL, 10);
+    if (kind == MESSAGE_REPORT)
+        message_tally(&message, NULL, tally);
+    else if (kind == MESSAGE_SUMMARY)
+        tally_add_summary(tally, summary);
+    else if (kind == MESSAGE_FAILURE)
+        tally_add_failure(tally, message.path, message.body);
+    else if (kind == MESSAGE_EXCLUDED)
+        tally_add_excluded(tally, message.path);
+    else if (kind == MESSAGE_PASSED_OVER)
+        tally->passed_over += strtoll(message.body, NULL, 10);
+    else if (!held_reports_add(batch, &message))
+        tally_add_failure(tally, message.path, "out of memory");
+    batch->claims->holds_too_much = batch->held.size > MAX_HELD_SIZE;
     progress_show(&batch->analysis.progress, batch->claims->files_done, batch->files.count);
 }
 
@@ -148,6 +142,37 @@ static void on_work_lost(void *context, const struct pool_slot *slot, const char
     }
 }
 
+/* Opens the archives again that have stale reports, for idle workers to join. */
+static bool reread_stale_cores(struct batch_command *self)
+{
+    struct batch *batch = &self->batch;
+
+    for (size_t i = 0; i < batch->files.count; i++)
+        if (held_reports_next_stale(&batch->held, i, 0)) {
+            batch->claims->files[i].is_open_archive = true;
+            batch->claims->files[i].next_member = 0;
+            batch->claims->files_done--;
+        }
+    batch->is_rereading = true;
+    bool ok = pool_run(&self->pool);
+    batch->is_rereading = false;
+    return ok;
+}
+
+/* Reads files until there are none left, or until their archives take too much room. */
+static bool analyse_some(struct batch_command *self)
+{
+    struct batch *batch = &self->batch;
+
+    batch->claims->holds_too_much = false;
+    /* Without a temporary file, only an archive that has binaries is the worse off. */
+    binary_store_create(&batch->binaries);
+    bool ok =
+        pool_run(&self->pool) && (!held_reports_mark_stale(batch) || reread_stale_cores(self));
+    binary_store_deinit(&batch->binaries);
+    return held_reports_release(batch) && ok;
+}
+
 static bool analyse_all(struct batch_command *self)
 {
     struct batch *batch = &self->batch;
@@ -155,7 +180,9 @@ static bool analyse_all(struct batch_command *self)
 
     batch->claims = shared_allocate(size);
     progress_start(&batch->analysis.progress, "Analysing", PROGRESS_ITEMS);
-    bool ok = batch->claims && pool_run(&self->pool);
+    bool ok = batch->claims;
+    while (ok && batch->claims->next_file < batch->files.count)
+        ok = analyse_some(self);
     progress_clear(&batch->analysis.progress);
     shared_free(batch->claims, size);
     return ok;
@@ -185,8 +212,7 @@ static int run_batch(struct batch_command *self)
     analysis_stop(&batch->analysis);
     tally_add_shard(&batch->findings.tally, batch->shard + 1, batch->shard_count);
     if (batch->findings.out_folder)
-        batch->settings = settings_digest(&batch->analysis.options, batch->analysis.values) ^
-                          rules_digest(&batch->analysis.rules);
+        batch->settings = settings_digest(&batch->analysis) ^ rules_digest(&batch->analysis.rules);
     if (!batch_list_files(batch, self->paths) || !analyse_all(self))
         return EXIT_FAILURE;
 

@@ -83,6 +83,15 @@ bool content_is_binary(const struct content *content, const char *path)
            fnmatch("*.@(o|os|lo|obj|ko)?(.debug|.gz|.xz|.zst)", path, FNM_EXTMATCH) != 0;
 }
 
+char *content_short_text(const struct content *content, size_t limit)
+{
+    size_t size = (size_t)(content->source->end - content->source->at);
+
+    return content->format.kind == FORMAT_TEXT && size < limit
+               ? strndup((const char *)content->source->at, size)
+               : NULL;
+}
+
 /* Zeros at the end were never written. */
 static bool finish_copy(struct spill_file *copy, const char *what, struct inquest_error *error)
 {

@@ -31,6 +31,10 @@ bool content_verify(struct content *content, uint64_t limit, struct inquest_erro
 /* For content that is still at its start: is it an ELF program, library or debug file? */
 bool content_is_binary(const struct content *content, const char *path);
 
+/* For content that is still at its start: its text, for the caller to free. NULL unless it is text
+ * of less than `limit` bytes, which is SOURCE_BUFFER_SIZE at most. */
+char *content_short_text(const struct content *content, size_t limit);
+
 /* Writes the rest to an empty temporary file, whose `end` is then the size. */
 bool content_copy(struct content *content, struct spill_file *copy, struct inquest_error *error);
 

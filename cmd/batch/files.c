@@ -60,9 +60,33 @@ static bool leave_unread(struct batch *batch, const char *path, const char *reas
 static const char *why_special_file_matters(const FTSENT *entry, mode_t mode)
 {
     if (S_ISFIFO(mode))
-        return "it is a FIFO, which 'inquest analyze' reads but batch does not";
+        return "it is a FIFO, which batch reads only as its standard input, named -";
     return S_ISBLK(mode) || entry->fts_level == FTS_ROOTLEVEL ? "it is not a file or a folder"
                                                               : NULL;
+}
+
+/* A pipe is copied, since several workers read an archive, and some of it twice. False when out of
+ * memory. */
+static bool add_standard_input(struct batch *batch)
+{
+    struct inquest_error error;
+    struct stat status;
+
+    if (batch->has_standard_input)
+        return true;
+    batch->has_standard_input = true;
+    batch->standard_input = fstat(STDIN_FILENO, &status) == 0 && S_ISREG(status.st_mode)
+                                ? STDIN_FILENO
+                                : pipe_copy(STDIN_FILENO, &error);
+    if (batch->standard_input < 0) {
+        tally_add_failure(&batch->findings.tally, "-", error.message);
+        return true;
+    }
+    char *name = strdup("-");
+    if (name && ARRAY_PUSH(&batch->files, name))
+        return true;
+    free(name);
+    return false;
 }
 
 /* False when out of memory. */
@@ -74,6 +98,10 @@ static bool add_entry(struct listing *listing, FTSENT *entry)
 
     if (entry->fts_info == FTS_DP)
         return true;
+    if (strcmp(path, "-") == 0) {
+        fts_set(listing->walk, entry, FTS_SKIP);
+        return add_standard_input(batch);
+    }
     int error = stat(path, &status) == 0 ? 0 : errno;
     bool is_ours = !error && is_our_own(&batch->findings, entry, &status);
     if (is_ours || batch_excludes(batch, path, SIZE_MAX)) {

@@ -1,6 +1,7 @@
 #include "cmd/batch/item.h"
 
 #include "cmd/analyze/origin/origin.h"
+#include "cmd/batch/neighbours.h"
 #include "cmd/batch/path_names.h"
 #include "cmd/batch/saved_reports.h"
 #include "report/json_read.h"
@@ -8,31 +9,27 @@
 #include "report/resymbolize.h"
 
 #include <string.h>
+#include <sys/param.h>
+#include <zstd.h>
 
 /* A core whose first bytes are damaged looks like any other data, until a checksum is reached. */
 enum { MAX_VERIFIED_SIZE = 16 << 20 };
 
-static void send_message(struct worker *worker, enum message_kind kind, const char *path,
-                         json_object *document, const char *text)
+static struct message message_about_item(const struct worker *worker, enum message_kind kind)
 {
-    const char *hash = json_get_text_or(json_get(document, "signature"), "hash", ""),
-               *id = json_get_text_or(document, "id", "");
-    size_t size = text ? strlen(text) : 0;
-    char letter = (char)kind;
-
-    if (document)
-        text = json_serialize(document, &size);
-    struct iovec parts[] = {{&letter, 1},
-                            {(char *)path, strlen(path) + 1},
-                            {(char *)hash, strlen(hash) + 1},
-                            {(char *)id, strlen(id) + 1},
-                            {(char *)text, size}};
-    worker->failed |= !pool_send(worker->slot, parts, LENGTH(parts));
+    return (struct message){{kind, .place = {worker->assignment->file, worker->assignment->member}},
+                            worker->assignment->path};
 }
 
 void worker_send(struct worker *worker, enum message_kind kind, const char *text)
 {
-    send_message(worker, kind, worker->assignment->path, NULL, text);
+    struct message message = message_about_item(worker, kind);
+
+    if (worker->is_quiet && kind != MESSAGE_RECORD && kind != MESSAGE_LOST_BINARY)
+        return;
+    message.body = text;
+    message.body_size = text ? strlen(text) : 0;
+    worker->failed |= !message_send(worker->slot, &message);
 }
 
 static bool has_whole_stack(json_object *report)
@@ -60,16 +57,46 @@ static const char *why_group_is_unsure(json_object *report)
     return NULL;
 }
 
-static void send_report(struct worker *worker, json_object *report)
+static struct message message_with_report(const struct worker *worker, json_object *report)
 {
-    const char *why_unsure = why_group_is_unsure(report);
+    struct message message = message_about_item(worker, MESSAGE_REPORT);
 
     if (!json_get_text(report, "source"))
         json_set_text(report, "source", worker->assignment->path);
-    const char *source = json_get_text_or(report, "source", "");
-    send_message(worker, MESSAGE_REPORT, source, report, NULL);
-    if (why_unsure)
-        send_message(worker, MESSAGE_FAILURE, source, NULL, why_unsure);
+    message.head.repeats = json_get_number(report, "repeats");
+    message.head.time = crash_time_of(report);
+    message.hash = json_get_text(json_get(report, "signature"), "hash");
+    message.id = json_get_text(report, "id");
+    message.doubt = why_group_is_unsure(report);
+    message.body = json_serialize(report, &message.body_size);
+    return message;
+}
+
+static void send_report(struct worker *worker, json_object *report)
+{
+    struct message message = message_with_report(worker, report);
+
+    message.path = json_get_text(report, "source");
+    worker->failed |= !message_send(worker->slot, &message);
+}
+
+static void hold_report(struct worker *worker, const struct item *item, json_object *report,
+                        const struct report_origin *origin, size_t binaries_seen)
+{
+    struct message message = message_with_report(worker, report);
+    size_t length = strlen(message.path), capacity = ZSTD_compressBound(message.body_size);
+    AUTO_FREE char *packed = malloc(capacity);
+
+    message.head.kind = MESSAGE_HELD_REPORT;
+    message.head.place.within = item->place;
+    message.head.binaries_seen = binaries_seen;
+    message.head.name_offset = length - MIN(length, strlen(basename(item->name)));
+    message.head.digest = origin->digest;
+    message.body_size =
+        packed ? ZSTD_compress(packed, capacity, message.body, message.body_size, 1) : 0;
+    message.body = packed;
+    worker->failed |=
+        !packed || ZSTD_isError(message.body_size) || !message_send(worker->slot, &message);
 }
 
 static void save_report(struct worker *worker, json_object *report,
@@ -97,8 +124,13 @@ static bool reuse_saved_report(struct worker *worker, const struct item *item)
         return false;
     /* A file that gives more names can give another stack too, and only the core can tell. */
     analysis_refresh(&batch->analysis, renamed);
+    worker->session_files.were_sought = true;
     if (report_richness(renamed) != report_richness(report))
         return false;
+    if (item->archive) {
+        hold_report(worker, item, report, &origin, 0);
+        return true;
+    }
     send_report(worker, report);
     if (batch->findings.upload.url)
         save_report(worker, report, &origin);
@@ -115,18 +147,24 @@ static bool analyse_core(struct worker *worker, const struct item *item,
                       : inquest_open_fd(analysis->session, item->fd, error);
     AUTO_JSON json_object *report = process ? analysis_report(analysis, process) : NULL;
 
+    worker->session_files.were_sought |= process != NULL;
     if (!report)
         return process && error_no_memory(error);
-    if (item->archive)
-        origin_add_from_file(report, process,
-                             &(struct core_file){item->name, members_modified(item->archive),
-                                                 members_attribute, item->archive});
-    else
+    if (!item->archive) {
         origin_add_from_disk(report, process, item->name, item->fd);
-    if (item->archive && item->archive->damage.kind)
+        send_report(worker, report);
+        save_report(worker, report, &origin);
+        return true;
+    }
+    origin_add_from_file(report, process,
+                         &(struct core_file){item->name, members_modified(item->archive),
+                                             members_attribute, item->archive});
+    if (item->archive->damage.kind)
         report_add_warning(report, "damaged-stream", item->archive->damage.message);
-    send_report(worker, report);
-    save_report(worker, report, &origin);
+    hold_report(worker, item, report, &origin, worker->session_files.latest);
+    /* Saved at once, so that an interruption does not lose the work. */
+    worker->failed |=
+        !saved_report_keep(&worker->batch->findings, report, worker->assignment->path, &origin);
     return true;
 }
 
@@ -152,7 +190,8 @@ static bool read_document(void *context, json_object *document, struct inquest_e
     if (is_summary(document)) {
         if (!summary_check(document, error))
             return false;
-        send_message(worker, MESSAGE_SUMMARY, "", document, NULL);
+        size_t size;
+        worker_send(worker, MESSAGE_SUMMARY, json_serialize(document, &size));
         return true;
     }
     if (!report_check(document, error)) {
@@ -162,6 +201,11 @@ static bool read_document(void *context, json_object *document, struct inquest_e
                       "it is a report, but its schema, id, signature or threads are damaged");
         return false;
     }
+    /* A stored report is not read twice, so it gets nothing that depends on the order of members.
+     */
+    if (!neighbours_use(worker, false))
+        return error_no_memory(error);
+    worker->session_files.were_sought = true;
     saved_report_unstamp(document);
     analysis_refresh(&worker->batch->analysis, document);
     send_report(worker, document);
@@ -187,6 +231,10 @@ static bool read_json(struct worker *worker, const struct item *item, struct inq
 
 bool item_read(struct worker *worker, const struct item *item, struct inquest_error *error)
 {
+    if (!neighbours_use(worker, item->archive))
+        return error_no_memory(error);
+    if (worker->batch->is_rereading)
+        return analyse_core(worker, item, error);
     return reuse_saved_report(worker, item) || analyse_core(worker, item, error) ||
            (error->kind == INQUEST_ERROR_NOT_A_CORE && read_json(worker, item, error));
 }

@@ -4,12 +4,21 @@
 #include "cmd/batch/archive.h"
 #include "cmd/batch/batch.h"
 
+/* What a worker's session has of the batch's store. */
+struct session_files {
+    size_t archive, latest; /* that archive's binaries up to this number; 0 for none */
+    bool were_sought;       /* the session has looked for files since it got them */
+};
+
 struct worker {
     struct batch *batch;
     struct pool_slot *slot;
     struct assignment *assignment; /* its path is that of the current item */
     long first_peak_kib;
     bool failed;
+    struct session_files session_files;
+    /* The current member is another shard's, or has been read before: what it is has been told. */
+    bool is_quiet;
     uint64_t passed_over; /* files not yet counted by the parent */
 };
 

@@ -1,5 +1,6 @@
 #include "cmd/batch/member.h"
 
+#include "cmd/batch/neighbours.h"
 #include "cmd/batch/path_names.h"
 
 #include <string.h>
@@ -48,23 +49,35 @@ static void read_inner_entries(struct nesting *nesting, const struct item *archi
         assignment->outer_length = 0;
 }
 
+static bool is_to_be_analysed(const struct worker *worker, const struct item *item)
+{
+    struct member_place place = {worker->assignment->file, worker->assignment->member, item->place};
+
+    return worker->batch->is_rereading ? held_reports_is_stale(&worker->batch->held, &place)
+                                       : !worker->is_quiet;
+}
+
 /* Sets `error` only for a failure. */
 static void read_file_member(struct nesting *nesting, const struct item *item,
                              struct inquest_error *error)
 {
     CLEANUP(content_close) struct content content = {item->reader};
     CLEANUP(members_close) struct members inner = {0};
-    struct inquest_error reason;
+    struct inquest_error reason = {INQUEST_ERROR_NOT_A_CORE};
 
-    if (item_read(nesting->worker, item, &reason))
+    if (is_to_be_analysed(nesting->worker, item) && item_read(nesting->worker, item, &reason))
         return;
     if (!content_open(&content)) {
         *error = content.failure;
-    } else if (members_open(&inner, &content, -1, &nesting->worker->slot->heartbeat)) {
+        return;
+    }
+    neighbours_keep(nesting->worker, item, &content);
+    if (members_open(&inner, &content, -1, &nesting->worker->slot->heartbeat)) {
         read_inner_entries(nesting, item, &inner);
         *error = inner.failure;
     } else {
-        if (!item_may_be_passed_over(item, &content, &inner.failure, &reason))
+        if (!nesting->worker->is_quiet &&
+            !item_may_be_passed_over(item, &content, &inner.failure, &reason))
             *error = reason;
         else
             nesting->worker->passed_over += !item->archive->damage.kind;
@@ -118,8 +131,10 @@ static void read_entry(struct nesting *nesting, const struct item *archive, stru
     snprintf(path + length, sizeof worker->assignment->path - length, ":%s", members_name(members));
     worker->slot->heartbeat++;
     count_expansion(nesting, LEAST_MEMBER_COST);
-    if (members_kind(members) != MEMBER_FOLDER &&
-        (nesting->depth > 1 || batch_in_shard(worker->batch, path))) {
+    /* Another shard's member may be a binary that a core of this one needs, or hold one. */
+    if (nesting->depth == 1)
+        worker->is_quiet = worker->batch->is_rereading || !batch_in_shard(worker->batch, path);
+    if (members_kind(members) != MEMBER_FOLDER) {
         if (batch_excludes(worker->batch, path, nesting->members_from))
             worker_send(worker, MESSAGE_EXCLUDED, NULL);
         else
@@ -136,4 +151,7 @@ void member_read(struct worker *worker, const struct item *archive, uint64_t siz
                               FREE_EXPANSION + MAX_EXPANSION_RATIO * packed};
 
     read_entry(&nesting, archive, members);
+    if (worker->is_quiet)
+        worker->passed_over = 0;
+    worker->is_quiet = worker->batch->is_rereading;
 }

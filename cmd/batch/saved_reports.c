@@ -80,13 +80,17 @@ static uint64_t folder_digest(const char *folder)
     return sum;
 }
 
-uint64_t settings_digest(const struct inquest_options *options, enum values_scope values)
+uint64_t settings_digest(const struct analysis *analysis)
 {
+    const struct inquest_options *options = &analysis->options;
     CLEANUP(arena_deinit) struct arena arena = {0};
-    uint64_t digest = add_text(values, own_build_id(&arena));
+    uint64_t digest = add_text(analysis->values, own_build_id(&arena));
 
     digest = add_text(digest, options->sysroot);
     digest = add_text(digest, getenv("DEBUGINFOD_URLS"));
+    digest = add_text(digest, getenv("TZ"));
+    ARRAY_FOR_EACH (binary, &analysis->searched.binaries)
+        digest = add_text(digest ^ (*binary)->file.digest, (*binary)->file.path);
     if (options->executable)
         digest = add_binary(digest, "", options->executable);
     for (const char *const *folder = options->search; folder && *folder; folder++)
@@ -184,23 +188,34 @@ static bool move_earlier_report_aside(const struct findings *findings, json_obje
     return false;
 }
 
-bool saved_report_write(const struct findings *findings, json_object *report, const char *path,
-                        const struct report_origin *origin)
+bool saved_report_keep(const struct findings *findings, json_object *report, const char *path,
+                       const struct report_origin *origin)
 {
     CLEANUP(output_deinit) struct output output = {0};
     char saved_path[PATH_MAX];
 
-    if (findings->out_folder) {
-        if (!move_earlier_report_aside(findings, report, path, origin) ||
-            !output_open(&output, saved_report_path(findings, path, origin, NULL, saved_path),
-                         FILE_PRIVATE))
-            return false;
-        if (origin && origin->digest)
-            json_set(report, STAMP_KEY, stamp_for(report, origin));
-        json_write(output.stream, report);
-        saved_report_unstamp(report);
-        if (!output_commit(&output))
-            return false;
-    }
-    return !findings->upload.url || upload_spool_report(&findings->upload, report);
+    if (!findings->out_folder)
+        return true;
+    if (!move_earlier_report_aside(findings, report, path, origin) ||
+        !output_open(&output, saved_report_path(findings, path, origin, NULL, saved_path),
+                     FILE_PRIVATE))
+        return false;
+    if (origin && origin->digest)
+        json_set(report, STAMP_KEY, stamp_for(report, origin));
+    json_write(output.stream, report);
+    saved_report_unstamp(report);
+    return output_commit(&output);
+}
+
+bool saved_report_spool(const struct findings *findings, json_object *report)
+{
+    return !findings->upload.url || json_get(report, "expected") ||
+           upload_spool_report(&findings->upload, report);
+}
+
+bool saved_report_write(const struct findings *findings, json_object *report, const char *path,
+                        const struct report_origin *origin)
+{
+    return saved_report_keep(findings, report, path, origin) &&
+           saved_report_spool(findings, report);
 }

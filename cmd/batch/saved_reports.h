@@ -2,6 +2,7 @@
  * with a digest of all that it was made from, and is read back only while that stays the same. */
 #pragma once
 
+#include "cmd/analyze/analysis.h"
 #include "cmd/batch/findings.h"
 
 #include <sys/stat.h>
@@ -14,10 +15,15 @@ struct report_origin {
 
 /* Changes whenever the file is written or replaced. */
 uint64_t file_version_digest(const struct stat *status);
-/* Of this program, the options, and the binaries in the search folders. */
-uint64_t settings_digest(const struct inquest_options *options, enum values_scope values);
+/* Of this program, the options, and the binaries in the search paths. */
+uint64_t settings_digest(const struct analysis *analysis);
 
-/* Saves a report under --out, and spools it for --upload. `origin` may be NULL. */
+/* Saves a report under --out. `origin` may be NULL. */
+bool saved_report_keep(const struct findings *findings, json_object *report, const char *path,
+                       const struct report_origin *origin);
+/* Spools it for --upload, unless the crash was expected. */
+bool saved_report_spool(const struct findings *findings, json_object *report);
+/* Does both. */
 bool saved_report_write(const struct findings *findings, json_object *report, const char *path,
                         const struct report_origin *origin);
 

@@ -1,5 +1,6 @@
 /* A worker reads files, and members of archives, until there are none left. Its session lasts all
  * that time, so each build's tables are made once. */
+#include "cmd/analyze/origin/origin.h"
 #include "cmd/batch/member.h"
 #include "cmd/batch/saved_reports.h"
 
@@ -8,10 +9,11 @@
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-enum { REPLACEMENT_KIB = 144 << 10, MAX_IDLE_MILLISECONDS = 2000 };
+enum { REPLACEMENT_KIB = 144 << 10, MAX_IDLE_MILLISECONDS = 2000, MAX_STORE_SIZE = 1 << 30 };
 
 struct open_file {
     struct worker *worker;
@@ -38,13 +40,16 @@ static bool file_open(struct open_file *file, struct worker *worker, size_t inde
     worker->slot->heartbeat++;
     worker->slot->busy = true;
 
-    *file = (struct open_file){
-        worker, {reader, path, open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)}, .content = {reader}};
+    int fd = strcmp(path, "-") == 0 ? fcntl(worker->batch->standard_input, F_DUPFD_CLOEXEC, 0)
+                                    : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    *file = (struct open_file){worker, {reader, path, fd}, .content = {reader}};
     file->bytes = (struct file_reader){file->item.fd, &worker->slot->heartbeat};
     if (file->item.fd < 0 || fstat(file->item.fd, &status) != 0)
         return error_set(error, INQUEST_ERROR_SYSTEM, "%m");
     file->size = (uint64_t)status.st_size;
     file->item.file_digest = file_version_digest(&status);
+    if (worker->batch->findings.out_folder)
+        file->item.file_digest ^= origin_records_digest(path);
     return true;
 }
 
@@ -112,12 +117,29 @@ static bool finish_archive(struct worker *worker)
     return was_open;
 }
 
+/* Moves to the next member that no other worker has. False if there is none. */
+static bool claim_member(struct open_file *file)
+{
+    const struct batch *batch = file->worker->batch;
+    size_t index = file->worker->assignment->file;
+    struct file_claim *claim = &batch->claims->files[index];
+
+    if (!batch->is_rereading)
+        return members_seek(&file->members, claim->next_member++);
+    uint64_t next = claim->next_member;
+    for (const struct held_report *stale;
+         (stale = held_reports_next_stale(&batch->held, index, next));)
+        if (atomic_compare_exchange_strong(&claim->next_member, &next,
+                                           stale->message.head.place.member + 1))
+            return members_seek(&file->members, stale->message.head.place.member);
+    return false;
+}
+
 static void read_members(struct open_file *file)
 {
     struct worker *worker = file->worker;
-    struct file_claim *claim = &worker->batch->claims->files[worker->assignment->file];
 
-    while (members_seek(&file->members, claim->next_member++)) {
+    while (claim_member(file)) {
         read_member(file);
         if (!worker_may_continue(worker))
             return;
@@ -176,7 +198,7 @@ static void help_with_archives(struct worker *worker)
                 !worker->failed)
                 join_archive(worker, file);
         if (worker->slot->wants_replacement || worker->failed ||
-            batch->claims->files_done >= batch->files.count)
+            batch->claims->files_done >= MIN(batch->claims->next_file, batch->files.count))
             return;
         usleep(1000);
     }
@@ -201,12 +223,21 @@ static void resume_assignment(struct worker *worker)
         worker_send(worker, MESSAGE_FAILURE, "it could not be read again");
 }
 
+/* False if there is none, or if what the archives so far have left is to be dealt with first. */
+static bool claim_file(struct batch *batch, size_t *file)
+{
+    return !batch->is_rereading && !batch->claims->holds_too_much &&
+           batch->binaries.end < MAX_STORE_SIZE &&
+           (*file = batch->claims->next_file++) < batch->files.count;
+}
+
 bool batch_work(void *context, struct pool_slot *slot)
 {
     _Static_assert(sizeof(struct assignment) <= POOL_NOTE_SIZE,
                    "the assignment is the slot's note");
     struct batch *batch = context;
-    struct worker worker = {batch, slot, (struct assignment *)slot->note};
+    struct worker worker = {batch, slot, (struct assignment *)slot->note,
+                            .is_quiet = batch->is_rereading};
     size_t file;
 
     batch->analysis.heartbeat = &slot->heartbeat;
@@ -216,9 +247,8 @@ bool batch_work(void *context, struct pool_slot *slot)
     analysis_start_guard(&batch->analysis);
     if (slot->busy)
         resume_assignment(&worker);
-    for (bool first = !slot->busy; (first || worker_may_continue(&worker)) &&
-                                   (file = batch->claims->next_file++) < batch->files.count;
-         first = false)
+    for (bool first = !slot->busy;
+         (first || worker_may_continue(&worker)) && claim_file(batch, &file); first = false)
         read_claimed_file(&worker, file);
     help_with_archives(&worker);
     analysis_stop(&batch->analysis);

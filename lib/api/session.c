@@ -41,6 +41,14 @@ void inquest_session_guard_values(struct inquest_session *session,
     session->allow_values = allow;
 }
 
+bool inquest_session_add_file(struct inquest_session *session,
+                              const struct inquest_packed_file *file)
+{
+    ENTER_SESSION(session);
+    session->finder.are_packed_sorted = false;
+    return ARRAY_PUSH(&session->finder.packed, *file);
+}
+
 void inquest_session_save(struct inquest_session *session)
 {
     if (session && !session->out_of_memory)

@@ -86,7 +86,7 @@ static bool place(const struct builder *builder, size_t index)
     if (is_mapped(part))
         return mmap(start - slack, slack + builder->sizes[index], PROT_READ,
                     MAP_PRIVATE | MAP_FIXED, part->file->fd,
-                    (off_t)(file_offset(part) - slack)) != MAP_FAILED;
+                    (off_t)(part->file->start_in_fd + file_offset(part) - slack)) != MAP_FAILED;
     if (bytes_left(&part->bytes))
         memcpy(start + part->lead, part->bytes.at, bytes_left(&part->bytes));
     return true;

@@ -7,6 +7,7 @@
 #include "notes/note.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <gelf.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -164,6 +165,29 @@ static struct elf_file *map_file(int fd, uint64_t offset, size_t size)
     return file;
 }
 
+static bool has_dwarf_to_map(const struct elf_file *file)
+{
+    return bytes_left(&file->bytes) >= WORTH_MAPPING &&
+           (elf_file_section(file, ".debug_info") || elf_file_section(file, ".debug_info.dwo"));
+}
+
+struct elf_file *elf_file_open_packed(const struct inquest_packed_file *packed)
+{
+    shortage_check();
+    errno = packed->size > SIZE_MAX / 2 ? EFBIG : ENOEXEC;
+    struct elf_file *file = errno == ENOEXEC && has_module_header(packed->fd, packed->offset)
+                                ? map_file(packed->fd, packed->offset, (size_t)packed->size)
+                                : NULL;
+    if (!file)
+        return NULL;
+    file->start_in_fd = packed->offset;
+    file->stamp = (struct file_stamp){0, packed->digest, packed->size,
+                                      (uint64_t)packed->modified * 1000000000};
+    if (has_dwarf_to_map(file))
+        file->fd = fcntl(packed->fd, F_DUPFD_CLOEXEC, 0);
+    return file;
+}
+
 struct elf_file *elf_file_open_at(int given_fd, uint64_t offset)
 {
     AUTO_CLOSE int fd = given_fd;
@@ -183,8 +207,7 @@ struct elf_file *elf_file_open_at(int given_fd, uint64_t offset)
     file->offset_in_archive = offset;
     file->stamp = (struct file_stamp){status.st_dev, status.st_ino, size,
                                       nanoseconds(status.st_mtim), nanoseconds(status.st_ctim)};
-    if (size >= WORTH_MAPPING && !offset &&
-        (elf_file_section(file, ".debug_info") || elf_file_section(file, ".debug_info.dwo")))
+    if (!offset && has_dwarf_to_map(file))
         file->fd = take_fd(&fd);
     return file;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/base/arena.h"
+#include "lib/inquest.h"
 #include "lib/process/elf_header.h"
 
 /* A smaller section is copied. */
@@ -35,6 +36,7 @@ struct elf_file {
     const char *path;
     const char *shown_path;  /* for people */
     int fd;                  /* open only if it has debug sections to map */
+    uint64_t start_in_fd;    /* a multiple of the page size */
     struct file_stamp stamp; /* zeros for a copy of memory */
     uint64_t offset_in_archive;
     struct bytes bytes;
@@ -53,6 +55,8 @@ struct elf_file {
 struct elf_file *elf_file_open(int fd);
 /* The same, for a library that is stored inside an archive. */
 struct elf_file *elf_file_open_at(int fd, uint64_t offset);
+/* The same, but the descriptor stays the caller's. */
+struct elf_file *elf_file_open_packed(const struct inquest_packed_file *packed);
 /* The bytes must outlive it. */
 struct elf_file *elf_file_from_bytes(const uint8_t *data, size_t size);
 void elf_file_destroy(void *object);

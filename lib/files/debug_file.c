@@ -34,7 +34,7 @@ static bool accept_debug_file(struct file_query *query, const struct elf_file *f
 {
     struct debug_criteria *criteria = query->context;
 
-    criteria->was_fetched |= !file->root;
+    criteria->was_fetched |= !file->root && !*file->path;
     if (!elf_file_section(file, criteria->section))
         return query_refuse(query, strcmp(criteria->section, ".symtab") == 0 ? "has no symbol table"
                                                                              : "has no DWARF");

@@ -2,6 +2,7 @@
 
 #include "lib/base/cleanup.h"
 #include "lib/base/shortage.h"
+#include "lib/files/packed_files.h"
 #include "lib/files/search_index.h"
 
 #include <errno.h>
@@ -47,6 +48,7 @@ void finder_deinit(struct finder *finder)
     root_deinit(&finder->sysroot);
     for (size_t i = 0; i < finder->search_count; i++)
         root_deinit(&finder->search[i]);
+    free(finder->packed.items);
     arena_deinit(&finder->arena);
 }
 
@@ -100,12 +102,14 @@ static void warn_of_unreadable(struct file_query *query, const char *action, con
                  strerror(failure));
 }
 
-/* Takes over the descriptor. NULL, with an objection, if the file cannot be used as an ELF file. */
+/* Takes over the descriptor, which is -1 for a packed file. NULL, with an objection, if the file
+ * cannot be used as an ELF file. */
 static struct elf_file *open_candidate(struct file_query *query, int given_fd,
+                                       const struct inquest_packed_file *packed,
                                        const char *shown_path)
 {
     const struct inquest_options *options = &query->finder->options;
-    uint64_t offset = query->offset_in_archive;
+    uint64_t offset = packed ? 0 : query->offset_in_archive;
     AUTO_CLOSE int fd = given_fd;
 
     if (options->allow_file && !options->allow_file(options->context, shown_path)) {
@@ -118,7 +122,7 @@ static struct elf_file *open_candidate(struct file_query *query, int given_fd,
     blame_path(query->finder, shown_path);
     struct elf_file *file = offset ? elf_file_open_at(fcntl(fd, F_DUPFD_CLOEXEC, 0), offset) : NULL;
     if (!file && (!offset || errno == ENOEXEC))
-        file = elf_file_open(take_fd(&fd));
+        file = packed ? elf_file_open_packed(packed) : elf_file_open(take_fd(&fd));
     if (!file && errno != ENOEXEC) {
         warn_of_unreadable(query, "map", shown_path, errno);
         query->objection = "cannot be mapped";
@@ -137,10 +141,10 @@ static const struct pinned_file *pinned_at(const struct finder *finder, const st
     return root && root->fd < 0 ? pinned_files_find(&finder->pinned, path) : NULL;
 }
 
-static void offer_file(struct file_query *query, int fd, const struct root *root, const char *path,
-                       const char *shown_path)
+/* Takes over the file, which is NULL if it could not be opened. */
+static void offer_file(struct file_query *query, struct elf_file *file, const struct root *root,
+                       const char *path, const char *shown_path)
 {
-    struct elf_file *file = open_candidate(query, fd, shown_path);
     const struct pinned_file *pinned = pinned_at(query->finder, root, path);
 
     if (file) {
@@ -184,7 +188,8 @@ void query_path(struct file_query *query, const struct root *root, const char *f
     snprintf(shown_path, sizeof shown_path, "%s%s%s", root->path,
              *root->path && *path != '/' ? "/" : "", path);
     if (fd >= 0)
-        return offer_file(query, fd, root, path, shown_path);
+        return offer_file(query, open_candidate(query, fd, NULL, shown_path), root, path,
+                          shown_path);
     if (query->finder->trace)
         query_trace(query, shown_path,
                     failure == ENOENT   ? "not there"
@@ -207,6 +212,13 @@ void query_beside(struct file_query *query, const struct elf_file *neighbour, co
                    neighbour->path, path);
 }
 
+void query_packed_file(struct file_query *query, const struct inquest_packed_file *packed)
+{
+    if (!query->found)
+        offer_file(query, open_candidate(query, -1, packed, packed->path), NULL, packed->name,
+                   packed->path);
+}
+
 void query_folders(struct file_query *query, const char *suffix)
 {
     struct finder *finder = query->finder;
@@ -222,6 +234,8 @@ void query_folders(struct file_query *query, const char *suffix)
         if (query->path)
             query_path(query, &finder->search[i], "%s", basename(query->path));
     }
+    if (!query->found)
+        packed_files_query(query);
     if (!query->found && finder->search_count)
         search_index_query(query);
 }
@@ -242,7 +256,7 @@ void query_fetch(struct file_query *query, enum inquest_artifact artifact)
     snprintf(shown_path, sizeof shown_path, "the downloaded %s for build-id %s",
              artifact == INQUEST_ARTIFACT_EXECUTABLE ? "binary" : "debug file", query->build_id);
     if (fd >= 0)
-        offer_file(query, fd, NULL, "", shown_path);
+        offer_file(query, open_candidate(query, fd, NULL, shown_path), NULL, "", shown_path);
     else
         query_trace(query, "debuginfod", "gave no file");
 }

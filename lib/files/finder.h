@@ -14,6 +14,8 @@ struct finder {
     size_t search_count;
     struct search_index *index;
     struct pinned_files pinned; /* they hide the host's files of the same paths */
+    ARRAY(struct inquest_packed_file) packed;
+    bool are_packed_sorted;
     void (*trace)(void *context, const char *message); /* may be NULL */
 };
 
@@ -54,7 +56,9 @@ void query_path(struct file_query *query, const struct root *root, const char *f
     __attribute__((format(printf, 3, 4)));
 /* Tries a path relative to the folder of a file that was found before. */
 void query_beside(struct file_query *query, const struct elf_file *neighbour, const char *path);
-/* Tries the sysroot's build-id tree, then the search folders. `suffix` is ".debug" or "". */
+void query_packed_file(struct file_query *query, const struct inquest_packed_file *packed);
+/* Tries the sysroot's build-id tree, then the packed files and the search folders. `suffix` is
+ * ".debug" or "". */
 void query_folders(struct file_query *query, const char *suffix);
 /* Asks the application, which may ask a debuginfod server. */
 void query_fetch(struct file_query *query, enum inquest_artifact artifact);

@@ -2,6 +2,7 @@
 #include "report/clip.h"
 #include "report/groups/expected.h"
 #include "report/groups/gaps.h"
+#include "report/groups/history.h"
 #include "report/groups/render.h"
 #include "report/groups/tests.h"
 #include "report/render/phrases.h"
@@ -47,6 +48,8 @@ static void write_row(FILE *out, json_object *group)
         fputs("<br>in ", out);
         write_code(out, tests.text);
     }
+    if (*group_history(group).text)
+        fprintf(out, "<br>%s", group_history(group).text);
     if (json_get(group, "doubt"))
         fprintf(out, "<br>%s", json_get_text_or(group, "doubt", ""));
     fputs(" | ", out);

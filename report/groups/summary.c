@@ -1,6 +1,7 @@
 #include "report/groups/summary.h"
 
 #include "lib/base/error.h"
+#include "report/groups/copies.h"
 #include "report/groups/expected.h"
 #include "report/groups/old_groups.h"
 #include "report/groups/render.h"
@@ -56,6 +57,45 @@ static void set_example(json_object *group, size_t place, json_object *report,
     json_set(group, "example", group_stored_form(shareable, place));
 }
 
+static void set_times(json_object *group, const struct tally_group *found)
+{
+    const struct crash_time *first = NULL, *last = NULL;
+
+    ARRAY_FOR_EACH (crash, &found->crashes) {
+        if (crash->time.seconds && (!first || crash->time.seconds < first->seconds))
+            first = &crash->time;
+        if (crash->time.seconds && (!last || crash->time.seconds > last->seconds))
+            last = &crash->time;
+    }
+    if (!first || !last)
+        return;
+    json_set_number(group, "first_seen", first->seconds);
+    json_set_text(group, "first_seen_source", *first->source ? first->source : NULL);
+    json_set_number(group, "last_seen", last->seconds);
+    json_set_text(group, "last_seen_source", *last->source ? last->source : NULL);
+    json_object *times = json_set(group, "times", json_object_new_array_ext(1)),
+                *sources = json_set(group, "time_sources", json_object_new_array_ext(1));
+    ARRAY_FOR_EACH (crash, &found->crashes) {
+        json_append(times, json_object_new_int64(crash->time.seconds));
+        json_append(sources, json_text(crash->time.source));
+    }
+}
+
+static void set_copies(json_object *group, struct tally_group *found)
+{
+    json_object *copies =
+        found->copies.count ? json_set(group, "copies", json_object_new_array()) : NULL;
+
+    ARRAY_SORT(&found->copies, compare_tally_crashes);
+    ARRAY_FOR_EACH (copy, &found->copies) {
+        if (copy > found->copies.items && compare_tally_crashes(copy - 1, copy) == 0)
+            continue;
+        json_object *entry = json_append(copies, json_object_new_object());
+        json_set_text(entry, "path", copy->source);
+        json_set_text(entry, "id", copy->id);
+    }
+}
+
 static json_object *add_group(json_object *groups, struct tally_group *found, const char *status)
 {
     AUTO_JSON json_object *repeats = json_object_new_object();
@@ -81,6 +121,8 @@ static json_object *add_group(json_object *groups, struct tally_group *found, co
     if (count > (int64_t)found->crashes.count)
         json_set(group, "repeats", json_object_get(repeats));
     test_set_write(found->tests, group);
+    set_times(group, found);
+    set_copies(group, found);
     set_example(group, json_count(groups), example, (struct share_options){0});
     return group;
 }
@@ -136,7 +178,7 @@ json_object *tally_summary(struct tally *tally, const struct baseline *baseline)
     /* Ahead of the groups, so that the start of a file shows it to be a shard's. */
     add_gaps(tally, GAP_SHARD, summary);
     json_object *groups = json_set(summary, "groups", json_object_new_array());
-    if (!groups || !old_groups_merge(tally))
+    if (!groups || !old_groups_merge(tally) || !copies_set_aside(tally))
         return NULL;
     FOR_EACH_TALLY_GROUP(found, tally)
     add_group(groups, found, NULL);

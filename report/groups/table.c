@@ -1,5 +1,6 @@
 /* Groups as text. */
 #include "report/groups/expected.h"
+#include "report/groups/history.h"
 #include "report/groups/render.h"
 #include "report/groups/summary.h"
 #include "report/groups/tests.h"
@@ -46,6 +47,9 @@ static void write_headline(FILE *out, json_object *summary)
     if (expected)
         fprintf(out, "; %" PRId64 " expected", expected);
     summary_count_gaps(out, summary);
+    size_t copies = summary_count_copies(summary);
+    if (copies)
+        fprintf(out, "; %zu cop%s not counted", copies, copies == 1 ? "y" : "ies");
     if (others)
         fprintf(out, "; %" PRId64 " other file%s passed over", others, plural(others, "s"));
 }
@@ -114,6 +118,11 @@ static bool write_row(const struct terminal *terminal, json_object *group, bool 
     if (*tests.text) {
         start_line_at(terminal, margin);
         terminal_print(terminal, STYLE_PLAIN, "in %s", tests.text);
+    }
+    struct sentence history = group_history(group);
+    if (*history.text) {
+        start_line_at(terminal, margin);
+        terminal_print(terminal, STYLE_FAINT, "%s", history.text);
     }
     if (json_get(group, "doubt")) {
         start_line_at(terminal, margin);

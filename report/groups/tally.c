@@ -21,7 +21,7 @@ bool tally_init(struct tally *tally)
     return tally->seen && tally->unchecked;
 }
 
-static void crash_deinit(struct tally_crash *crash)
+void tally_crash_deinit(struct tally_crash *crash)
 {
     free(crash->source);
     free(crash->id);
@@ -30,9 +30,12 @@ static void crash_deinit(struct tally_crash *crash)
 static void group_destroy(struct tally_group *group)
 {
     ARRAY_FOR_EACH (crash, &group->crashes)
-        crash_deinit(crash);
+        tally_crash_deinit(crash);
     free(group->crashes.items);
-    crash_deinit(&group->example_origin);
+    ARRAY_FOR_EACH (copy, &group->copies)
+        tally_crash_deinit(copy);
+    free(group->copies.items);
+    tally_crash_deinit(&group->example_origin);
     json_object_put(group->example);
     json_object_put(group->signature);
     json_object_put(group->baseline_entry);
@@ -77,18 +80,25 @@ static struct tally_group *group_for(struct tally *tally, const char *key)
     return NULL;
 }
 
-bool tally_wants_example(const struct tally *tally, const char *hash, const char *path)
+bool tally_wants_example(const struct tally *tally, const char *hash,
+                         const struct tally_crash *crash)
 {
     const struct tally_group *group = tally_find(tally, hash);
 
     return tally->keeps_baseline_entries || !group || !group->example ||
-           strcmp(path, group->example_origin.source) <= 0;
+           compare_tally_witnesses(crash, &group->example_origin) <= 0;
 }
 
 int compare_tally_crashes(const void *left, const void *right)
 {
     const struct tally_crash *a = left, *b = right;
     return strcmp(a->source, b->source) ?: strcmp(a->id, b->id);
+}
+
+int compare_tally_witnesses(const struct tally_crash *a, const struct tally_crash *b)
+{
+    return COMPARE(crash_time_is_recorded(&b->time), crash_time_is_recorded(&a->time))
+               ?: compare_tally_crashes(a, b);
 }
 
 /* Both texts are NULL if there is no memory. */
@@ -99,7 +109,7 @@ static struct tally_crash crash_of(const char *source, const char *id)
 
     if (crash.source && crash.id)
         return crash;
-    crash_deinit(&crash);
+    tally_crash_deinit(&crash);
     return (struct tally_crash){0};
 }
 
@@ -116,11 +126,12 @@ static void offer_example(const struct tally *tally, struct tally_group *group, 
     struct tally_crash origin =
         crash_of(json_get_text_or(report, "source", ""), json_get_text_or(report, "id", ""));
 
+    origin.time = crash_time_of(report);
     if (!origin.id ||
         (group->example && (COMPARE(signature_is_old(signature), signature_is_old(group->signature))
-                                ?: compare_tally_crashes(&origin, &group->example_origin)) >= 0))
-        return crash_deinit(&origin);
-    crash_deinit(&group->example_origin);
+                                ?: compare_tally_witnesses(&origin, &group->example_origin)) >= 0))
+        return tally_crash_deinit(&origin);
+    tally_crash_deinit(&group->example_origin);
     group->example_origin = origin;
     replace(&group->example, group_stored_form(report, tally->groups.count));
     replace(&group->signature, json_object_get(signature));
@@ -136,12 +147,13 @@ static void offer_baseline_entry(const struct tally *tally, struct tally_group *
         replace(&group->baseline_entry, group_stored_form(entry, tally->groups.count));
 }
 
-void tally_add(struct tally *tally, const char *hash, const char *path, const char *id,
-               int64_t repeats, json_object *report)
+void tally_add(struct tally *tally, const char *hash, const struct tally_crash *seen,
+               json_object *report)
 {
     AUTO_FREE char *key = NULL;
 
-    if (asprintf(&key, "%s%s", id, path) < 0 || json_object_object_get_ex(tally->seen, key, NULL))
+    if (asprintf(&key, "%s%s%s", seen->id, seen->is_copy ? "+" : "=", seen->source) < 0 ||
+        json_object_object_get_ex(tally->seen, key, NULL))
         return;
     json_object_object_add(tally->seen, key, NULL);
     if (json_get_text(report, "expected"))
@@ -149,10 +161,12 @@ void tally_add(struct tally *tally, const char *hash, const char *path, const ch
 
     struct tally_group *group =
         group_for(tally, report && report_is_old(report) ? old_group_key(report).text : hash);
-    struct tally_crash crash = crash_of(path, id);
-    crash.repeats = repeats > 0 && repeats <= MAX_REPEATS ? repeats : 0;
+    struct tally_crash crash = crash_of(seen->source, seen->id);
+    crash.repeats = seen->repeats > 0 && seen->repeats <= MAX_REPEATS ? seen->repeats : 0;
+    crash.time = seen->time;
+    crash.is_copy = seen->is_copy;
     if (!group || !crash.id || !ARRAY_PUSH(&group->crashes, crash))
-        return crash_deinit(&crash);
+        return tally_crash_deinit(&crash);
     if (!report)
         return;
     test_set_add(&group->tests, report_shareable_test(report));
@@ -169,7 +183,7 @@ void tally_merge_groups(struct tally *tally, const char *from, const char *to)
         return;
     ARRAY_FOR_EACH (crash, &old->crashes)
         if (!ARRAY_PUSH(&home->crashes, *crash))
-            crash_deinit(crash);
+            tally_crash_deinit(crash);
     AUTO_JSON json_object *example = json_expanded(old->example);
     AUTO_JSON json_object *entry = json_expanded(old->baseline_entry);
     test_set_merge(&home->tests, old->tests);
@@ -183,9 +197,11 @@ void tally_merge_groups(struct tally *tally, const char *from, const char *to)
 
 void tally_add_report(struct tally *tally, json_object *report)
 {
-    tally_add(tally, json_get_text_or(json_get(report, "signature"), "hash", ""),
-              json_get_text_or(report, "source", ""), json_get_text_or(report, "id", ""),
-              json_get_number(report, "repeats"), report);
+    struct tally_crash crash = {(char *)json_get_text_or(report, "source", ""),
+                                (char *)json_get_text_or(report, "id", ""),
+                                json_get_number(report, "repeats"), crash_time_of(report)};
+
+    tally_add(tally, json_get_text_or(json_get(report, "signature"), "hash", ""), &crash, report);
 }
 
 void tally_add_gap(struct tally *tally, enum gap_kind kind, const char *path, const char *reason,
@@ -224,18 +240,36 @@ void tally_add_shard(struct tally *tally, unsigned number, unsigned count)
     tally_add_gap(tally, GAP_SHARD, name, "this shard was read, but not all of the others", false);
 }
 
+static void add_crashes_of(struct tally *tally, json_object *group)
+{
+    json_object *cores = json_get(group, "cores"), *ids = json_get(group, "ids"),
+                *times = json_get(group, "times"), *copies = json_get(group, "copies");
+    AUTO_JSON json_object *example = old_group_example(group);
+
+    for (size_t i = 0; i < json_count(cores); i++) {
+        json_object *time = i < json_count(times) ? json_object_array_get_idx(times, i) : NULL;
+        struct tally_crash crash = {
+            (char *)json_text_at(cores, i), (char *)json_text_at(ids, i),
+            json_get_number(json_get(group, "repeats"), json_text_at(ids, i)),
+            crash_time_from(json_object_get_int64(time),
+                            json_text_at(json_get(group, "time_sources"), i))};
+        tally_add(tally, group_hash(group), &crash, example);
+    }
+    JSON_FOR_EACH (copy, copies)
+        tally_add(tally, group_hash(group),
+                  &(struct tally_crash){(char *)json_get_text_or(copy, "path", ""),
+                                        (char *)json_get_text_or(copy, "id", ""), .is_copy = true},
+                  example);
+}
+
 void tally_add_summary(struct tally *tally, json_object *summary)
 {
     json_object *groups = json_get(summary, "groups");
 
     JSON_FOR_EACH (group, groups) {
-        json_object *cores = json_get(group, "cores"), *ids = json_get(group, "ids");
-        AUTO_JSON json_object *example = old_group_example(group);
         if (group_has_status(group, "unchecked"))
             json_object_object_add(tally->unchecked, group_hash(group), json_object_get(group));
-        for (size_t i = 0; i < json_count(cores); i++)
-            tally_add(tally, group_hash(group), json_text_at(cores, i), json_text_at(ids, i),
-                      json_get_number(json_get(group, "repeats"), json_text_at(ids, i)), example);
+        add_crashes_of(tally, group);
         struct tally_group *home = tally_find(tally, group_hash(group));
         if (home)
             test_set_add_listed(&home->tests, group);

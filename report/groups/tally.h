@@ -2,16 +2,21 @@
 #pragma once
 
 #include "lib/base/table.h"
+#include "report/groups/crash_time.h"
 #include "report/groups/gaps.h"
 
 struct tally_crash {
     char *source, *id;
     int64_t repeats;
+    struct crash_time time;
+    bool is_copy; /* a merged summary has counted it under another path */
 };
 
 struct tally_group {
     char *key; /* its hash, or for old reports an old_group_key() */
     ARRAY(struct tally_crash) crashes;
+    ARRAY(struct tally_crash) copies;  /* see copies_set_aside() */
+    int64_t richness;                  /* of the example, plus 1; 0 until that is needed */
     json_object *example;              /* it may be compressed */
     json_object *signature;            /* the example's */
     struct tally_crash example_origin; /* its source and id */
@@ -44,13 +49,17 @@ void tally_deinit(struct tally *tally);
 struct tally_group *tally_find(const struct tally *tally, const char *key);
 /* Moves the crashes of the group `from` to the group `to`, which need not exist. */
 void tally_merge_groups(struct tally *tally, const char *from, const char *to);
+void tally_crash_deinit(struct tally_crash *crash);
 int compare_tally_crashes(const void *left, const void *right);
+/* The same, but one whose time was recorded comes first: its host and pod may have been too. */
+int compare_tally_witnesses(const struct tally_crash *a, const struct tally_crash *b);
 
-/* Is a report from `path` needed as its group's example? If not, tally_add() can do without it. */
-bool tally_wants_example(const struct tally *tally, const char *hash, const char *path);
-/* `report` is kept by reference, if at all. */
-void tally_add(struct tally *tally, const char *hash, const char *path, const char *id,
-               int64_t repeats, json_object *report);
+/* Is this crash's report needed as its group's example? If not, tally_add() can do without it. */
+bool tally_wants_example(const struct tally *tally, const char *hash,
+                         const struct tally_crash *crash);
+/* The texts are copied. `report` is kept by reference, if at all. */
+void tally_add(struct tally *tally, const char *hash, const struct tally_crash *seen,
+               json_object *report);
 void tally_add_report(struct tally *tally, json_object *report);
 void tally_add_failure(struct tally *tally, const char *path, const char *error);
 /* `fails_gate` is for an unwatched program that no one asked to let go. */

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from support import live, recorded
+from support.batching import found
 from support.program import inquest
 
 FIXTURE = recorded.Recorded("x86_64", "threads")
@@ -16,8 +17,7 @@ def assert_is_read_plain_and_compressed(data, member="a.core"):
     Path("packed").write_bytes(gzip.compress(data))
     summary = json.loads(inquest("batch", "--json", "--search", FIXTURE.program.parent, "plain", "packed").stdout)
 
-    assert [(group["signature"]["title"], sorted(group["cores"])) for group in summary["groups"]] == [
-        ("null-dereference in item_price", [f"packed:{member}", f"plain:{member}"])]
+    assert found(summary) == {f"{form}:{member}": "null-dereference in item_price" for form in ("packed", "plain")}
 
 
 def make_archive(command):

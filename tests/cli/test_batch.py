@@ -135,7 +135,7 @@ def test_a_second_run_does_only_what_is_left(cores):
 
     replaced = cores / "aarch64-signal"
     times = replaced.stat().st_atime_ns, replaced.stat().st_mtime_ns
-    shutil.copy(cores / "aarch64-null-call", replaced)
+    replaced.write_bytes(recorded.Recorded("s390x", "null-call").core_bytes())
     os.utime(replaced, ns=times)
     assert counts(batch(cores, "--out", "cores/reports")) == [(TITLES["threads"], 8), (TITLES["null-call"], 4)]
 
@@ -314,7 +314,8 @@ def test_a_stored_report_gains_the_frames_that_debug_files_would_have_given(link
     assert without_trail(analyze("-", "--search", "debug", input=stored)) == without_trail(wanted)
     summary = json.loads(inquest("batch", "--json", "--search", "debug", "stored.json").stdout)
     del wanted["process"]["command_line"]
-    assert without_trail(summary["groups"][0]["example"]) == without_trail(wanted) | {"source": "stored.json"}
+    example = without_file_time(summary["groups"][0]["example"])
+    assert without_trail(example) == without_trail(wanted) | {"source": "stored.json"}
 
 
 def test_an_output_named_for_standard_output_adds_to_it(tmp_path):

@@ -65,15 +65,13 @@ static void add_container(json_object *report, const struct dump *dump)
 }
 
 /* Unless it is configured otherwise, the stem starts with UUID-dump-SECONDS-. */
-static int64_t time_in_name(const char *name)
+void core_dump_handler_name_add(json_object *report, const char *name)
 {
     char time[12];
 
-    return sscanf(name,
-                  "%*8[0-9a-f]-%*4[0-9a-f]-%*4[0-9a-f]-%*4[0-9a-f]-%*12[0-9a-f]-dump-%11[0-9]",
-                  time) == 1
-               ? origin_parse_time(time)
-               : 0;
+    if (sscanf(name, "%*8[0-9a-f]-%*4[0-9a-f]-%*4[0-9a-f]-%*4[0-9a-f]-%*12[0-9a-f]-dump-%11[0-9]",
+               time) == 1)
+        origin_set_time(report, origin_parse_time(time), SOURCE);
 }
 
 void core_dump_handler_origin_add(json_object *report, const char *name,
@@ -87,14 +85,12 @@ void core_dump_handler_origin_add(json_object *report, const char *name,
         return;
     struct dump dump = {folder, name, (int)(suffix - name)};
     AUTO_JSON json_object *record = read_record(&dump, "dump");
+    if (!record)
+        return;
     const char *node = json_get_text(record, "node_hostname"),
                *own_name = json_get_text(record, "hostname");
 
-    origin_set_time(report,
-                    origin_parse_time(json_get_text(record, "timestamp")) ?: time_in_name(name),
-                    SOURCE);
-    if (!record)
-        return;
+    origin_set_time(report, origin_parse_time(json_get_text(record, "timestamp")), SOURCE);
     if (node && strcmp(node, "unknown") != 0)
         origin_set(report, "host", "name", node);
     /* The handler gets the crashes of the node's own processes too. */

@@ -3,12 +3,20 @@
 
 #include "cmd/analyze/origin/origin.h"
 
+/* The small files in a core's folder. */
+struct core_folder {
+    /* The text of the file with this name, for the caller to free; or NULL. */
+    char *(*read)(const void *context, const char *name);
+    const void *context;
+};
+
 void systemd_origin_add(json_object *report, const struct core_file *file);
 void apport_origin_add(json_object *report, struct inquest_process *process);
 
 void abrt_origin_add(json_object *report, const char *name, const struct core_folder *folder);
 bool abrt_is_record_name(const char *name);
 
+void core_dump_handler_name_add(json_object *report, const char *name);
 void core_dump_handler_origin_add(json_object *report, const char *name,
                                   const struct core_folder *folder);
 bool core_dump_handler_is_record_name(const char *name);

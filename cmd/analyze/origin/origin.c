@@ -7,6 +7,7 @@
 #include <sys/utsname.h>
 #include <sys/xattr.h>
 #include <time.h>
+#include <xxhash.h>
 
 enum { MAX_TEXT_LENGTH = 512, SECONDS_DIGITS = 10, MICROSECONDS_DIGITS = 16 };
 
@@ -77,12 +78,40 @@ void origin_add_from_file(json_object *report, struct inquest_process *process,
     origin_set_time(report, file->modified, "file");
     apport_origin_add(report, process);
     systemd_origin_add(report, file);
+    if (file->path)
+        core_dump_handler_name_add(report, basename(file->path));
 }
 
-void origin_add_from_folder(json_object *report, const char *name, const struct core_folder *folder)
+static void add_from_folder(json_object *report, const char *name, const struct core_folder *folder)
 {
     abrt_origin_add(report, name, folder);
     core_dump_handler_origin_add(report, name, folder);
+}
+
+struct held_folder {
+    json_object *records;
+    const char *path;
+    int length;
+};
+
+static char *read_held(const void *context, const char *name)
+{
+    const struct held_folder *folder = context;
+    char *path;
+
+    if (asprintf(&path, "%.*s%s", folder->length, folder->path, name) < 0)
+        return NULL;
+    const char *text = json_get_text(folder->records, path);
+    free(path);
+    return text ? strdup(text) : NULL;
+}
+
+void origin_add_from_records(json_object *report, const char *path, size_t name_offset,
+                             json_object *records)
+{
+    struct held_folder folder = {records, path, (int)name_offset};
+
+    add_from_folder(report, path + name_offset, &(struct core_folder){read_held, &folder});
 }
 
 bool origin_is_record_name(const char *name)
@@ -122,7 +151,32 @@ void origin_add_from_disk(json_object *report, struct inquest_process *process, 
         report, process,
         &(struct core_file){path, is_file ? status.st_mtime : 0, read_attribute, &fd});
     if (path)
-        origin_add_from_folder(report, basename(path), &(struct core_folder){read_beside, path});
+        add_from_folder(report, basename(path), &(struct core_folder){read_beside, path});
+}
+
+struct digested_folder {
+    const char *core_path;
+    uint64_t *digest;
+};
+
+static char *read_and_digest(const void *context, const char *name)
+{
+    const struct digested_folder *folder = context;
+    char *text = read_beside(folder->core_path, name);
+
+    *folder->digest = XXH3_64bits_withSeed(text, text ? strlen(text) : 0, *folder->digest);
+    return text;
+}
+
+uint64_t origin_records_digest(const char *path)
+{
+    AUTO_JSON json_object *scratch = json_object_new_object();
+    uint64_t digest = 0;
+
+    add_from_folder(
+        scratch, basename(path),
+        &(struct core_folder){read_and_digest, &(struct digested_folder){path, &digest}});
+    return digest;
 }
 
 void origin_add_this_host(json_object *report)

@@ -16,25 +16,22 @@ struct core_file {
     const void *context;
 };
 
-/* The small files in a core's folder. */
-struct core_folder {
-    /* The text of the file with this name, for the caller to free; or NULL. */
-    char *(*read)(const void *context, const char *name);
-    const void *context;
-};
-
 /* Adds what the file and its Apport fields say, and else the file's time. */
 void origin_add_from_file(json_object *report, struct inquest_process *process,
                           const struct core_file *file);
-/* Adds what the files beside the core say, which prevails. `name` is the core's, in the folder. */
-void origin_add_from_folder(json_object *report, const char *name,
-                            const struct core_folder *folder);
-/* Could origin_add_from_folder() ask for a file of this name? */
+/* Adds what the files beside the core say, which prevails. `records` has their texts by path. The
+ * core's name starts at `name_offset` in its own path. */
+void origin_add_from_records(json_object *report, const char *path, size_t name_offset,
+                             json_object *records);
+/* Could a file of this name be one of those? */
 bool origin_is_record_name(const char *name);
 
 /* Both, for an open file or pipe. `path` may be NULL. */
 void origin_add_from_disk(json_object *report, struct inquest_process *process, const char *path,
                           int fd);
+
+/* Changes when the files beside a core on a disk say something else of it. */
+uint64_t origin_records_digest(const char *path);
 
 /* For a live process, which crashes here and now. */
 void origin_add_this_host(json_object *report);

@@ -21,7 +21,9 @@ def batch(*arguments, status=0):
 
 
 def found(summary):
-    return {core: group["signature"]["title"] for group in summary["groups"] for core in group["cores"]}
+    """Each core that was read, be it a copy of another."""
+    return {core: group["signature"]["title"] for group in summary["groups"]
+            for core in group["cores"] + [copy["path"] for copy in group.get("copies", [])]}
 
 
 def failures(summary):

@@ -57,6 +57,7 @@ def without_file_time(output):
         return output
     dropped = [key for stem in ("time", "first_seen", "last_seen") if output.get(stem + "_source") == "file"
                for key in (stem, stem + "_source")]
+    dropped += ["times", "time_sources"] * ("file" in output.get("time_sources", []))
     return {key: without_file_time(value) if key in ("groups", "example") else value
             for key, value in output.items() if key not in dropped}
 

@@ -40,7 +40,8 @@ class Sample:
 
     def quick_report(self, core=None, **options):
         """The same without the schema, for a report that is about to be compared with another."""
-        return without_file_time(json.loads(inquest("analyze", "--json", core or self.core, *self.options, **options).stdout))
+        done = inquest("analyze", "--json", core or self.core, *self.options, **options)
+        return without_file_time(json.loads(done.stdout))
 
     def from_file(self, data, **options):
         return self.quick_report(write("stored", data), **options)
