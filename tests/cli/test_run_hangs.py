@@ -115,7 +115,7 @@ def test_a_helper_that_is_dismissed_is_no_hang(stuck, parent, number, status, ch
 def test_a_daemon_that_a_passing_test_kills_is_not_mentioned(stuck):
     run = Run("sh", "-c", f"({stuck} server & echo $! >pid); head -c1; kill -9 $(cat pid)")
     run.next_stuck()
-    assert run.finish(0)["complete"]
+    assert not killed(run.finish(0))
 
 
 def test_the_server_of_a_stuck_test_is_not_reported(stuck):

@@ -10,6 +10,7 @@
 
 /* In seconds. Looks grow rarer as a process ages. */
 static const double FIRST_LOOK = 0.05, MAX_LOOK_INTERVAL = 2;
+static const double FIRST_SAMPLE = 0.25, HASTY_INTERVAL = 0.01;
 static const double MIN_SAMPLE_INTERVAL = 0.02, MAX_SAMPLE_INTERVAL = 0.1, DOOMED_INTERVAL = 0.002;
 /* The pause after a round of looks, as a multiple of the processor time that it took. */
 enum { REST_FACTOR = 100, MAX_CHILDREN = 256 };
@@ -59,7 +60,8 @@ void lookout_on_birth(struct lookout *lookout, pid_t pid)
 
     if (!find_alive(lookout, pid))
         ARRAY_PUSH(&lookout->young, (struct newborn){pid, now});
-    lookout->next_look = MIN(lookout->next_look, MAX(now + FIRST_LOOK, lookout->rests_until));
+    lookout->next_round = MIN(lookout->next_round, MAX(now + FIRST_LOOK, lookout->rests_until));
+    lookout->next_look = MIN(lookout->next_look, lookout->next_round);
 }
 
 /* Returns when it was born, or 0. */
@@ -81,8 +83,12 @@ struct lasting *lookout_find(struct lookout *lookout, pid_t pid)
 
     if (born <= 0 || !(process = ARENA_NEW(&lookout->arena, struct lasting)))
         return process;
-    *process = (struct lasting){pid, .parent = lookout_find(lookout, proc_status(pid).parent),
-                                .born = born, .last_alarm = born, .was_running = true};
+    *process = (struct lasting){pid,
+                                .parent = lookout_find(lookout, proc_status(pid).parent),
+                                .born = born,
+                                .next_sample = born + FIRST_SAMPLE,
+                                .last_alarm = born,
+                                .was_running = true};
     proc_name(pid, process->name);
     return table_put(&lookout->by_pid, (uint64_t)pid, process) &&
                    ARRAY_PUSH(&lookout->alive, process)
@@ -200,7 +206,7 @@ static void sample(struct lookout *lookout, struct lasting *process, double now)
         now + (has_run ? MIN(interval, MAX_SAMPLE_INTERVAL) : MAX_SAMPLE_INTERVAL);
 }
 
-void lookout_look(struct lookout *lookout, bool all)
+static void look_round(struct lookout *lookout, bool all)
 {
     double now = clock_seconds(), started = seconds_on(CLOCK_THREAD_CPUTIME_ID);
     double next = now + MAX_LOOK_INTERVAL;
@@ -224,8 +230,23 @@ void lookout_look(struct lookout *lookout, bool all)
     if (lookout->young.count)
         next = MIN(next, now + FIRST_LOOK);
     lookout->rests_until = now + REST_FACTOR * (seconds_on(CLOCK_THREAD_CPUTIME_ID) - started);
-    lookout->next_look =
-        lookout->is_doomed ? now + DOOMED_INTERVAL : MAX(next, lookout->rests_until);
+    lookout->next_round = MAX(next, lookout->rests_until);
+}
+
+void lookout_look(struct lookout *lookout, bool all)
+{
+    double now = clock_seconds();
+    bool is_round = all || lookout->is_doomed || now >= lookout->next_round;
+
+    if (is_round)
+        look_round(lookout, all);
+    lookout->next_look = lookout->is_doomed ? now + DOOMED_INTERVAL : lookout->next_round;
+    ARRAY_FOR_EACH (process, &lookout->alive)
+        if (spin_samples_are_few(&(*process)->samples)) {
+            if (!is_round)
+                sample(lookout, *process, now);
+            lookout->next_look = MIN(lookout->next_look, now + HASTY_INTERVAL);
+        }
 }
 
 void lookout_deinit(struct lookout *lookout)

@@ -40,7 +40,8 @@ struct lookout {
     })
     young;
     ARRAY(struct lasting *) alive;
-    double next_look, rests_until;
+    double next_look; /* a round of all that are due, or just some samples */
+    double next_round, rests_until;
     bool is_doomed; /* all are about to be killed, so nothing is lost by disturbing them */
 };
 

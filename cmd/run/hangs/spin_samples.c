@@ -6,10 +6,12 @@
 #include "lib/base/io.h"
 
 #include <elf.h>
+#include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 
-enum { QUIET_LOOKS = 4, MAX_THREADS = 64 };
+enum { ENOUGH_SAMPLES = 16, MAX_THREADS = 64 };
+static const double QUIET_SECONDS = 0.1, MAX_HASTE_SECONDS = 2;
 
 static void forget(struct spinner *spinner)
 {
@@ -28,26 +30,45 @@ static struct spinner *find(struct spin_samples *samples, pid_t tid)
 static void look_at_thread(struct spinner *spinner, pid_t tid, bool is_doomed)
 {
     struct proc_status status = proc_status(tid);
+    double now = clock_seconds();
 
-    if (spinner->is_interrupted && status.state)
+    /* One that is being killed must keep its samples. */
+    if (status.state && (spinner->is_interrupted || status.state == 't' ||
+                         status.pending & (1 << (SIGKILL - 1) | 1 << (SIGSTOP - 1))))
         return;
-    if (status.state != 'R') {
-        /* One that is being killed must keep its samples. */
-        if (status.state != 't' && !(is_doomed && spinner->sample_count))
-            forget(spinner);
-        return;
-    }
+    if (status.state != 'R')
+        return is_doomed && spinner->sample_count ? (void)0 : forget(spinner);
+
     uint64_t transfers = thread_transfer_count(tid);
-    if (!is_doomed && (status.switches != spinner->switches || transfers != spinner->transfers))
-        spinner->quiet_looks = 0, spinner->sample_count = 0;
+    bool has_blocked = status.switches != spinner->switches || transfers != spinner->transfers;
+    /* A single wait may have been for our own reading of its memory. */
+    if (!is_doomed && (status.switches > spinner->switches + 1 || transfers != spinner->transfers))
+        spinner->sample_count = 0;
+    if (!spinner->tid || has_blocked)
+        spinner->quiet_since = now;
     /* The kernel does not restart an epoll_wait() that an interruption happens to meet. */
-    if (spinner->quiet_looks == QUIET_LOOKS && process_has_epoll(tid))
-        spinner->quiet_looks = 0;
+    if (now >= spinner->quiet_since + QUIET_SECONDS && !spinner->sample_count &&
+        process_has_epoll(tid))
+        spinner->quiet_since = now;
     spinner->tid = tid;
     spinner->transfers = transfers;
-    spinner->is_interrupted = (++spinner->quiet_looks > QUIET_LOOKS || is_doomed) &&
+    spinner->is_interrupted = (now >= spinner->quiet_since + QUIET_SECONDS || is_doomed) &&
                               ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) == 0;
     spinner->switches = status.switches + spinner->is_interrupted;
+}
+
+bool spin_samples_are_few(const struct spin_samples *samples)
+{
+    double now = clock_seconds();
+
+    for (size_t i = 0; i < MAX_SPINNERS; i++) {
+        const struct spinner *spinner = &samples->spinners[i];
+        if (spinner->tid && spinner->samples_taken < ENOUGH_SAMPLES &&
+            (spinner->samples_taken || spinner->is_interrupted) &&
+            now < spinner->quiet_since + MAX_HASTE_SECONDS)
+            return true;
+    }
+    return false;
 }
 
 bool spin_samples_look(struct spin_samples *samples, pid_t pid, bool is_doomed)
@@ -80,6 +101,7 @@ void spin_samples_on_stop(struct spin_samples *samples, pid_t tid)
     if (!spinner || !spinner->is_interrupted)
         return;
     spinner->is_interrupted = false;
+    spinner->samples_taken++;
     if (!spinner->samples && !(spinner->samples = calloc(KEPT_SAMPLES, sizeof *spinner->samples)))
         return;
 

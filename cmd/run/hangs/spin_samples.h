@@ -9,10 +9,10 @@ enum { MAX_SPINNERS = 4, KEPT_SAMPLES = 48 };
 struct spinner {
     pid_t tid; /* 0 for an empty place */
     uint64_t switches, transfers;
-    unsigned quiet_looks;
+    double quiet_since;
     bool is_interrupted;
-    size_t sample_count;
-    struct thread_sample *samples; /* a ring of the latest */
+    size_t sample_count, samples_taken; /* since it last blocked, and ever */
+    struct thread_sample *samples;      /* a ring of the latest */
 };
 
 struct spin_samples {
@@ -20,10 +20,13 @@ struct spin_samples {
     struct spinner spinners[MAX_SPINNERS];
 };
 
-/* Interrupts each thread that has neither blocked, read nor written for several looks, since that
+/* Interrupts each thread that has neither blocked, read nor written for a while, since that
  * one cannot notice; or, if the process `is_doomed`, any that is running. Returns whether the
  * process has run since the last look. */
 bool spin_samples_look(struct spin_samples *samples, pid_t pid, bool is_doomed);
+
+/* Has the sampling of a thread only just begun? A time-out may be near. */
+bool spin_samples_are_few(const struct spin_samples *samples);
 
 /* For a thread that has stopped, for whatever reason. */
 void spin_samples_on_stop(struct spin_samples *samples, pid_t tid);
