@@ -50,7 +50,7 @@ static char *path_in_workspace(const char *file, const char *workspace)
 /* The innermost line of the project's own that the crash is sure to have been in. */
 static void write_place(FILE *out, json_object *example, const char *workspace)
 {
-    json_object *thread = report_first_thread(example);
+    json_object *thread = report_blamed_stack(example);
 
     for (struct frame frame = thread_frame(thread, report_first_fault_index(example));
          workspace && frame.exists && !frame_is_guess(&frame);

@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-enum { SPARE_CALLERS = 3 };
+enum { SPARE_CALLERS = 3, LONGEST_WHOLE_NAME = 120 };
 
 static const char *const signature_keys[] = {"title", "hash", "version", "previous_hash", NULL};
 static const char *const crash_keys[] = {"cause",    "signal",          "detail",
@@ -27,9 +27,14 @@ struct writing {
 
 static void add_frame(const struct writing *writing, json_object *frames, const struct frame *frame)
 {
-    bool has_name = frame_is_signed_by_name(frame);
+    bool has_name = frame_is_signed_by_name(frame),
+         is_long = frame->function && strlen(frame->function) > LONGEST_WHOLE_NAME;
+    char plain[MAX_PLAIN_NAME];
+
+    if (is_long)
+        plain_name_in(frame->function, frame->file, plain);
     struct frame kept = {
-        .function = frame->function,
+        .function = is_long ? plain : frame->function,
         .file = frame->file && has_name ? basename(frame->file) : NULL,
         .runtime = frame->runtime,
         .module = frame->module && !frame->runtime ? basename(frame->module) : NULL,
@@ -59,7 +64,7 @@ static const struct link *find_link(const struct chain *chain, const char *token
  * a managed program faulted, and the program's own fatal(). */
 static void add_callees(const struct writing *writing, json_object *frames, const struct frame *top)
 {
-    json_object *thread = report_first_thread(writing->report);
+    json_object *thread = report_blamed_stack(writing->report);
     struct frame faulting = thread_frame(thread, report_first_fault_index(writing->report)),
                  callee = thread_frame(thread, top->index - 1);
 
@@ -73,7 +78,7 @@ static void add_callees(const struct writing *writing, json_object *frames, cons
 
 static json_object *crashed_stack(const struct writing *writing)
 {
-    json_object *report = writing->report, *thread = report_first_thread(report),
+    json_object *report = writing->report, *thread = report_blamed_stack(report),
                 *tokens = json_get(json_get(report, "signature"), "frames"),
                 *frames = json_object_new_array();
     const char *cause = json_get_text_or(json_get(report, "crash"), "cause", "");
@@ -81,6 +86,8 @@ static json_object *crashed_stack(const struct writing *writing)
     struct chain usual, whole;
 
     chain_read(&usual, report, thread, first, SIGNED_FRAMES);
+    if (!usual.is_own && strcmp(cause, "uncaught-exception") == 0)
+        chain_read_scripts(&usual, report, thread);
     chain_read(&whole, report, thread, first, MAX_CHAIN_LINKS);
     for (size_t i = 0; i < json_count(tokens); i++) {
         const char *token = json_text_at(tokens, i);
@@ -115,16 +122,39 @@ static int sort_as_text(const void *left, const void *right)
     return compare_as_text(*(json_object *const *)left, *(json_object *const *)right);
 }
 
-static void add_waiter(const struct writing *writing, json_object *waiters, json_object *thread)
+static void add_stack(const struct writing *writing, json_object *list, json_object *stack,
+                      size_t depth)
 {
-    json_object *waiter = json_append(waiters, json_object_new_object());
+    json_object *kept = json_append(list, json_object_new_object());
     struct chain chain;
 
-    json_set_text(waiter, "state", json_get_text(thread, "state"));
-    json_object *frames = json_set(waiter, "frames", json_object_new_array());
-    chain_read(&chain, writing->report, thread, 0, SIGNED_FRAMES);
+    json_set_text(kept, "state", json_get_text(stack, "state"));
+    json_object *frames = json_set(kept, "frames", json_object_new_array());
+    chain_read(&chain, writing->report, stack, 0, depth);
     for (size_t i = 0; i < chain.count; i++)
         add_frame(writing, frames, &chain.links[i].frame);
+}
+
+/* The two sides of a race, or those of a lock-order inversion, sorted; NULL for any other crash. */
+static json_object *sides_of(const struct writing *writing)
+{
+    json_object *stacks = report_recorded_stacks(writing->report),
+                *raced = report_recorded_stack(writing->report, "raced");
+    AUTO_JSON json_object *sides = json_object_new_array();
+
+    if (raced) {
+        add_stack(writing, sides, raced, 1);
+        add_stack(writing, sides, report_blamed_stack(writing->report), 1);
+    }
+    JSON_FOR_EACH (stack, stacks)
+        if (!raced && strcmp(json_get_text_or(stack, "role", ""), "locked") == 0)
+            add_stack(writing, sides, stack, SIGNED_FRAMES);
+    if (!json_count(sides))
+        return NULL;
+    json_object_array_sort(sides, sort_as_text);
+    JSON_FOR_EACH (side, sides)
+        json_set_text(side, "role", !raced ? "locked" : side_index ? "raced" : "found");
+    return json_object_get(sides);
 }
 
 /* The stacks that a deadlock is signed by, sorted; NULL for any other crash. */
@@ -138,10 +168,10 @@ static json_object *waiting_stacks(const struct writing *writing)
     JSON_FOR_EACH (wait, waits)
         JSON_FOR_EACH (thread, threads)
             if (json_get_number(thread, "tid") == json_get_number(wait, "tid"))
-                add_waiter(writing, waiters, thread);
+                add_stack(writing, waiters, thread, SIGNED_FRAMES);
     JSON_FOR_EACH (goroutine, goroutines)
         if (!goroutine_is_go_runtime(goroutine))
-            add_waiter(writing, waiters, goroutine);
+            add_stack(writing, waiters, goroutine, SIGNED_FRAMES);
     if (waiters)
         json_object_array_sort(waiters, sort_as_text);
     return waiters;
@@ -180,21 +210,29 @@ json_object *baseline_entry_of(json_object *report)
         json_set(entry, report_signed_deadlock(report) ? "threads" : "goroutines", waiters);
     } else {
         describe_crash(entry, report);
-        json_set(entry, "frames", crashed_stack(&writing));
+        if (!json_set(entry, "stacks", sides_of(&writing)))
+            json_set(entry, "frames", crashed_stack(&writing));
     }
     if (json_object_object_length(builds))
         json_set(entry, "build_ids", json_object_get(builds));
     return entry;
 }
 
+/* Rules mark frames, and the entry must stay as it was read. */
+static json_object *copy_of(json_object *holder, const char *key)
+{
+    json_object *copy = NULL;
+
+    json_object_deep_copy(json_get(holder, key), &copy, NULL);
+    return copy;
+}
+
 static void add_thread(json_object *threads, json_object *holder_of_frames)
 {
-    json_object *thread = json_append(threads, json_object_new_object()), *frames = NULL;
+    json_object *thread = json_append(threads, json_object_new_object());
 
     json_set_number(thread, "tid", (int64_t)json_count(threads));
-    /* Rules mark frames, and the entry must stay as it was read. */
-    json_object_deep_copy(json_get(holder_of_frames, "frames"), &frames, NULL);
-    json_set(thread, "frames", frames ?: json_object_new_array());
+    json_set(thread, "frames", copy_of(holder_of_frames, "frames") ?: json_object_new_array());
 }
 
 static void add_modules(json_object *report, json_object *builds)
@@ -215,7 +253,7 @@ json_object *baseline_entry_report(json_object *entry)
                 *process = json_set(report, "process", json_object_new_object()),
                 *crash = json_set(report, "crash", json_object_new_object()),
                 *threads = json_set(report, "threads", json_object_new_array()),
-                *waiters = json_get(entry, "threads"), *goroutines = NULL;
+                *waiters = json_get(entry, "threads");
 
     json_set_text(process, "executable", json_get_text(entry, "program"));
     json_set_flag(process, "privileged", json_get_flag(entry, "privileged"));
@@ -228,8 +266,8 @@ json_object *baseline_entry_report(json_object *entry)
     }
     if (!json_count(waiters))
         add_thread(threads, entry);
-    json_object_deep_copy(json_get(entry, "goroutines"), &goroutines, NULL);
-    json_set(report, "goroutines", goroutines);
+    json_set(report, "goroutines", copy_of(entry, "goroutines"));
+    json_set(crash, "stacks", copy_of(entry, "stacks"));
     add_modules(report, json_get(entry, "build_ids"));
     /* This gives the signature its `frames`. The rest of it is as the entry says. */
     report_sign(report);

@@ -55,7 +55,7 @@ static void write_known_stack(FILE *out, json_object *thread)
 static void write_known_bug(FILE *out, json_object *example)
 {
     json_object *crash = json_get(example, "crash"),
-                *stacks = report_deadlocked_goroutines(example) ?: json_get(example, "threads");
+                *stacks = report_deadlocked_goroutines(example) ?: report_recorded_stacks(example) ?: json_get(example, "threads");
     const char *detail = json_get_text_or(crash, "detail", json_get_text(crash, "location"));
 
     html_write_message(out, detail, crash);
