@@ -2,6 +2,7 @@
 #include "report/frame.h"
 #include "report/groups/expected.h"
 #include "report/groups/gaps.h"
+#include "report/groups/history.h"
 #include "report/groups/render.h"
 #include "report/groups/tests.h"
 #include "report/render/html.h"
@@ -81,6 +82,7 @@ static void write_card(FILE *out, json_object *group)
 {
     AUTO_JSON json_object *example = group_example(group);
     bool was_seen = json_get_number(group, "count");
+    struct sentence history = group_history(group);
 
     markup(out,
            "<section class=\"card\" id=\"%s\"><a class=\"back\" href=\"#\">All groups</a><h2>%s",
@@ -89,6 +91,8 @@ static void write_card(FILE *out, json_object *group)
     markup(out, "</h2>\n");
     if (json_get(group, "doubt"))
         markup(out, "<p class=\"note\">%s\n", json_get_text(group, "doubt"));
+    if (*history.text)
+        markup(out, "<p class=\"faint\">%s\n", history.text);
     if (!was_seen)
         markup(out, "<p class=\"faint\">It did not crash this time%s. This is from the baseline.\n",
                group_has_status(group, "gone") ? "" : ", as far as was looked");
