@@ -124,7 +124,8 @@ def test_tags_and_the_release_hold_only_what_sentry_keeps():
     event = event_for(report)
 
     assert (event["server_name"], event["release"]) == ("two_lines", "a_b@feature_x_" + "é" * 93)
-    assert event["tags"] == {"program": "a_b", "arch": "loongarch64", "cause": "null-dereference"}
+    assert event["tags"] == {"program": "a_b", "arch": "loongarch64", "cause": "null-dereference",
+                             "time_source": "upload"}
 
 
 @pytest.mark.parametrize("threads, depth, name_bytes", [(1200, 12, 8), (3, 300, 2000)])
