@@ -575,6 +575,8 @@ struct inquest_test {
 /* The test of googletest, pytest, Rust or Go that a thread was working for. NULL when out of
  * memory. */
 const struct inquest_test *inquest_test(struct inquest_process *process, size_t thread);
+/* The name of a goroutine's test, or NULL. */
+const char *inquest_goroutine_test(struct inquest_process *process, uint64_t id);
 
 /* Naming with no core */
 

@@ -53,17 +53,24 @@ bool results_on_held(struct results *results, struct capture *capture)
     return true;
 }
 
-/* A name that the process merely inherited may be of a test that runs us, and is no nearer than
- * what its ancestors told. */
+/* For a hang, what is stuck has been put first since the report was built. A name that the process
+ * merely inherited may be of a test that runs us, and is no nearer than what its ancestors told. */
+static const char *own_test(struct inquest_process *process, json_object *report)
+{
+    json_object *goroutine = report_stuck_goroutine(report);
+
+    if (goroutine)
+        return inquest_goroutine_test(process, json_get_number(goroutine, "id"));
+    const struct inquest_test *test =
+        inquest_test(process, thread_index_in(process, report_first_thread(report)));
+    return test && !test->is_inherited ? test->name : NULL;
+}
+
 static void name_test(const struct capture *capture, struct inquest_process *process,
                       json_object *report)
 {
-    /* For a hang, the stuck thread has been put first since the report was built. */
-    const struct inquest_test *own =
-        inquest_test(process, thread_index_in(process, report_first_thread(report)));
-    const char *name = own && own->name && !own->is_inherited
-                           ? own->name
-                           : json_get_text(capture->facts, "outer_test");
+    const char *name = own_test(process, report) ?: json_get_text(capture->facts, "outer_test");
+
     if (name)
         json_set_text(report, "test", name);
     else

@@ -3,6 +3,7 @@
 #include "lib/slim/writer.h"
 #include "lib/testing/test.h"
 #include "lib/triage/verdict.h"
+#include "lib/unwind/runtime.h"
 
 void inquest_set_finding(struct inquest_process *process, const char *printed)
 {
@@ -30,6 +31,17 @@ const struct inquest_test *inquest_test(struct inquest_process *process, size_t 
         return NULL;
     test_find(&process->frames, thread, test);
     return process->test = shortage_check() ? NULL : test;
+}
+
+const char *inquest_goroutine_test(struct inquest_process *process, uint64_t id)
+{
+    ENTER_SESSION(process->session);
+
+    unwinder_find_runtimes(&process->unwinder);
+    for (struct runtime *runtime = process->unwinder.runtimes; runtime; runtime = runtime->next)
+        if (runtime->goroutine_test)
+            return runtime->goroutine_test(runtime, id);
+    return NULL;
 }
 
 bool inquest_write_slim(struct inquest_process *process,

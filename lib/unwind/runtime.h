@@ -45,6 +45,9 @@ struct runtime {
     bool (*find_test)(struct runtime *runtime, struct frame_model *model, size_t thread,
                       struct inquest_test *test);
 
+    /* As inquest_goroutine_test(). */
+    const char *(*goroutine_test)(struct runtime *runtime, uint64_t id);
+
     /* A rule of triage, for the runtime's own ways of dying. */
     bool (*explain)(struct runtime *runtime, struct triage *triage);
 };

@@ -66,7 +66,8 @@ struct runtime *go_find(struct unwinder *unwinder)
                        .find_first_fault = go_find_first_fault,
                        .explain = go_explain,
                        .goroutine = go_goroutine,
-                       .find_test = go_find_test},
+                       .find_test = go_find_test,
+                       .goroutine_test = go_goroutine_test},
                       module,
                       image_go_tables(module->image),
                       arch_word_size(unwinder->arch)};

@@ -113,6 +113,7 @@ bool go_find_innermost(struct go *go, uint64_t g, struct frame *frame);
 /* tests.c */
 bool go_find_test(struct runtime *runtime, struct frame_model *model, size_t thread,
                   struct inquest_test *test);
+const char *go_goroutine_test(struct runtime *runtime, uint64_t id);
 
 /* last_words.c. Each gives NULL if it finds nothing. */
 /* `constant` gets the first panic's text if that is a constant of the program, or else NULL. */

@@ -79,11 +79,8 @@ static uint64_t goroutine_of_thread(struct go *go, struct frame_model *model, si
     return 0;
 }
 
-/* From Go 1.21, a goroutine knows which one started it. */
-static uint64_t parent_of(const struct go *go, uint64_t g)
+static uint64_t goroutine_with_id(const struct go *go, uint64_t id)
 {
-    uint64_t id = go_field(go, g, G_PARENT_ID);
-
     for (uint64_t i = 0; id && i < go->g_count; i++)
         if (go_field(go, go_g_at(go, i), G_ID) == id)
             return go_g_at(go, i);
@@ -130,20 +127,42 @@ static int64_t start_of(const struct go *go, uint64_t object)
                       : 0;
 }
 
+/* `own` may be 0. From Go 1.21, a goroutine knows which one started it. */
+static struct go_test test_served_by(struct go *go, uint64_t own)
+{
+    uint64_t g = own;
+
+    for (int i = 0; g && i < MAX_ANCESTORS; i++) {
+        struct go_test test = test_of(go, g);
+        if (test.name)
+            return test;
+        g = goroutine_with_id(go, go_field(go, g, G_PARENT_ID));
+    }
+    return only_test_running(go, creator_of(go, own));
+}
+
+static bool has_tests(struct go *go)
+{
+    return go->tables->format && go_read_test_fields(go) && go_read_scheduler(go);
+}
+
 bool go_find_test(struct runtime *runtime, struct frame_model *model, size_t thread,
                   struct inquest_test *test)
 {
     struct go *go = (struct go *)runtime;
-    struct go_test found = {0};
 
-    if (!go->tables->format || !go_read_test_fields(go) || !go_read_scheduler(go))
+    if (!has_tests(go))
         return false;
-    uint64_t own = goroutine_of_thread(go, model, thread), g = own;
-    for (int i = 0; g && i < MAX_ANCESTORS && !(found = test_of(go, g)).name; i++)
-        g = parent_of(go, g);
-    if (!found.name)
-        found = only_test_running(go, creator_of(go, own));
+    struct go_test found = test_served_by(go, goroutine_of_thread(go, model, thread));
     test->name = found.name;
     test->start_milliseconds = found.name ? start_of(go, found.object) : 0;
     return found.name;
+}
+
+const char *go_goroutine_test(struct runtime *runtime, uint64_t id)
+{
+    struct go *go = (struct go *)runtime;
+    uint64_t g = has_tests(go) ? goroutine_with_id(go, id) : 0;
+
+    return g ? test_served_by(go, g).name : NULL;
 }
