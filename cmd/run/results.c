@@ -18,36 +18,58 @@ void results_on_exec(struct results *results, pid_t pid)
     test_names_on_exec(&results->names, pid);
 }
 
-/* A sanitizer's finding and the abort that follows it are one crash. */
-static void count_expected(struct results *results, pid_t pid, struct expected_crash crash)
+static const char *unless_empty(const char *text)
 {
+    return *text ? text : NULL;
+}
+
+/* The caller frees it. */
+static char *expecting_rule(const struct results *results, const struct process_test *test,
+                            const char *program)
+{
+    return rules_expectation(results->rules, (struct crash_names){unless_empty(test->own), program})
+               ?: rules_expectation(results->rules,
+                                    (struct crash_names){unless_empty(test->outer)});
+}
+
+static bool count_if_expected(struct results *results, pid_t pid, const struct process_test *test,
+                              const char *program)
+{
+    AUTO_FREE char *rule = expecting_rule(results, test, program);
+    struct expected_crash crash = {
+        unless_empty(test->expected) ?: rule, program ? basename(program) : NULL,
+        unless_empty(test->own) ?: unless_empty(test->outer), .count = 1};
     struct relative *relative = lineage_record(&results->names.lineage, pid);
 
+    if (!crash.reason)
+        return false;
+    /* A sanitizer's finding and the abort that follows it are one crash. */
     if (!relative || !relative->is_counted)
         expected_set_add(&results->findings->tally.expected, crash);
     if (relative)
         relative->is_counted = true;
+    return true;
+}
+
+bool results_count_if_expected(struct results *results, pid_t pid, const char *program)
+{
+    struct process_test test = test_names_find(&results->names, pid, pid);
+    return count_if_expected(results, pid, &test, program);
 }
 
 bool results_on_held(struct results *results, struct capture *capture)
 {
     pid_t tid = capture->tid ?: capture->pid;
     struct process_test test = test_names_find(&results->names, capture->pid, tid);
-    const char *own = *test.own ? test.own : NULL, *outer = *test.outer ? test.outer : NULL;
     char path[PATH_MAX];
     const char *program = program_of(tid, path);
-    AUTO_FREE char *rule = rules_expectation(results->rules, (struct crash_names){own, program})
-                               ?: rules_expectation(results->rules, (struct crash_names){outer});
 
     /* A suite can have thousands of these, so they are not analysed. What was meant to die was not
      * meant to hang. */
-    if (!capture_is_of_hang(capture) && (*test.expected || rule)) {
-        count_expected(results, capture->pid,
-                       (struct expected_crash){*test.expected ? test.expected : rule,
-                                               basename(program), own ?: outer, .count = 1});
+    if (!capture_is_of_hang(capture) && count_if_expected(results, capture->pid, &test, program))
         return false;
-    }
-    json_set_text(capture->facts, "outer_test", outer);
+    AUTO_FREE char *rule = expecting_rule(results, &test, program);
+    json_set_text(capture->facts, "outer_test", unless_empty(test.outer));
     json_set_text(capture->facts, "rule", rule);
     json_set_flag(capture->facts, "privileged", program_traits_of(capture->pid, "").is_privileged);
     return true;

@@ -18,6 +18,9 @@ void results_on_fork(struct results *results, pid_t child);
 /* In the tracer, for each process that has just started a program. */
 void results_on_exec(struct results *results, pid_t pid);
 
+/* In the tracer, for a crash that cannot be captured. It may be over, and `program` may be NULL. */
+bool results_count_if_expected(struct results *results, pid_t pid, const char *program);
+
 /* In the tracer, while the process is stopped and its ancestors are as they were. Everything else
  * waits, so it must be quick. It may add to the capture's facts. False leaves the process unread.
  */

@@ -76,11 +76,13 @@ static const struct argp argp = {
 static void on_crash_without_report(void *context, pid_t pid, const char *program, int number,
                                     const char *why)
 {
+    struct results *results = &((struct run *)context)->results;
     char what[64] = "its sanitizer ended it";
 
     if (number)
         snprintf(what, sizeof what, "it died of SIG%s", sigabbrev_np(number));
-    results_add_failure(&((struct run *)context)->results, pid, program, what, why);
+    if (!results_count_if_expected(results, pid, program))
+        results_add_failure(results, pid, program, what, why);
 }
 
 static void on_forked(void *context, pid_t child)

@@ -26,9 +26,14 @@ struct reader {
     uint64_t word;
 };
 
-static size_t read_memory(void *space, uint64_t address, void *buffer, size_t size)
+/* A peek keeps the heap out of a slim core. None is made of a running process, where the cache
+ * matters: a suite may have thousands of death tests. */
+static size_t read_memory(void *context, uint64_t address, void *buffer, size_t size)
 {
-    return address_space_peek(space, address, buffer, size);
+    struct snapshot *snapshot = context;
+
+    return snapshot->is_running ? address_space_read(&snapshot->space, address, buffer, size)
+                                : address_space_peek(&snapshot->space, address, buffer, size);
 }
 
 static uint64_t word_at(const struct reader *reader, uint64_t address, uint64_t index)
@@ -171,7 +176,8 @@ bool googletest_find(struct frame_model *model, size_t thread, struct inquest_te
 {
     struct module_map *map = model->unwinder->map;
     struct address_space *space = &map->snapshot->space;
-    struct reader reader = {map, {read_memory, space, space->format}, space->format.word_size};
+    struct reader reader = {
+        map, {read_memory, map->snapshot, space->format}, space->format.word_size};
 
     (void)thread;
     ARRAY_FOR_EACH (place, &map->modules) {

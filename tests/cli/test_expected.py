@@ -64,6 +64,21 @@ def test_rules_under_run(crasher, rule, is_expected):
     assert expected(summary) == [(1, "expect " + rule.replace("'", ""), "dies[1]")] * is_expected
 
 
+def test_a_rule_expects_a_crash_that_cannot_be_caught():
+    Path("jailed.c").write_text("""#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+int main(void) {
+    struct sock_filter kill = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS);
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){1, &kill});
+}""")
+    live.need("ctest")
+    Path("CTestTestfile.cmake").write_text(f'add_test(jail sh -c "{live.build("jailed.c", "jailed")}; true")')
+    summary, done = run_plainly(*rules("expect test jail"), "--", "ctest")
+    assert (done.returncode, expected(summary)) == (0, [(1, "expect test jail", "jail")])
+
+
 @pytest.mark.parametrize("line, cause", [("expect function f", "'test', 'program' or 'title'"),
                                          ("expect", "'test', 'program' or 'title'"), ("expect test", "missing"),
                                          ("skip test a", "'function', 'file' or 'module'"),
@@ -77,7 +92,7 @@ def test_rules_under_batch_and_their_withdrawal():
     Path("none.json").write_text('{"schema": 1, "groups": []}')
     with MockServer() as server:
         summary = batch(*rules("expect test *.Dies"), "--out", "kept", "--upload", server.url, *paths, paths[0])
-    assert expected(summary) == [(2, "expect test *.Dies", "Cart.Dies")]
+    assert expected(summary) == [(2, "expect test *.Dies", "Cart.Dies")] and len(server.requests) == 1
     assert [group["tests"] for group in summary["groups"]] == [["Cart.Refund"]]
     assert not batch(*rules("expect test Cart.*"), "--baseline", "none.json", *paths)["groups"]
     assert [group["count"] for group in batch("kept")["groups"]] == [3]

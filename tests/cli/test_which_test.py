@@ -24,8 +24,10 @@ def helper(crasher, monkeypatch, private_environment):
 
 @pytest.fixture(scope="module")
 def googletest(tmp_path_factory):
-    return live.build(SOURCES / "cart_test.cc", tmp_path_factory.mktemp("googletest") / "cart_test",
-                      *live.package_flags("gtest_main"), compiler="g++")
+    folder, flags = tmp_path_factory.mktemp("googletest"), live.package_flags("gtest_main")
+    code = live.build(SOURCES / "cart_test.cc", folder / "cart_test.o", "-c", "-w", compiler="g++")
+    live.build(code, folder / "sanitized", "-fsanitize=address", *flags, compiler="g++")
+    return live.build(code, folder / "cart_test", *flags, compiler="g++")
 
 
 def only(pattern):
@@ -53,7 +55,8 @@ def test_googletest(googletest):
     assert analyze("-", input=core.read_bytes())["test"] == "Typed/1.Width"
 
     check_under_ctest(googletest)
-    for program, style in [(googletest, "fast"), (googletest, "threadsafe"), ("./stripped", "fast")]:
+    for program, style in [(googletest, "fast"), (googletest, "threadsafe"), ("./stripped", "fast"),
+                           (googletest.with_name("sanitized"), "fast")]:
         check_death_tests([program, f"--gtest_death_test_style={style}"])
 
 

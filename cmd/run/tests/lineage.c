@@ -52,7 +52,7 @@ static struct relative *record(struct lineage *lineage, pid_t pid, int depth)
 
 struct relative *lineage_record(struct lineage *lineage, pid_t pid)
 {
-    return record(lineage, pid, 0);
+    return record(lineage, pid, 0) ?: table_get(&lineage->by_pid, pid);
 }
 
 struct relative *lineage_parent(const struct lineage *lineage, const struct relative *child)

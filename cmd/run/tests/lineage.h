@@ -29,7 +29,8 @@ struct lineage {
     struct table by_pid;
 };
 
-/* Records a process, and its ancestors that are beneath us. NULL if it is gone. */
+/* Records a process, and its ancestors that are beneath us. For one that has just ended, it gives
+ * the earlier record, or NULL. */
 struct relative *lineage_record(struct lineage *lineage, pid_t pid);
 /* It may have ended. NULL for the command itself, and if it is not known. */
 struct relative *lineage_parent(const struct lineage *lineage, const struct relative *child);

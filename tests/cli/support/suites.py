@@ -34,5 +34,5 @@ def crashes_and_tests(*command):
 
 
 def expected(summary):
-    return [(entry["count"], entry["reason"], entry.get("test", entry["program"]))
+    return [(entry["count"], entry["reason"], entry.get("test") or entry["program"])
             for entry in summary.get("expected", [])]
