@@ -118,8 +118,8 @@ def test_a_signal_for_run_goes_to_the_command():
 
 def test_a_terminal_that_hangs_up_ends_the_command():
     ours, theirs = pty.openpty()
-    with subprocess.Popen(["setsid", "--ctty", INQUEST, "run", "sh", "-c", "echo ready; exec sleep 20"],
-                          stdin=theirs, stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(["setsid", "--ctty", INQUEST, "run", "sh", "-c", "echo ready; exec sleep 20"], stdin=theirs,
+                          stdout=subprocess.PIPE, preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)) as process:
         assert process.stdout.readline() == b"ready\n"
         os.close(ours)
     os.close(theirs)
