@@ -63,10 +63,8 @@ bool cgroup_container(const char *cgroup, struct container *container)
     if (!cgroup)
         return false;
 
-    const char *kubernetes = strstr(cgroup, "/kubepods"), *pod = strstr(cgroup, "libpod_pod_");
+    const char *kubernetes = strstr(cgroup, "/kubepods");
     for (const char *part = cgroup; (part = strchr(part, '/')); part++) {
-        if (pod && pod < part)
-            sscanf(pod, "libpod_pod_%64[0-9a-f]", container->podman_pod);
         if (read_container(part, container))
             return true;
         /* Where the kubelet makes groups without systemd, most runtimes give only the id. */

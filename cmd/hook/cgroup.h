@@ -8,7 +8,6 @@ struct container {
     const char *runtime; /* NULL if the path does not say */
     char id[256];
     uid_t owner;                   /* of a rootless container; else 0 */
-    char podman_pod[65];           /* its id, or empty */
     char containerd_namespace[80]; /* may be empty */
     bool is_guess;                 /* it is a container only if its runtime has a record of it */
 };

@@ -44,7 +44,10 @@ def pack_payload(folder):
         subprocess.run(["gcc", "-g", "-pthread", HERE.parent / "cli/programs/unusual.c", "-o", "unusual"],
                        cwd=folder, check=True)
         build_image(folder)
-        for name in ["unusual", "image.tar", "shop", "shop.debug"]:
+        subprocess.run(["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=collector",
+                        "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", "tls-key", "-out", "tls-cert"],
+                       cwd=folder, capture_output=True, check=True)
+        for name in ["unusual", "image.tar", "shop", "shop.debug", "tls-cert", "tls-key"]:
             payload.add(folder / name, name)
         if os.environ.get("KUBELET"):
             payload.add(Path(os.environ["KUBELET"]).resolve(), "kubelet")

@@ -155,8 +155,13 @@ def test_units_are_hardened_and_small(out):
     assert int((out / "idle").read_text().split()[1]) < 8 << 10
 
 
-def test_the_collector_takes_tokens_that_only_root_can_read(out):
-    assert (out / "with-tokens").read_text().split() == ["401", "200"]
+def test_the_collector_names_a_stripped_programs_report(out):
+    before, after = (json.loads((out / f"{when}-symbols.json").read_text()) for when in ["before", "after"])
+    assert "in_image" not in functions(before) and "in_image" in functions(after), (out / "units.log").read_text()
+
+
+def test_the_collector_takes_tokens_and_a_tls_key_that_only_root_can_read(out):
+    assert (out / "with-credentials").read_text().split() == ["401", "200"]
 
 
 def test_purging_leaves_nothing(out):
