@@ -135,6 +135,9 @@ static bool add_renamed(struct refresh *refresh, const struct group *group, json
                       before <= INQUEST_MODULE_MISMATCH ||
                           (found.status > before && !is_walked_by_tables(thread, holder)));
     struct inquest_place place = frame_place(holder, module);
+    /* What is inlined into an interpreter is its own. Go inlines across its library's border. */
+    bool is_all_internal = holder->internal && found.names.count &&
+                           !has_go_names(&found.names.locations[found.names.count - 1]);
     for (size_t i = 0; i < found.names.count; i++) {
         bool may_be_go = has_go_names(&found.names.locations[i]);
         size_t depth = found.names.count - 1 - i;
@@ -146,7 +149,7 @@ static bool add_renamed(struct refresh *refresh, const struct group *group, json
             (found.names.same_code_as ||
              strcmp(frame.function ?: "", found.names.locations[i].function ?: "") != 0))
             frame.variables = NULL;
-        frame.internal = (frame.internal && !is_new_call) ||
+        frame.internal = is_all_internal || (frame.internal && !is_new_call) ||
                          (may_be_go && inquest_place_is_internal(refresh->session, &place, i));
         AUTO_JSON json_object *others =
             frame_set_names(&frame, &found.names.locations[i], found.names.same_code_as);
@@ -167,6 +170,7 @@ static void write_tail_call(void *context, const struct inquest_place *jump,
     struct frame frame = *writer->holder;
 
     frame.stored = NULL;
+    frame.internal = frame.internal && strcmp(jump->path, frame.module) == 0;
     frame_set_names(&frame, location, NULL);
     frame_set_tail_call(&frame, jump->path, jump->offset);
     json_append(writer->frames, frame_write(&frame));
@@ -186,11 +190,22 @@ static void keep_frames(json_object *thread, size_t first, size_t end, json_obje
         json_append(frames, json_object_get(thread_frame(thread, i).stored));
 }
 
+/* Python's frames stand before the machine frame that evaluates them. */
+static struct frame past_python_frames(json_object *thread, struct frame frame)
+{
+    while (frame.runtime && strcmp(frame.runtime, "python") == 0)
+        frame = group_at(thread, frame.index + 1).holder;
+    return frame;
+}
+
 /* Those that the report has already are kept, since this host may have fewer files. */
 static void add_tail_calls(struct refresh *refresh, const struct group *group,
                            const struct frame *callee, json_object *frames)
 {
-    const struct frame *caller = &group->holder;
+    const struct frame holder = callee->runtime
+                                    ? group->holder
+                                    : past_python_frames(refresh->thread, group->holder),
+                       *caller = &holder;
     size_t count = json_count(frames);
 
     keep_frames(refresh->thread, group->first_tail_call, group->start, frames);

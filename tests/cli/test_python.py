@@ -184,3 +184,20 @@ def test_damaged_memory_costs_frames_and_not_the_report(core, seed):
         data[at:at + 8] = data[source:source + 8]
     Path("slim").write_bytes(data)
     assert analyze("slim")["crash"]["signal"] == "SIGSEGV"
+
+
+def test_a_stored_report_that_gains_names_is_as_the_cores():
+    """Were an inlined call not marked as the interpreter's, it would name every bug that passes through it."""
+    Path("interpreter.c").write_text("""
+        static inline __attribute__((always_inline)) int count_of(int *object) { return object[2]; }
+        __attribute__((noinline)) int size_of(int *object) { return count_of(object) + 1; }
+        int parse_header(int *object) { return size_of(object) + 1; }""")
+    Path("files").mkdir()
+    whole = live.build("interpreter.c", "files/libffi_own.so", "-g", "-shared", "-fPIC", "-Wl,--build-id")
+    live.run("strip", whole, "-o", whole.name)
+    core = crash("in_extension", Path(whole.name).resolve())
+    Path("report.json").write_text(json.dumps(analyze(core, "--no-cache")))
+    named, expected = (analyze(source, "--search", "files") for source in ("report.json", core))
+
+    assert named["signature"]["title"] == "null-dereference in in_extension, within count_of"
+    assert named["signature"] == expected["signature"] and named["threads"] == expected["threads"]
