@@ -2,6 +2,7 @@
 
 #include "report/frame.h"
 #include "report/report.h"
+#include "report/signature.h"
 
 #include <string.h>
 
@@ -161,7 +162,8 @@ static const struct field report_fields[] = {
     {"crash", ALWAYS, crash_fields},
     {"signature", ALWAYS,
      FIELDS({"version", ALWAYS}, {"hash", ALWAYS}, {"title", ALWAYS},
-            {"only_runtime_frames", ALWAYS}, {"frames", ALWAYS}, {"previous_hash", ALWAYS})},
+            {"only_runtime_frames", ALWAYS}, {"frames", ALWAYS}, {"previous_hash", ALWAYS},
+            {"detail_hash", ALWAYS})},
     {"source", ALWAYS, .may_hold_title = true},
     {"time", ALWAYS},
     {"time_source", ALWAYS},
@@ -326,6 +328,20 @@ static bool set_warning(json_object *copy, const char *code, const char *message
     return own;
 }
 
+/* So that two assertions in one function stay apart when the copy gains names. Its signature may be
+ * the report's own, so it is replaced. */
+static bool keep_detail_hash(json_object *copy, json_object *report)
+{
+    json_object *shared = json_get(copy, "signature"), *own = NULL;
+
+    if (!shared || !json_get(json_get(report, "crash"), "detail"))
+        return true;
+    if (json_object_deep_copy(shared, &own, NULL) != 0)
+        return false;
+    signature_keep_detail(own, report);
+    return json_set(copy, "signature", own);
+}
+
 json_object *report_shareable(json_object *report, struct share_options options)
 {
     json_object *process = json_get(report, "process");
@@ -338,7 +354,7 @@ json_object *report_shareable(json_object *report, struct share_options options)
                             options.values_size ?: MAX_SHARED_VALUES_SIZE};
     AUTO_JSON json_object *copy = filter_object(&filter, report, report_fields, &(bool){false});
 
-    if (filter.lacks_memory ||
+    if (filter.lacks_memory || (is_privileged && !keep_detail_hash(copy, report)) ||
         (is_privileged &&
          !set_warning(copy, "redacted",
                       "the process was privileged, so its registers, its message and any pc "

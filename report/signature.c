@@ -5,6 +5,7 @@
 #include "report/signature_chain.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <xxhash.h>
@@ -117,6 +118,30 @@ static const char *detail_of(json_object *crash)
     return strcmp(detail, json_get_text_or(crash, "location", "")) == 0 ? "" : detail;
 }
 
+static uint64_t hash_cause(json_object *report)
+{
+    json_object *crash = json_get(report, "crash");
+    const char *kept = json_get_text(json_get(report, "signature"), "detail_hash");
+
+    return kept && !json_get(crash, "detail")
+               ? strtoull(kept, NULL, 16)
+               : hash_on(hash_on(SIGNATURE_VERSION, json_get_text_or(crash, "cause", "")),
+                         detail_of(crash));
+}
+
+static void set_hash(json_object *signature, const char *key, uint64_t hash)
+{
+    char text[17];
+
+    snprintf(text, sizeof text, "%016" PRIx64, hash);
+    json_set_text(signature, key, text);
+}
+
+void signature_keep_detail(json_object *signature, json_object *report)
+{
+    set_hash(signature, "detail_hash", hash_cause(report));
+}
+
 /* With `main` alone, functions that were taken for ways of dying may be the bugs that it calls. */
 static uint64_t hash_dying_callee(uint64_t hash, json_object *thread, const struct chain *chain)
 {
@@ -149,7 +174,7 @@ static uint64_t hash_crash(json_object *report, const char *cause, struct chain 
     json_object *crash = json_get(report, "crash"), *thread = report_blamed_stack(report);
     size_t first = report_first_fault_index(report);
     const char *detail = detail_of(crash), *location = json_get_text(crash, "location");
-    uint64_t hash = hash_on(hash_on(SIGNATURE_VERSION, cause), detail);
+    uint64_t hash = hash_cause(report);
     bool is_panic = strcmp(cause, "panic") == 0;
     /* Whether the overrun reached the callers' frames is chance. */
     bool is_smash = strcmp(cause, "stack-smash") == 0;
@@ -295,7 +320,6 @@ void report_sign(json_object *report)
 {
     json_object *crash = json_get(report, "crash"), *waits = report_signed_deadlock(report);
     const char *cause = json_get_text_or(crash, "cause", "");
-    char text[17];
     struct chain chain;
     uint64_t hash;
 
@@ -309,14 +333,13 @@ void report_sign(json_object *report)
     } else {
         hash = hash_crash(report, cause, &chain);
     }
-    snprintf(text, sizeof text, "%016" PRIx64, hash);
 
     /* A later release may have put other members there. */
     json_object *signature = json_get(report, "signature");
     if (!json_object_is_type(signature, json_type_object))
         signature = json_set(report, "signature", json_object_new_object());
     json_set_number(signature, "version", SIGNATURE_VERSION);
-    json_set_text(signature, "hash", text);
+    set_hash(signature, "hash", hash);
     set_title(signature, report, cause, &chain);
     json_set_flag(signature, "only_runtime_frames", has_only_runtime_frames(report));
     json_object *tokens = json_set(signature, "frames", json_object_new_array());

@@ -10,6 +10,9 @@ enum { SIGNATURE_VERSION = 2 };
 
 /* Sets, or replaces, the report's `signature`. */
 void report_sign(json_object *report);
+/* Puts in the signature what signing again needs of the report's `detail`, before that is withheld.
+ */
+void signature_keep_detail(json_object *signature, json_object *report);
 
 /* The crash's `deadlock`, if the report is signed by that; else NULL. */
 json_object *report_signed_deadlock(json_object *report);

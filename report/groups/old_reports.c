@@ -43,9 +43,11 @@ void report_sign_received(json_object *report, const struct rules *rules)
         json_set_text(signature, "previous_hash", json_get_text(signature, "hash"));
     }
     /* The detail went into the hash, which so keeps apart the bugs that the detail did. */
-    bool needs_stand_in = report_hides_detail(report);
+    bool needs_stand_in = report_hides_detail(report) && !json_get(signature, "detail_hash");
     if (needs_stand_in)
         json_set_text(crash, "detail", json_get_text(signature, "hash"));
+    if (needs_stand_in && version < SIGNATURE_VERSION)
+        signature_keep_detail(signature, report);
     if (version != SIGNATURE_VERSION)
         report_sign(report);
     rules_apply(rules, report);
