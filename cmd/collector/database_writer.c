@@ -108,7 +108,7 @@ static void add_first(struct database_writer *writer, const struct submission *n
 }
 
 void database_writer_replace(struct database_writer *writer, int64_t occurrence,
-                             const struct submission *submission)
+                             const struct submission *submission, bool was_passing)
 {
     struct database *database = &writer->database;
     int64_t group = place(writer, submission);
@@ -119,12 +119,15 @@ void database_writer_replace(struct database_writer *writer, int64_t occurrence,
     int64_t left =
         database_number(database, "SELECT group_number FROM occurrences WHERE number = ?",
                         VALUES(NUMBER(occurrence)));
-    regroup_move(database, occurrence, group);
+    regroup_move(database, occurrence, group, was_passing);
     /* The expired crashes of that group may follow now. */
     if (left != group && database_number(database, "SELECT stored = 0 FROM groups WHERE number = ?",
                                          VALUES(NUMBER(left))))
         writer->is_regrouping = true;
     keep_report(writer, occurrence, group, submission);
+    if (database_number(database, "SELECT stored FROM groups WHERE number = ? AND described_by = ?",
+                        VALUES(NUMBER(left), NUMBER(occurrence))))
+        regroup_describe_again(database, writer->rules, left);
 }
 
 static enum write_result apply(struct database_writer *writer, const struct submission *new)
@@ -138,7 +141,7 @@ static enum write_result apply(struct database_writer *writer, const struct subm
         return WRITE_ADDED;
     }
     if (new->richness > json_get_number(old, "richness")) {
-        database_writer_replace(writer, json_get_number(old, "number"), new);
+        database_writer_replace(writer, json_get_number(old, "number"), new, false);
         return WRITE_REPLACED;
     }
     /* A storm's count can grow after its report has been sent. */

@@ -44,7 +44,7 @@ bool database_writer_transact(struct database_writer *writer,
                               void *context, struct inquest_error *error);
 /* Within such work: stores another report of a crash, and moves the crash to that one's group. */
 void database_writer_replace(struct database_writer *writer, int64_t occurrence,
-                             const struct submission *submission);
+                             const struct submission *submission, bool was_passing);
 
 /* After crashes have been deleted: see wipe.h. Maintenance tries again if it fails. */
 bool database_writer_wipe(struct database_writer *writer, struct inquest_error *error);

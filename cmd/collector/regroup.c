@@ -20,7 +20,7 @@ void regroup_if_signer_changed(struct database *database, const struct rules *ru
                  NULL);
 }
 
-void regroup_move(struct database *database, int64_t occurrence, int64_t group)
+void regroup_move(struct database *database, int64_t occurrence, int64_t group, bool was_passing)
 {
     AUTO_JSON json_object *left =
         database_row(database,
@@ -31,7 +31,7 @@ void regroup_move(struct database *database, int64_t occurrence, int64_t group)
     if (!left || !group || json_get_number(left, "group_number") == group)
         return;
     placement_add_successor(database, json_get_text(left, "hash"), group);
-    bug_on_move(database, occurrence, json_get_number(left, "group_number"), group);
+    bug_on_move(database, occurrence, json_get_number(left, "group_number"), group, was_passing);
     database_run(database, "UPDATE occurrences SET group_number = ? WHERE number = ?",
                  VALUES(NUMBER(group), NUMBER(occurrence)));
 }
@@ -51,6 +51,37 @@ bool regroup_read_report(struct database *database, const struct rules *rules, i
     if (error.kind == INQUEST_ERROR_SYSTEM && !database->failure.kind)
         database->failure = error;
     return false;
+}
+
+void regroup_describe_again(struct database *database, const struct rules *rules, int64_t group)
+{
+    struct submission first;
+    int64_t occurrence = database_number(
+        database,
+        "SELECT coalesce((SELECT occurrence FROM groups JOIN reports ON occurrence = described_by"
+        " JOIN occurrences ON occurrences.number = occurrence"
+        " WHERE groups.number = ?1 AND occurrences.group_number = ?1),"
+        " (SELECT occurrence FROM report_order WHERE group_number = ?1 ORDER BY time LIMIT 1))",
+        VALUES(NUMBER(group)));
+
+    if (!regroup_read_report(database, rules, occurrence, &first)) {
+        database_run(
+            database,
+            "UPDATE groups SET summary = NULL, detail = NULL, program = NULL, described_by = NULL,"
+            " keywords = lower(hash || char(10) || title || char(10)) WHERE number = ?",
+            VALUES(NUMBER(group)));
+        return;
+    }
+    /* An old report may have joined the group by likeness, with a signature of its own. */
+    database_run(database,
+                 "UPDATE groups SET signature = ?, title = ? WHERE number = ? AND hash = ?",
+                 VALUES(TEXT(first.signature), TEXT(first.title), NUMBER(group), TEXT(first.hash)));
+    database_run(database,
+                 "UPDATE groups SET summary = nullif(?, ''), detail = nullif(?, ''),"
+                 " program = ?, described_by = ?,"
+                 " keywords = lower(hash || char(10) || title || char(10) || ?) WHERE number = ?",
+                 VALUES(TEXT(first.summary), TEXT(first.detail), TEXT(first.program),
+                        NUMBER(occurrence), TEXT(first.keywords.verdict), NUMBER(group)));
 }
 
 /* Returns the crash's group from now on, or 0 to leave it. */
@@ -80,7 +111,8 @@ static bool regroup_next(struct database *database, const struct rules *rules)
                  VALUES(NUMBER(occurrence)));
     regroup_move(database, occurrence,
                  json_get(next, "hash") ? json_get_number(next, "number")
-                                        : sign_again(database, rules, occurrence));
+                                        : sign_again(database, rules, occurrence),
+                 false);
     return true;
 }
 

@@ -21,5 +21,10 @@ bool regroup_some(struct database *database, const struct rules *rules, double s
 bool regroup_read_report(struct database *database, const struct rules *rules, int64_t occurrence,
                          struct submission *submission);
 
-/* Moves one crash at once, and lets links to the group that it leaves lead on. */
-void regroup_move(struct database *database, int64_t occurrence, int64_t group);
+/* For a group that had its summary from a report which has since changed, left it or been deleted.
+ */
+void regroup_describe_again(struct database *database, const struct rules *rules, int64_t group);
+
+/* Moves one crash at once, and lets links to the group that it leaves lead on. For `was_passing`,
+ * see bugs/state.h. */
+void regroup_move(struct database *database, int64_t occurrence, int64_t group, bool was_passing);

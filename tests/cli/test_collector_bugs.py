@@ -235,3 +235,18 @@ def test_secrets_come_from_systemd_s_credentials(tmp_path, monkeypatch):
         (folder / f"{name}-token").write_text(token + "\n")
     with Collector(tmp_path / "data", ca_file=authority[0]) as collector:
         assert [collector.change(1, bearer(name), state="fixed").status for name in TOKENS] == [401, 401, 200]
+
+
+def test_a_parted_group_takes_along_its_regression_and_its_versions(tmp_path):
+    with Collector(tmp_path / "data") as collector:
+        collector.add(released_as("1.0", 1, 1), released_as("1.1", 2, 2))
+        collector.change(2, merged_into=group_hash(1))
+        collector.change(1, state="fixed")
+        collector.add(released_as("1.2", 3, 2))
+        assert collector.group(1)["state"] == "regressed"
+
+        collector.change(2, merged_into=None)
+        collector.add(released_as("1.0", 4, 1))
+        assert collector.group(1)["state"] == "fixed"
+        collector.add(released_as("1.1", 5, 1))
+        assert (collector.group(1)["state"], collector.group(1)["regressed_in"]) == ("regressed", "1.1")

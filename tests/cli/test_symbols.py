@@ -11,6 +11,7 @@ import pytest
 from support import fleet, live, samples
 from support.collector import Collector, eventually
 from support.fleet import TITLE, is_idle, send, stored, titles, trail
+from support.mock_server import MockServer
 from support.program import BUILD, analyze, inquest, names, warning_codes
 
 
@@ -82,6 +83,7 @@ def test_the_binary_adds_the_trail_to_what_the_debug_file_named(collector, relea
 
     send(collector, releases[0].binary)
     eventually(lambda: trail(stored(collector, 1)))
+    assert collector.groups()[0]["summary"].startswith("It read goods->price")
 
 
 def test_a_program_that_was_built_without_dwarf(collector):
@@ -299,3 +301,67 @@ def test_kills_during_naming_lose_nothing_and_count_nothing_twice(tmp_path, rele
         assert titles(collector) == [(TITLE, 2 * count)] and named() == (count, 2 * count)
         assert trail(stored(collector, 0)) and trail(stored(collector, count - 1))
         assert collector.sql("PRAGMA integrity_check") == [("ok",)] and ".inquest-half" not in kept(collector)
+
+
+def test_a_deleted_report_s_path_for_a_build_goes_too(collector, releases):
+    deployed = str(releases[0].deployed)
+    for number, path in enumerate(["/home/xyzzy/pricing", "/home/plugh/pricing", deployed], 1):
+        collector.add(json.loads(json.dumps(releases[0].report(number)).replace(deployed, path)))
+    for number in 1, 2:
+        assert collector.request("DELETE", f"/api/v1/reports/{samples.report_id(number)}").status == 200
+
+    assert deployed in [build["path"] for build in collector.get("/api/v1/builds").json["builds"]]
+    left = b"".join(path.read_bytes() for path in collector.data.glob("reports.sqlite*"))
+    assert b"xyzzy" not in left and b"plugh" not in left
+
+
+@pytest.fixture(scope="module")
+def look_alikes(tmp_path_factory):
+    """A program with its debug information, and a function that gives a host's report of one of its crashes."""
+    folder = tmp_path_factory.mktemp("look_alikes")
+    whole = live.build(fleet.SOURCE.with_name("look_alikes.c"), folder / "whole", "-g", "-rdynamic", "-Wl,--build-id")
+    live.run("strip", whole, "-o", folder / "orders")
+    cores = [live.crash(folder / "orders", bug, core=folder / f"{bug}.core") for bug in "0123"]
+    return whole, lambda bug, number: analyze(cores[bug], "--no-cache") | {"id": samples.report_id(number)}
+
+
+def test_a_privileged_process_s_assertions_stay_apart_when_named(collector, look_alikes):
+    whole, report_of = look_alikes
+    reports = [report_of(bug, number) for number, bug in enumerate([2, 3, 3], 1)]
+    for report in reports[:2]:
+        report["process"]["privileged"] = True
+    inquest("upload", "--to", collector.url, *samples.save(Path(), *reports))
+    send(collector, whole)
+    eventually(lambda: all("check" in names(stored(collector, number)["threads"][0]) for number in (1, 2, 3)))
+
+    assert titles(collector) == [("assertion in check", 2), ("assertion in check", 1)]
+    assert "bug !=" not in json.dumps(stored(collector, 1))
+
+
+def test_a_group_is_not_described_by_a_report_that_has_left_it(collector, look_alikes):
+    whole, report_of = look_alikes
+    collector.add(report_of(1, 1), report_of(0, 2))
+    send(collector, whole)
+    eventually(lambda: trail(stored(collector, 1)) and trail(stored(collector, 2)))
+
+    assert sorted(group["summary"] for group in collector.groups()) == \
+        sorted(stored(collector, number)["crash"]["summary"] for number in (1, 2))
+
+
+@pytest.mark.parametrize("state", ["fixed", "ignored"])
+def test_a_new_bug_that_looks_like_a_known_one_until_it_is_named(tmp_path, look_alikes, state):
+    whole, report_of = look_alikes
+    known, new = report_of(0, 1), report_of(1, 2) | {"labels": {"release": "2"}}
+    assert known["signature"] == new["signature"]
+    with MockServer() as server, Collector(tmp_path / "data", "--webhook", server.url) as collector:
+        send(collector, whole)
+        collector.add(known)
+        eventually(lambda: server.requests and is_idle(collector))
+        collector.change(int(known["signature"]["hash"], 16), state=state, note="known")
+        collector.add(new)
+        eventually(lambda: len(titles(collector)) == 2 and not collector.metrics()["inquest_webhook_waiting_events"])
+
+        assert sorted((group["signature"]["title"], group["state"], group.get("note"))
+                      for group in collector.groups()) == \
+            [("null-dereference in handle", state, "known"), ("null-dereference in weight_of", "open", None)]
+        assert [request.json["event"] for request in server.requests] == ["new", "new"]

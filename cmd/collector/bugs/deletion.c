@@ -5,34 +5,27 @@
 
 #include <string.h>
 
-/* For a group that had its summary from a report that is now deleted. */
-static void describe_again(struct database *database, const struct rules *rules, int64_t group,
-                           const char *hash)
+/* For the builds that had their paths from reports that are now deleted. */
+static void find_paths_again(struct database *database, const struct rules *rules)
 {
-    struct submission first;
-    int64_t occurrence = database_number(
-        database,
-        "SELECT occurrence FROM report_order WHERE group_number = ? ORDER BY time LIMIT 1",
-        VALUES(NUMBER(group)));
+    AUTO_JSON json_object *builds =
+        database_rows(database,
+                      "SELECT id, (SELECT occurrence FROM waits WHERE build = number) AS waiting"
+                      " FROM builds"
+                      " WHERE NOT EXISTS (SELECT 1 FROM occurrences WHERE number = path_from)",
+                      NULL);
 
-    if (!regroup_read_report(database, rules, occurrence, &first)) {
-        database_run(
-            database,
-            "UPDATE groups SET summary = NULL, detail = NULL, program = NULL, described_by = NULL,"
-            " keywords = lower(hash || char(10) || title || char(10)) WHERE number = ?",
-            VALUES(NUMBER(group)));
-        return;
+    JSON_FOR_EACH (build, builds) {
+        const char *id = json_get_text_or(build, "id", ""), *path = "";
+        int64_t waiting = json_get_number(build, "waiting");
+        struct submission report;
+        if (regroup_read_report(database, rules, waiting, &report))
+            for (size_t i = 0; i < report.needed.count; i++)
+                if (strcmp(report.needed.items[i].id, id) == 0)
+                    path = report.needed.items[i].path;
+        database_run(database, "UPDATE builds SET path = ?, path_from = ? WHERE id = ?",
+                     VALUES(TEXT(path), NUMBER(waiting), TEXT(id)));
     }
-    /* An old report may have joined the group by likeness, with a signature of its own. */
-    if (strcmp(first.hash, hash) == 0)
-        database_run(database, "UPDATE groups SET signature = ?, title = ? WHERE number = ?",
-                     VALUES(TEXT(first.signature), TEXT(first.title), NUMBER(group)));
-    database_run(database,
-                 "UPDATE groups SET summary = nullif(?, ''), detail = nullif(?, ''),"
-                 " program = ?, described_by = ?,"
-                 " keywords = lower(hash || char(10) || title || char(10) || ?) WHERE number = ?",
-                 VALUES(TEXT(first.summary), TEXT(first.detail), TEXT(first.program),
-                        NUMBER(occurrence), TEXT(first.keywords.verdict), NUMBER(group)));
 }
 
 static void delete_crash(struct database *database, int64_t number)
@@ -65,12 +58,11 @@ int64_t delete_crashes(struct database *database, const struct rules *rules, con
 
     AUTO_JSON json_object *groups =
         database_rows(database,
-                      "SELECT number, hash FROM groups WHERE described_by"
+                      "SELECT number FROM groups WHERE described_by"
                       " AND NOT EXISTS (SELECT 1 FROM occurrences WHERE number = described_by)",
                       NULL);
     JSON_FOR_EACH (group, groups)
-        describe_again(database, rules, json_get_number(group, "number"),
-                       json_get_text_or(group, "hash", ""));
+        regroup_describe_again(database, rules, json_get_number(group, "number"));
     database_run(
         database,
         "UPDATE groups SET program = first FROM (SELECT group_number, min(program) AS first"
@@ -83,6 +75,7 @@ int64_t delete_crashes(struct database *database, const struct rules *rules, con
                  " EXCEPT SELECT context FROM occurrences WHERE context"
                  " EXCEPT SELECT stack FROM occurrences)",
                  NULL);
+    find_paths_again(database, rules);
     bugs_on_deletion(database);
     return (int64_t)crashes.count;
 }

@@ -106,16 +106,56 @@ void bug_merge(struct database *database, int64_t bug, int64_t into)
         join(database, bug, into);
 }
 
+/* False unless it was that crash which made the bug regress. */
+static bool take_back_regression(struct database *database, int64_t bug, int64_t occurrence)
+{
+    const struct sql_value *both = VALUES(NUMBER(bug), NUMBER(occurrence));
+
+    if (!database_run(database,
+                      "UPDATE groups SET state = 'fixed', regressed_by = NULL"
+                      " WHERE number = ?1 AND regressed_by = ?2",
+                      both))
+        return false;
+    database_run(database, "DELETE FROM events WHERE regressed_by = ?2", both);
+    return true;
+}
+
+/* The bug that it leaves is judged again, by the crashes and the versions that it still has. */
 void bug_part(struct database *database, int64_t group)
 {
-    if (database_run(database, "UPDATE groups SET head = NULL WHERE number = ? AND head",
-                     VALUES(NUMBER(group))))
-        check_all_crashes(database, group, true);
+    int64_t bug = bug_of_group(database, group);
+    const struct sql_value *both = VALUES(NUMBER(bug), NUMBER(group));
+
+    if (bug == group)
+        return;
+    database_run(database, "UPDATE groups SET head = NULL WHERE number = ?2", both);
+    database_run(database,
+                 "DELETE FROM old_versions WHERE bug = ?1 AND version IN"
+                 " (SELECT version FROM occurrences WHERE group_number = ?2"
+                 " EXCEPT SELECT version FROM occurrences WHERE group_number IN " GROUPS_OF(
+                     "?1") " AND number <= (SELECT decided_after FROM groups WHERE number = ?1))",
+                 both);
+    take_back_regression(database, bug,
+                         database_number(database,
+                                         "SELECT regressed_by FROM groups, occurrences"
+                                         " WHERE groups.number = ?1 AND group_number = ?2"
+                                         " AND occurrences.number = regressed_by",
+                                         both));
+    check_all_crashes(database, bug, true);
+    check_all_crashes(database, group, true);
+}
+
+static void add_news(struct database *database, int64_t group, int64_t seconds_to_wait)
+{
+    database_run(database,
+                 "INSERT INTO events (new_group, time, due)"
+                 " SELECT ?1, ?2, ?2 + ?3 FROM webhook WHERE is_on",
+                 VALUES(NUMBER(group), NUMBER(time(NULL)), NUMBER(seconds_to_wait)));
 }
 
 void bug_on_crash(struct database *database, int64_t occurrence, int64_t group, bool lacks_names)
 {
-    int64_t bug = bug_of_group(database, group), now = time(NULL);
+    int64_t bug = bug_of_group(database, group);
 
     if (is_fixed(database, bug))
         check_crash(database, bug, occurrence);
@@ -123,11 +163,7 @@ void bug_on_crash(struct database *database, int64_t occurrence, int64_t group, 
                              "SELECT groups.count = occurrences.count FROM groups, occurrences"
                              " WHERE groups.number = ? AND occurrences.number = ?",
                              VALUES(NUMBER(group), NUMBER(occurrence))))
-        database_run(database,
-                     "INSERT INTO events (new_group, time, due)"
-                     " SELECT ?, ?, ? FROM webhook WHERE is_on",
-                     VALUES(NUMBER(group), NUMBER(now),
-                            NUMBER(now + (lacks_names ? SECONDS_FOR_NAMES : 0))));
+        add_news(database, group, lacks_names ? SECONDS_FOR_NAMES : 0);
 }
 
 /* Notes are joined, and the later decision holds. */
@@ -180,13 +216,45 @@ static bool is_vague(struct database *database, int64_t group)
                            VALUES(NUMBER(group)));
 }
 
-void bug_on_move(struct database *database, int64_t occurrence, int64_t from, int64_t to)
+bool bug_is_only_passed_by(struct database *database, int64_t occurrence)
+{
+    return database_number(
+        database,
+        "SELECT ?1 > coalesce(bug.decided_after, 0) AND NOT EXISTS (SELECT 1 FROM naming_queue"
+        " WHERE occurrence = (SELECT occurrence FROM report_order WHERE group_number = own.number"
+        " ORDER BY time, occurrence LIMIT 1))"
+        " FROM occurrences JOIN groups AS own ON own.number = occurrences.group_number"
+        " JOIN groups AS bug ON bug.number = coalesce(own.head, own.number)"
+        " WHERE occurrences.number = ?1",
+        VALUES(NUMBER(occurrence)));
+}
+
+/* Of the crashes that arrived before this one, none had shown a regression. */
+static void undo_regression(struct database *database, int64_t bug, int64_t occurrence)
+{
+    if (!take_back_regression(database, bug, occurrence))
+        return;
+    regress(database, bug,
+            database_number(database,
+                            "SELECT min(occurrences.number) FROM groups AS bug, occurrences"
+                            " WHERE occurrences.number > ?2"
+                            " AND +group_number IN " GROUPS_OF("?1") " AND " SHOWS_REGRESSION,
+                            VALUES(NUMBER(bug), NUMBER(occurrence))),
+            true);
+}
+
+void bug_on_move(struct database *database, int64_t occurrence, int64_t from, int64_t to,
+                 bool was_passing)
 {
     int64_t bug = bug_of_group(database, from), heir = bug_of_group(database, to);
     bool is_empty =
         !database_number(database, "SELECT count FROM groups WHERE number = ?", VALUES(NUMBER(to)));
 
-    if (is_empty || !is_vague(database, from)) {
+    if (was_passing && bug != heir) {
+        undo_regression(database, bug, occurrence);
+        if (is_empty)
+            add_news(database, to, 0);
+    } else if (is_empty || !is_vague(database, from)) {
         carry_news(database, from, to, is_empty);
         if (bug != heir && bug != from) {
             inherit(database, bug, heir, false);

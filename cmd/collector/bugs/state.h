@@ -25,7 +25,13 @@ void bug_part(struct database *database, int64_t group);
 /* After a crash has been added. A new group that may be about to get names waits for them, since
  * they may show it to be a known bug. */
 void bug_on_crash(struct database *database, int64_t occurrence, int64_t group, bool lacks_names);
-/* Before a crash moves to another group: what was decided of the one goes on to the other. */
-void bug_on_move(struct database *database, int64_t occurrence, int64_t from, int64_t to);
+/* For a crash that is queued for naming. Without names, another bug's crash can have the signature
+ * of a known one. If names move it while that group's oldest report stays, and nothing has been
+ * decided with it in view, it was only passing through. */
+bool bug_is_only_passed_by(struct database *database, int64_t occurrence);
+/* Before a crash moves to another group: what was decided of the one goes on to the other. One that
+ * was passing counts as if it had arrived in the other. */
+void bug_on_move(struct database *database, int64_t occurrence, int64_t from, int64_t to,
+                 bool was_passing);
 /* After crashes have been deleted. */
 void bugs_on_deletion(struct database *database);

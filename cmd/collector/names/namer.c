@@ -1,5 +1,6 @@
 #include "cmd/collector/names/namer.h"
 
+#include "cmd/collector/bugs/state.h"
 #include "cmd/collector/names/cores.h"
 #include "cmd/collector/names/names.h"
 #include "cmd/common/messages.h"
@@ -151,7 +152,8 @@ static void store_job(struct database_writer *writer, const struct job *job)
     if (job->named.body.size &&
         database_number(database, "SELECT id = ?2 FROM occurrences WHERE number = ?1",
                         VALUES(*occurrence, REPORT_ID(job->named.id)))) {
-        database_writer_replace(writer, job->occurrence, &job->named);
+        database_writer_replace(writer, job->occurrence, &job->named,
+                                bug_is_only_passed_by(database, job->occurrence));
         /* Names do not make a report younger. */
         if (time(NULL) - job->received > TIDYING_SECONDS)
             database_run(database, "UPDATE reports SET received = ?2 WHERE occurrence = ?1",

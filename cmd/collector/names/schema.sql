@@ -3,7 +3,8 @@
 CREATE TABLE builds (
     number INTEGER PRIMARY KEY,
     id TEXT NOT NULL UNIQUE,
-    path TEXT NOT NULL, -- as the first report that needed it had it
+    path TEXT NOT NULL,
+    path_from INTEGER NOT NULL, -- the crash whose report had that path
     -- What its files held when its reports were last queued, as in cmd/symbols/build_file.h.
     -- NULL until the store has been looked at.
     contents INTEGER,

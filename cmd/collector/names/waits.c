@@ -32,15 +32,16 @@ void needed_builds_read(struct needed_builds *needed, json_object *report)
     add_builds(needed, report, false);
 }
 
-static int64_t find_or_add_build(struct database *database, const struct needed_build *build)
+static int64_t find_or_add_build(struct database *database, const struct needed_build *build,
+                                 int64_t occurrence)
 {
     int64_t number = database_number(database, "SELECT number FROM builds WHERE id = ?",
                                      VALUES(TEXT(build->id)));
 
     if (number)
         return number;
-    database_run(database, "INSERT INTO builds (id, path) VALUES (?, ?)",
-                 VALUES(TEXT(build->id), TEXT(build->path)));
+    database_run(database, "INSERT INTO builds (id, path, path_from) VALUES (?, ?, ?)",
+                 VALUES(TEXT(build->id), TEXT(build->path), NUMBER(occurrence)));
     return sqlite3_last_insert_rowid(database->handle);
 }
 
@@ -52,7 +53,7 @@ void waits_add(struct database *database, int64_t occurrence, const struct neede
     size_t count = has_core ? needed->count : needed->lacking_count;
 
     for (size_t i = 0; i < count; i++) {
-        int64_t build = find_or_add_build(database, &needed->items[i]);
+        int64_t build = find_or_add_build(database, &needed->items[i], occurrence);
         database_run(database,
                      "INSERT OR IGNORE INTO waits SELECT number, ?2, time FROM occurrences WHERE "
                      "number = ?1",
