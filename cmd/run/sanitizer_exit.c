@@ -7,6 +7,7 @@
 #include "lib/process/proc.h"
 #include "report/json_value.h"
 
+#include <signal.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -51,6 +52,22 @@ static void capture_go_program(struct tracees *tracees, pid_t pid, pid_t tid)
                                                     .prepare = seek_ending, .amend = has_cause});
 }
 
+/* Hardly any other program has handlers for all of these. */
+static bool handles_signals_as_go_does(pid_t pid)
+{
+    uint64_t wanted = 1 << (SIGURG - 1) | 1 << (SIGSEGV - 1) | 1 << (SIGCHLD - 1) |
+                      1 << (SIGXCPU - 1) | 1 << (SIGWINCH - 1) | 1 << (SIGVTALRM - 1);
+
+    return (proc_status(pid).handled & wanted) == wanted;
+}
+
+static bool is_dumpable(pid_t tid)
+{
+    AUTO_FILE FILE *memory = proc_open(tid, "mem");
+
+    return memory;
+}
+
 void sanitizer_exit_on_thread_exit(struct tracees *tracees, pid_t tid)
 {
     const struct tracer_hooks *hooks = tracees->hooks;
@@ -68,9 +85,14 @@ void sanitizer_exit_on_thread_exit(struct tracees *tracees, pid_t tid)
         return;
     unsigned marks = marks_of_exit(tid);
     if (WEXITSTATUS(status) == EXIT_BY_GO_RUNTIME &&
-        (leader->traits.bypasses_libc || marks & WRITTEN_IN_GO)) {
+        (leader->traits.bypasses_libc || marks & WRITTEN_IN_GO) && is_dumpable(tid)) {
         leader->watch.is_exit_seen = true;
         capture_go_program(tracees, pid, tid);
+    } else if (WEXITSTATUS(status) == EXIT_BY_GO_RUNTIME && handles_signals_as_go_does(tid)) {
+        leader->watch.is_exit_seen = true;
+        hooks->unwatched(hooks->context, program_of(tid, program), UNWATCHED_FOR_A_TRACER,
+                         "it seems to be a Go program and ended with status 2, as after a panic, "
+                         "but it could not be read");
     } else if ((marks & (HOLDS_SANITIZER | HOLDS_LIBC | WRITTEN_IN_GO)) == HOLDS_SANITIZER &&
                !leader->watch.serial) {
         leader->watch.is_exit_seen = true;

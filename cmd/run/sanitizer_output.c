@@ -9,6 +9,7 @@
 #include "report/leaks.h"
 
 #include <printbuf.h>
+#include <signal.h>
 #include <sys/param.h>
 #include <xxhash.h>
 
@@ -24,6 +25,7 @@ static const char *const *const whole_findings = PATTERNS("* runtime error: *");
 /* All but the first are for print_summary=0. */
 static const char *const *const endings = PATTERNS(
     "SUMMARY: *", "==================\n", "Shadow bytes around *", "*==ABORTING\n", "Exiting\n");
+static const char *const *const symbolizers = PATTERNS("llvm-symbolizer*", "*addr2line");
 
 /* A finding that a thread is in the middle of. */
 struct draft {
@@ -149,13 +151,25 @@ static bool is_own_abort(const struct capture *capture, struct inquest_process *
     return strcmp(json_get_text_or(json_get(report, "crash"), "cause", ""), "sanitizer-error") != 0;
 }
 
-bool sanitizer_output_on_abort(struct tracees *tracees, pid_t tid)
+bool sanitizer_output_occupies(pid_t pid)
+{
+    char program[PATH_MAX];
+
+    if (drafts.count && text_matches_any(basename(program_of(pid, program)), symbolizers))
+        pid = proc_status(pid).parent;
+    ARRAY_FOR_EACH (draft, &drafts)
+        if (proc_status(draft->tid).tgid == pid)
+            return true;
+    return false;
+}
+
+bool sanitizer_output_on_fatal_signal(struct tracees *tracees, pid_t tid, int number)
 {
     pid_t pid = proc_status(tid).tgid;
     struct tracee *leader = tracee_for(tracees, pid);
 
     if (!sanitizer_output_finish(tracees, tid) && !tracee_for(tracees, tid)->watch.is_aborting) {
-        if (!leader->watch.serial)
+        if (number != SIGABRT || !leader->watch.serial)
             return false;
         capture_process(tracees, (struct capture){CAPTURE_CRASH, pid, tid, .amend = is_own_abort});
     }

@@ -13,6 +13,11 @@ void sanitizer_output_on_write(struct tracees *tracees, pid_t tid, const struct 
  * then captured as it stands. */
 bool sanitizer_output_finish(struct tracees *tracees, pid_t tid);
 
-/* For a thread that is about to die of SIGABRT. With abort_on_error=1, that may be for a finding
- * that has been captured already. False if the caller is to capture it, as any crash. */
-bool sanitizer_output_on_abort(struct tracees *tracees, pid_t tid);
+/* Is the process in the middle of a finding, or the symbolizer of one that is? That can take many
+ * seconds, and is no hang: the finding is reported however the process ends. */
+bool sanitizer_output_occupies(pid_t pid);
+
+/* For a thread that is about to die of a signal that dumps core. That may come of a finding: with
+ * abort_on_error=1, or if the sanitizer faults as it prints. False if the caller is to capture it,
+ * as any crash. */
+bool sanitizer_output_on_fatal_signal(struct tracees *tracees, pid_t tid, int number);

@@ -49,7 +49,7 @@ static void on_delivery(struct tracees *tracees, struct thread_stop *stop, int n
     bool is_init = status.own_tgid == 1;
     if (!status.tgid || status.handled & 1ull << (number - 1) || (is_init && !is_fault(tid)))
         return;
-    if (number != SIGABRT || !sanitizer_output_on_abort(tracees, tid))
+    if (!sanitizer_output_on_fatal_signal(tracees, tid, number))
         capture_process(tracees, (struct capture){CAPTURE_CRASH, status.tgid, tid});
     stop->ends_namespace = is_init;
 }

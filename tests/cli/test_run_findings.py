@@ -186,3 +186,11 @@ def test_a_go_program_ends_as_it_would_alone(flags):
     report = analyze(live.crash(Path("endings").resolve(), "panic", environment={"GOTRACEBACK": "crash"},
                                 handled=["SIGURG"]))
     assert report["signature"]["hash"] in json.dumps(summary)
+
+    # A packer leaves no section headers.
+    with open("endings", "r+b") as program:
+        for offset, size in (0x28, 8), (0x3c, 4):
+            program.seek(offset)
+            program.write(bytes(size))
+    summary, done = run_plainly("sh", "-c", "./endings panic; ./endings none; sh -c 'exit 2'; true")
+    assert (done.returncode, unwatched(summary), summary.get("complete", False)) == (0, ["endings"], False)

@@ -12,7 +12,7 @@ import pytest
 from support import live
 from support.collector import eventually
 from support.program import INQUEST, check_examples, names
-from support.running import OUTPUTS, titles
+from support.running import OUTPUTS, run_plainly, titles
 
 KILL, TERM = int(signal.SIGKILL), int(signal.SIGTERM)
 
@@ -179,3 +179,37 @@ def test_pytests_own_time_out(method):
     run = Run(sys.executable, "-m", "pytest", "--timeout=1", f"--timeout-method={method}", "-o", "timeout_func_only=1",
               "test_cart.py")
     assert titles(run.finish(1)) == ["hang in test_refund"]
+
+
+def test_pytests_alarm_may_go_to_another_thread():
+    if subprocess.run([sys.executable, "-c", "import pytest_timeout"], check=False).returncode:
+        live.lacking("pytest_timeout")
+    Path("test_cart.py").write_text(
+        "import signal, threading, time\n"
+        "threading.Thread(target=threading.Event().wait, daemon=True).start()\n"
+        "signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGALRM])\n"
+        "def test_refund():\n"
+        "    while True:\n"
+        "        time.sleep(0.2)\n")
+    run = Run(sys.executable, "-m", "pytest", "--timeout=1", "-o", "timeout_func_only=1", "test_cart.py")
+    assert titles(run.finish(1)) == ["hang in test_refund"]
+
+
+def interrupted_finding(interruption):
+    """The sanitizer calls this hook in place of printing the last line of its finding."""
+    Path("late.c").write_text(
+        "#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\n"
+        f"void __sanitizer_report_error_summary(const char *line) {{ {interruption}; }}\n"
+        'const char *__asan_default_options(void) { return "symbolize=0"; }\n'
+        "int main(void) { char *block = malloc(1); free(block); return *block; }\n")
+    return "setarch", "-R", live.build("late.c", "late", "-g", "-w", "-fsanitize=address")
+
+
+def test_a_sanitizer_that_is_slow_to_print_is_not_stuck():
+    summary, _ = timed_out(*interrupted_finding('dprintf(1, "%d\\n", getpid()); pause()'))
+    assert titles(summary) == ["sanitizer-error in main"]
+
+
+def test_a_sanitizer_that_faults_as_it_prints_has_found_one_bug():
+    summary, _ = run_plainly(*interrupted_finding("__builtin_trap()"))
+    assert (titles(summary), summary["groups"][0]["count"]) == (["sanitizer-error in main"], 1)

@@ -2,6 +2,7 @@
 
 #include "cmd/run/hangs/hang_report.h"
 #include "cmd/run/hangs/process_waits.h"
+#include "cmd/run/sanitizer_output.h"
 #include "cmd/run/tracees.h"
 #include "lib/base/clock.h"
 #include "report/json_value.h"
@@ -53,14 +54,15 @@ static void capture(struct tracees *tracees, pid_t tid, struct kill kill, int nu
 
     kill.time = clock_seconds();
     double age = kill.time - kill.victim->born;
-    if (age < MIN_TIME_OUT || captures_is_held(&tracees->captures, tid))
+    if (age < MIN_TIME_OUT || captures_is_held(&tracees->captures, tid) ||
+        sanitizer_output_occupies(kill.victim->pid))
         return;
     if (kill.runner)
         snprintf(summary, sizeof summary,
                  "It was sent SIG%s after %.1f s, while %s was waiting for it.",
                  sigabbrev_np(number), age, kill.runner->name);
     else
-        snprintf(summary, sizeof summary, "Its own %s after %.1f s.",
+        snprintf(summary, sizeof summary, "Its own %s when the process was %.1f s old.",
                  number ? "alarm went off" : "watchdog ended it", age);
     kill.facts = hang_facts(summary, lasting_is_bystander(kill.victim));
     json_set_flag(kill.facts, "alarm", number == SIGALRM);

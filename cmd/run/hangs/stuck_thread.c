@@ -247,18 +247,22 @@ static bool thread_has_function(json_object *thread, const char *const *patterns
     return false;
 }
 
-bool report_shows_watchdog_thread(json_object *report)
+static bool any_thread_has_function(json_object *report, const char *const *patterns)
 {
     json_object *threads = json_get(report, "threads");
 
     JSON_FOR_EACH (thread, threads)
-        if (thread_has_function(thread, watchdogs))
+        if (thread_has_function(thread, patterns))
             return true;
     return false;
 }
 
+bool report_shows_watchdog_thread(json_object *report)
+{
+    return any_thread_has_function(report, watchdogs);
+}
+
 bool report_shows_pytest_test(json_object *report)
 {
-    return thread_has_function(report_first_thread(report),
-                               (const char *const[]){"*pytest_runtest_*", NULL});
+    return any_thread_has_function(report, (const char *const[]){"*pytest_runtest_*", NULL});
 }

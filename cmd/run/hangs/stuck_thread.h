@@ -28,5 +28,5 @@ bool frame_is_test_code(const struct frame *frame);
 
 /* Do its stacks show something in the process that ends tests which take too long? */
 bool report_shows_watchdog_thread(json_object *report);
-/* Is its first thread in a test of pytest's? */
+/* Is any thread in a test of pytest's? An alarm may go to another thread than the test's. */
 bool report_shows_pytest_test(json_object *report);

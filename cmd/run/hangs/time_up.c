@@ -1,6 +1,7 @@
 #include "cmd/run/hangs/time_up.h"
 
 #include "cmd/run/hangs/hang_report.h"
+#include "cmd/run/sanitizer_output.h"
 #include "lib/base/clock.h"
 
 #include <signal.h>
@@ -28,7 +29,8 @@ void time_up_capture(struct tracees *tracees)
             oldest = MAX(oldest, now - (*process)->born);
     ARRAY_FOR_EACH (each, &tracees->lookout.alive) {
         struct lasting *process = *each;
-        if (!is_candidate(process) || now - process->born < oldest / NEWCOMER_FRACTION)
+        if (!is_candidate(process) || now - process->born < oldest / NEWCOMER_FRACTION ||
+            sanitizer_output_occupies(process->pid))
             continue;
         json_object *facts =
             hang_facts("It was still running when the time was up.", lasting_is_bystander(process));
