@@ -43,7 +43,7 @@ void call_watch_start(struct tracees *tracees, pid_t pid)
     struct tracee *tracee = tracee_for(tracees, pid);
     struct program_traits traits = tracee->traits;
 
-    tracees->has_seen_traits |= traits.bypasses_libc;
+    tracees->has_seen_traits |= traits.bypasses_libc || traits.is_interpreter;
     if (!must_be_seen(traits) && !traits.is_interpreter &&
         (traits.runs_only_system_code || traits.bypasses_libc || !traits.has_loader))
         return;
