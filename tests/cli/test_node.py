@@ -133,6 +133,23 @@ def test_an_uncaught_exception(way, message):
     assert own_frames(report["threads"][0])[:1] == at(way) and report["signature"]["frames"][0] == way
 
 
+def test_anonymous_callbacks_are_told_apart_wherever_their_lines_move():
+    routes = ["const routes = {};", "routes[0] = request => {", "return request.cart.size;", "};",
+              "routes[1] = request => {", "return request.user.name;", "};",
+              "setImmediate(Object.values(routes)[process.argv[2]], {});"]
+
+    def signature(route, text):
+        Path("server.js").write_text(text)
+        core = live.crash(NODE, *FLAGS, Path("server.js").resolve(), str(route))
+        inquest("slim", core, "-o", f"slim{len(text)}{route}")
+        assert analyze(f"slim{len(text)}{route}")["signature"] == analyze(core)["signature"]
+        return analyze(core)["signature"]
+
+    cart, user = signature(0, "\n".join(routes)), signature(1, "\n".join(routes))
+    assert cart["frames"] == user["frames"] and cart["hash"] != user["hash"]
+    assert signature(0, "\r\n    ".join(["[].map(() => 0);", *routes])) == cart
+
+
 @pytest.mark.parametrize("flags", [[], ["--gc-interval=3000"]])
 def test_an_unhandled_rejection_is_placed_where_its_error_was_made(flags):
     report = analyze(crash("reject", flags=flags))

@@ -159,6 +159,25 @@ static void describe_exception(struct v8 *v8, struct triage *triage, uint64_t th
                            : text ?: verdict->detail;
 }
 
+/* Callbacks have no names and methods no class, so two bugs can have the same stack of names. The
+ * text of the program's line tells them apart, and unlike its number stays as other lines change.
+ */
+static void add_site_to_detail(struct v8 *v8, struct triage *triage)
+{
+    struct inquest_verdict *verdict = triage->verdict;
+
+    for (size_t i = 0; i < triage->crashed->count; i++) {
+        const struct inquest_named_frame *frame = &triage->crashed->named[i];
+        if (frame->kind != INQUEST_FRAME_RUNTIME || frame->is_internal)
+            continue;
+        uint32_t hash = frame->is_inferred ? 0 : v8_line_hash(v8, frame->location);
+        if (hash)
+            verdict->detail = arena_format(triage->arena, "%s, site %06x",
+                                           verdict->detail ?: "Exception", hash >> 8);
+        return;
+    }
+}
+
 /* Node has printed the error, which left its stack as text: in a hidden property, or in the first
  * field of the record there. */
 static const char *stack_text(struct v8 *v8, uint64_t error)
@@ -236,6 +255,7 @@ static bool explain_uncaught(struct v8 *v8, struct triage *triage)
     if (!is_named && !thrown)
         return false;
     describe_exception(v8, triage, thrown);
+    add_site_to_detail(v8, triage);
     return triage_conclude(triage, "uncaught-exception",
                            "It threw a JavaScript exception that nothing caught.");
 }

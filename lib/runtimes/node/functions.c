@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <stdio.h>
 #include <sys/param.h>
+#include <xxhash.h>
 
 enum { SCRIPT_SOURCE = 8, SCRIPT_NAME = 16, SCRIPT_FIRST_LINE = 24 };
 
@@ -13,6 +14,7 @@ static const char anonymous[] = "<anonymous>";
 
 /* V8 seldom has a script's table of lines, so this one is made, as far as it is needed. */
 struct script {
+    uint64_t object;
     const char *file;
     uint32_t scanned; /* characters */
     uint16_t last_character;
@@ -106,14 +108,21 @@ static struct script *script_at(struct v8 *v8, uint64_t object)
         return NULL;
     uint64_t name = v8_field(v8, object, SCRIPT_NAME);
     char *text = v8_text(v8, name);
+    script->object = object;
     script->file = text ? path_from_url(text) : v8_string_length(v8, name) ? NULL : anonymous;
     table_put(&v8->scripts, object, script);
     return script;
 }
 
+static bool is_line_break(uint16_t unit)
+{
+    enum { LINE_SEPARATOR = 0x2028, PARAGRAPH_SEPARATOR = 0x2029 };
+    return unit == '\n' || unit == '\r' || unit == LINE_SEPARATOR || unit == PARAGRAPH_SEPARATOR;
+}
+
 static bool scan_lines(struct v8 *v8, struct script *script, uint64_t source, uint32_t end)
 {
-    enum { LINE_SEPARATOR = 0x2028, PARAGRAPH_SEPARATOR = 0x2029, STEP = 2048 };
+    enum { STEP = 2048 };
     uint16_t units[STEP];
 
     while (script->scanned < end) {
@@ -121,9 +130,8 @@ static bool scan_lines(struct v8 *v8, struct script *script, uint64_t source, ui
         if (!v8_read_units(v8, source, script->scanned, count, units))
             return false;
         for (const uint16_t *unit = units; unit < units + count; unit++) {
-            bool ends_line = *unit == '\n' ? script->last_character != '\r'
-                                           : *unit == '\r' || *unit == LINE_SEPARATOR ||
-                                                 *unit == PARAGRAPH_SEPARATOR;
+            bool ends_line =
+                is_line_break(*unit) && (*unit != '\n' || script->last_character != '\r');
             script->last_character = *unit;
             script->scanned++;
             if (ends_line &&
@@ -148,4 +156,37 @@ struct inquest_location v8_locate(struct v8 *v8, uint64_t shared, int32_t positi
         location.line = (unsigned)MAX(line, 0);
     }
     return location;
+}
+
+static uint32_t hash_line(struct v8 *v8, const struct script *script, unsigned line)
+{
+    /* A longer one is minified code, which is different in every release. */
+    enum { LONGEST = 240 };
+    uint64_t source = v8_field(v8, script->object, SCRIPT_SOURCE);
+    int64_t index = (int64_t)line - 1 - v8_integer(v8_field(v8, script->object, SCRIPT_FIRST_LINE));
+    uint16_t units[LONGEST];
+    uint8_t text[LONGEST];
+    size_t at, length = 0;
+
+    if (index < 0 || (uint64_t)index > script->line_starts.count)
+        return 0;
+    uint32_t start = index ? script->line_starts.items[index - 1] : 0;
+    uint32_t count = MIN(v8_string_length(v8, source) - start, LONGEST);
+    if (!count || !v8_read_units(v8, source, start, count, units))
+        return 0;
+    /* After CR LF, the line is taken to start at the LF. */
+    for (at = units[0] == '\n'; at < count && !is_line_break(units[at]); at++)
+        if (units[at] > ' ')
+            text[length++] = (uint8_t)units[at];
+    return at < LONGEST ? XXH32(text, length, 0) : 0;
+}
+
+uint32_t v8_line_hash(struct v8 *v8, const struct inquest_location *location)
+{
+    for (size_t i = 0; location->line && i < v8->scripts.capacity; i++) {
+        const struct script *script = v8->scripts.slots[i].value;
+        if (script && script->file == location->file && script->file != anonymous)
+            return hash_line(v8, script, location->line);
+    }
+    return 0;
 }

@@ -85,6 +85,8 @@ uint64_t v8_script(const struct v8 *v8, uint64_t shared);
 const char *v8_function_name(struct v8 *v8, uint64_t shared);
 /* `position` counts characters of the function's script, or is V8_NO_POSITION. */
 struct inquest_location v8_locate(struct v8 *v8, uint64_t shared, int32_t position);
+/* Of the text of a line that v8_locate() gave, without its blanks. 0 if it is not known. */
+uint32_t v8_line_hash(struct v8 *v8, const struct inquest_location *location);
 
 /* code.c */
 
