@@ -4,6 +4,14 @@ PKG_CONFIG ?= pkg-config
 # The one that the distribution's python3-* packages are for.
 PYTHON ?= /usr/bin/python3
 
+# A step prints one short line. `make V=1` prints its commands instead, and `make -s` prints neither.
+ifneq ($(V),1)
+.SILENT:
+ifeq ($(findstring s,$(firstword -$(MAKEFLAGS))),)
+announce = $(info $(1))
+endif
+endif
+
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wconversion -Wno-sign-conversion \
 	-Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers -Wno-enum-float-conversion $(WERROR)
 
@@ -33,12 +41,14 @@ PROGRAMS := $(BUILD)/inquest $(patsubst %_main.c,$(BUILD)/inquest-%,$(notdir $(H
 ARCHIVES := $(BUILD)/obj/programs.a $(BUILD)/libinquest.a
 
 define compile
+$(call announce,CC $<)
 @mkdir -p $(@D)
 $(CC) $(CPPFLAGS) $(PROJECT_FLAGS) $(OBJECT_FLAGS) $(WARNINGS) $(HOST_WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 endef
 
 # Each program takes from the archives, and loads, only what it uses.
-link = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed,--build-id -o $@ $^ $(LDLIBS) $(REPORT_LIBS) $(LIBRARY_LIBS)
+link = $(call announce,LD $@)$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed,--build-id \
+	-o $@ $^ $(LDLIBS) $(REPORT_LIBS) $(LIBRARY_LIBS)
 
 .PHONY: all deps check test-programs clean
 .SECONDARY:
@@ -60,6 +70,7 @@ $(BUILD)/obj/report/render/html_page.o: report/render/style.css
 $(BUILD)/libinquest.a: $(call objects,$(LIBRARY_SOURCES))
 $(BUILD)/obj/programs.a: $(call objects,$(PROGRAM_SOURCES))
 $(ARCHIVES):
+	$(call announce,AR $@)
 	rm -f $@
 	$(AR) qcs $@ $^
 

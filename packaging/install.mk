@@ -21,11 +21,13 @@ all: libraries
 libraries: $(SHARED_LIBRARY) $(STATIC_LIBRARY)
 
 $(SHARED_LIBRARY): $(call objects,$(LIBRARY_SOURCES))
+	$(call announce,LD $@)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),--exclude-libs,ALL,--as-needed,--build-id \
 		-o $@ $^ $(LIBRARY_LIBS)
 
 # An archive knows no visibility. As one object, its inner names can be made local.
 $(STATIC_LIBRARY): $(call objects,$(LIBRARY_SOURCES))
+	$(call announce,AR $@)
 	@mkdir -p $(@D)
 	$(CC) -r -nostdlib -o $(@D)/inquest.o $^
 	$(OBJCOPY) --wildcard --keep-global-symbol='inquest_*' --keep-global-symbol='__x86.get_pc_thunk.*' $(@D)/inquest.o
@@ -42,6 +44,7 @@ define install_filled
 endef
 
 install: all
+	$(call announce,INSTALL $(DESTDIR)$(PREFIX))
 	install -D -t "$(DESTDIR)$(PREFIX)/bin" $(BUILD)/inquest
 	install -D -t "$(DESTDIR)$(PREFIX)/libexec/inquest" $(filter-out $(BUILD)/inquest,$(PROGRAMS))
 	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(SHARED_LIBRARY) $(STATIC_LIBRARY)
