@@ -13,18 +13,16 @@ static const struct command {
     const char *name, *operands, *summary;
     int (*run)(int argc, char **argv);
 } commands[] = {
-    {"analyze", "CORE", "Say what happened, with the stack of every thread", analyze_main},
-    {"batch", "PATH...", "Group the cores in folders and archives by bug, and gate CI", NULL},
-    {"run", "-- COMMAND...", "Run a test command, and report each crash or hang beneath it",
-     run_main},
+    {"analyze", "CORE", "Say why a program crashed, and show every thread's stack", analyze_main},
+    {"batch", "PATH...", "Group the cores in folders and archives by bug", NULL},
+    {"run", "-- COMMAND...", "Run tests, and report each process that crashes or hangs", run_main},
     {"lookup", "CORE WHAT...",
      "Turn an address into a function and line, or a name into an address", lookup_main},
-    {"slim", "CORE -o OUT", "Write a small core that gdb and inquest still open", slim_main},
+    {"slim", "CORE -o OUT", "Make a small copy of a core, for gdb or inquest", slim_main},
     {"watch", "", "Report each crash that systemd-coredump logs", NULL},
     {"handle", "PID UID GID...", "Report a crash as the kernel's core_pattern handler", NULL},
-    {"forward", "", "Send the reports of watch and handle to their collector", NULL},
-    {"upload", "--to URL [FILE...]", "Send reports, and those that are waiting, to a collector",
-     NULL},
+    {"forward", "", "Send the reports of watch and handle to a collector", NULL},
+    {"upload", "--to URL [FILE...]", "Send JSON reports to a collector or to Sentry", NULL},
     {"symbols", "--to URL PATH...", "Send a build's binaries and debug files to a collector", NULL},
     {"collect", "", "Receive reports, and show them in a browser", NULL},
 };

@@ -12,15 +12,17 @@
 enum { JUNIT = 0x400, MARKDOWN, HTML, BASELINE, WRITE_BASELINE, OUT, UPLOAD };
 
 static const struct argp_option option_list[] = {
-    {"junit", JUNIT, "FILE", 0, "Also write JUnit XML"},
-    {"markdown", MARKDOWN, "FILE", 0, "Also write Markdown, as for a GitHub job summary"},
-    {"html", HTML, "FILE", 0, "Also write one self-contained page"},
+    {"junit", JUNIT, "FILE", 0, "Also write the results to FILE as JUnit XML"},
+    {"markdown", MARKDOWN, "FILE", 0,
+     "Also write the results as Markdown, such as for a GitHub job summary"},
+    {"html", HTML, "FILE", 0, "Also write the results as one self-contained HTML page"},
     {"baseline", BASELINE, "FILE", 0,
-     "Mark groups new, known or gone, and exit with 3 if any is new"},
+     "Compare with the known bugs in FILE: mark each group new, known or gone, and exit with 3 if "
+     "any is new"},
     {"write-baseline", WRITE_BASELINE, "FILE", 0,
-     "Write the bugs that were found as a baseline, to review and commit"},
+     "Write the bugs that were found to FILE, for later use with --baseline"},
     {"out", OUT, "DIR", 0, "Keep one JSON report for each crash in DIR"},
-    {"upload", UPLOAD, "URL", 0, "Also send each report to a collector"},
+    {"upload", UPLOAD, "URL", 0, "Also send each report to this collector or Sentry DSN"},
     {0},
 };
 

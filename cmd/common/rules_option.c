@@ -9,8 +9,8 @@ enum { RULES = 0x700 };
 
 static const struct argp_option option_list[] = {
     {"rules", RULES, "FILE", 0,
-     "Lines such as 'skip function NAME', for frames that are not to name a crash, or 'expect test "
-     "NAME'; may be repeated"},
+     "Read rules from FILE: 'skip function NAME' keeps a helper out of titles and groups, and "
+     "'expect test NAME' allows a test to crash. May be repeated"},
     {0},
 };
 

@@ -25,8 +25,10 @@ enum { TIMEOUT = 0x300, SKIP };
 
 static const struct argp_option option_list[] = {
     {"timeout", TIMEOUT, "TIME", 0,
-     "After this long (30, 90s, 10m, 1h), report the hung processes, end them and exit with 124"},
-    {"skip", SKIP, "GLOB", 0, "Let go of programs whose name or path matches; may be repeated"},
+     "After TIME (such as 90s, 10m or 1h), report the processes that are still running, end them "
+     "and exit with 124"},
+    {"skip", SKIP, "GLOB", 0,
+     "Do not watch programs whose name or path matches GLOB. May be repeated"},
     {0},
 };
 
@@ -67,9 +69,11 @@ static const struct argp argp = {
     option_list,
     parse_option,
     "-- COMMAND [ARGUMENT...]",
-    "Run a command, and report each process beneath it that crashes. No core file is needed."
-    "\vThe exit status is the command's; or 3 if that was 0 and there was a crash outside the "
-    "baseline; or 4 if a privileged program could not be watched and --skip does not name it.",
+    "Run a command, such as a test suite, and report each of its processes that crashes. No core "
+    "file is needed."
+    "\vThe exit status is the command's. If that is 0, it is 3 if there was a crash that the "
+    "baseline does not list, or 4 if a privileged program could not be watched and --skip does not "
+    "name it.",
     children,
 };
 

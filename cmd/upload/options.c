@@ -21,17 +21,23 @@ enum {
 
 static const struct argp_option option_list[] = {
     {"label", LABEL, "KEY=VALUE", 0,
-     "Label each report, as with environment=ci; release=NAME names its version. May be repeated"},
+     "Add a label to each report, such as environment=ci. The label release=NAME sets the "
+     "program's version. May be repeated"},
     {"spool", SPOOL, "DIR", 0,
-     "Where reports wait until the collector takes them (~/.local/state/inquest/spool)"},
-    {"spool-limit", SPOOL_LIMIT, "MIB", 0, "How much may wait for one collector (512)"},
-    {"with-arguments", WITH_ARGUMENTS, NULL, 0, "Upload the command line too; it can hold secrets"},
+     "Where reports wait until the collector takes them (default: ~/.local/state/inquest/spool)"},
+    {"spool-limit", SPOOL_LIMIT, "MIB", 0,
+     "How many MiB of reports may wait for one collector (default: 512)"},
+    {"with-arguments", WITH_ARGUMENTS, NULL, 0,
+     "Also upload the command line, which can hold secrets"},
     {"with-values", WITH_VALUES, NULL, 0,
-     "Upload the variables that a report has too; they can hold secrets"},
-    {"token-file", TOKEN_FILE, "FILE", 0, "The collector's submit token ($INQUEST_TOKEN)"},
-    {"ca-file", CA_FILE, "FILE", 0, "Trust this certificate authority, in PEM"},
-    {"client-cert", CLIENT_CERT, "FILE", 0, "Show the collector this certificate, in PEM"},
-    {"client-key", CLIENT_KEY, "FILE", 0, "Its key, if that is not in the same file"},
+     "Also upload the values from --values, which can hold secrets"},
+    {"token-file", TOKEN_FILE, "FILE", 0,
+     "Read the collector's submit token from FILE (or set $INQUEST_TOKEN)"},
+    {"ca-file", CA_FILE, "FILE", 0, "Trust the certificate authority in this PEM file"},
+    {"client-cert", CLIENT_CERT, "FILE", 0,
+     "Identify to the collector with the certificate in this PEM file"},
+    {"client-key", CLIENT_KEY, "FILE", 0,
+     "The client certificate's key, if it is in a separate file"},
     {0},
 };
 

@@ -14,13 +14,15 @@ enum { SEARCH = 0x700, SYMBOLS_LIMIT, KEEP_CORES, CORES_LIMIT };
 enum { TICK_MILLISECONDS = 50 };
 
 static const struct argp_option option_list[] = {
-    {.doc = "Naming the crashes of stripped programs:"},
+    {.doc = "Adding names to the reports of stripped programs:"},
     {"search", SEARCH, "DIR", 0,
-     "A folder of binaries and debug files, besides those that are sent; may be repeated"},
+     "Also take binaries and debug files from this folder. May be repeated"},
     {"symbols-limit", SYMBOLS_LIMIT, "MIB", 0,
-     "How much of the files that are sent to keep (10240)"},
-    {"keep-cores", KEEP_CORES, "N", 0, "Keep N slim cores for each group (3); 0 takes none"},
-    {"cores-limit", CORES_LIMIT, "MIB", 0, "How much of them to keep in all (1024)"},
+     "How many MiB of uploaded binaries and debug files to keep (default: 10240)"},
+    {"keep-cores", KEEP_CORES, "N", 0,
+     "Keep N slim cores for each group (default: 3); 0 accepts none"},
+    {"cores-limit", CORES_LIMIT, "MIB", 0,
+     "How many MiB of slim cores to keep in all (default: 1024)"},
     {0},
 };
 
