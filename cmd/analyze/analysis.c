@@ -4,6 +4,7 @@
 #include "cmd/analyze/unpacker.h"
 #include "cmd/common/arguments.h"
 #include "cmd/common/messages.h"
+#include "cmd/common/progress.h"
 #include "report/groups/old_reports.h"
 #include "report/render/terminal.h"
 #include "report/report.h"
@@ -116,6 +117,7 @@ static void on_trace(void *analysis, const char *message)
         return;
     terminal_print(&terminal, STYLE_PLAIN, "inquest: %s", message);
     terminal_newline(&terminal);
+    progress_clear();
     if (fclose(terminal.out) == 0)
         fwrite(line, 1, size, stderr);
 }
@@ -126,7 +128,7 @@ static void on_progress(void *context, uint64_t done, uint64_t total)
 
     if (analysis->heartbeat)
         ++*analysis->heartbeat;
-    progress_show(&analysis->progress, done, total);
+    progress_show("Reading the core", PROGRESS_BYTES, done, total);
 }
 
 /* Under sudo the environment can lead into another user's home, who could not remove what root left

@@ -5,7 +5,6 @@
 #include "cmd/analyze/binary_store.h"
 #include "cmd/analyze/debuginfod.h"
 #include "cmd/analyze/stopped_threads.h"
-#include "cmd/common/progress.h"
 #include "cmd/isolate/guard.h"
 #include "lib/base/array.h"
 #include "report/rules.h"
@@ -23,7 +22,6 @@ struct analysis {
     char cache[PATH_MAX];
     struct debuginfod debuginfod;
     struct guard *guard;
-    struct progress progress;
     struct inquest_session *session;
     _Atomic uint64_t *heartbeat; /* counts up while there is progress; optional */
     _Atomic uint64_t *traced;    /* with --verbose: hashes of the lines shown, in shared memory */

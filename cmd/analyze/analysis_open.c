@@ -166,10 +166,8 @@ struct inquest_process *analysis_open_any(struct analysis *analysis, const char 
 
     if (fd < 0)
         snprintf(error.message, sizeof error.message, "cannot open it: %m");
-    progress_start(&analysis->progress, "Reading the core", PROGRESS_BYTES);
     if (fd >= 0 && !isatty(fd))
         process = open_fd(analysis, fd, stored, &advice, &error);
-    progress_clear(&analysis->progress);
     if (!process && !(stored && *stored))
         complain("%s: %s%s", is_standard_input ? "standard input" : path, error.message, advice);
     return process;

@@ -6,6 +6,7 @@
 #include "cmd/common/output.h"
 #include "cmd/common/overwrite.h"
 #include "cmd/common/peek.h"
+#include "cmd/common/progress.h"
 #include "cmd/common/rules_option.h"
 #include "cmd/upload/options.h"
 #include "cmd/upload/upload.h"
@@ -240,6 +241,7 @@ int analyze_main(int argc, char **argv)
     /* This is never freed, since that can take a tenth of the time. */
     static struct analyze self;
 
+    progress_enable();
     bool ok = parse_arguments(&argp, argc, argv, 0, &self) &&
               output_check_input(plan_output(&self, KIND_REPORT), self.core) &&
               analysis_start(&self.analysis) && analyze(&self);

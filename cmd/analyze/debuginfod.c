@@ -1,6 +1,8 @@
 #include "cmd/analyze/debuginfod.h"
 
+#include "cmd/analyze/fetch_message.h"
 #include "cmd/common/messages.h"
+#include "cmd/common/progress.h"
 #include "cmd/isolate/helper_program.h"
 #include "lib/base/array.h"
 #include "lib/base/cleanup.h"
@@ -37,12 +39,24 @@ static void complain_once(struct debuginfod *debuginfod, int reason)
                  : strerror(reason));
 }
 
-/* The helper prints the path of the file in the client's cache. libdebuginfod's own time-outs do
+/* False if the deadline passes before the helper has given a path or ended. */
+static bool await_path(int pipe, double deadline, struct fetch_message *message)
+{
+    while (clock_seconds() < deadline && helper_await_output(pipe, deadline)) {
+        if (read(pipe, message, sizeof *message) != sizeof *message || *message->path)
+            return true;
+        progress_show("Downloading from debuginfod", PROGRESS_BYTES, message->done,
+                      message->total ?: PROGRESS_NO_TOTAL);
+    }
+    return false;
+}
+
+/* The helper gives the path of the file in the client's cache. libdebuginfod's own time-outs do
  * not cover connecting, so the deadline is kept from here. */
 static int run_helper(struct debuginfod *debuginfod, char *const *argv)
 {
     double start = clock_seconds();
-    char path[PATH_MAX] = "";
+    struct fetch_message message = {0};
     int ends[2], status = 0;
 
     if (pipe2(ends, O_CLOEXEC) != 0)
@@ -54,14 +68,14 @@ static int run_helper(struct debuginfod *debuginfod, char *const *argv)
         return -1;
     debuginfod->helper = helper;
     debuginfod->timed_out =
-        !helper_await_output(answer, start + debuginfod->seconds - debuginfod->spent);
-    bool answered = !debuginfod->timed_out && read(answer, path, sizeof path - 1) > 0;
+        !await_path(answer, start + debuginfod->seconds - debuginfod->spent, &message);
     if (debuginfod->timed_out) {
         debuginfod->has_ever_timed_out = true;
         kill(helper, SIGTERM);
-        if (!helper_await_output(answer, clock_seconds() + seconds_to_clean_up))
+        if (!await_path(answer, clock_seconds() + seconds_to_clean_up, &(struct fetch_message){0}))
             kill(helper, SIGKILL);
     }
+    progress_clear();
     debuginfod->helper = 0;
     TEMP_FAILURE_RETRY(waitpid(helper, &status, 0));
     debuginfod->is_not_there =
@@ -69,7 +83,7 @@ static int run_helper(struct debuginfod *debuginfod, char *const *argv)
     debuginfod->spent += clock_seconds() - start;
     if (!debuginfod->timed_out && WIFEXITED(status) && WEXITSTATUS(status))
         complain_once(debuginfod, WEXITSTATUS(status));
-    return answered ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    return *message.path ? open(message.path, O_RDONLY | O_CLOEXEC) : -1;
 }
 
 /* libdebuginfod has no call that searches only its cache, so this looks in the folders that its

@@ -1,5 +1,7 @@
-/* inquest-fetch executable|debuginfo BUILD_ID [CACHE]: prints the path of a file from debuginfod.
- * If there is none, the exit status is the reason, as an errno value. */
+/* inquest-fetch executable|debuginfo BUILD_ID [CACHE]: gets a file from debuginfod, and writes
+ * fetch messages. If there is no file, the exit status is the reason, as an errno value. */
+#include "cmd/analyze/fetch_message.h"
+
 #include <elfutils/debuginfod.h>
 #include <errno.h>
 #include <signal.h>
@@ -18,14 +20,25 @@ static void on_signal(int number)
     is_stopping = 1;
 }
 
+static void send_message(long done, long total, const char *path)
+{
+    struct fetch_message message = {done > 0 ? done : 0, total > 0 ? total : 0};
+
+    snprintf(message.path, sizeof message.path, "%s", path);
+    (void)!write(STDOUT_FILENO, &message, sizeof message);
+}
+
 /* libdebuginfod removes a partial download only if this callback cancels it. Version 0.188 then
  * creates a file in its cache to say that no server has it, and believes that for ten minutes. The
  * limit of zero open files prevents that. */
 static int on_progress(debuginfod_client *client, long done, long total)
 {
-    (void)client, (void)done, (void)total;
     if (is_stopping)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, open_files.rlim_max});
+    else if (debuginfod_get_url(client))
+        send_message(done, total, "");
+    else /* no server has answered yet, and the numbers are no bytes */
+        send_message(0, 0, "");
     return is_stopping;
 }
 
@@ -52,7 +65,7 @@ int main(int argc, char **argv)
                   : debuginfod_find_debuginfo)(client, (unsigned char *)argv[2], 0, &path);
     setrlimit(RLIMIT_NOFILE, &open_files);
     if (fd >= 0) {
-        fputs(path, stdout);
+        send_message(0, 0, path);
         close(fd);
     }
     free(path);

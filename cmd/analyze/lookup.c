@@ -5,6 +5,7 @@
 #include "cmd/common/messages.h"
 #include "cmd/common/output.h"
 #include "cmd/common/overwrite.h"
+#include "cmd/common/progress.h"
 #include "report/render/text.h"
 
 struct lookup {
@@ -96,6 +97,7 @@ int lookup_main(int argc, char **argv)
 {
     struct lookup self = {0};
 
+    progress_enable();
     bool ok = parse_arguments(&argp, argc, argv, 0, &self) && check_output(&self) &&
               analysis_start(&self.analysis) && lookup(&self);
     analysis_deinit(&self.analysis);

@@ -4,6 +4,7 @@
 #include "cmd/common/messages.h"
 #include "cmd/common/output.h"
 #include "cmd/common/overwrite.h"
+#include "cmd/common/progress.h"
 
 struct slim {
     struct analysis analysis;
@@ -100,6 +101,7 @@ int slim_main(int argc, char **argv)
 {
     struct slim self = {0};
 
+    progress_enable();
     bool ok = parse_arguments(&argp, argc, argv, 0, &self) && check_output(&self) &&
               analysis_start(&self.analysis) && slim(&self);
     analysis_deinit(&self.analysis);

@@ -2,7 +2,9 @@
 
 #include "cmd/common/messages.h"
 #include "cmd/common/peek.h"
+#include "cmd/common/progress.h"
 #include "cmd/isolate/helper_program.h"
+#include "lib/base/clock.h"
 #include "lib/base/io.h"
 #include "lib/input/spill_file.h"
 #include "report/json_read.h"
@@ -12,15 +14,34 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+/* The unpacker has the pipe's other end, and writes nothing to it. */
+static void show_progress_until_hang_up(int pipe, int output)
+{
+    static const double seconds_between_looks = 0.2;
+    struct stat status;
+
+    while (!helper_await_output(pipe, clock_seconds() + seconds_between_looks) &&
+           fstat(output, &status) == 0)
+        progress_show("Unpacking", PROGRESS_BYTES, (uint64_t)status.st_size, PROGRESS_NO_TOTAL);
+    progress_clear();
+}
+
 static bool run_unpacker(const char *const *argv, int output)
 {
     struct sigaction before;
-    int status = -1;
+    int status = -1, ends[2];
 
+    if (pipe(ends) != 0) {
+        complain("an archive could not be read: %m");
+        return false;
+    }
     /* If it is ignored there is no exit status, but the command of `run` must inherit it as it is.
      */
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &before);
     pid_t unpacker = helper_spawn("unpack", (char *const *)argv, output);
+    close(ends[1]);
+    show_progress_until_hang_up(ends[0], output);
+    close(ends[0]);
     if (unpacker > 0)
         TEMP_FAILURE_RETRY(waitpid(unpacker, &status, 0));
     sigaction(SIGCHLD, &before, NULL);

@@ -4,6 +4,7 @@
 #include "cmd/common/command.h"
 #include "cmd/common/messages.h"
 #include "cmd/common/output.h"
+#include "cmd/common/progress.h"
 #include "cmd/common/rules_option.h"
 #include "report/json_read.h"
 
@@ -122,7 +123,18 @@ static void receive(void *context, char *bytes, size_t size)
     else if (!held_reports_add(batch, &message))
         tally_add_failure(tally, message.path, "out of memory");
     batch->claims->holds_too_much = batch->held.size > MAX_HELD_SIZE;
-    progress_show(&batch->analysis.progress, batch->claims->files_done, batch->files.count);
+}
+
+/* One archive can hold all the crashes, so they are counted as well as the files. */
+static void show_progress(void *context)
+{
+    const struct batch *batch = context;
+    size_t crashes =
+        json_object_object_length(batch->findings.tally.seen) + batch->held.reports.count;
+    static char label[64];
+
+    snprintf(label, sizeof label, "Analysing (crashes: %zu), files", crashes);
+    progress_show(label, PROGRESS_ITEMS, batch->claims->files_done, batch->files.count);
 }
 
 static void on_work_lost(void *context, const struct pool_slot *slot, const char *why)
@@ -179,11 +191,9 @@ static bool analyse_all(struct batch_command *self)
     size_t size = sizeof *batch->claims + batch->files.count * sizeof *batch->claims->files;
 
     batch->claims = shared_allocate(size);
-    progress_start(&batch->analysis.progress, "Analysing", PROGRESS_ITEMS);
     bool ok = batch->claims;
     while (ok && batch->claims->next_file < batch->files.count)
         ok = analyse_some(self);
-    progress_clear(&batch->analysis.progress);
     shared_free(batch->claims, size);
     return ok;
 }
@@ -235,7 +245,9 @@ int main(int argc, char **argv)
 
     self.batch.shard_count = 1;
     self.pool = (struct pool){
-        processor_count(), DEFAULT_TIMEOUT_SECONDS, &self.batch, batch_work, receive, on_work_lost};
+        processor_count(), DEFAULT_TIMEOUT_SECONDS, &self.batch, batch_work, receive, on_work_lost,
+        show_progress};
+    progress_enable();
     /* libarchive gives names in the locale's encoding. */
     setlocale(LC_CTYPE, "C.UTF-8");
 

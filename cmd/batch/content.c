@@ -1,6 +1,7 @@
 #include "cmd/batch/content.h"
 
 #include "cmd/batch/disk_images.h"
+#include "cmd/common/progress.h"
 #include "lib/base/io.h"
 #include "lib/process/elf_header.h"
 
@@ -145,8 +146,10 @@ int pipe_copy(int fd, struct inquest_error *error)
         return -1;
     }
     widen_pipe(fd);
-    while (!copy.stopped && (got = read_waiting(fd, block, sizeof block)) > 0)
+    while (!copy.stopped && (got = read_waiting(fd, block, sizeof block)) > 0) {
         spill_file_write(&copy, copy.end, block, (size_t)got);
+        progress_show("Reading standard input", PROGRESS_BYTES, copy.end, PROGRESS_NO_TOTAL);
+    }
     if (got < 0)
         error_set(error, INQUEST_ERROR_SYSTEM, "cannot read it: %m");
     else if (copy.fd < 0 && !copy.stopped)

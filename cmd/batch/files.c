@@ -1,6 +1,7 @@
 #include "cmd/batch/batch.h"
 #include "cmd/batch/path_names.h"
 #include "cmd/common/messages.h"
+#include "cmd/common/progress.h"
 
 #include <errno.h>
 #include <fts.h>
@@ -181,12 +182,15 @@ bool batch_list_files(struct batch *batch, char **paths)
                               fts_open(paths, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL)};
     bool ok = listing.walk;
 
-    for (FTSENT *entry; ok && (entry = fts_read(listing.walk));)
+    for (FTSENT *entry; ok && (entry = fts_read(listing.walk));) {
         ok = add_entry(&listing, entry);
+        progress_show("Listing files", PROGRESS_ITEMS, batch->files.count, PROGRESS_NO_TOTAL);
+    }
     /* At the true end, fts_read() clears errno. */
     ok = ok && !errno;
     if (!ok)
         complain("cannot list the files: %m");
+    progress_clear();
     if (listing.walk)
         fts_close(listing.walk);
     tally_folder_links(&listing);

@@ -241,7 +241,6 @@ bool batch_work(void *context, struct pool_slot *slot)
     size_t file;
 
     batch->analysis.heartbeat = &slot->heartbeat;
-    batch->analysis.progress = (struct progress){0};
     if (!analysis_start(&batch->analysis))
         return false;
     analysis_start_guard(&batch->analysis);

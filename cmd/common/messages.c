@@ -1,5 +1,6 @@
 #include "cmd/common/messages.h"
 
+#include "cmd/common/progress.h"
 #include "report/render/terminal.h"
 
 void complain(const char *format, ...)
@@ -7,6 +8,7 @@ void complain(const char *format, ...)
     struct terminal terminal = {stderr, false};
     va_list arguments;
 
+    progress_clear();
     fputs("inquest: ", stderr);
     va_start(arguments, format);
     terminal_vprint(&terminal, STYLE_PLAIN, format, arguments);

@@ -1,19 +1,22 @@
-/* A progress bar on standard error, if that is a terminal and the work takes over a second. */
+/* A process's progress bar, on standard error. It is drawn only on a terminal, and only once the
+ * command has taken a second. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
+
+#define PROGRESS_NO_TOTAL UINT64_MAX
 
 enum progress_unit { PROGRESS_BYTES, PROGRESS_ITEMS };
 
-struct progress {
-    const char *label; /* NULL while there is nothing to show, or nowhere to show it */
-    enum progress_unit unit;
-    double next_time;
-    bool visible;
-};
+/* Nothing is drawn unless the command has called this. */
+void progress_enable(void);
+/* For a forked worker, which leaves the bar to its parent. */
+void progress_disable(void);
 
-void progress_start(struct progress *progress, const char *label, enum progress_unit unit);
-/* The bar goes once `done` reaches `total`. */
-void progress_show(struct progress *progress, uint64_t done, uint64_t total);
-void progress_clear(struct progress *progress);
+/* Cheap enough to call for each small step. The bar goes once `done` reaches `total`. The label
+ * must last until then. */
+void progress_show(const char *label, enum progress_unit unit, uint64_t done, uint64_t total);
+/* For while the work waits: draws what was last shown, with the time so far. */
+void progress_refresh(void);
+/* Call it before writing to the terminal. complain() does so itself. */
+void progress_clear(void);

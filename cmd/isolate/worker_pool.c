@@ -1,6 +1,7 @@
 #include "cmd/isolate/worker_pool.h"
 
 #include "cmd/common/messages.h"
+#include "cmd/common/progress.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/clock.h"
 
@@ -64,6 +65,7 @@ static void start_worker(struct pool_state *state, size_t index)
     pid_t pid = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
     if (pid == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
+        progress_disable();
         slot->to_parent = fdopen(ends[1], "w");
         exit(slot->to_parent && state->pool->work(state->pool->context, slot) ? EXIT_SUCCESS
                                                                               : EXIT_FAILURE);
@@ -159,7 +161,9 @@ bool pool_run(const struct pool *pool)
                 reap_worker(&state, i);
             else if (workers[i].pid)
                 kill_worker_if_hung(&state, i);
+        pool->show_progress(pool->context);
     }
+    progress_clear();
     shared_free(state.slots, pool->size * sizeof *state.slots);
     return !state.failed;
 }

@@ -31,6 +31,7 @@ struct pool {
     /* In the parent. The message is followed by a zero byte. */
     void (*receive)(void *context, char *message, size_t size);
     void (*on_work_lost)(void *context, const struct pool_slot *slot, const char *why);
+    void (*show_progress)(void *context); /* several times a second */
 };
 
 /* Returns when all workers have finished. */

@@ -1,6 +1,7 @@
 /* `inquest symbols`: sends the collector each binary and debug file that adds to what it has. */
 #include "cmd/common/arguments.h"
 #include "cmd/common/messages.h"
+#include "cmd/common/progress.h"
 #include "cmd/isolate/helper_program.h"
 #include "cmd/symbols/scan.h"
 #include "cmd/upload/connection.h"
@@ -148,6 +149,7 @@ static void print_sent(const struct scanned_file *scanned)
     unsigned contents = scanned->file.contents;
     const char *names = contents & HAS_DWARF ? "DWARF" : contents & HAS_SYMBOLS ? "symbols" : "";
 
+    progress_clear();
     terminal_print(&terminal, STYLE_PLAIN, "%s  %s (%s%s%s)", scanned->file.id, scanned->path,
                    contents & HAS_CODE ? "code" : "", contents & HAS_CODE && *names ? ", " : "",
                    names);
@@ -176,12 +178,25 @@ static bool offer(struct symbols *self, const struct scanned_file *scanned, int 
     return answer;
 }
 
+/* The scanner can be silent for long, in a large archive. */
+static bool receive_next(const struct symbols *self, int scanner, struct scanned_file *scanned,
+                         int *fd)
+{
+    static const double seconds_between_looks = 0.2;
+
+    do
+        progress_show("Files checked", PROGRESS_ITEMS, self->sent + self->skipped + self->failed,
+                      PROGRESS_NO_TOTAL);
+    while (!helper_await_output(scanner, clock_seconds() + seconds_between_looks));
+    return scan_receive(scanner, scanned, fd);
+}
+
 static void send_each(struct symbols *self, int scanner)
 {
     struct scanned_file scanned;
     struct inquest_error error;
 
-    for (int received; !self->has_given_up && scan_receive(scanner, &scanned, &received);) {
+    for (int received; !self->has_given_up && receive_next(self, scanner, &scanned, &received);) {
         AUTO_CLOSE int fd = received;
         if (scanned.error.kind) {
             complain("%s %s", scanned.path, scanned.error.message);
@@ -192,6 +207,7 @@ static void send_each(struct symbols *self, int scanner)
         }
         scan_acknowledge(scanner);
     }
+    progress_clear();
 }
 
 static void check_supplements(struct symbols *self)
@@ -242,6 +258,8 @@ int main(int argc, char **argv)
 
     if (!parse_arguments(&argp, argc, argv, 0, &self))
         return EXIT_FAILURE;
+    if (!self.quiet)
+        progress_enable();
 
     bool is_done = complain_unless(connection_init(&self.connection, self.url, &self.credentials,
                                                    self.timeout, &error),

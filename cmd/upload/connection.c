@@ -1,5 +1,6 @@
 #include "cmd/upload/connection.h"
 
+#include "cmd/common/progress.h"
 #include "cmd/upload/gzip.h"
 #include "cmd/upload/protocol.h"
 #include "cmd/upload/response.h"
@@ -23,6 +24,8 @@ enum {
     /* A server is silent while it stores a report, and for longer with a large one. */
     STORED_PER_SECOND = 2 << 20,
     MAX_UNSENT = 64 << 10,
+    /* While a smaller body is sent, the bar that counts reports or files stays. */
+    WORTH_OWN_BAR = 1 << 20,
 };
 
 static size_t keep_response(char *data, size_t size, size_t count, void *context)
@@ -66,7 +69,11 @@ static int check_stall(void *context, curl_off_t to_receive, curl_off_t received
     struct connection *connection = context;
     double now = seconds_on(CLOCK_MONOTONIC);
 
-    (void)to_receive, (void)received, (void)to_send;
+    (void)to_receive, (void)received;
+    if (to_send > WORTH_OWN_BAR && sent < to_send)
+        progress_show("Sending a file", PROGRESS_BYTES, (uint64_t)sent, (uint64_t)to_send);
+    else
+        progress_refresh();
     if (sent != connection->stall.sent) {
         connection->stall.sent = sent;
         connection->stall.since = now;

@@ -83,7 +83,7 @@ void upload_run_uploader(const struct upload_options *options)
 bool upload_flush(const struct upload_options *options)
 {
     /* The reports are safe, so someone who is waiting need not wait long. */
-    if (run_uploader(options, (const char *[]){"--quiet", "--timeout=5", NULL}) < 0)
+    if (run_uploader(options, (const char *[]){"--no-total", "--timeout=5", NULL}) < 0)
         complain("what is not sent waits in the spool; 'inquest upload --to URL' sends it");
     return !*options->has_lost_reports;
 }

@@ -1,5 +1,6 @@
 #include "cmd/common/arguments.h"
 #include "cmd/common/messages.h"
+#include "cmd/common/progress.h"
 #include "cmd/upload/options.h"
 #include "cmd/upload/spool_quota.h"
 #include "cmd/upload/uploader.h"
@@ -10,12 +11,12 @@
 struct upload {
     struct upload_options options;
     unsigned retry_for, timeout;
-    bool quiet, makes_room;
+    bool quiet, says_no_total, makes_room;
     char **files;
     int file_count;
 };
 
-enum { TO = 0x300, RETRY_FOR, TIMEOUT, MAKE_ROOM };
+enum { TO = 0x300, RETRY_FOR, TIMEOUT, MAKE_ROOM, NO_TOTAL };
 
 static const struct argp_option option_list[] = {
     {"to", TO, "URL", 0, "A collector or Sentry DSN ($" UPLOAD_URL_VARIABLE ")"},
@@ -23,6 +24,7 @@ static const struct argp_option option_list[] = {
     {"timeout", TIMEOUT, "SECONDS", 0, "For how long the collector may be silent (15)"},
     {"quiet", 'q', NULL, 0, "Say only what went wrong"},
     {"make-room", MAKE_ROOM, NULL, OPTION_HIDDEN, "For a command that has filled the spool"},
+    {"no-total", NO_TOTAL, NULL, OPTION_HIDDEN, "As --quiet, but with the progress bar"},
     {0},
 };
 
@@ -47,8 +49,11 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     case MAKE_ROOM:
         self->makes_room = true;
         break;
+    case NO_TOTAL:
+        self->says_no_total = true;
+        break;
     case 'q':
-        self->quiet = true;
+        self->quiet = self->says_no_total = true;
         break;
     case ARGP_KEY_ARGS:
         self->files = state->argv + state->next;
@@ -82,6 +87,7 @@ struct spooling {
     struct spool *spool;
     struct uploader *uploader;
     struct share_options share;
+    size_t count;
     bool is_collector_down, has_dropped;
 };
 
@@ -90,6 +96,7 @@ static bool spool_report(void *context, json_object *report, struct inquest_erro
     struct spooling *self = context;
     struct inquest_error loss;
 
+    progress_show("Reading reports", PROGRESS_ITEMS, self->count++, PROGRESS_NO_TOTAL);
     if (!spool_add(self->spool, report, self->share, error))
         return false;
     if (!self->spool->is_over_limit)
@@ -123,14 +130,16 @@ static bool upload(const struct upload *self, struct spool *spool, struct connec
 
     if (self->makes_room)
         return uploader_make_room(&uploader);
+    if (!self->quiet)
+        progress_enable();
     for (int i = 0; i < self->file_count; i++)
         all_spooled &= spool_file(&spooling, self->files[i]);
 
     bool drained = uploader_drain(&uploader);
-    if (!self->quiet && uploader.sent)
+    if (!self->says_no_total && uploader.sent)
         complain("sent %zu %s to %s", uploader.sent, uploader.sent == 1 ? "report" : "reports",
                  connection->destination.shown);
-    else if (!self->quiet && drained && !uploader.refused && !self->file_count)
+    else if (!self->says_no_total && drained && !uploader.refused && !self->file_count)
         complain("no report waits for %s", connection->destination.shown);
     return all_spooled && !spooling.has_dropped && drained && !uploader.refused;
 }

@@ -1,6 +1,7 @@
 #include "cmd/upload/uploader.h"
 
 #include "cmd/common/messages.h"
+#include "cmd/common/progress.h"
 #include "cmd/upload/protocol.h"
 #include "cmd/upload/spool_cores.h"
 #include "lib/base/clock.h"
@@ -140,6 +141,8 @@ static void try_each(struct round *round, const spool_entries *entries)
 
     ARRAY_FOR_EACH (entry, entries) {
         struct attempt attempt = {0};
+        progress_show("Sending reports", PROGRESS_ITEMS, (uint64_t)(entry - entries->items),
+                      entries->count);
         round->has_given_up |= seconds_on(CLOCK_MONOTONIC) > round->end;
         if (round->has_given_up || !wait_out_hold(round))
             return;
@@ -185,6 +188,7 @@ static bool run_round(struct round *round, size_t *left)
         try_each(round, &entries);
         entries.count = 0;
     }
+    progress_clear();
     if (!listed)
         complain("%s", error.message);
     *left = entries.count;

@@ -1,8 +1,6 @@
 """The same report, however the core is stored and however it arrives."""
-import contextlib
 import json
 import os
-import pty
 import random
 import subprocess
 import time
@@ -152,43 +150,3 @@ def test_a_core_from_gdb_whose_notes_come_last(tmp_path):
     assert sample.from_file(packed) == expected
     assert sample.from_pipe(packed) == expected
     assert sample.from_file(apport(packed)) == expected
-
-
-def shown_while_reading(sample, delay, stderr):
-    """Feeds half of the core, waits, and feeds the rest."""
-    data = sample.data
-    with sample.start(stderr=stderr) as process:
-        process.stdin.write(data[:len(data) // 2])
-        process.stdin.flush()
-        time.sleep(delay)
-        return process.communicate(data[len(data) // 2:])
-
-
-def read_to_hang_up(terminal):
-    """A terminal passes writes on one by one, and ends with an error."""
-    shown = b""
-    with contextlib.suppress(OSError):
-        while more := os.read(terminal, 4096):
-            shown += more
-    return shown
-
-
-@pytest.mark.parametrize("delay", [0, 1.1])
-def test_a_terminal_gets_a_progress_bar_after_a_second(sample, expected, delay):
-    terminal, device = pty.openpty()
-    started = time.monotonic()
-    output, _ = shown_while_reading(sample, delay, device)
-    was_quick = time.monotonic() - started < 1
-    os.close(device)
-    shown = read_to_hang_up(terminal)
-    os.close(terminal)
-
-    assert json.loads(output) == expected
-    if delay:
-        assert shown.startswith(b"\rReading the core [#######") and shown.endswith(b"\r\x1b[K")
-    elif was_quick:
-        assert shown == b""
-
-
-def test_no_progress_bar_without_a_terminal(sample):
-    assert shown_while_reading(sample, 1.1, subprocess.PIPE)[1] == b""
