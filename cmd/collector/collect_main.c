@@ -163,7 +163,8 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     return 0;
 }
 
-static const struct argp_child children[] = {{&rules_argp}, {&names_argp}, {0}};
+static const struct argp_child children[] = {
+    {&rules_argp}, {&names_argp, 0, "Adding names to the reports of stripped programs:", 3}, {0}};
 
 static const struct argp argp = {
     option_list,

@@ -14,7 +14,6 @@ enum { SEARCH = 0x700, SYMBOLS_LIMIT, KEEP_CORES, CORES_LIMIT };
 enum { TICK_MILLISECONDS = 50 };
 
 static const struct argp_option option_list[] = {
-    {.doc = "Adding names to the reports of stripped programs:"},
     {"search", SEARCH, "DIR", 0,
      "Also take binaries and debug files from this folder. May be repeated"},
     {"symbols-limit", SYMBOLS_LIMIT, "MIB", 0,
