@@ -19,7 +19,7 @@ struct inquest_session {
 bool session_find_place(struct inquest_session *session, const struct inquest_place *place,
                         struct code_place *found);
 
-/* Likewise, but it downloads the binary even if there is a debug file. */
+/* The same, but it downloads the binary even if there is a debug file. */
 bool session_find_code(struct inquest_session *session, const struct inquest_place *place,
                        struct code_place *found);
 
@@ -33,3 +33,10 @@ struct inquest_process {
     const struct inquest_verdict *verdict;
     const struct inquest_test *test; /* the last that was asked for */
 };
+
+/* A process with nothing in it yet, for inquest_close() to free. NULL when out of memory. */
+struct inquest_process *process_create(struct inquest_session *session);
+
+/* Lays out a record's general registers as NT_PRSTATUS does. False if the record lacks one. */
+bool record_read_registers(const struct inquest_record *record, const struct note_layout *layout,
+                           uint8_t *general);

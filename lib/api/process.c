@@ -30,13 +30,12 @@ static void fill_info(struct inquest_process *process)
     bytes_to_hex(snapshot->id, ID_SIZE, info->id);
 }
 
-static struct inquest_process *process_create(struct inquest_session *session,
-                                              struct inquest_error *error)
+struct inquest_process *process_create(struct inquest_session *session)
 {
     struct inquest_process *process = calloc(1, sizeof *process);
 
     if (!process) {
-        error_no_memory(error);
+        shortage_note();
         return NULL;
     }
     process->session = session;
@@ -44,11 +43,12 @@ static struct inquest_process *process_create(struct inquest_session *session,
     return process;
 }
 
-/* Closes the process if its snapshot was not `taken`, or on failure. */
-static struct inquest_process *process_finish(struct inquest_process *process, bool taken,
+/* Sets up all that follows from the snapshot. If `has_snapshot` is false, or that fails, it closes
+ * the process, which may be NULL. */
+static struct inquest_process *process_finish(struct inquest_process *process, bool has_snapshot,
                                               struct inquest_error *error)
 {
-    if (taken) {
+    if (has_snapshot) {
         struct inquest_session *session = process->session;
         module_map_init(&process->modules, &process->snapshot, &session->finder, &session->images);
         if (unwinder_init(&process->unwinder, &process->modules) &&
@@ -58,61 +58,66 @@ static struct inquest_process *process_finish(struct inquest_process *process, b
             return process;
         }
     }
-    if (taken || shortage_check())
+    if (has_snapshot || shortage_check())
         error_no_memory(error);
     inquest_close(process);
     return NULL;
+}
+
+/* Reads from `reader`, or if that is NULL from `fd`. */
+static struct inquest_process *open_core(struct inquest_session *session,
+                                         const struct inquest_reader *reader, int fd,
+                                         struct inquest_error *error)
+{
+    ENTER_SESSION(session);
+    struct inquest_process *process = process_create(session);
+    bool has_snapshot =
+        process &&
+        (reader ? input_init_reader(&process->snapshot.input, reader, error)
+                : input_init_fd(&process->snapshot.input, fd, error)) &&
+        snapshot_read_core(&process->snapshot, &session->finder.options, runtimes_hint_heap, error);
+
+    return process_finish(process, has_snapshot, error);
+}
+
+static struct inquest_process *open_live(struct inquest_session *session,
+                                         const struct stopped_process *live,
+                                         struct inquest_error *error)
+{
+    ENTER_SESSION(session);
+    struct inquest_process *process = process_create(session);
+
+    return process_finish(process, process && snapshot_read_live(&process->snapshot, live, error),
+                          error);
 }
 
 struct inquest_process *inquest_open_reader(struct inquest_session *session,
                                             const struct inquest_reader *reader,
                                             struct inquest_error *error)
 {
-    ENTER_SESSION(session);
-    struct inquest_process *process = process_create(session, error);
-
-    return process_finish(process,
-                          process && input_init_reader(&process->snapshot.input, reader, error) &&
-                              snapshot_read_core(&process->snapshot, &session->finder.options,
-                                                 runtimes_hint_heap, error),
-                          error);
+    return open_core(session, reader, -1, error);
 }
 
 struct inquest_process *inquest_open_fd(struct inquest_session *session, int fd,
                                         struct inquest_error *error)
 {
-    ENTER_SESSION(session);
-    struct inquest_process *process = process_create(session, error);
-
-    return process_finish(process,
-                          process && input_init_fd(&process->snapshot.input, fd, error) &&
-                              snapshot_read_core(&process->snapshot, &session->finder.options,
-                                                 runtimes_hint_heap, error),
-                          error);
+    return open_core(session, NULL, fd, error);
 }
 
 struct inquest_process *inquest_open_stopped(struct inquest_session *session, pid_t pid,
                                              const pid_t *threads, size_t thread_count,
                                              bool signal_pending, struct inquest_error *error)
 {
-    ENTER_SESSION(session);
-    struct inquest_process *process = process_create(session, error);
     struct stopped_process stopped = {pid, threads, thread_count, signal_pending,
                                       session->finder.options.all_registers};
 
-    return process_finish(
-        process, process && snapshot_read_live(&process->snapshot, &stopped, error), error);
+    return open_live(session, &stopped, error);
 }
 
 struct inquest_process *inquest_open_running(struct inquest_session *session, pid_t pid, pid_t tid,
                                              struct inquest_error *error)
 {
-    ENTER_SESSION(session);
-    struct inquest_process *process = process_create(session, error);
-    struct stopped_process running = {pid, &tid, 1, .is_running = true};
-
-    return process_finish(
-        process, process && snapshot_read_live(&process->snapshot, &running, error), error);
+    return open_live(session, &(struct stopped_process){pid, &tid, 1, .is_running = true}, error);
 }
 
 struct inquest_process *inquest_open(struct inquest_session *session, const char *path,

@@ -8,23 +8,6 @@
 
 enum { SMALLEST_PAGE = 4096, SIGNAL_COUNT = 32 };
 
-static bool read_registers(const struct inquest_record *record, const struct note_layout *layout,
-                           uint8_t *general)
-{
-    for (const struct register_run *run = layout->general; run->name; run++)
-        for (unsigned i = 0; i < run->count || i == 0; i++) {
-            char numbered[sizeof(struct inquest_register)];
-            uint64_t value;
-            if (run->count)
-                snprintf(numbered, sizeof numbered, "%s%u", run->name, run->first + i);
-            if (!record->read_register(record->context, run->count ? numbered : run->name, &value))
-                return false;
-            bytes_encode(general + run->offset + (size_t)i * run->size, run->size, layout->format,
-                         value);
-        }
-    return true;
-}
-
 static struct inquest_signal signal_of(const struct inquest_record *record)
 {
     const struct inquest_fault *fault = record->fault;
@@ -34,7 +17,7 @@ static struct inquest_signal signal_of(const struct inquest_record *record)
     for (int number = 1; signal.name && number < SIGNAL_COUNT; number++)
         if (strcmp(signal_describe(number, &(struct signal_note){0}).name, signal.name) == 0)
             signal.number = number;
-    /* With the core's list of mappings, the instruction showed what the kernel did not. */
+    /* The address that was worked out from the instruction is more exact than the signal's. */
     if (fault && fault->has_address && strcmp(fault->access, "call") != 0) {
         signal.has_address = true;
         signal.address = fault->address;
@@ -61,7 +44,7 @@ static bool fill_snapshot(struct snapshot *snapshot, const struct inquest_record
     thread->current_signal = signal->number;
     if (signal->has_address)
         thread->signal = (struct signal_note){signal->number, 1, signal->address};
-    return read_registers(record, arch->notes, thread->general);
+    return record_read_registers(record, arch->notes, thread->general);
 }
 
 static bool holds_a_frame(const struct inquest_record *record, const struct inquest_module *module)
@@ -113,14 +96,10 @@ void inquest_explain_record(struct inquest_session *session, const struct inques
                                           const char *summary))
 {
     ENTER_SESSION(session);
-    CLEANUP(cleanup_process) struct inquest_process *process = calloc(1, sizeof *process);
+    CLEANUP(cleanup_process) struct inquest_process *process = process_create(session);
     struct inquest_signal signal = signal_of(record);
 
-    if (!process)
-        return shortage_note();
-    process->session = session;
-    process->snapshot.input.fd = -1;
-    if (!record->frame_count || !fill_snapshot(&process->snapshot, record, &signal))
+    if (!process || !record->frame_count || !fill_snapshot(&process->snapshot, record, &signal))
         return;
     process->modules = (struct module_map){
         .snapshot = &process->snapshot, .finder = &session->finder, .images = &session->images};

@@ -1,7 +1,6 @@
 /* What a debugger reads to find a process's libraries and threads. */
 #include "lib/base/libc_names.h"
 #include "lib/modules/link_map.h"
-#include "lib/slim/runtime.h"
 #include "lib/slim/selection.h"
 
 #include <sys/param.h>
@@ -40,13 +39,20 @@ static void keep_pointed_at(struct selection *selection, struct address_space *s
     }
 }
 
+static bool is_loader(const struct module_map *map, const struct module *module)
+{
+    uint64_t loader = map->snapshot->notes.auxv[AT_BASE];
+
+    return loader && loader >= module->info.start && loader < module->info.end;
+}
+
 static void keep_module(struct selection *selection, struct module_map *map, struct module *module,
                         size_t *nodes_left)
 {
     struct address_space *space = &map->snapshot->space;
     /* Before glibc 2.34 the threads' lists were not the loader's. The C library's own data is not
      * followed, since it points all over the heap. */
-    bool has_lists = module_is_loader(map, module) || strstr(module->info.path, "/libpthread");
+    bool has_lists = is_loader(map, module) || strstr(module->info.path, "/libpthread");
 
     /* Where no header was dumped, only the file says where the data is. */
     if (!module->layout.count &&

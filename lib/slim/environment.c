@@ -5,7 +5,7 @@
 
 #include "lib/base/cleanup.h"
 #include "lib/base/libc_names.h"
-#include "lib/slim/runtime.h"
+#include "lib/slim/needed_text.h"
 
 #include <ctype.h>
 #include <sys/param.h>
@@ -182,42 +182,9 @@ static void add_unlisted_variables(struct text_reader *reader, struct span span)
     }
 }
 
-static void add_needed_string(struct secrets *secrets, const char *text)
+/* The arguments and the program's path, which lie on each side of the environment. */
+static void add_needed_arguments(struct text_reader *reader, const struct notes *notes)
 {
-    if (text)
-        secrets_add_needed(secrets, text, strlen(text));
-}
-
-/* Java keeps the class of "shop.Till.poke" as "shop/Till". */
-static void add_needed_class(struct secrets *secrets, const char *function)
-{
-    const char *method = function ? strrchr(function, '.') : NULL;
-    AUTO_FREE char *class = method ? strndup(function, (size_t)(method - function)) : NULL;
-
-    for (char *dot = class; dot && (dot = strchr(dot, '.'));)
-        *dot = '/';
-    add_needed_string(secrets, class);
-}
-
-/* A managed program's functions and files are named in its heap, and $PWD starts most paths. */
-static void add_needed_names(struct secrets *secrets, const struct frame_model *model)
-{
-    for (size_t thread = 0; thread < model->unwinder->map->snapshot->notes.thread_count; thread++)
-        for (size_t i = 0; i < model->threads[thread].count; i++) {
-            const struct inquest_named_frame *frame = &model->threads[thread].named[i];
-            if (!frame->runtime)
-                continue;
-            add_needed_string(secrets, frame->location->function);
-            add_needed_string(secrets, frame->location->file);
-            if (strcmp(frame->runtime, "java") == 0)
-                add_needed_class(secrets, frame->location->function);
-        }
-}
-
-static void add_needed_texts(struct text_reader *reader, struct module_map *map,
-                             const char *last_words, const struct selection *selection)
-{
-    const struct notes *notes = &map->snapshot->notes;
     struct span initial = reader->area.strings;
 
     if (initial.start) {
@@ -225,14 +192,6 @@ static void add_needed_texts(struct text_reader *reader, struct module_map *map,
         add_text(reader, (struct span){initial.end, string_end(&reader->area, initial.end)},
                  secrets_add_needed);
     }
-    add_needed_string(reader->secrets, notes->process.name);
-    add_needed_string(reader->secrets, notes->process.arguments);
-    add_needed_string(reader->secrets, last_words);
-    for (size_t i = 0; i < notes->file_count; i++)
-        if (!i || strcmp(notes->files[i].path, notes->files[i - 1].path) != 0)
-            add_needed_string(reader->secrets, notes->files[i].path);
-    ARRAY_FOR_EACH (path, &selection->library_paths)
-        add_needed_string(reader->secrets, *path);
 }
 
 bool environment_init(struct environment *environment, const struct frame_model *model,
@@ -245,8 +204,8 @@ bool environment_init(struct environment *environment, const struct frame_model 
     struct text_reader reader = {{space, space->format.word_size, initial}, &environment->secrets};
 
     *environment = (struct environment){initial};
-    add_needed_texts(&reader, map, last_words, selection);
-    add_needed_names(&environment->secrets, model);
+    add_needed_arguments(&reader, &map->snapshot->notes);
+    needed_text_add(&environment->secrets, model, last_words, selection);
     bool is_known = initial.start && add_text(&reader, initial, secrets_add_variables);
     /* A core that is slim already may have left the environment out, but was masked with it. */
     environment->secrets.hides_all_text = !is_known && !map->snapshot->notes.has_original_id;

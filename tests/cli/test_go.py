@@ -99,6 +99,12 @@ def test_each_ending_of_a_stripped_program(service, bug, cause, message, frames)
     assert not report["warnings"]
 
 
+def test_the_library_lists_goroutines_before_any_stack_is_walked(core):
+    counted = int(live.run(BUILD / "tests/tools/count-goroutines", core))
+
+    assert counted == sum(goroutine["count"] for goroutine in analyze(core)["goroutines"]) >= 200
+
+
 def test_a_stack_overflow(service):
     report = analyze(crash(service, "overflow"))
     functions = names(report["threads"][0])

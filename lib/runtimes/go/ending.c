@@ -128,7 +128,7 @@ bool go_find_first_fault(struct runtime *runtime, struct triage *triage, struct 
             *fault = handled_signal(triage, i);
         return fault->signal.number;
     }
-    /* The SIGABRT is then the runtime's own. */
+    /* The runtime is ending the program, so the SIGABRT is its own, and not the fault. */
     const struct inquest_named_frame *injected =
         find_frame(thread, thread->stack->frames + fault->frame, WORDS("runtime.sigpanic"), true);
     fault->signal = injected ? recorded_fault((struct go *)runtime, injected->machine + 1)
@@ -138,8 +138,8 @@ bool go_find_first_fault(struct runtime *runtime, struct triage *triage, struct 
     return true;
 }
 
-/* What is the same each time: a fatal error's text, a run-time error's up to its numbers, or a
- * panic's if it is a constant. */
+/* The part of the message that is the same in every run: a fatal error's text, a run-time error's
+ * up to its numbers, or a panic's if it is a constant. */
 static const char *detail_of(struct triage *triage, const char *message, const char *constant)
 {
     static const char *const starts[] = {"fatal error: ", "panic: runtime error: "};

@@ -1,5 +1,5 @@
-/* Go. Its frames are native ones, which lib/elf/go_table.h names. This folder adds what takes the
- * process: its several stacks, its goroutines, and why it ended. */
+/* Go. Its frames are native ones, which lib/elf/go_table.h names. This folder adds what needs the
+ * process's memory: its several stacks, its goroutines, and why it ended. */
 #pragma once
 
 #include "lib/elf/go_table.h"
@@ -57,7 +57,7 @@ struct go {
     struct module *module;
     const struct go_module *tables;
     uint64_t word_size;
-    struct table sites; /* step.c's, by lookup address */
+    struct table sites; /* struct go_site, by lookup address */
 
     /* Set by go_read_scheduler(). */
     bool scheduler_sought;
@@ -85,7 +85,7 @@ uint64_t go_g_at(const struct go *go, uint64_t index);
 struct go_range go_stack_of(const struct go *go, uint64_t g);
 /* A register that the goroutine saved when it last left its stack. */
 uint64_t go_saved(const struct go *go, uint64_t g, enum go_field field);
-/* The one whose stack holds the address, or NULL. */
+/* The goroutine with a thread whose stack holds the address, or NULL. */
 const struct go_bound *go_bound_at(struct go *go, uint64_t address);
 /* Calls `visit` with each word of a range of the module and the two after it. */
 void go_search(struct go *go, struct go_range range,
@@ -100,14 +100,16 @@ static inline bool go_range_holds(struct go_range range, uint64_t address)
 
 /* step.c */
 enum inquest_step go_step(struct runtime *runtime, const struct frame *frame, struct frame *caller);
-/* The frame in which a goroutine will go on. `link` is 0 if it is not known. */
+
+/* frame.c. The frame in which a goroutine will go on. `link` is 0 if it is not known. */
 void go_resume(struct go *go, uint64_t pc, uint64_t sp, uint64_t link, struct frame *frame);
 
 /* goroutines.c */
 const struct inquest_goroutine *go_goroutine(struct runtime *runtime, struct frame_model *model,
                                              size_t index);
 bool go_is_alive(const struct go *go, uint64_t g);
-/* Where one that is not running will go on. False if that is not on its stack. */
+/* The frame in which a goroutine that is not running will go on. False if that is not on its stack.
+ */
 bool go_find_innermost(struct go *go, uint64_t g, struct frame *frame);
 
 /* tests.c */

@@ -15,7 +15,7 @@ static const char *const states[] = {
     [8] = "copystack", [9] = "preempted",     [LEAKED] = "leaked",
 };
 
-struct census {
+struct goroutine_list {
     struct go *go;
     struct frame_model *model;
     uint64_t reason_table;
@@ -47,27 +47,27 @@ static void consider_reason(struct go *go, uint64_t address, const uint64_t word
     }
 }
 
-static const char *state_of(struct census *census, uint64_t g, uint64_t status)
+static const char *state_of(struct goroutine_list *list, uint64_t g, uint64_t status)
 {
-    struct go *go = census->go;
+    struct go *go = list->go;
     uint8_t reason = status == WAITING ? (uint8_t)go_field(go, g, G_WAIT_REASON) : 0;
-    uint64_t entry = census->reason_table + 2 * go->word_size * reason;
+    uint64_t entry = list->reason_table + 2 * go->word_size * reason;
 
-    if (reason && census->reason_table && !census->reasons[reason])
-        census->reasons[reason] = read_reason(go, runtime_word(&go->runtime, entry),
-                                              runtime_word(&go->runtime, entry + go->word_size))
-                                      ?: states[WAITING];
-    return census->reasons[reason] ?: states[status];
+    if (reason && list->reason_table && !list->reasons[reason])
+        list->reasons[reason] = read_reason(go, runtime_word(&go->runtime, entry),
+                                            runtime_word(&go->runtime, entry + go->word_size))
+                                    ?: states[WAITING];
+    return list->reasons[reason] ?: states[status];
 }
 
 /* A running goroutine has saved nothing. Its stack is the outer part of some thread's. */
-static bool find_in_threads(struct census *census, uint64_t g, struct inquest_stack *part)
+static bool find_in_threads(struct goroutine_list *list, uint64_t g, struct inquest_stack *part)
 {
-    struct unwinder *unwinder = census->model->unwinder;
-    struct go_range range = go_stack_of(census->go, g);
+    struct unwinder *unwinder = list->model->unwinder;
+    struct go_range range = go_stack_of(list->go, g);
 
     for (size_t thread = 0; thread < unwinder->map->snapshot->notes.thread_count; thread++) {
-        const struct inquest_stack *stack = frame_model_stack(census->model, thread);
+        const struct inquest_stack *stack = frame_model_stack(list->model, thread);
         if (!stack || unwinder->steps_left < stack->count)
             return false;
         unwinder->steps_left -= stack->count;
@@ -115,18 +115,19 @@ static uint64_t hash_stack(struct unwinder *unwinder, uint64_t hash, const struc
     return mix(hash, (uint64_t)end);
 }
 
-/* Returns the one that stands for it, or NULL. */
-static struct inquest_goroutine *find_or_add(struct census *census, uint64_t g, const char *state)
+/* Returns the entry for all goroutines with this state and stack, or NULL. */
+static struct inquest_goroutine *find_or_add(struct goroutine_list *list, uint64_t g,
+                                             const char *state)
 {
-    struct go *go = census->go;
+    struct go *go = list->go;
     struct unwinder *unwinder = go->runtime.unwinder;
     struct inquest_stack known = {.end = INQUEST_STEP_BAD_FRAME};
     struct frame innermost = {0};
     uint64_t hash = mix(0, (uintptr_t)state);
-    /* One that lends its thread to the runtime can be marked as waiting all the while. */
+    /* A goroutine that lends its thread to the runtime can be marked as waiting all the while. */
     bool is_in_thread = state != states[IN_SYSTEM_CALL] &&
                         (state == states[RUNNING] || go_field(go, g, G_M)) &&
-                        find_in_threads(census, g, &known);
+                        find_in_threads(list, g, &known);
     bool is_saved =
         !is_in_thread && state != states[RUNNING] && go_find_innermost(go, g, &innermost);
 
@@ -134,19 +135,19 @@ static struct inquest_goroutine *find_or_add(struct census *census, uint64_t g, 
         hash = hash_stack(unwinder, hash, &innermost);
     for (size_t i = 0; i < known.count; i++)
         hash = mix(hash, known.frames[i].pc);
-    struct inquest_goroutine *goroutine = table_get(&census->by_hash, hash);
-    if (goroutine || census->kept_frames >= MAX_KEPT_FRAMES)
+    struct inquest_goroutine *goroutine = table_get(&list->by_hash, hash);
+    if (goroutine || list->kept_frames >= MAX_KEPT_FRAMES)
         return goroutine;
 
     struct thread_frames frames = {is_saved ? stack_walk(unwinder, &innermost)
                                             : arena_copy(&unwinder->arena, &known, sizeof known)};
     if (!frames.stack || !(goroutine = ARENA_NEW(&unwinder->arena, struct inquest_goroutine)))
         return NULL;
-    frame_model_name_stack(census->model, INQUEST_NO_THREAD, &frames);
+    frame_model_name_stack(list->model, INQUEST_NO_THREAD, &frames);
     *goroutine =
         (struct inquest_goroutine){UINT64_MAX, state, 0, frames.stack, frames.named, frames.count};
-    census->kept_frames += frames.count + 1;
-    table_put(&census->by_hash, hash, goroutine);
+    list->kept_frames += frames.count + 1;
+    table_put(&list->by_hash, hash, goroutine);
     ARRAY_PUSH(&go->goroutines, goroutine);
     return goroutine;
 }
@@ -162,20 +163,20 @@ bool go_is_alive(const struct go *go, uint64_t g)
     return status < LENGTH(states) && states[status];
 }
 
-static void count_goroutine(struct census *census, uint64_t g)
+static void count_goroutine(struct goroutine_list *list, uint64_t g)
 {
-    uint64_t status = status_of(census->go, g);
+    uint64_t status = status_of(list->go, g);
 
     if (g && (status >= LENGTH(states) || !states[status]))
         return;
-    struct inquest_goroutine *goroutine = g && census->model->unwinder->steps_left
-                                              ? find_or_add(census, g, state_of(census, g, status))
+    struct inquest_goroutine *goroutine = g && list->model->unwinder->steps_left
+                                              ? find_or_add(list, g, state_of(list, g, status))
                                               : NULL;
     if (!goroutine) {
-        census->unread++;
+        list->unread++;
         return;
     }
-    uint64_t id = go_field(census->go, g, G_ID);
+    uint64_t id = go_field(list->go, g, G_ID);
     goroutine->id = MIN(goroutine->id, id);
     goroutine->count++;
 }
@@ -186,20 +187,20 @@ static int compare_ids(const void *left, const void *right)
     return COMPARE((*a)->id, (*b)->id);
 }
 
-static void take_census(struct go *go, struct frame_model *model)
+static void list_goroutines(struct go *go, struct frame_model *model)
 {
-    struct census census = {go, model};
+    struct goroutine_list list = {go, model};
 
-    go_search(go, go->tables->data, consider_reason, &census.reason_table);
+    go_search(go, go->tables->data, consider_reason, &list.reason_table);
     for (uint64_t i = 0; i < go->g_count && !shortage_check(); i++)
-        count_goroutine(&census, go_g_at(go, i));
-    table_deinit(&census.by_hash);
+        count_goroutine(&list, go_g_at(go, i));
+    table_deinit(&list.by_hash);
     ARRAY_SORT(&go->goroutines, compare_ids);
-    if (census.unread)
+    if (list.unread)
         warnings_add(&model->unwinder->map->snapshot->warnings, "goroutines-unread",
                      "%" PRIu64 " goroutines are left out: they are not in the core, or there are "
                      "too many different stacks",
-                     census.unread);
+                     list.unread);
 }
 
 const struct inquest_goroutine *go_goroutine(struct runtime *runtime, struct frame_model *model,
@@ -208,7 +209,7 @@ const struct inquest_goroutine *go_goroutine(struct runtime *runtime, struct fra
     struct go *go = (struct go *)runtime;
 
     if (!go->goroutines_sought && go_read_scheduler(go))
-        take_census(go, model);
+        list_goroutines(go, model);
     go->goroutines_sought = true;
     return index < go->goroutines.count ? go->goroutines.items[index] : NULL;
 }

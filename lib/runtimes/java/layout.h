@@ -106,8 +106,7 @@ struct hotspot_port {
     uint8_t sender_sp_registers[2], return_register;
 };
 
-enum { SAVED_FP_SLOT = 0, RETURN_SLOT = 1, CALLER_SP_SLOT = 2 };
-enum { SENDER_SP_SLOT = -1, METHOD_SLOT = -3 };
+enum { CALLER_SP_SLOT = 2, SENDER_SP_SLOT = -1, METHOD_SLOT = -3 };
 
 /* Sets the VM's `layout`, `release` and `port`. Else it warns, and returns false. */
 bool hotspot_read_layout(struct hotspot *vm);

@@ -26,7 +26,7 @@ struct v8 {
     const struct v8_layout *layout; /* NULL if this version or architecture is not read */
     uint16_t types[V8_TYPE_COUNT];
     uint64_t bytes_left;         /* for all bulk reads and searches, so that they end */
-    struct table frames;         /* struct v8_frame, by v8_frame_key() */
+    struct table frames;         /* struct v8_frame, by pc and stack pointer */
     struct table code;           /* struct v8_code, by pc */
     struct table names, scripts; /* by the addresses of shared infos and of scripts */
 };
@@ -54,6 +54,8 @@ static inline int32_t v8_integer(uint64_t value)
 
 uint64_t v8_field(const struct v8 *v8, uint64_t object, uint64_t offset);
 uint64_t v8_small_field(const struct v8 *v8, uint64_t object, uint64_t offset, size_t size);
+/* V8's own number for the type; -1 if the value is no object. */
+int v8_type_of(const struct v8 *v8, uint64_t value);
 bool v8_is(const struct v8 *v8, uint64_t value, enum v8_type type);
 uint64_t v8_element(const struct v8 *v8, uint64_t array, uint64_t index);
 /* Takes from `bytes_left`. False once that has run out. */
@@ -65,6 +67,8 @@ struct bytes v8_read_array(struct v8 *v8, uint64_t array, uint64_t header, void 
 uint64_t v8_property(struct v8 *v8, uint64_t object, const char *name);
 /* `index` counts the properties within the object, and then those in its separate array. */
 uint64_t v8_property_at(const struct v8 *v8, uint64_t object, uint64_t index);
+
+/* strings.c */
 
 bool v8_is_string(const struct v8 *v8, uint64_t value);
 uint32_t v8_string_length(const struct v8 *v8, uint64_t string);
@@ -172,6 +176,15 @@ bool v8_frame_runs(const struct v8 *v8, const struct v8_frame *frame, const stru
 bool v8_name_frame(struct runtime *runtime, struct frame_model *model, unsigned thread,
                    size_t index, struct inquest_names *names);
 
+/* exceptions.c */
+
+bool v8_explain_uncaught(struct v8 *v8, struct triage *triage);
+
 /* endings.c */
 
+/* The functions by which Node.js ends a process are within this many frames of the innermost. */
+enum { V8_ENDING_DEPTH = 8 };
+
+/* The index of the innermost of those frames that is in V8's or Node's function `name`; or -1. */
+int v8_find_function(const struct v8 *v8, const struct triage *triage, const char *name);
 bool v8_explain(struct runtime *runtime, struct triage *triage);

@@ -45,21 +45,22 @@ static const uint16_t offsets[PYTHON_FIELD_COUNT][NEWEST_MINOR - OLDEST_MINOR + 
 };
 /* clang-format on */
 
-/* As in PY_VERSION_HEX. Before 3.11 it is not exported, so a function that was new then tells. */
+/* As in PY_VERSION_HEX. Before 3.11 the version is not exported, so the newest function that is
+ * tells it. */
 static uint32_t read_version(const struct runtime *runtime, struct module *module)
 {
     enum { FINAL = 0xf0 };
     static const struct {
         const char *function;
         uint32_t minor;
-    } novelties[] = {{"Py_NewRef", 10}, {"PyCMethod_New", 9}, {"PyConfig_Read", 8}};
+    } new_functions[] = {{"Py_NewRef", 10}, {"PyCMethod_New", 9}, {"PyConfig_Read", 8}};
     uint64_t address = module_export(runtime->unwinder->map, module, "Py_Version");
 
     if (address)
         return (uint32_t)runtime_word(runtime, address);
-    for (size_t i = 0; i < LENGTH(novelties); i++)
-        if (module_export(runtime->unwinder->map, module, novelties[i].function))
-            return 3 << 24 | novelties[i].minor << 16 | FINAL;
+    for (size_t i = 0; i < LENGTH(new_functions); i++)
+        if (module_export(runtime->unwinder->map, module, new_functions[i].function))
+            return 3 << 24 | new_functions[i].minor << 16 | FINAL;
     return 3 << 24 | 7 << 16 | FINAL;
 }
 

@@ -15,19 +15,20 @@ static void address_list_deinit(address_list *list)
     free(list->items);
 }
 
-/* A walk along a linked list, which ends if it comes back to an earlier item. */
+/* A walk along a linked list, which ends if it comes back to `checkpoint`, as in Brent's algorithm.
+ */
 struct list_walk {
-    uint64_t item, landmark, count;
+    uint64_t item, checkpoint, count;
 };
 
 static void list_step(struct python *python, struct list_walk *walk, enum python_field next)
 {
     walk->count++;
     if (powerof2(walk->count))
-        walk->landmark = walk->item;
+        walk->checkpoint = walk->item;
     walk->item = python_word(python, walk->item, next);
     python->steps_left -= python->steps_left > 0;
-    if (walk->item == walk->landmark || !python->steps_left)
+    if (walk->item == walk->checkpoint || !python->steps_left)
         walk->item = 0;
 }
 
@@ -144,13 +145,6 @@ static int compare_anchors(const void *left, const void *right)
                    ((const struct evaluation_call *)right)->anchor);
 }
 
-static void sort_calls(struct python *python)
-{
-    if (python->calls.count)
-        qsort(python->calls.items, python->calls.count, sizeof *python->calls.items,
-              compare_anchors);
-}
-
 void python_list_threads(struct python *python)
 {
     const uint32_t *offsets = python->layout.offsets;
@@ -169,7 +163,7 @@ void python_list_threads(struct python *python)
                         THREAD_NEXT)
         add_thread(python, threads.item, threads.item == holder);
     }
-    sort_calls(python);
+    ARRAY_SORT(&python->calls, compare_anchors);
 }
 
 static const struct python_thread *find_thread(const struct python *python, size_t index,
@@ -207,5 +201,5 @@ void python_list_calls_on(struct python *python, size_t index, const struct inqu
     if (!anchors.count)
         ARRAY_PUSH(&anchors, stack->frames[stack->count - 1].sp);
     add_calls_in_pairs(python, thread, &anchors, head);
-    sort_calls(python);
+    ARRAY_SORT(&python->calls, compare_anchors);
 }
