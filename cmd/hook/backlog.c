@@ -82,7 +82,7 @@ bool backlog_add(struct backlog *backlog, const char *runtime_folder)
         drop_done_entries(backlog);
         return true;
     }
-    /* By its turn, the container may have been removed. */
+    /* The names are read now, as the container may be removed while the entry waits. */
     entry->container = container_from_journal(backlog->journal, runtime_folder);
     entry->program = hash_program(backlog->journal, entry->container);
     for (size_t i = backlog->entries.count - 1; i-- && !entry->is_repeat;)
@@ -91,7 +91,7 @@ bool backlog_add(struct backlog *backlog, const char *runtime_folder)
     return true;
 }
 
-/* Entries that have not been met again by now were vacuumed. */
+/* A cursor that is still in `done_earlier` is of an entry that has been vacuumed. */
 void backlog_reach_end(struct backlog *backlog)
 {
     backlog->is_at_end = true;
@@ -99,8 +99,8 @@ void backlog_reach_end(struct backlog *backlog)
     backlog->done_earlier = json_object_new_object();
 }
 
-/* A program's crashes go one at a time and in order, so its loop takes one slot. A program's first
- * goes ahead of the repeats of others, which also leave the last slot free for it. */
+/* A program's crashes are analysed one at a time and in order, so a crash loop takes one slot.
+ * A program's first crash goes ahead of any repeat, and repeats leave the last slot free. */
 struct backlog_entry *backlog_next(const struct backlog *backlog, unsigned slots)
 {
     uint64_t running[MAX_ANALYSES];

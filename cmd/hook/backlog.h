@@ -19,7 +19,7 @@ struct backlog_entry {
 
 struct backlog {
     struct journal *journal;
-    json_object *done_earlier;             /* an object whose keys are cursors not yet met again */
+    json_object *done_earlier; /* its keys are the last run's "done", until read again */
     ARRAY(struct backlog_entry *) entries; /* in the journal's order */
     bool is_at_end;                        /* of the journal, when it was last read */
 };
@@ -28,7 +28,7 @@ void backlog_init(struct backlog *backlog, struct journal *journal);
 void backlog_deinit(struct backlog *backlog);
 
 bool backlog_is_full(const struct backlog *backlog);
-/* Takes in the journal's current entry. */
+/* Adds the journal's current entry. False when out of memory. */
 bool backlog_add(struct backlog *backlog, const char *runtime_folder);
 /* Call it when the journal has no more entries. */
 void backlog_reach_end(struct backlog *backlog);

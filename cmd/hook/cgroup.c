@@ -14,7 +14,7 @@ static bool starts_with_id(const char *text)
     return strspn(text, "0123456789abcdef") == ID_DIGITS;
 }
 
-/* Does a container's group start here? */
+/* Fills in the runtime and the id, if this part of a path starts a container's group. */
 static bool read_container(const char *part, struct container *container)
 {
     static const struct {
@@ -30,7 +30,8 @@ static bool read_container(const char *part, struct container *container)
         if (strncmp(part, kinds[i].prefix, strlen(kinds[i].prefix)) != 0)
             continue;
         const char *id = part + strlen(kinds[i].prefix);
-        /* Other ids are 64 hex digits. A runtime's own services have the prefix but no id. */
+        /* nspawn and LXC give a name, and the others 64 hex digits. A runtime's own services have
+         * the prefix but no id. */
         bool is_named = strpbrk(kinds[i].prefix, "@.");
         if (!is_named && !starts_with_id(id))
             continue;
@@ -74,6 +75,13 @@ bool cgroup_container(const char *cgroup, struct container *container)
         }
     }
     return guess_containerd(cgroup, container);
+}
+
+bool cgroup_is_container(const char *cgroup)
+{
+    struct container container;
+
+    return cgroup_container(cgroup, &container) && !container.is_guess;
 }
 
 uid_t cgroup_owner(const char *cgroup)

@@ -12,8 +12,10 @@ struct container {
     bool is_guess;                 /* it is a container only if its runtime has a record of it */
 };
 
-/* `cgroup` may be NULL. */
+/* False if the path cannot be a container's. In all of these, `cgroup` may be NULL. */
 bool cgroup_container(const char *cgroup, struct container *container);
+/* Does the path alone prove that it is a container's? */
+bool cgroup_is_container(const char *cgroup);
 
 /* The user whose session or services the group is part of; else 0. */
 uid_t cgroup_owner(const char *cgroup);

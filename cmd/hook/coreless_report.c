@@ -55,7 +55,7 @@ static json_object *build_frame(const struct crash *crash, char *line, bool is_f
 static json_object *build_thread(const struct crash *crash)
 {
     static const char heading[] = "\nStack trace of thread ";
-    const char *at = crash->trace ? strstr(crash->trace, heading) : NULL;
+    const char *at = crash->journal_message ? strstr(crash->journal_message, heading) : NULL;
     json_object *thread = json_object_new_object();
     char line[MAX_LINE];
 

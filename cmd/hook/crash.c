@@ -7,17 +7,17 @@
 
 void crash_deinit(struct crash *crash)
 {
-    char *texts[] = {crash->name,      crash->executable,    crash->command_line,
-                     crash->host_name, crash->own_host_name, crash->cgroup,
-                     crash->unit,      crash->user_unit,     crash->maps,
-                     crash->trace,     crash->mount_table,   crash->root_path};
+    char *texts[] = {
+        crash->name,          crash->executable,      crash->command_line, crash->host_name,
+        crash->own_host_name, crash->cgroup,          crash->unit,         crash->user_unit,
+        crash->maps,          crash->journal_message, crash->mount_table,  crash->root_path};
 
     for (size_t i = 0; i < LENGTH(texts); i++)
         free(texts[i]);
     json_object_put(crash->container);
     cleanup_close(&crash->core);
     cleanup_close(&crash->root);
-    cleanup_close(&crash->mounts);
+    cleanup_close(&crash->mount_namespace);
     ARRAY_FOR_EACH (file, &crash->deleted_files)
         close(*file);
     free(crash->deleted_files.items);

@@ -17,7 +17,7 @@ struct crash {
     int signal;
     uint64_t microseconds; /* since 1970 */
     char boot_id[33];
-    bool elsewhere;         /* on another machine, whose journal this is */
+    bool is_remote;         /* it comes from another machine's journal */
     bool contained;         /* in a container */
     bool privileged;        /* it could hold what its own user may not see */
     bool has_other_root;    /* its "/" is not the host's, so its user has no right to host files */
@@ -28,18 +28,18 @@ struct crash {
     char *host_name, *own_host_name, *cgroup, *unit, *user_unit;
     char *maps;                    /* /proc/PID/maps */
     char *mount_table, *root_path; /* /proc/PID/mountinfo and root, for a container that is gone */
-    char *trace;                   /* systemd-coredump's message, with the stacks that it found */
+    char *journal_message;         /* systemd-coredump's, with the stacks that it found */
     ARRAY(struct thread_name) thread_names;
     json_object *container; /* what its runtime says of it, as the report has it */
 
     /* Each is owned, and -1 if there is none. */
     int core;
-    int root, mounts; /* its "/" and mount namespace, if they are not ours */
+    int root, mount_namespace; /* only if they are not ours */
     ARRAY(int) deleted_files;
     struct inquest_error no_core; /* why there is no core, or no report of it */
 };
 
-#define CRASH_INIT ((struct crash){.core = -1, .root = -1, .mounts = -1})
+#define CRASH_INIT ((struct crash){.core = -1, .root = -1, .mount_namespace = -1})
 
 void crash_deinit(struct crash *crash);
 

@@ -48,16 +48,14 @@ static json_object *build_host(const struct crash *crash)
 {
     json_object *host = json_object_new_object();
     struct utsname kernel = {0};
-    char boot_id[33];
 
     uname(&kernel);
-    this_boot_id(boot_id);
     json_set_text(host, "name",
-                  crash->host_name || crash->elsewhere ? crash->host_name : kernel.nodename);
+                  crash->host_name || crash->is_remote ? crash->host_name : kernel.nodename);
     json_set_text(host, "boot_id", *crash->boot_id ? crash->boot_id : NULL);
-    if (strcmp(boot_id, crash->boot_id) == 0)
+    if (is_this_boot(crash->boot_id))
         json_set_text(host, "kernel", kernel.release);
-    if (!crash->elsewhere)
+    if (!crash->is_remote)
         json_set(host, "os", build_system());
     return host;
 }

@@ -35,7 +35,7 @@ static uint32_t id_or_nobody(int64_t id)
     return id >= 0 && id < UINT32_MAX ? (uint32_t)id : NOBODY;
 }
 
-static bool is_from_elsewhere(struct journal *journal)
+static bool is_from_other_machine(struct journal *journal)
 {
     AUTO_FREE char *machine = journal_text(journal, "_MACHINE_ID");
     char this_machine[33];
@@ -46,11 +46,10 @@ static bool is_from_elsewhere(struct journal *journal)
 
 static void read_host_and_unit(struct journal *journal, struct crash *crash)
 {
-    struct container container;
     size_t size;
 
     journal_boot_id(journal, crash->boot_id);
-    crash->elsewhere = is_from_elsewhere(journal);
+    crash->is_remote = is_from_other_machine(journal);
     crash->own_host_name = journal_text(journal, "COREDUMP_HOSTNAME");
     if (!(crash->host_name = journal_text(journal, "_HOSTNAME")))
         crash->host_name = journal_text(journal, "COREDUMP_HOSTNAME");
@@ -58,8 +57,7 @@ static void read_host_and_unit(struct journal *journal, struct crash *crash)
     crash->unit = journal_text(journal, "COREDUMP_UNIT");
     crash->user_unit = journal_text(journal, "COREDUMP_USER_UNIT");
     crash->contained = journal_bytes(journal, "COREDUMP_CONTAINER_CMDLINE", &size) ||
-                       crash->container ||
-                       (cgroup_container(crash->cgroup, &container) && !container.is_guess);
+                       crash->container || cgroup_is_container(crash->cgroup);
     crash->has_other_root = crash->contained;
 }
 
@@ -130,11 +128,11 @@ bool crash_from_journal(struct journal *journal, const char *core_folder, struct
     crash->executable = journal_text(journal, "COREDUMP_EXE");
     crash->command_line = journal_text(journal, "COREDUMP_CMDLINE");
     crash->maps = journal_text(journal, "COREDUMP_PROC_MAPS");
-    crash->trace = journal_text(journal, "MESSAGE");
+    crash->journal_message = journal_text(journal, "MESSAGE");
     read_host_and_unit(journal, crash);
     read_privileges(journal, crash, trusted);
     /* Whoever forges an entry must not choose which of the host's folders are read. */
-    if (crash->has_other_root && trusted && !crash->elsewhere) {
+    if (crash->has_other_root && trusted && !crash->is_remote) {
         crash->mount_table = journal_text(journal, "COREDUMP_PROC_MOUNTINFO");
         crash->root_path = journal_text(journal, "COREDUMP_ROOT");
     }
@@ -148,6 +146,6 @@ json_object *container_from_journal(struct journal *journal, const char *runtime
 
     if (!cgroup || !is_from_systemd(journal))
         return NULL;
-    return is_from_elsewhere(journal) ? container_identify(cgroup)
-                                      : container_look_up(cgroup, runtime_folder);
+    return is_from_other_machine(journal) ? container_identify(cgroup)
+                                          : container_look_up(cgroup, runtime_folder);
 }

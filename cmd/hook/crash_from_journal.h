@@ -8,5 +8,6 @@
 bool crash_from_journal(struct journal *journal, const char *core_folder, struct crash *crash,
                         struct inquest_error *error);
 
-/* What to set the crash's `container` to before that; see container/records.h. */
+/* The current entry's container, as container/records.h gives it. Put it in the crash's `container`
+ * before calling crash_from_journal(). */
 json_object *container_from_journal(struct journal *journal, const char *runtime_folder);

@@ -155,7 +155,6 @@ static void assume_privileged(struct crash *crash)
 static void read_process(struct crash *crash, int pidfd)
 {
     size_t auxv_size = 0;
-    struct container container;
     AUTO_CLOSE int process = open_folder(crash->pid);
     AUTO_CLOSE int thread = open_live_thread(process, crash->pid);
     AUTO_FREE char *status = system_file_read(thread, "status", NULL);
@@ -174,8 +173,7 @@ static void read_process(struct crash *crash, int pidfd)
     crash->cgroup = read_cgroup(thread);
     crash->unit = cgroup_unit(crash->cgroup, false);
     crash->user_unit = cgroup_unit(crash->cgroup, true);
-    crash->contained = differs_from_ours(thread, "ns/pid") ||
-                       (cgroup_container(crash->cgroup, &container) && !container.is_guess);
+    crash->contained = differs_from_ours(thread, "ns/pid") || cgroup_is_container(crash->cgroup);
     read_thread_names(crash);
     open_deleted_files(crash, thread);
     crash->has_other_root = differs_from_ours(thread, "root");
@@ -183,7 +181,7 @@ static void read_process(struct crash *crash, int pidfd)
         faccessat(thread, "root", F_OK, 0) == 0)
         return;
     /* An open namespace keeps its mounts after its last process has exited. */
-    crash->mounts = openat(thread, "ns/mnt", O_RDONLY | O_CLOEXEC);
+    crash->mount_namespace = openat(thread, "ns/mnt", O_RDONLY | O_CLOEXEC);
     crash->root = openat(thread, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (crash->root < 0)
         crash->reader = (struct identity){NOBODY, NOBODY};

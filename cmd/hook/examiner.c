@@ -5,7 +5,6 @@
 #include "cmd/hook/trace.h"
 #include "lib/base/clock.h"
 #include "lib/base/error.h"
-#include "report/json_read.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -110,37 +109,6 @@ void examinations_wait(struct examination *const *all, size_t count, const int o
     }
 }
 
-/* The examiner has read an untrusted file, so only the fields that come from a core are kept. */
-static json_object *copy_core_fields(json_object *claimed)
-{
-    static const char *const keys[] = {"schema",  "id",         "process", "crash",   "signature",
-                                       "threads", "goroutines", "modules", "warnings"};
-    struct inquest_error ignored;
-
-    if (!report_check(claimed, &ignored) ||
-        !json_object_is_type(json_get(claimed, "process"), json_type_object))
-        return NULL;
-    json_object *report = json_object_new_object();
-    for (size_t i = 0; i < LENGTH(keys); i++)
-        json_set(report, keys[i], json_object_get(json_get(claimed, keys[i])));
-    return report;
-}
-
-static void parse_output(struct buffer *output, bool is_whole, struct examiner_result *result)
-{
-    const char *end = output->size ? memchr(output->data, '\n', output->size) : NULL;
-    size_t size = end ? (size_t)(end + 1 - output->data) : 0;
-    struct inquest_error ignored;
-    AUTO_JSON json_object *claimed = end ? json_parse(output->data, size - 1, &ignored) : NULL;
-
-    result->report = copy_core_fields(claimed);
-    if (result->report && is_whole && output->size > size) {
-        memmove(output->data, output->data + size, output->size -= size);
-        result->slim = *output;
-        *output = (struct buffer){0};
-    }
-}
-
 static void describe_failure(int messages, int status, struct inquest_error *why)
 {
     static const char prefix[] = "inquest: ";
@@ -182,7 +150,7 @@ bool examination_finish(struct examination *examination, struct examiner_result 
     bool has_started = examination->bytes.size || !examination->has_finished;
 
     trace_print(examination->trace, examination->crash->pid);
-    parse_output(&examination->bytes, examination->has_finished && status == 0, result);
+    examiner_result_parse(result, &examination->bytes, examination->has_finished && status == 0);
     if (examination->has_finished && !result->report)
         describe_failure(examination->messages, status, &examination->crash->no_core);
     return has_started;
@@ -197,10 +165,4 @@ void examination_deinit(struct examination *examination)
     cleanup_close(&examination->messages);
     cleanup_close(&examination->trace);
     buffer_deinit(&examination->bytes);
-}
-
-void examiner_result_deinit(struct examiner_result *result)
-{
-    json_object_put(result->report);
-    buffer_deinit(&result->slim);
 }

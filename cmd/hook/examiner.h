@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cmd/hook/crash.h"
-#include "lib/base/buffer.h"
+#include "cmd/hook/examiner_result.h"
 #include "report/variables.h"
 
 struct examiner {
@@ -17,13 +17,7 @@ struct examiner {
     bool is_verbose;
 };
 
-struct examiner_result {
-    json_object *report; /* NULL if the core gave none; then the crash's `no_core` says why */
-    struct buffer slim;
-};
-
-/* An analysis under way. It must stay at one address. A zeroed one needs no examination_deinit().
- */
+/* An analysis under way, which must stay at one address. A zeroed one holds nothing to free. */
 struct examination {
     struct crash *crash;
     pid_t child;
@@ -39,12 +33,11 @@ struct examination {
 /* Closes the crash's core. With none, the examination is over at once. */
 void examination_start(struct examination *examination, const struct examiner *examiner,
                        struct crash *crash);
-/* Waits until one of up to MAX_ANALYSES has got further, until one of the `others` that is not -1
- * is readable, or for `seconds` if that is not -1. */
+/* Waits until an examination writes, ends or runs out of time; until one of the descriptors in
+ * `others` is readable; or for `seconds`. A descriptor or `seconds` of -1 is ignored. `count` is at
+ * most MAX_ANALYSES. */
 void examinations_wait(struct examination *const *all, size_t count, const int others[2],
                        int seconds);
 /* For one that is over. False only if the analysis could not start, which is worth a retry. */
 bool examination_finish(struct examination *examination, struct examiner_result *result);
 void examination_deinit(struct examination *examination);
-
-void examiner_result_deinit(struct examiner_result *result);

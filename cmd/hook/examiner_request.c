@@ -37,16 +37,14 @@ static json_object *build_identity(const struct identity *identity)
 static json_object *build_view(const struct crash *crash)
 {
     json_object *view = json_object_new_object();
-    char boot_id[33];
 
-    this_boot_id(boot_id);
     json_set(view, "mounts", inherit_text(crash->mount_table));
     json_set(view, "maps", inherit_text(crash->maps));
     json_set_text(view, "root_path", crash->root_path);
     json_set_number(view, "owner", cgroup_owner(crash->cgroup));
     json_set_text(view, "id", json_get_text(crash->container, "id"));
     json_set_number(view, "time", (int64_t)(crash->microseconds / 1000000));
-    json_set_flag(view, "this_boot", strcmp(boot_id, crash->boot_id) == 0);
+    json_set_flag(view, "this_boot", is_this_boot(crash->boot_id));
     return view;
 }
 

@@ -1,5 +1,4 @@
-/* The hook's uploader. It is separate from watch and handle, which need privileges but no network.
- */
+/* The hook's uploader. It is apart from watch and handle, which need root but no network. */
 #include "cmd/common/arguments.h"
 #include "cmd/common/messages.h"
 #include "cmd/hook/config.h"
@@ -23,8 +22,9 @@ struct forward {
 };
 
 static const struct argp_option option_list[] = {
-    {"config", CONFIG, "FILE", 0, "The settings (" DEFAULT_CONFIG_PATH ")"},
-    {"state", STATE, "DIR", 0, "The folder of watch and handle (" SYSTEM_STATE_FOLDER ")"},
+    {"config", CONFIG, "FILE", 0, "Read the settings from FILE (default: " DEFAULT_CONFIG_PATH ")"},
+    {"state", STATE, "DIR", 0,
+     "The folder in which watch and handle keep reports (default: " SYSTEM_STATE_FOLDER ")"},
     {0},
 };
 
@@ -43,7 +43,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 
 static const struct argp argp = {
     option_list, parse_option, NULL,
-    "Send the reports that watch and handle spool to the settings' url, as they come."};
+    "Wait for the reports that watch and handle make, and send each to the url in the settings."};
 
 static const char *if_set(const char *setting)
 {
@@ -88,7 +88,7 @@ static bool upload_if_due(struct forward *self, bool has_new_report, struct inqu
     return ok;
 }
 
-/* The uploader's own files start with a dot. */
+/* Returns whether a report came. Names that start with a dot are the uploader's own files. */
 static bool wait_for_report(const struct forward *self)
 {
     _Alignas(struct inotify_event) char events[4096];

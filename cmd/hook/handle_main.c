@@ -6,6 +6,7 @@
 #include "cmd/hook/examiner.h"
 #include "cmd/hook/hook.h"
 #include "cmd/hook/options.h"
+#include "cmd/hook/publish.h"
 #include "cmd/hook/storm.h"
 #include "cmd/hook/system_file.h"
 #include "lib/base/whole_file.h"
@@ -23,7 +24,7 @@ struct handle {
 };
 
 static const struct argp_option option_list[] = {
-    {"pidfd", PIDFD, "FD", 0, "The kernel's %F; it is empty on kernels that have none"},
+    {"pidfd", PIDFD, "FD", 0, "The crashed process's pidfd, from %F. Older kernels leave it empty"},
     {0},
 };
 
@@ -103,10 +104,10 @@ static bool process_crash(struct handle *self, bool *started_count)
     read_crash(self, &crash);
     make_private_folder(self->hook.folder);
     ok &= examine(&self->hook, &crash, &result);
-    if (!hook_load_state(&self->hook, &state) || !hook_record(&self->hook, &state, &result))
+    if (!hook_load_state(&self->hook, &state) || !publish_or_count(&self->hook, &state, &result))
         return false;
     *started_count = storm_count_started_by(&state, result.report);
-    return hook_release_counts(&self->hook, &state, false) && ok;
+    return publish_counts(&self->hook, &state, false) && ok;
 }
 
 /* No daemon is there to publish a count, so the handler that starts one stays until it is due. */
@@ -115,7 +116,7 @@ static bool publish_count_when_due(struct hook *hook)
     CLEANUP(state_deinit) struct state state = STATE_INIT;
 
     sleep(hook->config.count_seconds + 1);
-    return hook_load_state(hook, &state) && hook_release_counts(hook, &state, false);
+    return hook_load_state(hook, &state) && publish_counts(hook, &state, false);
 }
 
 int main(int argc, char **argv)
@@ -135,7 +136,7 @@ int main(int argc, char **argv)
     bool ok = process_crash(&self, &started_count);
     if (started_count)
         ok &= publish_count_when_due(&self.hook);
-    hook_upload(&self.hook);
+    publish_flush(&self.hook);
     hook_deinit(&self.hook);
     return ok && !self.hook.has_lost_uploads ? EXIT_SUCCESS : EXIT_FAILURE;
 }

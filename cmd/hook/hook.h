@@ -1,4 +1,4 @@
-/* What `watch` and `handle` share: all that is done with a crash. */
+/* What `watch` and `handle` share: their settings, and making the report of a crash. */
 #pragma once
 
 #include "cmd/hook/config.h"
@@ -15,7 +15,7 @@ struct hook {
     bool json, is_verbose;
     struct config config;
     struct rules rules;    /* from the file that the settings name */
-    bool has_spooled;      /* since hook_upload() */
+    bool has_spooled;      /* since publish_flush() */
     bool has_lost_uploads; /* for want of room in the spool */
 };
 
@@ -33,11 +33,4 @@ void hook_start_examination(const struct hook *hook, struct crash *crash,
 bool hook_finish_examination(const struct hook *hook, struct examination *examination,
                              struct examiner_result *result);
 
-/* Publishes the report or adds it to a count, and saves the state. */
-bool hook_record(struct hook *hook, struct state *state, struct examiner_result *result);
-/* Publishes the counts that are due, or `all`. */
-bool hook_release_counts(struct hook *hook, struct state *state, bool all);
-
-/* Under --upload, sends what has been spooled. */
-void hook_upload(struct hook *hook);
 void hook_deinit(struct hook *hook);

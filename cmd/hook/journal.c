@@ -32,7 +32,8 @@ static int resume(struct journal *journal)
         return -ENOMEM;
     if (!cursor || !jump_to(journal, cursor))
         return sd_journal_seek_head(journal->handle);
-    /* Within its own boot the cursor is exact. Other boots can still be sorted after it. */
+    /* Within its own boot, the cursor says exactly what was seen. Entries of other boots may be
+     * sorted after it, so their times are still checked. */
     journal_boot_id(journal, boot);
     json_object_object_del(journal->seen_boots, boot);
     return 0;
@@ -51,7 +52,7 @@ bool journal_open(struct journal *journal, const char *folder, json_object *posi
 
     int result = folder ? sd_journal_open_directory(&journal->handle, folder, 0)
                         : sd_journal_open(&journal->handle, SD_JOURNAL_LOCAL_ONLY);
-    /* The descriptor comes first, so that no file is rotated unseen. */
+    /* libsystemd notices rotated files only once the descriptor is made, so that comes first. */
     if (result < 0 || (result = journal->fd = sd_journal_get_fd(journal->handle)) < 0 ||
         (result = sd_journal_set_data_threshold(journal->handle, 0)) < 0 ||
         (result = sd_journal_add_match(journal->handle, COREDUMP_MATCH, 0)) < 0 ||
@@ -128,7 +129,7 @@ void journal_advance(struct journal *journal, const struct journal_mark *mark)
     json_set_text(journal->position, "cursor", mark->cursor);
 }
 
-static int outcome_of(int result, struct inquest_error *error)
+static int check_move(int result, struct inquest_error *error)
 {
     if (result < 0)
         error_set(error, INQUEST_ERROR_SYSTEM, "cannot read the journal: %s", strerror(-result));
@@ -144,7 +145,7 @@ int journal_next(struct journal *journal, struct inquest_error *error)
         if ((result = sd_journal_process(journal->handle)) >= 0)
             result = sd_journal_next(journal->handle);
     } while (result > 0 && was_seen(journal));
-    return outcome_of(result, error);
+    return check_move(result, error);
 }
 
 int journal_seek(struct journal *journal, const char *cursor, struct inquest_error *error)
@@ -158,7 +159,7 @@ int journal_seek(struct journal *journal, const char *cursor, struct inquest_err
         do
             result = sd_journal_next(journal->handle);
         while (result > 0 && sd_journal_test_cursor(journal->handle, cursor) <= 0);
-    return outcome_of(result, error);
+    return check_move(result, error);
 }
 
 int journal_timeout(struct journal *journal)

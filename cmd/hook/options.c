@@ -9,18 +9,20 @@
 enum { CONFIG = 0x500, STATE, JSON, SYSROOT, SEARCH, NO_CACHE, VERBOSE, UPLOAD };
 
 static const struct argp_option option_list[] = {
-    {"config", CONFIG, "FILE", 0, "The settings (" DEFAULT_CONFIG_PATH ")"},
+    {"config", CONFIG, "FILE", 0, "Read the settings from FILE (default: " DEFAULT_CONFIG_PATH ")"},
     {"state", STATE, "DIR", 0,
-     "Where reports and counts are kept (" SYSTEM_STATE_FOLDER
+     "Where to keep reports and crash counts (default: " SYSTEM_STATE_FOLDER
      " for root, else ~/.local/state/inquest/hook)"},
-    {"json", JSON, NULL, 0, "Print each report as JSON, not just its title"},
-    {"sysroot", SYSROOT, "DIR", 0, "The root of the system that crashed"},
+    {"json", JSON, NULL, 0, "Print each whole report as a line of JSON, not just its title"},
+    {"sysroot", SYSROOT, "DIR", 0,
+     "Take the crashed system's files from under DIR, not from this system"},
     {"search", SEARCH, "DIR", 0,
-     "A folder of binaries and debug files, matched by build-id; may be repeated"},
-    {"no-cache", NO_CACHE, NULL, 0, "Always so here: no analysis sees what another has read"},
+     "Also look for binaries and debug files in this folder. May be repeated"},
+    {"no-cache", NO_CACHE, NULL, 0, "Has no effect, since this command keeps no cache"},
     {"verbose", VERBOSE, NULL, 0,
-     "Say on standard error where each file is sought, and why it is taken or refused"},
-    {"upload", UPLOAD, "URL", 0, "Send the reports there at once, in place of the settings' url"},
+     "List each place where a binary or debug file was looked for, and the result"},
+    {"upload", UPLOAD, "URL", 0,
+     "Send each report to URL at once, instead of to the url in the settings"},
     {0},
 };
 

@@ -1,5 +1,6 @@
 #include "cmd/hook/packages.h"
 
+#include "cmd/hook/system_file.h"
 #include "lib/base/array.h"
 #include "lib/elf/elf_file.h"
 
@@ -8,16 +9,15 @@
 #include <fnmatch.h>
 #include <limits.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #define DATABASE "/var/lib/dpkg"
 
-struct wanted {
+struct unowned_module {
     json_object *module;
     char line[PATH_MAX]; /* the end of its line in a list of files */
 };
 
-typedef ARRAY(struct wanted) wish_list;
+typedef ARRAY(struct unowned_module) module_list;
 
 bool file_has_build_id(int fd, const char *build_id)
 {
@@ -32,21 +32,16 @@ bool file_has_build_id(int fd, const char *build_id)
 static char *read_text(const struct root *root, const char *path)
 {
     AUTO_CLOSE int fd = root_open(root, path);
-    struct stat status;
-    char *text = fd >= 0 && fstat(fd, &status) == 0 ? malloc((size_t)status.st_size + 1) : NULL;
-    ssize_t size = text ? read(fd, text, (size_t)status.st_size) : 0;
 
-    if (text)
-        text[size > 0 ? size : 0] = '\0';
-    return text;
+    return system_file_read_regular(fd, SSIZE_MAX, NULL);
 }
 
-static bool is_wanted(const struct root *root, json_object *module)
+static bool needs_package(const struct root *root, json_object *module)
 {
     const char *path = json_get_text_or(module, "path", ""),
                *build_id = json_get_text(module, "build_id");
 
-    /* Reading every list is slow, so places where no package puts its files are spared it. */
+    /* Reading every list is slow, so skip the folders where no package puts files. */
     if (!build_id || json_get(module, "package") ||
         strcmp(json_get_text_or(module, "status", ""), "not-needed") == 0 ||
         fnmatch("/@(usr|lib*|bin|sbin|opt)/!(local/*)", path, FNM_EXTMATCH) != 0)
@@ -56,7 +51,7 @@ static bool is_wanted(const struct root *root, json_object *module)
 }
 
 /* With a merged /usr, a package may list /bin/sleep for /usr/bin/sleep. */
-static bool lists(const char *list, const char *line)
+static bool list_has_line(const char *list, const char *line)
 {
     for (const char *at = list; (at = strstr(at, line)); at++)
         if (at == list || at[-1] == '\n' || (at - list > 4 && memcmp(at - 5, "\n/usr", 5) == 0))
@@ -64,7 +59,7 @@ static bool lists(const char *list, const char *line)
     return false;
 }
 
-/* As libc6 is after libc.so.6, and nginx-core after nginx. */
+/* Do the package and the file start with the same word, as libc6 and libc.so.6 do? */
 static bool is_named_after(const char *package, const char *path)
 {
     size_t length = 0;
@@ -75,10 +70,10 @@ static bool is_named_after(const char *package, const char *path)
     return !isalpha((unsigned char)package[length]);
 }
 
-static bool is_likely_owner(const char *package, const wish_list *wishes)
+static bool is_likely_owner(const char *package, const module_list *unowned)
 {
-    ARRAY_FOR_EACH (wanted, wishes)
-        if (is_named_after(package, wanted->line))
+    ARRAY_FOR_EACH (entry, unowned)
+        if (is_named_after(package, entry->line))
             return true;
     return false;
 }
@@ -109,7 +104,7 @@ static json_object *build_package(const char *paragraph, const char *name, const
 
 /* Gives the package to the modules that it lists, and returns how many those are. */
 static size_t try_package(const struct root *root, const char *paragraph, const char *name,
-                          wish_list *wishes)
+                          module_list *unowned)
 {
     AUTO_FREE char *architecture = field_of(paragraph, "\nArchitecture: ");
     char path[PATH_MAX];
@@ -122,17 +117,17 @@ static size_t try_package(const struct root *root, const char *paragraph, const 
     snprintf(path, sizeof path, DATABASE "/info/%s.list", name);
     if (!list && !(list = read_text(root, path)))
         return 0;
-    ARRAY_FOR_EACH (wanted, wishes)
-        if (!json_get(wanted->module, "package") && lists(list, wanted->line))
-            count += json_set(wanted->module, "package",
+    ARRAY_FOR_EACH (entry, unowned)
+        if (!json_get(entry->module, "package") && list_has_line(list, entry->line))
+            count += json_set(entry->module, "package",
                               build_package(paragraph, name, architecture)) != NULL;
     return count;
 }
 
 /* Reading all the lists takes longer than an analysis, so the likely ones come first. */
-static void find_owners(const struct root *root, wish_list *wishes)
+static void find_owners(const struct root *root, module_list *unowned)
 {
-    size_t left = wishes->count;
+    size_t left = unowned->count;
     AUTO_FREE char *status = left ? read_text(root, DATABASE "/status") : NULL;
 
     for (int likely = 1; status && likely >= 0; likely--)
@@ -140,22 +135,22 @@ static void find_owners(const struct root *root, wish_list *wishes)
             AUTO_FREE char *name = field_of(at, "Package: ");
             if (!name)
                 break;
-            if (is_likely_owner(name, wishes) == likely)
-                left -= try_package(root, at, name, wishes);
+            if (is_likely_owner(name, unowned) == likely)
+                left -= try_package(root, at, name, unowned);
         }
 }
 
 void packages_add(json_object *report, const struct root *root)
 {
     json_object *modules = json_get(report, "modules");
-    wish_list wishes = {0};
+    module_list unowned = {0};
 
     JSON_FOR_EACH (module, modules)
-        if (is_wanted(root, module) && ARRAY_PUSH(&wishes, (struct wanted){module})) {
+        if (needs_package(root, module) && ARRAY_PUSH(&unowned, (struct unowned_module){module})) {
             const char *path = json_get_text(module, "path");
-            snprintf(wishes.items[wishes.count - 1].line, PATH_MAX, "%s\n",
+            snprintf(unowned.items[unowned.count - 1].line, PATH_MAX, "%s\n",
                      strncmp(path, "/usr/", 5) == 0 ? path + 4 : path);
         }
-    find_owners(root, &wishes);
-    free(wishes.items);
+    find_owners(root, &unowned);
+    free(unowned.items);
 }

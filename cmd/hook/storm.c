@@ -9,8 +9,8 @@
 #include <string.h>
 #include <time.h>
 
-/* "storms" is {KEY: {"since", "seen", "published", "count"}}, and a count {"id", "repeats", "due"}.
- */
+/* The state's "storms" is {KEY: {"since", "seen", "published", "count"}}.
+ * A count is {"id", "repeats", "due"}. */
 
 enum { HOUR = 3600 };
 
@@ -37,8 +37,9 @@ static struct state_path first_report_path(const struct state *state, json_objec
     return state_path(state->folder, "held/%s.json", is_hex(id, ID_LENGTH) ? id : "");
 }
 
-/* The hour is that of the crashes, not of their analysis, so catching up gives the same result.
- * Programs catch up each at its own pace, so another's allowance lasts while that one is in use. */
+/* The hour is measured by the times of the crashes, not of their analysis, so catching up with an
+ * old journal gives the same result. One program may then be hours behind another, so a crash does
+ * not reset another signature's allowance that has been used in the last hour of real time. */
 static void reset_expired_allowances(json_object *storms, const char *own_key, int64_t crashed)
 {
     json_object_object_foreach (storms, key, storm) {
@@ -137,9 +138,10 @@ static void finalize_counts(struct state *state, bool all)
     }
 }
 
-bool storm_release(struct state *state, bool all,
-                   bool (*publish)(void *context, json_object *report, struct inquest_error *error),
-                   void *context, struct inquest_error *error)
+bool storm_publish_counts(struct state *state, bool all,
+                          bool (*publish)(void *context, json_object *report,
+                                          struct inquest_error *error),
+                          void *context, struct inquest_error *error)
 {
     finalize_counts(state, all);
 

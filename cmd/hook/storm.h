@@ -14,9 +14,10 @@ bool storm_admit(struct state *state, json_object *report, unsigned per_hour,
                  unsigned count_seconds, bool *counted, struct inquest_error *error);
 
 /* Publishes the counts that are due, or `all`, and saves the state if there are any. */
-bool storm_release(struct state *state, bool all,
-                   bool (*publish)(void *context, json_object *report, struct inquest_error *error),
-                   void *context, struct inquest_error *error);
+bool storm_publish_counts(struct state *state, bool all,
+                          bool (*publish)(void *context, json_object *report,
+                                          struct inquest_error *error),
+                          void *context, struct inquest_error *error);
 
 /* Until the next count is due; -1 if there is none. */
 int storm_seconds_left(const struct state *state);

@@ -1,11 +1,13 @@
 #include "cmd/hook/system_file.h"
 
 #include "lib/base/cleanup.h"
+#include "lib/base/io.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 char *system_file_read(int folder, const char *path, size_t *size)
 {
@@ -24,6 +26,22 @@ char *system_file_read(int folder, const char *path, size_t *size)
         free(text);
         return NULL;
     }
+    if (size)
+        *size = length;
+    return text;
+}
+
+char *system_file_read_regular(int fd, size_t max_size, size_t *size)
+{
+    struct stat status;
+    char *text = fd >= 0 && fstat(fd, &status) == 0 && (uint64_t)status.st_size <= max_size
+                     ? malloc((size_t)status.st_size + 1)
+                     : NULL;
+
+    if (!text)
+        return NULL;
+    size_t length = read_at(fd, text, (size_t)status.st_size, 0);
+    text[length] = '\0';
     if (size)
         *size = length;
     return text;
@@ -48,4 +66,12 @@ void this_boot_id(char id[33])
 void this_machine_id(char id[33])
 {
     read_id("/etc/machine-id", id);
+}
+
+bool is_this_boot(const char *boot_id)
+{
+    char own_id[33];
+
+    this_boot_id(own_id);
+    return strcmp(own_id, boot_id) == 0;
 }

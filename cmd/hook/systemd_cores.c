@@ -18,7 +18,7 @@ enum { UID_IN_NAME = 2, PID_IN_NAME = 4 };
 
 /* Reads an extended attribute or, if there is none, a part of the name core.COMM.UID.BOOT.PID.TIME.
  * Returns -1 if neither has the number. */
-static int64_t stated_number(int core, const char *attribute, const char *name, int place)
+static int64_t read_core_number(int core, const char *attribute, const char *name, int place)
 {
     char value[24] = "";
 
@@ -63,8 +63,8 @@ int systemd_core_open(const char *core_folder, const char *path, const struct cr
     AUTO_CLOSE int core = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (core < 0)
         return refuse(error, path, strerror(errno));
-    int64_t uid = stated_number(core, "user.coredump.uid", name, UID_IN_NAME),
-            pid = stated_number(core, "user.coredump.pid", name, PID_IN_NAME);
+    int64_t uid = read_core_number(core, "user.coredump.uid", name, UID_IN_NAME),
+            pid = read_core_number(core, "user.coredump.pid", name, PID_IN_NAME);
     if ((uid != crash->uid && (uid >= 0 || !trusted)) ||
         (pid != crash->pid && (pid >= 0 || !trusted)))
         return refuse(error, path, "it is the core of another process");

@@ -1,8 +1,8 @@
 #include "cmd/common/arguments.h"
 #include "cmd/common/messages.h"
-#include "cmd/hook/follow.h"
 #include "cmd/hook/options.h"
 #include "cmd/hook/systemd_cores.h"
+#include "cmd/hook/watch_loop.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,10 +15,11 @@
 enum { ONCE = 0x600, JOURNAL, CORE_FOLDER, SHOW_CONFIG };
 
 static const struct argp_option option_list[] = {
-    {"once", ONCE, NULL, 0, "Catch up with the journal, and exit"},
-    {"journal", JOURNAL, "DIR", 0, "Read the journal files in DIR, not this system's"},
+    {"once", ONCE, NULL, 0, "Report the crashes that are in the journal so far, and exit"},
+    {"journal", JOURNAL, "DIR", 0,
+     "Read the journal files in DIR, instead of this system's journal"},
     {"core-store", CORE_FOLDER, "DIR", 0,
-     "The only folder that cores are read from (" SYSTEMD_CORE_FOLDER ")"},
+     "Read cores only from DIR (default: " SYSTEMD_CORE_FOLDER ")"},
     {"show-config", SHOW_CONFIG, NULL, 0, "Check the settings, print them all, and exit"},
     {0},
 };
@@ -44,10 +45,10 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 
 static const struct argp_child children[] = {{&hook_argp}, {0}};
 
-static const struct argp argp = {
-    option_list, parse_option, NULL,
-    "Report each crash that systemd-coredump logs, going on from where the last run stopped.",
-    children};
+static const struct argp argp = {option_list, parse_option, NULL,
+                                 "Follow the journal, and report each crash that systemd-coredump "
+                                 "logs. It resumes where its last run stopped.",
+                                 children};
 
 /* Two watchers of one journal would count each crash twice. Returns the lock, or -1. It is of the
  * kind that a child does not inherit, so it ends with this process. */
@@ -94,7 +95,7 @@ static bool watch(struct watch *self)
     AUTO_CLOSE int stop_signals = self->stop_signals = signalfd(-1, &stops, SFD_CLOEXEC);
     if (stop_signals >= 0)
         sigprocmask(SIG_BLOCK, &stops, NULL);
-    return start(self, &journal_lock) && follow_journal(self);
+    return start(self, &journal_lock) && watch_loop_run(self);
 }
 
 static bool show_config(struct hook *hook)

@@ -1,6 +1,7 @@
 #include "lib/base/whole_file.h"
 
 #include "lib/base/cleanup.h"
+#include "lib/base/fd_path.h"
 #include "lib/base/path.h"
 
 #include <errno.h>
@@ -21,23 +22,11 @@ static mode_t shared_mode(void)
     return 0666 & ~mask;
 }
 
-struct descriptor_path {
-    char text[32];
-};
-
-static struct descriptor_path descriptor_path(int fd)
-{
-    struct descriptor_path path;
-
-    snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", fd);
-    return path;
-}
-
 /* A file with no name leaves nothing behind if its writer is killed. Naming it needs /proc. */
 static int create_unnamed(const char *folder)
 {
     AUTO_CLOSE int fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
-    return fd >= 0 && access(descriptor_path(fd).text, F_OK) == 0 ? take_fd(&fd) : -1;
+    return fd >= 0 && access(fd_path(fd).text, F_OK) == 0 ? take_fd(&fd) : -1;
 }
 
 static char *temporary_name(const struct whole_file *file)
@@ -85,7 +74,7 @@ bool whole_file_open(struct whole_file *file, const char *path, enum file_access
 
 static bool link_as(const struct whole_file *file, const char *name)
 {
-    return name && linkat(AT_FDCWD, descriptor_path(fileno(file->stream)).text, AT_FDCWD, name,
+    return name && linkat(AT_FDCWD, fd_path(fileno(file->stream)).text, AT_FDCWD, name,
                           AT_SYMLINK_FOLLOW) == 0;
 }
 

@@ -16,8 +16,7 @@ struct bolt_item {
     struct bolt_bucket bucket;
 };
 
-/* The outermost bucket, which is empty if the file is no such database. The arena keeps the file.
- */
+/* The outermost bucket; empty if the file is no Bolt database. The arena keeps the file mapped. */
 struct bolt_bucket bolt_open(int fd, struct arena *arena);
 
 /* Visits the items until `visit` returns true, and returns whether it did. */

@@ -1,6 +1,6 @@
 #include "cmd/hook/container/file_server.h"
 
-#include "cmd/hook/container/host_paths.h"
+#include "cmd/isolate/fd_message.h"
 #include "lib/base/cleanup.h"
 #include "lib/files/root.h"
 
@@ -18,41 +18,21 @@
 
 enum { SERVER_CPU_SECONDS = 60, SERVER_MIB = 64 };
 
-union rights {
-    struct cmsghdr header;
-    char room[CMSG_SPACE(sizeof(int))];
-};
-
 /* Sends the descriptor, or errno if it is -1. */
 static void send_file(int socket, int fd)
 {
     int failure = fd >= 0 ? 0 : errno ? errno : ENOENT;
-    union rights rights = {.room = {0}};
-    struct msghdr message = {.msg_iov = &(struct iovec){&failure, sizeof failure}, .msg_iovlen = 1};
 
-    if (fd >= 0) {
-        rights.header = (struct cmsghdr){
-            .cmsg_len = CMSG_LEN(sizeof fd), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-        memcpy(CMSG_DATA(&rights.header), &fd, sizeof fd);
-        message.msg_control = &rights;
-        message.msg_controllen = sizeof rights;
-    }
-    if (TEMP_FAILURE_RETRY(sendmsg(socket, &message, MSG_NOSIGNAL)) < 0)
+    if (!fd_message_send(socket, &failure, sizeof failure, fd))
         _exit(EXIT_FAILURE);
 }
 
 static int receive_file(int socket)
 {
-    int failure = EIO, fd = -1;
-    union rights rights;
-    struct msghdr message = {.msg_iov = &(struct iovec){&failure, sizeof failure},
-                             .msg_iovlen = 1,
-                             .msg_control = &rights,
-                             .msg_controllen = sizeof rights};
+    int failure = EIO, fd;
 
-    if (TEMP_FAILURE_RETRY(recvmsg(socket, &message, MSG_CMSG_CLOEXEC)) > 0 &&
-        CMSG_FIRSTHDR(&message))
-        memcpy(&fd, CMSG_DATA(&rights.header), sizeof fd);
+    fd_message_receive(socket, &failure, sizeof failure, &fd);
+    /* The kernel drops a descriptor for which the receiver has no room. */
     errno = failure ? failure : EMFILE;
     return fd;
 }
@@ -91,7 +71,7 @@ static _Noreturn void serve(int socket, struct view *view, int root, fd_list *fi
     struct inquest_error ignored;
     char path[PATH_MAX + 1] = "";
 
-    /* Whoever writes the core, or reads the report, waits for these to be closed. */
+    /* The core's writer and the report's reader wait until every copy of their pipe is closed. */
     close(STDIN_FILENO);
     close(STDOUT_FILENO);
     if (root >= 0 ? !sandbox_enter(&sandbox, &ignored) : !limit_rights(&view->reader))
@@ -99,6 +79,7 @@ static _Noreturn void serve(int socket, struct view *view, int root, fd_list *fi
     keep_readable_files(files);
     ARRAY_FOR_EACH (file, files)
         send_file(socket, *file);
+    /* This answer ends the list. */
     errno = ENOENT;
     send_file(socket, -1);
     while (TEMP_FAILURE_RETRY(read(socket, path, PATH_MAX)) > 0) {
@@ -132,18 +113,16 @@ int file_server_start(struct view *view, int root, fd_list *files, struct inques
 
 int file_server_open(int server, const char *path)
 {
-    static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
-    struct msghdr message = {.msg_iov = &(struct iovec){(char *)path, strlen(path) + 1},
-                             .msg_iovlen = 1};
+    static pthread_mutex_t request_lock = PTHREAD_MUTEX_INITIALIZER;
     int file = -1;
 
-    pthread_mutex_lock(&one_at_a_time);
+    pthread_mutex_lock(&request_lock);
     if (strlen(path) >= PATH_MAX)
         errno = ENAMETOOLONG;
-    else if (TEMP_FAILURE_RETRY(sendmsg(server, &message, MSG_NOSIGNAL)) < 0)
+    else if (!fd_message_send(server, path, strlen(path) + 1, -1))
         errno = EIO;
     else
         file = receive_file(server);
-    pthread_mutex_unlock(&one_at_a_time);
+    pthread_mutex_unlock(&request_lock);
     return file;
 }

@@ -1,11 +1,10 @@
 #include "cmd/hook/container/host_paths.h"
 
+#include "lib/base/fd_path.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/openat2.h>
-#include <stdio.h>
-#include <sys/fsuid.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -23,15 +22,7 @@ int open_beneath(int folder, const char *path)
                  : fcntl(folder, F_DUPFD_CLOEXEC, 0);
 }
 
-struct fd_path fd_path(int fd)
-{
-    struct fd_path path;
-
-    snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", fd);
-    return path;
-}
-
-/* Merely opening a device can act on it. */
+/* The type is checked first, since opening a device can have side effects. */
 int reopen_regular(int path_only)
 {
     struct stat status;
@@ -42,17 +33,4 @@ int reopen_regular(int path_only)
         return open(fd_path(path_only).text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     errno = S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
     return -1;
-}
-
-void act_as(uid_t uid, gid_t gid)
-{
-    setfsgid(gid);
-    setfsuid(uid);
-    /* Changing those ids can make the process dumpable again. */
-    prctl(PR_SET_DUMPABLE, 0);
-}
-
-void act_as_self(void)
-{
-    act_as(geteuid(), getegid());
 }

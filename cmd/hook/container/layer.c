@@ -43,7 +43,8 @@ static int open_linked(int store, const char *path)
     AUTO_CLOSE int link = open_beneath(store, path);
     char target[PATH_MAX] = "";
 
-    readlinkat(link, "", target, sizeof target - 1);
+    if (readlinkat(link, "", target, sizeof target - 1) < 0)
+        return -1;
     return strncmp(target, "../", 3) == 0 && match_layout(&layouts[0], target) == target + 2
                ? open_beneath(store, target + 3)
                : -1;
@@ -67,8 +68,8 @@ static bool is_containers_snapshot(void *context, const struct bolt_item *item)
 }
 
 /* While the container exists, containerd records its snapshot and each one's parent. */
-static void ask_containerd(struct layer *layer, int store, const char *container_id,
-                           uint64_t number)
+static void check_containerd_snapshots(struct layer *layer, int store, const char *container_id,
+                                       uint64_t number)
 {
     CLEANUP(arena_deinit) struct arena arena = {0};
     AUTO_CLOSE int path_only = open_beneath(store, "metadata.db");
@@ -79,17 +80,17 @@ static void ask_containerd(struct layer *layer, int store, const char *container
 
     if (!bolt_find(snapshots, is_containers_snapshot, &search))
         return;
-    for (int i = 0; i < MAX_PARENTS && !layer->is_believed; i++) {
+    for (int i = 0; i < MAX_PARENTS && !layer->is_trusted; i++) {
         struct bytes id = bolt_get(search.found, "id").value,
                      parent = bolt_get(search.found, "parent").value;
-        layer->is_believed = bytes_left(&id) && bytes_uleb(&id) == number;
+        layer->is_trusted = bytes_left(&id) && bytes_uleb(&id) == number;
         const char *key =
             bytes_left(&parent) ? arena_copy(&arena, parent.at, bytes_left(&parent)) : NULL;
         if (!key)
             break;
         search.found = bolt_get(snapshots, key).bucket;
     }
-    layer->is_disowned = !layer->is_believed;
+    layer->is_known_foreign = !layer->is_trusted;
 }
 
 struct layer layer_open(const char *path, const char *container_id)
@@ -101,16 +102,16 @@ struct layer layer_open(const char *path, const char *container_id)
         AUTO_FREE char *store_path = end ? strndup(path, (size_t)(end - path)) : NULL;
         if (!store_path)
             continue;
-        /* A store is often reached through a link. One that a container has planted gains it
-         * nothing, as it must still name a layer in there. */
+        /* The path to a store often has a link in it, so links are followed here. A container gains
+         * nothing by planting one, as it must still know the name of a layer in that store. */
         AUTO_CLOSE int store = open(store_path, O_PATH | O_DIRECTORY | O_CLOEXEC);
         layer.fd = layout->naming == LINK_TO_RANDOM ? open_linked(store, end + 1)
                                                     : open_beneath(store, end + 1);
         if (layout->naming != NUMBERED)
-            layer.is_believed = true;
+            layer.is_trusted = true;
         else if (layer.fd >= 0)
-            ask_containerd(&layer, store, container_id,
-                           strtoull(end + strlen("/snapshots/"), NULL, 10));
+            check_containerd_snapshots(&layer, store, container_id,
+                                       strtoull(end + strlen("/snapshots/"), NULL, 10));
     }
     return layer;
 }

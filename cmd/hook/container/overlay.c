@@ -4,6 +4,7 @@
 #include "cmd/hook/trace.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/clock.h"
+#include "lib/base/fd_path.h"
 #include "lib/base/path.h"
 #include "lib/process/maps.h"
 
@@ -67,12 +68,12 @@ static void add_layer(struct overlay *overlay, struct view *view, const struct m
     AUTO_CLOSE int whole = layer.fd;
 
     layer.fd = open_beneath(whole, mount->root[1] ? mount->root + 1 : ".");
-    if (layer.fd >= 0 && !layer.is_disowned)
-        layer.is_believed = layer.is_believed || holds_mapped_file(&layer, view, mount);
+    if (layer.fd >= 0 && !layer.is_known_foreign)
+        layer.is_trusted = layer.is_trusted || holds_mapped_file(&layer, view, mount);
     trace_write(view->trace, "layer %s of the container's %s: %s", path, mount->point,
-                layer.fd < 0        ? "not there, or not a runtime's"
-                : layer.is_believed ? "taken"
-                                    : "refused, as nothing shows that the container had it");
+                layer.fd < 0       ? "not there, or not a runtime's"
+                : layer.is_trusted ? "taken"
+                                   : "refused, as nothing shows that the container had it");
     if (layer.fd >= 0 && !ARRAY_PUSH(&overlay->layers, layer))
         close(layer.fd);
 }
@@ -139,7 +140,7 @@ static int find_topmost(const struct overlay *overlay, const char *inner, size_t
         bool is_folder = S_ISDIR(status.st_mode);
         if (!is_folder || is_opaque(overlay, entry))
             *layer_count = i + is_folder;
-        if (found < 0 && (is_folder || (layer->is_believed && !S_ISCHR(status.st_mode))))
+        if (found < 0 && (is_folder || (layer->is_trusted && !S_ISCHR(status.st_mode))))
             found = take_fd(&entry);
     }
     errno = ENOENT;
@@ -166,8 +167,9 @@ static bool is_written_later(int copy, int original)
            nanoseconds(a.st_mtim) != nanoseconds(b.st_mtim);
 }
 
-/* A mapped file is known by its inode. That finds one that the process has deleted since, and rules
- * out the image's own where the process ran a replacement that has gone with the upper layer. */
+/* A file that the process had mapped is recognised by its inode. So it is found even if the process
+ * deleted it. And if the process ran a replacement, which has gone with the upper layer, the
+ * image's original is not taken for it. */
 int overlay_find(const struct overlay *overlay, const struct view *view, const char *path,
                  const char *inner, size_t *layer_count)
 {
@@ -178,7 +180,7 @@ int overlay_find(const struct overlay *overlay, const struct view *view, const c
     if ((topmost < 0 && errno != ENOENT) || !find_mapping(view, path, &mapping, &is_deleted))
         return take_fd(&topmost);
     ARRAY_FOR_EACH (layer, &overlay->layers) {
-        AUTO_CLOSE int file = layer->is_believed ? open_beneath(layer->fd, inner) : -1;
+        AUTO_CLOSE int file = layer->is_trusted ? open_beneath(layer->fd, inner) : -1;
         /* A file keeps its number when it is copied up. If only its owner or mode has changed, the
          * copy may hold no data. */
         if (is_mapped_file(file, &mapping))

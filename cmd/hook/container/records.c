@@ -4,13 +4,14 @@
 #include "cmd/hook/container/bolt.h"
 #include "cmd/hook/container/host_paths.h"
 #include "cmd/hook/container/podman_events.h"
+#include "cmd/hook/file_user.h"
+#include "cmd/hook/system_file.h"
 #include "cmd/isolate/sandbox.h"
 #include "lib/base/array.h"
-#include "lib/base/io.h"
 #include "report/json_read.h"
 
+#include <fcntl.h>
 #include <pwd.h>
-#include <sys/stat.h>
 
 enum { MAX_RECORD_SIZE = 8 << 20, MAX_TEXT_LENGTH = 400 };
 
@@ -23,9 +24,9 @@ enum format {
     BOLT,        /* buckets v1, NAMESPACE, containers, ID */
 };
 
-/* A space parts alternatives, of which the first that is there counts. In a path, "~" is the home
- * of a rootless container's owner and "%" the container's id. In a key, ">" leads into an object.
- */
+/* Each field lists alternatives, with spaces between them; the first that exists is used.
+ * In a path, "~" is the home of a rootless container's owner, and "%" is the container's id.
+ * In a key, "a>b" is the member b of the object a. */
 static const struct runtime {
     const char *runtime, *folders, *files;
     enum format format;
@@ -100,13 +101,9 @@ static bool read_from_namespace(void *context, const struct bolt_item *namespace
 static void read_json(struct lookup *lookup, enum format format, int file)
 {
     struct inquest_error ignored;
-    struct stat status;
-
-    if (fstat(file, &status) != 0 || status.st_size > MAX_RECORD_SIZE)
-        return;
-    AUTO_FREE char *text = malloc((size_t)status.st_size + 1);
-    AUTO_JSON json_object *document =
-        text ? json_parse(text, read_at(file, text, (size_t)status.st_size, 0), &ignored) : NULL;
+    size_t size;
+    AUTO_FREE char *text = system_file_read_regular(file, MAX_RECORD_SIZE, &size);
+    AUTO_JSON json_object *document = text ? json_parse(text, size, &ignored) : NULL;
 
     if (format == JSON_OF_ONE)
         lookup->record = json_object_get(document);
@@ -136,14 +133,16 @@ static void read_folder(struct lookup *lookup, const struct runtime *runtime, co
 {
     char *files = arena_string(&lookup->arena, runtime->files);
 
-    /* A user can give a control group any name, so theirs never leads to root's records. */
+    /* A user can give their own control groups any name. So a rootless container is sought only in
+     * its owner's home, and never in root's records. */
     if ((*folder == '~') != (lookup->home != NULL))
         return;
     for (char *file; !lookup->record && (file = strsep(&files, " "));)
         read_file(lookup, runtime->format, folder, file);
 }
 
-/* Of an array, its first element counts. Text that a key leads into is JSON itself. */
+/* The text at "a>b>c". An array stands for its first element. A text that is met before the last
+ * key is parsed as JSON, as podman's "metadata" needs. */
 static json_object *follow_keys(json_object *value, char *keys)
 {
     const char *text = json_object_is_type(value, json_type_string) ? json_object_get_string(value)
@@ -214,10 +213,10 @@ json_object *container_look_up(const char *cgroup, const char *extra_folder)
     const struct passwd *owner = container->owner ? getpwuid(container->owner) : NULL;
     if (container->owner) {
         lookup.home = owner ? owner->pw_dir : "/nonexistent";
-        act_as(container->owner, NOBODY);
+        file_user_set(container->owner, NOBODY);
     }
     const struct runtime *runtime = find_record(&lookup, extra_folder);
-    act_as_self();
+    file_user_reset();
 
     if (runtime) {
         lookup.container.runtime = runtime->runtime;

@@ -3,6 +3,7 @@
 #include "cmd/hook/container/host_paths.h"
 #include "cmd/hook/container/overlay.h"
 #include "cmd/hook/container/volume.h"
+#include "cmd/hook/file_user.h"
 #include "cmd/hook/trace.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/path.h"
@@ -15,7 +16,7 @@ enum { MAX_LINKS = 40 };
 
 /* Where a mount's files are on the host: in layers, in one folder, or nowhere. */
 struct source {
-    bool is_sought;
+    bool is_looked_up;
     struct overlay overlay;
     int volume;
 };
@@ -27,7 +28,7 @@ struct position {
     size_t layer_count; /* how many of the mount's layers show in this folder */
 };
 
-static bool seek_source(struct view *view, const struct mount_entry *mount, struct source *source)
+static bool find_source(struct view *view, const struct mount_entry *mount, struct source *source)
 {
     return overlay_open(&source->overlay, view, mount) ||
            (source->volume = volume_open(view, mount)) >= 0;
@@ -38,16 +39,16 @@ static const struct source *source_of(struct view *view, const struct mount_entr
 {
     struct source *source = &view->sources[mount - view->mounts.items];
 
-    if (source->is_sought)
+    if (source->is_looked_up)
         return source;
     *source = (struct source){true, .volume = -1};
-    act_as_self();
-    bool is_found = seek_source(view, mount, source);
+    file_user_reset();
+    bool is_found = find_source(view, mount, source);
     if (!is_found && view->owner) {
-        act_as(view->owner, NOBODY);
-        is_found = seek_source(view, mount, source);
+        file_user_set(view->owner, NOBODY);
+        is_found = find_source(view, mount, source);
     }
-    act_as(view->reader.uid, view->reader.gid);
+    file_user_set(view->reader.uid, view->reader.gid);
     if (!is_found)
         trace_write(view->trace, "the container's %s, of type %s, is not on the host", mount->point,
                     mount->type);
@@ -55,7 +56,7 @@ static const struct source *source_of(struct view *view, const struct mount_entr
 }
 
 /* Moves into the folder's entry, and returns an O_PATH descriptor of it or -1. */
-static int step(struct view *view, struct position *at, const char *name)
+static int enter_entry(struct view *view, struct position *at, const char *name)
 {
     size_t length = strlen(at->path);
 
@@ -78,7 +79,7 @@ static int step(struct view *view, struct position *at, const char *name)
 
 /* Follows `path` up to its first link or "..". Then it returns true, and `path` is the one to
  * follow instead. Otherwise it sets `*file`. */
-static bool follow(struct view *view, char path[PATH_MAX], int *file)
+static bool resolve_to_first_link(struct view *view, char path[PATH_MAX], int *file)
 {
     struct position at = {"", mount_table_root(&view->mounts), SIZE_MAX};
     char copy[PATH_MAX], target[PATH_MAX], *rest = memcpy(copy, path, PATH_MAX);
@@ -88,7 +89,7 @@ static bool follow(struct view *view, char path[PATH_MAX], int *file)
         if (!*name || strcmp(name, ".") == 0)
             continue;
         bool is_parent = strcmp(name, "..") == 0;
-        AUTO_CLOSE int entry = is_parent ? -1 : step(view, &at, name);
+        AUTO_CLOSE int entry = is_parent ? -1 : enter_entry(view, &at, name);
         /* A folder that is gone with its container may still lead to a volume. */
         if (!is_parent && entry < 0 && errno != ENOENT)
             return false;
@@ -115,7 +116,7 @@ int view_open(struct view *view, const char *path)
         !(view->sources = arena_allocate(&view->arena, view->mounts.count, sizeof *view->sources)))
         return -1;
     snprintf(rewritten, sizeof rewritten, "%s", path);
-    for (int links = 0; follow(view, rewritten, &file); links++)
+    for (int links = 0; resolve_to_first_link(view, rewritten, &file); links++)
         if (links == MAX_LINKS) {
             errno = ELOOP;
             break;

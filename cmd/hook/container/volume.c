@@ -40,7 +40,7 @@ static bool is_from_before_crash(const struct view *view, const struct mount_ent
                                          : strchr(mount->source, '/') != NULL;
 }
 
-/* The device and the root are the kernel's word, so a container cannot choose them. */
+/* The kernel fills in a mount's device and root, so a container cannot forge them. */
 int volume_open(struct view *view, const struct mount_entry *mount)
 {
     if (!view->is_of_this_boot || strstr(mount->root, "//deleted"))

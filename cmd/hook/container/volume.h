@@ -1,5 +1,4 @@
-/* Finds on the host what a container had mounted: a bind mount, a volume, or a whole file system.
- */
+/* Finds on the host what a container had mounted: a folder, a file or a whole file system. */
 #pragma once
 
 #include "cmd/hook/container/view.h"

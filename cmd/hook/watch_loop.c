@@ -1,15 +1,16 @@
-#include "cmd/hook/follow.h"
+#include "cmd/hook/watch_loop.h"
 
 #include "cmd/common/messages.h"
 #include "cmd/hook/backlog.h"
 #include "cmd/hook/crash_from_journal.h"
+#include "cmd/hook/publish.h"
 #include "cmd/hook/storm.h"
 #include "lib/base/error.h"
 
 #include <malloc.h>
 #include <poll.h>
 
-/* So that analyses start, and their output is read, while a long journal is taken in. */
+/* So that analyses start, and their output is read, while a long journal is read. */
 enum { ENTRIES_AT_A_TIME = 64 };
 
 struct job {
@@ -18,7 +19,7 @@ struct job {
     struct examination examination;
 };
 
-struct follower {
+struct loop {
     struct watch *watch;
     struct backlog backlog;
     struct journal lookup; /* to return to an entry at its turn; open while there is a backlog */
@@ -36,7 +37,7 @@ static void job_clear(struct job *job)
     *job = (struct job){0};
 }
 
-static void follower_deinit(struct follower *self)
+static void loop_deinit(struct loop *self)
 {
     for (int i = 0; self->jobs && i < MAX_ANALYSES; i++)
         job_clear(&self->jobs[i]);
@@ -45,17 +46,17 @@ static void follower_deinit(struct follower *self)
     backlog_deinit(&self->backlog);
 }
 
-static bool takes_entries(const struct follower *self)
+static bool wants_entries(const struct loop *self)
 {
     return !self->is_stopping && !backlog_is_full(&self->backlog);
 }
 
-static bool take_in_entries(struct follower *self)
+static bool read_entries(struct loop *self)
 {
     struct hook *hook = &self->watch->hook;
     struct inquest_error error;
 
-    for (int i = 0; i < ENTRIES_AT_A_TIME && takes_entries(self); i++) {
+    for (int i = 0; i < ENTRIES_AT_A_TIME && wants_entries(self); i++) {
         int found = journal_next(&self->watch->journal, &error);
         if (!found)
             backlog_reach_end(&self->backlog);
@@ -71,8 +72,8 @@ static bool take_in_entries(struct follower *self)
 }
 
 /* The entry is saved as finished in the same write that counts its report, which may be NULL. */
-static bool record(struct follower *self, struct backlog_entry *entry,
-                   struct examiner_result *result)
+static bool record_entry(struct loop *self, struct backlog_entry *entry,
+                         struct examiner_result *result)
 {
     CLEANUP(state_deinit) struct state state = STATE_INIT;
     struct hook *hook = &self->watch->hook;
@@ -83,11 +84,11 @@ static bool record(struct follower *self, struct backlog_entry *entry,
     self->has_recorded = true;
     json_object_object_add(json_get(state.document, "journals"), self->watch->name,
                            json_object_get(backlog_finish(&self->backlog, entry)));
-    return result ? hook_record(hook, &state, result)
+    return result ? publish_or_count(hook, &state, result)
                   : complain_unless(state_save(&state, &error), &error);
 }
 
-static bool start_job(struct follower *self, struct job *job, struct backlog_entry *entry)
+static bool start_job(struct loop *self, struct job *job, struct backlog_entry *entry)
 {
     struct watch *watch = self->watch;
     struct inquest_error error;
@@ -107,10 +108,10 @@ static bool start_job(struct follower *self, struct job *job, struct backlog_ent
     complain("a journal entry was passed over: %s",
              found ? error.message : "it was vacuumed before its turn");
     job_clear(job);
-    return record(self, entry, NULL);
+    return record_entry(self, entry, NULL);
 }
 
-static bool start_jobs(struct follower *self)
+static bool start_jobs(struct loop *self)
 {
     struct backlog_entry *entry;
 
@@ -122,32 +123,32 @@ static bool start_jobs(struct follower *self)
     return true;
 }
 
-static bool finish_jobs(struct follower *self)
+static bool finish_jobs(struct loop *self)
 {
     for (struct job *job = self->jobs; job < self->jobs + MAX_ANALYSES; job++) {
         CLEANUP(examiner_result_deinit) struct examiner_result result = {0};
         if (!job->examination.is_over)
             continue;
         if (!hook_finish_examination(&self->watch->hook, &job->examination, &result) ||
-            !record(self, job->entry, &result))
+            !record_entry(self, job->entry, &result))
             return false;
         job_clear(job);
     }
     return true;
 }
 
-static bool release_counts(struct follower *self, bool all)
+static bool publish_due_counts(struct loop *self, bool all)
 {
     CLEANUP(state_deinit) struct state state = STATE_INIT;
     struct hook *hook = &self->watch->hook;
 
-    if (!hook_load_state(hook, &state) || !hook_release_counts(hook, &state, all))
+    if (!hook_load_state(hook, &state) || !publish_counts(hook, &state, all))
         return false;
     self->count_due = storm_seconds_left(&state);
     return true;
 }
 
-static size_t list_running(const struct follower *self, struct examination *running[MAX_ANALYSES])
+static size_t list_running(const struct loop *self, struct examination *running[MAX_ANALYSES])
 {
     size_t count = 0;
 
@@ -157,9 +158,9 @@ static size_t list_running(const struct follower *self, struct examination *runn
     return count;
 }
 
-static int seconds_to_wait(struct follower *self)
+static int seconds_to_wait(struct loop *self)
 {
-    int seconds = !takes_entries(self)      ? -1
+    int seconds = !wants_entries(self)      ? -1
                   : self->backlog.is_at_end ? journal_timeout(&self->watch->journal)
                                             : 0;
 
@@ -167,10 +168,10 @@ static int seconds_to_wait(struct follower *self)
                                                                               : seconds;
 }
 
-bool follow_journal(struct watch *watch)
+bool watch_loop_run(struct watch *watch)
 {
-    CLEANUP(follower_deinit)
-    struct follower self = {watch, .jobs = calloc(MAX_ANALYSES, sizeof *self.jobs)};
+    CLEANUP(loop_deinit)
+    struct loop self = {watch, .jobs = calloc(MAX_ANALYSES, sizeof *self.jobs)};
     struct examination *running[MAX_ANALYSES];
 
     backlog_init(&self.backlog, &watch->journal);
@@ -179,23 +180,23 @@ bool follow_journal(struct watch *watch)
     for (;;) {
         self.is_stopping = poll(&(struct pollfd){watch->stop_signals, POLLIN}, 1, 0) > 0;
         self.has_recorded = false;
-        bool ok = self.jobs && finish_jobs(&self) && take_in_entries(&self) && start_jobs(&self);
+        bool ok = self.jobs && finish_jobs(&self) && read_entries(&self) && start_jobs(&self);
         size_t count = ok ? list_running(&self, running) : 0;
         bool is_last = !count && (self.is_stopping || (watch->once && self.backlog.is_at_end));
 
         /* Every line that anything logs wakes us, and most are no crash. */
         if (ok && (is_last || self.has_recorded || self.count_due >= 0))
-            ok = release_counts(&self, is_last);
+            ok = publish_due_counts(&self, is_last);
         if (self.has_recorded && !count) {
             journal_deinit(&self.lookup);
             malloc_trim(0);
         }
         if (!ok || is_last || !watch->once)
-            hook_upload(&watch->hook);
+            publish_flush(&watch->hook);
         if (!ok || is_last)
             return ok && !(watch->once && watch->hook.has_lost_uploads);
         examinations_wait(running, count,
-                          (int[]){takes_entries(&self) ? watch->journal.fd : -1,
+                          (int[]){wants_entries(&self) ? watch->journal.fd : -1,
                                   self.is_stopping ? -1 : watch->stop_signals},
                           seconds_to_wait(&self));
     }

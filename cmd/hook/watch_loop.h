@@ -1,4 +1,4 @@
-/* The loop of `watch`: takes in journal entries, analyses several at once, and records each. */
+/* The loop of `watch`: reads journal entries, analyses several at once, and records each. */
 #pragma once
 
 #include "cmd/hook/hook.h"
@@ -15,4 +15,4 @@ struct watch {
 
 /* Until a stop signal, or with `once` until it has caught up. It prints its own errors. After a
  * failure, the next run takes again each entry that was not recorded. */
-bool follow_journal(struct watch *watch);
+bool watch_loop_run(struct watch *watch);
