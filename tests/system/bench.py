@@ -1,17 +1,14 @@
 """The figures in docs/hook.md: latency, idle memory and a storm, with real cores of a small C program."""
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "cli"))
-
-from support import live  # noqa: E402
-from support.collector import Collector  # noqa: E402
-from support.hook import Host, build_failing, stop  # noqa: E402
-from support.program import INQUEST  # noqa: E402
+from support import live
+from support.collector import Collector
+from support.hook import Host, build_failing, stop
+from support.program import INQUEST
 
 
 def packed_core(folder, function):

@@ -1,4 +1,4 @@
-# Checks of the Debian packages: by lintian, and installed in a guest with a real systemd.
+# Checks that need a whole system: of the Debian packages, of other releases and of other processors.
 .PHONY: check-deb check-system check-release check-cross bench-hook
 
 $(BUILD)/tests/unit/sandbox: LDLIBS += -lseccomp
@@ -8,7 +8,7 @@ check-deb: deb
 
 check-system: deb
 	tests/system/make-root $(BUILD)/guest $(DEB_FOLDER)/inquest_*.deb
-	BUILD=$(BUILD) $(PYTHON) -B -m pytest -v -p no:cacheprovider tests/system $(PYTEST_FLAGS)
+	BUILD=$(BUILD) PYTHONPATH=tests/cli $(PYTHON) -B -m pytest -v -p no:cacheprovider tests/system $(PYTEST_FLAGS)
 
 # The README's two commands, in a root of another Debian release that starts with make and sudo alone.
 RELEASE ?= stable
@@ -22,4 +22,4 @@ check-cross: all
 	+tests/system/cross-check $(BUILD) $(CROSS_ARCH)
 
 bench-hook: all
-	BUILD=$(BUILD) $(PYTHON) -B tests/system/bench.py
+	BUILD=$(BUILD) PYTHONPATH=tests/cli $(PYTHON) -B tests/system/bench.py

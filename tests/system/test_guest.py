@@ -1,27 +1,29 @@
 """The package, installed on Debian with a real systemd, systemd-coredump and kernel."""
+import functools
 import json
 import os
 import re
 
 import pytest
+from support.program import check_report, names, warning_codes
 
 IMAGE = "docker.io/library/shop:2"
 ROUNDS = ["watch-down", "watch-up", "handle-down", "handle-up"]
 
 
+@functools.cache
+def stored_reports(out):
+    return [check_report(json.loads(path.read_text())) for path in (out / "stored").iterdir()]
+
+
 def crashes(out, command_line):
     """Each as the host stored it and as the collector has it."""
-    stored = [json.loads(path.read_text()) for path in (out / "stored").iterdir()]
     return [(report, json.loads((out / "collected" / f"{report['id']}.json").read_text()))
-            for report in stored if report["process"].get("command_line") == command_line]
+            for report in stored_reports(out) if report["process"].get("command_line") == command_line]
 
 
 def functions(report):
-    return [frame.get("function") for frame in report["threads"][0]["frames"]]
-
-
-def warning_codes(report):
-    return [warning["code"] for warning in report["warnings"]]
+    return names(report["threads"][0])
 
 
 def test_installing_starts_the_hook_and_leaves_core_pattern(out):
@@ -81,7 +83,7 @@ def names_in(report):
 
 
 @pytest.mark.parametrize("hook", ["watch", "handle"])
-@pytest.mark.parametrize("kind, names", [
+@pytest.mark.parametrize("kind, expected", [
     ("podman", {"runtime": "podman", "name": "api"}),
     ("pod", {"runtime": "podman", "name": "api-{}", "pod": "shop-{}"}),
     ("rootless", {"runtime": "podman", "name": "api-{}"}),
@@ -90,24 +92,31 @@ def names_in(report):
     pytest.param("kubernetes", {"runtime": "containerd", "name": "api", "pod": "shop-{}-node", "namespace": "prod"},
                  marks=pytest.mark.skipif(not os.environ.get("KUBELET"), reason="KUBELET names no kubelet")),
 ])
-def test_a_stripped_program_in_a_container(out, hook, kind, names):
+def test_a_stripped_program_in_a_container(out, hook, kind, expected):
     [(_, sent)] = crashes(out, f"/{'volume' if kind == 'pod' else 'app'}/shop {hook}-{kind} now")
     assert_whole_stack(sent)
-    assert names_in(sent) == {"image": IMAGE} | {key: name.format(hook) for key, name in names.items()}
+    assert names_in(sent) == {"image": IMAGE} | {key: name.format(hook) for key, name in expected.items()}
 
 
-@pytest.mark.parametrize("kind, names", [
+@pytest.mark.parametrize("kind, expected", [
     ("podman", {"runtime": "podman", "name": "api", "image": IMAGE}),
     ("docker", {"runtime": "docker"}),
     ("containerd", {}),
 ])
-def test_a_container_that_was_removed_before_watch_came(out, kind, names):
+def test_a_container_that_was_removed_before_watch_came(out, kind, expected):
     [(_, sent)] = crashes(out, f"/app/shop removed-{kind} now")
     assert_whole_stack(sent)
-    assert names_in(sent) == names
+    assert names_in(sent) == expected
 
 
-def test_forged_entries_get_at_nothing(out):
+def test_watch_analyses_several_crashes_at_once(out):
+    assert len((out / "at-once").read_text().split()) == 3
+    for user in [11, 12, 13]:
+        [(_, sent)] = crashes(out, f"/app/shop at-once-{user} now")
+        assert_whole_stack(sent)
+
+
+def test_forged_entries_reveal_no_other_users_core(out):
     [(stored, _)] = crashes(out, "forged roots-core")
     assert warning_codes(stored) == ["no-core"]
     assert not crashes(out, "forged as-root")
@@ -126,8 +135,7 @@ def test_handle_names_a_deleted_program(out):
 
 
 def test_handle_knows_a_process_whose_first_thread_has_exited(out):
-    [stored] = [report for report in (json.loads(path.read_text()) for path in (out / "stored").iterdir())
-                if report["process"].get("name") == "unusual"]
+    [stored] = [report for report in stored_reports(out) if report["process"].get("name") == "unusual"]
     assert "outlive" in functions(stored) and "privileged" not in stored["process"]
 
 
@@ -162,6 +170,7 @@ def test_the_collector_names_a_stripped_programs_report(out):
 
 def test_the_collector_takes_tokens_and_a_tls_key_that_only_root_can_read(out):
     assert (out / "with-credentials").read_text().split() == ["401", "200"]
+    assert int((out / "collector-user").read_text()) != 0
 
 
 def test_purging_leaves_nothing(out):
