@@ -109,9 +109,9 @@ static bool write_row(const struct terminal *terminal, json_object *group, bool 
         terminal_print(terminal, STYLE_PLAIN, " (%s)", distinction.text);
     }
     start_line_at(terminal, margin);
-    /* What run caught is known by its program already. */
+    /* From run, the source is "PROGRAM (pid N)" already. From a baseline, there is none. */
     if (strncmp(source, program, strlen(program)) != 0 || !strstr(source, " (pid "))
-        terminal_print(terminal, STYLE_FAINT, "%s: ", program);
+        terminal_print(terminal, STYLE_FAINT, *source ? "%s: " : "%s", program);
     terminal_print(terminal, STYLE_FAINT, "%s", source);
     if (missing)
         terminal_print(terminal, STYLE_CAUTION, "  [without %s]", missing);

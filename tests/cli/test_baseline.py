@@ -80,6 +80,11 @@ def test_the_gate(shop):
         "assertion in check": "new", "null-dereference in price": "known", "stack-overflow in ping": "gone"}
 
 
+def test_the_table_gives_a_gone_bug_no_example(shop):
+    run(shop, "m", "--write-baseline", "known.json")
+    assert b" shop\n" in inquest("run", "--baseline", "known.json", "--", "true").stderr
+
+
 @pytest.mark.parametrize("has_files", [True, False])
 def test_it_has_enough_to_be_signed_again(has_files):
     cores = [each.unpack(Path()) for each in recorded.ALL if each.arch == "x86_64"]
