@@ -1,8 +1,8 @@
 /* What every request shares. */
 #pragma once
 
-#include "cmd/collector/database_reader.h"
-#include "cmd/collector/database_writer.h"
+#include "cmd/collector/database/reader.h"
+#include "cmd/collector/database/writer.h"
 #include "cmd/collector/names/names.h"
 #include "cmd/upload/token.h"
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cmd/collector/collector.h"
-#include "cmd/collector/server.h"
+#include "cmd/collector/http/server.h"
 
 #include <limits.h>
 

@@ -1,4 +1,4 @@
-$(BUILD)/obj/cmd/collector/embedded.o: $(wildcard cmd/collector/*.sql cmd/collector/*/*.sql) cmd/collector/style.css
+$(BUILD)/obj/cmd/collector/embedded.o: $(wildcard cmd/collector/*/*.sql) cmd/collector/pages/style.css
 
 .PHONY: demo check-sentry check-browser soak bench-collector
 

@@ -1,7 +1,7 @@
 /* What the webhook is sent about an event. */
 #pragma once
 
-#include "cmd/collector/database_reader.h"
+#include "cmd/collector/database/reader.h"
 
 /* The oldest event as the webhook's JSON, or NULL if none is ready. `address` is the collector's,
  * for links. */

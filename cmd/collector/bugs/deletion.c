@@ -1,7 +1,7 @@
 #include "cmd/collector/bugs/deletion.h"
 
 #include "cmd/collector/bugs/state.h"
-#include "cmd/collector/regroup.h"
+#include "cmd/collector/database/regroup.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Deletes crashes, so that no table has anything of them. wipe.h does the same for the file. */
 #pragma once
 
-#include "cmd/collector/database.h"
+#include "cmd/collector/database/database.h"
 #include "report/rules.h"
 
 /* The crash with that id, or else all of that host. Runs in the writer's transaction, and returns

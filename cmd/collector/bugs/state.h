@@ -2,7 +2,7 @@
  * the number of its head. All of these run in the writer's transaction. */
 #pragma once
 
-#include "cmd/collector/database.h"
+#include "cmd/collector/database/database.h"
 
 enum bug_state { BUG_OPEN, BUG_FIXED, BUG_IGNORED, BUG_REGRESSED, BUG_STATES };
 enum { MAX_NOTE = 4096 };

@@ -5,7 +5,7 @@
  * and need room for two more copies of the file. */
 #pragma once
 
-#include "cmd/collector/database.h"
+#include "cmd/collector/database/database.h"
 
 /* On the writer's connection, outside a transaction. Does nothing unless a crash has been deleted
  * since the last time. It changes no byte that is in use, so a kill does no harm. */

@@ -2,7 +2,7 @@
  * come and go with their reports. */
 #pragma once
 
-#include "cmd/collector/request.h"
+#include "cmd/collector/http/request.h"
 
 /* PUT and GET /api/v1/cores/ID. A core that is not wanted is answered before it is sent. */
 bool core_admit(struct request *request);

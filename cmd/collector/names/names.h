@@ -8,7 +8,7 @@
 #pragma once
 
 #include "cmd/analyze/debuginfod.h"
-#include "cmd/collector/database_writer.h"
+#include "cmd/collector/database/writer.h"
 #include "cmd/collector/names/parser.h"
 #include "cmd/collector/names/store.h"
 #include "lib/base/array.h"

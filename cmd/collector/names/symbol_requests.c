@@ -1,6 +1,6 @@
 #include "cmd/collector/names/symbol_requests.h"
 
-#include "cmd/collector/names/pages.h"
+#include "cmd/collector/pages/builds.h"
 
 enum { LISTED_BUILDS = 500 };
 

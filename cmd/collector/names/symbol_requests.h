@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "cmd/collector/request.h"
+#include "cmd/collector/http/request.h"
 
 #define DEBUGINFOD_PATH "/buildid/"
 

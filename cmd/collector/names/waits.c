@@ -1,6 +1,6 @@
 #include "cmd/collector/names/waits.h"
 
-#include "cmd/collector/database.h"
+#include "cmd/collector/database/database.h"
 #include "report/clip.h"
 #include "report/resymbolize.h"
 

@@ -1,4 +1,4 @@
-/* The forms that change things, which change_requests.c takes. A visitor who may make no changes
+/* The forms that change things, which handlers/changes.c takes. A visitor who may make no changes
  * is shown only what others have decided. */
 #pragma once
 

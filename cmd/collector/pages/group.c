@@ -1,6 +1,6 @@
-#include "cmd/collector/names/pages.h"
 #include "cmd/collector/pages/actions.h"
 #include "cmd/collector/pages/bug_cell.h"
+#include "cmd/collector/pages/builds.h"
 #include "cmd/collector/pages/filters.h"
 #include "cmd/collector/pages/layout.h"
 #include "cmd/collector/pages/plot.h"

@@ -1,7 +1,7 @@
 #include "cmd/collector/pages/layout.h"
 
 #include "cmd/collector/embedded.h"
-#include "cmd/collector/names/pages.h"
+#include "cmd/collector/pages/builds.h"
 #include "cmd/collector/pages/links.h"
 #include "report/json_read.h"
 

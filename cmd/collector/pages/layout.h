@@ -1,7 +1,7 @@
 /* What the pages share: their header, and the way they write numbers, times and versions. */
 #pragma once
 
-#include "cmd/collector/database_reader.h"
+#include "cmd/collector/database/reader.h"
 #include "cmd/collector/partial_report.h"
 #include "report/render/html.h"
 

@@ -1,7 +1,7 @@
 /* The pages, each from what the database reader gives. */
 #pragma once
 
-#include "cmd/collector/access.h"
+#include "cmd/collector/http/access.h"
 #include "cmd/collector/partial_report.h"
 
 /* Values for list_query.states. */

@@ -1,5 +1,5 @@
-#include "cmd/collector/names/pages.h"
 #include "cmd/collector/pages/actions.h"
+#include "cmd/collector/pages/builds.h"
 #include "cmd/collector/pages/layout.h"
 #include "cmd/collector/pages/links.h"
 #include "cmd/upload/protocol.h"

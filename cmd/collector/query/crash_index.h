@@ -2,7 +2,7 @@
  * few milliseconds, so any mix of filters is exact, and intake keeps no sums for them. */
 #pragma once
 
-#include "cmd/collector/database.h"
+#include "cmd/collector/database/database.h"
 #include "lib/base/array.h"
 
 /* From FACET_LABELS on, the text has a line for each item; after it, it is in lower case. */

@@ -1,7 +1,7 @@
 #include "cmd/collector/query/list_query.h"
 
+#include "cmd/collector/http/request.h"
 #include "cmd/collector/query/search_words.h"
-#include "cmd/collector/request.h"
 
 #include <ctype.h>
 #include <inttypes.h>
