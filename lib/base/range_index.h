@@ -1,10 +1,8 @@
-/* Finds, among address ranges that may overlap, those that hold an address. It is built in linear
- * time, because a program can have 200,000 symbols of which a report needs twenty. */
+/* Finds, among address ranges that may overlap, those that hold an address. */
 #pragma once
 
 #include "lib/base/array.h"
-
-#include <stdint.h>
+#include "lib/base/range_buckets.h"
 
 struct range {
     uint64_t start, end, value;
@@ -13,25 +11,16 @@ struct range {
 /* A zeroed one is empty. Add to it, seal it, then search it. */
 struct range_index {
     ARRAY(struct range) ranges;
-    /* Ranges are chained by the bucket that they start in. Links are an index plus one. */
-    struct range_bucket {
-        uint32_t first;
-        uint32_t reach; /* the earliest bucket with a range that extends into this one */
-    } * buckets;
-    uint32_t *next;
+    struct range_buckets buckets;
     uint64_t lowest, highest;
-    unsigned shift;
 };
 
 struct range_search {
     const struct range_index *index;
     uint64_t address;
-    size_t bucket, last_bucket;
-    uint32_t link;
+    struct bucket_walk walk;
 };
 
-/* Optional, for an empty one that will get about so many. */
-void range_index_reserve(struct range_index *index, size_t count);
 /* Empty ranges are left out. False when out of memory. */
 bool range_index_add(struct range_index *index, uint64_t start, uint64_t end, uint64_t value);
 bool range_index_seal(struct range_index *index);

@@ -13,8 +13,7 @@ struct symbol_table {
     const struct elf_file *binary; /* may be NULL */
     struct symbol_source sources[MAX_SYMBOL_SOURCES];
     size_t source_count;
-    /* A symbol with no size spans one byte. A value is index * MAX_SYMBOL_SOURCES + source. */
-    struct range_index index;
+    struct range_buckets index; /* of the symbols of one source after the other */
     bool indexed;
     struct memo *memo; /* with its answers from an earlier run, no index need be built */
 };
@@ -48,8 +47,18 @@ static inline uint64_t address_of(const struct symbol_table *table, const struct
 struct entry {
     struct elf_symbol symbol;
     const char *name;
-    uint64_t number; /* as a value of the index */
+    uint64_t number; /* its index * MAX_SYMBOL_SOURCES + its source */
 };
+
+struct entry symbol_table_entry(const struct symbol_table *table, uint64_t number);
+
+/* Call it before the two below. False if there is no table. */
+bool symbol_index_build(struct symbol_table *table);
+/* Gives each symbol that holds the address. `walk` is from range_buckets_around(). */
+bool symbol_index_next_holding(const struct symbol_table *table, uint64_t address,
+                               struct bucket_walk *walk, struct entry *entry);
+/* The range of the symbol that starts last, at or before the address; empty if there is none. */
+struct range symbol_index_before(const struct symbol_table *table, uint64_t address);
 
 static inline struct symbol describe(const struct symbol_table *table, const struct entry *entry)
 {

@@ -9,7 +9,7 @@ enum { MAX_UNSIZED_EXTENT = 64 << 10 };
 
 static void table_release(void *table)
 {
-    range_index_deinit(&((struct symbol_table *)table)->index);
+    range_buckets_deinit(&((struct symbol_table *)table)->index);
 }
 
 struct symbol_table *symbol_table_create(const struct elf_file *binary,
@@ -34,33 +34,6 @@ void symbol_table_add_file(struct symbol_table *table, const struct elf_file *fi
         table->source_count += symbol_source_find(NULL, file, &table->sources[table->source_count]);
 }
 
-/* False if there is no table. */
-static bool build_index(struct symbol_table *table)
-{
-    if (!table || table->indexed)
-        return table;
-    table->indexed = true;
-    range_index_reserve(&table->index, table->source_count ? table->sources->count : 0);
-    for (size_t s = 0; s < table->source_count; s++)
-        for (size_t i = 0; i < table->sources[s].count; i++) {
-            struct elf_symbol symbol = symbol_source_get(&table->sources[s], i);
-            uint64_t address = address_of(table, &symbol);
-            if (is_wanted(&table->sources[s], &symbol))
-                range_index_add(&table->index, address, address + MAX(symbol.size, 1),
-                                i * MAX_SYMBOL_SOURCES + s);
-        }
-    range_index_seal(&table->index);
-    return table;
-}
-
-static struct entry entry_of(const struct symbol_table *table, uint64_t number)
-{
-    const struct symbol_source *source = &table->sources[number % MAX_SYMBOL_SOURCES];
-    struct elf_symbol symbol = symbol_source_get(source, number / MAX_SYMBOL_SOURCES);
-
-    return (struct entry){symbol, symbol_source_name(source, &symbol), number};
-}
-
 /* Prefers the innermost symbol, and among aliases the one that a programmer would have written. */
 static bool is_better(const struct entry *a, const struct entry *b)
 {
@@ -76,11 +49,10 @@ static bool is_better(const struct entry *a, const struct entry *b)
 
 static bool find_holding(const struct symbol_table *table, uint64_t address, struct entry *best)
 {
-    struct range_search search = range_index_search(&table->index, address);
+    struct bucket_walk walk = range_buckets_around(&table->index, address);
     bool found = false;
 
-    for (const struct range *range; (range = range_search_next(&search));) {
-        struct entry entry = entry_of(table, range->value);
+    for (struct entry entry; symbol_index_next_holding(table, address, &walk, &entry);) {
         if (*entry.name && (!found || is_better(&entry, best))) {
             *best = entry;
             found = true;
@@ -112,16 +84,16 @@ static uint64_t measure_unsized(const struct symbol_table *table, uint64_t start
 
 static bool search_index(struct symbol_table *table, uint64_t address, struct entry *entry)
 {
-    if (!build_index(table))
+    if (!symbol_index_build(table))
         return false;
     if (find_holding(table, address, entry) && entry->symbol.size)
         return true;
-    const struct range *before = range_index_before(&table->index, address);
-    if (!before || !find_holding(table, before->start, entry) || entry->symbol.size ||
+    struct range before = symbol_index_before(table, address);
+    if (!before.end || !find_holding(table, before.start, entry) || entry->symbol.size ||
         entry->symbol.type == STT_OBJECT)
         return false;
     entry->symbol.size = measure_unsized(table, entry->symbol.value);
-    return address == before->start || address - before->start < entry->symbol.size;
+    return address == before.start || address - before.start < entry->symbol.size;
 }
 
 static bool has_number(const struct symbol_table *table, uint64_t number)
@@ -146,7 +118,7 @@ static bool find_entry(struct symbol_table *table, uint64_t address, struct entr
     }
     if (known->count != 2 || !has_number(table, known->numbers[0]))
         return false;
-    *entry = entry_of(table, known->numbers[0]);
+    *entry = symbol_table_entry(table, known->numbers[0]);
     entry->symbol.size = known->numbers[1];
     return true;
 }
@@ -162,15 +134,15 @@ bool symbol_table_find(struct symbol_table *table, uint64_t address, struct symb
 }
 
 /* C libraries give a function weak, internal and outdated names besides its own. */
-static bool looks_like_alias(const struct symbol_table *table, const struct range *range,
-                             const struct entry *entry, const struct entry *best)
+static bool looks_like_alias(const struct symbol_table *table, const struct entry *entry,
+                             const struct entry *best)
 {
     return strstr(entry->name, ".localalias") ||
            (!is_mangled(entry->name) &&
             (entry->symbol.binding == STB_WEAK || best->symbol.binding == STB_WEAK ||
              *entry->name == '_' ||
-             symbol_source_is_old_version(&table->sources[range->value % MAX_SYMBOL_SOURCES],
-                                          range->value / MAX_SYMBOL_SOURCES)));
+             symbol_source_is_old_version(&table->sources[entry->number % MAX_SYMBOL_SOURCES],
+                                          entry->number / MAX_SYMBOL_SOURCES)));
 }
 
 size_t symbol_table_twins(struct symbol_table *table, uint64_t address, struct twin_symbol *twins,
@@ -179,17 +151,18 @@ size_t symbol_table_twins(struct symbol_table *table, uint64_t address, struct t
     struct entry best;
     size_t count = 0;
 
-    if (!build_index(table) || !find_holding(table, address, &best) || !is_function(&best.symbol))
+    if (!symbol_index_build(table) || !find_holding(table, address, &best) ||
+        !is_function(&best.symbol))
         return 0;
     twins[count++] = (struct twin_symbol){best.name, best.symbol.binding == STB_WEAK};
-    struct range_search search = range_index_search(&table->index, address);
-    for (const struct range *range; count < room && (range = range_search_next(&search));) {
-        struct entry entry = entry_of(table, range->value);
+    struct bucket_walk walk = range_buckets_around(&table->index, address);
+    for (struct entry entry;
+         count < room && symbol_index_next_holding(table, address, &walk, &entry);) {
         if (is_function(&entry.symbol) && entry.symbol.value == best.symbol.value &&
             entry.symbol.size == best.symbol.size && *entry.name &&
             strcmp(entry.name, best.name) != 0)
             twins[count++] = (struct twin_symbol){entry.name, entry.symbol.binding == STB_WEAK,
-                                                  looks_like_alias(table, range, &entry, &best)};
+                                                  looks_like_alias(table, &entry, &best)};
     }
     return count;
 }
@@ -259,10 +232,10 @@ static uint64_t start_of_gap(struct symbol_table *table, uint64_t address)
     uint64_t question = memo_question(MEMO_SYMBOL_GAP, address, 0), start;
 
     if (!memo_get_number(table->memo, question, &start)) {
-        build_index(table);
-        const struct range *before = range_index_before(&table->index, address);
+        symbol_index_build(table);
+        struct range before = symbol_index_before(table, address);
         start = MAX(table->binary ? table->binary->code_start : 0,
-                    before && before->end <= address ? before->end : 0);
+                    before.end <= address ? before.end : 0);
         memo_put(table->memo, question, &start, 1, true);
     }
     return start;

@@ -4,6 +4,20 @@
 
 enum { MAX_RANGES = 200 };
 
+/* As for symbols, whose bounds are not known beforehand. */
+static void rebuild_with_narrow_bounds(struct range_index *index)
+{
+    uint64_t quarter = (index->highest - index->lowest) / 4;
+    const struct range *ranges = index->ranges.items;
+
+    range_buckets_deinit(&index->buckets);
+    assert_true(range_buckets_init(&index->buckets, (uint32_t)index->ranges.count,
+                                   index->lowest + quarter, index->highest - quarter));
+    for (uint32_t i = (uint32_t)index->ranges.count; i-- > 0;)
+        range_buckets_add(&index->buckets, i, ranges[i].start, ranges[i].end);
+    range_buckets_seal(&index->buckets);
+}
+
 static void compare_at(const struct range_index *index, const struct range *ranges, size_t count,
                        uint64_t address)
 {
@@ -51,6 +65,8 @@ TEST(agrees_with_a_plain_search)
             assert_true(range_index_add(&index, start, ranges[i].end, i));
         }
         assert_true(range_index_seal(&index));
+        if (round % 5 == 0 && index.ranges.count)
+            rebuild_with_narrow_bounds(&index);
         compare_at(&index, ranges, count, 0);
         compare_at(&index, ranges, count, UINT64_MAX);
         for (size_t i = 0; i < count; i++)
