@@ -1,11 +1,16 @@
 #include "lib/slim/secrets.h"
 
+#include "lib/base/io.h"
+
+#include <endian.h>
 #include <string.h>
 #include <sys/param.h>
 
 /* A value that is too short to fill a piece is known only whole, with its terminator. */
 enum { SHORTEST_VALUE = 4 };
 enum { SHORTEST_UNKNOWN_TEXT = 16, SMALLEST_WORD = 4 };
+/* No piece reaches across so many zeros, even in the widest characters. */
+enum { GAP_SIZE = 8 * PIECE_SIZE };
 
 /* Padded with zeros. */
 static uint64_t piece_of(const void *bytes, size_t size)
@@ -176,30 +181,46 @@ static uint8_t narrowed(uint32_t character, size_t width)
 }
 
 /* Python, Java and others hold text in 2 or 4 bytes for each character. */
-static inline void mask_wide_text(const struct masking *wide, size_t width)
+static inline __attribute__((always_inline)) void mask_wide_text(const struct masking *wide,
+                                                                 size_t width)
 {
     uint8_t from[MAX_MASKED_SIZE / 2], to[sizeof from];
     size_t count = wide->size / width;
 
     for (size_t i = 0; i < count; i++) {
         uint32_t character = 0;
-        for (size_t j = 0; j < width; j++)
-            character |= (uint32_t)wide->from[i * width + j] << 8 * j;
-        from[i] = narrowed(character, width);
+        memcpy(&character, wide->from + i * width, width);
+        from[i] = narrowed(le32toh(character), width);
     }
     mask_text(&(struct masking){wide->secrets, from, to, count, true});
+    if (memcmp(to, from, count) == 0)
+        return;
     for (size_t i = 0; i < count; i++)
         if (to[i] != from[i])
             wide->to[i * width + (wide->from[i * width] ? 0 : width - 1)] = '*';
 }
 
+static bool is_gap(const uint8_t *bytes, size_t size, size_t at)
+{
+    return is_all_zero(bytes + at, MIN(GAP_SIZE, size - at));
+}
+
+/* Stacks and vector registers are mostly zeros, so only what lies between the gaps is searched. */
 void secrets_mask(const struct secrets *secrets, const uint8_t *from, uint8_t *to, size_t size)
 {
-    struct masking masking = {secrets, from, to, size};
-
-    mask_text(&masking);
-    mask_wide_text(&masking, 2);
-    mask_wide_text(&masking, 4);
+    memset(to, 0, size);
+    for (size_t at = 0; at < size; at += GAP_SIZE) {
+        if (is_gap(from, size, at))
+            continue;
+        size_t start = at - MIN(at, GAP_SIZE);
+        while (at < size && !is_gap(from, size, at))
+            at += GAP_SIZE;
+        struct masking masking = {secrets, from + start, to + start,
+                                  MIN(at + GAP_SIZE, size) - start};
+        mask_text(&masking);
+        mask_wide_text(&masking, 2);
+        mask_wide_text(&masking, 4);
+    }
 }
 
 void secrets_deinit(struct secrets *secrets)

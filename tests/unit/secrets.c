@@ -84,10 +84,31 @@ TEST(hides_wide_copies_in_either_byte_order)
     secrets_deinit(&secrets);
 }
 
+TEST(hides_a_copy_at_any_place_among_zeros)
+{
+    static const char variable[] = "PIN=4711";
+    struct secrets secrets = {0};
+
+    secrets_add_variables(&secrets, variable, sizeof variable);
+    for (size_t width = 1; width <= 4; width *= 2)
+        for (size_t start = 0; start < 300; start += 4) {
+            uint8_t memory[324] = {0}, expected[sizeof memory] = {0}, masked[sizeof memory];
+            for (size_t i = 0; variable[4 + i]; i++) {
+                memory[start + i * width] = (uint8_t)variable[4 + i];
+                expected[start + i * width] = '*';
+            }
+            memset(masked, 1, sizeof masked);
+            secrets_mask(&secrets, memory, masked, sizeof memory);
+            assert_memory_equal(masked, expected, sizeof memory);
+        }
+    secrets_deinit(&secrets);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(hides_a_copy_and_spares_the_words_around_it),
+        cmocka_unit_test(hides_a_copy_at_any_place_among_zeros),
         cmocka_unit_test(hides_wide_copies_in_either_byte_order),
         cmocka_unit_test(knows_a_short_value_only_whole_and_spares_needed_text)};
     return cmocka_run_group_tests(tests, NULL, NULL);
