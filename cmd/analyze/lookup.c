@@ -95,11 +95,12 @@ static bool check_output(const struct lookup *self)
 
 int lookup_main(int argc, char **argv)
 {
-    struct lookup self = {0};
+    /* This is never freed, since that can take a tenth of the time. */
+    static struct lookup self;
 
     progress_enable();
     bool ok = parse_arguments(&argp, argc, argv, 0, &self) && check_output(&self) &&
               analysis_start(&self.analysis) && lookup(&self);
-    analysis_deinit(&self.analysis);
+    inquest_session_save(self.analysis.session);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }
