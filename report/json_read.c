@@ -3,6 +3,7 @@
 #include "lib/base/error.h"
 #include "lib/base/io.h"
 #include "lib/input/source.h"
+#include "report/repeated_frames.h"
 #include "report/strict_json.h"
 
 #include <ctype.h>
@@ -169,18 +170,24 @@ static void compress_examples(struct documents *self)
 
 static json_object *next_value(struct documents *self, struct inquest_error *error)
 {
+    CLEANUP(repeated_frames_deinit) struct repeated_frames repeated = {0};
     json_object *value = NULL;
 
     self->compressed_groups = 0;
-    for (size_t size; !value; advance(self, json_tokener_get_parse_end(self->tokener))) {
+    while (!value) {
         compress_examples(self);
-        if (!(size = source_fill(self->source, 1)) && !error->kind)
+        size_t size = source_fill(self->source, 1), piece;
+        const char *text = (const char *)self->source->at;
+        if (!size && !error->kind)
             ends_early(self->offset, error);
         if (self->offset > MAX_DOCUMENT_SIZE)
             too_large(error);
-        if (error->kind || !parse_some(self->tokener, (const char *)self->source->at, size,
-                                       self->offset, &value, error))
+        if (error->kind)
             return NULL;
+        size_t taken = repeated_frames_take(&repeated, self->tokener, text, size, &piece);
+        if (!taken && !parse_some(self->tokener, text, piece, self->offset, &value, error))
+            return NULL;
+        advance(self, taken ?: json_tokener_get_parse_end(self->tokener));
     }
     return value;
 }

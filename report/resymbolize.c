@@ -5,6 +5,7 @@
 #include "report/report.h"
 #include "report/signature.h"
 #include "report/stored_fault.h"
+#include "report/thread_groups.h"
 
 #include <string.h>
 
@@ -236,6 +237,24 @@ static void refresh_thread(struct refresh *refresh, json_object *thread)
     json_set(thread, "frames", frames);
 }
 
+/* Of the threads that have one stack, only the first is worked on. */
+static void refresh_threads(struct refresh *refresh)
+{
+    AUTO_JSON json_object *groups = report_group_threads(refresh->report);
+
+    JSON_FOR_EACH (alike, groups) {
+        json_object *first = json_object_array_get_idx(alike, 0);
+        refresh_thread(refresh, first);
+        json_object *frames = json_get(first, "frames");
+        for (size_t i = 1; json_count(frames) && i < json_count(alike); i++) {
+            json_object *copy = json_set(json_object_array_get_idx(alike, i), "frames",
+                                         json_object_new_array_ext((int)json_count(frames)));
+            JSON_FOR_EACH (frame, frames)
+                json_append(copy, json_object_get(frame));
+        }
+    }
+}
+
 /* NULL when out of memory. */
 static struct inquest_place *list_modules(json_object *report, size_t *count)
 {
@@ -347,7 +366,7 @@ bool report_lacks_files_of(json_object *report, json_object *module)
 bool report_resymbolize(json_object *report, struct inquest_session *session)
 {
     AUTO_JSON json_object *candidates = json_object_new_object();
-    json_object *modules = json_get(report, "modules"), *threads = json_get(report, "threads");
+    json_object *modules = json_get(report, "modules");
     struct refresh refresh = {session, report, .candidates = candidates};
     AUTO_FREE struct inquest_place *places = list_modules(report, &refresh.module_count);
 
@@ -366,8 +385,7 @@ bool report_resymbolize(json_object *report, struct inquest_session *session)
                              "stored report cannot gain its names; analyse the core again with "
                              "that file at hand");
         }
-    JSON_FOR_EACH (thread, threads)
-        refresh_thread(&refresh, thread);
+    refresh_threads(&refresh);
     json_object *stacks = report_recorded_stacks(report);
     JSON_FOR_EACH (stack, stacks)
         refresh_thread(&refresh, stack);

@@ -5,8 +5,8 @@
 #include "lib/inquest.h"
 #include "report/clip.h"
 #include "report/render/phrases.h"
-#include "report/render/thread_groups.h"
 #include "report/runtime_code.h"
+#include "report/thread_groups.h"
 
 #include <ctype.h>
 #include <signal.h>

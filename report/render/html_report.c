@@ -6,8 +6,8 @@
 #include "report/render/html_variables.h"
 #include "report/render/phrases.h"
 #include "report/render/stack_lines.h"
-#include "report/render/thread_groups.h"
 #include "report/runtime_code.h"
+#include "report/thread_groups.h"
 
 #include <string.h>
 

@@ -4,8 +4,8 @@
 #include "report/labels.h"
 #include "report/render/fault_phrases.h"
 #include "report/render/text_stack.h"
-#include "report/render/thread_groups.h"
 #include "report/runtime_code.h"
+#include "report/thread_groups.h"
 
 #include <inttypes.h>
 #include <string.h>

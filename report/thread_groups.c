@@ -1,4 +1,4 @@
-#include "report/render/thread_groups.h"
+#include "report/thread_groups.h"
 
 #include "report/frame.h"
 
