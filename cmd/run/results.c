@@ -10,7 +10,7 @@
 
 void results_on_fork(struct results *results, pid_t child)
 {
-    lineage_record(&results->names.lineage, child);
+    process_tree_record(&results->names.tree, child);
 }
 
 void results_on_exec(struct results *results, pid_t pid)
@@ -39,15 +39,15 @@ static bool count_if_expected(struct results *results, pid_t pid, const struct p
     struct expected_crash crash = {
         unless_empty(test->expected) ?: rule, program ? basename(program) : NULL,
         unless_empty(test->own) ?: unless_empty(test->outer), .count = 1};
-    struct relative *relative = lineage_record(&results->names.lineage, pid);
+    struct tree_node *node = process_tree_record(&results->names.tree, pid);
 
     if (!crash.reason)
         return false;
     /* A sanitizer's finding and the abort that follows it are one crash. */
-    if (!relative || !relative->is_counted)
+    if (!node || !node->is_counted)
         expected_set_add(&results->findings->tally.expected, crash);
-    if (relative)
-        relative->is_counted = true;
+    if (node)
+        node->is_counted = true;
     return true;
 }
 

@@ -55,8 +55,8 @@ static void capture_go_program(struct tracees *tracees, pid_t pid, pid_t tid)
 /* Hardly any other program has handlers for all of these. */
 static bool handles_signals_as_go_does(pid_t pid)
 {
-    uint64_t wanted = 1 << (SIGURG - 1) | 1 << (SIGSEGV - 1) | 1 << (SIGCHLD - 1) |
-                      1 << (SIGXCPU - 1) | 1 << (SIGWINCH - 1) | 1 << (SIGVTALRM - 1);
+    uint64_t wanted = signal_bit(SIGURG) | signal_bit(SIGSEGV) | signal_bit(SIGCHLD) |
+                      signal_bit(SIGXCPU) | signal_bit(SIGWINCH) | signal_bit(SIGVTALRM);
 
     return (proc_status(pid).handled & wanted) == wanted;
 }

@@ -91,7 +91,7 @@ static void on_stop(struct tracees *tracees, struct thread_stop *stop)
     if (tracee->state == TRACEE_GONE) {
         *tracee = (struct tracee){tgkill(tid, tid, 0) == 0 ? TRACEE_PROCESS : TRACEE_THREAD};
         if (tracee->state == TRACEE_PROCESS)
-            lookout_on_birth(&tracees->lookout, tid);
+            observer_on_birth(&tracees->observer, tid);
         detach_policy_on_new_thread(tracees, tid);
     }
     if (is_delivery && number == SIGTRAP && detach_policy_on_trap(tracees, tid))
@@ -107,7 +107,7 @@ static void on_stop(struct tracees *tracees, struct thread_stop *stop)
     else if (event == PTRACE_EVENT_EXIT)
         on_thread_exit(tracees, tid);
     /* Any stop takes the place of an interruption. */
-    lookout_on_stop(&tracees->lookout, tid);
+    observer_on_stop(&tracees->observer, tid);
     stop->is_handled = true;
     stop->signal = is_delivery ? number : 0;
 }
@@ -134,7 +134,7 @@ static void on_death(struct tracees *tracees, pid_t tid, int status)
         tracees->hooks->crash_without_report(tracees->hooks->context, tid, NULL, WTERMSIG(status),
                                              "the kernel ended it without a stop");
     if (tracee->state != TRACEE_THREAD)
-        lookout_on_death(&tracees->lookout, tid, status);
+        observer_on_death(&tracees->observer, tid, status);
     tracee->state = TRACEE_GONE;
 }
 

@@ -46,7 +46,7 @@ void tracees_deinit(struct tracees *tracees)
 {
     captures_deinit(&tracees->captures);
     kills_deinit(&tracees->kills);
-    lookout_deinit(&tracees->lookout);
+    observer_deinit(&tracees->observer);
     detached_deinit(&tracees->detached);
     table_deinit(&tracees->by_tid);
     arena_deinit(&tracees->arena);

@@ -33,7 +33,7 @@ struct tracees {
     detached_list detached;
     struct captures captures;
     struct workers *workers;
-    struct lookout lookout;
+    struct observer observer;
     struct kills kills;
     bool has_started;
     bool has_seen_traits; /* until then, no new process can have inherited any */

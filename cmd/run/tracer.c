@@ -101,10 +101,10 @@ static bool serve(struct tracer *tracer, double deadline)
     bool is_done = handle_events(tracer);
     workers_serve(tracees->workers);
     tracer->wakes_at = captures_advance(tracees);
-    if (tracer->command && clock_seconds() >= tracees->lookout.next_look)
-        lookout_look(&tracees->lookout, false);
+    if (tracer->command && clock_seconds() >= tracees->observer.next_look)
+        observer_look(&tracees->observer, false);
     if (tracer->command)
-        tracer->wakes_at = MIN(tracer->wakes_at, tracees->lookout.next_look);
+        tracer->wakes_at = MIN(tracer->wakes_at, tracees->observer.next_look);
     if (!is_done)
         tracer->wakes_at = 0;
     return true;
@@ -125,13 +125,13 @@ static void report_and_kill_hung(struct tracer *tracer)
 {
     double deadline = clock_seconds() + SAMPLING_SECONDS;
 
-    tracer->tracees.lookout.is_doomed = true;
-    tracer->tracees.lookout.next_look = tracer->wakes_at = 0;
+    tracer->tracees.observer.is_time_up = true;
+    tracer->tracees.observer.next_look = tracer->wakes_at = 0;
     while (serve(tracer, deadline))
         ;
     tracer->tracees.kills.muted_until = INFINITY;
     time_up_capture(&tracer->tracees);
-    tracer->tracees.lookout.next_look = INFINITY;
+    tracer->tracees.observer.next_look = INFINITY;
     tracer->wakes_at = 0;
     while (captures_has_hang(&tracer->tracees.captures))
         serve(tracer, INFINITY);

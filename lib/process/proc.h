@@ -26,10 +26,16 @@ struct proc_status {
     size_t group_count; /* see proc_status_read() */
     bool no_new_privileges;
     unsigned threads;
-    uint64_t handled; /* signals that are caught or ignored; bit 0 is signal 1 */
+    uint64_t handled; /* signals that are caught or ignored */
     uint64_t pending;
     uint64_t switches; /* how often it has blocked or stopped */
 };
+
+/* For `handled` and `pending`. */
+static inline uint64_t signal_bit(int number)
+{
+    return 1ull << (number - 1);
+}
 
 struct proc_status proc_status(pid_t tid);
 /* The same from an open status file or a copy of one, which may be NULL. It also stores up to

@@ -26,8 +26,8 @@ struct reader {
     uint64_t word;
 };
 
-/* A peek keeps the heap out of a slim core. None is made of a running process, where the cache
- * matters: a suite may have thousands of death tests. */
+/* A peek keeps the heap out of a slim core. A running process gives no slim core, so it is read
+ * through the cache: a suite may have thousands of death tests. */
 static size_t read_memory(void *context, uint64_t address, void *buffer, size_t size)
 {
     struct snapshot *snapshot = context;

@@ -3,6 +3,7 @@
  * record of the thread, to which a thread-local variable points. */
 #include "lib/base/cleanup.h"
 #include "lib/base/known_code.h"
+#include "lib/testing/memory_source.h"
 #include "lib/testing/test.h"
 #include "lib/values/thread_local.h"
 
@@ -46,23 +47,16 @@ static bool is_listed(const struct harness *harness, const char *name, size_t le
     return false;
 }
 
-static uint64_t peek_word(const struct harness *harness, uint64_t address)
-{
-    uint8_t bytes[8] = {0};
-
-    address_space_peek(harness->space, address, bytes, harness->word);
-    return bytes_decode(bytes, harness->word, harness->space->format);
-}
-
 /* The name is a pointer and a length that counts its terminator. */
 static const char *name_in_record(const struct harness *harness, uint64_t record)
 {
     char text[MAX_TEST_NAME];
 
     for (uint64_t i = 0; i < THREAD_RECORD_WORDS; i++, record += harness->word) {
-        uint64_t size = peek_word(harness, record + harness->word);
+        uint64_t size = memory_peek_word(harness->space, record + harness->word);
         if (size > 1 && size <= sizeof text &&
-            address_space_peek(harness->space, peek_word(harness, record), text, size) == size &&
+            address_space_peek(harness->space, memory_peek_word(harness->space, record), text,
+                               size) == size &&
             strnlen(text, size) == size - 1 && is_listed(harness, text, size - 1))
             return arena_string(&harness->map->arena, text);
     }
@@ -80,7 +74,7 @@ static const char *test_named_by_thread(const struct harness *harness, size_t th
         return NULL;
     for (uint64_t i = 0; i < MIN(locals->memory_size / harness->word, MAX_LOCAL_WORDS) && !name;
          i++) {
-        uint64_t record = peek_word(harness, block + i * harness->word);
+        uint64_t record = memory_peek_word(harness->space, block + i * harness->word);
         if (address_space_segment(harness->space, record))
             name = name_in_record(harness, record);
     }
@@ -119,8 +113,8 @@ static const char *test_of_thread(const struct harness *harness, size_t thread)
                                                             : test_named_by_thread(harness, thread);
 }
 
-/* For a thread that a test started. Unless it was given a name, the kernel has the test's for it.
- */
+/* The test that started a thread. A thread that was given no name inherits the kernel's name for
+ * the test's thread. */
 static const char *only_test_running(const struct harness *harness, size_t thread)
 {
     const struct notes *notes = &harness->map->snapshot->notes;
@@ -179,7 +173,8 @@ bool libtest_find(struct frame_model *model, size_t thread, struct inquest_test 
     struct harness harness = {model, map, space, space->format.word_size,
                               bytes_over(copy, size, space->format)};
     test->name = test_of_thread(&harness, thread);
-    /* Without stacks the question is who started a child, and only that very thread tells. */
+    /* A process without stacks is asked which test started a child. Only the thread that started
+     * the child can tell that. */
     if (!test->name && test_has_stacks(model))
         test->name = only_test_running(&harness, thread);
     return test->name;

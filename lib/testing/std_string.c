@@ -2,16 +2,6 @@
 
 #include <string.h>
 
-uint64_t memory_source_word(const struct memory_source *memory, uint64_t address)
-{
-    uint8_t bytes[8];
-    size_t size = memory->format.word_size;
-
-    return memory->read(memory->context, address, bytes, size) == size
-               ? bytes_decode(bytes, size, memory->format)
-               : 0;
-}
-
 size_t std_string_size(const struct memory_source *memory, enum string_layout layout)
 {
     enum { LOCAL_SIZE = 16 };

@@ -1,16 +1,7 @@
 /* Reads a std::string where there is no debug information to say whose it is. */
 #pragma once
 
-#include "notes/bytes.h"
-
-struct memory_source {
-    size_t (*read)(void *context, uint64_t address, void *buffer, size_t size);
-    void *context;
-    struct byte_format format;
-};
-
-/* 0 if it cannot be read. */
-uint64_t memory_source_word(const struct memory_source *memory, uint64_t address);
+#include "lib/testing/memory_source.h"
 
 enum string_layout { STRING_LIBSTDCXX, STRING_SHARED_LIBSTDCXX, STRING_LIBCXX, STRING_LAYOUTS };
 

@@ -4,6 +4,7 @@
 #include "lib/base/cleanup.h"
 #include "lib/base/libc_names.h"
 #include "lib/elf/symbol_source.h"
+#include "lib/testing/memory_source.h"
 
 #include <sys/param.h>
 
@@ -39,14 +40,6 @@ const char *variable_at_start(struct module_map *map, const char *name)
     return found ? copy_value(map, found + length, size - (size_t)(found - text) - length) : NULL;
 }
 
-static uint64_t peek_word(const struct address_space *space, uint64_t address)
-{
-    uint8_t bytes[8] = {0};
-
-    address_space_peek(space, address, bytes, space->format.word_size);
-    return bytes_decode(bytes, space->format.word_size, space->format);
-}
-
 /* A program that names the variable has the live copy of it. */
 static uint64_t find_environ(struct module_map *map)
 {
@@ -61,13 +54,14 @@ static uint64_t find_environ(struct module_map *map)
 const char *variable_set_since(struct module_map *map, const char *name)
 {
     const struct address_space *space = &map->snapshot->space;
-    uint64_t place = find_environ(map), list = place ? peek_word(space, place) : 0, start, end;
+    uint64_t place = find_environ(map), list = place ? memory_peek_word(space, place) : 0, start,
+             end;
     char text[MAX_NAME + MAX_TEST_NAME];
     size_t length = strlen(name);
 
     start_strings(map, &start, &end);
     for (uint64_t i = 0; list && i < MAX_VARIABLES; i++) {
-        uint64_t entry = peek_word(space, list + i * space->format.word_size);
+        uint64_t entry = memory_peek_word(space, list + i * space->format.word_size);
         if (!entry)
             break;
         size_t size =

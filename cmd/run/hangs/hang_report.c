@@ -2,6 +2,7 @@
 
 #include "cmd/run/hangs/loop_frame.h"
 #include "cmd/run/hangs/process_waits.h"
+#include "lib/base/known_code.h"
 #include "report/signature.h"
 
 #include <string.h>
@@ -49,6 +50,31 @@ bool report_is_of_time_out(json_object *report)
     return report_goroutines(report) && strstr(message, "test timed out after ");
 }
 
+static bool any_thread_has_function(json_object *report, const char *const *patterns)
+{
+    json_object *threads = json_get(report, "threads");
+
+    JSON_FOR_EACH (thread, threads)
+        FOR_EACH_FRAME (frame, thread)
+            if (frame.function && text_matches_any(frame.function, patterns))
+                return true;
+    return false;
+}
+
+/* Does the process have something of its own that ends tests which take too long? That is a timer
+ * thread, or pytest-timeout's alarm, which may go to another thread than the test's. */
+static bool has_watchdog(json_object *report, const struct capture *capture,
+                         struct inquest_process *process)
+{
+    static const char *const timers[] = {"timeout_timer", "faulthandler_thread", NULL};
+    static const char *const pytest_test[] = {"*pytest_runtest_*", NULL};
+
+    return any_thread_has_function(report, timers) ||
+           (json_get_flag(capture->facts, "alarm") &&
+            any_thread_has_function(report, pytest_test) &&
+            live_copy_has_text(process, "pytest_timeout.py"));
+}
+
 static void move_to_front(json_object *list, json_object *wanted)
 {
     for (size_t i = json_count(list); i-- > 1;)
@@ -60,7 +86,6 @@ static void move_to_front(json_object *list, json_object *wanted)
         }
 }
 
-/* What remains of the verdict is a deadlock, if there is one. */
 static void replace_verdict(json_object *report, const char *summary)
 {
     json_object *threads = json_get(report, "threads"), *crash = json_object_new_object();
@@ -79,10 +104,7 @@ void report_make_hang(json_object *report, const struct capture *capture,
     struct stuck_thread stuck = stuck_thread_find(report, activities->items, activities->count);
     bool has_deadlock = json_get(json_get(report, "crash"), "deadlock");
 
-    json_set_flag(notes, "watchdog",
-                  report_shows_watchdog_thread(report) ||
-                      (json_get_flag(capture->facts, "alarm") && report_shows_pytest_test(report) &&
-                       live_copy_has_text(process, "pytest_timeout.py")));
+    json_set_flag(notes, "watchdog", has_watchdog(report, capture, process));
     json_set_flag(notes, "bystander",
                   !has_deadlock && (stuck.is_idle || (json_get_flag(capture->facts, "bystander") &&
                                                       !stuck.is_running)));

@@ -1,6 +1,7 @@
 #include "cmd/run/hangs/kills.h"
 
 #include "cmd/run/hangs/hang_report.h"
+#include "cmd/run/hangs/process_files.h"
 #include "cmd/run/hangs/process_waits.h"
 #include "cmd/run/sanitizer_output.h"
 #include "cmd/run/tracees.h"
@@ -13,9 +14,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* In seconds. An alarm that comes sooner or more often is a ticker's, and a program that goes on
- * for long after one was not ended by it. */
-static const double MIN_TIME_OUT = 0.15, MIN_ALARM_INTERVAL = 0.45, MAX_END_AFTER_ALARM = 2;
+/* In seconds. An alarm that comes sooner or more often is a periodic timer, and no time-out. */
+static const double MIN_TIME_OUT = 0.15, MIN_ALARM_INTERVAL = 0.45;
 enum { MAX_INTERPRETER_ALARMS = 32, COUNT_INTERVAL = 2 };
 
 /* How many processes the kernel has killed for lack of memory, in any cgroup. */
@@ -40,7 +40,7 @@ void kills_note_time(struct kills *kills, double now)
     kills->next_count = now + COUNT_INTERVAL;
 }
 
-static void mention(struct tracees *tracees, pid_t tid, const char *reason)
+static void note_killed(struct tracees *tracees, pid_t tid, const char *reason)
 {
     char program[PATH_MAX];
 
@@ -64,7 +64,7 @@ static void capture(struct tracees *tracees, pid_t tid, struct kill kill, int nu
     else
         snprintf(summary, sizeof summary, "Its own %s when the process was %.1f s old.",
                  number ? "alarm went off" : "watchdog ended it", age);
-    kill.facts = hang_facts(summary, lasting_is_bystander(kill.victim));
+    kill.facts = hang_facts(summary, observed_is_bystander(kill.victim));
     json_set_flag(kill.facts, "alarm", number == SIGALRM);
     if (ARRAY_PUSH(&tracees->kills.list, kill))
         json_object_get(kill.facts);
@@ -73,29 +73,30 @@ static void capture(struct tracees *tracees, pid_t tid, struct kill kill, int nu
 }
 
 /* `child` is the runner's own, which the victim is or descends from. */
-static void on_kill_by_ancestor(struct tracees *tracees, pid_t tid, const struct lasting *victim,
-                                const struct lasting *child, int number)
+static void on_kill_by_ancestor(struct tracees *tracees, pid_t tid,
+                                const struct observed_process *victim,
+                                const struct observed_process *child, int number)
 {
     long call = thread_blocked_call(victim->pid).number;
 
     if (victim->is_waiter || call == SYS_wait4 || call == SYS_waitid)
         return;
-    /* A test can be waiting for its server's output when it stops that. */
-    if (lasting_is_runner(child->parent) || !process_is_server(victim->pid))
+    /* A test that stops its server may have been waiting for the server's output. */
+    if (observed_is_runner(child->parent) || !process_is_server(victim->pid))
         capture(tracees, tid, (struct kill){KILL_BY_RUNNER, victim, child->parent, child}, number);
 }
 
-static void on_alarm(struct tracees *tracees, pid_t tid, struct lasting *victim,
+static void on_alarm(struct tracees *tracees, pid_t tid, struct observed_process *victim,
                      const struct proc_status *status)
 {
-    bool is_handled = status->handled & 1 << (SIGALRM - 1);
+    bool is_handled = status->handled & signal_bit(SIGALRM);
     bool is_interpreter = tracee_for(tracees, victim->pid)->traits.is_interpreter;
     double now = clock_seconds(), quiet = now - victim->last_alarm;
 
     victim->last_alarm = now;
     victim->alarm_count++;
-    /* The process goes on, and the calls of its other threads may fail for having been stopped. An
-     * interpreter makes them again. */
+    /* A process that handles the alarm goes on, and a capture can make its other threads' system
+     * calls fail. So it must have just one thread, or be an interpreter, which retries them. */
     if (!is_handled ||
         (quiet >= MIN_ALARM_INTERVAL &&
          (is_interpreter ? victim->alarm_count <= MAX_INTERPRETER_ALARMS
@@ -106,14 +107,14 @@ static void on_alarm(struct tracees *tracees, pid_t tid, struct lasting *victim,
             SIGALRM);
 }
 
-static void on_signal_from(struct tracees *tracees, pid_t tid, struct lasting *victim, pid_t sender,
-                           int number)
+static void on_signal_from(struct tracees *tracees, pid_t tid, struct observed_process *victim,
+                           pid_t sender, int number)
 {
-    for (const struct lasting *child = victim; child->parent; child = child->parent) {
+    for (const struct observed_process *child = victim; child->parent; child = child->parent) {
         /* A shell keeps a time-out with a second child, which sleeps and then kills the first. */
         bool is_by_sibling = sender == child->parent->youngest_child && sender != child->pid &&
-                             (child->passed_over & 0x3) == 0x3;
-        if (is_by_sibling || (sender == child->parent->pid && lasting_is_awaited(child)))
+                             (child->had_younger_awaited & 0x3) == 0x3;
+        if (is_by_sibling || (sender == child->parent->pid && observed_is_awaited(child)))
             return on_kill_by_ancestor(tracees, tid, victim, child, number);
     }
 }
@@ -128,9 +129,9 @@ void kills_on_signal(struct tracees *tracees, pid_t tid, int number)
         ptrace(PTRACE_GETSIGINFO, tid, NULL, &info) != 0)
         return;
     struct proc_status status = proc_status(tid);
-    struct lasting *victim = lookout_find(&tracees->lookout, status.tgid);
+    struct observed_process *victim = observer_find(&tracees->observer, status.tgid);
     bool is_sent = info.si_code == SI_USER || info.si_code == SI_TKILL || info.si_code == SI_QUEUE;
-    bool is_fatal = !(status.handled & 1 << (number - 1));
+    bool is_fatal = !(status.handled & signal_bit(number));
     if (!victim || victim->is_signalled)
         return;
     if (!is_sent && number == SIGALRM)
@@ -147,10 +148,11 @@ void kills_on_signal(struct tracees *tracees, pid_t tid, int number)
     if (table_get(&tracees->by_tid, (uint64_t)info.si_pid))
         on_signal_from(tracees, tid, victim, info.si_pid, number);
     else if (is_fatal && info.si_pid != getpid())
-        mention(tracees, tid, reason);
+        note_killed(tracees, tid, reason);
 }
 
-static void add_unexplained(struct tracees *tracees, pid_t tid, const struct lasting *victim)
+static void add_unexplained(struct tracees *tracees, pid_t tid,
+                            const struct observed_process *victim)
 {
     struct kill kill = {KILL_UNEXPLAINED, victim, .facts = json_object_new_object()};
     char program[PATH_MAX];
@@ -162,33 +164,34 @@ static void add_unexplained(struct tracees *tracees, pid_t tid, const struct las
 
 /* A SIGKILL does not say who sent it. But the victim has not ended yet, so nothing has woken its
  * ancestors: one that has slept since the last look did not. */
-static void on_sigkill(struct tracees *tracees, pid_t tid, const struct lasting *victim)
+static void on_sigkill(struct tracees *tracees, pid_t tid, const struct observed_process *victim)
 {
-    const struct lasting *top = victim;
+    const struct observed_process *top = victim;
 
     while (top->parent)
         top = top->parent;
     /* Nobody can be ruled out for a daemon, whose ancestors are not known. */
     bool is_possibly_ours = !top->has_ended && proc_status(top->pid).parent != getpid();
     if (count_out_of_memory() > tracees->kills.earlier_count)
-        return mention(
+        return note_killed(
             tracees, tid,
             "it was killed by SIGKILL, just as the kernel was killing for lack of memory");
     long call = thread_blocked_call(tid).number;
     if (call == SYS_kill || call == SYS_tgkill || call == SYS_tkill)
-        return victim->is_waiter ? (void)0 : mention(tracees, tid, "it killed itself with SIGKILL");
-    for (const struct lasting *child = victim; child->parent; child = child->parent) {
-        const struct lasting *parent = child->parent;
+        return victim->is_waiter ? (void)0
+                                 : note_killed(tracees, tid, "it killed itself with SIGKILL");
+    for (const struct observed_process *child = victim; child->parent; child = child->parent) {
+        const struct observed_process *parent = child->parent;
         struct proc_status status = proc_status(parent->pid);
         if (!parent->was_running && status.state != 'R' && status.switches == parent->switches)
             continue;
         is_possibly_ours = true;
-        if (!lasting_is_runner(parent) &&
-            (parent->has_ended || parent->is_signalled || status.pending & 1 << (SIGKILL - 1)))
+        if (!observed_is_runner(parent) &&
+            (parent->has_ended || parent->is_signalled || status.pending & signal_bit(SIGKILL)))
             continue;
-        if (!lasting_is_awaited(child))
+        if (!observed_is_awaited(child))
             break;
-        if (parent->is_timed || lasting_is_runner(parent)) {
+        if (parent->is_timed || observed_is_runner(parent)) {
             on_kill_by_ancestor(tracees, tid, victim, child, SIGKILL);
             if (child == victim)
                 return;
@@ -198,9 +201,10 @@ static void on_sigkill(struct tracees *tracees, pid_t tid, const struct lasting 
     if (is_possibly_ours)
         add_unexplained(tracees, tid, victim);
     else
-        mention(tracees, tid,
-                "it was killed by a SIGKILL that did not come from its parent, as happens for lack "
-                "of memory");
+        note_killed(
+            tracees, tid,
+            "it was killed by a SIGKILL that did not come from its parent, as happens for lack "
+            "of memory");
 }
 
 void kills_on_thread_exit(struct tracees *tracees, pid_t tid)
@@ -216,7 +220,7 @@ void kills_on_thread_exit(struct tracees *tracees, pid_t tid)
         !(is_killed || (WIFEXITED(ending) && WEXITSTATUS(ending) && tracee->traits.is_interpreter)))
         return;
     struct proc_status status = proc_status(tid);
-    struct lasting *victim = lookout_find(&tracees->lookout, status.tgid);
+    struct observed_process *victim = observer_find(&tracees->observer, status.tgid);
     if (!victim || victim->is_signalled)
         return;
     victim->is_signalled = is_killed;
@@ -227,50 +231,6 @@ void kills_on_thread_exit(struct tracees *tracees, pid_t tid)
         capture(tracees, tid, (struct kill){KILL_BY_WATCHDOG, victim}, 0);
     }
     victim->has_exited = true;
-}
-
-static bool has_failed(const struct lasting *process)
-{
-    return process->has_ended && process->status;
-}
-
-static enum hang_judgement judge(const struct kill *kill, bool has_command_failed)
-{
-    const struct lasting *victim = kill->victim;
-
-    if (kill->kind == KILL_BY_RUNNER) {
-        if (!has_failed(kill->runner) || !kill->runners_child->is_signalled)
-            return JUDGED_NO_HANG;
-        return has_command_failed || lasting_is_test_runner(kill->runner) ? JUDGED_HANG
-                                                                          : JUDGED_TOLERATED;
-    }
-    bool is_signalled = WIFSIGNALED(victim->status);
-    if (!has_command_failed || (is_signalled && signal_dumps_core(WTERMSIG(victim->status)) &&
-                                victim->ended - kill->time < MAX_END_AFTER_ALARM))
-        return JUDGED_NO_HANG;
-    return kill->kind == KILL_BY_ALARM && has_failed(victim) &&
-                   victim->ended - kill->time < MAX_END_AFTER_ALARM
-               ? JUDGED_HANG
-               : JUDGED_HANG_IF_WATCHDOG;
-}
-
-/* A test that passes may kill what it likes. One whose parent was killed too went with that. */
-static bool is_worth_mention(const struct lasting *victim, bool has_command_failed)
-{
-    const struct lasting *parent = victim->parent;
-
-    return has_command_failed && !(parent && (parent->is_signalled || !has_failed(parent)));
-}
-
-void kills_judge(struct tracees *tracees, bool has_command_failed)
-{
-    ARRAY_FOR_EACH (kill, &tracees->kills.list)
-        if (kill->kind != KILL_UNEXPLAINED)
-            json_set_number(kill->facts, "judgement", judge(kill, has_command_failed));
-        else if (is_worth_mention(kill->victim, has_command_failed))
-            tracees->hooks->unwatched(
-                tracees->hooks->context, json_get_text_or(kill->facts, "program", ""),
-                UNWATCHED_KILLED, "it was killed by SIGKILL, whose sender is not known");
 }
 
 void kills_deinit(struct kills *kills)

@@ -6,7 +6,7 @@
  * judged when the command has ended. */
 #pragma once
 
-#include "cmd/run/hangs/lookout.h"
+#include "cmd/run/hangs/observer.h"
 
 #include <json.h>
 
@@ -17,8 +17,9 @@ struct kill {
         KILL_BY_WATCHDOG, /* an interpreter's alarm or second thread, if its stacks bear that out */
         KILL_UNEXPLAINED,
     } kind;
-    const struct lasting *victim;
-    const struct lasting *runner, *runners_child; /* that child is the victim, or above it */
+    const struct observed_process *victim;
+    const struct observed_process *runner,
+        *runners_child; /* that child is the victim, or above it */
     double time;
     json_object *facts; /* those of its capture; for one that is unexplained, its "program" */
 };

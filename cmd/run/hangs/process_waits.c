@@ -1,14 +1,13 @@
 #include "cmd/run/hangs/process_waits.h"
 
+#include "cmd/run/hangs/process_files.h"
 #include "cmd/run/tracees.h"
 #include "lib/base/cleanup.h"
-#include "lib/base/folder.h"
 #include "lib/base/io.h"
 
 #include <inttypes.h>
 #include <signal.h>
 #include <sys/param.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -97,12 +96,6 @@ static void add_child(const struct thread_wait *wait, int pid)
         wait->waits->for_any_child = true;
 }
 
-/* The inode in a link such as "pipe:[123]", if it is of that kind; else 0. */
-static ino_t inode_in(const char *link, const char *kind)
-{
-    return strncmp(link, kind, strlen(kind)) == 0 ? strtoull(link + strlen(kind), NULL, 10) : 0;
-}
-
 static void add_file(const struct thread_wait *wait, int fd)
 {
     char name[32], link[64] = "";
@@ -110,9 +103,9 @@ static void add_file(const struct thread_wait *wait, int fd)
     snprintf(name, sizeof name, "fd/%d", fd);
     if (readlink(proc_path(wait->tid, name).text, link, sizeof link - 1) < 0 || *link == '/')
         return;
-    if (inode_in(link, "pipe:["))
+    if (inode_in_link(link, "pipe:["))
         ARRAY_PUSH(&wait->waits->targets,
-                   (struct wait_target){0, inode_in(link, "pipe:["), wait->is_main});
+                   (struct wait_target){0, inode_in_link(link, "pipe:["), wait->is_main});
     else if (strstr(link, "pidfd"))
         each_in_file_info(wait, fd, "Pid:", add_child);
     else if (strstr(link, "signalfd"))
@@ -172,7 +165,7 @@ static void add_thread(const struct thread_wait *wait, const struct proc_status 
         add_file_set(wait, form->kind, arguments);
     /* An event loop learns of its children through a handler. Go has one for every signal. */
     if (form->kind >= POLL && form->kind <= EPOLL && wait->is_main &&
-        status->handled & 1 << (SIGCHLD - 1) && !(status->handled & 1 << (SIGURG - 1)))
+        status->handled & signal_bit(SIGCHLD) && !(status->handled & signal_bit(SIGURG)))
         waits->for_any_child = true;
 }
 
@@ -180,7 +173,7 @@ void process_waits_read(struct process_waits *waits, pid_t pid, const struct pro
 {
     pid_list threads = {0};
 
-    *waits = (struct process_waits){.is_timed = status->handled & 1 << (SIGALRM - 1)};
+    *waits = (struct process_waits){.is_timed = status->handled & signal_bit(SIGALRM)};
     add_thread(&(struct thread_wait){waits, pid, true}, status);
     if (status->threads > 1 && !waits->main_is_busy)
         proc_threads(pid, &threads);
@@ -190,80 +183,18 @@ void process_waits_read(struct process_waits *waits, pid_t pid, const struct pro
     free(threads.items);
 }
 
-typedef ARRAY(ino_t) inode_list;
-
-/* Those of one kind that a process has open for writing. */
-static inode_list list_writable(pid_t pid, const char *kind)
-{
-    AUTO_DIR DIR *listing = opendir(proc_path(pid, "fd").text);
-    inode_list inodes = {0};
-    const char *name;
-    struct stat status;
-
-    for (size_t i = 0; i < MAX_FILES && (name = folder_next(listing)); i++) {
-        char link[64] = "";
-        if (readlinkat(dirfd(listing), name, link, sizeof link - 1) > 0 && inode_in(link, kind) &&
-            fstatat(dirfd(listing), name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-            status.st_mode & S_IWUSR)
-            ARRAY_PUSH(&inodes, inode_in(link, kind));
-    }
-    return inodes;
-}
-
-static bool has_inode(const inode_list *inodes, ino_t wanted)
-{
-    ARRAY_FOR_EACH (inode, inodes)
-        if (*inode == wanted)
-            return true;
-    return false;
-}
-
 bool process_waits_for(const struct process_waits *waits, pid_t other, bool by_main_thread_only)
 {
     if (!waits->targets.count)
         return false;
-    inode_list pipes = list_writable(other, "pipe:[");
+    inode_list pipes = process_writable_inodes(other, "pipe:[");
     pid_t own_pid = proc_status(other).own_tgid;
     bool is_found = false;
 
     ARRAY_FOR_EACH (target, &waits->targets)
         is_found |= (target->by_main_thread || !by_main_thread_only) &&
                     (target->pid ? target->pid == other || target->pid == own_pid
-                                 : has_inode(&pipes, target->pipe));
+                                 : inode_list_has(&pipes, target->pipe));
     free(pipes.items);
-    return is_found;
-}
-
-bool process_has_epoll(pid_t pid)
-{
-    AUTO_DIR DIR *listing = opendir(proc_path(pid, "fd").text);
-    const char *name;
-
-    for (size_t i = 0; i < MAX_FILES && (name = folder_next(listing)); i++) {
-        char link[64] = "";
-        if (readlinkat(dirfd(listing), name, link, sizeof link - 1) > 0 &&
-            strcmp(link, "anon_inode:[eventpoll]") == 0)
-            return true;
-    }
-    return false;
-}
-
-bool process_is_server(pid_t pid)
-{
-    /* Each format reads a line's inode, and only if its socket listens. */
-    static const char tcp[] = "%*s %*s %*s 0A %*s %*s %*s %*s %*s %31s";
-    inode_list sockets = list_writable(pid, "socket:[");
-    char line[512], inode[32];
-    bool is_found = false;
-
-    for (size_t i = 0; i < 3 && sockets.count; i++) {
-        AUTO_FILE FILE *table =
-            proc_open(pid, (const char *[]){"net/tcp", "net/tcp6", "net/unix"}[i]);
-        while (table && !is_found && fgets(line, sizeof line, table))
-            is_found =
-                sscanf(line, i < 2 ? tcp : "%*s %*s %*s 00010000 %*s %*s %31s", inode) == 1 &&
-                has_inode(&sockets, strtoull(inode, NULL, 10));
-    }
-    free(sockets.items);
     return is_found;
 }

@@ -28,11 +28,6 @@ static inline void process_waits_deinit(struct process_waits *waits)
 /* Is `other` waited for by its id, or through a pipe that it can write to? */
 bool process_waits_for(const struct process_waits *waits, pid_t other, bool by_main_thread_only);
 
-/* Does it have a socket that listens? */
-bool process_is_server(pid_t pid);
-
-bool process_has_epoll(pid_t pid);
-
 /* How many bytes a thread has read and written; 0 if the kernel does not count them. */
 uint64_t thread_transfer_count(pid_t tid);
 

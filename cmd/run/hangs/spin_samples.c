@@ -1,5 +1,6 @@
 #include "cmd/run/hangs/spin_samples.h"
 
+#include "cmd/run/hangs/process_files.h"
 #include "cmd/run/hangs/process_waits.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/clock.h"
@@ -11,7 +12,7 @@
 #include <sys/uio.h>
 
 enum { ENOUGH_SAMPLES = 16, MAX_THREADS = 64 };
-static const double QUIET_SECONDS = 0.1, MAX_HASTE_SECONDS = 2;
+static const double QUIET_SECONDS = 0.1, FIRST_SAMPLES_SECONDS = 2;
 
 static void forget(struct spinner *spinner)
 {
@@ -27,22 +28,22 @@ static struct spinner *find(struct spin_samples *samples, pid_t tid)
     return NULL;
 }
 
-static void look_at_thread(struct spinner *spinner, pid_t tid, bool is_doomed)
+static void look_at_thread(struct spinner *spinner, pid_t tid, bool is_time_up)
 {
     struct proc_status status = proc_status(tid);
     double now = clock_seconds();
 
-    /* One that is being killed must keep its samples. */
+    /* A thread that is being killed must keep its samples. */
     if (status.state && (spinner->is_interrupted || status.state == 't' ||
-                         status.pending & (1 << (SIGKILL - 1) | 1 << (SIGSTOP - 1))))
+                         status.pending & (signal_bit(SIGKILL) | signal_bit(SIGSTOP))))
         return;
     if (status.state != 'R')
-        return is_doomed && spinner->sample_count ? (void)0 : forget(spinner);
+        return is_time_up && spinner->sample_count ? (void)0 : forget(spinner);
 
     uint64_t transfers = thread_transfer_count(tid);
     bool has_blocked = status.switches != spinner->switches || transfers != spinner->transfers;
     /* A single wait may have been for our own reading of its memory. */
-    if (!is_doomed && (status.switches > spinner->switches + 1 || transfers != spinner->transfers))
+    if (!is_time_up && (status.switches > spinner->switches + 1 || transfers != spinner->transfers))
         spinner->sample_count = 0;
     if (!spinner->tid || has_blocked)
         spinner->quiet_since = now;
@@ -52,7 +53,7 @@ static void look_at_thread(struct spinner *spinner, pid_t tid, bool is_doomed)
         spinner->quiet_since = now;
     spinner->tid = tid;
     spinner->transfers = transfers;
-    spinner->is_interrupted = (now >= spinner->quiet_since + QUIET_SECONDS || is_doomed) &&
+    spinner->is_interrupted = (now >= spinner->quiet_since + QUIET_SECONDS || is_time_up) &&
                               ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) == 0;
     spinner->switches = status.switches + spinner->is_interrupted;
 }
@@ -65,13 +66,13 @@ bool spin_samples_are_few(const struct spin_samples *samples)
         const struct spinner *spinner = &samples->spinners[i];
         if (spinner->tid && spinner->samples_taken < ENOUGH_SAMPLES &&
             (spinner->samples_taken || spinner->is_interrupted) &&
-            now < spinner->quiet_since + MAX_HASTE_SECONDS)
+            now < spinner->quiet_since + FIRST_SAMPLES_SECONDS)
             return true;
     }
     return false;
 }
 
-bool spin_samples_look(struct spin_samples *samples, pid_t pid, bool is_doomed)
+bool spin_samples_look(struct spin_samples *samples, pid_t pid, bool is_time_up)
 {
     struct timespec used;
     pid_list threads = {0};
@@ -84,12 +85,12 @@ bool spin_samples_look(struct spin_samples *samples, pid_t pid, bool is_doomed)
     for (struct spinner *known = samples->spinners; known < samples->spinners + MAX_SPINNERS;
          known++)
         if (known->tid)
-            look_at_thread(known, known->tid, is_doomed);
+            look_at_thread(known, known->tid, is_time_up);
     proc_threads(pid, &threads);
     ARRAY_FOR_EACH (tid, &threads)
-        if ((threads.count <= MAX_THREADS || *tid == pid || is_doomed) && !find(samples, *tid) &&
+        if ((threads.count <= MAX_THREADS || *tid == pid || is_time_up) && !find(samples, *tid) &&
             find(samples, 0))
-            look_at_thread(find(samples, 0), *tid, is_doomed);
+            look_at_thread(find(samples, 0), *tid, is_time_up);
     free(threads.items);
     return true;
 }

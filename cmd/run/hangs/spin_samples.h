@@ -20,10 +20,10 @@ struct spin_samples {
     struct spinner spinners[MAX_SPINNERS];
 };
 
-/* Interrupts each thread that has neither blocked, read nor written for a while, since that
- * one cannot notice; or, if the process `is_doomed`, any that is running. Returns whether the
+/* Interrupts each thread that has neither blocked, read nor written for a while, since such a
+ * thread cannot notice; or, once the time is up, any that is running. Returns whether the
  * process has run since the last look. */
-bool spin_samples_look(struct spin_samples *samples, pid_t pid, bool is_doomed);
+bool spin_samples_look(struct spin_samples *samples, pid_t pid, bool is_time_up);
 
 /* Has the sampling of a thread only just begun? A time-out may be near. */
 bool spin_samples_are_few(const struct spin_samples *samples);

@@ -53,7 +53,6 @@ static const char *const waits_for_event[] = {"*pthread_cond_*wait*",
                                               NULL};
 static const char *const worker_loop_files[] = {"*/xdist/remote.py", "*/execnet/*",
                                                 "*/concurrent/futures/process.py", NULL};
-static const char *const watchdogs[] = {"timeout_timer", "faulthandler_thread", NULL};
 
 /* From the least likely to be the stuck one to the most. */
 enum rank {
@@ -70,7 +69,7 @@ enum rank {
     RANK_DEADLOCKED,
 };
 
-struct outline {
+struct thread_summary {
     json_object *thread;
     const char *entry; /* its outermost function of the program's own */
     size_t own_count;
@@ -91,45 +90,45 @@ bool frame_is_test_code(const struct frame *frame)
            !(frame->function && strcmp(frame->function, "_start") == 0);
 }
 
-static struct outline outline_of(json_object *thread)
+static struct thread_summary summarize_thread(json_object *thread)
 {
-    struct outline outline = {thread, .hash = thread_hash_frames(thread)};
+    struct thread_summary summary = {thread, .hash = thread_hash_frames(thread)};
     bool is_in_pytest = false;
 
     FOR_EACH_FRAME (frame, thread) {
         if (frame.index == MAX_FRAMES)
             break;
-        outline.is_test |= matches(frame.function, (const char *const[]){"testing.tRunner", NULL});
+        summary.is_test |= matches(frame.function, (const char *const[]){"testing.tRunner", NULL});
         if (frame_is_test_code(&frame)) {
-            outline.entry = frame.function;
-            outline.own_count++;
-        } else if (!outline.own_count) {
-            outline.joins |= matches(frame.function, joins);
-            outline.locks |= matches(frame.function, locks);
-            outline.waits_for_event |= matches(frame.function, waits_for_event);
-            outline.waits_for_work |= !is_in_pytest && matches(frame.file, worker_loop_files);
+            summary.entry = frame.function;
+            summary.own_count++;
+        } else if (!summary.own_count) {
+            summary.joins |= matches(frame.function, joins);
+            summary.locks |= matches(frame.function, locks);
+            summary.waits_for_event |= matches(frame.function, waits_for_event);
+            summary.waits_for_work |= !is_in_pytest && matches(frame.file, worker_loop_files);
             is_in_pytest |= matches(frame.file, (const char *const[]){"*/_pytest/*", NULL});
         }
     }
-    return outline;
+    return summary;
 }
 
 /* Threads that start in one function are a pool. Those with the fewest calls wait for work. */
-static enum rank rank_among_others(const struct outline *outline, const struct outline *all,
-                                   size_t count)
+static enum rank rank_among_others(const struct thread_summary *summary,
+                                   const struct thread_summary *all, size_t count)
 {
     bool has_twin = false;
 
-    for (const struct outline *other = all; other < all + count; other++) {
-        if (other == outline || !other->entry || !outline->entry ||
-            strcmp(other->entry, outline->entry) != 0)
+    for (const struct thread_summary *other = all; other < all + count; other++) {
+        if (other == summary || !other->entry || !summary->entry ||
+            strcmp(other->entry, summary->entry) != 0)
             continue;
-        if (other->waits_for_event && other->hash != outline->hash &&
-            (other->own_count < outline->own_count || !outline->waits_for_event))
+        if (other->waits_for_event && other->hash != summary->hash &&
+            (other->own_count < summary->own_count || !summary->waits_for_event))
             return RANK_WORKING_IN_A_POOL;
-        has_twin |= other->hash == outline->hash || other->own_count > outline->own_count;
+        has_twin |= other->hash == summary->hash || other->own_count > summary->own_count;
     }
-    return !outline->waits_for_event ? RANK_BLOCKED
+    return !summary->waits_for_event ? RANK_BLOCKED
            : has_twin                ? RANK_ONE_OF_A_POOL
                                      : RANK_WAITING_FOR_EVENT;
 }
@@ -138,8 +137,8 @@ struct hung_process {
     json_object *report;
     const struct thread_activity *activities;
     size_t activity_count;
-    struct outline outlines[MAX_COMPARED_THREADS];
-    size_t outline_count;
+    struct thread_summary summaries[MAX_COMPARED_THREADS];
+    size_t summary_count;
 };
 
 static const struct thread_activity *activity_of(const struct hung_process *process,
@@ -153,28 +152,29 @@ static const struct thread_activity *activity_of(const struct hung_process *proc
     return NULL;
 }
 
-static enum rank rank_thread(const struct hung_process *process, const struct outline *outline)
+static enum rank rank_thread(const struct hung_process *process,
+                             const struct thread_summary *summary)
 {
     json_object *waits = json_get(json_get(process->report, "crash"), "deadlock");
-    const struct thread_activity *activity = activity_of(process, outline->thread);
-    int64_t tid = json_get_number(outline->thread, "tid");
+    const struct thread_activity *activity = activity_of(process, summary->thread);
+    int64_t tid = json_get_number(summary->thread, "tid");
 
     JSON_FOR_EACH (wait, waits)
         if (json_get_number(wait, "tid") == tid)
             return RANK_DEADLOCKED;
-    if (outline->waits_for_work || !outline->own_count)
+    if (summary->waits_for_work || !summary->own_count)
         return RANK_IDLE;
     if (activity && activity->is_running)
         return RANK_RUNNING;
-    if (outline->joins || (activity && activity->joined))
+    if (summary->joins || (activity && activity->joined))
         return RANK_JOINING;
-    if (outline->locks)
+    if (summary->locks)
         return RANK_LOCKED_OUT;
 
-    enum rank rank = rank_among_others(outline, process->outlines, process->outline_count);
+    enum rank rank = rank_among_others(summary, process->summaries, process->summary_count);
     /* A main thread that waits for an event may be waiting for the pool to finish. */
     if (tid == json_get_number(json_get(process->report, "process"), "pid"))
-        return outline->waits_for_event ? RANK_BLOCKED : RANK_MAIN;
+        return summary->waits_for_event ? RANK_BLOCKED : RANK_MAIN;
     for (size_t i = 0; i < process->activity_count; i++)
         if (process->activities[i].joined == tid && rank != RANK_ONE_OF_A_POOL)
             return RANK_JOINED;
@@ -194,12 +194,12 @@ static json_object *find_goroutine(json_object *goroutines)
     int best_rank = 0;
 
     JSON_FOR_EACH (goroutine, goroutines) {
-        struct outline outline = outline_of(goroutine);
-        int rank = !outline.own_count                ? 0
-                   : outline.joins                   ? 1
-                   : outline.is_test                 ? 5
+        struct thread_summary summary = summarize_thread(goroutine);
+        int rank = !summary.own_count                ? 0
+                   : summary.joins                   ? 1
+                   : summary.is_test                 ? 5
                    : goroutine_is_running(goroutine) ? 4
-                   : outline.locks                   ? 3
+                   : summary.locks                   ? 3
                                                      : 2;
         if (rank > best_rank)
             best = goroutine, best_rank = rank;
@@ -221,14 +221,16 @@ struct stuck_thread stuck_thread_find(json_object *report, const struct thread_a
         return (struct stuck_thread){best, NULL, goroutine_is_running(best)};
     JSON_FOR_EACH (thread, threads)
         if (thread_index < MAX_COMPARED_THREADS)
-            process.outlines[process.outline_count++] = outline_of(thread);
+            process.summaries[process.summary_count++] = summarize_thread(thread);
     JSON_FOR_EACH (thread, threads) {
-        struct outline later =
-            thread_index < MAX_COMPARED_THREADS ? (struct outline){0} : outline_of(thread);
-        const struct outline *outline = later.thread ? &later : &process.outlines[thread_index];
-        int rank = (int)rank_thread(&process, outline);
+        struct thread_summary later = thread_index < MAX_COMPARED_THREADS
+                                          ? (struct thread_summary){0}
+                                          : summarize_thread(thread);
+        const struct thread_summary *summary =
+            later.thread ? &later : &process.summaries[thread_index];
+        int rank = (int)rank_thread(&process, summary);
         int64_t tid = json_get_number(thread, "tid");
-        waits_for_work |= outline->waits_for_work;
+        waits_for_work |= summary->waits_for_work;
         /* Among equals, the main thread or else the oldest, so that each run picks the same. */
         if (rank > best_rank || (rank == best_rank && json_get_number(best, "tid") != pid &&
                                  (tid == pid || tid < json_get_number(best, "tid"))))
@@ -237,32 +239,4 @@ struct stuck_thread stuck_thread_find(json_object *report, const struct thread_a
     const struct thread_activity *activity = activity_of(&process, best);
     return (struct stuck_thread){best, activity, activity && activity->is_running,
                                  best_rank == RANK_IDLE && waits_for_work};
-}
-
-static bool thread_has_function(json_object *thread, const char *const *patterns)
-{
-    FOR_EACH_FRAME (frame, thread)
-        if (matches(frame.function, patterns))
-            return true;
-    return false;
-}
-
-static bool any_thread_has_function(json_object *report, const char *const *patterns)
-{
-    json_object *threads = json_get(report, "threads");
-
-    JSON_FOR_EACH (thread, threads)
-        if (thread_has_function(thread, patterns))
-            return true;
-    return false;
-}
-
-bool report_shows_watchdog_thread(json_object *report)
-{
-    return any_thread_has_function(report, watchdogs);
-}
-
-bool report_shows_pytest_test(json_object *report)
-{
-    return any_thread_has_function(report, (const char *const[]){"*pytest_runtest_*", NULL});
 }

@@ -25,8 +25,3 @@ struct stuck_thread stuck_thread_find(json_object *report, const struct thread_a
 
 /* Is it the program's own, and no test framework's? */
 bool frame_is_test_code(const struct frame *frame);
-
-/* Do its stacks show something in the process that ends tests which take too long? */
-bool report_shows_watchdog_thread(json_object *report);
-/* Is any thread in a test of pytest's? An alarm may go to another thread than the test's. */
-bool report_shows_pytest_test(json_object *report);

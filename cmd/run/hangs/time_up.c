@@ -8,10 +8,11 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-/* Beside a stuck test, a parallel runner goes on starting others. */
-enum { NEWCOMER_FRACTION = 10 };
+/* A parallel runner goes on starting tests beside a stuck one. A process that is this many times
+ * younger than the oldest is taken for one of those. */
+enum { MAX_AGE_RATIO = 10 };
 
-static bool is_candidate(const struct lasting *process)
+static bool is_candidate(const struct observed_process *process)
 {
     struct proc_status status = proc_status(process->pid);
 
@@ -23,17 +24,17 @@ void time_up_capture(struct tracees *tracees)
 {
     double now = clock_seconds(), oldest = 0;
 
-    lookout_look(&tracees->lookout, true);
-    ARRAY_FOR_EACH (process, &tracees->lookout.alive)
-        if (is_candidate(*process) && !lasting_is_bystander(*process))
+    observer_look(&tracees->observer, true);
+    ARRAY_FOR_EACH (process, &tracees->observer.alive)
+        if (is_candidate(*process) && !observed_is_bystander(*process))
             oldest = MAX(oldest, now - (*process)->born);
-    ARRAY_FOR_EACH (each, &tracees->lookout.alive) {
-        struct lasting *process = *each;
-        if (!is_candidate(process) || now - process->born < oldest / NEWCOMER_FRACTION ||
+    ARRAY_FOR_EACH (each, &tracees->observer.alive) {
+        struct observed_process *process = *each;
+        if (!is_candidate(process) || now - process->born < oldest / MAX_AGE_RATIO ||
             sanitizer_output_occupies(process->pid))
             continue;
-        json_object *facts =
-            hang_facts("It was still running when the time was up.", lasting_is_bystander(process));
+        json_object *facts = hang_facts("It was still running when the time was up.",
+                                        observed_is_bystander(process));
         json_set_number(facts, "judgement", JUDGED_HANG);
         capture_process(tracees, (struct capture){CAPTURE_HANG, process->pid, 0, facts,
                                                   .samples = &process->samples});

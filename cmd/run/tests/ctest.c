@@ -159,7 +159,7 @@ static uint64_t stack_start(pid_t pid)
 }
 
 /* Some function on ctest's stack has the address of the loop. */
-static char *name_in_any_loop(const struct memory_source *memory, struct relative *ctest,
+static char *name_in_any_loop(const struct memory_source *memory, struct tree_node *ctest,
                               pid_t child)
 {
     uintptr_t words[STACK_SEARCHED / sizeof(uintptr_t)] = {0};
@@ -174,7 +174,7 @@ static char *name_in_any_loop(const struct memory_source *memory, struct relativ
     return name;
 }
 
-char *ctest_test_of(struct relative *ctest, pid_t child)
+char *ctest_test_of(struct tree_node *ctest, pid_t child)
 {
     AUTO_CLOSE int fd = open(proc_path(ctest->key.pid, "mem").text, O_RDONLY | O_CLOEXEC);
     struct memory_source memory = {

@@ -49,8 +49,8 @@ static bool runs_script(pid_t pid, const char *pattern)
 /* Runners whose children must be named as they start: later the runner has moved on, or the child
  * has replaced the command by which it is known. */
 
-static void name_ctest_child(struct test_names *names, struct relative *parent,
-                             struct relative *child)
+static void name_ctest_child(struct test_names *names, struct tree_node *parent,
+                             struct tree_node *child)
 {
     (void)names;
     child->test = ctest_test_of(parent, child->key.pid);
@@ -68,8 +68,8 @@ static const char *set_by_parent(const struct proc_strings *environment, pid_t p
     return value && old && strcmp(old, value) == 0 ? NULL : value;
 }
 
-static void name_python_child(struct test_names *names, struct relative *parent,
-                              struct relative *child)
+static void name_python_child(struct test_names *names, struct tree_node *parent,
+                              struct tree_node *child)
 {
     AUTO_STRINGS environment = proc_strings_read(child->key.pid, "environ");
     pid_t pid = parent->key.pid;
@@ -90,7 +90,7 @@ static void name_python_child(struct test_names *names, struct relative *parent,
 
 static const struct runner {
     const char *program;
-    void (*name_child)(struct test_names *names, struct relative *parent, struct relative *child);
+    void (*name_child)(struct test_names *names, struct tree_node *parent, struct tree_node *child);
 } runners[] = {
     {"ctest", name_ctest_child},
     {"ctest[0-9]*", name_ctest_child},
@@ -98,23 +98,23 @@ static const struct runner {
     {"pypy*", name_python_child},
 };
 
-static const struct runner *runner_of(struct relative *relative)
+static const struct runner *runner_of(struct tree_node *node)
 {
     char path[PATH_MAX];
 
-    if (relative->is_runner_known)
-        return relative->runner;
-    const char *program = basename(program_of(relative->key.pid, path));
-    relative->is_runner_known = true;
+    if (node->is_runner_known)
+        return node->runner;
+    const char *program = basename(program_of(node->key.pid, path));
+    node->is_runner_known = true;
     for (size_t i = 0; i < LENGTH(runners); i++)
         if (fnmatch(runners[i].program, program, 0) == 0)
-            return relative->runner = &runners[i];
-    return relative->runner = NULL;
+            return node->runner = &runners[i];
+    return node->runner = NULL;
 }
 
 void test_names_on_exec(struct test_names *names, pid_t pid)
 {
-    struct relative *child = lineage_record(&names->lineage, pid);
+    struct tree_node *child = process_tree_record(&names->tree, pid);
 
     if (!child)
         return;
@@ -122,7 +122,7 @@ void test_names_on_exec(struct test_names *names, pid_t pid)
     if (child->exec_milliseconds)
         return;
     child->exec_milliseconds = (int64_t)(seconds_on(CLOCK_REALTIME) * 1000);
-    struct relative *parent = lineage_parent(&names->lineage, child);
+    struct tree_node *parent = process_tree_parent(&names->tree, child);
     if (parent && runner_of(parent))
         parent->runner->name_child(names, parent, child);
 }
@@ -145,12 +145,12 @@ static pid_t thread_that_started(pid_t parent, pid_t child)
 }
 
 /* The test that a parent is running now, unless the child is left over from an earlier one. */
-static struct process_test present_test(struct test_names *names, const struct relative *parent,
-                                        const struct relative *child)
+static struct process_test present_test(struct test_names *names, const struct tree_node *parent,
+                                        const struct tree_node *child)
 {
     struct process_test test = {""};
 
-    if (relative_is_alive(parent))
+    if (tree_node_is_alive(parent))
         test =
             read_test(names, parent->key.pid, thread_that_started(parent->key.pid, child->key.pid));
     if (child->exec_milliseconds && child->exec_milliseconds < test.start_milliseconds)
@@ -158,11 +158,11 @@ static struct process_test present_test(struct test_names *names, const struct r
     return test;
 }
 
-static void find_outer_test(struct test_names *names, struct relative *child,
+static void find_outer_test(struct test_names *names, struct tree_node *child,
                             struct process_test *found)
 {
     for (int i = 0; child && i < MAX_ANCESTORS && !*found->outer; i++) {
-        struct relative *parent = lineage_parent(&names->lineage, child);
+        struct tree_node *parent = process_tree_parent(&names->tree, child);
         /* What a runner's child is for was settled as it started. A mere fork is a copy of its
          * parent, and has told all that the parent would. */
         bool asks_parent =
@@ -176,30 +176,30 @@ static void find_outer_test(struct test_names *names, struct relative *child,
 }
 
 /* Scripts that Autoconf did not write follow its custom too. */
-static bool is_probe_of_script(const struct lineage *lineage, const struct relative *relative)
+static bool is_probe_of_script(const struct process_tree *tree, const struct tree_node *node)
 {
     char path[PATH_MAX];
-    const struct relative *parent = lineage_parent(lineage, relative);
+    const struct tree_node *parent = process_tree_parent(tree, node);
 
-    return parent && strcmp(basename(program_of(relative->key.pid, path)), "conftest") == 0 &&
+    return parent && strcmp(basename(program_of(node->key.pid, path)), "conftest") == 0 &&
            runs_script(parent->key.pid, "configure");
 }
 
 struct process_test test_names_find(struct test_names *names, pid_t pid, pid_t tid)
 {
-    struct relative *relative = lineage_record(&names->lineage, pid);
+    struct tree_node *node = process_tree_record(&names->tree, pid);
     struct process_test found = read_test(names, pid, tid);
 
-    if (relative && is_probe_of_script(&names->lineage, relative))
+    if (node && is_probe_of_script(&names->tree, node))
         strcpy(found.expected, INQUEST_EXPECTED_PROBE);
     if (!*found.expected)
-        find_outer_test(names, relative, &found);
+        find_outer_test(names, node, &found);
     return found;
 }
 
 void test_names_deinit(struct test_names *names)
 {
-    lineage_deinit(&names->lineage);
+    process_tree_deinit(&names->tree);
     json_object_put(names->meson.tests);
     inquest_session_destroy(names->session);
 }

@@ -2,14 +2,14 @@
  * library reads. Otherwise the nearest ancestor that is running a test does. */
 #pragma once
 
-#include "cmd/run/tests/lineage.h"
 #include "cmd/run/tests/meson.h"
+#include "cmd/run/tests/process_tree.h"
 #include "lib/inquest.h"
 #include "notes/notes.h"
 
 /* A zeroed one is ready. */
 struct test_names {
-    struct lineage lineage;
+    struct process_tree tree;
     struct meson_list meson;
     struct inquest_session *session; /* of local files only: the tracer must wait for nothing */
     unsigned session_uses;

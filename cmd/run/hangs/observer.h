@@ -5,10 +5,10 @@
 #include "cmd/run/hangs/spin_samples.h"
 #include "lib/process/proc.h"
 
-struct lasting {
+struct observed_process {
     pid_t pid;
     char name[PROC_NAME_SIZE];
-    struct lasting *parent; /* NULL for the command */
+    struct observed_process *parent; /* NULL for the command */
     double born, next_look, next_sample, ended;
     bool has_ended, has_due_child;
     int status; /* as from waitpid() */
@@ -20,9 +20,10 @@ struct lasting {
     bool was_running, is_timed;
     bool is_waiter; /* it waits for a child that does not in turn wait for it */
     bool is_reader; /* it waits for input from its parent or a sibling */
-    /* A bit for each look, the latest lowest. `awaited` is set if its parent waited for it; and
-     * `passed_over` if that waited for any child, and had a younger one. */
-    unsigned awaited, passed_over;
+    /* A bit for each look, the latest lowest. `awaited` is set if its parent waited for it. If
+     * the parent waits for any child, the youngest counts as awaited, and the others get a bit in
+     * `had_younger_awaited`. */
+    unsigned awaited, had_younger_awaited;
     unsigned waited; /* the same for `is_waiter` */
 
     /* For kills.c. */
@@ -31,37 +32,37 @@ struct lasting {
     double last_alarm; /* or its birth */
 };
 
-struct lookout {
+struct observer {
     struct arena arena;
     struct table by_pid;
-    ARRAY(struct newborn {
+    ARRAY(struct young_process {
         pid_t pid;
         double born;
     })
     young;
-    ARRAY(struct lasting *) alive;
+    ARRAY(struct observed_process *) alive;
     double next_look; /* a round of all that are due, or just some samples */
     double next_round, rests_until;
-    bool is_doomed; /* all are about to be killed, so nothing is lost by disturbing them */
+    bool is_time_up; /* all are about to be killed, so nothing is lost by disturbing them */
 };
 
-void lookout_on_birth(struct lookout *lookout, pid_t pid);
-void lookout_on_stop(struct lookout *lookout, pid_t tid);
-void lookout_on_death(struct lookout *lookout, pid_t pid, int status);
+void observer_on_birth(struct observer *observer, pid_t pid);
+void observer_on_stop(struct observer *observer, pid_t tid);
+void observer_on_death(struct observer *observer, pid_t pid, int status);
 
 /* Looks at those whose turn it is, or at `all`, and sets `next_look`. */
-void lookout_look(struct lookout *lookout, bool all);
+void observer_look(struct observer *observer, bool all);
 
 /* The record of a live process, which is made if it has none yet. NULL if it is not ours. */
-struct lasting *lookout_find(struct lookout *lookout, pid_t pid);
+struct observed_process *observer_find(struct observer *observer, pid_t pid);
 
-void lookout_deinit(struct lookout *lookout);
+void observer_deinit(struct observer *observer);
 
 /* Is it one of the programs that are known to keep time-outs for their children? */
-bool lasting_is_runner(const struct lasting *process);
+bool observed_is_runner(const struct observed_process *process);
 /* Does it run tests, so that a time-out of its own is never part of a test? */
-bool lasting_is_test_runner(const struct lasting *process);
+bool observed_is_test_runner(const struct observed_process *process);
 /* Has its parent been waiting for it in particular? */
-bool lasting_is_awaited(const struct lasting *process);
+bool observed_is_awaited(const struct observed_process *process);
 /* Is it only held up by another process, or does it only serve one? */
-bool lasting_is_bystander(const struct lasting *process);
+bool observed_is_bystander(const struct observed_process *process);

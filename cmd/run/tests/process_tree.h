@@ -11,12 +11,12 @@ struct process_key {
     uint64_t start; /* in clock ticks since boot, which tells apart the users of one pid */
 };
 
-struct relative {
+struct tree_node {
     struct process_key key, parent;
     int64_t exec_milliseconds; /* since 1970, of its first exec; 0 if it has made none */
 
-    /* The rest is for the lineage's user, and starts zeroed. */
-    char *test;                  /* that its parent started it for; the lineage frees it */
+    /* The rest is for the tree's user, and starts zeroed. */
+    char *test;                  /* that its parent started it for; the tree frees it */
     bool is_fixture;             /* it was started to set that test up, and may serve later ones */
     bool is_counted;             /* as an expected crash */
     const struct runner *runner; /* that its present program may be */
@@ -25,14 +25,15 @@ struct relative {
 };
 
 /* A zeroed one is empty. */
-struct lineage {
+struct process_tree {
     struct table by_pid;
 };
 
 /* Records a process, and its ancestors that are beneath us. For one that has just ended, it gives
  * the earlier record, or NULL. */
-struct relative *lineage_record(struct lineage *lineage, pid_t pid);
+struct tree_node *process_tree_record(struct process_tree *tree, pid_t pid);
 /* It may have ended. NULL for the command itself, and if it is not known. */
-struct relative *lineage_parent(const struct lineage *lineage, const struct relative *child);
-bool relative_is_alive(const struct relative *relative);
-void lineage_deinit(struct lineage *lineage);
+struct tree_node *process_tree_parent(const struct process_tree *tree,
+                                      const struct tree_node *child);
+bool tree_node_is_alive(const struct tree_node *node);
+void process_tree_deinit(struct process_tree *tree);
