@@ -22,16 +22,17 @@ enum { DEFAULT_DEBUGINFOD_SECONDS = 10, TRACED_SLOTS = 1 << 20, MAX_PROBES = 64 
 
 static const struct argp_option option_list[] = {
     {"sysroot", SYSROOT, "DIR", 0,
-     "The root of the system that crashed. No file outside it and the --search paths is used"},
-    {"executable", EXECUTABLE, "FILE", 0, "The program, if it is not where the core says"},
+     "Take the crashed system's files from under DIR, not from this system"},
+    {"executable", EXECUTABLE, "FILE", 0,
+     "Use FILE as the program, if that is not where the core says"},
     {"search", SEARCH, "PATH", 0,
-     "A folder, archive, .deb or .rpm of binaries and debug files, matched by build-id; may be "
+     "Also look for binaries and debug files in this folder, archive, .deb or .rpm. May be "
      "repeated"},
-    {"no-cache", NO_CACHE, NULL, 0, "Neither read nor write anything that is kept between runs"},
+    {"no-cache", NO_CACHE, NULL, 0, "Do not read or write any cache"},
     {"debuginfod-timeout", DEBUGINFOD_TIMEOUT, "SECONDS", 0,
-     "How long one report may wait for the servers in DEBUGINFOD_URLS (10)"},
+     "How long one report may wait for downloads from $DEBUGINFOD_URLS (default: 10)"},
     {"verbose", VERBOSE, NULL, 0,
-     "Say on standard error where each file is sought, and why it is taken or refused"},
+     "List each place where a binary or debug file was looked for, and the result"},
     {0},
 };
 
@@ -174,7 +175,7 @@ static error_t parse_values_option(int key, char *value, struct argp_state *stat
 const struct argp values_argp = {
     (const struct argp_option[]){
         {"values", VALUES, "all", OPTION_ARG_OPTIONAL,
-         "Show the crashed thread's arguments and locals, or every thread's"},
+         "Show the crashed thread's arguments and locals; with =all, every thread's"},
         {0}},
     parse_values_option};
 

@@ -29,11 +29,12 @@ enum { ALL_REGISTERS = 0x300, UPLOAD, PID, WIDE, ALL_FRAMES };
 
 static const struct argp_option option_list[] = {
     {"all-registers", ALL_REGISTERS, NULL, 0,
-     "Show every register, floating-point and vector ones too"},
-    {"pid", PID, "N", 0, "Look at a live process instead of a core; it then carries on"},
-    {"upload", UPLOAD, "URL", 0, "Also send it to a collector"},
-    {"all-frames", ALL_FRAMES, NULL, 0, "Show an interpreter's own frames too"},
-    {"wide", WIDE, NULL, 0, "Shorten no name or path to fit a line"},
+     "Show every register, including floating-point and vector ones"},
+    {"pid", PID, "N", 0, "Analyse the running process N, which stops briefly and then carries on"},
+    {"upload", UPLOAD, "URL", 0, "Also send the report to this collector or Sentry DSN"},
+    {"all-frames", ALL_FRAMES, NULL, 0,
+     "Also show the frames of the Python, Go, Java or Node.js runtime"},
+    {"wide", WIDE, NULL, 0, "Do not shorten long names and paths"},
     {0},
 };
 
@@ -124,9 +125,10 @@ static const struct argp argp = {
     option_list,
     parse_option,
     "[PROGRAM] CORE\n--pid N",
-    "Say what happened in a core dump, with the stack of every thread. CORE may be compressed, an "
-    "Apport crash file, an earlier JSON report to be named afresh, or - for standard input. "
-    "PROGRAM is needed only if it has moved.",
+    "Say why a program crashed, and show the stack of every thread. CORE is a core dump, which may "
+    "be compressed; an Apport crash file; or - for standard input. It may also be an earlier JSON "
+    "report, which then gains names from the debug files found now. Give PROGRAM only if it has "
+    "moved.",
     children,
 };
 

@@ -14,7 +14,7 @@ struct slim {
 enum { VALUES = 0x300 };
 
 static const struct argp_option option_list[] = {
-    {"output", 'o', "OUT", 0, "Where to write the small core; - for standard output"},
+    {"output", 'o', "OUT", 0, "Write the slim core to OUT; - is standard output"},
     {"values", VALUES, "all", OPTION_ARG_OPTIONAL,
      "Also keep the memory that 'analyze --values' reads"},
     {0},
@@ -55,8 +55,8 @@ static const struct argp argp = {
     option_list,
     parse_option,
     "CORE -o OUT",
-    "Write a core with only the notes, the live stacks and what an analysis or gdb reads. The "
-    "environment is blanked.",
+    "Make a slim core: a small copy that holds only the stacks, and the memory that inquest and "
+    "gdb need to show them. Environment variables are removed.",
     children,
 };
 

@@ -22,13 +22,13 @@ enum { MAX_JOBS = 1024, DEFAULT_TIMEOUT_SECONDS = 120, MAX_HELD_SIZE = 32 << 20 
 
 static const struct argp_option option_list[] = {
     {"exclude", EXCLUDE, "GLOB", 0,
-     "Leave out the files, folders and archive members whose paths end so; may be repeated"},
-    {"jobs", 'j', "N", 0, "How many workers; the default is one for each processor"},
+     "Skip files, folders and archive members whose path ends with GLOB. May be repeated"},
+    {"jobs", 'j', "N", 0, "Analyse N cores at once (default: one for each processor)"},
     {"shard", SHARD, "I/N", 0,
-     "Do only the Ith of N parts, counting from 1. A batch over the parts' --json outputs merges "
-     "them"},
+     "Split the work into N parts, and do only part I, counting from 1. To merge the parts, run "
+     "batch on their --json outputs"},
     {"timeout", TIMEOUT, "TIME", 0,
-     "Give up on a core that makes no progress for this long (120 s)"},
+     "Give up on a core whose analysis makes no progress for TIME (default: 120s)"},
     {0},
 };
 
@@ -95,10 +95,10 @@ static const struct argp argp = {
     option_list,
     parse_option,
     "PATH...",
-    "Group crashes by bug. Each PATH is a folder, an archive, a core, JSON reports, an earlier "
-    "--json output, or - for standard input."
-    "\vThe exit status is 1 if anything that may hold a core could not be read, else 3 if a group "
-    "is not in the --baseline.",
+    "Analyse many cores, and group the crashes by bug. Each PATH is a folder, an archive, a core, "
+    "a file of JSON reports, the --json output of an earlier batch, or - for standard input."
+    "\vThe exit status is 1 if anything that may hold a core could not be read. Otherwise it is 3 "
+    "if a group is not in the --baseline.",
     children,
 };
 

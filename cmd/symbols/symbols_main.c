@@ -32,15 +32,20 @@ struct symbols {
 enum { TO = 0x300, RETRY_FOR, TIMEOUT, TOKEN_FILE, CA_FILE, CLIENT_CERT, CLIENT_KEY };
 
 static const struct argp_option option_list[] = {
-    {"to", TO, "URL", 0, "The collector ($" UPLOAD_URL_VARIABLE ")"},
+    {"to", TO, "URL", 0, "The collector's URL (or set $" UPLOAD_URL_VARIABLE ")"},
     {"token-file", TOKEN_FILE, "FILE", 0,
-     "Its symbols token, or if it has none its submit token ($" TOKEN_VARIABLE ")"},
-    {"ca-file", CA_FILE, "FILE", 0, "Trust this certificate authority, in PEM"},
-    {"client-cert", CLIENT_CERT, "FILE", 0, "Show the collector this certificate, in PEM"},
-    {"client-key", CLIENT_KEY, "FILE", 0, "Its key, if that is not in the same file"},
-    {"retry-for", RETRY_FOR, "SECONDS", 0, "Give up after so long with no file taken (10)"},
-    {"timeout", TIMEOUT, "SECONDS", 0, "For how long the collector may be silent (15)"},
-    {"quiet", 'q', NULL, 0, "Say only what went wrong"},
+     "Read the collector's symbols token from FILE, or its submit token if it has no other (or set "
+     "$" TOKEN_VARIABLE ")"},
+    {"ca-file", CA_FILE, "FILE", 0, "Trust the certificate authority in this PEM file"},
+    {"client-cert", CLIENT_CERT, "FILE", 0,
+     "Identify to the collector with the certificate in this PEM file"},
+    {"client-key", CLIENT_KEY, "FILE", 0,
+     "The client certificate's key, if it is in a separate file"},
+    {"retry-for", RETRY_FOR, "SECONDS", 0,
+     "Stop retrying once no file has been accepted for SECONDS (default: 10)"},
+    {"timeout", TIMEOUT, "SECONDS", 0,
+     "How long to wait for the collector to answer (default: 15)"},
+    {"quiet", 'q', NULL, 0, "Print only errors"},
     {0},
 };
 
@@ -98,9 +103,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 
 static const struct argp argp = {
     option_list, parse_option, "--to URL PATH...",
-    "Send a build's binaries and debug files to a collector, which names its crashes with them. A "
-    "PATH is a file, a folder, an archive or a package. What the collector has already is "
-    "skipped."};
+    "Send a build's binaries and debug files to a collector, which uses them to add names to the "
+    "reports of stripped programs. A PATH is a file, a folder, an archive or a package. Files that "
+    "the collector already has are skipped."};
 
 /* Asks what the collector has of a build, or with an `fd` sends it a file. Returns the answer. */
 static json_object *exchange(struct symbols *self, const char *id, int fd,

@@ -19,10 +19,12 @@ struct upload {
 enum { TO = 0x300, RETRY_FOR, TIMEOUT, MAKE_ROOM, NO_TOTAL };
 
 static const struct argp_option option_list[] = {
-    {"to", TO, "URL", 0, "A collector or Sentry DSN ($" UPLOAD_URL_VARIABLE ")"},
-    {"retry-for", RETRY_FOR, "SECONDS", 0, "Give up after so long with no report taken (10)"},
-    {"timeout", TIMEOUT, "SECONDS", 0, "For how long the collector may be silent (15)"},
-    {"quiet", 'q', NULL, 0, "Say only what went wrong"},
+    {"to", TO, "URL", 0, "The collector's URL, or a Sentry DSN (or set $" UPLOAD_URL_VARIABLE ")"},
+    {"retry-for", RETRY_FOR, "SECONDS", 0,
+     "Stop retrying once no report has been accepted for SECONDS (default: 10)"},
+    {"timeout", TIMEOUT, "SECONDS", 0,
+     "How long to wait for the collector to answer (default: 15)"},
+    {"quiet", 'q', NULL, 0, "Print only errors"},
     {"make-room", MAKE_ROOM, NULL, OPTION_HIDDEN, "For a command that has filled the spool"},
     {"no-total", NO_TOTAL, NULL, OPTION_HIDDEN, "As --quiet, but with the progress bar"},
     {0},
@@ -77,9 +79,9 @@ static const struct argp argp = {
     option_list,
     parse_option,
     "--to URL [FILE...]",
-    "Send the JSON reports named, and all that wait in the spool for the same URL. A FILE holds "
-    "one, an array of them or one a line. It may be "
-    "compressed, or - for standard input.",
+    "Send JSON reports to a collector or to Sentry, along with any earlier reports that are still "
+    "waiting for that URL. A FILE holds one report, an array of reports, or one report on each "
+    "line. It may be compressed, or - for standard input.",
     children,
 };
 
