@@ -5,6 +5,8 @@
 #include "notes/note.h"
 
 enum { NOTES_MAX_THREADS = 1 << 20, AUXV_KEPT = 64 };
+/* How many bytes AT_RANDOM points to. They lie near the top of the main stack. */
+enum { RANDOM_SIZE = 16 };
 
 /* A slim core has the id of its original in this note, since its other notes can differ. */
 #define NOTE_OWNER_INQUEST "inquest"

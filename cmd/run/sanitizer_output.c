@@ -15,17 +15,15 @@
 
 enum { MAX_WRITE_SIZE = 16 << 10, MAX_FINDING_SIZE = 8 << 20 };
 
-#define PATTERNS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 /* Each is matched against one write, which may have colours and a process's id in it. */
 static const char *const *const openings =
-    PATTERNS("*ERROR: *Sanitizer: *", "*WARNING: ThreadSanitizer: * (pid=*",
-             "*WARNING: MemorySanitizer: use-of-*");
-static const char *const *const whole_findings = PATTERNS("* runtime error: *");
+    WORDS("*ERROR: *Sanitizer: *", "*WARNING: ThreadSanitizer: * (pid=*",
+          "*WARNING: MemorySanitizer: use-of-*");
+static const char *const *const whole_findings = WORDS("* runtime error: *");
 /* All but the first are for print_summary=0. */
-static const char *const *const endings = PATTERNS(
+static const char *const *const endings = WORDS(
     "SUMMARY: *", "==================\n", "Shadow bytes around *", "*==ABORTING\n", "Exiting\n");
-static const char *const *const symbolizers = PATTERNS("llvm-symbolizer*", "*addr2line");
+static const char *const *const symbolizers = WORDS("llvm-symbolizer*", "*addr2line");
 
 /* A finding that a thread is in the middle of. */
 struct draft {
@@ -133,7 +131,7 @@ void sanitizer_output_on_write(struct tracees *tracees, pid_t tid, const struct 
         conclude(tracees, draft);
     if (opens)
         draft = is_from_sanitizer(tid, call, is_whole) ? start_draft(tid, call->fd) : NULL;
-    if (!draft && text_matches_any(text, PATTERNS("==*==ABORTING\n")) &&
+    if (!draft && text_matches_any(text, WORDS("==*==ABORTING\n")) &&
         tracee_for(tracees, proc_status(tid).tgid)->watch.serial)
         tracee_for(tracees, tid)->watch.is_aborting = true;
     if (!draft || call->fd != draft->fd)

@@ -27,7 +27,8 @@ static bool add_piece(struct live_copy *copy, pid_t tid, int pagemap, const stru
 
     if (piece->end - piece->start >= SHADOW_SIZE)
         return ARRAY_PUSH(&copy->memory->written, whole);
-    /* What can be written may be shared, and what has no name may not be the pinned file. */
+    /* A writable mapping may be shared, and a deleted file may not be the one that was opened, so
+     * both are copied whole. */
     if (mapping ? !file || path_is_deleted(mapping->path) ||
                       address_space_segment(&snapshot->space, piece->start)->flags & PF_W
                 : piece->end - piece->start <= COPIED_WHOLE)

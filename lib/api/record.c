@@ -28,16 +28,13 @@ static struct inquest_signal signal_of(const struct inquest_record *record)
 static bool fill_snapshot(struct snapshot *snapshot, const struct inquest_record *record,
                           const struct inquest_signal *signal)
 {
-    const struct arch *arch = snapshot->arch = arch_named(record->arch, record->big_endian);
+    const struct arch *arch = arch_named(record->arch, record->big_endian);
     struct thread_note *thread = snapshot->notes.threads = calloc(1, sizeof *thread);
 
     if (!arch || !thread)
         return false;
-    snapshot->header.machine = arch->notes->machine;
-    snapshot->header.format = snapshot->space.format = arch->notes->format;
-    snapshot->notes.layout = arch->notes;
+    snapshot_set_arch(snapshot, arch);
     snapshot->notes.thread_count = 1;
-    snapshot->space.input = &snapshot->input;
     snapshot->page_size = SMALLEST_PAGE;
     snapshot->crashed = true;
     /* The unwinder asks whether it was the fetch of an instruction that faulted. */

@@ -8,11 +8,10 @@ struct inquest_thread inquest_thread(struct inquest_process *process, size_t thr
     const struct snapshot *snapshot = &process->snapshot;
     const struct arch *arch = snapshot->arch;
     const struct thread_note *note = &snapshot->notes.threads[thread];
-    uint64_t values[REGISTER_COUNT] = {0}, pc;
 
-    arch_read_registers(arch, &arch->thread_map, note->general, values, &pc);
     return (struct inquest_thread){note->tid, snapshot->crashed && thread == 0,
-                                   arch_code_address(arch, pc), values[arch->sp]};
+                                   arch_code_address(arch, arch_thread_pc(arch, note)),
+                                   arch_thread_sp(arch, note)};
 }
 
 const char *inquest_thread_name(struct inquest_process *process, size_t thread)

@@ -45,11 +45,12 @@ static const struct signal_layout signal_layouts[] = {
     {0},
 };
 
-static const struct frame_record frame_records[] = {{FP, 0, 8, 16, .floats = true}, {0}};
+static const struct frame_record frame_records[] = {{FP, 0, 8, 16, .has_no_fixed_place = true},
+                                                    {0}};
 
 /* Pointer authentication signs the bits above the virtual address. Without the kernel's note, all
  * bits that no mapping needs are taken for the signature. */
-static uint64_t signature_bits(const struct thread_note *thread, uint64_t highest_address)
+static uint64_t authentication_bits(const struct thread_note *thread, uint64_t highest_address)
 {
     enum { CODE_MASK_OFFSET = 8 };
     const uint8_t *masks = thread_note_set(thread, NT_ARM_PAC_MASK);
@@ -108,7 +109,7 @@ const struct arch arch_aarch64 = {
     .results = &results,
     .thread_map = {.pc_slot = 32, .spans = {{0, 0, 32}}},
     .more_registers = more_registers,
-    .signature_bits = signature_bits,
+    .authentication_bits = authentication_bits,
     .tag_bits = 8,
     .float_runs = float_runs,
     .long_double = FLOAT_QUAD,

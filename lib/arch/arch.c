@@ -44,6 +44,14 @@ static uint64_t read_slot(const struct arch *arch, const uint8_t *words, size_t 
                         arch->notes->format);
 }
 
+static uint64_t read_pc(const struct arch *arch, const struct register_map *map,
+                        const uint8_t *words)
+{
+    bool is_second_set = read_slot(arch, words, map->status_slot) & arch->mode_flag;
+
+    return read_slot(arch, words, map->pc_slot) | is_second_set;
+}
+
 uint64_t arch_read_registers(const struct arch *arch, const struct register_map *map,
                              const uint8_t *words, uint64_t values[REGISTER_COUNT], uint64_t *pc)
 {
@@ -54,10 +62,13 @@ uint64_t arch_read_registers(const struct arch *arch, const struct register_map 
             values[span->number + i] = read_slot(arch, words, span->slot + i);
             set |= REGISTER_BIT(span->number + i);
         }
-    *pc = read_slot(arch, words, map->pc_slot);
-    if (read_slot(arch, words, map->status_slot) & arch->mode_flag)
-        *pc |= 1;
+    *pc = read_pc(arch, map, words);
     return set;
+}
+
+uint64_t arch_thread_pc(const struct arch *arch, const struct thread_note *thread)
+{
+    return read_pc(arch, &arch->thread_map, thread->general);
 }
 
 uint64_t arch_thread_sp(const struct arch *arch, const struct thread_note *thread)

@@ -66,7 +66,7 @@ struct frame_record {
     int8_t previous;
     int8_t return_address; /* of a back chain: from where `previous` points */
     int8_t caller_sp;
-    bool floats; /* it may be anywhere in the frame, so `caller_sp` is only a lower bound */
+    bool has_no_fixed_place; /* in its frame, so `caller_sp` is only a lower bound */
 };
 
 enum float_format {
@@ -117,10 +117,10 @@ struct arch {
     uint8_t general_count; /* DWARF numbers below this are followed */
     uint8_t sp, fp;
     uint8_t link;             /* REGISTER_NONE where calls push the return address */
-    bool returns_bypass_link; /* so that after one, the link register may point anywhere */
+    bool returns_bypass_link; /* so after a return, the link register may point anywhere */
     uint16_t special_number;  /* the DWARF number of REGISTER_SPECIAL */
     uint8_t pc_number;        /* the DWARF number by which expressions read the pc, or 0 */
-    uint64_t preserved;       /* by calls */
+    uint64_t preserved;       /* the registers that calls preserve */
     uint8_t cfa_above_sp;     /* the CFA less the caller's stack pointer */
     uint8_t stack_alignment;  /* at calls */
 
@@ -129,8 +129,9 @@ struct arch {
     uint8_t argument_registers[8], argument_register_count;
     uint8_t stack_arguments_offset; /* from the caller's stack pointer, of the other arguments */
     const struct result_rules *results;
-    /* Where a function finds its module's data through a register, that one; and the one that holds
-     * the function's own address, from which its first two instructions compute it. Else 0. */
+    /* The register through which a function finds its module's data; and the one that holds the
+     * function's own address, from which its first two instructions compute the former. Both are 0
+     * if there is no such register. */
     uint8_t toc_register, entry_register;
     uint8_t thread_register; /* the general one that holds the thread pointer; else 0 */
 
@@ -143,8 +144,8 @@ struct arch {
     struct tls_layout tls;
     /* Adds what PRSTATUS lacks. Returns the registers that it has set. Optional. */
     uint64_t (*more_registers)(const struct thread_note *thread, uint64_t *values);
-    /* The bits of a return address that are no part of it. Optional. */
-    uint64_t (*signature_bits)(const struct thread_note *thread, uint64_t highest_address);
+    /* The bits of a return address that pointer authentication uses. Optional. */
+    uint64_t (*authentication_bits)(const struct thread_note *thread, uint64_t highest_address);
     uint8_t tag_bits; /* how many of a data pointer's top bits the processor ignores */
     /* With this status flag, code is of a second instruction set, and pointers to it are odd. */
     uint32_t mode_flag;
@@ -161,7 +162,7 @@ struct arch {
 
     struct code_bytes syscall_instruction;
     uint8_t syscall_register, syscall_arguments[3];
-    uint8_t first_argument_slot; /* in PRSTATUS, where it survives while the call is under way */
+    uint8_t first_argument_slot; /* where PRSTATUS keeps a system call's first argument */
     uint16_t exit_syscall, execve_syscall;
 };
 
@@ -208,8 +209,12 @@ size_t arch_map_size(const struct arch *arch, const struct register_map *map);
 /* Returns the registers that it has set. `pc` gets a code pointer. */
 uint64_t arch_read_registers(const struct arch *arch, const struct register_map *map,
                              const uint8_t *words, uint64_t values[REGISTER_COUNT], uint64_t *pc);
+/* A code pointer, as from arch_read_registers(). */
+uint64_t arch_thread_pc(const struct arch *arch, const struct thread_note *thread);
 uint64_t arch_thread_sp(const struct arch *arch, const struct thread_note *thread);
 
+/* How many bytes of a signal frame arch_read_signal() may need. */
+enum { MAX_SIGNAL_FRAME_SIZE = 3712 };
 /* The signal that the signal frame at `sp` was made for; number 0 if the frame does not say. */
 struct signal_note arch_read_signal(const struct arch *arch, const struct signal_layout *layout,
                                     struct bytes frame, uint64_t sp);

@@ -76,7 +76,8 @@ struct instruction {
     uint8_t when;       /* only in detail */
     uint64_t target;    /* 0 if indirect */
     uint64_t otherwise; /* of a conditional one: where control goes if it is skipped */
-    uint64_t clobbers;  /* get values that we do not follow: before the effects, in detail after */
+    uint64_t clobbers;  /* registers that get values we do not follow: before the effects, or in
+                           detail after them */
     struct effect effects[MAX_EFFECTS];
 };
 

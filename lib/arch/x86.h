@@ -4,7 +4,8 @@
 #include "lib/arch/signal_numbers.h"
 #include "notes/notes.h"
 
-/* The trap number is the thread's latest, however old. Only a fault sets the resume flag. */
+/* The trap number is that of the thread's latest trap, however old. It counts only with the resume
+ * flag, which only a fault sets. */
 static inline struct signal_note x86_trap(uint64_t flags, uint64_t trap, uint64_t cr2, uint64_t pc)
 {
     enum { RESUME_FLAG = 0x10000 };

@@ -38,5 +38,8 @@ bool function_is(const char *function, const char *name);
 /* The names end with NULL. `function` may be NULL. */
 bool function_is_among(const char *function, const char *const *names);
 
+/* A list of names or patterns, for the functions here. */
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 /* The patterns are fnmatch()'s, and end with NULL. */
 bool text_matches_any(const char *text, const char *const *patterns);

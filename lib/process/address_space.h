@@ -32,7 +32,7 @@ struct chunk {
 struct address_space {
     struct input *input;
     struct byte_format format;
-    /* Both by address, and apart, once sealed. */
+    /* Once sealed, both are sorted by address and have no overlaps. */
     ARRAY(struct segment) segments;
     ARRAY(struct piece) pieces;
     struct chunk latest, cache[CACHED_CHUNKS];
@@ -47,7 +47,7 @@ void address_space_deinit(struct address_space *space);
 
 /* The segment that holds the address, or NULL. */
 const struct segment *address_space_segment(const struct address_space *space, uint64_t address);
-/* That, or else the next one above. */
+/* The segment that holds the address, or else the next one above. */
 const struct segment *address_space_segment_from(const struct address_space *space,
                                                  uint64_t address);
 

@@ -15,7 +15,6 @@
 enum {
     MAX_SEGMENTS = 1 << 22,
     SEGMENTS_AT_ONCE = 256,
-    RANDOM_SIZE = 16,
     DEFAULT_PAGE_SIZE = 4096,
     MAX_PAGE_SIZE = 1 << 20,
 };
@@ -49,14 +48,12 @@ static bool read_header(struct core_reader *reader)
         return size < sizeof(Elf64_Ehdr)
                    ? cut_short(reader, "inside its ELF header")
                    : error_set(reader->error, INQUEST_ERROR_DAMAGED, "its ELF header is damaged");
-    snapshot->arch = arch_for(snapshot->header.machine, snapshot->header.format);
-    if (snapshot->header.type != ET_CORE || !snapshot->arch)
+    const struct arch *arch = arch_for(snapshot->header.machine, snapshot->header.format);
+    if (snapshot->header.type != ET_CORE || !arch)
         return foreign_header(&snapshot->header, reader->error);
-    if (!decoder_is_available(snapshot->arch, reader->error))
+    if (!decoder_is_available(arch, reader->error))
         return false;
-    snapshot->notes.layout = snapshot->arch->notes;
-    snapshot->space.format = snapshot->header.format;
-    snapshot->space.input = &snapshot->input;
+    snapshot_set_arch(snapshot, arch);
     return true;
 }
 
@@ -210,7 +207,7 @@ static bool holds_zeros(struct snapshot *snapshot, uint64_t address, size_t size
 }
 
 /* A copy that was given its full length first, and never finished, ends in zeros. The kernel puts
- * random bytes and the program's name at the top of the first stack, which is near a core's end.
+ * random bytes and the program's name at the top of the main stack, which is near a core's end.
  * If the zeros begin in the notes that say where those are, the first thread's stack shows it. */
 static void check_for_zeroed_end(struct snapshot *snapshot)
 {

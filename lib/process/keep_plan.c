@@ -59,7 +59,7 @@ static void plan_stacks(struct plan *plan, const struct snapshot *snapshot)
     const struct notes *notes = &snapshot->notes;
 
     for (size_t i = 0; i <= notes->thread_count; i++) {
-        /* AT_RANDOM is near the top of the first stack, even if no thread is on that any more. */
+        /* AT_RANDOM is near the top of the main stack, even if no thread is on that any more. */
         uint64_t sp = i < notes->thread_count ? arch_thread_sp(snapshot->arch, &notes->threads[i])
                                               : notes->auxv[AT_RANDOM];
         const struct segment *segment = snapshot_stack_segment(snapshot, sp);

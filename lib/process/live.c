@@ -64,7 +64,7 @@ static bool add_thread(struct snapshot *snapshot, pid_t tid, bool is_nested,
     struct notes *notes = &snapshot->notes;
     uint64_t buffer[MAX_SET_SIZE / sizeof(uint64_t)] = {0};
 
-    /* One that has been killed meanwhile is left out. */
+    /* A thread that has been killed meanwhile is left out. */
     if (!snapshot->is_running && !read_set(tid, NT_PRSTATUS, buffer))
         return errno == ESRCH || fail_as_unreadable(error);
     if (!add_note(snapshot, "CORE", NT_PRSTATUS, blank, sizeof blank))
@@ -199,13 +199,12 @@ bool snapshot_read_live(struct snapshot *snapshot, const struct stopped_process 
     pid_t tid = process->threads[0];
     struct proc_status status = proc_status(tid);
 
-    if (!(snapshot->arch = live_arch(tid, &snapshot->header, error)))
+    const struct arch *arch = live_arch(tid, &snapshot->header, error);
+    if (!arch)
         return false;
     snapshot->is_running = process->is_running;
-    snapshot->notes.layout = snapshot->arch->notes;
+    snapshot_set_arch(snapshot, arch);
     snapshot->notes.keep_all_registers = process->all_registers;
-    snapshot->space.format = snapshot->header.format;
-    snapshot->space.input = &snapshot->input;
     snapshot->page_size = (uint64_t)getpagesize();
     for (size_t i = 0; i < process->thread_count; i++)
         if (!add_thread(snapshot, process->threads[i], status.own_tgid != status.tgid, error))

@@ -5,6 +5,15 @@
 /* One frame can carry the stack pointer this far past the end of its stack. */
 static const uint64_t MAX_OVERSHOOT = 64 << 20;
 
+void snapshot_set_arch(struct snapshot *snapshot, const struct arch *arch)
+{
+    snapshot->arch = arch;
+    snapshot->header.machine = arch->notes->machine;
+    snapshot->header.format = snapshot->space.format = arch->notes->format;
+    snapshot->notes.layout = arch->notes;
+    snapshot->space.input = &snapshot->input;
+}
+
 void snapshot_deinit(struct snapshot *snapshot)
 {
     address_space_deinit(&snapshot->space);
@@ -58,11 +67,8 @@ bool snapshot_leads_to_code(const struct snapshot *snapshot, const struct segmen
 struct segment snapshot_pages_below_pc(const struct snapshot *snapshot)
 {
     enum { SEARCHED = 1 << 20 };
-    const struct arch *arch = snapshot->arch;
-    uint64_t values[REGISTER_COUNT], pc = 0;
-
-    if (snapshot->notes.thread_count)
-        arch_read_registers(arch, &arch->thread_map, snapshot->notes.threads->general, values, &pc);
+    uint64_t pc =
+        snapshot->notes.thread_count ? arch_thread_pc(snapshot->arch, snapshot->notes.threads) : 0;
     const struct segment *segment = address_space_segment(&snapshot->space, pc);
     if (!segment || !(segment->flags & PF_X) || snapshot_file_at(snapshot, pc))
         return (struct segment){0};
@@ -74,7 +80,7 @@ struct segment snapshot_pages_below_pc(const struct snapshot *snapshot)
  * that is followed by so many pointers to the strings, and then by a null. */
 uint64_t snapshot_find_argc(struct snapshot *snapshot, uint64_t strings_end, bool only_at_hand)
 {
-    enum { MAX_WORDS = 1 << 20, RANDOM_SIZE = 16 };
+    enum { MAX_WORDS = 1 << 20 };
     struct address_space *space = &snapshot->space;
     uint64_t random = snapshot->notes.auxv[AT_RANDOM], size = space->format.word_size;
     uint64_t pointer_count = 0, word;

@@ -24,7 +24,7 @@ struct snapshot {
     struct notes notes; /* the crashed thread is moved to the front */
     bool crashed;
     const char *finding; /* see inquest_set_finding(); or NULL */
-    bool is_running;     /* so its threads' registers are not known, and are all 0 */
+    bool is_running;     /* its threads are not stopped, so their registers are all 0 */
     struct address_space space;
     uint64_t page_size;
     uint8_t id[ID_SIZE];
@@ -34,14 +34,16 @@ struct snapshot {
 /* How the analysis will use the heap. It is guessed from the notes and the list of segments, before
  * any memory of a streamed core has arrived. */
 struct heap_hint {
-    bool is_read;          /* all over, by following pointers */
-    uint64_t unread_below; /* but for large mappings below this address */
+    bool is_read;          /* the analysis follows pointers all over the heap */
+    uint64_t unread_below; /* except in large mappings below this address */
 };
 typedef struct heap_hint heap_hinter(const struct snapshot *snapshot);
 
 /* Reads the core that `snapshot->input` has been opened on. */
 bool snapshot_read_core(struct snapshot *snapshot, const struct inquest_options *options,
                         heap_hinter *hint_heap, struct inquest_error *error);
+/* Sets the architecture, and all that follows from it. */
+void snapshot_set_arch(struct snapshot *snapshot, const struct arch *arch);
 void snapshot_deinit(struct snapshot *snapshot);
 
 static inline uint64_t page_floor(const struct snapshot *snapshot, uint64_t address)
@@ -60,14 +62,14 @@ const struct file_mapping *snapshot_file_at(const struct snapshot *snapshot, uin
 /* The segment that a stack pointer belongs to. After an overflow it lies below the segment. */
 const struct segment *snapshot_stack_segment(const struct snapshot *snapshot, uint64_t sp);
 
-/* Is it executable, or the read-only mapping just before such a one? A loaded ELF header lies at
- * the start of one of these; a heap is neither. */
+/* Is the segment executable, or the read-only one just before an executable one? A loaded ELF
+ * header lies at the start of one of these; a heap is neither. */
 bool snapshot_leads_to_code(const struct snapshot *snapshot, const struct segment *segment);
 
 /* If the first thread runs code that no file holds, an ELF header may lie a little below its pc.
  * These are the pages to search, or none. */
 struct segment snapshot_pages_below_pc(const struct snapshot *snapshot);
 
-/* The address of argc on the first stack, with argv after it; 0 if they have been overwritten. The
+/* The address of argc on the main stack, with argv after it; 0 if they have been overwritten. The
  * strings of the arguments lie between the AT_RANDOM bytes and `strings_end`. */
 uint64_t snapshot_find_argc(struct snapshot *snapshot, uint64_t strings_end, bool only_at_hand);

@@ -7,7 +7,7 @@
 
 enum { BATCH = 1024 };
 
-/* PAGEMAP_SCAN, of Linux 6.7. It steps over holes, such as the terabytes of a sanitizer's. */
+/* PAGEMAP_SCAN, of Linux 6.7. It steps over holes, such as a sanitizer's terabytes of shadow. */
 struct scan_request {
     uint64_t size, flags, start, end, walk_end, regions, region_count, max_pages;
     uint64_t inverted, all_of, any_of, returned;
@@ -18,7 +18,7 @@ struct scan_region {
 enum { IS_FILE = 1 << 2, IS_PRESENT = 1 << 3, IS_SWAPPED = 1 << 4, IS_ZERO_PAGE = 1 << 5 };
 #define SCAN_PAGES _IOWR('f', 16, struct scan_request)
 
-/* Before that, there is an entry to read for each page. */
+/* On older kernels, there is an entry to read for each page. */
 static const uint64_t ENTRY_PRESENT = 1ull << 63, ENTRY_SWAPPED = 1ull << 62,
                       ENTRY_FILE = 1ull << 61, MAX_LISTED_SIZE = 16ull << 30;
 

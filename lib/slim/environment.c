@@ -18,7 +18,6 @@ enum {
     LONGEST_NAME = 256,
     SHORTEST_NAME = 3,
     MAX_ARGUMENT_SIZE = 128 << 10,
-    RANDOM_SIZE = 16
 };
 
 struct start_area {
@@ -160,8 +159,8 @@ static bool is_deep_in_text(struct address_space *space, uint64_t address)
     return true;
 }
 
-/* No list leads to a variable that was set and then unset or replaced, nor to any if the C library
- * is not at hand. These are known by their form. */
+/* `environ` does not list a variable that has been unset or replaced, and cannot be found at all
+ * without the C library's file. So memory is also searched for text of the form NAME=VALUE. */
 static void add_unlisted_variables(struct text_reader *reader, struct span span)
 {
     char text[SCAN_SIZE];
@@ -209,7 +208,8 @@ bool environment_init(struct environment *environment, const struct frame_model 
     bool is_known = initial.start && add_text(&reader, initial, secrets_add_variables);
     /* A core that is slim already may have left the environment out, but was masked with it. */
     environment->secrets.hides_all_text = !is_known && !map->snapshot->notes.has_original_id;
-    /* A program that names the variable has the live copy of it. */
+    /* If the program refers to `environ`, the copy in use is the program's and not the C library's.
+     */
     ARRAY_FOR_EACH (module, &map->modules)
         if ((*module)->is_program || path_is_libc((*module)->info.path))
             add_listed_variables(&reader, module_variable(map, *module, "__environ"));

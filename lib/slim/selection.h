@@ -13,7 +13,7 @@ struct selection {
     bool failed;                 /* out of memory */
 };
 
-/* The spans are by address, and apart. */
+/* The spans are sorted by address, and do not overlap. */
 void selection_init(struct selection *selection, struct frame_model *model);
 void selection_deinit(struct selection *selection);
 

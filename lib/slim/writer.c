@@ -209,7 +209,8 @@ static void put_part(struct writer *writer, const struct elf_segment *header, ui
     }
     if (header->type == PT_LOAD)
         zero_span(writer->environment.initial, header->address + done - before, original, size);
-    /* What cannot be written holds the modules' own bytes, by which their files are checked. */
+    /* Read-only memory is not masked: it holds the modules' own bytes, by which their files are
+     * checked. */
     if (header->type == PT_NOTE || header->flags & PF_W)
         secrets_mask(&writer->environment.secrets, original, bytes = masked, size);
     put(writer, bytes + before, MIN(left, COPY_SIZE));

@@ -5,10 +5,10 @@
 #include "lib/triage/known_frames.h"
 #include "lib/triage/memory_search.h"
 
-enum { MAX_SIGNAL_FRAME_SIZE = 3712, ABORT_DEPTH = 6 };
+enum { ABORT_DEPTH = 6 };
 /* How far a signal frame can start below the stack pointer that it interrupted, given the widest
  * vector and matrix registers; and how far below its own copy of that stack pointer. */
-enum { MAX_SPENT_DISTANCE = 96 << 10, MAX_CONTEXT_DISTANCE = 1024, MAX_CANDIDATES = 256 };
+enum { MAX_SIGNAL_FRAME_DISTANCE = 96 << 10, MAX_CONTEXT_DISTANCE = 1024, MAX_CANDIDATES = 256 };
 
 static bool is_fault_signal(int number)
 {
@@ -102,7 +102,7 @@ static bool is_in_system_call(struct triage *triage, size_t thread)
     return code_is_in_system_call(&triage->unwinder->code, frame.pc);
 }
 
-struct spent_search {
+struct signal_frame_search {
     struct frame frame; /* that the handler returned to */
     unsigned candidates_left;
     const struct signal_layout *layout;
@@ -111,38 +111,38 @@ struct spent_search {
 
 static void try_saved_sp(const struct triage *triage, uint64_t address, void *context)
 {
-    struct spent_search *search = context;
+    struct signal_frame_search *search = context;
 
     if (search->layout || !search->candidates_left)
         return;
     search->candidates_left--;
-    search->layout = frame_spent_signal_layout(triage->unwinder, &search->frame, address,
-                                               MAX_CONTEXT_DISTANCE, &search->address);
+    search->layout = frame_returned_signal_layout(triage->unwinder, &search->frame, address,
+                                                  MAX_CONTEXT_DISTANCE, &search->address);
 }
 
 /* A signal is blocked in its own handler. If the handler raises it and returns, the signal lands on
- * the instruction that faulted, and the spent signal frame lies below the stack pointer. If the
+ * the instruction that faulted, and the old signal frame lies below the stack pointer. If the
  * handler had a stack of its own, only the kernel knew where that is, so memory is searched. */
 static struct first_fault fault_after_handler(struct triage *triage, size_t thread)
 {
     struct signal_note signal = {0};
     int raised = raised_fault_signal(triage);
-    struct spent_search spent = {.candidates_left = MAX_CANDIDATES};
+    struct signal_frame_search search = {.candidates_left = MAX_CANDIDATES};
     uint64_t blocked = 0;
 
     if (!raised || is_in_system_call(triage, thread))
         return (struct first_fault){.thread = thread};
-    frame_from_thread(triage->unwinder, &triage->snapshot->notes.threads[thread], &spent.frame);
-    uint64_t sp = frame_sp(triage->unwinder, &spent.frame);
-    spent.layout = frame_spent_signal_layout(triage->unwinder, &spent.frame, sp, MAX_SPENT_DISTANCE,
-                                             &spent.address);
+    frame_from_thread(triage->unwinder, &triage->snapshot->notes.threads[thread], &search.frame);
+    uint64_t sp = frame_sp(triage->unwinder, &search.frame);
+    search.layout = frame_returned_signal_layout(triage->unwinder, &search.frame, sp,
+                                                 MAX_SIGNAL_FRAME_DISTANCE, &search.address);
     bool is_overflow = raised == LINUX_SIGSEGV && triage_stack_is_used_up(triage, sp);
     /* The search is slow, so it is made only for the thread that got the signal. */
-    if (!spent.layout && !is_overflow && !thread)
+    if (!search.layout && !is_overflow && !thread)
         search_writable_memory(triage, (uint64_t[]){sp, sp}, triage->word_size, try_saved_sp,
-                               &spent);
-    if (spent.layout)
-        signal = read_signal(triage, spent.layout, spent.address, &blocked, raised);
+                               &search);
+    if (search.layout)
+        signal = read_signal(triage, search.layout, search.address, &blocked, raised);
     else if (is_overflow)
         signal = (struct signal_note){raised, SOME_SIGNAL};
     bool is_raised_again = is_fault(&signal) && signal.number == raised;

@@ -1,6 +1,7 @@
 /* The parts of a verdict, and what they share. */
 #pragma once
 
+#include "lib/base/known_code.h"
 #include "lib/frames/model.h"
 #include "lib/process/signals.h"
 
@@ -38,8 +39,6 @@ bool triage_code_is(const struct triage *triage, const char *name);
  * past the last frame, and the name also if it is unknown. */
 const struct inquest_named_frame *triage_named_frame(const struct triage *triage, size_t index);
 const char *triage_function(const struct triage *triage, size_t index);
-
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* These return 0 or NULL for what cannot be read. */
 uint64_t triage_number(const struct triage *triage, uint64_t address, size_t size);

@@ -4,8 +4,8 @@
 
 #include <sys/param.h>
 
-/* What each thread still gets once the process has used up its steps. */
-enum { GUARANTEED_DEPTH = 256, MAX_STANDSTILL = 3 };
+/* Each thread still gets GUARANTEED_DEPTH frames once the process has used up its steps. */
+enum { GUARANTEED_DEPTH = 256, MAX_STEPS_IN_PLACE = 3 };
 /* MINSIGSTKSZ. A longer step up may have passed over another stack, to which the walk can return.
  */
 enum { SMALLEST_STACK = 2048 };
@@ -25,11 +25,11 @@ void cursor_init_at(struct inquest_cursor *cursor, struct unwinder *unwinder,
     unwinder_find_runtimes(unwinder);
     cursor->unwinder = unwinder;
     cursor->frame = cursor->frames;
-    cursor->depth = cursor->standstill = 0;
+    cursor->depth = cursor->steps_in_place = 0;
     *cursor->frame = *frame;
 
-    cursor->first_sp = cursor->landmark = frame_sp(unwinder, cursor->frame);
-    cursor->stretch = (struct stretch){cursor->first_sp, cursor->first_sp};
+    cursor->first_sp = cursor->checkpoint = frame_sp(unwinder, cursor->frame);
+    cursor->range = (struct sp_range){cursor->first_sp, cursor->first_sp};
     cursor->earlier_count = cursor->descents = 0;
 }
 
@@ -42,41 +42,41 @@ void cursor_init(struct inquest_cursor *cursor, struct unwinder *unwinder,
     cursor_init_at(cursor, unwinder, &frame);
 }
 
-static bool stretch_holds(struct stretch stretch, uint64_t sp)
+static bool sp_range_holds(struct sp_range range, uint64_t sp)
 {
-    return sp >= stretch.low && sp <= stretch.high;
+    return sp >= range.low && sp <= range.high;
 }
 
-/* The landmark catches a loop that is too long for the ring, as in Brent's algorithm. */
+/* The checkpoint catches a loop that is too long for the ring, as in Brent's algorithm. */
 static bool record_descent(struct inquest_cursor *cursor, uint64_t sp)
 {
-    if (sp == cursor->landmark || stretch_holds(cursor->stretch, sp))
+    if (sp == cursor->checkpoint || sp_range_holds(cursor->range, sp))
         return false;
-    for (size_t i = 0; i < MIN(cursor->earlier_count, KEPT_STRETCHES); i++)
-        if (stretch_holds(cursor->earlier[i], sp))
+    for (size_t i = 0; i < MIN(cursor->earlier_count, KEPT_RANGES); i++)
+        if (sp_range_holds(cursor->earlier[i], sp))
             return false;
     cursor->descents++;
     if (powerof2(cursor->descents))
-        cursor->landmark = sp;
+        cursor->checkpoint = sp;
     return true;
 }
 
-/* A walk goes up, but for switches to another stack. One that goes back down into a stretch that
- * it has walked is in a loop. */
+/* A walk goes up the stack, except where it switches to another stack. If it goes back down into a
+ * range that it has already walked, it is in a loop. */
 static bool record_progress(struct inquest_cursor *cursor, const struct frame *caller)
 {
-    uint64_t sp = frame_sp(cursor->unwinder, caller), previous = cursor->stretch.high;
+    uint64_t sp = frame_sp(cursor->unwinder, caller), previous = cursor->range.high;
 
     if (sp == previous)
-        return caller->pc != cursor->frame->pc && cursor->standstill++ < MAX_STANDSTILL;
+        return caller->pc != cursor->frame->pc && cursor->steps_in_place++ < MAX_STEPS_IN_PLACE;
     if (sp < previous && !record_descent(cursor, sp))
         return false;
     if (sp < previous || sp - previous >= SMALLEST_STACK) {
-        cursor->earlier[cursor->earlier_count++ % KEPT_STRETCHES] = cursor->stretch;
-        cursor->stretch.low = sp;
+        cursor->earlier[cursor->earlier_count++ % KEPT_RANGES] = cursor->range;
+        cursor->range.low = sp;
     }
-    cursor->stretch.high = sp;
-    cursor->standstill = 0;
+    cursor->range.high = sp;
+    cursor->steps_in_place = 0;
     return true;
 }
 

@@ -3,24 +3,26 @@
 
 #include "lib/unwind/frame.h"
 
-enum { KEPT_STRETCHES = 64 };
+enum { KEPT_RANGES = 64 };
 
 struct inquest_cursor {
     struct unwinder *unwinder;
-    struct frame frames[2], *frame; /* the other is room for its caller */
+    struct frame frames[2], *frame; /* `frame` is one of the two; the other is for its caller */
     uint64_t depth;
     uint64_t first_sp;
-    /* The stretch of stack that is being walked, and a ring of the latest before it. */
-    struct stretch {
+    /* To detect loops: the range of stack pointers that is being walked, and a ring of earlier
+     * ranges. */
+    struct sp_range {
         uint64_t low, high;
-    } stretch, earlier[KEPT_STRETCHES];
+    } range, earlier[KEPT_RANGES];
     uint64_t earlier_count;
-    /* Steps that led down, and where the last whose number was a power of two landed. */
-    uint64_t descents, landmark;
-    unsigned standstill; /* steps in a row that left the stack pointer where it was */
+    /* How many steps led down the stack, and the stack pointer after step 1, 2, 4, 8 and so on of
+     * those. */
+    uint64_t descents, checkpoint;
+    unsigned steps_in_place; /* steps in a row that left the stack pointer where it was */
 };
 
-/* Sets its `runtimes`, as the first walk does. */
+/* Sets the unwinder's `runtimes`, unless a walk has done so already. */
 void unwinder_find_runtimes(struct unwinder *unwinder);
 
 void cursor_init(struct inquest_cursor *cursor, struct unwinder *unwinder,

@@ -15,7 +15,7 @@ inline void frame_set_pc(struct unwinder *unwinder, struct frame *frame, uint64_
         frame->site->readable ? frame->site->trampoline : frame_signal_layout(unwinder, frame);
 }
 
-/* A core need not list every mapping, so the lack of one does not show that a pc is wild. */
+/* A core need not list every mapping, so a pc that is in none may still have been in code. */
 static bool pc_is_in_unlisted_code(const struct unwinder *unwinder,
                                    const struct thread_note *thread, uint64_t pc)
 {
@@ -46,6 +46,17 @@ void frame_from_thread(struct unwinder *unwinder, const struct thread_note *thre
     frame_set_pc(unwinder, frame, pc, true);
     if (!frame->site->executable && pc_is_in_unlisted_code(unwinder, thread, pc))
         frame->site = unwinder->unlisted_code;
+}
+
+void frame_init_with_sp_fp(const struct unwinder *unwinder, struct frame *frame,
+                           enum inquest_trust trust, uint64_t sp, uint64_t fp)
+{
+    const struct arch *arch = unwinder->arch;
+
+    *frame = (struct frame){.trust = trust};
+    frame->values[arch->sp] = sp;
+    frame->values[arch->fp] = fp;
+    frame->known = frame->usable = REGISTER_BIT(arch->sp) | REGISTER_BIT(arch->fp);
 }
 
 enum inquest_step unreadable_stack(const struct unwinder *unwinder, uint64_t address)
@@ -201,11 +212,10 @@ bool frame_cfa(struct unwinder *unwinder, const struct frame *frame, uint64_t *c
     /* A register that is merely usable would give a guess. */
     sure.usable = sure.known;
     for (enum row_source source = 0; source < ROW_SOURCE_COUNT; source++) {
-        const struct row *row = site_row(unwinder, frame->site, source)->row;
-        /* .ARM.exidx does not describe prologues and epilogues. */
-        if (!row || (source == ROW_EXIDX && frame->interrupted))
+        const struct row *row = frame_exact_row(unwinder, frame, source);
+        if (!row)
             continue;
-        /* So would an estimated stack pointer. */
+        /* An estimated stack pointer is not `known`, and would give a guess too. */
         if ((row->cfa.kind <= RULE_AT && row->cfa.base < REGISTER_COUNT &&
              !(frame->known & REGISTER_BIT(row->cfa.base))) ||
             !evaluate_cfa(&evaluation, row))
@@ -221,7 +231,8 @@ enum saved_place frame_find_saved(struct unwinder *unwinder, const struct frame 
 {
     struct evaluation evaluation = {unwinder, frame, .sp = frame_sp(unwinder, frame),
                                     .has_cfa = true};
-    /* Rows have no room for these registers, so the CFI is run again with this one as the special.
+    /* Rows have no room for floating-point registers, so the CFI is run again with this one as
+     * REGISTER_SPECIAL.
      */
     struct arch arch = *unwinder->arch;
     struct row row;

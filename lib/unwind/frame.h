@@ -9,17 +9,18 @@ struct unwinder {
     struct address_space *space;
     const struct arch *arch;
     uint64_t address_mask;
-    uint64_t return_address_mask; /* leaves out a signature too */
+    uint64_t return_address_mask; /* also clears pointer authentication's bits */
     struct runtime *runtimes;
-    /* Sets `runtimes` before the first walk; NULL after. It opens files, which merely opening a
-     * process must not: a supervisor may fork at that, and a tracer cannot. */
+    /* Sets `runtimes` before the first walk, and is NULL after. It is put off until then because it
+     * opens files: a supervisor may fork when a file is opened, and the tracer of a stopped process
+     * must not fork. */
     void (*find_runtimes)(struct unwinder *unwinder);
     struct code code;
     struct arena arena;
-    struct table sites[2];          /* by pc: those in a call, and the interrupted */
+    struct table sites[2];          /* by pc; [0] for return addresses, [1] for interrupted pcs */
     struct site *no_code;           /* for a pc at no code; also stands in when out of memory */
     struct site *unlisted_code;     /* for a pc that ran, in a mapping that the core leaves out */
-    bool lacks_mappings;            /* the core does not even list the first stack */
+    bool lacks_mappings;            /* the core does not even list the main stack */
     uint64_t steps_left;            /* for the whole process */
     uint64_t walked_from;           /* the stack pointer of the thread that is being walked */
     const uint64_t *stack_pointers; /* of all threads, sorted on first use */
@@ -32,10 +33,10 @@ struct site {
     struct position position;
     struct module *module;
     bool executable, readable;
-    const struct instruction *call;         /* that returns here, if the frame is in one */
-    const struct signal_layout *trampoline; /* if the code here is one */
-    const struct site *callee;              /* the last that `call` was checked against */
-    enum reach reach;                       /* and whether it leads there */
+    const struct instruction *call;         /* the call that returns here, or NULL */
+    const struct signal_layout *trampoline; /* set if the code here is a signal trampoline */
+    const struct site *callee;              /* the last site that `call` was checked against */
+    enum reach reach;                       /* whether `call` leads to that site */
     struct site_row {
         bool sought;
         enum inquest_step status;
@@ -58,7 +59,8 @@ struct frame {
     bool ends_stack;   /* planted for the first function on a stack to return to */
     bool sp_estimated; /* a lower bound only */
     bool after_guess;
-    /* For a runtime's step(), to tell its next one where the walk has left another stack. */
+    /* A runtime's step() may leave a word here for its next step, such as where the walk left
+     * another stack. */
     uint64_t other_stack_sp;
 };
 
@@ -66,7 +68,7 @@ bool unwinder_init(struct unwinder *unwinder, struct module_map *map);
 void unwinder_deinit(struct unwinder *unwinder);
 
 struct site *site_at(struct unwinder *unwinder, uint64_t pc, bool interrupted);
-/* Makes a row afresh, with the registers that `arch` follows. site_row() keeps the usual ones. */
+/* Makes a new row, for the registers that `arch` follows. site_row() gives the cached one. */
 enum inquest_step site_read_row(struct unwinder *unwinder, const struct site *site,
                                 const struct arch *arch, enum row_source source, struct row *row);
 const struct site_row *site_find_row(struct unwinder *unwinder, struct site *site,
@@ -76,6 +78,15 @@ static inline const struct site_row *site_row(struct unwinder *unwinder, struct 
                                               enum row_source source)
 {
     return site->rows[source].sought ? &site->rows[source] : site_find_row(unwinder, site, source);
+}
+
+/* The row that is sure to hold at the frame's very pc, or NULL. .ARM.exidx does not describe
+ * prologues and epilogues, where an interrupted frame may be. */
+static inline const struct row *frame_exact_row(struct unwinder *unwinder,
+                                                const struct frame *frame, enum row_source source)
+{
+    return source == ROW_EXIDX && frame->interrupted ? NULL
+                                                     : site_row(unwinder, frame->site, source)->row;
 }
 
 static inline uint64_t frame_sp(const struct unwinder *unwinder, const struct frame *frame)
@@ -89,6 +100,9 @@ uint64_t frame_lookup_address(const struct unwinder *unwinder, const struct fram
 void frame_from_thread(struct unwinder *unwinder, const struct thread_note *thread,
                        struct frame *frame);
 
+/* Starts a caller's frame in generated code, which preserves no register but these two. */
+void frame_init_with_sp_fp(const struct unwinder *unwinder, struct frame *frame,
+                           enum inquest_trust trust, uint64_t sp, uint64_t fp);
 /* Gives a frame, whose registers are set, its pc. */
 void frame_set_pc(struct unwinder *unwinder, struct frame *frame, uint64_t pc, bool interrupted);
 
@@ -97,9 +111,9 @@ const struct signal_layout *frame_signal_layout(struct unwinder *unwinder,
                                                 const struct frame *frame);
 /* The layout and address of the signal frame that a handler has just returned from, to this frame.
  * NULL unless it starts at most `distance` bytes below `top`. */
-const struct signal_layout *frame_spent_signal_layout(struct unwinder *unwinder,
-                                                      const struct frame *frame, uint64_t top,
-                                                      uint64_t distance, uint64_t *address);
+const struct signal_layout *frame_returned_signal_layout(struct unwinder *unwinder,
+                                                         const struct frame *frame, uint64_t top,
+                                                         uint64_t distance, uint64_t *address);
 const struct signal_layout *trampoline_at(struct unwinder *unwinder, uint64_t pc);
 
 /* Leaves `caller->trust` to the method. */

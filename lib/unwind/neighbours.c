@@ -28,7 +28,8 @@ uint64_t next_thread_sp_above(struct unwinder *unwinder, const struct frame *fra
         return UINT64_MAX;
     const uint64_t *sorted = unwinder->stack_pointers;
     size_t above = COUNT_LEADING(notes->thread_count, i, sorted[i] <= frame_sp(unwinder, frame));
-    /* The thread's own may be above, on an alternate stack. */
+    /* Skip the thread's own stack pointer, which is above the frame if it is on an alternate stack.
+     */
     above += above < notes->thread_count && sorted[above] == unwinder->walked_from;
     return above < notes->thread_count ? sorted[above] : UINT64_MAX;
 }

@@ -88,7 +88,7 @@ static bool stack_goes_on(struct unwinder *unwinder, const struct frame *frame)
 {
     struct frame outer;
 
-    return is_on_first_stack(unwinder, frame) ||
+    return is_on_main_stack(unwinder, frame) ||
            step_by_frame_pointer(unwinder, frame, &outer) > 0 ||
            bottom_is_further_up(unwinder, frame) ||
            any_code_pointer_above(unwinder, frame, returns_to_exit);
@@ -98,7 +98,8 @@ void classify_uncalled_return(struct unwinder *unwinder, struct frame *caller)
 {
     struct frame damaged = *caller;
 
-    /* Generated code pushes return addresses of its own choosing, and has no name to be wrong. */
+    /* Generated code pushes return addresses of its own choosing. It is in no module, so believing
+     * one cannot give a wrong name. */
     if (!frame_mark_if_planted(unwinder, caller) || !caller->site->module ||
         recognise_trampoline(unwinder, caller))
         return;

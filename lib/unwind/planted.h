@@ -10,6 +10,6 @@ bool frame_mark_if_planted(struct unwinder *unwinder, struct frame *frame);
 /* Is the frame in one of the functions that a runtime is known to inject calls to? */
 bool frame_is_injected(struct unwinder *unwinder, const struct frame *frame);
 
-/* Decides what a caller is that a table gave, but that no call precedes: a signal trampoline, the
- * bottom of a stack, or damage. Damage is left as a frame at no code. */
+/* For a return address that a table gave, but that follows no call: decides whether it is a signal
+ * trampoline, the bottom of a stack, or damage. For damage, `caller` becomes a frame at no code. */
 void classify_uncalled_return(struct unwinder *unwinder, struct frame *caller);

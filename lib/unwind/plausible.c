@@ -99,7 +99,8 @@ bool guess_is_confirmed(struct unwinder *unwinder, const struct frame *frame,
         if (result == INQUEST_STEP_OUTERMOST)
             return step_by_cfi(unwinder, &inner, &outer) == INQUEST_STEP_OUTERMOST ||
                    step_at_thread_start(unwinder, &inner, &outer) == INQUEST_STEP_OUTERMOST;
-        /* Only missing code or memory excuses a walk that stops. */
+        /* A walk that stops early can still confirm the guess, but only if code or memory is
+         * missing. */
         if (result < 0)
             return (!inner.site->readable || result == INQUEST_STEP_MEMORY_MISSING ||
                     !site_row(unwinder, inner.site, ROW_LOCATOR)->row) &&

@@ -38,9 +38,7 @@ static bool recover_registers(struct unwinder *unwinder, const struct frame *fra
     if (trust == INQUEST_TRUST_LINK_REGISTER)
         return !frame->site->executable && apply_row(unwinder, frame, &at_entry, pc, caller);
     for (enum row_source source = 0; source < ROW_SOURCE_COUNT; source++)
-        /* .ARM.exidx does not describe prologues and epilogues. */
-        if (!(source == ROW_EXIDX && frame->interrupted) &&
-            apply_row(unwinder, frame, site_row(unwinder, frame->site, source)->row, pc, caller))
+        if (apply_row(unwinder, frame, frame_exact_row(unwinder, frame, source), pc, caller))
             return true;
     return false;
 }

@@ -13,9 +13,9 @@ struct runtime {
     struct runtime *next;
     struct unwinder *unwinder;
 
-    /* Finds the caller of a frame in code that the runtime manages, and is believed. It sets
-     * `caller->trust`: INQUEST_TRUST_CFI where the runtime's own records settle it. For any other
-     * frame it gives INQUEST_STEP_NO_UNWIND_INFO. */
+    /* Finds the caller of a frame in code that the runtime manages. The result is not checked. It
+     * sets `caller->trust`: INQUEST_TRUST_CFI where the runtime's own records settle it. For any
+     * other frame it gives INQUEST_STEP_NO_UNWIND_INFO. */
     enum inquest_step (*step)(struct runtime *runtime, const struct frame *frame,
                               struct frame *caller);
 
@@ -37,7 +37,7 @@ struct runtime {
     const struct inquest_goroutine *(*goroutine)(struct runtime *runtime, struct frame_model *model,
                                                  size_t index);
 
-    /* For a runtime that hides a fault from the usual search. False leaves it to that. */
+    /* For a runtime that hides a fault from the usual search. False leaves the search to triage. */
     bool (*find_first_fault)(struct runtime *runtime, struct triage *triage,
                              struct first_fault *fault);
 

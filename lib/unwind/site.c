@@ -3,7 +3,7 @@
 #include "lib/unwind/tables/cfi.h"
 #include "lib/unwind/tables/exidx.h"
 
-/* A gigabyte of stack in the smallest frames, twice over. */
+/* Enough to walk two gigabytes of stack in the smallest frames. */
 static const uint64_t MAX_STEPS = 1 << 27;
 
 static size_t read_code(void *map, uint64_t address, void *buffer, size_t size)
@@ -36,7 +36,7 @@ bool unwinder_init(struct unwinder *unwinder, struct module_map *map)
     struct snapshot *snapshot = map->snapshot;
     const struct arch *arch = snapshot->arch;
     const struct address_space *space = &snapshot->space;
-    uint64_t first_stack = snapshot->notes.auxv[AT_RANDOM];
+    uint64_t main_stack = snapshot->notes.auxv[AT_RANDOM];
 
     *unwinder = (struct unwinder){
         .map = map,
@@ -47,10 +47,10 @@ bool unwinder_init(struct unwinder *unwinder, struct module_map *map)
         .code = {arch, {read_code, map}, function_at, read_pointer},
         .steps_left = MAX_STEPS,
         .lacks_mappings =
-            !space->segments.count || (first_stack && !address_space_segment(space, first_stack)),
+            !space->segments.count || (main_stack && !address_space_segment(space, main_stack)),
     };
-    if (arch->signature_bits && space->segments.count)
-        unwinder->return_address_mask &= ~arch->signature_bits(
+    if (arch->authentication_bits && space->segments.count)
+        unwinder->return_address_mask &= ~arch->authentication_bits(
             snapshot->notes.threads, space->segments.items[space->segments.count - 1].end - 1);
     unwinder->no_code = ARENA_NEW(&unwinder->arena, struct site);
     unwinder->unlisted_code =

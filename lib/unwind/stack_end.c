@@ -54,20 +54,21 @@ bool bottom_is_further_up(struct unwinder *unwinder, const struct frame *frame)
     return any_code_pointer_above(unwinder, frame, returns_to_outermost);
 }
 
-bool is_on_first_stack(const struct unwinder *unwinder, const struct frame *frame)
+bool is_on_main_stack(const struct unwinder *unwinder, const struct frame *frame)
 {
     return address_space_segment(unwinder->space, frame_sp(unwinder, frame)) ==
            address_space_segment(unwinder->space, unwinder->map->snapshot->notes.auxv[AT_RANDOM]);
 }
 
-/* Coroutines and some thread libraries end stacks with a zero; the first stack has one only with a
- * null back chain. An overflow with zeros looks the same, but leaves the real bottom above it. */
+/* Coroutines and some thread libraries end a stack with a return address of zero. The main stack
+ * ends so only where it has a null back chain. A buffer overrun with zeros looks the same, but then
+ * the stack's real bottom is still above it. */
 bool ends_with_null_return(struct unwinder *unwinder, const struct frame *frame,
                            const struct frame *caller)
 {
     if (caller->pc || caller->interrupted)
         return false;
     return !frame->interrupted &&
-           (!is_on_first_stack(unwinder, frame) || ends_back_chain(unwinder, caller)) &&
+           (!is_on_main_stack(unwinder, frame) || ends_back_chain(unwinder, caller)) &&
            !bottom_is_further_up(unwinder, caller);
 }

@@ -14,7 +14,7 @@ bool any_code_pointer_above(struct unwinder *unwinder, const struct frame *frame
                             bool (*test)(struct unwinder *unwinder, struct site *site));
 
 /* The stack that the kernel made for the program. */
-bool is_on_first_stack(const struct unwinder *unwinder, const struct frame *frame);
+bool is_on_main_stack(const struct unwinder *unwinder, const struct frame *frame);
 
 /* Does a return address above the frame lead into a function that has no caller? */
 bool bottom_is_further_up(struct unwinder *unwinder, const struct frame *frame);

@@ -8,7 +8,7 @@
 enum reliability {
     TABLE,    /* from the toolchain or the kernel: believed if nothing does better */
     ANALYSIS, /* believed if the result is plausible */
-    GUESS,    /* the same, but never preferred to what a table says */
+    GUESS,    /* believed if plausible, but never preferred to what a table says */
 };
 
 static const struct method {
@@ -27,8 +27,8 @@ static const struct method {
     {step_by_scan, GUESS},
 };
 
-/* A guessed frame's stack pointer may be off, so a table that leads nowhere from it shows no
- * damage. */
+/* A guessed frame's stack pointer may be wrong. So if a table gives a bad return address for such a
+ * frame, that does not prove that the stack is damaged. */
 static bool is_guessed(const struct frame *frame)
 {
     return frame->trust == INQUEST_TRUST_FRAME_POINTER || frame->trust == INQUEST_TRUST_SCAN;
@@ -53,7 +53,7 @@ static enum inquest_step step(struct unwinder *unwinder, const struct frame *fra
                               struct frame *caller, enum reliability lowest)
 {
     enum inquest_step failure = INQUEST_STEP_NO_UNWIND_INFO;
-    const struct method *doubted = NULL;
+    const struct method *implausible = NULL;
 
     /* A managed runtime knows its own frames best. */
     for (struct runtime *runtime = unwinder->runtimes; runtime && !frame->signal;
@@ -63,22 +63,22 @@ static enum inquest_step step(struct unwinder *unwinder, const struct frame *fra
             return failure;
     for (const struct method *method = methods; method < methods + LENGTH(methods); method++) {
         if (method->reliability == GUESS &&
-            (lowest != GUESS || doubted || failure == INQUEST_STEP_MEMORY_MISSING))
+            (lowest != GUESS || implausible || failure == INQUEST_STEP_MEMORY_MISSING))
             break;
         enum inquest_step result = method->step(unwinder, frame, caller);
         if (result == INQUEST_STEP_OUTERMOST ||
             (result > 0 && caller_is_plausible(unwinder, frame, caller, lowest == GUESS)))
             return result;
-        if (result > 0 && !doubted &&
+        if (result > 0 && !implausible &&
             ((method->reliability == TABLE && !is_guessed(frame)) ||
              ends_with_null_return(unwinder, frame, caller) ||
              frame_pointers_pass_bad_return(unwinder, frame, caller)))
-            doubted = method;
+            implausible = method;
         else if (result < 0 && failure == INQUEST_STEP_NO_UNWIND_INFO)
             failure = result;
     }
-    if (doubted)
-        return step_to_implausible_caller(unwinder, frame, doubted, caller);
+    if (implausible)
+        return step_to_implausible_caller(unwinder, frame, implausible, caller);
     if (frame->site == unwinder->unlisted_code)
         return INQUEST_STEP_MEMORY_MISSING;
     return frame->site->executable ? failure : INQUEST_STEP_INVALID_PC;

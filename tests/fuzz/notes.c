@@ -8,8 +8,8 @@ static void read_registers(const struct arch *arch, const struct thread_note *th
     arch_read_registers(arch, &arch->thread_map, thread->general, values, &pc);
     if (arch->more_registers)
         arch->more_registers(thread, values);
-    if (arch->signature_bits)
-        arch->signature_bits(thread, pc);
+    if (arch->authentication_bits)
+        arch->authentication_bits(thread, pc);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -4,8 +4,6 @@
 
 #include "lib/base/known_code.h"
 
-enum { MAX_SIGNAL_FRAME_SIZE = 3712 };
-
 static const char no_memory[] = "The Go runtime could not get more memory from the system.";
 
 /* Last words that name a cause of their own. The first pattern that fits decides. */

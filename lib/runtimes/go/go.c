@@ -30,14 +30,11 @@ static void release(void *object)
  * The report needs the files of those modules anyway. */
 static struct module *find_module(struct unwinder *unwinder)
 {
-    const struct arch *arch = unwinder->arch;
     const struct notes *notes = &unwinder->map->snapshot->notes;
     struct module *previous = NULL;
 
     for (size_t i = 0; i < notes->thread_count; i++) {
-        uint64_t pc = bytes_decode(notes->threads[i].general +
-                                       (size_t)arch->thread_map.pc_slot * arch_word_size(arch),
-                                   arch_word_size(arch), unwinder->space->format);
+        uint64_t pc = arch_thread_pc(unwinder->arch, &notes->threads[i]);
         struct module *module = unwinder->map->snapshot->is_running
                                     ? unwinder->map->program
                                     : module_map_find(unwinder->map, pc);

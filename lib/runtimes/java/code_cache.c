@@ -141,7 +141,7 @@ static int32_t record_field(const struct hotspot *vm, const struct code_blob *bl
     return hotspot_int(vm, blob->records + index * vm->layout[SIZE_OF_RECORD], field);
 }
 
-/* The records are in order, between two that are only bounds and have no scope. */
+/* The records are sorted by pc. The first and the last only mark the bounds, and have no scope. */
 struct pc_record code_blob_record(const struct hotspot *vm, const struct code_blob *blob,
                                   uint64_t pc)
 {

@@ -38,7 +38,7 @@ struct hotspot {
     struct table blobs, methods; /* by address */
     struct table anchors;        /* each thread's innermost, by the start of its stack's mapping */
     bool has_read_anchors;
-    struct anchor outer_anchor; /* the one that the latest call stub in a walk had put aside */
+    struct anchor outer_anchor; /* the anchor that the last call stub in the walk had saved */
     bool is_asking_unwinder;
 };
 

@@ -116,7 +116,6 @@ static bool is_sound(struct hotspot *vm, struct java_frame at, unsigned depth)
 static bool try_caller(const struct step *step, struct java_frame at, enum inquest_trust trust)
 {
     enum { DEPTH_FOR_INFERENCE = 2 };
-    const struct arch *arch = step->unwinder->arch;
     struct frame *caller = step->caller;
 
     if (at.sp < step->sp ||
@@ -124,11 +123,7 @@ static bool try_caller(const struct step *step, struct java_frame at, enum inque
         return false;
     at.pc &= step->unwinder->return_address_mask;
     const struct code_blob *blob = code_blob_at(step->vm, at.pc);
-    /* Java code preserves no other register. */
-    *caller = (struct frame){.trust = trust};
-    caller->known = caller->usable = REGISTER_BIT(arch->sp) | REGISTER_BIT(arch->fp);
-    caller->values[arch->sp] = at.sp;
-    caller->values[arch->fp] = at.fp;
+    frame_init_with_sp_fp(step->unwinder, caller, trust, at.sp, at.fp);
     frame_set_pc(step->unwinder, caller,
                  blob && blob->method ? original_pc(step->vm, blob, at) : at.pc, false);
     return true;

@@ -33,7 +33,7 @@ static uint64_t find_code_object(struct v8 *v8, uint64_t pc)
     return 0;
 }
 
-/* From V8 13 it is in a wrapper. */
+/* The shared info of the function that was optimised. From V8 13 it is in a wrapper. */
 static uint64_t optimised_function(const struct v8 *v8, uint64_t data)
 {
     uint64_t shared = v8_element(v8, data, v8->layout->inlinings_index - 1u);
@@ -71,7 +71,7 @@ static bool is_size(size_t size)
     return size >= 1 && size <= 4;
 }
 
-/* These may be of three bytes. */
+/* The table's numbers may have three bytes. */
 static uint64_t number_at(const struct v8 *v8, uint64_t address, size_t size)
 {
     return runtime_number(&v8->runtime, address, 4) & (((uint64_t)1 << 8 * size) - 1);

@@ -62,7 +62,7 @@ static void add_functions(struct holder *holder, const struct v8_frame *frame)
     uint64_t shared = v8_frame_function(v8, frame);
     bool is_interrupted = machine->lookup_address == machine->pc;
 
-    /* Only for these is it worth seeking the code. */
+    /* Finding the code is slow, and of use only for a function's frame or an interrupted one. */
     if (!shared && !is_interrupted)
         return;
     const struct v8_code *code = v8_code_at(v8, machine->lookup_address);

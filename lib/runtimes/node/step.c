@@ -72,12 +72,7 @@ static bool may_be_v8_code(const struct v8 *v8, struct site *site)
 static bool set_caller(struct unwinder *unwinder, struct frame *caller, uint64_t pc,
                        struct v8_frame registers, enum inquest_trust trust)
 {
-    const struct arch *arch = unwinder->arch;
-
-    *caller = (struct frame){.trust = trust};
-    caller->values[arch->sp] = registers.sp;
-    caller->values[arch->fp] = registers.fp;
-    caller->known = caller->usable = REGISTER_BIT(arch->sp) | REGISTER_BIT(arch->fp);
+    frame_init_with_sp_fp(unwinder, caller, trust, registers.sp, registers.fp);
     frame_set_pc(unwinder, caller, pc, false);
     return caller->site->executable;
 }

@@ -8,13 +8,11 @@
 
 enum { MAX_FRAMES_IN_THREAD = 8192 };
 
-#define PATTERNS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 static bool is_interpreters_name(const char *name)
 {
     return (*name == 'p' || strncmp(name, "libpython", strlen("libpython")) == 0) &&
-           text_matches_any(name, PATTERNS("libpython3.*", "python", "python[23]", "python[23].*",
-                                           "platform-python*"));
+           text_matches_any(name, WORDS("libpython3.*", "python", "python[23]", "python[23].*",
+                                        "platform-python*"));
 }
 
 static bool has_interpreters_name(const struct module *module)
@@ -36,16 +34,16 @@ static bool is_interpreters_code(const struct python *python, const struct modul
     if (!module || python->stage == PYTHON_ABSENT)
         return false;
     if (module == python->module && !has_interpreters_name(module))
-        return function && text_matches_any(function, PATTERNS("Py[A-Z_]*", "_Py[A-Z_]*"));
+        return function && text_matches_any(function, WORDS("Py[A-Z_]*", "_Py[A-Z_]*"));
     return has_interpreters_name(module) ||
            text_matches_any(module->info.path,
-                            PATTERNS("*/lib-dynload/*", "*/libffi*.so*", "*/_cffi_backend.*"));
+                            WORDS("*/lib-dynload/*", "*/libffi*.so*", "*/_cffi_backend.*"));
 }
 
 static bool is_standard_library(const char *file)
 {
-    return file && text_matches_any(file, PATTERNS("<frozen *", "*/lib*/python3.*/*")) &&
-           !text_matches_any(file, PATTERNS("*/site-packages/*", "*/dist-packages/*"));
+    return file && text_matches_any(file, WORDS("<frozen *", "*/lib*/python3.*/*")) &&
+           !text_matches_any(file, WORDS("*/site-packages/*", "*/dist-packages/*"));
 }
 
 static void open_interpreter(struct python *python)

@@ -19,7 +19,7 @@ struct callee {
 
 /* A target of 0 stands for an indirect call. */
 struct callee callee_of(struct code *code, uint64_t target);
-/* Its `forwards_to` alone, which takes far less reading. */
+/* Gives only the callee's `forwards_to`, which takes far less reading than callee_of(). */
 uint64_t stub_destination(struct code *code, uint64_t target);
 
 /* Runs straight-line code, through direct jumps. Returns the instruction that ended the run, which

@@ -21,11 +21,13 @@ static bool follow_record(struct unwinder *unwinder, const struct frame *frame,
                             &pc))
         return false;
 
-    *caller = (struct frame){.trust = INQUEST_TRUST_FRAME_POINTER, .sp_estimated = record->floats};
+    *caller = (struct frame){.trust = INQUEST_TRUST_FRAME_POINTER,
+                             .sp_estimated = record->has_no_fixed_place};
     memcpy(caller->values, frame->values, sizeof caller->values);
     caller->values[arch->sp] = pointer + (uint64_t)record->caller_sp;
     caller->values[record->pointer] = previous;
-    caller->known = REGISTER_BIT(record->pointer) | (record->floats ? 0 : REGISTER_BIT(arch->sp));
+    caller->known =
+        REGISTER_BIT(record->pointer) | (record->has_no_fixed_place ? 0 : REGISTER_BIT(arch->sp));
     caller->usable = caller->known | (frame->usable & arch->preserved);
     frame_set_pc(unwinder, caller, pc, false);
     return true;

@@ -58,7 +58,8 @@ enum inquest_step step_by_wild_call(struct unwinder *unwinder, const struct fram
         return result > 0 && (!caller->pc || caller->site->readable) ? INQUEST_STEP_NO_UNWIND_INFO
                                                                      : result;
     /* A return to a smashed address looks the same, but then no call was made: what is in the
-     * return address's place is left over. A direct call can only be it through a tail call. */
+     * return address's place is left over. A direct call can have led here only through a tail
+     * call. */
     uint64_t target = locator_call_target(&unwinder->code, caller->site->call);
     return target && locator_reach(&unwinder->code, target, frame->site->position) == REACH_NO
                ? INQUEST_STEP_NO_UNWIND_INFO

@@ -13,11 +13,12 @@ static void make_candidate(struct unwinder *unwinder, const struct frame *frame,
     const struct frame_record *record = arch->frame_records;
     uint64_t pointer = slot - (uint64_t)record->return_address;
 
-    *caller = (struct frame){.trust = INQUEST_TRUST_SCAN, .sp_estimated = record->floats};
+    *caller =
+        (struct frame){.trust = INQUEST_TRUST_SCAN, .sp_estimated = record->has_no_fixed_place};
     memcpy(caller->values, frame->values, sizeof caller->values);
     caller->values[arch->sp] = pointer + (uint64_t)record->caller_sp;
     caller->usable = (frame->usable & arch->preserved) | REGISTER_BIT(arch->sp);
-    if (record->floats)
+    if (record->has_no_fixed_place)
         address_space_word(unwinder->space, pointer + (uint64_t)record->previous,
                            &caller->values[record->pointer]);
     frame_set_pc(unwinder, caller, pc, false);

@@ -92,9 +92,9 @@ static bool context_is_of(struct unwinder *unwinder, const struct signal_layout 
     return true;
 }
 
-const struct signal_layout *frame_spent_signal_layout(struct unwinder *unwinder,
-                                                      const struct frame *frame, uint64_t top,
-                                                      uint64_t distance, uint64_t *address)
+const struct signal_layout *frame_returned_signal_layout(struct unwinder *unwinder,
+                                                         const struct frame *frame, uint64_t top,
+                                                         uint64_t distance, uint64_t *address)
 {
     uint64_t step = arch_word_size(unwinder->arch);
     const struct segment *stack = address_space_segment(unwinder->space, top);
