@@ -46,8 +46,9 @@ static const struct argp argp = {
     NULL,
     parse_option,
     "CORE 0xADDRESS|NAME...",
-    "Give the module, offset, function and line of an address in the crashed process, the "
-    "address of a function, or the address and value of a global variable.",
+    "Look up addresses and names in a core. An address gives its module, offset, function and "
+    "line. A function's name gives its address, and a global variable's name its address and "
+    "value.",
     children,
 };
 

@@ -141,7 +141,7 @@ static void decode_memory(uint32_t word, struct instruction *out)
         decode_pair(word, vector, out);
     } else if (group == 3) {
         decode_single(word, vector, out);
-    } else if (vector) { /* ld1 and its kin, which may advance the base */
+    } else if (vector) { /* ld1 and the like, which may advance the base */
         if (group == 0 && bits(word, 23, 23))
             emit_clobber(out, bits(word, 9, 5));
     } else if (group == 1 || bits(word, 22, 22)) { /* literal, exclusive and acquiring loads */

@@ -84,7 +84,7 @@ void arm_coprocessor(struct instruction *out, uint32_t word)
     if (bits(word, 27, 20) == 0xc5) { /* mrrc, vmov to two registers */
         emit_clobber(out, rn);
         emit_clobber(out, rt);
-    } else if (bits(word, 27, 25) == 6 && bits(word, 21, 21)) { /* vpush, vpop and their kin */
+    } else if (bits(word, 27, 25) == 6 && bits(word, 21, 21)) { /* vpush, vpop and the like */
         emit_set(out, rn, rn, bits(word, 23, 23) ? size : -size);
     } else if (bits(word, 27, 24) == 0xe && bits(word, 20, 20) &&
                bits(word, 4, 4)) { /* mrc, vmov */

@@ -253,7 +253,7 @@ static void decode_long(const struct code_reader *code, uint32_t word, uint64_t 
         decode_long_branch(word, address, out);
     } else if (group == 5 || (group >= 8 && group <= 0xb)) {
         decode_long_arithmetic(word, address, out);
-    } else if (group == 0xc && bits(word, 24, 24) && !bits(word, 20, 20)) { /* vld1 and its kin */
+    } else if (group == 0xc && bits(word, 24, 24) && !bits(word, 20, 20)) { /* vld1 and the like */
         emit_clobber(out, bits(word, 3, 0) == ARM_PC ? REGISTER_NONE : bits(word, 19, 16));
     } else if (group == 0xc) {
         decode_long_transfer(code, word, address, out);

@@ -117,7 +117,7 @@ static struct rule rule_for(struct value value, struct value cfa)
     return (struct rule){kind, (uint8_t)value.base, .offset = value.offset};
 }
 
-/* longjmp and its kin take the stack pointer from an argument, and go to no caller of theirs. */
+/* longjmp and the like take the stack pointer from an argument, and go to no caller of theirs. */
 static bool points_into_frame(const struct arch *arch, unsigned base)
 {
     return base == arch->sp || (base < REGISTER_COUNT && arch->preserved & REGISTER_BIT(base));

@@ -211,7 +211,7 @@ static void detail_exclusive(uint32_t word, struct instruction *out)
     }
 }
 
-/* ld1 and its kin: whole registers, or one element of each. */
+/* ld1 and the like: whole registers, or one element of each. */
 static unsigned structure_size(uint32_t word)
 {
     static const uint8_t registers[16] = {

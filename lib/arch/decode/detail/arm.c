@@ -89,7 +89,7 @@ void arm_detail_coprocessor(struct instruction *out, uint32_t word, uint64_t pc)
                       pc);
 }
 
-/* vld1 and its kin. The size of single elements is left open. */
+/* vld1 and the like. The size of single elements is left open. */
 void arm_detail_structure(struct instruction *out, uint32_t word)
 {
     static const uint8_t registers[16] = {4, 4, 4, 4, 3, 3, 3, 1, 2, 2, 2};

@@ -82,7 +82,7 @@ static void detail_listed(const struct opcode *opcode, uint64_t word, uint64_t a
     }
 }
 
-/* mvc and its kin. Under "execute", the length comes from a register. */
+/* mvc and the like. Under "execute", the length comes from a register. */
 static void detail_two_places(uint64_t word, bool is_executed, struct instruction *out)
 {
     enum { MVC = 0xd2, CLC = 0xd5, XC = 0xd7 };
