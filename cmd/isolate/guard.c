@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -153,12 +154,28 @@ static _Noreturn void exit_like(int status)
     _exit(EXIT_FAILURE);
 }
 
+/* The kernel would start the child on another processor, which has to be woken and has cold caches,
+ * or is busy, though this one is about to fall idle. */
+static pid_t fork_on_this_processor(void)
+{
+    cpu_set_t allowed, here;
+
+    CPU_ZERO(&here);
+    CPU_SET(sched_getcpu(), &here);
+    bool is_held = sched_getaffinity(0, sizeof allowed, &allowed) == 0 &&
+                   sched_setaffinity(0, sizeof here, &here) == 0;
+    pid_t child = fork();
+    if (is_held)
+        sched_setaffinity(0, sizeof allowed, &allowed);
+    return child;
+}
+
 /* Returns in a child, or in the parent if there can be no child. */
 static void supervise(struct guard *guard)
 {
     signal(SIGCHLD, SIG_DFL);
     for (;;) {
-        pid_t child = fork();
+        pid_t child = fork_on_this_processor();
         int status = 0;
         if (child == 0)
             install_handlers(guard);
