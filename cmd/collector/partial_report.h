@@ -9,8 +9,8 @@
 
 struct partial_report {
     size_t thread_room; /* in bytes, for the threads after the first */
-    /* It is lent each of those, and the rest of the report, and says whether to keep the thread.
-     * Without it, threads are kept until there is no room, and the others are not parsed at all. */
+    /* Called with each of those threads, to say whether to keep it. If it is NULL, threads are kept
+     * until there is no room, and the others are not parsed at all. */
     bool (*wants_thread)(void *context, json_object *report, json_object *thread);
     void *context;
 

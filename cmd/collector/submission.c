@@ -1,5 +1,6 @@
 #include "cmd/collector/submission.h"
 
+#include "cmd/collector/database/stored_body.h"
 #include "cmd/collector/partial_report.h"
 #include "cmd/upload/provenance.h"
 #include "lib/base/error.h"
@@ -9,9 +10,8 @@
 #include "report/resymbolize.h"
 
 #include <string.h>
-#include <zstd.h>
 
-enum { MAX_REPEATS = 1000 * 1000 * 1000, ZSTD_LEVEL = 1 };
+enum { MAX_REPEATS = 1000 * 1000 * 1000 };
 /* The memory for the threads that a signature needs besides the first. */
 enum { THREAD_ROOM = 16 << 20 };
 
@@ -50,7 +50,7 @@ static bool check_parts(json_object *report, struct inquest_error *error)
            check_count(report, "time", INT64_MAX, error);
 }
 
-/* As much as fits. */
+/* Appends as much of the text as fits. */
 static void append(char *to, size_t size, const char *text)
 {
     size_t used = strlen(to), length = clipped_length(text, size - 1 - used);
@@ -59,7 +59,8 @@ static void append(char *to, size_t size, const char *text)
         *(char *)mempcpy(to + used, text, length) = '\0';
 }
 
-/* Whole, so that a group's equals its reports'; only the essentials of one that is too long. */
+/* Keeps the whole signature, so that a group's equals that of its reports. Of one that is too long,
+ * it keeps only the version, hash and title. */
 static void keep_signature(struct submission *self, json_object *signature)
 {
     AUTO_JSON json_object *essentials = json_object_new_object();
@@ -83,7 +84,8 @@ static void sign(struct submission *self, json_object *report, const struct rule
     report_sign_received(report, rules);
     self->is_old = report_is_old(report);
     self->outline = outline_read(report, signature);
-    /* It is this report's, and not its group's. */
+    /* The signature will be stored for the whole group, but previous_hash is this report's alone.
+     */
     json_object_object_del(signature, "previous_hash");
     if (strcmp(self->other_hashes[1], json_get_text_or(signature, "hash", "")) == 0 &&
         !self->is_old)
@@ -136,16 +138,6 @@ static bool tally_thread(void *context, json_object *report, json_object *thread
     return report_needs_thread(report, thread);
 }
 
-bool body_pack(const struct buffer *json, struct buffer *body)
-{
-    size_t room = ZSTD_compressBound(json->size);
-
-    body->data = malloc(room);
-    body->size =
-        body->data ? ZSTD_compress(body->data, room, json->data, json->size, ZSTD_LEVEL) : 0;
-    return body->data && !ZSTD_isError(body->size);
-}
-
 static struct buffer without_byte_order_mark(struct buffer json)
 {
     return json.size >= 3 && memcmp(json.data, "\xef\xbb\xbf", 3) == 0
@@ -179,29 +171,10 @@ bool submission_init(struct submission *submission, struct buffer json, int64_t 
 {
     json = without_byte_order_mark(json);
     return submission_read(submission, json, sent, rules, error) &&
-           (body_pack(&json, &submission->body) || error_no_memory(error));
+           (stored_body_compress(&json, &submission->body) || error_no_memory(error));
 }
 
 void submission_deinit(struct submission *submission)
 {
     buffer_deinit(&submission->body);
-}
-
-size_t body_unpacked_size(const struct buffer *body)
-{
-    unsigned long long size = ZSTD_getFrameContentSize(body->data, body->size);
-
-    return size <= MAX_DOCUMENT_SIZE ? size : 0;
-}
-
-bool body_unpack(const struct buffer *body, struct buffer *json, struct inquest_error *error)
-{
-    size_t size = body_unpacked_size(body);
-
-    *json = (struct buffer){malloc(size + 1), size};
-    if (!json->data)
-        return error_no_memory(error);
-    if (size && ZSTD_decompress(json->data, size, body->data, body->size) == size)
-        return true;
-    return error_set(error, INQUEST_ERROR_DAMAGED, "the stored report is damaged");
 }

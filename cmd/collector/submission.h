@@ -1,4 +1,4 @@
-/* What the database keeps of a report that has been sent in. */
+/* A report that has been sent in: checked, signed, and reduced to what the database keeps. */
 #pragma once
 
 #include "cmd/collector/names/waits.h"
@@ -36,8 +36,3 @@ void submission_deinit(struct submission *submission);
 
 /* Is any of its frames only an offset, such as svc+0x1149? */
 bool signature_lacks_names(json_object *signature);
-
-bool body_pack(const struct buffer *json, struct buffer *body);
-/* A body's JSON again. */
-size_t body_unpacked_size(const struct buffer *body);
-bool body_unpack(const struct buffer *body, struct buffer *json, struct inquest_error *error);

@@ -21,7 +21,7 @@ static void check_stored(const struct submission *submission)
     CLEANUP(partial_report_deinit) struct partial_report report = {THREAD_ROOM};
     AUTO_FILE FILE *out = open_memstream(&page.data, &page.size);
     struct inquest_error error;
-    bool parsed = body_unpack(&submission->body, &json, &error) &&
+    bool parsed = stored_body_decompress(&submission->body, &json, &error) &&
                   partial_report_parse(&report, &json, &error);
 
     assert(parsed);

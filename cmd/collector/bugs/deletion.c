@@ -1,6 +1,6 @@
 #include "cmd/collector/bugs/deletion.h"
 
-#include "cmd/collector/bugs/state.h"
+#include "cmd/collector/bugs/regression.h"
 #include "cmd/collector/database/regroup.h"
 
 #include <string.h>
@@ -76,6 +76,6 @@ int64_t delete_crashes(struct database *database, const struct rules *rules, con
                  " EXCEPT SELECT stack FROM occurrences)",
                  NULL);
     find_paths_again(database, rules);
-    bugs_on_deletion(database);
+    regression_on_deletion(database);
     return (int64_t)crashes.count;
 }

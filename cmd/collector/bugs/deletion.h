@@ -1,4 +1,4 @@
-/* Deletes crashes, so that no table has anything of them. wipe.h does the same for the file. */
+/* Deletes crashes from every table. wipe.h then erases their bytes from the file. */
 #pragma once
 
 #include "cmd/collector/database/database.h"

@@ -1,8 +1,8 @@
 #include "cmd/collector/bugs/webhook.h"
 
 #include "cmd/collector/bugs/announcement.h"
+#include "cmd/collector/pause.h"
 #include "cmd/common/messages.h"
-#include "lib/base/clock.h"
 #include "lib/base/error.h"
 
 #include <sys/param.h>
@@ -22,12 +22,6 @@ static int check_for_stop(void *context, curl_off_t to_receive, curl_off_t recei
 
     (void)to_receive, (void)received, (void)to_send, (void)sent;
     return webhook->must_stop;
-}
-
-static void pause_for(const struct webhook *webhook, double seconds)
-{
-    for (double end = clock_seconds() + seconds; !webhook->must_stop && clock_seconds() < end;)
-        nanosleep(&(struct timespec){0, 100L * 1000 * 1000}, NULL);
 }
 
 /* Returns the HTTP status, or 0. The URL is a secret, so no message has it or the response. */
@@ -68,8 +62,9 @@ static void deliver(struct webhook *webhook, json_object *event, struct failures
         if (!failures->count && !webhook->must_stop)
             complain("cannot tell the webhook: %s; its events wait", error.message);
         curl_easy_getinfo(webhook->curl, CURLINFO_RETRY_AFTER, &hold);
-        pause_for(webhook, MAX((double)MIN(hold, LONGEST_HOLD),
-                               MIN(0.25 * (1U << MIN(failures->count, 16)), LONGEST_PAUSE)));
+        pause_unless(&webhook->must_stop,
+                     MAX((double)MIN(hold, LONGEST_HOLD),
+                         MIN(0.25 * (1U << MIN(failures->count, 16)), LONGEST_PAUSE)));
         failures->count++;
         return;
     }
@@ -80,7 +75,7 @@ static void deliver(struct webhook *webhook, json_object *event, struct failures
     /* While the disk is full, the event is not sent over and over. */
     while (!database_writer_transact(&webhook->collector->writer, remove_event, event, &error) &&
            !webhook->must_stop)
-        pause_for(webhook, 1);
+        pause_unless(&webhook->must_stop, 1);
 }
 
 static void *deliver_until_stopped(void *context)
@@ -97,7 +92,7 @@ static void *deliver_until_stopped(void *context)
         if (event)
             deliver(webhook, event, &failures);
         else
-            pause_for(webhook, 0.2);
+            pause_unless(&webhook->must_stop, 0.2);
     }
     return NULL;
 }

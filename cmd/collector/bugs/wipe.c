@@ -2,6 +2,7 @@
 #include "cmd/collector/bugs/wipe.h"
 
 #include "lib/base/error.h"
+#include "lib/base/io.h"
 
 #include <string.h>
 
@@ -58,7 +59,7 @@ static void zero(struct wipe *wipe, struct page *page, size_t from, size_t to)
 
     if (from > to || to > wipe->usable_size) {
         fail(wipe, "a page is damaged");
-    } else if (from < to && (*bytes || memcmp(bytes, bytes + 1, to - from - 1) != 0)) {
+    } else if (!is_all_zero(bytes, to - from)) {
         memset(bytes, 0, to - from);
         if (wipe->file->pMethods->xWrite(wipe->file, bytes, (int)(to - from),
                                          page->start + (int64_t)from) != SQLITE_OK)

@@ -17,7 +17,7 @@ static struct sql_value share_text(struct database *database, const char *text)
     return digest;
 }
 
-/* ?2 to ?9 */
+/* The values of the parameters ?2 to ?9 in both statements below. */
 #define DETAILS(database, new)                                                           \
     TEXT((new)->host), TEXT((new)->version), TEXT((new)->program), NUMBER((new)->count), \
         NUMBER((new)->richness), share_text(database, (new)->labels.text),               \

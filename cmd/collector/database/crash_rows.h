@@ -7,6 +7,6 @@
 /* Returns its number. */
 int64_t crash_row_add(struct database *database, const struct submission *new, int64_t group);
 
-/* From another report of the crash, or the same one read again. What tells where and when it
- * happened stays: that of a re-symbolised report may be the symboliser's. */
+/* Updates the row from another report of the crash, or the same one read again. The host and time
+ * are kept, since a re-symbolised report may have those of the machine that symbolised it. */
 void crash_row_update(struct database *database, int64_t occurrence, const struct submission *new);

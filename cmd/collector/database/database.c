@@ -14,7 +14,7 @@ static const char *const settings[] = {
     [DATABASE_WRITER] =
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
         "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -32768; PRAGMA secure_delete = ON;"
-        /* Rare checkpoints copy a page that is often written just once. */
+        /* With rare checkpoints, a page that is written often is copied only once. */
         "PRAGMA wal_autocheckpoint = 16384; PRAGMA journal_size_limit = 134217728",
     [DATABASE_READER] = "PRAGMA query_only = ON; PRAGMA temp_store = MEMORY;"
                         "PRAGMA cache_size = -8192",
@@ -255,7 +255,7 @@ bool database_end(struct database *database, struct inquest_error *error)
     /* After some failures SQLite has rolled back by itself. */
     if (!sqlite3_get_autocommit(database->handle))
         sqlite3_exec(database->handle, "ROLLBACK", NULL, NULL, NULL);
-    /* A log that has filled the disk never grows to the size at which it is emptied and reused. */
+    /* On a full disk, the log cannot reach the size at which SQLite would empty it by itself. */
     if (database->role == DATABASE_WRITER)
         sqlite3_wal_checkpoint(database->handle, NULL);
     *error = database->failure;

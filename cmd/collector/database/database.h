@@ -37,10 +37,10 @@ struct sql_value {
 #define REPORT_ID(hex) ((struct sql_value){VALUE_ID, 0, (hex)})
 
 void database_begin(struct database *database);
-/* True once all is on the disk; otherwise none of it is. */
+/* Commits. True once the transaction is on the disk; on failure it is rolled back. */
 bool database_end(struct database *database, struct inquest_error *error);
 
-/* Returns false. */
+/* Fails the transaction with "out of memory". Returns false. */
 bool database_fail_for_memory(struct database *database);
 
 /* Any number of statements, with no values. */

@@ -117,7 +117,8 @@ static void move_old_outline(struct database *database, const struct candidate *
                  VALUES(NUMBER(find_group(database, left))));
 }
 
-/* A new outline can give old ones a group, or show that they fit more than one. */
+/* A new report's outline can match old reports that had no group of new ones, or show that they
+ * match several. */
 static bool reconsider_old_outlines(struct database *database, const struct outline *new)
 {
     CLEANUP(candidate_list_deinit) candidate_list olds = outlines_like(database, new, true);
@@ -173,7 +174,7 @@ struct placement placement_find(struct database *database, const struct submissi
     struct placement placement =
         submission->is_old ? place_old(database, submission) : place_new(database, submission);
 
-    /* The host that sent the report shows its own hash, and has perhaps made a link of it. */
+    /* The sending host knows the report by its own hash, so links with that hash must work too. */
     for (size_t i = 0; i < LENGTH(submission->other_hashes); i++)
         if (*submission->other_hashes[i])
             placement.affects_others |=

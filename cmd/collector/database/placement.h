@@ -14,7 +14,7 @@ struct placement {
 /* Makes the group if need be. */
 struct placement placement_find(struct database *database, const struct submission *submission);
 
-/* Lets links to `hash` lead on to the group. True if that is news. */
+/* Redirects links from `hash` to the group. False if they already lead there. */
 bool placement_add_successor(struct database *database, const char *hash, int64_t group);
 
 /* Forgets all outlines, before every report is signed again. A group that has no report left gets

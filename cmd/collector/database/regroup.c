@@ -1,8 +1,9 @@
 #include "cmd/collector/database/regroup.h"
 
-#include "cmd/collector/bugs/state.h"
+#include "cmd/collector/bugs/moves.h"
 #include "cmd/collector/database/crash_rows.h"
 #include "cmd/collector/database/placement.h"
+#include "cmd/collector/database/stored_body.h"
 #include "lib/base/clock.h"
 #include "report/signature.h"
 
@@ -20,7 +21,7 @@ void regroup_if_signer_changed(struct database *database, const struct rules *ru
                  NULL);
 }
 
-void regroup_move(struct database *database, int64_t occurrence, int64_t group, bool was_passing)
+void regroup_move(struct database *database, int64_t occurrence, int64_t group, bool was_misgrouped)
 {
     AUTO_JSON json_object *left =
         database_row(database,
@@ -31,7 +32,7 @@ void regroup_move(struct database *database, int64_t occurrence, int64_t group, 
     if (!left || !group || json_get_number(left, "group_number") == group)
         return;
     placement_add_successor(database, json_get_text(left, "hash"), group);
-    bug_on_move(database, occurrence, json_get_number(left, "group_number"), group, was_passing);
+    bug_on_move(database, occurrence, json_get_number(left, "group_number"), group, was_misgrouped);
     database_run(database, "UPDATE occurrences SET group_number = ? WHERE number = ?",
                  VALUES(NUMBER(group), NUMBER(occurrence)));
 }
@@ -45,7 +46,7 @@ bool regroup_read_report(struct database *database, const struct rules *rules, i
                                                    VALUES(NUMBER(occurrence)));
     struct inquest_error error = {0};
 
-    if (body.size && body_unpack(&body, &json, &error) &&
+    if (body.size && stored_body_decompress(&body, &json, &error) &&
         submission_read(submission, json, 0, rules, &error))
         return true;
     if (error.kind == INQUEST_ERROR_SYSTEM && !database->failure.kind)

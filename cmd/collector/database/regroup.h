@@ -25,6 +25,7 @@ bool regroup_read_report(struct database *database, const struct rules *rules, i
  */
 void regroup_describe_again(struct database *database, const struct rules *rules, int64_t group);
 
-/* Moves one crash at once, and lets links to the group that it leaves lead on. For `was_passing`,
- * see bugs/state.h. */
-void regroup_move(struct database *database, int64_t occurrence, int64_t group, bool was_passing);
+/* Moves one crash now, and redirects links from its old group to the new one. For `was_misgrouped`,
+ * see bugs/moves.h. */
+void regroup_move(struct database *database, int64_t occurrence, int64_t group,
+                  bool was_misgrouped);

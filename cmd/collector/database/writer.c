@@ -15,8 +15,8 @@
 
 enum { EXPIRED_AT_ONCE = 1000, FAILING_SECONDS = 60 };
 
-/* How long reports wait for regrouping: at the start, which so finishes a small database's before
- * it is shown, and at a time from then on. */
+/* How long regrouping may hold up new reports: once at the start, so that a small database is done
+ * before it is shown, and then in each transaction. */
 static const double first_regroup_seconds = 2, regroup_seconds = 0.05;
 
 struct pending {
@@ -108,7 +108,7 @@ static void add_first(struct database_writer *writer, const struct submission *n
 }
 
 void database_writer_replace(struct database_writer *writer, int64_t occurrence,
-                             const struct submission *submission, bool was_passing)
+                             const struct submission *submission, bool was_misgrouped)
 {
     struct database *database = &writer->database;
     int64_t group = place(writer, submission);
@@ -119,7 +119,7 @@ void database_writer_replace(struct database_writer *writer, int64_t occurrence,
     int64_t left =
         database_number(database, "SELECT group_number FROM occurrences WHERE number = ?",
                         VALUES(NUMBER(occurrence)));
-    regroup_move(database, occurrence, group, was_passing);
+    regroup_move(database, occurrence, group, was_misgrouped);
     /* The expired crashes of that group may follow now. */
     if (left != group && database_number(database, "SELECT stored = 0 FROM groups WHERE number = ?",
                                          VALUES(NUMBER(left))))
@@ -166,7 +166,7 @@ static void write_queue(struct database_writer *writer)
     database_begin(&writer->database);
     for (struct pending *each = batch; each; each = each->next)
         each->result = apply(writer, each->submission);
-    /* Mostly that is all, and the sender then finds the groups as they will stay. */
+    /* One round of regrouping is usually enough, so the sender sees the final groups. */
     if (writer->is_regrouping && !was_regrouping)
         writer->is_regrouping = regroup_some(&writer->database, writer->rules, regroup_seconds);
     bool stored = database_end(&writer->database, &error);
@@ -186,7 +186,8 @@ static void write_queue(struct database_writer *writer)
     pthread_cond_broadcast(&writer->idle);
 }
 
-/* Whoever finds the database free writes for all who wait: they share one sync of the disk. */
+/* The thread that finds the database free writes the reports of all waiting threads, so that they
+ * share one sync of the disk. */
 enum write_result database_writer_add(struct database_writer *writer,
                                       const struct submission *submission,
                                       struct inquest_error *error)

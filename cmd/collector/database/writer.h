@@ -42,15 +42,16 @@ enum write_result database_writer_add(struct database_writer *writer,
 bool database_writer_transact(struct database_writer *writer,
                               void (*work)(struct database_writer *writer, void *context),
                               void *context, struct inquest_error *error);
-/* Within such work: stores another report of a crash, and moves the crash to that one's group. */
+/* For use inside such a transaction. Stores another report of a crash, and moves the crash to that
+ * one's group. */
 void database_writer_replace(struct database_writer *writer, int64_t occurrence,
-                             const struct submission *submission, bool was_passing);
+                             const struct submission *submission, bool was_misgrouped);
 
 /* After crashes have been deleted: see wipe.h. Maintenance tries again if it fails. */
 bool database_writer_wipe(struct database_writer *writer, struct inquest_error *error);
 
-/* Does some of the regrouping that is waiting, or else removes some of what retention no longer
- * allows: a report must be signed again before it goes. True if there may be more. */
+/* Regroups some crashes or, if none is waiting, removes some expired reports. Regrouping comes
+ * first because it needs the reports. True if there may be more to do. */
 bool database_writer_maintain(struct database_writer *writer);
 
 /* Has a report just failed to be stored? */

@@ -14,11 +14,9 @@ static bool refuse(struct request *request, const char *why)
     return request_fail(request, MHD_HTTP_BAD_REQUEST, "%s", why);
 }
 
-bool change_admit(struct request *request)
+bool change_check_headers(struct request *request)
 {
-    const char *length = request_header(request, "Content-Length");
-
-    return !length || strtoull(length, NULL, 10) <= MAX_CHANGE_SIZE ||
+    return request_content_length(request) <= MAX_CHANGE_SIZE ||
            request_fail(request, HTTP_TOO_LARGE, "a change is at most %d KiB",
                         MAX_CHANGE_SIZE >> 10);
 }
@@ -93,7 +91,7 @@ static bool read_change(struct request *request, json_object *fields, struct gro
     return true;
 }
 
-/* A former hash does as well, if it leads to one group. */
+/* A hash that a group used to have is accepted too, if it now leads to a single group. */
 static int64_t find_group(struct database *database, const char *hash, struct group_change *change)
 {
     AUTO_JSON json_object *found = database_row(
@@ -122,7 +120,7 @@ static void apply_change(struct database_writer *writer, void *context)
     if (into)
         bug_merge(database, group, bug_of_group(database, into));
     else if (change->into)
-        bug_part(database, group);
+        bug_unmerge(database, group);
 
     int64_t bug = bug_of_group(database, group);
     if (change->state != BUG_STATES)
@@ -162,7 +160,7 @@ void change_group(struct request *request)
     } else if (change.missing) {
         request_fail(request, MHD_HTTP_NOT_FOUND, "there is no group %s", change.missing);
     } else if (request->wants_page) {
-        reply_with_redirect(request, MHD_HTTP_SEE_OTHER, "/groups/", change.bug_hash);
+        request_redirect(request, MHD_HTTP_SEE_OTHER, "/groups/", change.bug_hash);
     } else {
         memcpy(request->hash_or_id, change.bug_hash, sizeof change.bug_hash);
         serve_group(request);
@@ -193,7 +191,7 @@ static bool read_deletion(struct request *request, json_object *form, struct del
         deletion->id = request->hash_or_id;
     else
         deletion->host = form ? json_get_text(form, "host") : request_parameter(request, "host");
-    /* Whoever adds a filter must not lose more than was meant. */
+    /* Other filters are refused: ignoring one would delete more than the user meant. */
     return deletion->id || (deletion->host && *deletion->host && parameters == !form) ||
            refuse(request, "name a report, or give host=NAME and no other parameter");
 }
@@ -203,7 +201,7 @@ static void return_to_list(struct request *request, int64_t deleted)
     char digits[24];
 
     snprintf(digits, sizeof digits, "%" PRId64, deleted);
-    reply_with_redirect(request, MHD_HTTP_SEE_OTHER, "/?deleted=", digits);
+    request_redirect(request, MHD_HTTP_SEE_OTHER, "/?deleted=", digits);
 }
 
 void delete_reports(struct request *request)

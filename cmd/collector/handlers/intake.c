@@ -13,11 +13,10 @@ static bool is_gzipped(const struct request *request)
     return encoding && (strcasecmp(encoding, "gzip") == 0 || strcasecmp(encoding, "x-gzip") == 0);
 }
 
-bool intake_admit(struct request *request)
+bool intake_check_headers(struct request *request)
 {
     const char *type = request_header(request, "Content-Type");
     const char *encoding = request_header(request, "Content-Encoding");
-    const char *length = request_header(request, "Content-Length");
 
     /* No form can send this type, and no script can without a preflight, which is never granted. */
     if (!type || strncasecmp(type, TYPE_JSON, strlen(TYPE_JSON)) != 0 ||
@@ -26,7 +25,7 @@ bool intake_admit(struct request *request)
     else if (encoding && !is_gzipped(request) && strcasecmp(encoding, "identity") != 0)
         request_fail(request, MHD_HTTP_UNSUPPORTED_MEDIA_TYPE,
                      "Content-Encoding must be gzip, or absent");
-    else if (request_check_size(request, length ? strtoull(length, NULL, 10) : 0))
+    else if (request_check_size(request, request_content_length(request)))
         return true;
     request->collector->counters.invalid++;
     return false;

@@ -3,6 +3,6 @@
 
 #include "cmd/collector/http/request.h"
 
-/* What the headers alone can show. Fails the request if they rule the report out. */
-bool intake_admit(struct request *request);
+/* Fails the request, before its body is read, if the headers rule the report out. */
+bool intake_check_headers(struct request *request);
 void intake_receive(struct request *request);

@@ -35,7 +35,7 @@ static void begin_program_sample(FILE *out, const char *metric, json_object *pro
     for (const char *at = json_get_text_or(program, "name", ""); *at; at++) {
         if (*at == '"' || *at == '\\')
             fputc('\\', out);
-        /* Two names must not become one. */
+        /* Escaped rather than dropped, so that different names keep different labels. */
         if ((unsigned char)*at < ' ' || *at == 0x7f || *at == '%')
             fprintf(out, "%%%02X", *at);
         else

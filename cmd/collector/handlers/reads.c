@@ -1,12 +1,13 @@
 #include "cmd/collector/handlers/reads.h"
 
+#include "cmd/collector/database/stored_body.h"
 #include "cmd/collector/names/cores.h"
 #include "cmd/collector/pages/links.h"
 #include "cmd/collector/pages/pages.h"
+#include "cmd/collector/query/groups.h"
 #include "cmd/upload/provenance.h"
 #include "report/groups/old_reports.h"
 
-#include <ctype.h>
 #include <string.h>
 
 enum { DEFAULT_LIMIT = 100, GROUPS_PER_PAGE = 50, REPORTS_PER_PAGE = 15, MERGE_TARGETS = 100 };
@@ -28,29 +29,14 @@ static bool read_list_query(struct request *request, int64_t per_page, struct li
     return list_query_read(query, request, request->wants_page ? per_page : DEFAULT_LIMIT);
 }
 
-void reply_with_redirect(struct request *request, unsigned status, const char *folder,
-                         const char *name)
-{
-    char path[sizeof request->header_value];
-
-    snprintf(path, sizeof path, "%s%s", folder, name);
-    request_set_header(request, "Location", path);
-    request_reply(request, status, TYPE_TEXT);
-}
-
-static void write_encoded(FILE *out, char before, const char *text)
-{
-    fputc(before, out);
-    for (const unsigned char *at = (const unsigned char *)text; at && *at; at++)
-        fprintf(out, isalnum(*at) || *at == '_' ? "%c" : "%%%02X", *at);
-}
-
 static enum MHD_Result write_parameter(void *out, enum MHD_ValueKind kind, const char *name,
                                        const char *value)
 {
     (void)kind;
-    write_encoded(out, ftell(out) == HASH_LENGTH ? '?' : '&', name);
-    write_encoded(out, '=', value);
+    fputc(ftell(out) == HASH_LENGTH ? '?' : '&', out);
+    link_write_encoded(out, name);
+    fputc('=', out);
+    link_write_encoded(out, value ?: "");
     return MHD_YES;
 }
 
@@ -65,8 +51,8 @@ static void redirect_to_group(struct request *request, const char *hash)
         MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, write_parameter, out);
         fflush(out);
     }
-    reply_with_redirect(request, MHD_HTTP_FOUND,
-                        request->wants_page ? "/groups/" : "/api/v1/groups/", name.data ?: hash);
+    request_redirect(request, MHD_HTTP_FOUND, request->wants_page ? "/groups/" : "/api/v1/groups/",
+                     name.data ?: hash);
 }
 
 static struct visitor visitor_of(const struct request *request)
@@ -84,12 +70,12 @@ void serve_group_list(struct request *request)
 
     if (!read_list_query(request, GROUPS_PER_PAGE, &query))
         return;
-    /* The front page is what is left to do. Whoever looks for something gets all there is. */
+    /* The front page lists only bugs that need work, but a search or filter covers all states. */
     if (request->wants_page && !query.state && !*query.search && !filters_of(&query, false).count)
         query.states = UNSETTLED_STATES;
 
     struct visitor visitor = visitor_of(request);
-    AUTO_JSON json_object *list = database_reader_groups(reader, &query, &error);
+    AUTO_JSON json_object *list = groups_read_list(reader, &query, &error);
     AUTO_JSON json_object *totals =
         list && request->wants_page ? database_reader_totals(reader, &error) : NULL;
     if (!list || (request->wants_page && !totals))
@@ -97,11 +83,10 @@ void serve_group_list(struct request *request)
     else if (!request->wants_page)
         request_reply_json(request, MHD_HTTP_OK, list);
     else if (json_get(list, "report") && json_get_number(list, "total") <= 1)
-        reply_with_redirect(request, MHD_HTTP_SEE_OTHER, "/reports/",
-                            json_get_text(list, "report"));
+        request_redirect(request, MHD_HTTP_SEE_OTHER, "/reports/", json_get_text(list, "report"));
     else if (json_get(list, "former_hash"))
-        reply_with_redirect(request, MHD_HTTP_SEE_OTHER, "/groups/",
-                            json_get_text(list, "former_hash"));
+        request_redirect(request, MHD_HTTP_SEE_OTHER, "/groups/",
+                         json_get_text(list, "former_hash"));
     else
         page_write_groups(request_reply(request, MHD_HTTP_OK, TYPE_HTML), list, totals, &query,
                           &visitor);
@@ -111,10 +96,11 @@ void serve_group_list(struct request *request)
 static bool unpack(struct request *request, const struct buffer *body, struct buffer *json,
                    struct inquest_error *error)
 {
-    return request_reserve(request, body_unpacked_size(body)) && body_unpack(body, json, error);
+    return request_reserve(request, stored_body_size(body)) &&
+           stored_body_decompress(body, json, error);
 }
 
-/* A report that was given names elsewhere may say that it is of that host. */
+/* A report that was symbolised on another machine may name that machine as its host. */
 static void restore_host(json_object *report, const char *host)
 {
     const char *stated = provenance_host(report) ?: "";
@@ -148,8 +134,7 @@ static json_object *read_merge_targets(struct request *request)
         VALUES(TEXT(request->hash_or_id), NUMBER(MERGE_TARGETS)));
 
     JSON_FOR_EACH (target, targets)
-        json_set(target, "signature",
-                 json_tokener_parse(json_get_text_or(target, "signature", "")));
+        group_parse_signature(target);
     return database_reader_end(reader, targets, &(struct inquest_error){0});
 }
 
@@ -177,7 +162,7 @@ static void show_group(struct request *request, json_object *group, const struct
 }
 
 /* The redirect is not permanent, since the successor may be split in its turn. */
-static void lead_on(struct request *request, json_object *group)
+static void reply_with_successors(struct request *request, json_object *group)
 {
     json_object *successors = json_get(group, "successors");
 
@@ -199,12 +184,12 @@ void serve_group(struct request *request)
         return;
 
     AUTO_JSON json_object *group =
-        database_reader_group(&request->collector->reader, request->hash_or_id, &query, &error);
+        groups_read_one(&request->collector->reader, request->hash_or_id, &query, &error);
     cores_describe(request, group);
     if (!group)
         fail_to_find(request, "group", &error);
     else if (!json_get(group, "signature"))
-        lead_on(request, group);
+        reply_with_successors(request, group);
     else if (request->wants_page)
         show_group(request, group, &query);
     else

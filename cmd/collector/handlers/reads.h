@@ -6,7 +6,3 @@
 void serve_group_list(struct request *request);
 void serve_group(struct request *request);
 void serve_report(struct request *request);
-
-/* `name` must need no escaping. */
-void reply_with_redirect(struct request *request, unsigned status, const char *folder,
-                         const char *name);

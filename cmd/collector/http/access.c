@@ -51,7 +51,7 @@ static bool check_token(struct request *request, enum right right)
 
 static bool is_local_administrator(const struct request *request)
 {
-    return local_user_may_read(
+    return local_user_is_trusted(
         MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CONNECTION_FD)
             ->connect_fd);
 }

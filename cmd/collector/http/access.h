@@ -12,7 +12,8 @@ enum right {
     RIGHT_CHANGE
 };
 
-/* Fails the request if it lacks the right, or another site may be behind it. */
+/* Fails the request if it lacks the right, or if another web site may have made the browser send
+ * it. */
 bool access_check(struct request *request, enum right right);
 
 /* For a page's forms. The browser asks for the admin token when the first of them is sent. */

@@ -61,7 +61,7 @@ bool address_is_loopback(const struct address *address)
                                                 : IN6_IS_ADDR_LOOPBACK(&v6->sin6_addr);
 }
 
-/* The port is not checked: through a tunnel it is another. */
+/* The port is not checked, since a client that comes through a tunnel uses a different one. */
 bool host_is_loopback(const char *header)
 {
     struct address address = {0};

@@ -94,7 +94,7 @@ static bool is_administrator(uid_t uid)
     return false;
 }
 
-bool local_user_may_read(int connection)
+bool local_user_is_trusted(int connection)
 {
     uid_t peer;
 

@@ -4,4 +4,4 @@
 #include <stdbool.h>
 
 /* True if that is this process's user, root or an administrator. False if it cannot be told. */
-bool local_user_may_read(int connection);
+bool local_user_is_trusted(int connection);

@@ -44,7 +44,7 @@ struct request *request_create(struct collector *collector, struct MHD_Connectio
 static void drop_body(struct request *request)
 {
     buffer_deinit(&request->body);
-    arrival_deinit(&request->arrival);
+    incoming_file_deinit(&request->incoming);
     request->collector->buffered -= request->reserved;
     request->body_room = request->reserved = 0;
 }
@@ -71,6 +71,18 @@ const char *request_header(const struct request *request, const char *name)
 const char *request_parameter(const struct request *request, const char *name)
 {
     return MHD_lookup_connection_value(request->connection, MHD_GET_ARGUMENT_KIND, name);
+}
+
+uint64_t request_content_length(const struct request *request)
+{
+    return strtoull(request_header(request, "Content-Length") ?: "", NULL, 10);
+}
+
+bool request_require_length(struct request *request, const char *what)
+{
+    return (request_header(request, "Content-Length") &&
+            !request_header(request, "Transfer-Encoding")) ||
+           request_fail(request, MHD_HTTP_LENGTH_REQUIRED, "%s needs a Content-Length", what);
 }
 
 struct own_url request_own_url(const struct request *request)
@@ -118,8 +130,8 @@ bool request_append(struct request *request, const char *data, size_t size)
 {
     struct buffer *body = &request->body;
 
-    if (request->arrival.store) {
-        return arrival_write(&request->arrival, data, size) ||
+    if (request->incoming.store) {
+        return incoming_file_write(&request->incoming, data, size) ||
                request_fail(request, MHD_HTTP_SERVICE_UNAVAILABLE, "cannot store the file: %m");
     }
     if (!request_check_size(request, body->size + size) || !request_reserve(request, size))
@@ -228,4 +240,14 @@ enum MHD_Result request_send(struct request *request)
     if (response)
         MHD_destroy_response(response);
     return result;
+}
+
+void request_redirect(struct request *request, unsigned status, const char *folder,
+                      const char *name)
+{
+    char path[sizeof request->header_value];
+
+    snprintf(path, sizeof path, "%s%s", folder, name);
+    request_set_header(request, "Location", path);
+    request_reply(request, status, TYPE_TEXT);
 }

@@ -23,7 +23,7 @@ struct request {
 
     struct buffer body;
     size_t body_room, reserved;
-    struct arrival arrival; /* once begun, it gets the body */
+    struct incoming_file incoming; /* if begun, the body goes here and not to `body` */
 
     unsigned status; /* 0 until there is a reply */
     const char *content_type;
@@ -40,6 +40,11 @@ void request_destroy(struct request *request);
 /* NULL if the request has none. */
 const char *request_header(const struct request *request, const char *name);
 const char *request_parameter(const struct request *request, const char *name);
+
+/* 0 if the request states none. */
+uint64_t request_content_length(const struct request *request);
+/* Fails the request unless it states its body's size. `what` names the body, as in "a core". */
+bool request_require_length(struct request *request, const char *what);
 
 /* The collector's address as this client reached it, with no path. It is safe to put in a shell's
  * command. */
@@ -59,11 +64,14 @@ void request_reply_json(struct request *request, unsigned status, json_object *o
 /* Takes over the buffer. */
 void request_reply_buffer(struct request *request, unsigned status, const char *content_type,
                           struct buffer *reply);
+/* Redirects to the path `folder` + `name`, which must need no escaping. */
+void request_redirect(struct request *request, unsigned status, const char *folder,
+                      const char *name);
 /* Takes over the descriptor. */
 void request_reply_file(struct request *request, int fd);
-/* Fails it with the status that says who is to blame for the error. Returns false. */
+/* Fails the request with 400, 413 or 503, by the error's kind. Returns false. */
 bool request_refuse(struct request *request, const struct inquest_error *error);
-/* Returns false. */
+/* Replies with an error, as a page or as JSON. Returns false. */
 bool request_fail(struct request *request, unsigned status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 /* Nothing that the client sent may go into `value`. */

@@ -24,26 +24,28 @@ static void serve_icon(struct request *request)
 }
 
 static const struct route routes[] = {
-    {"POST", REPORTS_PATH, 0, RIGHT_SUBMIT, false, intake_receive, intake_admit},
+    {"POST", REPORTS_PATH, 0, RIGHT_SUBMIT, false, intake_receive, intake_check_headers},
     {"GET", REPORTS_PATH "/", ID_LENGTH, RIGHT_READ, false, serve_report},
     {"GET", "/api/v1/groups", 0, RIGHT_READ, false, serve_group_list},
     {"GET", "/api/v1/groups/", HASH_LENGTH, RIGHT_READ, false, serve_group},
     {"GET", "/", 0, RIGHT_READ, true, serve_group_list},
     {"GET", "/groups/", HASH_LENGTH, RIGHT_READ, true, serve_group},
     {"GET", "/reports/", ID_LENGTH, RIGHT_READ, true, serve_report},
-    {"PATCH", "/api/v1/groups/", HASH_LENGTH, RIGHT_CHANGE, false, change_group, change_admit},
+    {"PATCH", "/api/v1/groups/", HASH_LENGTH, RIGHT_CHANGE, false, change_group,
+     change_check_headers},
     {"DELETE", REPORTS_PATH, 0, RIGHT_CHANGE, false, delete_reports},
     {"DELETE", REPORTS_PATH "/", ID_LENGTH, RIGHT_CHANGE, false, delete_reports},
-    {"POST", "/groups/", HASH_LENGTH, RIGHT_CHANGE, true, change_group, change_admit},
-    {"POST", "/reports", 0, RIGHT_CHANGE, true, delete_reports, change_admit},
-    {"POST", "/reports/", ID_LENGTH, RIGHT_CHANGE, true, delete_reports, change_admit},
+    {"POST", "/groups/", HASH_LENGTH, RIGHT_CHANGE, true, change_group, change_check_headers},
+    {"POST", "/reports", 0, RIGHT_CHANGE, true, delete_reports, change_check_headers},
+    {"POST", "/reports/", ID_LENGTH, RIGHT_CHANGE, true, delete_reports, change_check_headers},
     {"GET", SYMBOLS_PATH, ANY_TEXT, RIGHT_SEND_SYMBOLS, false, serve_symbols_held},
-    {"PUT", SYMBOLS_PATH, ANY_TEXT, RIGHT_SEND_SYMBOLS, false, symbols_receive, symbols_admit},
+    {"PUT", SYMBOLS_PATH, ANY_TEXT, RIGHT_SEND_SYMBOLS, false, symbols_receive,
+     symbols_check_headers},
     {"GET", DEBUGINFOD_PATH, ANY_TEXT, RIGHT_READ, false, serve_debuginfod},
     {"GET", "/api/v1/builds", 0, RIGHT_READ, false, serve_missing_builds},
     {"GET", BUILDS_URL, 0, RIGHT_READ, true, serve_missing_builds},
     {"GET", CORES_PATH, ID_LENGTH, RIGHT_READ, false, serve_core},
-    {"PUT", CORES_PATH, ID_LENGTH, RIGHT_SUBMIT, false, core_receive, core_admit},
+    {"PUT", CORES_PATH, ID_LENGTH, RIGHT_SUBMIT, false, core_receive, core_check_headers},
     {"GET", STYLE_URL, 0, RIGHT_NONE, false, serve_style},
     {"GET", "/favicon.ico", 0, RIGHT_NONE, false, serve_icon},
     {"GET", "/healthz", 0, RIGHT_NONE, false, monitoring_health},
@@ -98,5 +100,5 @@ bool route_choose(struct request *request, const char *method, const char *path)
                  path + strlen(route->path));
     else
         memcpy(request->hash_or_id, path + strlen(route->path), route->hex_digits);
-    return !route->admit || route->admit(request);
+    return !route->check_headers || route->check_headers(request);
 }

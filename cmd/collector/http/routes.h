@@ -13,7 +13,7 @@ struct route {
     bool is_page;
     void (*serve)(struct request *request);
     /* Only a route that has this reads a body. It checks the headers first, and may fail. */
-    bool (*admit)(struct request *request);
+    bool (*check_headers)(struct request *request);
 };
 
 /* Sets the request's route, or fails it. No body has been read yet. */

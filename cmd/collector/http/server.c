@@ -14,13 +14,11 @@ static struct deadline *deadline_of(struct MHD_Connection *connection)
 }
 
 /* Closing on a body that is still coming resets the connection, and the client may never see why.
- * So a refused body is read to its end, unless it is long or has not been started on. */
+ * So a refused body is read to its end, unless it is long or the client has not begun to send it.
+ */
 static bool is_worth_draining(const struct request *request)
 {
-    const char *length = request_header(request, "Content-Length");
-
-    return !request_header(request, "Expect") &&
-           (!length || strtoull(length, NULL, 10) <= MAX_DRAINED);
+    return !request_header(request, "Expect") && request_content_length(request) <= MAX_DRAINED;
 }
 
 static enum MHD_Result finish(struct request *request, struct deadline *deadline)
@@ -55,8 +53,8 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     }
     if (!*size)
         return finish(request, deadline);
-    /* Bytes that are thrown away earn no time. */
-    if (!request->status && request->route->admit && request_append(request, data, *size))
+    /* Bytes of a refused body do not extend the deadline. */
+    if (!request->status && request->route->check_headers && request_append(request, data, *size))
         deadline_credit(deadline, *size);
     *size = 0;
     return MHD_YES;

@@ -15,7 +15,7 @@ void watchdog_init(struct watchdog *watchdog, unsigned seconds)
 
 void watchdog_sweep(struct watchdog *watchdog)
 {
-    double now = seconds_on(CLOCK_MONOTONIC);
+    double now = clock_seconds();
 
     pthread_mutex_lock(&watchdog->lock);
     for (struct deadline *deadline = LIST_FIRST(&watchdog->deadlines); deadline;
@@ -31,7 +31,7 @@ struct deadline *deadline_create(struct watchdog *watchdog, int fd)
 
     if (!deadline)
         return NULL;
-    *deadline = (struct deadline){watchdog, fd, seconds_on(CLOCK_MONOTONIC) + watchdog->seconds};
+    *deadline = (struct deadline){watchdog, fd, clock_seconds() + watchdog->seconds};
     pthread_mutex_lock(&watchdog->lock);
     LIST_INSERT_HEAD(&watchdog->deadlines, deadline, link);
     pthread_mutex_unlock(&watchdog->lock);
@@ -57,7 +57,7 @@ static void set_time(struct deadline *deadline, double time)
 
 static double full_timeout(const struct deadline *deadline)
 {
-    return seconds_on(CLOCK_MONOTONIC) + deadline->watchdog->seconds;
+    return clock_seconds() + deadline->watchdog->seconds;
 }
 
 void deadline_restart(struct deadline *deadline, size_t reply_bytes)

@@ -28,8 +28,10 @@ struct deadline *deadline_create(struct watchdog *watchdog, int fd);
 /* Call it before the descriptor is closed. */
 void deadline_destroy(struct deadline *deadline);
 
-/* Gives the time-out, and the time that `reply_bytes` take on the slowest link. */
+/* Sets the deadline to the time-out from now, plus the time that `reply_bytes` take on the slowest
+ * link. */
 void deadline_restart(struct deadline *deadline, size_t reply_bytes);
-/* Bytes received earn the time that they take on the slowest link. It cannot be saved up. */
+/* Extends the deadline by the time that `bytes` take on the slowest link, but never past the
+ * time-out from now. */
 void deadline_credit(struct deadline *deadline, size_t bytes);
 void deadline_pause(struct deadline *deadline);

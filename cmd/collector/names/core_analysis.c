@@ -45,7 +45,7 @@ static void close_core(struct opened_core *core)
     inquest_close(core->process);
 }
 
-/* A hook gives its report an id of its own, so the registers must tell. */
+/* A hook gives its report an id of its own, so the core is matched by its registers instead. */
 static bool has_first_thread_of(struct inquest_process *process, json_object *report)
 {
     json_object *first = report_first_thread(report), *registers = json_get(first, "registers");
@@ -139,11 +139,8 @@ static void keep_marks(json_object *thread, json_object *old)
             continue;
         FOR_EACH_FRAME (frame, thread)
             if (frame.pc.value == marked.pc.value &&
-                strcmp(frame.function ?: "", marked.function ?: "") == 0) {
-                frame.skipped = true;
-                json_object_array_put_idx(json_get(thread, "frames"), frame.index,
-                                          frame_write(&frame));
-            }
+                strcmp(frame.function ?: "", marked.function ?: "") == 0)
+                thread_skip_frame(thread, frame.index);
     }
 }
 

@@ -9,7 +9,7 @@
 bool core_check(json_object *report, const struct buffer *core, struct inquest_session *session,
                 build_id_string program, struct inquest_error *error);
 
-/* Gives the report what the core shows with the collector's files, wherever that is no less than
- * the report has. True if the report may have changed. */
+/* Analyses the core with the collector's files, and copies into the report the parts that are at
+ * least as good as the report's. True if the report may have changed. */
 bool core_analyse_again(json_object *report, const struct buffer *core,
                         struct inquest_session *session);

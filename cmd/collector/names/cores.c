@@ -1,5 +1,6 @@
 #include "cmd/collector/names/cores.h"
 
+#include "cmd/collector/database/stored_body.h"
 #include "cmd/upload/protocol.h"
 #include "lib/base/error.h"
 
@@ -20,9 +21,10 @@ struct new_core {
 /* Cores are few, so each query starts from them. */
 #define CORES "cores CROSS JOIN occurrences AS owner ON owner.number = cores.occurrence"
 
-/* The report's occurrence, if its core is wanted: a group that has its share still takes one of a
- * version that it has none of. Else 0. */
-static int64_t find_wanting(const struct names *names, struct database *database, const char *id)
+/* The crash's number if its core is wanted, else 0. A group that has reached its limit still wants
+ * a core of a version that it has no core of. */
+static int64_t find_crash_wanting_core(const struct names *names, struct database *database,
+                                       const char *id)
 {
     return database_number(
         database,
@@ -56,7 +58,8 @@ bool cores_read(struct names *names, int64_t occurrence, struct buffer *core,
         database_blob(names_begin_reading(names), "SELECT body FROM cores WHERE occurrence = ?",
                       VALUES(NUMBER(occurrence)));
 
-    return names_end_reading(names, error) && (!body.size || body_unpack(&body, core, error));
+    return names_end_reading(names, error) &&
+           (!body.size || stored_body_decompress(&body, core, error));
 }
 
 static void reply(struct request *request, bool is_kept)
@@ -67,35 +70,35 @@ static void reply(struct request *request, bool is_kept)
 }
 
 /* The report's JSON. False, with the request answered, if its core is not wanted. */
-static bool read_wanting_report(struct request *request, struct buffer *json)
+static bool read_report_wanting_core(struct request *request, struct buffer *json)
 {
     struct names *names = request->collector->names;
     struct database *database = names_begin_reading(names);
-    int64_t occurrence = find_wanting(names, database, request->hash_or_id);
+    int64_t occurrence = find_crash_wanting_core(names, database, request->hash_or_id);
     AUTO_BUFFER struct buffer body =
         database_blob(database, "SELECT body FROM reports WHERE occurrence = ?",
                       VALUES(NUMBER(json ? occurrence : 0)));
     struct inquest_error error;
 
-    if (!names_end_reading(names, &error) || (body.size && !body_unpack(&body, json, &error)))
+    if (!names_end_reading(names, &error) ||
+        (body.size && !stored_body_decompress(&body, json, &error)))
         return request_refuse(request, &error);
     if (!occurrence)
         reply(request, false);
     return occurrence;
 }
 
-bool core_admit(struct request *request)
+bool core_check_headers(struct request *request)
 {
-    const char *length = request_header(request, "Content-Length");
     uint64_t limit = MIN(MAX_CORE_SIZE, request->collector->max_report);
 
-    if (!length || request_header(request, "Transfer-Encoding"))
-        return request_fail(request, MHD_HTTP_LENGTH_REQUIRED, "a core needs a Content-Length");
-    if (strtoull(length, NULL, 10) > limit)
+    if (!request_require_length(request, "a core"))
+        return false;
+    if (request_content_length(request) > limit)
         return request_fail(request, HTTP_TOO_LARGE,
                             "the core is larger than this collector's limit of %u MiB",
                             (unsigned)(limit >> 20));
-    return read_wanting_report(request, NULL);
+    return read_report_wanting_core(request, NULL);
 }
 
 /* One at a time, like the files that are sent. */
@@ -123,7 +126,7 @@ static void keep_core(struct database_writer *writer, void *context)
 {
     struct new_core *core = context;
     struct database *database = &writer->database;
-    int64_t occurrence = find_wanting(core->names, database, core->id);
+    int64_t occurrence = find_crash_wanting_core(core->names, database, core->id);
 
     if (!occurrence)
         return;
@@ -146,13 +149,13 @@ void core_receive(struct request *request)
     struct submission report;
     struct inquest_error error;
 
-    if (!read_wanting_report(request, &json))
+    if (!read_report_wanting_core(request, &json))
         return;
 
     bool ok = check_core(&core, &(struct parser_message){JOB_CHECK_CORE, {json, request->body}},
                          &error) &&
               submission_read(&report, json, 0, names->writer->rules, &error) &&
-              (body_pack(&request->body, &core.body) || error_no_memory(&error));
+              (stored_body_compress(&request->body, &core.body) || error_no_memory(&error));
     if (ok)
         core.needed = report.needed;
     if (ok && database_writer_transact(names->writer, keep_core, &core, &error))

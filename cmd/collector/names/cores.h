@@ -5,7 +5,7 @@
 #include "cmd/collector/http/request.h"
 
 /* PUT and GET /api/v1/cores/ID. A core that is not wanted is answered before it is sent. */
-bool core_admit(struct request *request);
+bool core_check_headers(struct request *request);
 void core_receive(struct request *request);
 void serve_core(struct request *request);
 

@@ -2,6 +2,7 @@
 
 #include "cmd/collector/names/names.h"
 #include "cmd/collector/names/search_folders.h"
+#include "cmd/collector/pause.h"
 #include "cmd/common/messages.h"
 #include "lib/base/clock.h"
 #include "lib/base/error.h"
@@ -15,19 +16,19 @@ enum { FETCH_SECONDS = 600, REFETCH_SECONDS = 3600, RETRY_SECONDS = 60 };
 enum { WALK_SHARE = 100, SHORTEST_WALK_PAUSE = 2, LONGEST_WALK_PAUSE = 600 };
 static const double polling_seconds = 0.5;
 
-static bool copy_in(struct store *store, int fd, const char *id, struct inquest_error *error)
+static bool copy_to_store(struct store *store, int fd, const char *id, struct inquest_error *error)
 {
-    CLEANUP(arrival_deinit) struct arrival arrival = {0};
+    CLEANUP(incoming_file_deinit) struct incoming_file incoming = {0};
     struct stat status = {0};
     bool is_kept;
 
     fstat(fd, &status);
-    if (!arrival_begin(&arrival, store, (uint64_t)status.st_size, error))
+    if (!incoming_file_begin(&incoming, store, (uint64_t)status.st_size, error))
         return false;
     for (off_t done = 0; done < status.st_size;)
-        if (sendfile(arrival.fd, fd, &done, 1 << 30) <= 0)
+        if (sendfile(incoming.fd, fd, &done, 1 << 30) <= 0)
             return error_set(error, INQUEST_ERROR_SYSTEM, "cannot store the file: %m");
-    return arrival_finish(&arrival, id, &is_kept, error);
+    return incoming_file_finish(&incoming, id, &is_kept, error);
 }
 
 /* False if it is worth trying again soon. */
@@ -43,13 +44,13 @@ static bool fetch(struct names *names, enum inquest_artifact artifact, const cha
     AUTO_CLOSE int fd = debuginfod_fetch(debuginfod, artifact, id);
     if (fd < 0)
         return debuginfod->is_not_there;
-    if (copy_in(&names->store, fd, id, &error))
+    if (copy_to_store(&names->store, fd, id, &error))
         return true;
     complain("cannot keep what debuginfod has for build-id %s: %s", id, error.message);
     return error.kind != INQUEST_ERROR_SYSTEM;
 }
 
-static void put_off(struct database_writer *writer, void *values)
+static void set_next_fetch(struct database_writer *writer, void *values)
 {
     database_run(&writer->database, "UPDATE builds SET next_fetch = ? WHERE id = ?", values);
 }
@@ -74,8 +75,8 @@ static bool fetch_next_build(struct names *names)
                       fetch(names, INQUEST_ARTIFACT_EXECUTABLE, id);
     int64_t next = time(NULL) + (is_settled ? REFETCH_SECONDS : RETRY_SECONDS);
     return !names->is_stopping &&
-           database_writer_transact(names->writer, put_off, (void *)VALUES(NUMBER(next), TEXT(id)),
-                                    &error);
+           database_writer_transact(names->writer, set_next_fetch,
+                                    (void *)VALUES(NUMBER(next), TEXT(id)), &error);
 }
 
 void *finder_run(void *context)
@@ -86,9 +87,9 @@ void *finder_run(void *context)
     double next_walk = 0, pause = 0;
 
     names->debuginfod.seconds = FETCH_SECONDS;
-    /* The store is the cache. */
+    /* Downloads go to the store, so the client's own cache is not needed. */
     names->debuginfod.no_cache = true;
-    while (names_pause(names, pause)) {
+    while (pause_unless(&names->is_stopping, pause)) {
         if (clock_seconds() > next_walk) {
             double start = seconds_on(CLOCK_THREAD_CPUTIME_ID);
             folder_index_update(&index, names);

@@ -1,15 +1,17 @@
 #include "cmd/collector/names/namer.h"
 
-#include "cmd/collector/bugs/state.h"
+#include "cmd/collector/bugs/moves.h"
+#include "cmd/collector/database/stored_body.h"
 #include "cmd/collector/names/cores.h"
 #include "cmd/collector/names/names.h"
+#include "cmd/collector/pause.h"
 #include "cmd/common/messages.h"
 #include "lib/base/clock.h"
 
 /* Intake waits while a batch is stored. */
 enum { BATCH_REPORTS = 128, BATCH_BYTES = 16 << 20 };
 /* A helper that has been idle for so long gives its memory back. */
-enum { IDLE_SECONDS = 60, TIDYING_SECONDS = 60, SECONDS_AFTER_FAILURE = 10 };
+enum { IDLE_SECONDS = 60, CLEAN_UP_SECONDS = 60, SECONDS_AFTER_FAILURE = 10 };
 static const double batch_seconds = 1, polling_seconds = 0.1;
 
 struct job {
@@ -49,7 +51,8 @@ static void queue_waiting_reports(struct database_writer *writer, void *changed_
     }
 }
 
-/* The store is the truth, so a kill between adding a file and this step loses nothing. */
+/* Queues the reports of builds that have gained files. It goes by the files on disk, so a kill
+ * between adding a file and this step loses nothing. */
 static bool compare_with_store(struct names *names, bool all_builds, struct inquest_error *error)
 {
     AUTO_JSON json_object *changed = json_object_new_array(),
@@ -124,7 +127,7 @@ static bool do_job(struct names *names, struct job *job, struct inquest_error *e
     CLEANUP(parser_message_deinit) struct parser_message request = {JOB_NAME}, answer = {0};
     const struct buffer *before = request.parts, *after = answer.parts;
 
-    if (body_unpack(&job->body, &request.parts[0], error) &&
+    if (stored_body_decompress(&job->body, &request.parts[0], error) &&
         (!job->has_core || cores_read(names, job->occurrence, &request.parts[1], error)) &&
         parser_run(&names->namer.parser, &request, &answer, error) == PARSER_DONE &&
         (!after->size ||
@@ -142,7 +145,8 @@ static void store_job(struct database_writer *writer, const struct job *job)
     struct database *database = &writer->database;
     const struct sql_value *occurrence = VALUES(NUMBER(job->occurrence));
 
-    /* Meanwhile it may have been replaced, deleted or given a core. That saw to the queue. */
+    /* The report may have been replaced, deleted or given a core since it was read. That change has
+     * already updated the queue. */
     if (job->body.size &&
         !database_number(database,
                          "SELECT body = ?2 AND EXISTS (SELECT 1 FROM cores WHERE occurrence = ?1)"
@@ -153,9 +157,9 @@ static void store_job(struct database_writer *writer, const struct job *job)
         database_number(database, "SELECT id = ?2 FROM occurrences WHERE number = ?1",
                         VALUES(*occurrence, REPORT_ID(job->named.id)))) {
         database_writer_replace(writer, job->occurrence, &job->named,
-                                bug_is_only_passed_by(database, job->occurrence));
-        /* Names do not make a report younger. */
-        if (time(NULL) - job->received > TIDYING_SECONDS)
+                                crash_may_be_misgrouped(database, job->occurrence));
+        /* Keep the time of arrival, which retention goes by. */
+        if (time(NULL) - job->received > CLEAN_UP_SECONDS)
             database_run(database, "UPDATE reports SET received = ?2 WHERE occurrence = ?1",
                          VALUES(*occurrence, NUMBER(job->received)));
     }
@@ -171,7 +175,7 @@ static void store_batch(struct database_writer *writer, void *context)
         store_job(writer, job);
         has_cores |= job->has_core;
     }
-    /* Groups that have become one may have too many now. */
+    /* A group that has gained crashes may now have too many cores. */
     if (has_cores)
         cores_trim(batch->names, &writer->database);
 }
@@ -194,7 +198,7 @@ static bool name_some(struct batch *batch, size_t *done, struct inquest_error *e
     return ok && !failure.kind;
 }
 
-static void tidy(struct database_writer *writer, void *names)
+static void remove_unused_rows(struct database_writer *writer, void *names)
 {
     database_run(&writer->database, "DELETE FROM builds WHERE waiting = 0", NULL);
     cores_trim(names, &writer->database);
@@ -205,11 +209,11 @@ void *namer_run(void *context)
     struct names *names = context;
     AUTO_FREE struct batch *batch = calloc(1, sizeof *batch);
     unsigned compared_version = names->store.version - 1;
-    double pause = 0, last_work = 0, next_tidying = 0;
+    double pause = 0, last_work = 0, next_clean_up = 0;
 
-    while (batch && names_pause(names, pause)) {
+    while (batch && pause_unless(&names->is_stopping, pause)) {
         unsigned version = names->store.version;
-        bool is_due = clock_seconds() > next_tidying;
+        bool is_due = clock_seconds() > next_clean_up;
         struct inquest_error error = {0};
         size_t done = 0;
 
@@ -217,12 +221,14 @@ void *namer_run(void *context)
         if (version != compared_version || clock_seconds() > last_work + IDLE_SECONDS)
             parser_stop(&names->namer.parser);
         if (is_due)
-            next_tidying = clock_seconds() + TIDYING_SECONDS;
-        bool ok = (!is_due || database_writer_transact(names->writer, tidy, names, &error)) &&
+            next_clean_up = clock_seconds() + CLEAN_UP_SECONDS;
+        bool ok = (!is_due ||
+                   database_writer_transact(names->writer, remove_unused_rows, names, &error)) &&
                   compare_with_store(names, version != compared_version, &error);
         if (ok)
             compared_version = version;
-        /* Else the helper may have missed a file that the reports have just been queued for. */
+        /* If the store has changed meanwhile, the helper may not know of a file that reports were
+         * just queued for. */
         if (ok && version == names->store.version)
             ok = name_some(batch, &done, &error);
         if (!ok && !names->is_stopping)

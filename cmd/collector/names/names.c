@@ -3,7 +3,6 @@
 #include "cmd/collector/names/finder.h"
 #include "cmd/collector/names/namer.h"
 #include "cmd/common/arguments.h"
-#include "lib/base/clock.h"
 #include "lib/base/error.h"
 #include "lib/base/folder.h"
 
@@ -11,7 +10,6 @@
 #include <poll.h>
 
 enum { SEARCH = 0x700, SYMBOLS_LIMIT, KEEP_CORES, CORES_LIMIT };
-enum { TICK_MILLISECONDS = 50 };
 
 static const struct argp_option option_list[] = {
     {"search", SEARCH, "DIR", 0,
@@ -118,13 +116,6 @@ void names_stop(struct names *names)
         free(*folder);
     free(names->search.items);
     free(names->parser_argv.items);
-}
-
-bool names_pause(const struct names *names, double seconds)
-{
-    for (double end = clock_seconds() + seconds; !names->is_stopping && clock_seconds() < end;)
-        poll(NULL, 0, TICK_MILLISECONDS);
-    return !names->is_stopping;
 }
 
 struct database *names_begin_reading(struct names *names)

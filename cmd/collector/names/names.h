@@ -43,9 +43,6 @@ bool names_start(struct names *names, const char *data_folder, struct database_w
 /* Also for one that has not been started. */
 void names_stop(struct names *names);
 
-/* For the background threads. False, at once, when the collector is stopping. */
-bool names_pause(const struct names *names, double seconds);
-
 /* Any thread may read between these two. False if that failed. */
 struct database *names_begin_reading(struct names *names);
 bool names_end_reading(struct names *names, struct inquest_error *error);

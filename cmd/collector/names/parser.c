@@ -45,13 +45,13 @@ void parser_stop(struct parser *parser)
 static bool start(struct parser *parser, struct inquest_error *error)
 {
     CLEANUP(parser_message_deinit) struct parser_message greeting = {0};
-    struct timeval patience = {JOB_SECONDS};
+    struct timeval timeout = {JOB_SECONDS};
     int ends[2];
 
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return error_set(error, INQUEST_ERROR_SYSTEM, "cannot start inquest-parse: %m");
-    setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-    setsockopt(ends[0], SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+    setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
+    setsockopt(ends[0], SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
     pid_t pid = helper_spawn("parse", parser->argv, ends[1]);
     close(ends[1]);
     if (pid < 0) {

@@ -11,7 +11,7 @@
 #include <xxhash.h>
 
 /* Stands for every file that is of no use. */
-static struct build_file useless;
+static struct build_file unusable_file;
 
 struct walk {
     struct names *names;
@@ -22,7 +22,7 @@ struct walk {
 static void free_files(struct table *files)
 {
     for (size_t i = 0; i < files->capacity; i++)
-        if (files->slots[i].value != &useless)
+        if (files->slots[i].value != &unusable_file)
             free(files->slots[i].value);
     table_deinit(files);
 }
@@ -38,7 +38,7 @@ static struct build_file *inspect(struct walk *walk, const FTSENT *entry, uint64
     struct build_file *known = table_get(&walk->earlier, key), file;
     struct inquest_error error;
 
-    if (known == &useless)
+    if (known == &unusable_file)
         return known;
     if (known) {
         file = *known;
@@ -46,7 +46,7 @@ static struct build_file *inspect(struct walk *walk, const FTSENT *entry, uint64
         walk->has_failed = error.kind == INQUEST_ERROR_SYSTEM;
         if (walk->has_failed && !walk->names->is_stopping)
             complain("cannot read the search folders: %s", error.message);
-        return walk->has_failed ? NULL : &useless;
+        return walk->has_failed ? NULL : &unusable_file;
     }
     known = malloc(sizeof file);
     return known ? memcpy(known, &file, sizeof file) : NULL;
@@ -78,9 +78,9 @@ static void visit(struct walk *walk, const FTSENT *entry)
         walk->has_split_dwarf = true;
         walk->has_new_split_dwarf |= !table_get(&walk->earlier, key);
     }
-    if (file && file != &useless)
+    if (file && file != &unusable_file)
         link_file(walk, entry, file);
-    if (file && !table_put(walk->files, key, file) && file != &useless)
+    if (file && !table_put(walk->files, key, file) && file != &unusable_file)
         free(file);
 }
 

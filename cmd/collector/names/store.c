@@ -13,7 +13,7 @@
 #include <sys/param.h>
 
 /* whole_file_sweep() knows this prefix. */
-#define ARRIVAL_NAME ".inquest-XXXXXX"
+#define INCOMING_NAME ".inquest-XXXXXX"
 
 static bool describe_file(void *context, struct quota_file *file, const struct stat *status)
 {
@@ -66,37 +66,37 @@ void store_close(struct store *store)
     free(store->path);
 }
 
-bool arrival_begin(struct arrival *arrival, struct store *store, uint64_t size,
-                   struct inquest_error *error)
+bool incoming_file_begin(struct incoming_file *incoming, struct store *store, uint64_t size,
+                         struct inquest_error *error)
 {
     if (size > store->limit)
         return error_set(error, INQUEST_ERROR_LIMIT,
                          "the file is larger than the collector's --symbols-limit of %" PRIu64
                          " MiB",
                          store->limit >> 20);
-    *arrival = (struct arrival){store, size, .fd = -1};
+    *incoming = (struct incoming_file){store, size, .fd = -1};
     if (atomic_fetch_add(&store->arriving, size) + size > store->limit)
         return error_set(error, INQUEST_ERROR_SYSTEM, "the collector is busy with other files");
-    snprintf(arrival->path, sizeof arrival->path, "%s/" ARRIVAL_NAME, store->path);
-    arrival->fd = mkostemp(arrival->path, O_CLOEXEC);
-    return arrival->fd >= 0 || error_set(error, INQUEST_ERROR_SYSTEM, "cannot store the file: %m");
+    snprintf(incoming->path, sizeof incoming->path, "%s/" INCOMING_NAME, store->path);
+    incoming->fd = mkostemp(incoming->path, O_CLOEXEC);
+    return incoming->fd >= 0 || error_set(error, INQUEST_ERROR_SYSTEM, "cannot store the file: %m");
 }
 
-bool arrival_write(struct arrival *arrival, const void *data, size_t size)
+bool incoming_file_write(struct incoming_file *incoming, const void *data, size_t size)
 {
-    arrival->written += size;
-    return write_at(arrival->fd, data, size, arrival->written - size);
+    incoming->written += size;
+    return write_at(incoming->fd, data, size, incoming->written - size);
 }
 
-void arrival_deinit(struct arrival *arrival)
+void incoming_file_deinit(struct incoming_file *incoming)
 {
-    if (!arrival->store)
+    if (!incoming->store)
         return;
-    if (arrival->fd >= 0 && *arrival->path)
-        unlink(arrival->path);
-    cleanup_close(&arrival->fd);
-    arrival->store->arriving -= arrival->size;
-    arrival->store = NULL;
+    if (incoming->fd >= 0 && *incoming->path)
+        unlink(incoming->path);
+    cleanup_close(&incoming->fd);
+    incoming->store->arriving -= incoming->size;
+    incoming->store = NULL;
 }
 
 void store_link_supplement(const struct store *store, const struct build_file *file)
@@ -117,55 +117,55 @@ void store_mark_used(const struct store *store, const char *id)
         utimensat(store->folder, stored_name(FILE_KEPT, id, contents).text, times, 0);
 }
 
-static bool put_in_place(struct arrival *arrival, const struct build_file *file)
+static bool put_in_place(struct incoming_file *incoming, const struct build_file *file)
 {
-    struct store *store = arrival->store;
+    struct store *store = incoming->store;
 
     store_link_supplement(store, file);
-    if (renameat(AT_FDCWD, arrival->path, store->folder,
+    if (renameat(AT_FDCWD, incoming->path, store->folder,
                  stored_name(FILE_KEPT, file->id, file->contents).text))
         return false;
-    *arrival->path = '\0';
+    *incoming->path = '\0';
     bool is_durable = fsync(store->folder) == 0 || errno == EINVAL;
     for (unsigned lesser = 1; is_durable && lesser < file->contents; lesser++)
         if (!(lesser & ~file->contents))
             unlinkat(store->folder, stored_name(FILE_KEPT, file->id, lesser).text, 0);
     store_mark_used(store, file->id);
-    /* Of a build whose files do not fit together, the new one stays. */
+    /* Make the new file the latest used, so that it stays if the build's files do not all fit. */
     struct timespec times[2] = {[1].tv_nsec = UTIME_OMIT};
     clock_gettime(CLOCK_REALTIME, times);
-    futimens(arrival->fd, times);
+    futimens(incoming->fd, times);
     enforce_quota(store);
     store->version++;
     return is_durable;
 }
 
-static bool check_and_keep(struct arrival *arrival, const char *id, bool *is_kept,
+static bool check_and_keep(struct incoming_file *incoming, const char *id, bool *is_kept,
                            struct inquest_error *error)
 {
-    CLEANUP(parser_stop) struct parser parser = {arrival->store->parser_argv};
+    CLEANUP(parser_stop) struct parser parser = {incoming->store->parser_argv};
     struct inquest_error why;
     struct build_file file;
 
-    if (!parser_inspect(&parser, arrival->path, &file, &why))
+    if (!parser_inspect(&parser, incoming->path, &file, &why))
         return error_set(error, why.kind, "%s%s",
                          why.kind == INQUEST_ERROR_SYSTEM ? "" : "the file ", why.message);
     if (strcmp(file.id, id) != 0)
         return error_set(error, INQUEST_ERROR_DAMAGED, "the file has another build-id, %s",
                          file.id);
-    *is_kept = file.contents & ~stored_contents(arrival->store->folder, FILE_KEPT, id);
-    return !*is_kept || put_in_place(arrival, &file) ||
+    *is_kept = file.contents & ~stored_contents(incoming->store->folder, FILE_KEPT, id);
+    return !*is_kept || put_in_place(incoming, &file) ||
            error_set(error, INQUEST_ERROR_SYSTEM, "cannot store the file: %m");
 }
 
-bool arrival_finish(struct arrival *arrival, const char *id, bool *is_kept,
-                    struct inquest_error *error)
+bool incoming_file_finish(struct incoming_file *incoming, const char *id, bool *is_kept,
+                          struct inquest_error *error)
 {
-    /* The slow part of making a large file durable holds up no other. */
-    if (fdatasync(arrival->fd) != 0)
+    /* Sync before taking the lock, so that a large file does not hold up other uploads. */
+    if (fdatasync(incoming->fd) != 0)
         return error_set(error, INQUEST_ERROR_SYSTEM, "cannot store the file: %m");
-    pthread_mutex_lock(&arrival->store->lock);
-    bool is_sound = check_and_keep(arrival, id, is_kept, error);
-    pthread_mutex_unlock(&arrival->store->lock);
+    pthread_mutex_lock(&incoming->store->lock);
+    bool is_sound = check_and_keep(incoming, id, is_kept, error);
+    pthread_mutex_unlock(&incoming->store->lock);
     return is_sound;
 }

@@ -23,7 +23,7 @@ bool store_open(struct store *store, const char *data_folder, struct inquest_err
 void store_close(struct store *store);
 
 /* A file on its way in. */
-struct arrival {
+struct incoming_file {
     struct store *store; /* NULL in a zeroed one */
     uint64_t size, written;
     int fd;
@@ -31,16 +31,16 @@ struct arrival {
 };
 
 /* The error is INQUEST_ERROR_LIMIT if the file can never fit. */
-bool arrival_begin(struct arrival *arrival, struct store *store, uint64_t size,
-                   struct inquest_error *error);
+bool incoming_file_begin(struct incoming_file *incoming, struct store *store, uint64_t size,
+                         struct inquest_error *error);
 /* Sets errno on failure. */
-bool arrival_write(struct arrival *arrival, const void *data, size_t size);
+bool incoming_file_write(struct incoming_file *incoming, const void *data, size_t size);
 /* Once its bytes have been written: checks that it is of this build, and keeps it if it holds
  * something that the build's other files do not. Those that it makes needless go, and then those
  * that have been unused for longest. The error is INQUEST_ERROR_DAMAGED if the file is to blame. */
-bool arrival_finish(struct arrival *arrival, const char *id, bool *is_kept,
-                    struct inquest_error *error);
-void arrival_deinit(struct arrival *arrival);
+bool incoming_file_finish(struct incoming_file *incoming, const char *id, bool *is_kept,
+                          struct inquest_error *error);
+void incoming_file_deinit(struct incoming_file *incoming);
 
 /* Notes which dwz file a build needs, before the file that needs it is added. */
 void store_link_supplement(const struct store *store, const struct build_file *file);

@@ -76,7 +76,7 @@ int stored_open(int folder, enum inquest_artifact artifact, const char *id)
     bool wants_code = artifact == INQUEST_ARTIFACT_EXECUTABLE;
     struct stored_name name;
 
-    /* A higher number holds more names. */
+    /* A higher value of `contents` means a file with more names. */
     for (unsigned i = 0; is_build_id(id) && i < ALL_CONTENTS; i++) {
         unsigned contents = wants_code ? i + 1 : ALL_CONTENTS - i;
         if (contents & (wants_code ? HAS_CODE : ~HAS_CODE) &&

@@ -31,17 +31,14 @@ void serve_symbols_held(struct request *request)
     reply_with_contents(request, MHD_HTTP_OK);
 }
 
-bool symbols_admit(struct request *request)
+bool symbols_check_headers(struct request *request)
 {
-    const char *length = request_header(request, "Content-Length");
     struct inquest_error error;
 
-    if (!check_build_id(request))
+    if (!check_build_id(request) || !request_require_length(request, "a file"))
         return false;
-    if (!length || request_header(request, "Transfer-Encoding"))
-        return request_fail(request, MHD_HTTP_LENGTH_REQUIRED, "a file needs a Content-Length");
-    return arrival_begin(&request->arrival, &request->collector->names->store,
-                         strtoull(length, NULL, 10), &error) ||
+    return incoming_file_begin(&request->incoming, &request->collector->names->store,
+                               request_content_length(request), &error) ||
            request_refuse(request, &error);
 }
 
@@ -50,11 +47,11 @@ void symbols_receive(struct request *request)
     struct inquest_error error;
     bool is_kept;
 
-    if (arrival_finish(&request->arrival, request->rest_of_path, &is_kept, &error))
+    if (incoming_file_finish(&request->incoming, request->rest_of_path, &is_kept, &error))
         reply_with_contents(request, is_kept ? MHD_HTTP_CREATED : MHD_HTTP_OK);
     else
         request_refuse(request, &error);
-    arrival_deinit(&request->arrival);
+    incoming_file_deinit(&request->incoming);
 }
 
 void serve_debuginfod(struct request *request)

@@ -9,7 +9,7 @@
 
 /* GET and PUT /api/v1/symbols/BUILD_ID */
 void serve_symbols_held(struct request *request);
-bool symbols_admit(struct request *request);
+bool symbols_check_headers(struct request *request);
 void symbols_receive(struct request *request);
 
 /* GET /buildid/BUILD_ID/debuginfo and /buildid/BUILD_ID/executable */

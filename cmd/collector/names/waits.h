@@ -1,4 +1,5 @@
-/* Which builds a report waits for. This is all of naming that intake does. */
+/* Which builds a report waits for. Recording that is the only part of naming that happens while a
+ * report is received. */
 #pragma once
 
 #include "cmd/symbols/build_file.h"

@@ -136,7 +136,8 @@ void actions_write_for_group(FILE *out, json_object *group, const struct visitor
         write_merged(out, json_get(group, "merged"), visitor);
 }
 
-/* The box is the form's `action`, so that the collector too insists on it. */
+/* The check box supplies the form's `action`, so the server also refuses a deletion that is not
+ * confirmed. */
 static void end_deletion(FILE *out, const char *caption, const struct visitor *visitor)
 {
     markup(out,

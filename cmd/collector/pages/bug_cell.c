@@ -7,7 +7,7 @@
 enum { NEW_FOR_SECONDS = 86400 };
 
 /* The list has these in a signature; other tables have them beside it. */
-static const char *signed_text(json_object *group, const char *key)
+static const char *signature_text(json_object *group, const char *key)
 {
     return json_get_text_or(group, key, json_get_text_or(json_get(group, "signature"), key, ""));
 }
@@ -37,11 +37,11 @@ void bug_write_programs(FILE *out, json_object *group)
 }
 
 /* Without names, or with the same names in other files, nothing but the hash may differ. */
-static bool has_twin(json_object *group, json_object *groups, const char *distinction)
+static bool looks_like_another(json_object *group, json_object *groups, const char *distinction)
 {
     JSON_FOR_EACH (other, groups)
         if (other != group &&
-            strcmp(signed_text(other, "title"), signed_text(group, "title")) == 0 &&
+            strcmp(signature_text(other, "title"), signature_text(group, "title")) == 0 &&
             json_object_equal(json_get(other, "program"), json_get(group, "program")) &&
             strcmp(bug_distinction(other).text, distinction) == 0)
             return true;
@@ -55,8 +55,8 @@ void bug_write_cell(FILE *out, json_object *group, json_object *groups,
 
     markup(out, "<td class=\"bug\"><a class=\"title\"");
     if (query)
-        link_write_href(out, group_path(signed_text(group, "hash")).text, query);
-    markup(out, ">%s</a>", signed_text(group, "title"));
+        link_write_href(out, group_path(signature_text(group, "hash")).text, query);
+    markup(out, ">%s</a>", signature_text(group, "title"));
     if (query)
         bug_write_badges(out, group);
     if (json_get(group, "merged_count"))
@@ -65,8 +65,8 @@ void bug_write_cell(FILE *out, json_object *group, json_object *groups,
     markup(out, "<div class=\"distinction\"><b>");
     bug_write_programs(out, group);
     markup(out, "</b> %s", distinction.text);
-    if (has_twin(group, groups, distinction.text))
-        markup(out, " <code>%s</code>", signed_text(group, "hash"));
+    if (looks_like_another(group, groups, distinction.text))
+        markup(out, " <code>%s</code>", signature_text(group, "hash"));
     markup(out, "</div><div class=\"faint line\">%s</div>", json_get_text(group, "summary"));
     if (json_get(group, "note"))
         markup(out, "<div class=\"line\"><i>Note:</i> %s</div>", json_get_text(group, "note"));

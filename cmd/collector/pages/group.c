@@ -126,7 +126,7 @@ void page_write_group(FILE *out, json_object *group, const struct partial_report
     const char *title = json_get_text(json_get(group, "signature"), "title");
     json_object *reports = json_get(group, "reports"), *matching = json_get(group, "matching");
     int64_t stored = json_get_number(matching ?: group, "stored");
-    /* Whoever pages through the reports has seen the rest. */
+    /* Later pages of reports leave out the overview, which the first page has. */
     bool is_first_page = !query->offset;
 
     layout_begin(out, title, NULL);

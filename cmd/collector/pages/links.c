@@ -45,6 +45,12 @@ struct list_query query_without_filters(const struct list_query *query)
         .search = query->search, .order = query->order, .state = query->state};
 }
 
+void link_write_encoded(FILE *out, const char *text)
+{
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++)
+        fprintf(out, isalnum(*at) || strchr("-._,", *at) ? "%c" : "%%%02X", *at);
+}
+
 struct parameter_writer {
     FILE *out;
     bool is_form;
@@ -61,8 +67,7 @@ static void write_parameter(struct parameter_writer *writer, const char *name, c
         return;
     }
     markup(writer->out, "%s%s=", writer->count++ ? "&" : "?", name);
-    for (const unsigned char *at = (const unsigned char *)value; *at; at++)
-        fprintf(writer->out, isalnum(*at) || strchr("-._,", *at) ? "%c" : "%%%02X", *at);
+    link_write_encoded(writer->out, value);
 }
 
 static void write_number(struct parameter_writer *writer, const char *name, int64_t number)

@@ -23,6 +23,9 @@ struct filter_list filters_of(const struct list_query *query, bool with_unset);
 struct list_query query_of_crashes(const struct list_query *query);
 struct list_query query_without_filters(const struct list_query *query);
 
+/* Percent-encodes a parameter's name or value. */
+void link_write_encoded(FILE *out, const char *text);
+
 /* An href attribute, after a space. An empty `path` is this same page. */
 void link_write_href(FILE *out, const char *path, const struct list_query *query);
 /* The same, for the first page of this list without one of its filters. */

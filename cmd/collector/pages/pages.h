@@ -25,7 +25,7 @@ void page_write_groups(FILE *out, json_object *list, json_object *totals,
  * `merge_targets` are suggested in its form. */
 void page_write_group(FILE *out, json_object *group, const struct partial_report *example,
                       const struct list_query *query, const struct visitor *visitor);
-/* For a group that is no more. */
+/* For a group whose crashes have all moved to several others. */
 void page_write_split_group(FILE *out, const char *hash, json_object *successors);
 void page_write_successor_list(FILE *out, json_object *successors);
 /* `report` is NULL if it has expired. */

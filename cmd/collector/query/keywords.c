@@ -43,7 +43,7 @@ static void add_words(struct item_list *list, const char *name)
     }
 }
 
-/* The types in C++ names are many, so they come after every frame has had its turn. */
+/* The types in C++ names could fill the list, so they are added after all frames' plain names. */
 static void add_stack(struct item_list *list, json_object *thread)
 {
     char plain[MAX_PLAIN_NAME];

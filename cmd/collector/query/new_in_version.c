@@ -38,7 +38,7 @@ static uint64_t moment_of(const struct indexed_crash *crash)
 }
 
 /* Versions without numbers to compare are as old as their first crash, of any bug. */
-bool mark_versions(struct selection *selection)
+bool selection_mark_versions(struct selection *selection)
 {
     const struct crash_index *index = selection->index;
     const char *name = selection->query->new_in;

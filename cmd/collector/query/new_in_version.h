@@ -4,4 +4,4 @@
 #include "cmd/collector/query/selection.h"
 
 /* Sets each bug's is_in_version and is_in_older_version. False when out of memory. */
-bool mark_versions(struct selection *selection);
+bool selection_mark_versions(struct selection *selection);

@@ -3,8 +3,9 @@
 #include <ctype.h>
 #include <string.h>
 
-/* Among a million ids, one may well start as "facade" or "db-1001" does. */
-enum { SHORTEST_ID = 6, SHORTEST_ODD_ID = 10 };
+/* A word such as "facade" or "db-1001" is likely to start one of a million ids by chance, so a
+ * search that looks like one needs more digits. */
+enum { SHORTEST_ID = 6, SHORTEST_DOUBTFUL_ID = 10 };
 
 /* An id may have been copied with spaces, or with the dashes of a UUID. */
 static void read_digits(struct search_words *words)
@@ -17,8 +18,8 @@ static void read_digits(struct search_words *words)
             words->digits[count++] = *at;
         else if (!isspace((unsigned char)*at) && *at != '-')
             break;
-    bool is_odd = !strpbrk(words->copy, "0123456789") || !strstr(words->copy, words->digits);
-    if (*at || count < (is_odd ? SHORTEST_ODD_ID : SHORTEST_ID))
+    bool is_doubtful = !strpbrk(words->copy, "0123456789") || !strstr(words->copy, words->digits);
+    if (*at || count < (is_doubtful ? SHORTEST_DOUBTFUL_ID : SHORTEST_ID))
         *words->digits = '\0';
 }
 

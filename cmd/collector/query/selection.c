@@ -151,7 +151,7 @@ bool selection_init(struct selection *selection, struct database *database,
     if (selection->words.count)
         search_groups(selection, database);
     if ((selection->words.count && !search_crashes(selection)) ||
-        (query->new_in && !mark_versions(selection)))
+        (query->new_in && !selection_mark_versions(selection)))
         database_fail_for_memory(database);
     return !database->failure.kind;
 }
