@@ -7,6 +7,8 @@
  */
 #include "cmd/common/out_of_memory.h"
 
+#include "cmd/common/heap_growth.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
@@ -65,27 +67,28 @@ void out_of_memory_check(void)
         result_;                                                           \
     })
 
-static void *exit_if_null(void *memory)
+static void *after_allocation(void *memory)
 {
     if (!memory && !is_tolerated)
         exit_out_of_memory();
+    heap_prefault_growth();
     return memory;
 }
 
 void *malloc(size_t size)
 {
-    return exit_if_null(CALL_NEXT(malloc, size));
+    return after_allocation(CALL_NEXT(malloc, size));
 }
 
 void *calloc(size_t nmemb, size_t size)
 {
-    return exit_if_null(CALL_NEXT(calloc, nmemb, size));
+    return after_allocation(CALL_NEXT(calloc, nmemb, size));
 }
 
 void *realloc(void *ptr, size_t size)
 {
     void *memory = CALL_NEXT(realloc, ptr, size);
-    return size ? exit_if_null(memory) : memory;
+    return size ? after_allocation(memory) : memory;
 }
 
 /* With 64-bit offsets, this is what a call of mmap() is compiled to. */
