@@ -5,9 +5,10 @@
 #include <errno.h>
 #include <malloc.h>
 
-/* A small heap is mostly buffers, and a large step is for one large block. Neither may be filled. */
+/* A small heap is mostly buffers, and a large step is for one large block. Neither may be filled.
+ */
 enum { SMALL_HEAP = 1 << 20, LARGEST_STEP = 256 << 10 };
-enum { LARGEST_HEAP_BLOCK = 4 << 20 };
+enum { LARGEST_HEAP_BLOCK = 8 << 20 };
 
 /* By default, a block of 128 KiB is a mapping of its own, whose pages are lost when it is freed. */
 __attribute__((constructor)) static void keep_freed_pages(void)

@@ -2,5 +2,6 @@
  * taking a fault for each page that it allocates. */
 #pragma once
 
-/* Call it after each allocation. If the heap has grown, its new pages are made ready in one call. */
+/* Call it after each allocation. If the heap has grown, its new pages are made ready in one call.
+ */
 void heap_prefault_growth(void);

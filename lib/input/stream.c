@@ -17,6 +17,7 @@ enum {
     /* Padding and section headers can follow the last segment. */
     MAX_TRAILER = 64 << 20,
     PIECE_SIZE = 4096,
+    WORTH_A_MAPPING = 8 << 20,
 };
 
 struct kept {
@@ -46,6 +47,14 @@ struct stream {
     const char *apport_fields;
 };
 
+/* Zeroed. A mapping takes memory only where it is written, but the heap has the pages of the core
+ * before, which spares a batch a quarter of its time. */
+static uint8_t *room_for(struct stream *stream, uint64_t size)
+{
+    return size < WORTH_A_MAPPING ? arena_allocate(&stream->arena, size, 1)
+                                  : arena_reserve(&stream->arena, size);
+}
+
 struct stream *stream_create(const struct inquest_reader *reader)
 {
     struct stream *stream = calloc(1, sizeof *stream);
@@ -56,12 +65,13 @@ struct stream *stream_create(const struct inquest_reader *reader)
     stream->spill = SPILL_FILE_INIT;
     stream->spilling = !reader->rewind;
     stream->source = source_open(reader, &stream->failure);
-    uint8_t *head = arena_reserve(&stream->arena, HEAD_SIZE + WINDOW_SIZE);
-    if (!stream->source || !head || !ARRAY_PUSH(&stream->kept, (struct kept){0, HEAD_SIZE, head})) {
+    uint8_t *head = room_for(stream, HEAD_SIZE);
+    stream->window.bytes = arena_reserve(&stream->arena, WINDOW_SIZE);
+    if (!stream->source || !head || !stream->window.bytes ||
+        !ARRAY_PUSH(&stream->kept, (struct kept){0, HEAD_SIZE, head})) {
         stream_destroy(stream);
         return NULL;
     }
-    stream->window.bytes = head + HEAD_SIZE;
     return stream;
 }
 
@@ -292,7 +302,7 @@ static void keep_extents(struct stream *stream, struct extent *extents, size_t c
         total += extents[i].size;
         covered = end;
     }
-    uint8_t *bytes = arena_reserve(&stream->arena, total);
+    uint8_t *bytes = room_for(stream, total);
     for (size_t i = 0; bytes && i < count; bytes += extents[i++].size)
         if (extents[i].size)
             ARRAY_PUSH(&stream->kept, (struct kept){extents[i].offset, extents[i].size, bytes});
