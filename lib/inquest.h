@@ -95,6 +95,21 @@ struct inquest_packed_file {
  * opened. The strings and the descriptor must outlive the session. False when out of memory. */
 bool inquest_session_add_file(struct inquest_session *session,
                               const struct inquest_packed_file *file);
+/* The index of a large debug file makes any address in it quick to name. The inquest command makes
+ * them, and a session uses those in its `cache`. This has it use those in another folder, whose
+ * owner it trusts. The descriptor must outlive the session. */
+void inquest_session_use_indexes(struct inquest_session *session, int folder);
+/* A large debug file that a session has needed, and that has no index or a damaged one. */
+struct inquest_unindexed_file {
+    const char *path;     /* for people */
+    const char *build_id; /* hex; NULL if it has none */
+    int fd;               /* it stays the session's */
+};
+/* Visits those that no earlier call has visited. */
+void inquest_session_visit_unindexed(struct inquest_session *session,
+                                     void (*visit)(void *context,
+                                                   const struct inquest_unindexed_file *file),
+                                     void *context);
 /* Writes the cache, as destroying the session does: for a program that is about to exit. */
 void inquest_session_save(struct inquest_session *session);
 /* Close its processes first. */

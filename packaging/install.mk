@@ -13,7 +13,7 @@ OBJCOPY ?= objcopy
 
 $(BUILD)/inquest-watch $(BUILD)/inquest-handle: LDLIBS += -lsystemd -linih
 $(BUILD)/inquest-forward: LDLIBS += -linih
-$(BUILD)/inquest-examine $(BUILD)/inquest-parse: LDLIBS += -lseccomp
+$(BUILD)/inquest-examine $(BUILD)/inquest-index $(BUILD)/inquest-parse: LDLIBS += -lseccomp
 
 .PHONY: libraries install deb
 

@@ -5,6 +5,7 @@
 #include "cmd/common/arguments.h"
 #include "cmd/common/messages.h"
 #include "cmd/common/progress.h"
+#include "cmd/index/index_folder.h"
 #include "report/groups/old_reports.h"
 #include "report/render/terminal.h"
 #include "report/report.h"
@@ -179,6 +180,30 @@ const struct argp values_argp = {
         {0}},
     parse_values_option};
 
+static bool read_index_limit(unsigned *mib)
+{
+    const char *text = getenv("INQUEST_INDEX_MIB");
+
+    *mib = DEFAULT_INDEX_MIB;
+    if (!text || !*text || read_number(text, 0, MAX_INDEX_MIB, mib))
+        return true;
+    complain("INQUEST_INDEX_MIB must be a whole number from 0 to %d", MAX_INDEX_MIB);
+    return false;
+}
+
+static void on_unindexed(void *context, const struct inquest_unindexed_file *file)
+{
+    const struct analysis *analysis = context;
+
+    index_note_meeting(&(struct index_folder){analysis->cache, analysis->index_mib}, file->fd);
+}
+
+void analysis_start_indexes(struct analysis *analysis)
+{
+    if (analysis->session && analysis->options.cache && analysis->index_mib)
+        inquest_session_visit_unindexed(analysis->session, on_unindexed, analysis);
+}
+
 bool analysis_start(struct analysis *analysis)
 {
     struct inquest_options *options = &analysis->options;
@@ -195,7 +220,7 @@ bool analysis_start(struct analysis *analysis)
     options->allow_file = on_allow_file;
     options->parsing_file = on_parsing_file;
     options->progress = on_progress;
-    if (!unpack_search_archives(analysis))
+    if (!read_index_limit(&analysis->index_mib) || !unpack_search_archives(analysis))
         return false;
     if (!(analysis->guard = guard_create()) || !ARRAY_PUSH(&analysis->search, NULL)) {
         complain("out of memory");
@@ -209,6 +234,7 @@ bool analysis_restart_session(struct analysis *analysis)
 {
     struct inquest_error error = {.message = "out of memory"};
 
+    analysis_start_indexes(analysis);
     inquest_session_destroy(analysis->session);
     analysis->session = inquest_session_create(&analysis->options, &error);
     if (!analysis->session || !binary_store_offer(&analysis->searched, 0, 0, analysis->session)) {
@@ -230,6 +256,7 @@ void analysis_start_guard(struct analysis *analysis)
 
 void analysis_stop(struct analysis *analysis)
 {
+    analysis_start_indexes(analysis);
     inquest_session_destroy(analysis->session);
     guard_destroy(analysis->guard);
     analysis->session = NULL;

@@ -248,5 +248,6 @@ int analyze_main(int argc, char **argv)
               output_check_input(plan_output(&self, KIND_REPORT), self.core) &&
               analysis_start(&self.analysis) && analyze(&self);
     inquest_session_save(self.analysis.session);
+    analysis_start_indexes(&self.analysis);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

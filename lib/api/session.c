@@ -1,4 +1,5 @@
 #include "lib/api/handles.h"
+#include "lib/elf/go_module.h"
 #include "lib/frames/name_cache.h"
 
 struct inquest_session *inquest_session_create(const struct inquest_options *options,
@@ -47,6 +48,37 @@ bool inquest_session_add_file(struct inquest_session *session,
     ENTER_SESSION(session);
     session->finder.are_packed_sorted = false;
     return ARRAY_PUSH(&session->finder.packed, *file);
+}
+
+void inquest_session_use_indexes(struct inquest_session *session, int folder)
+{
+    session->finder.index_folder = folder;
+}
+
+/* Go's own tables name its code, and its DWARF is read only for values. */
+static bool needs_dwarf(const struct image *image)
+{
+    return image->debug_info || (image->names_opened && !(image->go && image->go->format));
+}
+
+void inquest_session_visit_unindexed(struct inquest_session *session,
+                                     void (*visit)(void *context,
+                                                   const struct inquest_unindexed_file *file),
+                                     void *context)
+{
+    ENTER_SESSION(session);
+
+    for (struct image *image = session->images.first; image; image = image->next) {
+        const struct elf_file *files[] = {image->debug, image->supplement};
+        if (image->are_indexes_checked || !needs_dwarf(image))
+            continue;
+        image->are_indexes_checked = true;
+        for (size_t i = 0; i < LENGTH(files); i++)
+            if (debug_info_lacks_index(image, files[i]))
+                visit(context,
+                      &(struct inquest_unindexed_file){files[i]->shown_path,
+                                                       files[i]->identity.build_id, files[i]->fd});
+    }
 }
 
 void inquest_session_save(struct inquest_session *session)

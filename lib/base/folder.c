@@ -17,6 +17,20 @@ bool make_private_folder(const char *path)
     return mkdir(path, 0700) == 0 || errno == EEXIST;
 }
 
+bool is_writable_only_by(int fd, uid_t user, struct stat *status)
+{
+    return fstat(fd, status) == 0 && status->st_uid == user &&
+           !(status->st_mode & (S_IWGRP | S_IWOTH));
+}
+
+int open_private_folder(const char *path)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    struct stat status;
+
+    return fd >= 0 && is_writable_only_by(fd, geteuid(), &status) ? take_fd(&fd) : -1;
+}
+
 DIR *folder_open_at(int parent, const char *path)
 {
     AUTO_CLOSE int fd = openat(parent, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

@@ -5,9 +5,15 @@
 
 #include <dirent.h>
 #include <stdbool.h>
+#include <sys/stat.h>
 
 /* As mkdir -p, with access for the owner alone. */
 bool make_private_folder(const char *path);
+
+/* Is the open file or folder this user's, with no right to write for anyone else? Sets `status`. */
+bool is_writable_only_by(int fd, uid_t user, struct stat *status);
+/* -1 unless only this process's user can write there. */
+int open_private_folder(const char *path);
 
 #define AUTO_DIR CLEANUP(cleanup_dir)
 

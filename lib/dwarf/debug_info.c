@@ -1,6 +1,8 @@
 #include "lib/dwarf/debug_info.h"
 
+#include "lib/dwarf/reference.h"
 #include "lib/dwarf/split_unit.h"
+#include "lib/dwarf/unit_sieve.h"
 
 #include <sys/param.h>
 
@@ -28,6 +30,11 @@ static bool discard_damaged_dwarf(struct debug_info *info)
 bool debug_info_reach(struct debug_info *info, uint64_t offset)
 {
     return dwarf_data_reach_die(&info->data, offset) || discard_damaged_dwarf(info);
+}
+
+bool debug_info_reach_heads(struct debug_info *info, uint64_t offset)
+{
+    return dwarf_data_reach_heads(&info->data, offset) || discard_damaged_dwarf(info);
 }
 
 static void add_range(const struct debug_info *info, struct range_index *index, uint64_t start,
@@ -61,21 +68,50 @@ static void index_listed_units(struct debug_info *info)
     range_index_seal(&info->listed);
 }
 
-/* clang writes no .debug_aranges, and a program can mix its objects with gcc's. */
-static void index_unlisted_units(struct debug_info *info)
+static int note_last_value(Dwarf_Attribute *attribute, void *last)
+{
+    if (attribute->form != DW_FORM_implicit_const)
+        *(const uint8_t **)last = attribute->valp;
+    return DWARF_CB_OK;
+}
+
+/* Long strings can take a root DIE's numbers past the unit's head. */
+static bool reach_root(struct debug_info *info, Dwarf_Die *root)
+{
+    enum { LONGEST_NUMBER = 16 };
+    const uint8_t *last = root->addr;
+
+    return (dwarf_getattrs(root, note_last_value, &last, 0) == 1 &&
+            dwarf_cuoffset(root) + (uint64_t)(last - (const uint8_t *)root->addr) +
+                    LONGEST_NUMBER <=
+                UNIT_HEAD_SIZE) ||
+           debug_info_reach(info, dwarf_dieoffset(root));
+}
+
+static void add_unlisted_units(struct debug_info *info)
 {
     Dwarf_CU *unit = NULL;
     Dwarf_Addr base, start, end;
     Dwarf_Die root;
 
-    info->unlisted_indexed = true;
-    if (!debug_info_reach(info, UINT64_MAX))
+    if (!debug_info_reach_heads(info, UINT64_MAX))
         return;
-    while (dwarf_get_units(info->data.handle, unit, &unit, NULL, NULL, &root, NULL) == 0)
+    while (dwarf_get_units(info->data.handle, unit, &unit, NULL, NULL, &root, NULL) == 0 &&
+           (!root.addr || reach_root(info, &root)))
         for (ptrdiff_t next = 0;
              root.addr && (next = dwarf_ranges(&root, next, &base, &start, &end)) > 0;)
             add_range(info, &info->unlisted, start, end,
                       dwarf_dieoffset(&root) - dwarf_cuoffset(&root));
+}
+
+/* clang writes no .debug_aranges, and a program can mix its objects with gcc's. */
+void debug_info_index_unlisted_units(struct debug_info *info)
+{
+    if (info->unlisted_indexed)
+        return;
+    info->unlisted_indexed = true;
+    if (!unit_tables_fill_unlisted(info))
+        add_unlisted_units(info);
     range_index_seal(&info->unlisted);
 }
 
@@ -95,17 +131,28 @@ static void info_release(void *object)
     table_deinit(&info->split_types);
 }
 
+static struct debug_index *find_index(struct image *image, const struct elf_file *file)
+{
+    struct debug_index *index = debug_index_find(image->finder, file, &image->arena);
+
+    if (index)
+        finder_trace(image->finder, "index of %s: taken", file->shown_path);
+    return index;
+}
+
 /* Inflates and reads only .debug_aranges. NULL when out of memory. */
-static struct debug_info *info_create(struct image *image)
+static struct debug_info *info_create(struct image *image, struct debug_index *index)
 {
     struct debug_info *info = ARENA_NEW(&image->arena, struct debug_info);
 
     if (!info || !arena_defer(&image->arena, info_release, info))
         return NULL;
     info->image = image;
+    info->index = index;
+    info->tables = unit_tables_open(index);
     finder_blame(image->finder, image->debug);
-    if (dwarf_data_init_from_file(&info->data, image->debug, &image->arena) &&
-        dwarf_data_reach(&info->data, DWARF_ARANGES, UINT64_MAX)) {
+    if (dwarf_data_init_from_file(&info->data, image->debug, index, true, &image->arena) &&
+        dwarf_data_reach_section(&info->data, DWARF_ARANGES)) {
         index_listed_units(info);
         info->stage = INFO_LISTED;
     } else {
@@ -118,7 +165,7 @@ static struct debug_info *info_create(struct image *image)
 static struct debug_info *info_of(struct image *image)
 {
     if (!image->debug_info && elf_file_section(image_debug_file(image), ".debug_info"))
-        image->debug_info = info_create(image);
+        image->debug_info = info_create(image, find_index(image, image->debug));
     return image->debug_info && image->debug_info->stage != INFO_UNUSABLE ? image->debug_info
                                                                           : NULL;
 }
@@ -131,7 +178,9 @@ static void open_supplement(struct debug_info *info)
     if (!file)
         return;
     finder_blame(image->finder, file);
-    if (!dwarf_data_init_from_file(&info->supplement, file, &image->arena) ||
+    info->supplement_index = find_index(image, file);
+    if (!dwarf_data_init_from_file(&info->supplement, file, info->supplement_index, false,
+                                   &image->arena) ||
         !dwarf_data_open(&info->supplement, false, &image->arena)) {
         info->supplement = (struct dwarf_data){0};
         warn_of_damage(info, file);
@@ -141,7 +190,8 @@ static void open_supplement(struct debug_info *info)
 }
 
 /* A section that is inflated in part escapes its checksum, and damage in it could give wrong names.
- * So that is done only where the whole file has a checksum, which is far quicker to verify. */
+ * So that is done only where the whole file has a checksum, which is far quicker to verify, or has
+ * passed while its index was made. */
 static bool info_open(struct debug_info *info)
 {
     struct image *image = info->image;
@@ -150,7 +200,8 @@ static bool info_open(struct debug_info *info)
         return true;
     info->stage = INFO_UNUSABLE;
     finder_blame(image->finder, image->debug);
-    info->is_lazy = info->data.inflations[DWARF_INFO] && image_debug_file_is_intact(image);
+    info->is_lazy =
+        info->index || (info->data.lazy[DWARF_INFO] && image_debug_file_is_intact(image));
     if (!dwarf_data_open(&info->data, info->is_lazy, &image->arena))
         return discard_damaged_dwarf(info);
     if (!info->data.handle)
@@ -160,11 +211,32 @@ static bool info_open(struct debug_info *info)
     return true;
 }
 
+struct debug_info *debug_info_open_indexed(struct image *image, struct debug_index *index)
+{
+    image_debug_file(image);
+    image->debug_info = info_create(image, index);
+    return image->debug_info && info_of(image) && info_open(image->debug_info) ? image->debug_info
+                                                                               : NULL;
+}
+
+bool debug_info_lacks_index(struct image *image, const struct elf_file *file)
+{
+    const struct debug_info *info = image->debug_info;
+    const struct debug_index *index = !info                  ? NULL
+                                      : file == image->debug ? info->index
+                                                             : info->supplement_index;
+
+    if (!file_is_worth_indexing(file) || debug_info_proved_unusable(image))
+        return false;
+    return index ? debug_index_is_damaged(index)
+                 : !debug_index_find(image->finder, file, &image->arena);
+}
+
 bool debug_info_expect(struct image *image, uint64_t address)
 {
     struct debug_info *info = info_of(image);
 
-    if (!info || !info->data.inflations[DWARF_INFO])
+    if (!info || !info->data.lazy[DWARF_INFO] || info->index)
         return false;
     const struct range *range = range_index_find(&info->listed, address);
     dwarf_data_expect(&info->data, range ? range->value : UINT64_MAX);
@@ -177,6 +249,7 @@ static void unit_release(void *object)
 
     line_table_deinit(&unit->lines);
     free(unit->stubs.items);
+    free(unit->loose_addresses.items);
     range_index_deinit(&unit->functions[0]);
     range_index_deinit(&unit->functions[1]);
 }
@@ -199,7 +272,7 @@ static struct unit *unit_open(struct debug_info *info, uint64_t offset)
     unit->file = info->image->debug;
 
     struct line_source source = {&info->data, &info->supplement, 0, unit->file->code_start,
-                                 die_string(&unit->root, DW_AT_comp_dir)};
+                                 die_string(info, &unit->root, DW_AT_comp_dir)};
     if (die_number(&unit->root, DW_AT_stmt_list, &source.offset)) {
         if (!dwarf_data_reach_lines(&info->data, source.offset)) {
             discard_damaged_dwarf(info);
@@ -207,6 +280,7 @@ static struct unit *unit_open(struct debug_info *info, uint64_t offset)
         }
         line_table_init(&unit->lines, &source);
     }
+    unit_tables_attach(unit, offset);
     unit_follow_skeleton(unit);
     return unit;
 }
@@ -228,8 +302,8 @@ struct unit *debug_info_unit(struct image *image, uint64_t address)
 
     const struct range *range = range_index_find(&info->listed, address);
     finder_blame(image->finder, image->debug);
-    if (!range && !info->unlisted_indexed)
-        index_unlisted_units(info);
+    if (!range)
+        debug_info_index_unlisted_units(info);
     if (!range && !(range = range_index_find(&info->unlisted, address)))
         return NULL;
     return unit_at(info, range->value);
@@ -248,15 +322,11 @@ struct unit *debug_info_next_holder(struct debug_info *info, struct holder_searc
 struct unit *debug_info_next_unit(struct debug_info *info, uint64_t *offset)
 {
     struct unit *unit = NULL;
-    size_t offset_size;
 
     while (!unit && *offset < bytes_left(&info->data.sections[DWARF_INFO]) &&
            info->stage == INFO_OPEN) {
         unit = unit_at(info, *offset);
-        struct bytes rest = bytes_from(info->data.sections[DWARF_INFO], *offset);
-        dwarf_take_unit(&rest, &offset_size);
-        *offset =
-            rest.failed ? UINT64_MAX : (uint64_t)(rest.at - info->data.sections[DWARF_INFO].at);
+        *offset = dwarf_unit_end(info->data.sections[DWARF_INFO], *offset);
     }
     return unit;
 }

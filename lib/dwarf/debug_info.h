@@ -3,12 +3,15 @@
 
 #include "lib/base/table.h"
 #include "lib/dwarf/die.h"
+#include "lib/dwarf/index/unit_tables.h"
 #include "lib/dwarf/line_table.h"
 #include "lib/files/image.h"
 
 struct debug_info {
     struct image *image;
     struct dwarf_data data, supplement;
+    struct debug_index *index, *supplement_index; /* either may be NULL */
+    struct unit_tables tables;
     enum { INFO_UNUSABLE, INFO_LISTED, INFO_OPEN } stage;
     /* Units by address: those in .debug_aranges, and all of them. */
     struct range_index listed, unlisted;
@@ -21,7 +24,7 @@ struct debug_info {
     /* Only values need the rest. Each is made on first use. */
     struct location_lists {
         struct bytes bytes;
-        struct inflation *inflation;       /* NULL if all of it is there */
+        struct lazy_section *lazy;         /* NULL if all of it is there */
     } location_lists[2];                   /* DWARF 4's and DWARF 5's */
     struct table type_names, type_facts;   /* by type_key() */
     struct table split_files, split_types; /* by their Dwarf handle, and by signature */
@@ -29,6 +32,11 @@ struct debug_info {
     struct table indexed_units;            /* those whose structs are among `definitions` */
     unsigned definition_searches;
 };
+
+static inline const char *location_lists_name(bool is_dwarf_5)
+{
+    return is_dwarf_5 ? ".debug_loclists" : ".debug_loc";
+}
 
 static inline struct byte_format debug_info_format(const struct debug_info *info)
 {
@@ -42,7 +50,8 @@ struct folded_stub {
 
 struct unit {
     struct debug_info *info;
-    Dwarf_Die root; /* of the split unit, if there is one */
+    Dwarf_Die root;                     /* of the split unit, if there is one */
+    const struct unit_summary *summary; /* from the index; may be NULL */
     struct line_table lines;
     /* Functions by address: those outside other functions and types, and if need be, all. */
     struct range_index functions[2];
@@ -51,6 +60,7 @@ struct unit {
      * first use. */
     bool has_codeless_function, are_stubs_listed;
     ARRAY(struct folded_stub) stubs;
+    ARRAY(uint64_t) loose_addresses; /* see unit_list_loose_addresses() */
 
     struct dwarf_data split;
     const struct elf_file *file;          /* that holds its DIEs */
@@ -88,5 +98,15 @@ struct unit *debug_info_next_holder(struct debug_info *info, struct holder_searc
 /* Yields every unit, from an `offset` of 0, then NULL. */
 struct unit *debug_info_next_unit(struct debug_info *info, uint64_t *offset);
 
-/* Inflates as far as the DIE at this offset. If that shows damage, the DWARF is discarded. */
+/* As dwarf_data_reach_die() and dwarf_data_reach_heads(). If that shows damage, the DWARF is
+ * discarded. */
 bool debug_info_reach(struct debug_info *info, uint64_t offset);
+bool debug_info_reach_heads(struct debug_info *info, uint64_t offset);
+
+/* For making an index: opens the DWARF through this one. NULL if it is unusable. */
+struct debug_info *debug_info_open_indexed(struct image *image, struct debug_index *index);
+/* Fills `unlisted`, unless that has been done. */
+void debug_info_index_unlisted_units(struct debug_info *info);
+
+/* Is one of the image's files worth an index, and without a sound one? */
+bool debug_info_lacks_index(struct image *image, const struct elf_file *file);

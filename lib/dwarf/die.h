@@ -22,12 +22,6 @@ static inline bool die_low_pc(Dwarf_Die *die, uint64_t *address)
     return dwarf_lowpc(die, address) == 0;
 }
 
-static inline const char *die_string(Dwarf_Die *die, unsigned attribute)
-{
-    Dwarf_Attribute found;
-    return dwarf_formstring(dwarf_attr(die, attribute, &found));
-}
-
 static inline bool die_number(Dwarf_Die *die, unsigned attribute, uint64_t *number)
 {
     Dwarf_Attribute found;

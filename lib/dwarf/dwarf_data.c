@@ -9,7 +9,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-enum { NAME_SIZE = 32, HUGE_PAGE_SIZE = 2 << 20, LONGEST_LENGTH = 12 };
+enum { NAME_SIZE = 32, HUGE_PAGE_SIZE = 2 << 20 };
 /* Huge pages are quicker to fill, but finding one free can take milliseconds. */
 enum { WORTH_HUGE_PAGES = 12 << 20 };
 
@@ -47,7 +47,7 @@ struct dwarf_part dwarf_part_of(const struct elf_file *file, const struct elf_se
     if (!section)
         return (struct dwarf_part){0};
     if (section->compression)
-        return (struct dwarf_part){.compressed = section};
+        return (struct dwarf_part){.compressed = section, .file = file};
     return (struct dwarf_part){.bytes = section->stored, .file = file};
 }
 
@@ -62,13 +62,14 @@ static size_t file_offset(const struct dwarf_part *part)
     return (size_t)(part->bytes.at - part->file->bytes.at);
 }
 
-/* A mapped section needs pages of its own. Any other gets a zero after it, to end its strings. */
+/* A section that may be mapped needs pages of its own. Each gets a zero after it, to end its
+ * strings. */
 static void lay_out(struct builder *builder)
 {
     builder->size = sizeof(struct image_headers);
     for (size_t i = 0; i < DWARF_SECTION_COUNT; i++) {
         const struct dwarf_part *part = &builder->parts[i];
-        size_t alignment = is_mapped(part) ? builder->page_size : sizeof(uint64_t);
+        size_t alignment = is_mapped(part) || part->index ? builder->page_size : sizeof(uint64_t);
         builder->sizes[i] =
             part->compressed ? part->compressed->size : part->lead + bytes_left(&part->bytes);
         builder->offsets[i] = roundup(builder->size, alignment) +
@@ -213,35 +214,51 @@ bool dwarf_data_init(struct dwarf_data *data, const struct dwarf_part parts[DWAR
     *data = (struct dwarf_data){.image = bytes_over(builder.image, builder.size, format)};
     if (!builder.image || !write_headers(&builder, format))
         return false;
-    if (parts[DWARF_INFO].compressed && builder.size > WORTH_HUGE_PAGES)
-        madvise(builder.image, builder.size, MADV_HUGEPAGE);
     for (size_t i = 0; i < DWARF_SECTION_COUNT; i++) {
         uint8_t *start = builder.image + builder.offsets[i];
         data->sections[i] = bytes_over(start, builder.sizes[i], format);
         if (parts[i].compressed
-                ? !(data->inflations[i] = inflation_create(parts[i].compressed, start, arena))
+                ? !(data->lazy[i] = lazy_section_create(parts[i].file, parts[i].compressed,
+                                                        parts[i].index, start, arena))
                 : !place(&builder, i))
             return false;
     }
     return true;
 }
 
+/* For the sections that will be filled without gaps. */
+static void use_huge_pages(const struct dwarf_data *data)
+{
+    const struct lazy_section *info = data->lazy[DWARF_INFO];
+    size_t page = (size_t)getpagesize();
+
+    if (!info || !info->inflation)
+        return;
+    size_t start = info->sieve ? roundup((size_t)(info->bytes.end - data->image.at), page) : 0,
+           size = bytes_left(&data->image) - start;
+    if (bytes_left(&data->image) > start + WORTH_HUGE_PAGES)
+        madvise((void *)(data->image.at + start), size, MADV_HUGEPAGE);
+}
+
 bool dwarf_data_init_from_file(struct dwarf_data *data, const struct elf_file *file,
-                               struct arena *arena)
+                               struct debug_index *index, bool by_unit, struct arena *arena)
 {
     struct dwarf_part parts[DWARF_SECTION_COUNT];
 
-    for (enum dwarf_section which = 0; which < DWARF_SECTION_COUNT; which++)
+    for (enum dwarf_section which = 0; which < DWARF_SECTION_COUNT; which++) {
         parts[which] = dwarf_part_of(file, dwarf_section_of(file, which, ""));
+        parts[which].index = parts[which].compressed ? index : NULL;
+    }
     /* dwz can make a supplement of strings alone, which older libdw takes for no DWARF at all. */
     if (!dwarf_section_of(file, DWARF_INFO, "") && !dwarf_section_of(file, DWARF_LINE, ""))
         parts[DWARF_LINE].lead = 1;
-    return dwarf_data_init(data, parts, file->bytes.format, arena);
-}
-
-static bool is_read_by_unit(enum dwarf_section which)
-{
-    return which == DWARF_INFO || which == DWARF_LINE;
+    if (!dwarf_data_init(data, parts, file->bytes.format, arena))
+        return false;
+    data->by_unit = by_unit;
+    if (by_unit && data->lazy[DWARF_INFO])
+        lazy_section_sift(data->lazy[DWARF_INFO]);
+    use_huge_pages(data);
+    return true;
 }
 
 /* Line programs are in the order of their units, so a unit's is about as far into .debug_line as
@@ -252,17 +269,35 @@ void dwarf_data_expect(struct dwarf_data *data, uint64_t offset)
     double share = offset < info_size ? (double)offset / (double)info_size : 1;
 
     for (enum dwarf_section which = 0; which < DWARF_SECTION_COUNT; which++) {
-        struct inflation *inflation = data->inflations[which];
-        double part = which == DWARF_INFO ? share : which == DWARF_LINE ? 1.25 * share : 1;
-        if (inflation)
-            inflation_expect(inflation, (size_t)(MIN(part, 1) * (double)inflation->size));
+        struct lazy_section *lazy = data->lazy[which];
+        double part = which == DWARF_LINE ? MIN(1.25 * share, 1) : 1;
+        if (lazy)
+            lazy_section_expect(lazy, which == DWARF_INFO
+                                          ? offset
+                                          : (uint64_t)(part * (double)bytes_left(&lazy->bytes)));
     }
 }
 
-bool dwarf_data_reach(struct dwarf_data *data, enum dwarf_section which, uint64_t size)
+static bool reach(struct dwarf_data *data, enum dwarf_section which, uint64_t offset, uint64_t size)
 {
-    return !data->inflations[which] ||
-           inflation_reach(data->inflations[which], MIN(size, SIZE_MAX));
+    return !data->lazy[which] || lazy_section_reach(data->lazy[which], offset, size);
+}
+
+bool dwarf_data_reach_section(struct dwarf_data *data, enum dwarf_section which)
+{
+    return reach(data, which, 0, UINT64_MAX);
+}
+
+/* Strings are all over their section, so only an index can give them one at a time. */
+static bool open_section(struct dwarf_data *data, enum dwarf_section which, bool lazily)
+{
+    struct lazy_section *lazy = data->lazy[which];
+
+    if (!lazy || (which == DWARF_STR && lazy->indexed))
+        return true;
+    if (!data->by_unit || (which != DWARF_INFO && which != DWARF_LINE))
+        return dwarf_data_reach_section(data, which);
+    return lazily ? reach(data, which, 0, 0) : lazy_section_verify(lazy);
 }
 
 bool dwarf_data_open(struct dwarf_data *data, bool lazily, struct arena *arena)
@@ -272,7 +307,7 @@ bool dwarf_data_open(struct dwarf_data *data, bool lazily, struct arena *arena)
     dwarf_data_expect(data, lazily ? 0 : UINT64_MAX);
     /* The small ones first, while the threads are busy with the large. */
     for (enum dwarf_section which = DWARF_SECTION_COUNT; which-- > 0;)
-        whole &= dwarf_data_reach(data, which, lazily && is_read_by_unit(which) ? 0 : UINT64_MAX);
+        whole &= open_section(data, which, lazily);
 
     Elf *elf = whole ? elf_memory((char *)data->image.at, bytes_left(&data->image)) : NULL;
     if (!elf || !arena_defer(arena, release_elf, elf))
@@ -284,40 +319,40 @@ bool dwarf_data_open(struct dwarf_data *data, bool lazily, struct arena *arena)
     return true;
 }
 
-static uint64_t end_of_unit(struct dwarf_data *data, enum dwarf_section which, uint64_t offset)
+static bool end_threads(struct dwarf_data *data)
 {
-    struct bytes rest = bytes_from(data->sections[which], offset);
-    size_t offset_size;
+    bool sound = true;
 
-    dwarf_data_reach(data, which, offset + LONGEST_LENGTH);
-    dwarf_take_unit(&rest, &offset_size);
-    return (uint64_t)(rest.at - data->sections[which].at);
+    for (enum dwarf_section which = 0; which < DWARF_SECTION_COUNT; which++)
+        sound &= reach(data, which, 0, 0);
+    return sound;
 }
 
 bool dwarf_data_reach_die(struct dwarf_data *data, uint64_t offset)
 {
-    size_t size = bytes_left(&data->sections[DWARF_INFO]);
-    bool sound = true;
+    struct lazy_section *info = data->lazy[DWARF_INFO];
 
-    for (enum dwarf_section which = 0; which < DWARF_SECTION_COUNT; which++)
-        sound &= dwarf_data_reach(data, which, 0);
-    while (sound && data->inflations[DWARF_INFO] && data->info_reached <= offset &&
-           data->info_reached < size) {
-        data->info_reached = end_of_unit(data, DWARF_INFO, data->info_reached);
-        sound = dwarf_data_reach(data, DWARF_INFO, data->info_reached);
-    }
-    return sound;
+    return end_threads(data) && (!info || lazy_section_reach_unit(info, offset));
+}
+
+bool dwarf_data_reach_heads(struct dwarf_data *data, uint64_t offset)
+{
+    struct lazy_section *info = data->lazy[DWARF_INFO];
+
+    return end_threads(data) && (!info || lazy_section_reach_heads(info, offset));
 }
 
 bool dwarf_data_reach_lines(struct dwarf_data *data, uint64_t offset)
 {
-    return dwarf_data_reach(data, DWARF_LINE, end_of_unit(data, DWARF_LINE, offset));
+    return reach(data, DWARF_LINE, offset, LONGEST_UNIT_LENGTH) &&
+           reach(data, DWARF_LINE, offset,
+                 dwarf_unit_end(data->sections[DWARF_LINE], offset) - offset);
 }
 
-struct bytes dwarf_take_unit(struct bytes *section, size_t *offset_size)
+bool dwarf_data_reach_string(const struct dwarf_data *data, const void *text)
 {
-    uint64_t length = bytes_u32(section);
+    struct lazy_section *strings = data->lazy[DWARF_STR];
 
-    *offset_size = length == UINT32_MAX ? 8 : 4;
-    return bytes_take(section, length == UINT32_MAX ? bytes_unsigned(section, 8) : length);
+    return !strings ||
+           lazy_section_reach_string(strings, (uintptr_t)text - (uintptr_t)strings->bytes.at);
 }

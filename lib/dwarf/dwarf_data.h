@@ -2,7 +2,8 @@
  * real file, libdw would inflate all of it, and open other files by the paths inside. */
 #pragma once
 
-#include "lib/elf/inflation.h"
+#include "lib/dwarf/lazy_section.h"
+#include "lib/dwarf/unit_length.h"
 
 #include <elfutils/libdw.h>
 
@@ -25,16 +26,17 @@ enum dwarf_section {
 struct dwarf_part {
     const struct elf_section *compressed;
     struct bytes bytes;
-    const struct elf_file *file; /* if the bytes lie in it, they are mapped rather than copied */
+    const struct elf_file *file; /* where either lies; its plain bytes are mapped, not copied */
     uint8_t lead;                /* zeros to put first */
+    struct debug_index *index;   /* of the compressed section's file; may be NULL */
 };
 
 struct dwarf_data {
     Dwarf *handle; /* NULL if libdw finds nothing in it */
     struct bytes sections[DWARF_SECTION_COUNT];
-    struct inflation *inflations[DWARF_SECTION_COUNT]; /* of those that are compressed */
+    struct lazy_section *lazy[DWARF_SECTION_COUNT]; /* of those that are compressed */
     struct bytes image;
-    uint64_t info_reached; /* the end of the last unit that is all there */
+    bool by_unit;
 };
 
 /* `suffix` is "" or ".dwo". */
@@ -46,25 +48,28 @@ struct dwarf_part dwarf_part_of(const struct elf_file *file, const struct elf_se
  * is damaged or too large, or no memory. */
 bool dwarf_data_init(struct dwarf_data *data, const struct dwarf_part parts[DWARF_SECTION_COUNT],
                      struct byte_format format, struct arena *arena);
+/* `index` may be NULL. With `by_unit`, .debug_info and .debug_line are left to the functions below
+ * that reach a unit. */
 bool dwarf_data_init_from_file(struct dwarf_data *data, const struct elf_file *file,
-                               struct arena *arena);
+                               struct debug_index *index, bool by_unit, struct arena *arena);
 
 /* Starts inflating, on other threads, what the unit at this offset in .debug_info will need. */
 void dwarf_data_expect(struct dwarf_data *data, uint64_t offset);
 
-/* Inflates the sections, and gives them to libdw. If `lazily`, .debug_info and .debug_line are left
- * to the functions below, and so their checksums may never be verified. */
+/* Inflates the sections, and gives them to libdw. If `lazily`, those that are read by unit are not
+ * inflated to their end, and so their checksums may never be verified. */
 bool dwarf_data_open(struct dwarf_data *data, bool lazily, struct arena *arena);
 
-/* libdw must not be led to a DIE, nor to anything after it, before this has been called for it.
- * When it returns, no other thread is at work. */
+/* libdw must not be led to a DIE before this has been called for it. When it returns, no other
+ * thread is at work. */
 bool dwarf_data_reach_die(struct dwarf_data *data, uint64_t offset);
+/* The same, but only for the head of each unit up to there: enough for libdw to list them. */
+bool dwarf_data_reach_heads(struct dwarf_data *data, uint64_t offset);
 bool dwarf_data_reach_lines(struct dwarf_data *data, uint64_t offset);
-bool dwarf_data_reach(struct dwarf_data *data, enum dwarf_section which, uint64_t size);
+bool dwarf_data_reach_section(struct dwarf_data *data, enum dwarf_section which);
+/* Call it before reading a string. It does nothing for one that lies outside .debug_str. */
+bool dwarf_data_reach_string(const struct dwarf_data *data, const void *text);
 
 /* All use of libdw goes through this. False if libdw ran out of memory, and the work was left half
  * done. */
 bool dwarf_try(void (*work)(void *context), void *context);
-
-/* Takes one length-prefixed unit from a section. */
-struct bytes dwarf_take_unit(struct bytes *section, size_t *offset_size);

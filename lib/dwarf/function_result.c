@@ -40,7 +40,7 @@ static bool class_is_pinned(struct type class)
     if (die_number(&class.die, DW_AT_calling_convention, &convention))
         return convention == DW_CC_pass_by_reference;
     FOR_EACH_CHILD (child, &class.die) {
-        const char *name = die_string(&child, DW_AT_name);
+        const char *name = die_string(class.info, &child, DW_AT_name);
         uint64_t defaulted = DW_DEFAULTED_no;
         if (die_has(&child, DW_AT_virtuality))
             return true;

@@ -64,7 +64,7 @@ static bool visit_variable(const struct walk *walk, Dwarf_Die die, Dwarf_Die fun
     /* Most locals have a list of locations, which need not be read. */
     if ((function.addr && die_block(walk->unit->info, &die, DW_AT_location).failed) ||
         !die_inherit(walk->unit->info, &die, DW_AT_name) ||
-        !(global.name = die_string(&die, DW_AT_name)))
+        !(global.name = die_string(walk->unit->info, &die, DW_AT_name)))
         return true;
     global.storage = find_storage(&global);
     return (function.addr && !is_static_of_function(&global)) ||

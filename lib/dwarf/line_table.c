@@ -19,7 +19,9 @@ static const char *string_in(const struct dwarf_data *data, enum dwarf_section s
                              uint64_t offset)
 {
     struct bytes bytes = bytes_from(data->sections[section], offset);
-    return data->sections[section].at ? bytes_string(&bytes) : "";
+    return data->sections[section].at && dwarf_data_reach_string(data, bytes.at)
+               ? bytes_string(&bytes)
+               : "";
 }
 
 /* A field of a folder's or a file's entry: a string, or a number. */
@@ -252,11 +254,24 @@ void line_table_init(struct line_table *table, const struct line_source *source)
         table->program.code = unit;
 }
 
+void line_table_borrow(struct line_table *table, const struct line_row *rows, size_t row_count,
+                       const struct range *sequences, size_t sequence_count)
+{
+    for (const struct range *each = sequences; each < sequences + sequence_count; each++)
+        if ((uint32_t)each->value && (each->value >> 32) + (uint32_t)each->value <= row_count)
+            range_index_add(&table->sequences, each->start, each->end, each->value);
+    range_index_seal(&table->sequences);
+    table->rows.items = (struct line_row *)rows;
+    table->rows.count = row_count;
+    table->program.code = (struct bytes){0};
+}
+
 void line_table_deinit(struct line_table *table)
 {
     free(table->folders.items);
     free(table->files.items);
-    free(table->rows.items);
+    if (table->rows.capacity)
+        free(table->rows.items);
     range_index_deinit(&table->sequences);
 }
 

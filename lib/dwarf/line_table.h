@@ -46,6 +46,10 @@ struct line_source {
 
 /* Reads the header alone, since many users of a unit want only its DIEs. */
 void line_table_init(struct line_table *table, const struct line_source *source);
+/* Takes what line_table_run() has given before, in place of running it. The rows must outlive it.
+ */
+void line_table_borrow(struct line_table *table, const struct line_row *rows, size_t row_count,
+                       const struct range *sequences, size_t sequence_count);
 void line_table_deinit(struct line_table *table);
 
 /* Fills in the rows, up to any damage, if that is not done yet. The functions below call it. */

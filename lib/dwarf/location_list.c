@@ -131,9 +131,10 @@ static struct location_lists open_lists(struct debug_info *info, const char *nam
     if (!info->is_lazy || !section || !section->compression || section_is_too_large(section))
         return (struct location_lists){section_contents(info->image->debug, name, arena)};
     uint8_t *out = arena_reserve(arena, section->size);
-    struct inflation *inflation = out ? inflation_create(section, out, arena) : NULL;
+    struct lazy_section *lazy =
+        out ? lazy_section_create(info->image->debug, section, info->index, out, arena) : NULL;
     return (struct location_lists){
-        bytes_over(inflation ? out : NULL, section->size, section->stored.format), inflation};
+        bytes_over(lazy ? out : NULL, section->size, section->stored.format), lazy};
 }
 
 /* At most `size` bytes of the unit's lists, from `offset` on. */
@@ -145,10 +146,10 @@ static struct bytes lists_at(struct unit *unit, bool is_dwarf_5, uint64_t offset
     if (!lists->bytes.at && unit->split.handle)
         lists->bytes = split_unit_location_lists(unit, is_dwarf_5);
     else if (!lists->bytes.at)
-        *lists = open_lists(unit->info, is_dwarf_5 ? ".debug_loclists" : ".debug_loc");
+        *lists = open_lists(unit->info, location_lists_name(is_dwarf_5));
     struct bytes rest = bytes_from(lists->bytes, offset);
     size = MIN(size, bytes_left(&rest));
-    if (lists->inflation && size && !inflation_reach(lists->inflation, offset + size))
+    if (lists->lazy && size && !lazy_section_reach(lists->lazy, offset, size))
         bytes_fail(&rest);
     return bytes_take(&rest, size);
 }
@@ -199,7 +200,7 @@ static struct location constant_location(struct unit *unit, Dwarf_Die die)
 {
     struct location location = {LOCATION_BYTES, .unit = unit, .owner = die,
                                 .code = die_block(unit->info, &die, DW_AT_const_value)};
-    const char *text = die_string(&die, DW_AT_const_value);
+    const char *text = die_string(unit->info, &die, DW_AT_const_value);
     Dwarf_Attribute found;
 
     if (text)

@@ -39,7 +39,7 @@ bool member_from_die(struct debug_info *info, Dwarf_Die die, struct member *memb
     if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) || die_has(&die, DW_AT_declaration))
         return false;
     *member = (struct member){die,
-                              die_string(&die, DW_AT_name),
+                              die_string(info, &die, DW_AT_name),
                               type_of(info, die),
                               .is_base = tag == DW_TAG_inheritance,
                               .is_artificial = die_has(&die, DW_AT_artificial),

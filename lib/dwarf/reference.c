@@ -19,11 +19,15 @@ static bool reach_target(struct debug_info *info, const Dwarf_Attribute *referen
 {
     uint8_t address_size, offset_size;
     Dwarf_Half version;
+    Dwarf_Die target;
 
     if (dwarf_cu_getdwarf(reference->cu) != info->data.handle)
         return true;
     if (reference->form == DW_FORM_ref_sig8)
-        return debug_info_reach(info, UINT64_MAX);
+        return debug_info_reach_heads(info, UINT64_MAX) &&
+               dwarf_formref_die((Dwarf_Attribute *)reference, &target) &&
+               debug_info_reach(info, (uintptr_t)target.addr -
+                                          (uintptr_t)info->data.sections[DWARF_INFO].at);
     return reference->form != DW_FORM_ref_addr ||
            (!dwarf_cu_info(reference->cu, &version, NULL, NULL, NULL, NULL, &address_size,
                            &offset_size) &&
@@ -58,6 +62,17 @@ bool die_inherit(struct debug_info *info, Dwarf_Die *die, unsigned attribute)
         if (references == MAX_ORIGINS || !die_follow_origin(info, die))
             return false;
     return true;
+}
+
+const char *die_string(const struct debug_info *info, Dwarf_Die *die, unsigned attribute)
+{
+    Dwarf_Attribute found;
+    const char *text = dwarf_formstring(dwarf_attr(die, attribute, &found));
+
+    return dwarf_data_reach_string(&info->data, text) &&
+                   dwarf_data_reach_string(&info->supplement, text)
+               ? text
+               : NULL;
 }
 
 bool die_offset(Dwarf_Die *die, unsigned attribute, uint64_t *offset)

@@ -20,6 +20,10 @@ static inline bool die_follow_origin(struct debug_info *info, Dwarf_Die *die)
 /* Moves through origins to the first DIE that has the attribute, starting with this one. */
 bool die_inherit(struct debug_info *info, Dwarf_Die *die, unsigned attribute);
 
+/* NULL if the DIE itself has no such string. libdw's own call gives one that may not be there yet.
+ */
+const char *die_string(const struct debug_info *info, Dwarf_Die *die, unsigned attribute);
+
 /* An offset into another section, or an index, whether or not libdw was given that section. */
 bool die_offset(Dwarf_Die *die, unsigned attribute, uint64_t *offset);
 

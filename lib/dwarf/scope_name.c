@@ -61,7 +61,7 @@ static const char *qualify(struct debug_info *info, Dwarf_Die *declaration, cons
          i++) {
         if (tag_is_block(dwarf_tag(&scope)))
             continue;
-        const char *part = bounded_name(die_string(&scope, DW_AT_name), arena);
+        const char *part = bounded_name(die_string(info, &scope, DW_AT_name), arena);
         if (is_named_apart_from_parents(&scope)) {
             outer = scope;
             prefix = "";
@@ -86,7 +86,7 @@ static const char *qualify_fortran(struct debug_info *info, Dwarf_Die *procedure
     die_step_toward(info, &module, procedure);
     if (dwarf_tag(&module) != DW_TAG_module)
         return name;
-    const char *prefix = die_string(&module, DW_AT_name);
+    const char *prefix = die_string(info, &module, DW_AT_name);
     die_step_toward(info, &module, procedure);
     if (!prefix || module.addr != procedure->addr)
         return name;
@@ -103,10 +103,10 @@ static bool shows_types(Dwarf_Die *function)
            (dwarf_child(function, &first) == 0 && dwarf_tag(&first) == DW_TAG_formal_parameter);
 }
 
-static const char *linkage_name(Dwarf_Die *die)
+static const char *linkage_name(const struct debug_info *info, Dwarf_Die *die)
 {
-    const char *name = die_string(die, DW_AT_linkage_name);
-    return name ? name : die_string(die, DW_AT_MIPS_linkage_name);
+    const char *name = die_string(info, die, DW_AT_linkage_name);
+    return name ? name : die_string(info, die, DW_AT_MIPS_linkage_name);
 }
 
 /* gcc gives no mangled name to what has no linkage, and libiberty cannot read every one. */
@@ -120,14 +120,15 @@ static struct scope_name name_of(struct debug_info *info, Dwarf_Die scope, const
 
     do {
         /* A C function's linkage name is an internal alias, such as glibc's __GI_raise. */
-        const char *linkage = linkage_name(&scope);
+        const char *linkage = linkage_name(info, &scope);
         if (linkage && is_mangled(linkage)) {
             const char *text = readable_name(linkage, &info->image->arena);
             if (!is_mangled(text))
                 return (struct scope_name){text};
             mangled = text;
         }
-        name = name ? name : bounded_name(die_string(&scope, DW_AT_name), &info->image->arena);
+        name =
+            name ? name : bounded_name(die_string(info, &scope, DW_AT_name), &info->image->arena);
         if (linkage && name && symbol_is_dotted_form(linkage, name))
             return (struct scope_name){bounded_name(linkage, &info->image->arena)};
         is_external |= die_has(&scope, DW_AT_external);
@@ -171,8 +172,8 @@ struct scope_declaration scope_declaration(struct debug_info *info, Dwarf_Die sc
     int references = 0;
 
     do {
-        found.name = found.name ? found.name : die_string(&scope, DW_AT_name);
-        found.linkage_name = found.linkage_name ? found.linkage_name : linkage_name(&scope);
+        found.name = found.name ? found.name : die_string(info, &scope, DW_AT_name);
+        found.linkage_name = found.linkage_name ? found.linkage_name : linkage_name(info, &scope);
         if (!found.line)
             die_number(&scope, DW_AT_decl_line, &found.line);
         if (found.file == UINT64_MAX && scope.cu == unit)

@@ -39,6 +39,28 @@ static void index_functions(struct unit *unit, bool all, Dwarf_Die *parent, int 
     }
 }
 
+void unit_index_functions(struct unit *unit, size_t level)
+{
+    if (level != unit->index_count)
+        return;
+    if (!unit_tables_fill_functions(unit, level))
+        index_functions(unit, level, &unit->root, 0);
+    range_index_seal(&unit->functions[unit->index_count++]);
+}
+
+void unit_list_loose_addresses(struct unit *unit)
+{
+    const struct range *holder = NULL; /* of the last row, and so mostly of the next */
+
+    if (unit_tables_fill_loose_addresses(unit))
+        return;
+    line_table_run(&unit->lines);
+    ARRAY_FOR_EACH (row, &unit->lines.rows)
+        if ((!holder || row->address < holder->start || row->address >= holder->end) &&
+            !(holder = range_index_find(&unit->functions[0], row->address)))
+            ARRAY_PUSH(&unit->loose_addresses, row->address);
+}
+
 size_t unit_functions_at(struct unit *unit, uint64_t address, Dwarf_Die *functions, size_t room)
 {
     const struct range *best = NULL;
@@ -46,10 +68,7 @@ size_t unit_functions_at(struct unit *unit, uint64_t address, Dwarf_Die *functio
 
     finder_blame(unit->info->image->finder, unit->file);
     for (; !unit->lacking && !best && level < LENGTH(unit->functions); level++) {
-        if (level == unit->index_count) {
-            index_functions(unit, level, &unit->root, 0);
-            range_index_seal(&unit->functions[unit->index_count++]);
-        }
+        unit_index_functions(unit, level);
         best = range_index_find(&unit->functions[level], address);
     }
     if (!best)

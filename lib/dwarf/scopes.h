@@ -20,6 +20,13 @@ size_t scope_blocks(struct unit *unit, Dwarf_Die scope, uint64_t address,
 /* The functions that claim the very range that holds the address. Returns at most `room`. */
 size_t unit_functions_at(struct unit *unit, uint64_t address, Dwarf_Die *functions, size_t room);
 
+/* Fills `unit->functions[level]`, unless that has been done. Level 0 must come first. */
+void unit_index_functions(struct unit *unit, size_t level);
+
+/* Fills `unit->loose_addresses`, once level 0 is there: those that have a row in the line table,
+ * but may lie in no function. */
+void unit_list_loose_addresses(struct unit *unit);
+
 /* The definition of the function with this symbol, if it has no code of its own. */
 bool unit_find_folded(struct unit *unit, const char *symbol, Dwarf_Die *function);
 

@@ -53,7 +53,7 @@ static struct dwarf_part join_sections(const struct elf_file *file, const char *
         if (strcmp(section->name, name) != 0 || section_is_too_large(section))
             continue;
         struct inflation *inflation =
-            section->compression ? inflation_create(section, joined + done, arena) : NULL;
+            section->compression ? inflation_create(file, section, joined + done, arena) : NULL;
         if (inflation && inflation_reach(inflation, section->size))
             done += section->size;
         else if (!section->compression && bytes_left(&section->stored) == section->size)

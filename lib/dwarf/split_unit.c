@@ -1,6 +1,7 @@
 #include "lib/dwarf/split_unit.h"
 
 #include "lib/dwarf/dwarf_package.h"
+#include "lib/dwarf/reference.h"
 
 /* dwarf_ranges() takes offsets 0 and 1 for "start over", so old range lists are moved up a bit. */
 enum { RANGES_LEAD = 8 };
@@ -22,7 +23,7 @@ static struct dwarf_part skeleton_part(struct split_search *search, enum dwarf_s
 
     if (!die_number(&search->skeleton, base_attribute, &base))
         die_number(&search->skeleton, old_base_attribute, &base);
-    if (!part.file)
+    if (part.compressed || !part.file)
         part = (struct dwarf_part){.bytes = info->data.sections[which]};
     part.bytes = bytes_from(part.bytes, base);
     return part;
@@ -97,11 +98,11 @@ void unit_follow_skeleton(struct unit *unit)
     struct image *image = unit->info->image;
     struct split_search search = {unit, unit->root};
     struct dwarf_part parts[DWARF_SECTION_COUNT] = {0};
-    const char *name = die_string(&unit->root, DW_AT_dwo_name),
-               *folder = die_string(&unit->root, DW_AT_comp_dir);
+    const char *name = die_string(unit->info, &unit->root, DW_AT_dwo_name),
+               *folder = die_string(unit->info, &unit->root, DW_AT_comp_dir);
 
     if (!name)
-        name = die_string(&unit->root, DW_AT_GNU_dwo_name);
+        name = die_string(unit->info, &unit->root, DW_AT_GNU_dwo_name);
     if (!name || dwarf_cu_info(unit->root.cu, NULL, NULL, NULL, NULL, &search.id, NULL, NULL) != 0)
         return;
     die_low_pc(&unit->root, &unit->base_address);

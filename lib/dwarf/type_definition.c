@@ -1,5 +1,7 @@
 /* Finds the definition of a struct that a unit only declares. C hides structs that way, and C++
  * compilers describe a class only in the unit that has its virtual table or constructor. */
+#include "lib/dwarf/type_definition.h"
+
 #include "lib/dwarf/outline.h"
 #include "lib/dwarf/reference.h"
 #include "lib/dwarf/scopes.h"
@@ -9,6 +11,7 @@
 
 struct definition {
     Dwarf_Die die;
+    size_t unit_number;      /* in the order of a walk */
     struct definition *next; /* with the same unqualified name */
 };
 
@@ -22,31 +25,38 @@ static bool is_aggregate(int tag)
     return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
 }
 
-static void add_definition(struct debug_info *info, Dwarf_Die *die)
-{
-    Dwarf_Die named = *die;
-    const char *name =
-        die_inherit(info, &named, DW_AT_name) ? die_string(&named, DW_AT_name) : NULL;
-    struct definition *added = name ? ARENA_NEW(&info->image->arena, struct definition) : NULL;
+struct definition_walk {
+    struct debug_info *info;
+    definition_visitor *visit;
+    void *context;
+    bool is_c;
+};
 
-    if (!added)
-        return;
-    *added = (struct definition){*die, table_get(&info->definitions, name_key(name))};
-    table_put(&info->definitions, name_key(name), added);
-}
-
-static void index_definitions(struct debug_info *info, Dwarf_Die *parent, bool is_c, int depth)
+static void visit_definitions(const struct definition_walk *walk, Dwarf_Die *parent, int depth)
 {
-    const struct outline *outline = die_outline(info, parent);
+    const struct outline *outline = die_outline(walk->info, parent);
 
     for (size_t i = 0; i < outline->count; i++) {
-        Dwarf_Die die = outline_child(outline, parent, i);
+        Dwarf_Die die = outline_child(outline, parent, i), named = die;
         int tag = dwarf_tag(&die);
-        if (is_aggregate(tag) && !die_has(&die, DW_AT_declaration))
-            add_definition(info, &die);
-        if (!is_c && depth < MAX_DIE_NESTING && (tag == DW_TAG_namespace || is_aggregate(tag)))
-            index_definitions(info, &die, false, depth + 1);
+        const char *name = is_aggregate(tag) && !die_has(&die, DW_AT_declaration) &&
+                                   die_inherit(walk->info, &named, DW_AT_name)
+                               ? die_string(walk->info, &named, DW_AT_name)
+                               : NULL;
+        if (name)
+            walk->visit(walk->context, &die, name_key(name));
+        if (!walk->is_c && depth < MAX_DIE_NESTING &&
+            (tag == DW_TAG_namespace || is_aggregate(tag)))
+            visit_definitions(walk, &die, depth + 1);
     }
+}
+
+void unit_visit_definitions(struct debug_info *info, Dwarf_Die *root, definition_visitor *visit,
+                            void *context)
+{
+    visit_definitions(
+        &(struct definition_walk){info, visit, context, language_is_c(die_language(root))}, root,
+        0);
 }
 
 /* A walk over the image's own units, then those that dwz has moved to the supplement. */
@@ -54,22 +64,38 @@ struct unit_walk {
     struct debug_info *info;
     Dwarf *handle;
     Dwarf_CU *unit;
+    size_t unit_count; /* so far */
     Dwarf_Off next;
+    struct definers definers;
     const uint8_t *name_offset; /* the four bytes by which the wanted name is given; or NULL */
 };
 
+static void add_definition(void *context, Dwarf_Die *die, uint64_t key)
+{
+    const struct unit_walk *walk = context;
+    struct debug_info *info = walk->info;
+    struct definition *added = ARENA_NEW(&info->image->arena, struct definition);
+
+    if (!added)
+        return;
+    *added = (struct definition){*die, walk->unit_count, table_get(&info->definitions, key)};
+    table_put(&info->definitions, key, added);
+}
+
 /* The linker merges equal strings, so a unit that lacks those four bytes lacks the name. Looking
  * for them is far quicker than reading a unit, but has to be done again for each name. */
-static struct unit_walk unit_walk_for(struct type declared)
+static struct unit_walk unit_walk_for(struct type declared, uint64_t key)
 {
     enum { MAX_FILTERED_SEARCHES = 16 };
     struct debug_info *info = declared.info;
     Dwarf_Attribute name;
-    bool is_filtered = dwarf_attr(&declared.die, DW_AT_name, &name) && name.form == DW_FORM_strp &&
+    struct definers definers = unit_tables_definers(&info->tables, key);
+    bool is_filtered = !definers.entries && dwarf_attr(&declared.die, DW_AT_name, &name) &&
+                       name.form == DW_FORM_strp &&
                        dwarf_cu_getdwarf(name.cu) == info->data.handle && dwarf_formstring(&name) &&
                        info->definition_searches++ < MAX_FILTERED_SEARCHES;
 
-    return (struct unit_walk){info, info->data.handle,
+    return (struct unit_walk){info, info->data.handle, .definers = definers,
                               .name_offset = is_filtered ? name.valp : NULL};
 }
 
@@ -99,35 +125,47 @@ static bool may_have_name(const struct unit_walk *walk, Dwarf_Die *root, uint64_
            has_word(unit, walk->name_offset);
 }
 
+static void index_unit(struct unit_walk *walk, Dwarf_Die root, uint64_t offset, bool is_own)
+{
+    struct debug_info *info = walk->info;
+    bool is_skeleton =
+        is_own && (die_has(&root, DW_AT_dwo_name) || die_has(&root, DW_AT_GNU_dwo_name));
+
+    if (!(is_skeleton || dwarf_tag(&root) != DW_TAG_compile_unit ||
+          may_have_name(walk, &root, offset)) ||
+        !table_put(&info->indexed_units, (uintptr_t)root.addr, root.addr))
+        return;
+    const struct unit *split = is_skeleton ? debug_info_next_unit(info, &offset) : NULL;
+    root = split ? split->root : root;
+    unit_visit_definitions(info, &root, add_definition, walk);
+}
+
 /* False after the last. */
 static bool index_next_unit(struct unit_walk *walk)
 {
     struct debug_info *info = walk->info;
+    struct bytes own_units = info->data.sections[DWARF_INFO];
     bool is_own = walk->handle == info->data.handle;
     Dwarf_Die root;
 
-    if (!walk->handle || (is_own && !debug_info_reach(info, walk->next)))
+    if (!walk->handle || (is_own && !debug_info_reach_heads(info, walk->next)))
         return false;
     if (dwarf_get_units(walk->handle, walk->unit, &walk->unit, NULL, NULL, &root, NULL) != 0) {
-        *walk = (struct unit_walk){info, is_own ? info->supplement.handle : NULL};
+        *walk = (struct unit_walk){info, is_own ? info->supplement.handle : NULL,
+                                   .unit_count = walk->unit_count};
         return true;
     }
-    if (!root.addr)
+    walk->unit_count++;
+    /* The units of .debug_types come after those of .debug_info, and are always there. */
+    bool is_in_info = is_own && walk->next < bytes_left(&own_units);
+    uint64_t offset = walk->next;
+    walk->next = is_in_info ? dwarf_unit_end(own_units, offset) : offset;
+    if (!root.addr || table_get(&info->indexed_units, (uintptr_t)root.addr) ||
+        (is_in_info && walk->definers.entries && !definers_include(walk->definers, offset)))
         return true;
-    uint64_t offset = dwarf_dieoffset(&root) - dwarf_cuoffset(&root);
-    if (dwarf_next_unit(walk->handle, offset, &walk->next, NULL, NULL, NULL, NULL, NULL, NULL,
-                        NULL))
-        walk->next = UINT64_MAX;
-    bool is_skeleton =
-        is_own && (die_has(&root, DW_AT_dwo_name) || die_has(&root, DW_AT_GNU_dwo_name));
-    if (table_get(&info->indexed_units, (uintptr_t)root.addr) ||
-        !(is_skeleton || dwarf_tag(&root) != DW_TAG_compile_unit ||
-          may_have_name(walk, &root, offset)) ||
-        !table_put(&info->indexed_units, (uintptr_t)root.addr, root.addr))
-        return true;
-    const struct unit *split = is_skeleton ? debug_info_next_unit(info, &offset) : NULL;
-    root = split ? split->root : root;
-    index_definitions(info, &root, language_is_c(die_language(&root)), 0);
+    if (is_in_info && !debug_info_reach(info, offset))
+        return false;
+    index_unit(walk, root, offset, is_in_info);
     return true;
 }
 
@@ -145,40 +183,42 @@ static bool have_same_layout(struct type a, struct type b)
 /* In C, each file may have a struct of its own by one name. Then nothing says which is meant. */
 static struct type define_in_c(struct type declared, uint64_t key)
 {
-    struct type found = declared;
+    const struct definition *first = NULL;
 
-    for (struct unit_walk walk = unit_walk_for(declared); index_next_unit(&walk);)
+    for (struct unit_walk walk = unit_walk_for(declared, key); index_next_unit(&walk);)
         continue;
     for (struct definition *at = table_get(&declared.info->definitions, key); at; at = at->next) {
-        struct type candidate = {declared.info, at->die};
-        if (found.die.addr == declared.die.addr)
-            found = candidate;
-        else if (!have_same_layout(found, candidate))
+        if (first && !have_same_layout((struct type){declared.info, first->die},
+                                       (struct type){declared.info, at->die}))
             return declared;
+        if (!first || at->unit_number < first->unit_number)
+            first = at;
     }
-    return found;
+    return first ? (struct type){declared.info, first->die} : declared;
 }
 
-/* C++ allows a name one definition, so the first will do. */
+/* C++ allows a name one definition. For programs that break that rule, the first in the file is
+ * taken, whichever units have been read before. */
 static struct type define_by_qualified_name(struct type declared, uint64_t key)
 {
     const char *name = type_name(declared);
-    const struct definition *tried = NULL;
-    struct unit_walk walk = unit_walk_for(declared);
+    const struct definition *tried = NULL, *first = NULL;
+    struct unit_walk walk = unit_walk_for(declared, key);
 
     if (strstr(name, "(anonymous namespace)"))
         return declared;
     do {
         const struct definition *latest = table_get(&declared.info->definitions, key);
         for (const struct definition *at = latest; at != tried; at = at->next) {
-            struct type candidate = {declared.info, at->die};
-            const char *other = scope_name(declared.info, at->die).text;
+            const char *other = !first || at->unit_number < first->unit_number
+                                    ? scope_name(declared.info, at->die).text
+                                    : NULL;
             if (other && strcmp(other, name) == 0)
-                return candidate;
+                first = at;
         }
         tried = latest;
-    } while (index_next_unit(&walk));
-    return declared;
+    } while ((!first || walk.unit_count < first->unit_number) && index_next_unit(&walk));
+    return first ? (struct type){declared.info, first->die} : declared;
 }
 
 struct type type_define(struct type type)

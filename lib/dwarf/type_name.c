@@ -32,7 +32,7 @@ static const char *named_type(struct spelling *spelling, struct type type)
                           : tag == DW_TAG_union_type       ? "union"
                           : tag == DW_TAG_enumeration_type ? "enum"
                                                            : "";
-    const char *name = die_string(&type.die, DW_AT_name);
+    const char *name = die_string(type.info, &type.die, DW_AT_name);
 
     if (!name)
         return join(spelling, keyword, "{...}");
@@ -49,7 +49,7 @@ static const char *spell(struct spelling *spelling, struct type type, const char
 static const char *spell_parameter(struct spelling *spelling, struct debug_info *info,
                                    Dwarf_Die parameter)
 {
-    const char *name = die_string(&parameter, DW_AT_name);
+    const char *name = die_string(info, &parameter, DW_AT_name);
     struct type type = type_of(info, parameter);
 
     if (name && die_language(&parameter) == DW_LANG_Rust)

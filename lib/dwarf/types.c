@@ -69,7 +69,7 @@ static enum type_kind kind_of(int tag, unsigned encoding)
 static struct type_facts read_facts(struct type type)
 {
     int tag = dwarf_tag(&type.die);
-    const char *name = die_string(&type.die, DW_AT_name);
+    const char *name = die_string(type.info, &type.die, DW_AT_name);
     uint64_t encoding = 0;
 
     if (!die_number(&type.die, DW_AT_encoding, &encoding) && tag == DW_TAG_enumeration_type) {

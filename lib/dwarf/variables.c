@@ -23,7 +23,7 @@ static struct variable variable_from(struct debug_info *info, Dwarf_Die die)
 {
     Dwarf_Die named = die;
     const char *name =
-        die_inherit(info, &named, DW_AT_name) ? die_string(&named, DW_AT_name) : NULL;
+        die_inherit(info, &named, DW_AT_name) ? die_string(info, &named, DW_AT_name) : NULL;
 
     return (struct variable){name, die, dwarf_tag(&die) == DW_TAG_formal_parameter,
                              die_has(&named, DW_AT_artificial)};

@@ -2,6 +2,7 @@
 
 #include "lib/base/prefault.h"
 #include "lib/base/shortage.h"
+#include "lib/elf/file_pages.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -10,7 +11,7 @@
 enum {
     WORTH_A_THREAD = 256 << 10,
     LEAST_STEP = 64 << 10,
-    LONGEST_STEP = 256 << 10,
+    LONGEST_STEP = INFLATION_WINDOW_SIZE,
     STACK_SIZE = 256 << 10
 };
 
@@ -53,11 +54,12 @@ bool warn_of_large_sections(struct warnings *warnings, const struct elf_file *fi
 static void inflate_step(struct inflation *self, size_t size)
 {
     /* A codec may need room for one more byte before it reports the end of its stream. */
-    uint8_t beyond;
+    uint8_t beyond, *out = self->take ? self->out : self->out + self->done;
     struct codec_buffers buffers = {self->stored.at, bytes_left(&self->stored),
-                                    size ? self->out + self->done : &beyond, size ? size : 1};
+                                    size ? out : &beyond, size ? size : 1};
 
-    prefault(buffers.out, size);
+    if (!self->take)
+        prefault(out, size);
     enum codec_result result = self->codec->run(self->state, &buffers);
     bytes_skip(&self->stored, buffers.in_size);
     self->done += buffers.out_size;
@@ -66,6 +68,18 @@ static void inflate_step(struct inflation *self, size_t size)
     else if ((result != CODEC_MORE && result != CODEC_FRAME_END) || self->done > self->size ||
              !(buffers.in_size || buffers.out_size))
         self->stage = INFLATION_FAILED;
+    if (self->take && self->stage != INFLATION_FAILED)
+        self->take(self->context, out, buffers.out_size);
+}
+
+static void release_stored(struct inflation *self, size_t least)
+{
+    size_t size = (size_t)(self->stored.at - self->resident);
+
+    if (size >= least) {
+        file_pages_release(self->file, self->resident, size);
+        self->resident = self->stored.at;
+    }
 }
 
 static void *inflate_wanted(void *inflation)
@@ -79,7 +93,9 @@ static void *inflate_wanted(void *inflation)
             break;
         size_t size = MIN(MAX(wanted - self->done, LEAST_STEP), LONGEST_STEP);
         inflate_step(self, MIN(size, self->size - self->done));
+        release_stored(self, FILE_PAGES_STRIDE);
     }
+    release_stored(self, LONGEST_STEP);
     if (self->stage != INFLATING && self->state) {
         self->codec->destroy(self->state);
         self->state = NULL;
@@ -94,31 +110,49 @@ static void join_thread(struct inflation *self)
     self->has_thread = false;
 }
 
-static void inflation_release(void *inflation)
+void inflation_deinit(void *inflation)
 {
     struct inflation *self = inflation;
 
     join_thread(self);
     if (self->state)
         self->codec->destroy(self->state);
+    self->state = NULL;
 }
 
-struct inflation *inflation_create(const struct elf_section *section, uint8_t *out,
-                                   struct arena *arena)
+struct inflation *inflation_create(const struct elf_file *file, const struct elf_section *section,
+                                   uint8_t *out, struct arena *arena)
 {
     struct inflation *self = ARENA_NEW(arena, struct inflation);
 
-    if (!self || !arena_defer(arena, inflation_release, self))
+    if (!self || !arena_defer(arena, inflation_deinit, self))
         return NULL;
     self->codec = section->compression == COMPRESSION_ZLIB   ? &codec_zlib
                   : section->compression == COMPRESSION_ZSTD ? &codec_zstd
                                                              : NULL;
     self->state = self->codec ? self->codec->create() : NULL;
     self->stage = self->state ? INFLATING : INFLATION_FAILED;
+    self->file = file;
     self->stored = section->stored;
+    self->resident = section->stored.at;
     self->out = out;
     self->size = section->size;
     return self;
+}
+
+bool inflation_branch(const struct inflation *self, uint8_t *out, struct inflation *branch)
+{
+    *branch = (struct inflation){
+        .codec = self->codec,
+        .state = self->codec->copy ? self->codec->copy(self->state) : NULL,
+        .file = self->file,
+        .stored = self->stored,
+        .resident = self->stored.at,
+        .out = out,
+        .size = self->size,
+        .done = self->done,
+    };
+    return branch->state;
 }
 
 /* The thread blocks the application's signals, but not those for its own faults. */
@@ -176,7 +210,7 @@ struct bytes section_contents(const struct elf_file *file, const char *name, str
     if (!section->compression)
         return section->stored;
     uint8_t *out = arena_reserve(arena, section->size);
-    struct inflation *inflation = out ? inflation_create(section, out, arena) : NULL;
+    struct inflation *inflation = out ? inflation_create(file, section, out, arena) : NULL;
     return bytes_over(inflation && inflation_reach(inflation, section->size) ? out : NULL,
                       section->size, section->stored.format);
 }

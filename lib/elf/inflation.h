@@ -7,11 +7,19 @@
 
 #include <pthread.h>
 
+enum { INFLATION_WINDOW_SIZE = 256 << 10 };
+
 struct inflation {
     const struct codec *codec;
     void *state;
-    struct bytes stored; /* what is left */
+    const struct elf_file *file;
+    struct bytes stored;     /* what is left */
+    const uint8_t *resident; /* the stored bytes before this have been released */
     uint8_t *out;
+    /* If this is set, `out` is only a window of INFLATION_WINDOW_SIZE bytes. Each time that it has
+     * been filled, this gets the `size` bytes that end at `done`, on whichever thread inflates. */
+    void (*take)(void *context, const uint8_t *piece, size_t size);
+    void *context;
     size_t size, done;
     enum { INFLATING, INFLATED, INFLATION_FAILED } stage;
     _Atomic size_t wanted;
@@ -29,8 +37,14 @@ bool warn_of_large_sections(struct warnings *warnings, const struct elf_file *fi
 
 /* `out` has room for `section->size` bytes, and outlives the arena's use of it. NULL when out of
  * memory. */
-struct inflation *inflation_create(const struct elf_section *section, uint8_t *out,
-                                   struct arena *arena);
+struct inflation *inflation_create(const struct elf_file *file, const struct elf_section *section,
+                                   uint8_t *out, struct arena *arena);
+
+/* For `take`: a second inflation that goes on from the same place, into `out`, which has room for
+ * the whole section. False if the codec cannot do that, or when out of memory. */
+bool inflation_branch(const struct inflation *self, uint8_t *out, struct inflation *branch);
+/* Only for a branch, which no arena owns. */
+void inflation_deinit(void *inflation);
 
 /* Says that the first `size` bytes will be needed. If that is much work, a thread starts on it. */
 void inflation_expect(struct inflation *self, size_t size);

@@ -1,7 +1,10 @@
 /* Finds an image's separate debug file, and the supplement that dwz has made of part of it. */
+#include "lib/elf/file_pages.h"
 #include "lib/elf/inflation.h"
 #include "lib/files/image.h"
 #include "lib/input/deflate.h"
+
+#include <sys/param.h>
 
 struct debug_link {
     const char *name; /* NULL if there is no link */
@@ -20,7 +23,15 @@ static struct debug_link read_debug_link(struct image *image)
 
 static bool is_linked(struct debug_link link, const struct elf_file *file)
 {
-    return link.name && gzip_checksum(file->bytes.at, bytes_left(&file->bytes)) == link.checksum;
+    uint32_t checksum = 0;
+
+    for (struct bytes rest = file->bytes; link.name && bytes_left(&rest);) {
+        size_t size = MIN(bytes_left(&rest), FILE_PAGES_STRIDE);
+        const uint8_t *piece = bytes_skip(&rest, size);
+        checksum = gzip_checksum(checksum, piece, size);
+        file_pages_release(file, piece, size);
+    }
+    return link.name && checksum == link.checksum;
 }
 
 /* What a debug file must have to belong to the image. */

@@ -26,7 +26,8 @@ bool finder_init(struct finder *finder, const struct inquest_options *options,
 {
     size_t count = 0;
 
-    *finder = (struct finder){.options = *options, .host = HOST_ROOT, .sysroot = HOST_ROOT};
+    *finder = (struct finder){
+        .options = *options, .host = HOST_ROOT, .sysroot = HOST_ROOT, .index_folder = -1};
     elf_version(EV_CURRENT);
     if (options->sysroot && !root_init(&finder->sysroot, options->sysroot, "sysroot", error))
         return false;

@@ -16,6 +16,7 @@ struct finder {
     struct pinned_files pinned; /* they hide the host's files of the same paths */
     ARRAY(struct inquest_packed_file) packed;
     bool are_packed_sorted;
+    int index_folder;                                  /* -1 for the cache's folder */
     void (*trace)(void *context, const char *message); /* may be NULL */
 };
 

@@ -30,6 +30,7 @@ struct image {
     struct table references; /* what is known of its calls, by a hash of the question */
     struct memo memo;        /* other answers that depend on its files alone */
     bool names_opened;
+    bool are_indexes_checked;
     /* Damage or a lack of memory has cost some names, so none of them may be cached. */
     bool names_impaired;
 };

@@ -14,20 +14,11 @@ enum { MAX_FILES = 1024, MAX_TOTAL_SIZE = 64 << 20, ABANDONED_SECONDS = 3600 };
 /* Only files with this suffix are ever deleted, so no other program may use it. */
 static const char suffix[] = ".inquest-names";
 
-static bool is_private(int fd, struct stat *status)
-{
-    return fstat(fd, status) == 0 && status->st_uid == geteuid() &&
-           !(status->st_mode & (S_IWGRP | S_IWOTH));
-}
-
 /* Whoever else could write there could put any name on any frame. */
 static int open_folder(const char *folder)
 {
     shortage_check();
-    AUTO_CLOSE int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    struct stat status;
-
-    return fd >= 0 && is_private(fd, &status) ? take_fd(&fd) : -1;
+    return open_private_folder(folder);
 }
 
 /* A cache file starts with this. With the stamp as its seed, a stale file fails it too. */
@@ -47,7 +38,8 @@ struct bytes cache_read(const char *folder, const char *name, uint64_t stamp, st
     struct stat status;
     uint64_t expected;
 
-    if (fd < 0 || !is_private(fd, &status) || status.st_size > CACHE_MAX_FILE_SIZE + 8 ||
+    if (fd < 0 || !is_writable_only_by(fd, geteuid(), &status) ||
+        status.st_size > CACHE_MAX_FILE_SIZE + 8 ||
         read_at(fd, &expected, sizeof expected, 0) != sizeof expected)
         return (struct bytes){0};
     size_t size = (size_t)status.st_size;

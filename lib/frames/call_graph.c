@@ -189,7 +189,7 @@ static bool is_c(struct unit *unit)
  * of, such as C++ methods in other units. So its code is searched for other jumps. */
 static void check_against_code(struct inquiry *inquiry)
 {
-    const char *producer = die_string(&inquiry->unit->root, DW_AT_producer);
+    const char *producer = die_string(inquiry->unit->info, &inquiry->unit->root, DW_AT_producer);
 
     if (producer && strncmp(producer, "GNU ", 4) == 0)
         return;

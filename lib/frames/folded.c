@@ -142,20 +142,16 @@ static void add_twin(struct search *search, struct unit *unit, const struct twin
 /* A stub has a row in the line table, but no DIE claims its address. */
 static void list_stubs(struct unit *unit)
 {
-    const struct range *holder = NULL; /* of the last row, and so mostly of the next */
     struct folded_stub stub;
     uint64_t target;
     Dwarf_Die die;
 
     unit->are_stubs_listed = true;
-    line_table_run(&unit->lines);
-    ARRAY_FOR_EACH (row, &unit->lines.rows) {
-        if (!holder || row->address < holder->start || row->address >= holder->end)
-            holder = range_index_find(&unit->functions[0], row->address);
-        if (!holder &&
-            symbol_table_find_stub(image_symbols(unit->info->image), row->address, &stub.symbol,
+    unit_list_loose_addresses(unit);
+    ARRAY_FOR_EACH (address, &unit->loose_addresses) {
+        if (symbol_table_find_stub(image_symbols(unit->info->image), *address, &stub.symbol,
                                    &target) &&
-            !unit_functions_at(unit, row->address, &die, 1) &&
+            !unit_functions_at(unit, *address, &die, 1) &&
             unit_functions_at(unit, target, &die, 1)) {
             stub.target = die.addr;
             ARRAY_PUSH(&unit->stubs, stub);

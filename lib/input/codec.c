@@ -159,7 +159,8 @@ static void bzip2_destroy(void *state)
 }
 
 const struct codec codec_zstd = {"zstd", zstd_create, zstd_run, zstd_destroy};
-const struct codec codec_zlib = {"zlib", zlib_create, deflate_run, deflate_destroy};
+const struct codec codec_zlib = {"zlib", zlib_create, deflate_run, deflate_destroy,
+                                 .copy = deflate_copy};
 static const struct codec codec_gzip = {"gzip", gzip_create, deflate_run, deflate_destroy};
 static const struct codec codec_lz4 = {"lz4", lz4_create, lz4_run, lz4_destroy};
 static const struct codec codec_xz = {"xz", xz_create, xz_run, xz_destroy};

@@ -25,6 +25,8 @@ struct codec {
     enum codec_result (*run)(void *state, struct codec_buffers *buffers);
     void (*destroy)(void *state);
     bool has_no_end_mark;
+    /* Optional: a second state that goes on from the same place. NULL when out of memory. */
+    void *(*copy)(void *state);
 };
 
 extern const struct codec codec_lz4_legacy, codec_zlib, codec_zstd;

@@ -69,14 +69,23 @@ enum codec_result deflate_run(void *state, struct codec_buffers *buffers)
     return CODEC_FRAME_END;
 }
 
+void *deflate_copy(void *state)
+{
+    struct inflater *copy = malloc(sizeof *copy);
+
+    if (copy)
+        *copy = *(struct inflater *)state;
+    return copy;
+}
+
 void deflate_destroy(void *state)
 {
     free(state);
 }
 
-uint32_t gzip_checksum(const uint8_t *data, size_t size)
+uint32_t gzip_checksum(uint32_t so_far, const uint8_t *data, size_t size)
 {
-    return crc32_gzip_refl(0, data, size);
+    return crc32_gzip_refl(so_far, data, size);
 }
 
 #else
@@ -114,15 +123,25 @@ enum codec_result deflate_run(void *state, struct codec_buffers *buffers)
     return CODEC_FRAME_END;
 }
 
+void *deflate_copy(void *state)
+{
+    z_stream *copy = malloc(sizeof *copy);
+
+    if (copy && inflateCopy(copy, state) == Z_OK)
+        return copy;
+    free(copy);
+    return NULL;
+}
+
 void deflate_destroy(void *state)
 {
     inflateEnd(state);
     free(state);
 }
 
-uint32_t gzip_checksum(const uint8_t *data, size_t size)
+uint32_t gzip_checksum(uint32_t so_far, const uint8_t *data, size_t size)
 {
-    return (uint32_t)crc32_z(0, data, size);
+    return (uint32_t)crc32_z(so_far, data, size);
 }
 
 #endif

@@ -69,7 +69,7 @@ static const char *enumerator_name(struct type type, uint64_t number, uint64_t s
     type = type_peel(type);
     FOR_EACH_CHILD (child, &type.die)
         if (die_number(&child, DW_AT_const_value, &constant) && !((constant ^ number) & mask))
-            return die_string(&child, DW_AT_name);
+            return die_string(type.info, &child, DW_AT_name);
     return NULL;
 }
 

@@ -19,7 +19,7 @@ size_t character_size(struct type type)
         return size;
     /* In C, the wide ones are typedefs of integers. */
     for (int depth = 0; type.die.addr && depth < MAX_ORIGINS; depth++) {
-        const char *name = die_string(&type.die, DW_AT_name);
+        const char *name = die_string(type.info, &type.die, DW_AT_name);
         for (size_t i = 0; name && i < LENGTH(wide_names); i++)
             if (strcmp(name, wide_names[i]) == 0)
                 return size;

@@ -18,6 +18,7 @@ for i in range(16): threading.Thread(target=nest, args=(i,), daemon=True).start(
 time.sleep(0.5)
 json.dumps([[[object()]]], default=lambda _: os.abort())
 """
+CTYPES_SCRIPT = "import ctypes; ctypes.string_at(0)"
 
 
 def installed(program):
@@ -41,8 +42,8 @@ def libraries(count, depth):
     return [workload(), "libraries", str(count), depth, folder]
 
 
-def rados():
-    return [live.build(PROGRAMS / "rados.c", "rados", "-O2", "-g", "-pthread", "-l:librados.so.2")]
+def rados(*arguments):
+    return [live.build(PROGRAMS / "rados.c", "rados", "-O2", "-g", "-pthread", "-l:librados.so.2"), *arguments]
 
 
 def rados_unstripped():
@@ -58,9 +59,10 @@ def rados_unstripped():
     return [installed("env"), f"LD_LIBRARY_PATH={folder}", *rados()]
 
 
-def jvm():
-    live.run("javac", "-nowarn", "-d", ".", PROGRAMS / "Crash.java")
-    return [installed("java"), "-Xmx64m", "-XX:ErrorFile=/dev/null", "-cp", Path.cwd(), "Crash"]
+def jvm(program="Crash"):
+    live.run("javac", "-nowarn", "-d", ".", PROGRAMS / f"{program}.java")
+    return [installed("java"), "-Xmx64m", "-XX:ErrorFile=/dev/null", "-XX:+CrashOnOutOfMemoryError", "-cp", Path.cwd(),
+            program]
 
 
 def go_service(goroutines):
@@ -77,6 +79,7 @@ CRASHES = {
     "heap": lambda mebibytes: [workload(), "heap", mebibytes],
     "libraries": lambda count, depth: libraries(int(count), depth),
     "python": lambda: [installed("python3-dbg"), "-c", PYTHON_SCRIPT],
+    "debian": lambda which: ["/usr/bin/python3.11", "-c", {"json": PYTHON_SCRIPT, "ctypes": CTYPES_SCRIPT}[which]],
     "node": lambda: [installed("node"), "-e", "[1].map(() => process.abort())"],
     "rust": lambda: [live.build(PROGRAMS / "ledger.rs", "ledger", "-g", "-Cpanic=abort", compiler="rustc")],
     "jvm": jvm,
@@ -91,7 +94,7 @@ def make_archive(folder, count):
     folder.mkdir()
     for i in range(count):
         command = [[workload()], [workload(), "threads", str(1 + i % 7)], [python, "-S", "-c", "import os; os.abort()"],
-                   [python, "-S", "-c", "import ctypes; ctypes.string_at(0)"]][i % 4]
+                   [python, "-S", "-c", CTYPES_SCRIPT]][i % 4]
         live.run("zstd", "-q", "--rm", live.crash(*command, core="one.core"), "-o", folder / f"core.{i}.zst")
 
 

@@ -36,7 +36,7 @@ static void add_gzip_header(struct sample *sample, uint64_t *seed)
     if (flags & COMMENT)
         put(sample, 0x6968, 3);
     if (flags & HEADER_CRC)
-        put(sample, gzip_checksum(sample->packed + start, sample->packed_size - start), 2);
+        put(sample, gzip_checksum(0, sample->packed + start, sample->packed_size - start), 2);
 }
 
 static void add_member(struct sample *sample, bool is_gzip, uint64_t *seed)
@@ -54,7 +54,7 @@ static void add_member(struct sample *sample, bool is_gzip, uint64_t *seed)
     sample->packed_size += (is_gzip ? libdeflate_deflate_compress : libdeflate_zlib_compress)(
         compressor, plain, size, sample->packed + sample->packed_size, ROOM - sample->packed_size);
     if (is_gzip)
-        put(sample, gzip_checksum(plain, size) | (uint64_t)size << 32, 8);
+        put(sample, gzip_checksum(0, plain, size) | (uint64_t)size << 32, 8);
     libdeflate_free_compressor(compressor);
 }
 

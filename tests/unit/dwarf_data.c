@@ -85,13 +85,13 @@ TEST(references_of_each_form_are_followed)
     assert_true(dwarf_data_open(&info.data, false, &arena));
     assert_non_null(dwarf_offdie(info.data.handle, VARIABLE_AT, &variable));
     assert_true(die_follow(&info, &variable, DW_AT_sibling, &target));
-    assert_string_equal(die_string(&target, DW_AT_name), "a");
+    assert_string_equal(die_string(&info, &target, DW_AT_name), "a");
     assert_true(die_follow(&info, &variable, DW_AT_import, &target));
-    assert_string_equal(die_string(&target, DW_AT_name), "b");
+    assert_string_equal(die_string(&info, &target, DW_AT_name), "b");
     assert_true(die_follow(&info, &variable, DW_AT_type, &target));
-    assert_string_equal(die_string(&target, DW_AT_name), "c");
+    assert_string_equal(die_string(&info, &target, DW_AT_name), "c");
     assert_false(die_follow(&info, &variable, DW_AT_friend, &target));
-    assert_string_equal(die_string(&target, DW_AT_name), "c");
+    assert_string_equal(die_string(&info, &target, DW_AT_name), "c");
     arena_deinit(&arena);
 }
 

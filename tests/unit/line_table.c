@@ -25,7 +25,10 @@ static void compare_line(struct unit *unit, Dwarf_Die *root, Dwarf_Line *line, u
                *theirs = dwarf_linesrc(line, NULL, NULL);
     if (strcmp(ours, path_simplify(arena_string(arena, theirs))) != 0)
         assert_string_equal(
-            ours, path_simplify(path_join(arena, die_string(root, DW_AT_comp_dir), theirs)));
+            ours,
+            path_simplify(path_join(
+                arena, dwarf_formstring(dwarf_attr(root, DW_AT_comp_dir, &(Dwarf_Attribute){0})),
+                theirs)));
 }
 
 /* Returns how many rows it has compared. */

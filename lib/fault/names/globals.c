@@ -30,7 +30,7 @@ static bool visit_global(const struct variable *variable, void *context)
 
     if (search->is_thread_local || !location_next_piece(&location, &piece)) {
         const char *name = die_inherit(unit->info, &die, DW_AT_linkage_name)
-                               ? die_string(&die, DW_AT_linkage_name)
+                               ? die_string(unit->info, &die, DW_AT_linkage_name)
                                : variable->name;
         if (!search->symbol || !name || !name_matches(search->symbol, name))
             return true;

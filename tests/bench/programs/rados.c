@@ -1,4 +1,5 @@
-/* Aborts while Ceph's client library, a large body of C++, waits for a silent server. */
+/* Aborts while Ceph's client library, a large body of C++, waits for a silent server. With an
+ * argument, it crashes inside the library before it connects. */
 #include <arpa/inet.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -15,7 +16,7 @@ static void *connect_to(void *cluster)
     return NULL;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
     struct sockaddr_in silent = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     socklen_t size = sizeof silent;
@@ -29,6 +30,7 @@ int main(void)
         return 2;
     snprintf(server, sizeof server, "v2:127.0.0.1:%d", ntohs(silent.sin_port));
     if (rados_create(&cluster, NULL) || rados_conf_set(cluster, "mon_host", server) ||
+        (argc > 1 && rados_conf_set(cluster, argv[1], (const char *)8)) ||
         rados_conf_set(cluster, "auth_client_required", "none") ||
         pthread_create(&thread, NULL, connect_to, cluster))
         return 2;
