@@ -1,3 +1,4 @@
+/* Shortens UTF-8 text without splitting a character. */
 #pragma once
 
 #include <string.h>

@@ -55,7 +55,7 @@ bool frame_is_guess(const struct frame *frame);
 bool frame_is_machine(const struct frame *frame);
 bool frame_is_in_code(const struct frame *frame);
 bool frame_has_return_address(const struct frame *frame);
-/* Where in its module a person would look: at the pc, or at a tail call's jump. */
+/* The offset to show: that of the pc or, for a tail call, of its jump. */
 struct optional_address frame_code_offset(const struct frame *frame);
 /* Modules are told apart by their start: part of a file can be mapped a second time. */
 struct optional_address frame_module_start(const struct frame *frame);
@@ -64,27 +64,10 @@ json_object *frame_module(const struct frame *frame, json_object *report);
 /* The path is NULL if the module is. */
 struct inquest_place frame_place(const struct frame *frame, json_object *module);
 
-/* The crashed thread, if any crashed; of a hang, the stuck thread or goroutine. NULL if there are
- * no threads. */
-json_object *report_first_thread(json_object *report);
-/* Or NULL. It is the first of the goroutines. */
-json_object *report_stuck_goroutine(json_object *report);
-/* The stacks of earlier moments, or NULL. Each has frames, so passes for a thread below. */
-json_object *report_recorded_stacks(json_object *report);
-/* The first of those that has this role, or NULL. */
-json_object *report_recorded_stack(json_object *report, const char *role);
-/* The stack that shows the bug: the first thread, but for a leak that which allocated, say. */
-json_object *report_blamed_stack(json_object *report);
-/* Or NULL. These pass for threads too. */
-json_object *report_goroutines(json_object *report);
-/* All of them, if the program ended because none could run; else NULL. */
-json_object *report_deadlocked_goroutines(json_object *report);
 size_t thread_frame_count(json_object *thread);
 struct frame thread_frame(json_object *thread, size_t index);
 /* Keeps a frame out of the signature. */
 void thread_skip_frame(json_object *thread, size_t index);
-/* The index of the frame that the first fault struck, past the handlers that ran since. */
-size_t report_first_fault_index(json_object *report);
 bool thread_has_variables(json_object *thread);
 /* Threads with equal frames have equal hashes. */
 unsigned long thread_hash_frames(json_object *thread);

@@ -285,12 +285,6 @@ static bool keep_first(void *context, json_object *document, struct inquest_erro
     return true;
 }
 
-json_object *json_read_fd(int fd, struct inquest_error *error)
-{
-    AUTO_JSON json_object *document = NULL;
-    return json_read_each_fd(fd, keep_first, &document, error) ? json_object_get(document) : NULL;
-}
-
 json_object *json_read_file(const char *path, struct inquest_error *error)
 {
     AUTO_JSON json_object *document = NULL;

@@ -7,7 +7,8 @@ enum { MAX_DOCUMENT_SIZE = 1 << 30 };
 
 json_object *json_parse(const char *text, size_t size, struct inquest_error *error);
 
-/* The document is lent. False, with the error set, refuses it; NOT_A_CORE means someone else's. */
+/* The visitor borrows the document. To refuse it, it sets the error and returns false; the kind
+ * NOT_A_CORE means that inquest did not write it. */
 typedef bool json_visitor(void *context, json_object *document, struct inquest_error *error);
 
 /* Visits each document, through any compression: one, several in a row or on a line each, or the
@@ -20,5 +21,4 @@ bool json_read_each_file(const char *path, json_visitor *visit, void *context,
                          struct inquest_error *error);
 
 /* The same, where there must be just one. */
-json_object *json_read_fd(int fd, struct inquest_error *error);
 json_object *json_read_file(const char *path, struct inquest_error *error);

@@ -34,13 +34,13 @@ struct hex_address {
 json_object *json_text(const char *text);
 json_object *json_address(uint64_t address);
 
-/* A value that is held as its JSON text, for those that are many and seldom read. json_get() turns
- * it into the real thing. */
+/* A value that is held as its JSON text, for those that are many and seldom read. json_get() parses
+ * it when it is first read. */
 json_object *json_packed(const char *text, size_t length);
 
 /* A new reference to a value that is written as `value` is, in a thirtieth of the memory.
- * json_get() turns it into the real thing for good; json_expanded() lends it and leaves it as it
- * is. */
+ * json_get() replaces it with the decompressed value; json_expanded() returns a decompressed copy.
+ */
 json_object *json_compressed(json_object *value);
 /* A new reference, to `value` itself if that is not compressed. */
 json_object *json_expanded(json_object *value);

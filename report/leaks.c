@@ -2,6 +2,7 @@
 
 #include "report/frame.h"
 #include "report/signature.h"
+#include "report/stacks.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-/* One check for leaks can find many bugs. */
+/* Splits the report of a leak check, which can find many bugs, into a report for each leak. */
 #pragma once
 
 #include "report/json_value.h"

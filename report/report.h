@@ -9,7 +9,8 @@ enum { REPORT_SCHEMA = 1 };
 /* Unwinds and symbolises every thread. NULL when out of memory. */
 json_object *report_build(struct inquest_process *process);
 
-/* Is it of a process of this user's? Files that hold any other are private. */
+/* Did the crashed process belong to the current user? If not, files that hold the report are
+ * private. */
 bool report_is_own(json_object *report);
 /* Does any frame have variables? Files that hold those are private too. */
 bool report_has_values(json_object *report);

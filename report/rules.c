@@ -5,6 +5,7 @@
 #include "report/frame.h"
 #include "report/function_name.h"
 #include "report/signature.h"
+#include "report/stacks.h"
 
 #include <fnmatch.h>
 #include <stdio.h>
@@ -188,14 +189,14 @@ void rules_apply(const struct rules *rules, json_object *report)
         report_sign(report);
 }
 
-/* A name may be copied as it stands, though it has brackets. */
+/* The exact name matches too, even if it has brackets, which are special in a pattern. */
 static bool name_matches(const char *pattern, const char *name)
 {
     return name && (strcmp(pattern, name) == 0 || fnmatch(pattern, name, 0) == 0);
 }
 
-/* Unlike path_matches(), this takes no folder for all that is in it: a rule for the program "test"
- * must not excuse every program under test/. */
+/* Unlike path_matches(), a folder's name does not match the files in it: a rule for the program
+ * "test" must not match every program under test/. */
 static bool program_matches(const char *pattern, const char *path)
 {
     pattern += strncmp(pattern, "./", 2) == 0 ? 2 : 0;

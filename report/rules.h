@@ -31,7 +31,8 @@ struct crash_names {
 
 /* The first rule that expects the crash, as it is written, for the caller to free; or NULL. */
 char *rules_expectation(const struct rules *rules, struct crash_names names);
-/* Sets the report's `expected`. Unlike a skipped frame, that goes when its rule does. */
+/* Sets the report's `expected`. Unlike a frame's `skipped`, it is removed if no rule matches any
+ * more. */
 void rules_mark_expected(const struct rules *rules, json_object *report);
 
 /* Equal for rules that say the same, in any order; 0 if there are none. */

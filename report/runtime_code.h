@@ -1,3 +1,4 @@
+/* Tells the frames of libraries and runtimes from those of the program itself. */
 #pragma once
 
 #include "report/frame.h"

@@ -207,7 +207,8 @@ static size_t variables_size(json_object *variables)
     return size;
 }
 
-/* Frames come in the order of their worth: the crashed thread's first, from the innermost. */
+/* The most useful frames get the room, since they come first: the crashed thread's, from the
+ * innermost. */
 static bool admit_values(struct filter *filter, json_object *variables)
 {
     if (!filter->with_values || filter->lacks_values_room)

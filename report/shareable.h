@@ -4,7 +4,7 @@
 
 #include "report/json_value.h"
 
-/* Well within what a collector takes, so that values never cost a report. */
+/* Well within a collector's limit, so that a report is never refused because of its values. */
 enum { MAX_SHARED_VALUES_SIZE = 4 << 20 };
 
 /* What leaves only on request. A privileged process's never does. */

@@ -3,6 +3,8 @@
 #include "lib/base/known_code.h"
 #include "lib/base/table.h"
 #include "report/signature_chain.h"
+#include "report/signature_title.h"
+#include "report/stacks.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -20,7 +22,7 @@ bool cause_is_fault(const char *cause)
     return text_matches_any(cause, faults);
 }
 
-/* With a deadlock, an abort or a signal from outside is only the watchdog's doing. */
+/* If there is a deadlock, an abort or an outside signal is only how a watchdog ended it. */
 json_object *report_signed_deadlock(json_object *report)
 {
     static const char *const watchdog_causes[] = {"abort", "external-signal", "hang", "deadlock",
@@ -62,8 +64,8 @@ static const char *tie_breaker(json_object *report, const struct chain *chain, b
                                                         : "";
 }
 
-/* A sum, since the order of threads is chance. `chain` is left as one of them, whatever the order.
- */
+/* Sums the threads' hashes, since their order varies between crashes. `chain` is set to the same
+ * one of them in any order. */
 static uint64_t hash_deadlock(json_object *report, json_object *waits, struct chain *chain)
 {
     json_object *threads = json_get(report, "threads");
@@ -84,8 +86,8 @@ static uint64_t hash_deadlock(json_object *report, json_object *waits, struct ch
     return sum;
 }
 
-/* How many goroutines wait at each place is chance, so a place counts once. `chain` is left as that
- * of the oldest: most often the main one. */
+/* The number of goroutines that wait at each place varies between crashes, so a place counts once.
+ * `chain` is left as that of the oldest: most often the main one. */
 static uint64_t hash_goroutines(json_object *report, json_object *goroutines, struct chain *chain)
 {
     CLEANUP(table_deinit) struct table seen = {0};
@@ -111,7 +113,7 @@ static bool is_nameless(const struct chain *chain)
     return !chain->is_own || !chain->links[0].frame.function;
 }
 
-/* A line moves with every edit, so it is no detail once there are names. */
+/* A detail that is only a file and line is left out, since it changes with every edit. */
 static const char *detail_of(json_object *crash)
 {
     const char *detail = json_get_text_or(crash, "detail", "");
@@ -142,7 +144,8 @@ void signature_keep_detail(json_object *signature, json_object *report)
     set_hash(signature, "detail_hash", hash_cause(report));
 }
 
-/* With `main` alone, functions that were taken for ways of dying may be the bugs that it calls. */
+/* If the chain is only `main`, the function that it called is hashed too, even if marked as dying:
+ * that function may be the bug. */
 static uint64_t hash_dying_callee(uint64_t hash, json_object *thread, const struct chain *chain)
 {
     char name[MAX_PLAIN_NAME];
@@ -157,18 +160,6 @@ static uint64_t hash_dying_callee(uint64_t hash, json_object *thread, const stru
     return hash_on(hash, name);
 }
 
-/* Where a managed program's call led to a fault in native code that is not its own: that function,
- * if it has a name. */
-static bool find_faulting_function(json_object *report, const struct chain *chain,
-                                   struct frame *found)
-{
-    const char *cause = json_get_text_or(json_get(report, "crash"), "cause", "");
-
-    *found = thread_frame(report_first_thread(report), report_first_fault_index(report));
-    return chain->count && chain->links[0].frame.runtime && found->function &&
-           frame_is_in_code(found) && cause_is_fault(cause);
-}
-
 static uint64_t hash_crash(json_object *report, const char *cause, struct chain *chain)
 {
     json_object *crash = json_get(report, "crash"), *thread = report_blamed_stack(report);
@@ -176,7 +167,7 @@ static uint64_t hash_crash(json_object *report, const char *cause, struct chain 
     const char *detail = detail_of(crash), *location = json_get_text(crash, "location");
     uint64_t hash = hash_cause(report);
     bool is_panic = strcmp(cause, "panic") == 0;
-    /* Whether the overrun reached the callers' frames is chance. */
+    /* The overrun may or may not have destroyed the callers' frames, so they are not used. */
     bool is_smash = strcmp(cause, "stack-smash") == 0;
     char name[MAX_PLAIN_NAME];
     struct frame faulting;
@@ -195,7 +186,8 @@ static uint64_t hash_crash(json_object *report, const char *cause, struct chain 
         chain->count = 0;
         return hash;
     }
-    /* Nor can a sanitizer's frames be told from the program's. Not every core gives the column. */
+    /* Without names, a sanitizer's frames cannot be told from the program's, so its location is
+     * used. The column is left out, since not every core has it. */
     if (is_nameless(chain) && location && strcmp(cause, "sanitizer-error") == 0) {
         const char *line = strchrnul(location, ':');
         chain->count = 0;
@@ -215,7 +207,7 @@ static uint64_t hash_crash(json_object *report, const char *cause, struct chain 
     if (chain->count && *closure_number(chain->links))
         hash = hash_on(hash, closure_number(chain->links));
     /* The C library's functions have other names with its debug information than without. */
-    if (find_faulting_function(report, chain, &faulting) && faulting.internal) {
+    if (chain_find_faulting_function(report, chain, &faulting) && faulting.internal) {
         signed_name(&faulting, name);
         hash = hash_on(hash, name);
     }
@@ -223,8 +215,8 @@ static uint64_t hash_crash(json_object *report, const char *cause, struct chain 
     return hash_on(hash, tie_breaker(report, chain, is_smash));
 }
 
-/* Adds to a sum over stacks whose order is chance. `chain` is left as one of them, whatever the
- * order. */
+/* The hash of one of several stacks whose order varies, for the caller to sum. `chain` ends as the
+ * same one of them in any order. */
 static uint64_t hash_side(json_object *report, json_object *stack, size_t depth,
                           struct chain *chain)
 {
@@ -236,8 +228,9 @@ static uint64_t hash_side(json_object *report, json_object *stack, size_t depth,
     return hash_on(hash_chain(0, &side), tie_breaker(report, &side, false));
 }
 
-/* Which of the threads in a race, or in a lock-order inversion, comes last and finds it is chance.
- * So are the callers, where several race through the same function. 0 for any other crash. */
+/* Hashes the sides of a data race or a lock-order inversion, in any order, since either thread may
+ * be the one that finds it. A race's callers are left out, since several may race through one
+ * function. 0 for any other crash. */
 static uint64_t hash_sides(json_object *report, struct chain *chain)
 {
     json_object *stacks = report_recorded_stacks(report),
@@ -252,55 +245,6 @@ static uint64_t hash_sides(json_object *report, struct chain *chain)
         if (strcmp(json_get_text_or(stack, "role", ""), "locked") == 0)
             sum += hash_side(report, stack, SIGNED_FRAMES, chain);
     return sum;
-}
-
-/* Of a chain of libraries' frames, the C library's say least: they are mostly abort() itself. */
-static const struct frame *title_frame(const struct chain *chain)
-{
-    for (size_t i = 0; !chain->is_own && i < chain->count; i++) {
-        const struct frame *frame = &chain->links[i].frame;
-        if (library_of_code(frame->module, frame->file, frame->function) != LIBRARY_C)
-            return frame;
-    }
-    return &chain->links[0].frame;
-}
-
-static void name_place(const struct frame *frame, char place[MAX_PLAIN_NAME])
-{
-    if (frame->function)
-        signed_name(frame, place);
-    else
-        snprintf(place, MAX_PLAIN_NAME, "%s+%s", basename(frame->module),
-                 address_to_hex(frame_code_offset(frame)).text);
-}
-
-static void set_title(json_object *signature, json_object *report, const char *cause,
-                      const struct chain *chain)
-{
-    /* A title leaves the host, and a privileged process's last words must not. */
-    const char *location = json_get_flag(json_get(report, "process"), "privileged")
-                               ? NULL
-                               : json_get_text(json_get(report, "crash"), "location");
-    char title[3 * MAX_PLAIN_NAME], place[MAX_PLAIN_NAME], within[MAX_PLAIN_NAME] = "";
-    struct frame faulting;
-
-    if (strcmp(cause, "none") == 0) {
-        snprintf(title, sizeof title, "no crash");
-    } else if (!chain->count) {
-        snprintf(title, sizeof title, "%s%s%s", cause, location ? " at " : "", location ?: "");
-    } else {
-        const struct frame *frame = title_frame(chain);
-        /* Before the name, where cutting a long title cannot lose it. */
-        const char *link = frame_is_guess(frame) ? ", at a guess in"
-                           : frame->same_code_as ? ", perhaps in"
-                                                 : " in";
-        name_place(frame, place);
-        if (find_faulting_function(report, chain, &faulting))
-            signed_name(&faulting, within);
-        snprintf(title, sizeof title, "%s%s %s%s%s", cause, link, place, *within ? ", within " : "",
-                 within);
-    }
-    json_set_text(signature, "title", title);
 }
 
 /* A runtime ran the crashed thread's program, and could not be read. */
@@ -340,7 +284,7 @@ void report_sign(json_object *report)
         signature = json_set(report, "signature", json_object_new_object());
     json_set_number(signature, "version", SIGNATURE_VERSION);
     set_hash(signature, "hash", hash);
-    set_title(signature, report, cause, &chain);
+    signature_set_title(signature, report, cause, &chain);
     json_set_flag(signature, "only_runtime_frames", has_only_runtime_frames(report));
     json_object *tokens = json_set(signature, "frames", json_object_new_array());
     for (size_t i = 0; i < chain.count; i++)

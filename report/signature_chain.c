@@ -2,13 +2,16 @@
 
 #include "lib/base/known_libraries.h"
 #include "report/runtime_code.h"
+#include "report/signature.h"
+#include "report/stacks.h"
 
 #include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
-/* A library needs several frames to die, and those are the same for every bug. */
+/* A library's innermost frames are those of its abort, which are the same for every bug. So more
+ * frames are signed. */
 enum { SIGNED_LIBRARY_FRAMES = 8, SEEN_IN_RECURSION = 3 };
 
 /* What a shared library's frames are called depends on the debug information that is installed. */
@@ -155,7 +158,8 @@ static int compare_links(const void *left, const void *right)
     return strcmp(((const struct link *)left)->token, ((const struct link *)right)->token);
 }
 
-/* Where in a recursion the stack runs out is chance. What recurses is not. */
+/* The function in which the stack runs out varies between crashes, but the set of functions that
+ * recur does not. */
 void chain_read_recursion(struct chain *chain, json_object *report, json_object *thread,
                           size_t first)
 {
@@ -173,4 +177,14 @@ void chain_read_recursion(struct chain *chain, json_object *report, json_object 
         qsort(chain->links, kept, sizeof *chain->links, compare_links);
     }
     chain->count = MIN(chain->count, SIGNED_FRAMES);
+}
+
+bool chain_find_faulting_function(json_object *report, const struct chain *chain,
+                                  struct frame *found)
+{
+    const char *cause = json_get_text_or(json_get(report, "crash"), "cause", "");
+
+    *found = thread_frame(report_first_thread(report), report_first_fault_index(report));
+    return chain->count && chain->links[0].frame.runtime && found->function &&
+           frame_is_in_code(found) && cause_is_fault(cause);
 }

@@ -36,3 +36,8 @@ void chain_read_scripts(struct chain *chain, json_object *report, json_object *t
 /* For a stack overflow: reads the functions that recur, sorted. */
 void chain_read_recursion(struct chain *chain, json_object *report, json_object *thread,
                           size_t first);
+
+/* For a chain that starts in a managed runtime's program: finds the native function that faulted
+ * beneath it. False if there is none, or it has no name. */
+bool chain_find_faulting_function(json_object *report, const struct chain *chain,
+                                  struct frame *found);

@@ -4,6 +4,7 @@
 #include "lib/base/known_code.h"
 #include "report/fault.h"
 #include "report/frame.h"
+#include "report/stacks.h"
 
 #include <string.h>
 

@@ -4,8 +4,8 @@
 #include "lib/inquest.h"
 #include "report/json_value.h"
 
-/* `has_new_names` says that the report has just gained some. Without them, a trail that the core
- * did not show is not sought. True if the report has changed. */
+/* `has_new_names` says that the report has just gained names. If it has not, and the core showed no
+ * trail, none is sought. True if the report has changed. */
 bool report_follow_fault(json_object *report, struct inquest_session *session, bool has_new_names);
 
 /* Could the binary of this module, whose frames have their names, still give it a trail? */

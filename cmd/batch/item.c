@@ -6,7 +6,7 @@
 #include "cmd/batch/saved_reports.h"
 #include "report/json_read.h"
 #include "report/report.h"
-#include "report/resymbolize.h"
+#include "report/richness.h"
 
 #include <string.h>
 #include <sys/param.h>

@@ -7,7 +7,8 @@
 #include "report/clip.h"
 #include "report/groups/old_reports.h"
 #include "report/render/phrases.h"
-#include "report/resymbolize.h"
+#include "report/richness.h"
+#include "report/stacks.h"
 
 #include <string.h>
 

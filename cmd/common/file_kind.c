@@ -121,7 +121,7 @@ const char *file_kind_name(enum file_kind kind)
         [KIND_BASELINE] = "a baseline",
         [KIND_REPORT] = "a stored report",
         [KIND_REPORTS] = "a file of stored reports",
-        [KIND_SLIM_CORE] = "a small core",
+        [KIND_SLIM_CORE] = "a slim core",
         [KIND_BINARY] = "not text",
         [KIND_UNREADABLE] = "not readable",
     };

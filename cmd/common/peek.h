@@ -1,3 +1,4 @@
+/* Looks at the start of a file without blocking on a FIFO or a device. */
 #pragma once
 
 #include <stddef.h>

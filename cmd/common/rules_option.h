@@ -1,3 +1,4 @@
+/* The option that names a rules file. */
 #pragma once
 
 #include <argp.h>

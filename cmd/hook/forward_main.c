@@ -52,12 +52,11 @@ static const char *if_set(const char *setting)
 
 static void upload(const struct config *config, const char *spool_folder)
 {
-    upload_run_uploader(&(struct upload_options){.url = config->url,
-                                                 .spool_folder = spool_folder,
-                                                 .token_file = if_set(config->token_file),
-                                                 .ca_file = if_set(config->ca_file),
-                                                 .client_cert = if_set(config->client_cert),
-                                                 .client_key = if_set(config->client_key)});
+    struct credentials credentials = {if_set(config->token_file), if_set(config->ca_file),
+                                      if_set(config->client_cert), if_set(config->client_key)};
+
+    upload_run_uploader(&(struct upload_options){
+        .url = config->url, .spool_folder = spool_folder, .credentials = credentials});
 }
 
 /* Sends the spool, if it has a new report or the last try was long enough ago. */

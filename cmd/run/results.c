@@ -6,6 +6,7 @@
 #include "report/frame.h"
 #include "report/groups/expected.h"
 #include "report/render/phrases.h"
+#include "report/stacks.h"
 #include "report/threads.h"
 
 void results_on_fork(struct results *results, pid_t child)

@@ -9,7 +9,8 @@
 #include <libelf.h>
 #include <locale.h>
 
-/* A debug file is half useless without its dwz file, which often lies in a folder of its own. */
+/* Much of a debug file's information is in its dwz file, which often lies in a folder of its own.
+ */
 static bool announce_supplement(const struct scanned_file *owner, const char *link)
 {
     static build_id_string last_announced;

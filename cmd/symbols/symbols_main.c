@@ -29,18 +29,13 @@ struct symbols {
     bool has_given_up;
 };
 
-enum { TO = 0x300, RETRY_FOR, TIMEOUT, TOKEN_FILE, CA_FILE, CLIENT_CERT, CLIENT_KEY };
+enum { TO = 0x300, RETRY_FOR, TIMEOUT, TOKEN_FILE };
 
 static const struct argp_option option_list[] = {
     {"to", TO, "URL", 0, "The collector's URL (or set $" UPLOAD_URL_VARIABLE ")"},
     {"token-file", TOKEN_FILE, "FILE", 0,
      "Read the collector's symbols token from FILE, or its submit token if it has no other (or set "
      "$" TOKEN_VARIABLE ")"},
-    {"ca-file", CA_FILE, "FILE", 0, "Trust the certificate authority in this PEM file"},
-    {"client-cert", CLIENT_CERT, "FILE", 0,
-     "Identify to the collector with the certificate in this PEM file"},
-    {"client-key", CLIENT_KEY, "FILE", 0,
-     "The client certificate's key, if it is in a separate file"},
     {"retry-for", RETRY_FOR, "SECONDS", 0,
      "Stop retrying once no file has been accepted for SECONDS (default: 10)"},
     {"timeout", TIMEOUT, "SECONDS", 0,
@@ -65,20 +60,14 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     struct symbols *self = state->input;
 
     switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &self->credentials;
+        break;
     case TO:
         self->url = value;
         break;
     case TOKEN_FILE:
         self->credentials.token_file = value;
-        break;
-    case CA_FILE:
-        self->credentials.ca_file = value;
-        break;
-    case CLIENT_CERT:
-        self->credentials.client_cert = value;
-        break;
-    case CLIENT_KEY:
-        self->credentials.client_key = value;
         break;
     case RETRY_FOR:
         self->retry_for = parse_number(state, "--retry-for", value, 0, 365 * 86400);
@@ -101,11 +90,14 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     return 0;
 }
 
+static const struct argp_child children[] = {{&credentials_argp}, {0}};
+
 static const struct argp argp = {
     option_list, parse_option, "--to URL PATH...",
     "Send a build's binaries and debug files to a collector, which uses them to add names to the "
     "reports of stripped programs. A PATH is a file, a folder, an archive or a package. Files that "
-    "the collector already has are skipped."};
+    "the collector already has are skipped.",
+    children};
 
 /* Asks what the collector has of a build, or with an `fd` sends it a file. Returns the answer. */
 static json_object *exchange(struct symbols *self, const char *id, int fd,
@@ -140,7 +132,7 @@ static unsigned known_contents(const struct symbols *self, const char *id)
     return build_contents_from_json(json_get(self->seen, id));
 }
 
-static bool ask(struct symbols *self, const char *id, struct inquest_error *error)
+static bool fetch_known_contents(struct symbols *self, const char *id, struct inquest_error *error)
 {
     AUTO_JSON json_object *answer =
         json_object_get(json_get(self->seen, id)) ?: exchange(self, id, -1, error);
@@ -162,14 +154,14 @@ static void print_sent(const struct scanned_file *scanned)
     fflush(stdout);
 }
 
-static bool offer(struct symbols *self, const struct scanned_file *scanned, int fd,
-                  struct inquest_error *error)
+static bool send_if_needed(struct symbols *self, const struct scanned_file *scanned, int fd,
+                           struct inquest_error *error)
 {
     const struct build_file *file = &scanned->file;
 
     if (*file->supplement)
         json_object_object_add(self->supplements, file->supplement, json_text(scanned->path));
-    if (!ask(self, file->id, error))
+    if (!fetch_known_contents(self, file->id, error))
         return false;
     if (!(file->contents & ~known_contents(self, file->id))) {
         self->skipped++;
@@ -206,7 +198,7 @@ static void send_each(struct symbols *self, int scanner)
         if (scanned.error.kind) {
             complain("%s %s", scanned.path, scanned.error.message);
             self->failed += scanned.error.kind != INQUEST_ERROR_UNSUPPORTED;
-        } else if (!offer(self, &scanned, fd, &error)) {
+        } else if (!send_if_needed(self, &scanned, fd, &error)) {
             complain("%s was not sent: %s", scanned.path, error.message);
             self->failed++;
         }
@@ -220,7 +212,8 @@ static void check_supplements(struct symbols *self)
     struct inquest_error error;
 
     json_object_object_foreach (self->supplements, id, owner) {
-        if (self->has_given_up || (ask(self, id, &error) && known_contents(self, id)))
+        if (self->has_given_up ||
+            (fetch_known_contents(self, id, &error) && known_contents(self, id)))
             continue;
         complain("%s needs the dwz file with build-id %s, which the collector lacks; send it too",
                  json_object_get_string(owner), id);

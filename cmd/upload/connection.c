@@ -19,7 +19,7 @@
 #include <sys/stat.h>
 
 enum {
-    /* A smaller body takes a round trip or two either way, and any server can read it plain. */
+    /* Compressing a smaller body saves no round trip, and not every server can read gzip. */
     GZIP_FROM = 32 << 10,
     /* A server is silent while it stores a report, and for longer with a large one. */
     STORED_PER_SECOND = 2 << 20,
@@ -67,7 +67,7 @@ static int check_stall(void *context, curl_off_t to_receive, curl_off_t received
                        curl_off_t to_send, curl_off_t sent)
 {
     struct connection *connection = context;
-    double now = seconds_on(CLOCK_MONOTONIC);
+    double now = clock_seconds();
 
     (void)to_receive, (void)received;
     if (to_send > WORTH_OWN_BAR && sent < to_send)
@@ -210,7 +210,7 @@ static struct attempt perform(struct connection *connection, CURLU *url, struct 
     if (result == CURLE_ABORTED_BY_CALLBACK)
         snprintf(connection->failure, sizeof connection->failure, "no answer for %ld s",
                  connection->stall.allowed);
-    return response_judge(connection, result);
+    return response_classify(connection, result);
 }
 
 static struct attempt post(struct connection *connection, const struct buffer *body, bool gzip,

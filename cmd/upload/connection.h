@@ -3,16 +3,12 @@
 #pragma once
 
 #include "cmd/upload/credential_mask.h"
+#include "cmd/upload/credentials.h"
 #include "cmd/upload/destination.h"
 #include "cmd/upload/token.h"
 #include "lib/base/buffer.h"
 
 #define TOKEN_VARIABLE "INQUEST_TOKEN"
-
-/* Each may be NULL. */
-struct credentials {
-    const char *token_file, *ca_file, *client_cert, *client_key;
-};
 
 struct connection {
     struct destination destination;
@@ -35,14 +31,14 @@ struct connection {
 
 enum outcome {
     OUTCOME_SENT,
-    OUTCOME_REFUSED,   /* this report, for good */
-    OUTCOME_TRY_AGAIN, /* the trouble may pass */
+    OUTCOME_REFUSED,   /* the server will never take this report */
+    OUTCOME_TRY_AGAIN, /* the failure may be temporary */
     OUTCOME_BLOCKED,   /* no report will get through until someone mends the set-up */
 };
 
 struct attempt {
     enum outcome outcome;
-    double hold; /* seconds that the server wants to be left alone, even on success */
+    double hold;                /* seconds to wait before the next request, even on success */
     struct inquest_error error; /* unless sent */
 };
 

@@ -1,23 +1,13 @@
 #include "cmd/upload/options.h"
 
 #include "cmd/common/arguments.h"
+#include "cmd/isolate/shared_memory.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
-enum {
-    SPOOL = 0x200,
-    SPOOL_LIMIT,
-    LABEL,
-    WITH_ARGUMENTS,
-    WITH_VALUES,
-    TOKEN_FILE,
-    CA_FILE,
-    CLIENT_CERT,
-    CLIENT_KEY
-};
+enum { SPOOL = 0x200, SPOOL_LIMIT, LABEL, WITH_ARGUMENTS, WITH_VALUES, TOKEN_FILE };
 
 static const struct argp_option option_list[] = {
     {"label", LABEL, "KEY=VALUE", 0,
@@ -33,11 +23,6 @@ static const struct argp_option option_list[] = {
      "Also upload the values from --values, which can hold secrets"},
     {"token-file", TOKEN_FILE, "FILE", 0,
      "Read the collector's submit token from FILE (or set $INQUEST_TOKEN)"},
-    {"ca-file", CA_FILE, "FILE", 0, "Trust the certificate authority in this PEM file"},
-    {"client-cert", CLIENT_CERT, "FILE", 0,
-     "Identify to the collector with the certificate in this PEM file"},
-    {"client-key", CLIENT_KEY, "FILE", 0,
-     "The client certificate's key, if it is in a separate file"},
     {0},
 };
 
@@ -57,6 +42,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     struct upload_options *options = state->input;
 
     switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &options->credentials;
+        break;
     case LABEL: {
         const char *problem = add_label(options, value);
         if (problem)
@@ -76,20 +64,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         options->share.with_values = true;
         break;
     case TOKEN_FILE:
-        options->token_file = value;
-        break;
-    case CA_FILE:
-        options->ca_file = value;
-        break;
-    case CLIENT_CERT:
-        options->client_cert = value;
-        break;
-    case CLIENT_KEY:
-        options->client_key = value;
-        break;
-    case ARGP_KEY_END:
-        if (options->client_key && !options->client_cert)
-            argp_error(state, "--client-key needs --client-cert");
+        options->credentials.token_file = value;
         break;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -97,7 +72,8 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     return 0;
 }
 
-const struct argp upload_argp = {option_list, parse_option};
+static const struct argp_child children[] = {{&credentials_argp}, {0}};
+const struct argp upload_argp = {option_list, parse_option, .children = children};
 
 const char *upload_url_problem(const char *url)
 {
@@ -113,8 +89,7 @@ void upload_set_url(struct argp_state *state, struct upload_options *options, co
     if (problem)
         argp_error(state, "the upload URL %s", problem);
     options->url = url;
-    options->has_lost_reports =
-        mmap(NULL, sizeof(bool), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (options->has_lost_reports == MAP_FAILED)
+    options->has_lost_reports = shared_allocate(sizeof(bool));
+    if (!options->has_lost_reports)
         argp_failure(state, EXIT_FAILURE, errno, "cannot upload");
 }

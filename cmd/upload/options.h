@@ -1,6 +1,7 @@
 /* The options of the commands that upload. */
 #pragma once
 
+#include "cmd/upload/credentials.h"
 #include "lib/base/buffer.h"
 #include "lib/inquest.h"
 #include "report/labels.h"
@@ -19,7 +20,7 @@ struct upload_options {
     const struct buffer *core; /* a slim one, to send with the next report; may be NULL */
     bool *has_lost_reports;    /* shared with the processes that the command forks */
     bool only_spools;          /* another process sends the reports */
-    const char *token_file, *ca_file, *client_cert, *client_key;
+    struct credentials credentials;
     struct label_text labels; /* what share.labels points to */
 };
 

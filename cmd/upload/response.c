@@ -131,7 +131,7 @@ static bool states_failure(json_object *json)
            strcasecmp(json_get_text_or(json, "status", ""), "error") == 0;
 }
 
-/* As a server that stands in for the collector, or relays to Sentry, may answer. */
+/* Is the body a plain success, as a stand-in for the collector or a relay to Sentry may send? */
 static bool is_bare_ok(const char *body, json_object *json)
 {
     if (json_object_is_type(json, json_type_object))
@@ -144,7 +144,7 @@ static bool is_bare_ok(const char *body, json_object *json)
 
 /* A proxy's sign-in page, or another site at the wrong address, answers 2xx too. Returns NULL if
  * the body acknowledges the report; else what the body is instead. The collector and Sentry name
- * the report's id. An endpoint of the user's own may say anything but that it failed. */
+ * the report's id. The user's own endpoint may answer anything, except that it failed. */
 static const char *why_unacknowledged(const struct connection *connection, long status)
 {
     const char *body = connection->response;
@@ -167,7 +167,7 @@ static const char *why_unacknowledged(const struct connection *connection, long 
     return "words that do not name the report";
 }
 
-static struct attempt judge_failure(const struct connection *connection, CURLcode result)
+static struct attempt classify_failure(const struct connection *connection, CURLcode result)
 {
     struct attempt attempt = {outcome_of_failure(result)};
     long tunnel_status = 0;
@@ -186,13 +186,14 @@ static struct attempt judge_failure(const struct connection *connection, CURLcod
     return attempt;
 }
 
-struct attempt response_judge(struct connection *connection, CURLcode result)
+struct attempt response_classify(struct connection *connection, CURLcode result)
 {
     long status = response_status(connection);
 
-    /* A server that says no often hangs up on the rest, and its status stands all the same. */
+    /* A server that refuses a request often closes the connection early. Its status still counts.
+     */
     if (result != CURLE_OK && status < 300)
-        return judge_failure(connection, result);
+        return classify_failure(connection, result);
     /* A body that was cut short may end inside a secret, which the mask would then miss. */
     if (result != CURLE_OK)
         *connection->response = '\0';

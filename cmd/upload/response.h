@@ -6,4 +6,4 @@
 /* 0 if none came. */
 long response_status(const struct connection *connection);
 /* No secret is in the attempt's message, even if the server quoted one. */
-struct attempt response_judge(struct connection *connection, CURLcode result);
+struct attempt response_classify(struct connection *connection, CURLcode result);

@@ -12,7 +12,7 @@
 
 enum { MAX_ENVELOPE = 1000 * 1000, MAX_GZIPPED = 200 * 1000 };
 /* Sentry itself keeps no more frames than this. */
-enum { MOST_FRAMES = 250, FEWEST_FRAMES = 8, MOST_THREADS = 1024, MOST_IDLE_IMAGES = 2048 };
+enum { MOST_FRAMES = 250, FEWEST_FRAMES = 8, MOST_THREADS = 1024, MOST_UNUSED_IMAGES = 2048 };
 /* Values down to this size matter more than other threads do. */
 enum { KEPT_VALUES_SIZE = 128 << 10 };
 
@@ -41,49 +41,50 @@ static bool fits(const struct buffer *envelope)
             packed.size <= MAX_GZIPPED);
 }
 
-/* What tells least of the crash goes first. False once there is nothing more to give up. */
-static bool shrink(struct sentry_allowance *allowance, size_t *values_size)
+/* Lowers the limits, starting with what says least about the crash. False once none can be lowered.
+ */
+static bool shrink(struct sentry_limits *limits, size_t *values_size)
 {
     if (*values_size > KEPT_VALUES_SIZE ||
-        (*values_size > 1 && allowance->threads == 1 && !allowance->idle_images)) {
+        (*values_size > 1 && limits->threads == 1 && !limits->unused_images)) {
         *values_size /= 2;
         return true;
     }
-    if (allowance->idle_images > MOST_IDLE_IMAGES / 8 || allowance->threads == 1)
-        allowance->idle_images /= 2;
-    allowance->goroutines /= 2;
-    if (allowance->threads > 1)
-        allowance->threads /= 2;
-    else if (!allowance->idle_images && !allowance->goroutines)
-        allowance->frames /= 2;
-    return allowance->frames >= FEWEST_FRAMES;
+    if (limits->unused_images > MOST_UNUSED_IMAGES / 8 || limits->threads == 1)
+        limits->unused_images /= 2;
+    limits->goroutines /= 2;
+    if (limits->threads > 1)
+        limits->threads /= 2;
+    else if (!limits->unused_images && !limits->goroutines)
+        limits->frames /= 2;
+    return limits->frames >= FEWEST_FRAMES;
 }
 
 bool sentry_envelope(json_object *report, time_t spooled, struct buffer *envelope,
                      struct inquest_error *error)
 {
-    struct sentry_allowance allowance = {
+    struct sentry_limits limits = {
         MAX(1, MIN(json_count(json_get(report, "threads")), MOST_THREADS)), MOST_FRAMES,
-        MIN(json_count(json_get(report, "modules")), MOST_IDLE_IMAGES), MOST_THREADS};
+        MIN(json_count(json_get(report, "modules")), MOST_UNUSED_IMAGES), MOST_THREADS};
     size_t values_size = report_has_values(report) ? MAX_SHARED_VALUES_SIZE : 0;
 
     do {
-        /* What may leave was settled when the report was spooled. */
+        /* This only trims values: the report was filtered for sharing when it was spooled. */
         AUTO_JSON json_object *trimmed =
             values_size ? report_shareable(report, (struct share_options){true, true, values_size})
                         : json_object_get(report);
         AUTO_JSON json_object *event =
-            trimmed ? sentry_event(trimmed, provenance_time(report, spooled), &allowance) : NULL;
+            trimmed ? sentry_event(trimmed, provenance_time(report, spooled), &limits) : NULL;
         if (!event || !wrap(event, envelope))
             return error_no_memory(error);
         if (fits(envelope))
             return true;
         buffer_deinit(envelope);
-    } while (shrink(&allowance, &values_size));
+    } while (shrink(&limits, &values_size));
     return error_set(error, INQUEST_ERROR_LIMIT, "it cannot be trimmed to Sentry's size limits");
 }
 
-static bool bars_errors(char *categories)
+static bool applies_to_errors(char *categories)
 {
     if (!categories || !*categories)
         return true;
@@ -101,7 +102,7 @@ double sentry_rate_limit(const char *header)
 
     for (char *rest = copy, *limit; (limit = strsep(&rest, ","));) {
         double seconds = strtod(strsep(&limit, ":"), NULL);
-        if (bars_errors(strsep(&limit, ":")) && seconds > longest)
+        if (applies_to_errors(strsep(&limit, ":")) && seconds > longest)
             longest = seconds;
     }
     return longest;

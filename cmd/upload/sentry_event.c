@@ -1,61 +1,41 @@
 #include "cmd/upload/sentry_event.h"
 
 #include "cmd/upload/provenance.h"
-#include "cmd/upload/sentry_vars.h"
+#include "cmd/upload/sentry_stack.h"
+#include "cmd/upload/sentry_text.h"
 #include "lib/inquest.h"
 #include "report/clip.h"
 #include "report/render/phrases.h"
 #include "report/runtime_code.h"
+#include "report/stacks.h"
 #include "report/thread_groups.h"
 
 #include <ctype.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <string.h>
 #include <sys/param.h>
 
-/* Texts are measured in bytes. */
-enum { MAX_TAG = 200, MAX_MESSAGE = 8192, MAX_NAME = 1024, MAX_REGISTERS = 80, MAX_WARNINGS = 16 };
-enum { MAX_RECORDED_STACKS = 8 };
+enum { MAX_REGISTERS = 80, MAX_WARNINGS = 16, MAX_RECORDED_STACKS = 8 };
 
 struct builder {
-    const struct sentry_allowance *allowance;
+    const struct sentry_limits *limits;
     json_object *used_modules; /* a set of their starts */
 };
-
-static json_object *clipped(const char *text, size_t limit)
-{
-    AUTO_FREE char *start = text ? strndup(text, clipped_length(text, limit)) : NULL;
-
-    return start ? json_text(start) : NULL;
-}
 
 /* Sentry throws away a tag that is empty, or has a line end or one of the `barred` characters. */
 static json_object *tag(const char *text, const char *barred)
 {
-    char plain[MAX_TAG + 1] = "";
-    size_t length = clipped_length(text, MAX_TAG);
+    char plain[SENTRY_MAX_TAG + 1] = "";
+    size_t length = clipped_length(text, SENTRY_MAX_TAG);
 
     for (size_t i = 0; i < length; i++)
         plain[i] = iscntrl((unsigned char)text[i]) || strchr(barred, text[i]) ? '_' : text[i];
     return length ? json_text(plain) : NULL;
 }
 
-__attribute__((format(printf, 2, 3))) static json_object *formatted(size_t limit,
-                                                                    const char *format, ...)
-{
-    char text[MAX_MESSAGE + 2];
-    va_list arguments;
-
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    return clipped(text, limit);
-}
-
 static void copy_text(json_object *to, const char *key, json_object *from, const char *from_key)
 {
-    json_set(to, key, clipped(json_get_text(from, from_key), MAX_NAME));
+    json_set(to, key, sentry_text(json_get_text(from, from_key), SENTRY_MAX_NAME));
 }
 
 static json_object *add_object(json_object *parent, const char *key)
@@ -68,60 +48,9 @@ static json_object *add_values(json_object *event, const char *key)
     return json_set(add_object(event, key), "values", json_object_new_array());
 }
 
-static json_object *build_note(const char *text)
+static json_object *build_stack(const struct builder *builder, json_object *thread)
 {
-    json_object *entry = json_object_new_object();
-
-    json_set(entry, "function", formatted(MAX_NAME, "<%s>", text));
-    json_set(entry, "in_app", json_object_new_boolean(false));
-    return entry;
-}
-
-/* Where Sentry has the debug file, it replaces each frame that has an address by all the calls at
- * that address. That would repeat inlined calls, turn a tail call into its caller, and take the
- * mark off a guess. */
-static bool may_be_symbolicated(json_object *thread, const struct frame *frame)
-{
-    return !frame_is_guess(frame) && frame_is_machine(frame) &&
-           !(frame->index && thread_frame(thread, frame->index - 1).inlined);
-}
-
-static json_object *build_frame(const struct builder *builder, json_object *thread,
-                                const struct frame *ours)
-{
-    if (ours->folded)
-        return build_note(phrase_fold(ours).text);
-
-    json_object *entry = json_object_new_object();
-    const char *module = ours->module, *file = ours->file;
-    const char *function = ours->function, *doubt = phrase_doubt(ours);
-    bool has_address = may_be_symbolicated(thread, ours);
-    json_object *vars = doubt || !has_address || ours->variables ? add_object(entry, "vars") : NULL;
-    /* Our own entries must not pass for the program's variables. */
-    const char *pc_key = ours->variables ? "[pc]" : "pc",
-               *mark_key = ours->variables ? "[frame]" : "frame";
-
-    json_set(has_address ? entry : vars, has_address ? "instruction_addr" : pc_key,
-             ours->pc.is_known ? json_address(ours->pc.value) : NULL);
-    /* Sentry has no mark of its own that every view shows. */
-    if (frame_is_guess(ours))
-        json_set(entry, "function", formatted(MAX_NAME, "[guess] %s", phrase_function(ours)));
-    else if (function || ours->signal_trampoline)
-        json_set(entry, "function", clipped(phrase_function(ours), MAX_NAME));
-    json_set_text(vars, mark_key, doubt ?: ours->tail_call ? "tail call" : NULL);
-    sentry_add_vars(vars, ours->variables);
-    json_set(entry, "package", clipped(module, MAX_NAME));
-    json_set(entry, "abs_path", clipped(file, MAX_NAME));
-    json_set(entry, "filename", clipped(file ? basename(file) : NULL, MAX_NAME));
-    if (ours->line > 0)
-        json_set_number(entry, "lineno", ours->line);
-    json_set(entry, "in_app",
-             json_object_new_boolean((module || ours->runtime) && !frame_is_runtime(ours)));
-    json_set(entry, "platform", clipped(ours->runtime, MAX_NAME));
-    if (module && ours->offset.is_known)
-        json_object_object_add(builder->used_modules, address_to_hex(frame_module_start(ours)).text,
-                               NULL);
-    return entry;
+    return sentry_stack(thread, builder->limits->frames, builder->used_modules);
 }
 
 static void add_registers(json_object *stack, json_object *ours)
@@ -133,33 +62,10 @@ static void add_registers(json_object *stack, json_object *ours)
     json_object_object_foreach (ours, name, value) {
         /* Sentry's are 64 bits wide at most. */
         int length = json_object_get_string_len(value);
-        if (registers && length && length <= 18 && strlen(name) < MAX_TAG &&
+        if (registers && length && length <= 18 && strlen(name) < SENTRY_MAX_TAG &&
             json_object_object_length(registers) < MAX_REGISTERS)
             json_object_object_add(registers, name, json_object_get(value));
     }
-}
-
-/* Outermost first. NULL for a thread with no frames, since Sentry refuses an empty stack. */
-static json_object *build_stack(const struct builder *builder, json_object *thread)
-{
-    struct frame ours = {0};
-    size_t count = thread_frame_count(thread), allowed = builder->allowance->frames;
-    json_object *stack = count ? json_object_new_object() : NULL;
-    json_object *frames = json_set(stack, "frames", json_object_new_array());
-    size_t outer = allowed / 4, inner = allowed - outer - 1;
-
-    for (size_t i = count; i-- > 0;) {
-        if (count > allowed && i == count - outer - 1) {
-            json_append(frames, build_note("frames left out"));
-            i = inner - 1;
-        }
-        ours = thread_frame(thread, i);
-        json_append(frames, build_frame(builder, thread, &ours));
-    }
-    /* Sentry would take the first address for the thread's own pc, and not for a return address. */
-    if (count && !may_be_symbolicated(thread, &ours))
-        json_set_text(stack, "instruction_addr_adjustment", "all");
-    return stack;
 }
 
 /* Every architecture that inquest reads numbers its signals alike. */
@@ -196,10 +102,11 @@ static json_object *build_exception(const struct builder *builder, json_object *
     json_object *exception = json_object_new_object();
     const char *message = json_get_text_or(crash, "message", "");
 
-    json_set(exception, "type", clipped(json_get_text_or(crash, "cause", "crash"), MAX_TAG));
+    json_set(exception, "type",
+             sentry_text(json_get_text_or(crash, "cause", "crash"), SENTRY_MAX_TAG));
     json_set(exception, "value",
-             formatted(MAX_MESSAGE, "%s%s%s", json_get_text_or(crash, "summary", ""),
-                       *message ? "\n" : "", message));
+             sentry_format(SENTRY_MAX_MESSAGE, "%s%s%s", json_get_text_or(crash, "summary", ""),
+                           *message ? "\n" : "", message));
     json_set_number(exception, "thread_id", json_get_number(thread, "tid"));
     json_set(exception, "mechanism", build_mechanism(crash));
     add_registers(json_set(exception, "stacktrace", build_stack(builder, thread)),
@@ -213,9 +120,9 @@ static void add_threads(const struct builder *builder, json_object *values, json
 {
     AUTO_JSON json_object *groups = report_group_threads(report);
 
-    for (size_t turn = 0; turn < builder->allowance->threads; turn++)
+    for (size_t turn = 0; turn < builder->limits->threads; turn++)
         JSON_FOR_EACH (group, groups) {
-            if (json_count(values) == builder->allowance->threads)
+            if (json_count(values) == builder->limits->threads)
                 return;
             if (turn >= json_count(group))
                 continue;
@@ -239,7 +146,7 @@ static void add_recorded_stacks(const struct builder *builder, json_object *valu
         if (stack_index == MAX_RECORDED_STACKS)
             return;
         json_object *thread = json_append(values, json_object_new_object());
-        json_set(thread, "id", formatted(MAX_TAG, "recorded-%zu", stack_index + 1));
+        json_set(thread, "id", sentry_format(SENTRY_MAX_TAG, "recorded-%zu", stack_index + 1));
         copy_text(thread, "name", stack, "label");
         json_set(thread, "crashed", json_object_new_boolean(false));
         json_set_text(json_set(thread, "stacktrace", build_stack(builder, stack)),
@@ -253,12 +160,13 @@ static void add_goroutines(const struct builder *builder, json_object *values, j
     size_t kept = 0;
 
     JSON_FOR_EACH (goroutine, goroutines) {
-        if (goroutine_is_go_runtime(goroutine) || kept++ >= builder->allowance->goroutines)
+        if (goroutine_is_go_runtime(goroutine) || kept++ >= builder->limits->goroutines)
             continue;
         json_object *thread = json_append(values, json_object_new_object());
-        json_set(thread, "id",
-                 formatted(MAX_TAG, "goroutine-%" PRId64, json_get_number(goroutine, "id")));
-        json_set(thread, "name", clipped(phrase_goroutines(goroutine).text, MAX_TAG));
+        json_set(
+            thread, "id",
+            sentry_format(SENTRY_MAX_TAG, "goroutine-%" PRId64, json_get_number(goroutine, "id")));
+        json_set(thread, "name", sentry_text(phrase_goroutines(goroutine).text, SENTRY_MAX_TAG));
         json_set(thread, "crashed", json_object_new_boolean(false));
         json_set_text(json_set(thread, "stacktrace", build_stack(builder, goroutine)),
                       "instruction_addr_adjustment", "all");
@@ -272,17 +180,17 @@ static json_object *build_debug_id(const char *build_id, bool big_endian)
 
     memcpy(id, build_id, strnlen(build_id, 32));
     if (big_endian)
-        return formatted(MAX_TAG, "%.8s-%.4s-%.4s-%.4s-%.12s", id, id + 8, id + 12, id + 16,
-                         id + 20);
-    return formatted(MAX_TAG, "%.2s%.2s%.2s%.2s-%.2s%.2s-%.2s%.2s-%.4s-%.12s", id + 6, id + 4,
-                     id + 2, id, id + 10, id + 8, id + 14, id + 12, id + 16, id + 20);
+        return sentry_format(SENTRY_MAX_TAG, "%.8s-%.4s-%.4s-%.4s-%.12s", id, id + 8, id + 12,
+                             id + 16, id + 20);
+    return sentry_format(SENTRY_MAX_TAG, "%.2s%.2s%.2s%.2s-%.2s%.2s-%.2s%.2s-%.4s-%.12s", id + 6,
+                         id + 4, id + 2, id, id + 10, id + 8, id + 14, id + 12, id + 16, id + 20);
 }
 
 static void add_images(const struct builder *builder, json_object *images, json_object *report)
 {
     json_object *modules = json_get(report, "modules");
     bool big_endian = json_get_flag(json_get(report, "process"), "big_endian");
-    size_t idle = 0;
+    size_t unused = 0;
 
     JSON_FOR_EACH (module, modules) {
         const char *build_id = json_get_text(module, "build_id");
@@ -290,7 +198,7 @@ static void add_images(const struct builder *builder, json_object *images, json_
         uint64_t end = json_get_address(module, "end");
         if (!build_id || (!json_object_object_get_ex(builder->used_modules,
                                                      json_get_text_or(module, "start", ""), NULL) &&
-                          idle++ >= builder->allowance->idle_images))
+                          unused++ >= builder->limits->unused_images))
             continue;
         json_object *image = json_append(images, json_object_new_object());
         json_set_text(image, "type", "elf");
@@ -321,7 +229,7 @@ static void add_labels(json_object *event, json_object *report)
     json_object *crash = json_get(report, "crash");
     const char *version = provenance_version(report);
     AUTO_JSON json_object *release =
-        version ? formatted(MAX_TAG, "%s@%s", phrase_program(report), version) : NULL;
+        version ? sentry_format(SENTRY_MAX_TAG, "%s@%s", phrase_program(report), version) : NULL;
 
     json_set_text(sdk, "name", "inquest");
     json_set_text(sdk, "version", INQUEST_VERSION);
@@ -364,16 +272,15 @@ static void add_extra(json_object *extra, json_object *report, size_t threads_ke
         json_count(warnings) ? json_set(extra, "warnings", json_object_new_array()) : NULL;
     JSON_FOR_EACH (warning, warnings)
         if (json_count(messages) < MAX_WARNINGS)
-            json_append(messages, clipped(json_get_text(warning, "message"), MAX_NAME));
+            json_append(messages, sentry_text(json_get_text(warning, "message"), SENTRY_MAX_NAME));
 }
 
-json_object *sentry_event(json_object *report, int64_t time,
-                          const struct sentry_allowance *allowance)
+json_object *sentry_event(json_object *report, int64_t time, const struct sentry_limits *limits)
 {
     AUTO_JSON json_object *used_modules = json_object_new_object();
     json_object *event = used_modules ? json_object_new_object() : NULL;
     json_object *ours = json_get(report, "threads");
-    struct builder builder = {allowance, used_modules};
+    struct builder builder = {limits, used_modules};
 
     if (!event)
         return NULL;
@@ -382,7 +289,7 @@ json_object *sentry_event(json_object *report, int64_t time,
     json_set_text(event, "platform", "native");
     json_set_text(event, "level", "fatal");
     json_append(json_set(event, "fingerprint", json_object_new_array()),
-                clipped(json_get_text(json_get(report, "signature"), "hash"), MAX_TAG));
+                sentry_text(json_get_text(json_get(report, "signature"), "hash"), SENTRY_MAX_TAG));
     add_labels(event, report);
     json_append(add_values(event, "exception"),
                 build_exception(&builder, json_get(report, "crash"),

@@ -75,6 +75,6 @@ bool spool_remove(const struct spool *spool, const struct spool_entry *entry);
 bool spool_set_aside(const struct spool *spool, const struct spool_entry *entry,
                      const char *reason);
 
-/* The destination's wish to be left alone for a while binds later uploaders too. */
+/* Records that the server has asked for a pause, so that later uploaders wait too. */
 void spool_hold(const struct spool *spool, double seconds);
 double spool_seconds_held(const struct spool *spool);

@@ -1,11 +1,11 @@
 /* Slim cores that wait in the spool, as cores/SIGNATURE-ID.core. A core is spooled before its
- * report and sent just after it, and goes when that does. Cores have a quarter of the spool's
- * limit, on top of it, so that they never cost a report. */
+ * report and sent just after it, and is removed with it. Cores may take a quarter of the spool's
+ * limit in addition to that limit, so that they never push out a report. */
 #pragma once
 
 #include "cmd/upload/spool.h"
 
-/* Does nothing for a privileged process's. */
+/* Does nothing if the process was privileged. */
 bool spool_add_core(const struct spool *spool, json_object *report, const struct buffer *core,
                     struct inquest_error *error);
 /* -1 if the report has none. */

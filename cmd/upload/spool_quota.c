@@ -15,8 +15,9 @@
 
 enum { BLOCK = 4096 };
 
-/* The file .usage, locked, and the refused reports once they are listed. Its number only grows
- * between listings: uploaders need not take its lock, and it errs on the high side. */
+/* The file .usage, locked, and the refused reports once they are listed. The number of bytes in
+ * .usage is lowered only when the spool is listed. So uploaders need not lock it, and it may be too
+ * high but never too low. */
 struct usage {
     const struct spool *spool;
     int fd;

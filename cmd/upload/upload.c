@@ -16,9 +16,11 @@ enum { SECONDS_BETWEEN_FAILED_UPLOADS = 10 };
 static int run_uploader(const struct upload_options *options, const char *const *more)
 {
     const char *const passed_on[][2] = {
-        {"--spool", options->spool_folder},    {"--token-file", options->token_file},
-        {"--ca-file", options->ca_file},       {"--client-cert", options->client_cert},
-        {"--client-key", options->client_key},
+        {"--spool", options->spool_folder},
+        {"--token-file", options->credentials.token_file},
+        {"--ca-file", options->credentials.ca_file},
+        {"--client-cert", options->credentials.client_cert},
+        {"--client-key", options->credentials.client_key},
     };
     const char *argv[5 + 2 * LENGTH(passed_on)] = {"inquest upload", "--retry-for=2"};
     size_t count = 2;
@@ -82,7 +84,7 @@ void upload_run_uploader(const struct upload_options *options)
 
 bool upload_flush(const struct upload_options *options)
 {
-    /* The reports are safe, so someone who is waiting need not wait long. */
+    /* The reports are safe in the spool, so a short time-out spares the user a wait. */
     if (run_uploader(options, (const char *[]){"--no-total", "--timeout=5", NULL}) < 0)
         complain("what is not sent waits in the spool; 'inquest upload --to URL' sends it");
     return !*options->has_lost_reports;

@@ -157,11 +157,10 @@ int main(int argc, char **argv)
     if (!parse_arguments(&argp, argc, argv, 0, &self))
         return EXIT_FAILURE;
 
-    struct credentials credentials = {options->token_file, options->ca_file, options->client_cert,
-                                      options->client_key};
     if (!spool_init(&spool, options->spool_folder, options->url, options->spool_limit, &error))
         complain("%s", error.message);
-    else if (!connection_init(&connection, options->url, &credentials, self.timeout, &error))
+    else if (!connection_init(&connection, options->url, &options->credentials, self.timeout,
+                              &error))
         complain("%s; nothing was sent%s%s", error.message, self.file_count ? "" : " from ",
                  self.file_count ? "" : spool.folder);
     else if (upload(&self, &spool, &connection))

@@ -24,7 +24,7 @@ struct round {
     struct inquest_error last_error; /* its kind is 0 if there was none */
 };
 
-/* From 0 to 1. It keeps a fleet from coming back all at once. */
+/* From 0 to 1. It keeps many hosts from retrying at the same moment. */
 static double jitter(void)
 {
     uint16_t bits;
@@ -35,7 +35,7 @@ static double jitter(void)
 /* Gives up at once where the wait would end after the deadline. */
 static bool wait_for(struct round *round, double seconds)
 {
-    if (seconds_on(CLOCK_MONOTONIC) + seconds > round->deadline) {
+    if (clock_seconds() + seconds > round->deadline) {
         round->has_given_up = true;
         return false;
     }
@@ -52,7 +52,7 @@ static void back_off(struct round *round)
 
 static void restart_retry_time(struct round *round)
 {
-    round->deadline = seconds_on(CLOCK_MONOTONIC) + round->uploader->retry_for;
+    round->deadline = clock_seconds() + round->uploader->retry_for;
     round->pause = first_pause;
 }
 
@@ -84,12 +84,12 @@ static void set_aside(struct round *round, const struct spool_entry *entry, cons
     restart_retry_time(round);
 }
 
-/* While the core may yet get through, its report stays in the spool: sending that again is
- * harmless. Nothing but inquest's own collector is sent a core. */
+/* If sending the core should be retried, its report stays in the spool too, since sending a report
+ * twice is harmless. Only inquest's own collector is sent cores. */
 static void send_core(const struct uploader *uploader, const struct spool_entry *entry,
                       struct attempt *attempt)
 {
-    enum { PATIENCE_SECONDS = 86400 };
+    enum { CORE_RETRY_SECONDS = 86400 };
     AUTO_CLOSE int core = spool_open_core(uploader->spool, entry);
     char path[sizeof CORES_PATH + ID_LENGTH];
 
@@ -97,7 +97,7 @@ static void send_core(const struct uploader *uploader, const struct spool_entry 
         return;
     snprintf(path, sizeof path, CORES_PATH "%s", entry->id);
     struct attempt put = connection_exchange(uploader->connection, path, entry->id, core);
-    if (put.outcome == OUTCOME_TRY_AGAIN && time(NULL) < entry->spooled.tv_sec + PATIENCE_SECONDS)
+    if (put.outcome == OUTCOME_TRY_AGAIN && time(NULL) < entry->spooled.tv_sec + CORE_RETRY_SECONDS)
         *attempt = put;
     else if (put.outcome != OUTCOME_SENT)
         complain("the core of report %s was not taken: %s", entry->id, put.error.message);
@@ -134,7 +134,8 @@ static enum claim_result try_entry(struct round *round, const struct spool_entry
     return result;
 }
 
-/* After a failure it is the next report's turn: one that upsets the server blocks no other. */
+/* After a failure, the next report is tried, so that one which the server fails on does not block
+ * the others. */
 static void try_each(struct round *round, const spool_entries *entries)
 {
     size_t busy = 0;
@@ -143,7 +144,7 @@ static void try_each(struct round *round, const spool_entries *entries)
         struct attempt attempt = {0};
         progress_show("Sending reports", PROGRESS_ITEMS, (uint64_t)(entry - entries->items),
                       entries->count);
-        round->has_given_up |= seconds_on(CLOCK_MONOTONIC) > round->end;
+        round->has_given_up |= clock_seconds() > round->end;
         if (round->has_given_up || !wait_out_hold(round))
             return;
         enum claim_result claim = try_entry(round, entry, &attempt);
@@ -210,12 +211,12 @@ bool uploader_drain(struct uploader *uploader)
 
 bool uploader_make_room(struct uploader *uploader)
 {
-    struct round round = {uploader, seconds_on(CLOCK_MONOTONIC) + seconds_to_make_room};
+    struct round round = {uploader, clock_seconds() + seconds_to_make_room};
     size_t left, sent_before = uploader->sent;
 
     if (!run_round(&round, &left))
         return false;
-    /* With no error, what is left is in other uploaders' hands. */
+    /* If there was no error, other uploaders are sending the reports that are left. */
     if (!left || !round.last_error.kind || uploader->sent > sent_before)
         return true;
     complain_of_waiting_reports(&round, left);

@@ -3,6 +3,7 @@
 #include "report/groups/gaps.h"
 #include "report/groups/render.h"
 #include "report/runtime_code.h"
+#include "report/stacks.h"
 
 #include <sys/param.h>
 

@@ -11,7 +11,7 @@
 static const char same_functions[] =
     "An older inquest made the baseline. It has a crash in these functions, at other lines, but "
     "not enough of it to be sure that it is this bug.";
-static const char lumped[] =
+static const char several_bugs[] =
     "An older inquest made the baseline. It would have put this crash in a group that it has, but "
     "that group may hold several bugs, and its example does not show this one.";
 
@@ -26,16 +26,16 @@ struct entry {
     bool has_unseen_crashes; /* besides its example, and not among today's cores */
 };
 
-struct trial {
+struct matching {
     json_object *absent; /* by hash */
     ARRAY(struct entry) known, found;
 };
 
-static void trial_deinit(struct trial *trial)
+static void matching_deinit(struct matching *matching)
 {
-    json_object_put(trial->absent);
-    free(trial->known.items);
-    free(trial->found.items);
+    json_object_put(matching->absent);
+    free(matching->known.items);
+    free(matching->found.items);
 }
 
 static struct entry entry_of(json_object *stored, const char *hash)
@@ -47,10 +47,10 @@ static struct entry entry_of(json_object *stored, const char *hash)
                           report_is_old(example)};
 }
 
-static void settle(struct trial *trial, struct entry *found, const struct entry *known,
-                   const char *status, const char *doubt)
+static void set_status(struct matching *matching, struct entry *found, const struct entry *known,
+                       const char *status, const char *doubt)
 {
-    json_object_object_del(trial->absent, known->hash);
+    json_object_object_del(matching->absent, known->hash);
     if (group_has_status(found->group, "known"))
         return;
     json_set_text(found->group, "status", status);
@@ -64,25 +64,25 @@ static enum likeness compare(const struct entry *a, const struct entry *b)
                                   : outline_compare(&b->outline, &a->outline);
 }
 
-static void settle_at(struct trial *trial, int64_t place, const struct entry *known)
+static void mark_known_at(struct matching *matching, int64_t place, const struct entry *known)
 {
     if (place)
-        settle(trial, &trial->found.items[place - 1], known, "known", NULL);
+        set_status(matching, &matching->found.items[place - 1], known, "known", NULL);
 }
 
-/* The same core is the same crash, whatever is made of it today. */
-static void match_by_id_and_hash(struct trial *trial)
+/* A crash with the same id is known, whatever its signature is today. */
+static void match_by_id_and_hash(struct matching *matching)
 {
     AUTO_JSON json_object *places = json_object_new_object(); /* in `found`, from 1 */
 
-    for (size_t i = 0; places && i < trial->found.count; i++) {
-        json_object *group = trial->found.items[i].group, *ids = json_get(group, "ids");
+    for (size_t i = 0; places && i < matching->found.count; i++) {
+        json_object *group = matching->found.items[i].group, *ids = json_get(group, "ids");
         json_object_object_add(places, group_hash(group), json_object_new_int64((int64_t)i + 1));
         for (size_t j = 0; j < json_count(ids); j++)
             json_object_object_add(places, json_text_at(ids, j),
                                    json_object_new_int64((int64_t)i + 1));
     }
-    ARRAY_FOR_EACH (known, &trial->known) {
+    ARRAY_FOR_EACH (known, &matching->known) {
         AUTO_JSON json_object *group = known->is_old ? json_expanded(known->group) : NULL;
         AUTO_JSON json_object *stored = group_example(group);
         AUTO_JSON json_object *example = NULL;
@@ -91,34 +91,35 @@ static void match_by_id_and_hash(struct trial *trial)
             continue;
         report_update_signature(example);
         known->is_accounted_for = json_get(places, json_get_text_or(example, "id", "none"));
-        if (!outline_misses_ending(&known->outline))
-            settle_at(trial, json_get_number(places, group_hash(example)), known);
+        if (!outline_lacks_abort_kind(&known->outline))
+            mark_known_at(matching, json_get_number(places, group_hash(example)), known);
         /* An unchecked group has lost its ids. */
         known->has_unseen_crashes = !json_count(ids);
         for (size_t i = 0; i < json_count(ids); i++) {
             const char *id = json_text_at(ids, i);
-            settle_at(trial, *id ? json_get_number(places, id) : 0, known);
+            mark_known_at(matching, *id ? json_get_number(places, id) : 0, known);
             known->has_unseen_crashes |=
                 !json_get(places, id) && strcmp(id, json_get_text_or(example, "id", "")) != 0;
         }
     }
 }
 
-static void match_by_outline(struct trial *trial, struct entry *known)
+static void match_by_outline(struct matching *matching, struct entry *known)
 {
     enum likeness best = LIKE_IN_FUNCTIONS;
     size_t count = 0;
 
-    ARRAY_FOR_EACH (found, &trial->found) {
+    ARRAY_FOR_EACH (found, &matching->found) {
         enum likeness likeness = compare(known, found);
         count = likeness > best ? 1 : count + (likeness == best);
         best = MAX(best, likeness);
     }
     if (!count || (best != LIKE_IN_ALL && (count > 1 || known->is_accounted_for)))
         return;
-    ARRAY_FOR_EACH (found, &trial->found)
+    ARRAY_FOR_EACH (found, &matching->found)
         if (compare(known, found) == best)
-            settle(trial, found, known, "known", best == LIKE_IN_FUNCTIONS ? same_functions : NULL);
+            set_status(matching, found, known, "known",
+                       best == LIKE_IN_FUNCTIONS ? same_functions : NULL);
     known->is_accounted_for = true;
 }
 
@@ -142,40 +143,41 @@ static bool has_old_signature(json_object *groups)
     return false;
 }
 
-static bool match_old_groups(struct trial *trial, json_object *known_groups, json_object *found)
+static bool match_old_groups(struct matching *matching, json_object *known_groups,
+                             json_object *found)
 {
     json_object_object_foreach (known_groups, hash, stored)
-        if (!ARRAY_PUSH(&trial->known, entry_of(stored, hash)))
+        if (!ARRAY_PUSH(&matching->known, entry_of(stored, hash)))
             return false;
     JSON_FOR_EACH (group, found)
-        if (!ARRAY_PUSH(&trial->found, entry_of(group, group_hash(group))))
+        if (!ARRAY_PUSH(&matching->found, entry_of(group, group_hash(group))))
             return false;
-    match_by_id_and_hash(trial);
-    ARRAY_FOR_EACH (known, &trial->known)
-        match_by_outline(trial, known);
-    ARRAY_FOR_EACH (each, &trial->found)
+    match_by_id_and_hash(matching);
+    ARRAY_FOR_EACH (known, &matching->known)
+        match_by_outline(matching, known);
+    ARRAY_FOR_EACH (each, &matching->found)
         if (group_has_status(each->group, "new"))
-            ARRAY_FOR_EACH (known, &trial->known)
+            ARRAY_FOR_EACH (known, &matching->known)
                 if (may_be_in(known, each))
-                    settle(trial, each, known, "unsure", lumped);
+                    set_status(matching, each, known, "unsure", several_bugs);
     return true;
 }
 
-json_object *baseline_judge(const struct baseline *baseline, json_object *found)
+json_object *baseline_compare(const struct baseline *baseline, json_object *found)
 {
-    CLEANUP(trial_deinit) struct trial trial = {json_object_new_object()};
+    CLEANUP(matching_deinit) struct matching matching = {json_object_new_object()};
 
-    if (!trial.absent)
+    if (!matching.absent)
         return NULL;
     json_object_object_foreach (baseline->groups, hash, known)
-        json_object_object_add(trial.absent, hash, json_object_get(known));
+        json_object_object_add(matching.absent, hash, json_object_get(known));
     JSON_FOR_EACH (group, found) {
-        bool is_known = json_object_object_get(trial.absent, group_hash(group));
+        bool is_known = json_object_object_get(matching.absent, group_hash(group));
         json_set_text(group, "status", is_known ? "known" : "new");
-        json_object_object_del(trial.absent, group_hash(group));
+        json_object_object_del(matching.absent, group_hash(group));
     }
     if ((baseline->has_old_examples || has_old_signature(found)) &&
-        !match_old_groups(&trial, baseline->groups, found))
+        !match_old_groups(&matching, baseline->groups, found))
         return NULL;
-    return json_object_get(trial.absent);
+    return json_object_get(matching.absent);
 }

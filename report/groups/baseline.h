@@ -15,4 +15,4 @@ struct baseline {
 /* `found` is an array of groups, as a summary has them. Each gets its `status`, and a `doubt` where
  * a baseline from an older inquest cannot settle it. Returns the baseline's groups that were not
  * found, by hash; NULL when out of memory. */
-json_object *baseline_judge(const struct baseline *baseline, json_object *found);
+json_object *baseline_compare(const struct baseline *baseline, json_object *found);

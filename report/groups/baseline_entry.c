@@ -6,6 +6,7 @@
 #include "report/runtime_code.h"
 #include "report/signature.h"
 #include "report/signature_chain.h"
+#include "report/stacks.h"
 
 #include <string.h>
 
@@ -99,7 +100,8 @@ static json_object *crashed_stack(const struct writing *writing)
         add_frame(writing, frames, &link->frame);
         last = link->frame.index;
     }
-    /* Beyond a recursion, or a signature that stops short, the callers are chance. */
+    /* After a recursion, or a signature with fewer frames than usual, the callers vary between
+     * crashes. */
     size_t spare = json_count(tokens) == SIGNED_FRAMES && strcmp(cause, "stack-overflow") != 0
                        ? SPARE_CALLERS
                        : 0;

@@ -1,6 +1,6 @@
-/* A bug as a short baseline has it: its signature, and the least of a report that gives that
- * signature, with a few more callers for a later version to use. It has nothing that changes from
- * run to run or with an edit elsewhere: no ids, addresses, folders or lines. */
+/* A bug as a short baseline has it: its signature, and the smallest part of a report that gives
+ * that signature, with a few more callers for a later version to use. It has nothing that changes
+ * from run to run or with an edit elsewhere: no ids, addresses, folders or lines. */
 #pragma once
 
 #include "report/json_value.h"

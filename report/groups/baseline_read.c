@@ -33,7 +33,7 @@ static void apply_rules(const struct rules *rules, json_object *group)
 
 static void add_group(struct baseline *baseline, json_object *group, const struct rules *rules)
 {
-    /* A group that was gone is not known: if it is back, that is news. */
+    /* A group that was gone is left out, so that it counts as new if it comes back. */
     if (group_has_status(group, "gone") || group_has_status(group, "expected"))
         return;
     apply_rules(rules, group);

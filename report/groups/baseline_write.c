@@ -103,7 +103,7 @@ static bool add_unseen_bug(bug_list *bugs, json_object *stored)
     return add_bug(bugs, entry);
 }
 
-/* Judging sets each group's status, so it is given stand-ins. */
+/* baseline_compare() sets each group's status, so it is given copies of the groups. */
 static json_object *find_unseen(const struct baseline_update *update)
 {
     static const char *const keys[] = {"signature", "ids", "example"};
@@ -117,7 +117,7 @@ static json_object *find_unseen(const struct baseline_update *update)
             json_set(copy, keys[i], json_object_get(json_object_object_get(group, keys[i])));
     }
     return update->earlier->groups && !summary_is_complete(update->summary)
-               ? baseline_judge(update->earlier, found)
+               ? baseline_compare(update->earlier, found)
                : json_object_new_object();
 }
 

@@ -11,7 +11,7 @@ struct crash_time {
 struct crash_time crash_time_from(int64_t seconds, const char *source);
 struct crash_time crash_time_of(json_object *report);
 
-/* Is it the crash's own, rather than its file's or none? */
+/* Is it the time of the crash itself, rather than unknown or only the time of its file? */
 bool crash_time_is_recorded(const struct crash_time *time);
 /* Puts a recorded time before a file's, that before none, and else the earlier first. */
 int crash_time_compare(const struct crash_time *a, const struct crash_time *b);

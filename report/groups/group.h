@@ -36,7 +36,8 @@ static inline json_object *group_example(json_object *group)
     return example || !entry ? json_expanded(example) : baseline_entry_report(entry);
 }
 
-/* A new reference to a value as it is best kept, when as many as `count` are kept already. */
+/* A new reference to the value, which is compressed if `count`, the number kept so far, is large.
+ */
 static inline json_object *group_stored_form(json_object *value, size_t count)
 {
     enum { MOST_UNCOMPRESSED = 100 };

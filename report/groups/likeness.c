@@ -57,7 +57,7 @@ static enum likeness compare_places(const struct step *old, const struct step *n
                                       : LIKE_BUT_ELSEWHERE;
 }
 
-bool outline_misses_ending(const struct outline *old)
+bool outline_lacks_abort_kind(const struct outline *old)
 {
     return old->has_vague_cause && old->library && old->count;
 }
@@ -65,7 +65,7 @@ bool outline_misses_ending(const struct outline *old)
 enum likeness outline_compare(const struct outline *old, const struct outline *new)
 {
     bool knows_more =
-        old->cause != new->cause || old->detail != new->detail || outline_misses_ending(old);
+        old->cause != new->cause || old->detail != new->detail || outline_lacks_abort_kind(old);
     enum likeness least = LIKE_IN_ALL;
 
     if (!new->signed_count || old->count < new->signed_count || !may_be_same_cause(old, new) ||

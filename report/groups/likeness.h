@@ -12,8 +12,9 @@ enum likeness {
     LIKE_IN_ALL,
 };
 
-/* Did a library end it, in a way that an old report does not tell from that library's others? */
-bool outline_misses_ending(const struct outline *old);
+/* Did a library end the process, without the old report saying which of that library's kinds of
+ * abort it was? */
+bool outline_lacks_abort_kind(const struct outline *old);
 /* Is the old report a crash of the new one's bug? */
 enum likeness outline_compare(const struct outline *old, const struct outline *new);
 /* Would the old report's signature have been given to the new crash too? */

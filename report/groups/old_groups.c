@@ -36,28 +36,27 @@ static bool is_old_group(const struct tally_group *group)
 
 typedef ARRAY(struct candidate) candidate_list;
 
-static const char *find_home(const struct tally *tally, const struct tally_group *old,
-                             const candidate_list *candidates)
+static const char *find_target_hash(const struct tally *tally, const struct tally_group *old,
+                                    const candidate_list *candidates)
 {
     const char *own = json_get_text_or(old->signature, "hash", "");
-    bool is_lumped = json_get_number(old->signature, "version") != SIGNATURE_VERSION;
+    bool may_hold_several_bugs = json_get_number(old->signature, "version") != SIGNATURE_VERSION;
 
-    if (is_lumped || !candidates->count)
+    if (may_hold_several_bugs || !candidates->count)
         return own;
     AUTO_JSON json_object *example = json_expanded(old->example);
     struct outline outline = outline_of(example);
     const char *hash = outline_choose(&outline, candidates->items, candidates->count);
-    const struct tally_group *home = hash ? tally_find(tally, hash) : NULL;
-    return !home || (json_get_flag(example, stands_for_others) &&
-                     !signature_names_same_bug(old->signature, home->signature))
+    const struct tally_group *target = hash ? tally_find(tally, hash) : NULL;
+    return !target || (json_get_flag(example, stands_for_others) &&
+                       !signature_names_same_bug(old->signature, target->signature))
                ? own
                : hash;
 }
 
 static bool list_candidates(const struct tally *tally, candidate_list *candidates)
 {
-    FOR_EACH_TALLY_GROUP(group, tally)
-    {
+    FOR_EACH_TALLY_GROUP (group, tally) {
         if (is_old_group(group))
             continue;
         AUTO_JSON json_object *example = json_expanded(group->example);
@@ -71,20 +70,21 @@ static bool list_candidates(const struct tally *tally, candidate_list *candidate
 
 bool old_groups_merge(struct tally *tally)
 {
-    AUTO_JSON json_object *homes = json_object_new_object();
+    AUTO_JSON json_object *targets = json_object_new_object();
     candidate_list candidates = {0};
     bool has_old = false;
 
-    FOR_EACH_TALLY_GROUP(group, tally)
-    has_old |= is_old_group(group);
-    bool ok = homes && (!has_old || list_candidates(tally, &candidates));
-    FOR_EACH_TALLY_GROUP(group, tally)
-    if (ok && is_old_group(group))
-        json_object_object_add(homes, group->key, json_text(find_home(tally, group, &candidates)));
+    FOR_EACH_TALLY_GROUP (group, tally)
+        has_old |= is_old_group(group);
+    bool ok = targets && (!has_old || list_candidates(tally, &candidates));
+    FOR_EACH_TALLY_GROUP (group, tally)
+        if (ok && is_old_group(group))
+            json_object_object_add(targets, group->key,
+                                   json_text(find_target_hash(tally, group, &candidates)));
     free(candidates.items);
     if (!ok)
         return false;
-    json_object_object_foreach (homes, key, hash)
+    json_object_object_foreach (targets, key, hash)
         tally_merge_groups(tally, key, json_object_get_string(hash));
     return true;
 }

@@ -42,7 +42,7 @@ void report_sign_received(json_object *report, const struct rules *rules)
         demangle_frames(report);
         json_set_text(signature, "previous_hash", json_get_text(signature, "hash"));
     }
-    /* The detail went into the hash, which so keeps apart the bugs that the detail did. */
+    /* The withheld detail went into the host's hash, so that hash can stand in for it. */
     bool needs_stand_in = report_hides_detail(report) && !json_get(signature, "detail_hash");
     if (needs_stand_in)
         json_set_text(crash, "detail", json_get_text(signature, "hash"));

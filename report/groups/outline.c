@@ -3,6 +3,7 @@
 #include "lib/base/array.h"
 #include "lib/base/known_code.h"
 #include "report/frame.h"
+#include "report/stacks.h"
 
 #include <endian.h>
 #include <stdatomic.h>
@@ -89,17 +90,17 @@ static struct step step_of(const struct frame *frame, json_object *report)
 struct walk {
     json_object *report;
     struct outline outline;
-    unsigned seen[MAX_STEPS];        /* how often each step's function is on the stack */
-    uint32_t unmet[MOST_SIGNED];     /* the signature's frames; each is zeroed when it is met */
-    bool has_unnamed, has_met_first; /* of those */
+    unsigned seen[MAX_STEPS];           /* how often each step's function is on the stack */
+    uint32_t unseen_names[MOST_SIGNED]; /* the signature's frames; each is zeroed when it is met */
+    bool has_unnamed, has_seen_first;   /* of those */
     bool takes_libraries;
 };
 
-static bool meet(struct walk *walk, uint32_t name)
+static bool take_signed_name(struct walk *walk, uint32_t name)
 {
     for (size_t i = 0; i < MOST_SIGNED; i++)
-        if (name && walk->unmet[i] == name) {
-            walk->unmet[i] = 0;
+        if (name && walk->unseen_names[i] == name) {
+            walk->unseen_names[i] = 0;
             return true;
         }
     return false;
@@ -124,7 +125,7 @@ static void walk_thread(struct walk *walk, json_object *thread, size_t first, si
             continue;
 
         struct step step = step_of(&frame, walk->report);
-        step.is_signed = meet(walk, step.name.last_part);
+        step.is_signed = take_signed_name(walk, step.name.last_part);
         if (frame.tail_call) {
             follows_tail_call |= step.is_signed;
             continue;
@@ -134,14 +135,14 @@ static void walk_thread(struct walk *walk, json_object *thread, size_t first, si
             index++;
         walk->seen[index]++;
         if (index == outline->count) {
-            step.decides_detail = !walk->has_met_first;
+            step.decides_detail = !walk->has_seen_first;
             outline->steps[outline->count++] = step;
         }
         if (step.is_signed || follows_tail_call)
             outline->signed_count = outline->count;
         outline->steps[index].made_tail_call |= follows_tail_call;
         outline->has_tail_calls |= follows_tail_call;
-        walk->has_met_first |= step.is_signed || follows_tail_call;
+        walk->has_seen_first |= step.is_signed || follows_tail_call;
         follows_tail_call = false;
     }
 }
@@ -152,7 +153,8 @@ static int compare_steps(const void *left, const void *right)
                   &((const struct step *)right)->name.last_part, sizeof(uint32_t));
 }
 
-/* In a recursion or a deadlock, the order of the functions and the place in each are chance. */
+/* In a recursion or a deadlock, the order of the functions and the place in each vary between
+ * crashes. */
 static void keep_names(struct walk *walk, unsigned least_seen)
 {
     struct outline *outline = &walk->outline;
@@ -215,7 +217,7 @@ struct outline outline_read(json_object *report, json_object *signature)
                                         ? "withheld"
                                         : json_get_text(crash, "detail"));
     for (size_t i = 0; i < MOST_SIGNED && i < json_count(names); i++) {
-        walk.unmet[i] = name_hashes(json_text_at(names, i), NULL).last_part;
+        walk.unseen_names[i] = name_hashes(json_text_at(names, i), NULL).last_part;
         walk.has_unnamed |= strstr(json_text_at(names, i), "+0x") != NULL;
     }
     if (strncmp(json_get_text_or(signature, "title", ""), "deadlock", strlen("deadlock")) == 0) {
@@ -226,7 +228,7 @@ struct outline outline_read(json_object *report, json_object *signature)
     walk.takes_libraries = !outline->count;
     if (walk.takes_libraries)
         walk_crashed_thread(&walk);
-    /* Frames with no names may be only the way of dying, and any of the rest tell the bug. */
+    /* Signed frames with no names may be only those of the abort, so all the frames must match. */
     if (!outline->signed_count ||
         (walk.has_unnamed && (outline->detail || strcmp(cause, "panic") == 0)))
         outline->signed_count = outline->count;

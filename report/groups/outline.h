@@ -15,14 +15,14 @@ struct outline {
     uint8_t library; /* the innermost, but for C's and C++'s: the way of dying */
     uint8_t count;
     uint8_t signed_count; /* the steps up to the last that the signature depends on */
-    bool has_vague_cause, has_tail_calls, is_other_thread, is_sent_signal, unused;
+    bool has_vague_cause, has_tail_calls, is_other_thread, unused[2];
     /* The program's own functions, or failing any the libraries', each once, innermost first. */
     struct step {
         struct name_hashes name;
         uint32_t file, line, build, offset;
         bool is_signed;
-        bool decides_detail; /* where it stood decides the crash's cause and detail */
-        bool made_tail_call; /* where it stood decides which tail calls came after it */
+        bool decides_detail; /* the place in it decides the crash's cause and detail */
+        bool made_tail_call; /* the place in it decides which tail calls came after it */
         bool unused;
     } steps[MAX_STEPS];
 };

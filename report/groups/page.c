@@ -8,6 +8,7 @@
 #include "report/render/html.h"
 #include "report/render/html_names.h"
 #include "report/render/phrases.h"
+#include "report/stacks.h"
 
 enum { MAX_LISTED_CORES = 200 };
 

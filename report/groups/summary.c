@@ -180,11 +180,11 @@ json_object *tally_summary(struct tally *tally, const struct baseline *baseline)
     json_object *groups = json_set(summary, "groups", json_object_new_array());
     if (!groups || !old_groups_merge(tally) || !copies_set_aside(tally))
         return NULL;
-    FOR_EACH_TALLY_GROUP(found, tally)
-    add_group(groups, found, NULL);
+    FOR_EACH_TALLY_GROUP (found, tally)
+        add_group(groups, found, NULL);
     /* An old baseline is matched group by group, so their order must not be chance. */
     json_object_array_sort(groups, sort_groups);
-    AUTO_JSON json_object *absent = baseline ? baseline_judge(baseline, groups) : NULL;
+    AUTO_JSON json_object *absent = baseline ? baseline_compare(baseline, groups) : NULL;
     if (baseline && !absent)
         return NULL;
     for (enum gap_kind kind = 0; kind < GAP_SHARD; kind++)

@@ -86,7 +86,7 @@ bool tally_wants_example(const struct tally *tally, const char *hash,
     const struct tally_group *group = tally_find(tally, hash);
 
     return tally->keeps_baseline_entries || !group || !group->example ||
-           compare_tally_witnesses(crash, &group->example_origin) <= 0;
+           compare_tally_examples(crash, &group->example_origin) <= 0;
 }
 
 int compare_tally_crashes(const void *left, const void *right)
@@ -95,7 +95,7 @@ int compare_tally_crashes(const void *left, const void *right)
     return strcmp(a->source, b->source) ?: strcmp(a->id, b->id);
 }
 
-int compare_tally_witnesses(const struct tally_crash *a, const struct tally_crash *b)
+int compare_tally_examples(const struct tally_crash *a, const struct tally_crash *b)
 {
     return COMPARE(crash_time_is_recorded(&b->time), crash_time_is_recorded(&a->time))
                ?: compare_tally_crashes(a, b);
@@ -129,7 +129,7 @@ static void offer_example(const struct tally *tally, struct tally_group *group, 
     origin.time = crash_time_of(report);
     if (!origin.id ||
         (group->example && (COMPARE(signature_is_old(signature), signature_is_old(group->signature))
-                                ?: compare_tally_witnesses(&origin, &group->example_origin)) >= 0))
+                                ?: compare_tally_examples(&origin, &group->example_origin)) >= 0))
         return tally_crash_deinit(&origin);
     tally_crash_deinit(&group->example_origin);
     group->example_origin = origin;
@@ -177,18 +177,18 @@ void tally_add(struct tally *tally, const char *hash, const struct tally_crash *
 
 void tally_merge_groups(struct tally *tally, const char *from, const char *to)
 {
-    struct tally_group *old = tally_find(tally, from), *home = old ? group_for(tally, to) : NULL;
+    struct tally_group *old = tally_find(tally, from), *target = old ? group_for(tally, to) : NULL;
 
-    if (!home)
+    if (!target)
         return;
     ARRAY_FOR_EACH (crash, &old->crashes)
-        if (!ARRAY_PUSH(&home->crashes, *crash))
+        if (!ARRAY_PUSH(&target->crashes, *crash))
             tally_crash_deinit(crash);
     AUTO_JSON json_object *example = json_expanded(old->example);
     AUTO_JSON json_object *entry = json_expanded(old->baseline_entry);
-    test_set_merge(&home->tests, old->tests);
-    offer_example(tally, home, example);
-    offer_baseline_entry(tally, home, entry);
+    test_set_merge(&target->tests, old->tests);
+    offer_example(tally, target, example);
+    offer_baseline_entry(tally, target, entry);
     /* The table cannot forget a key, so the group stays there, empty. */
     free(old->crashes.items);
     old->crashes = (__typeof__(old->crashes)){0};
@@ -270,9 +270,9 @@ void tally_add_summary(struct tally *tally, json_object *summary)
         if (group_has_status(group, "unchecked"))
             json_object_object_add(tally->unchecked, group_hash(group), json_object_get(group));
         add_crashes_of(tally, group);
-        struct tally_group *home = tally_find(tally, group_hash(group));
-        if (home)
-            test_set_add_listed(&home->tests, group);
+        struct tally_group *target = tally_find(tally, group_hash(group));
+        if (target)
+            test_set_add_listed(&target->tests, group);
     }
     json_object *expected = json_get(summary, "expected");
     JSON_FOR_EACH (entry, expected)

@@ -51,8 +51,9 @@ struct tally_group *tally_find(const struct tally *tally, const char *key);
 void tally_merge_groups(struct tally *tally, const char *from, const char *to);
 void tally_crash_deinit(struct tally_crash *crash);
 int compare_tally_crashes(const void *left, const void *right);
-/* The same, but one whose time was recorded comes first: its host and pod may have been too. */
-int compare_tally_witnesses(const struct tally_crash *a, const struct tally_crash *b);
+/* Orders crashes as candidates for the example. One whose time was recorded comes first, since its
+ * host and pod may have been recorded too. */
+int compare_tally_examples(const struct tally_crash *a, const struct tally_crash *b);
 
 /* Is this crash's report needed as its group's example? If not, tally_add() can do without it. */
 bool tally_wants_example(const struct tally *tally, const char *hash,

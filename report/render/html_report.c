@@ -7,6 +7,7 @@
 #include "report/render/phrases.h"
 #include "report/render/stack_lines.h"
 #include "report/runtime_code.h"
+#include "report/stacks.h"
 #include "report/thread_groups.h"
 
 #include <string.h>

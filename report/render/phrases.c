@@ -3,6 +3,7 @@
 #include "report/clip.h"
 #include "report/render/abridge.h"
 #include "report/runtime_code.h"
+#include "report/stacks.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -183,23 +184,20 @@ static void list_part(struct sentence *list, const char *label, const char *text
         sprintf(list->text + length, "%s%s%s", length ? ", " : "", label, text);
 }
 
-struct sentence phrase_moment(int64_t time, const char *source)
+struct sentence phrase_time(json_object *report)
 {
+    int64_t time = json_get_number(report, "time");
+    const char *source = json_get_text_or(report, "time_source", "");
     struct sentence sentence = {""};
     struct tm parts;
 
     if (time > 0 && gmtime_r(&(time_t){time}, &parts))
         strftime(sentence.text, sizeof sentence.text,
-                 source && strcmp(source, "file") == 0     ? "%F %T UTC (the file's time)"
-                 : source && strcmp(source, "apport") == 0 ? "%F %T UTC (time zone assumed)"
-                                                           : "%F %T UTC",
+                 strcmp(source, "file") == 0     ? "%F %T UTC (the file's time)"
+                 : strcmp(source, "apport") == 0 ? "%F %T UTC (time zone assumed)"
+                                                 : "%F %T UTC",
                  &parts);
     return sentence;
-}
-
-struct sentence phrase_time(json_object *report)
-{
-    return phrase_moment(json_get_number(report, "time"), json_get_text(report, "time_source"));
 }
 
 struct sentence phrase_context(json_object *report)

@@ -44,9 +44,7 @@ struct sentence phrase_signed_distinction(json_object *signature, const char *de
 
 /* "web-1, Debian GNU/Linux 12, shop.service", as far as the report tells. It may be empty. */
 struct sentence phrase_context(json_object *report);
-/* In UTC, with the doubt that goes with a `time_source`, which may be NULL. Empty for 0. */
-struct sentence phrase_moment(int64_t time, const char *source);
-/* The same, for when a report's crash happened. */
+/* When the crash happened, in UTC, with a remark if the time is not certain. It may be empty. */
 struct sentence phrase_time(json_object *report);
 /* "api, pod shop-7d9f, namespace prod, image shop:2.1". It may be empty. */
 struct sentence phrase_container(json_object *report);

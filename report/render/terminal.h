@@ -1,4 +1,5 @@
-/* Text for a terminal. Whatever comes from a core goes through here, so it cannot act as control.
+/* Text for a terminal. Whatever comes from a core goes through here, so that it cannot act as a
+ * control sequence.
  */
 #pragma once
 

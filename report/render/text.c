@@ -5,6 +5,7 @@
 #include "report/render/fault_phrases.h"
 #include "report/render/text_stack.h"
 #include "report/runtime_code.h"
+#include "report/stacks.h"
 #include "report/thread_groups.h"
 
 #include <inttypes.h>

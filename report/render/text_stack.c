@@ -6,6 +6,7 @@
 #include "report/render/stack_lines.h"
 #include "report/render/text_variables.h"
 #include "report/runtime_code.h"
+#include "report/stacks.h"
 
 #include <inttypes.h>
 #include <string.h>

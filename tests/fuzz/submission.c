@@ -5,7 +5,7 @@
 #include "cmd/collector/pages/layout.h"
 #include "cmd/upload/gzip.h"
 #include "cmd/upload/sentry_envelope.h"
-#include "report/resymbolize.h"
+#include "report/richness.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { MAX_UNPACKED = 1 << 20, THREAD_ROOM = 8 << 10, NOW = 1800000000 };

@@ -18,10 +18,12 @@ static json_object *read_cut_at(const char *threads, size_t cut)
     static const char head[] = "{\"schema\":1,\"id\":\"0\",\"threads\":[";
     AUTO_FILE FILE *file = tmpfile();
     struct inquest_error error;
+    char path[32];
 
     fprintf(file, "%-*s%s]}", (int)(SOURCE_BUFFER_SIZE - cut), head, threads);
     rewind(file);
-    return json_read_fd(fileno(file), &error);
+    snprintf(path, sizeof path, "/proc/self/fd/%d", fileno(file));
+    return json_read_file(path, &error);
 }
 
 TEST(the_report_is_the_same_wherever_it_is_cut)

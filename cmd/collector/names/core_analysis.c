@@ -4,8 +4,9 @@
 #include "lib/base/error.h"
 #include "report/frame.h"
 #include "report/report.h"
-#include "report/resymbolize.h"
+#include "report/richness.h"
 #include "report/signature.h"
+#include "report/stacks.h"
 
 #include <elf.h>
 #include <sys/param.h>

@@ -2,7 +2,7 @@
 
 #include "cmd/collector/database/database.h"
 #include "report/clip.h"
-#include "report/resymbolize.h"
+#include "report/module_status.h"
 
 static void add_builds(struct needed_builds *needed, json_object *report, bool that_lack)
 {

@@ -6,6 +6,7 @@
 #include "report/frame.h"
 #include "report/function_name.h"
 #include "report/report.h"
+#include "report/stacks.h"
 
 #include <string.h>
 

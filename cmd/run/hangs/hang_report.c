@@ -4,6 +4,7 @@
 #include "cmd/run/hangs/process_waits.h"
 #include "lib/base/known_code.h"
 #include "report/signature.h"
+#include "report/stacks.h"
 
 #include <string.h>
 #include <sys/syscall.h>

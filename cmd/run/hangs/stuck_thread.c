@@ -3,6 +3,7 @@
 #include "lib/base/array.h"
 #include "lib/base/known_code.h"
 #include "report/runtime_code.h"
+#include "report/stacks.h"
 
 #include <string.h>
 
