@@ -2,6 +2,7 @@
  * it was parsed in parts, and must then make a page and a Sentry event. */
 #include "cmd/collector/submission.h"
 
+#include "cmd/collector/database/stored_body.h"
 #include "cmd/collector/pages/layout.h"
 #include "cmd/upload/gzip.h"
 #include "cmd/upload/sentry_envelope.h"
