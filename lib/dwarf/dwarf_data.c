@@ -261,7 +261,15 @@ bool dwarf_data_init_from_file(struct dwarf_data *data, const struct elf_file *f
     return true;
 }
 
-/* Line programs are in the order of their units, so a unit's is about as far into .debug_line as
+/* The units of .debug_types, and those of a plain .debug_info, are not reached one by one. */
+static bool is_read_by_unit(const struct dwarf_data *data, enum dwarf_section which)
+{
+    if (which == DWARF_ABBREV)
+        return data->by_unit && data->lazy[DWARF_INFO] && !bytes_left(&data->sections[DWARF_TYPES]);
+    return data->by_unit && (which == DWARF_INFO || which == DWARF_LINE);
+}
+
+/* Line programs and abbreviations are in the order of their units, so a unit's are about as far into their sections as
  * the unit is into .debug_info. Inflating too much on another thread costs less than too little. */
 void dwarf_data_expect(struct dwarf_data *data, uint64_t offset)
 {
@@ -270,7 +278,7 @@ void dwarf_data_expect(struct dwarf_data *data, uint64_t offset)
 
     for (enum dwarf_section which = 0; which < DWARF_SECTION_COUNT; which++) {
         struct lazy_section *lazy = data->lazy[which];
-        double part = which == DWARF_LINE ? MIN(1.25 * share, 1) : 1;
+        double part = is_read_by_unit(data, which) ? MIN(1.25 * share, 1) : 1;
         if (lazy)
             lazy_section_expect(lazy, which == DWARF_INFO
                                           ? offset
@@ -295,7 +303,7 @@ static bool open_section(struct dwarf_data *data, enum dwarf_section which, bool
 
     if (!lazy || (which == DWARF_STR && lazy->indexed))
         return true;
-    if (!data->by_unit || (which != DWARF_INFO && which != DWARF_LINE))
+    if (!is_read_by_unit(data, which))
         return dwarf_data_reach_section(data, which);
     return lazily ? reach(data, which, 0, 0) : lazy_section_verify(lazy);
 }
@@ -328,18 +336,24 @@ static bool end_threads(struct dwarf_data *data)
     return sound;
 }
 
+static bool reach_abbreviations(struct dwarf_data *data)
+{
+    return !data->lazy[DWARF_ABBREV] || !is_read_by_unit(data, DWARF_ABBREV) ||
+           abbreviations_reach(&data->abbreviations, data->lazy[DWARF_ABBREV], data->lazy[DWARF_INFO]);
+}
+
 bool dwarf_data_reach_die(struct dwarf_data *data, uint64_t offset)
 {
     struct lazy_section *info = data->lazy[DWARF_INFO];
 
-    return end_threads(data) && (!info || lazy_section_reach_unit(info, offset));
+    return end_threads(data) && (!info || lazy_section_reach_unit(info, offset)) && reach_abbreviations(data);
 }
 
 bool dwarf_data_reach_heads(struct dwarf_data *data, uint64_t offset)
 {
     struct lazy_section *info = data->lazy[DWARF_INFO];
 
-    return end_threads(data) && (!info || lazy_section_reach_heads(info, offset));
+    return end_threads(data) && (!info || lazy_section_reach_heads(info, offset)) && reach_abbreviations(data);
 }
 
 bool dwarf_data_reach_lines(struct dwarf_data *data, uint64_t offset)

@@ -2,6 +2,7 @@
  * real file, libdw would inflate all of it, and open other files by the paths inside. */
 #pragma once
 
+#include "lib/dwarf/abbreviations.h"
 #include "lib/dwarf/lazy_section.h"
 #include "lib/dwarf/unit_length.h"
 
@@ -37,6 +38,7 @@ struct dwarf_data {
     struct lazy_section *lazy[DWARF_SECTION_COUNT]; /* of those that are compressed */
     struct bytes image;
     bool by_unit;
+    struct abbreviations_reached abbreviations;
 };
 
 /* `suffix` is "" or ".dwo". */
