@@ -84,6 +84,28 @@ void symbol_table_each_variant(struct symbol_table *table, const char *name,
                   context);
 }
 
+static bool is_in_bss(const struct elf_file *file, const struct elf_symbol *symbol)
+{
+    return symbol->section < file->section_count &&
+           strcmp(file->sections[symbol->section].name, ".bss") == 0;
+}
+
+uint64_t symbol_table_find_in_bss(const struct symbol_table *table, const char *name,
+                                  uint64_t least_size)
+{
+    for (size_t s = 0; table && s < table->source_count; s++) {
+        const struct symbol_source source = table->sources[s];
+        for (size_t i = 0; i < source.count; i++) {
+            struct elf_symbol symbol = symbol_source_get(&source, i);
+            if (symbol.type == STT_OBJECT && symbol.size >= least_size &&
+                is_in_bss(source.file, &symbol) &&
+                symbol_is_variant(symbol_source_name(&source, &symbol), name))
+                return symbol.value;
+        }
+    }
+    return 0;
+}
+
 /* In a mangled symbol, a name comes after its length, and before a capital or a digit. */
 static bool holds_name(const char *symbol, const char *name)
 {

@@ -76,12 +76,6 @@ static uint64_t find_impl_pointer(const struct reader *reader, uint64_t start, u
     return 0;
 }
 
-static void take_address(void *address, const struct symbol *symbol)
-{
-    if (symbol->is_variable)
-        *(uint64_t *)address = symbol->address;
-}
-
 static uint64_t find_impl(const struct reader *reader, struct module *module)
 {
     struct image *image = module_image(reader->map, module);
@@ -91,7 +85,7 @@ static uint64_t find_impl(const struct reader *reader, struct module *module)
         return 0;
     struct symbol_table *symbols = image_symbols(image);
     if (!memo_get_number(&image->memo, question, &instance)) {
-        symbol_table_each_variant(symbols, INSTANCE, take_address, &instance);
+        instance = symbol_table_find_in_bss(symbols, INSTANCE, 3 * reader->word);
         memo_put(&image->memo, question, &instance, 1, false);
     }
     const struct elf_section *bss = NULL;
