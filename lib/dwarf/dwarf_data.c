@@ -269,8 +269,9 @@ static bool is_read_by_unit(const struct dwarf_data *data, enum dwarf_section wh
     return data->by_unit && (which == DWARF_INFO || which == DWARF_LINE);
 }
 
-/* Line programs and abbreviations are in the order of their units, so a unit's are about as far into their sections as
- * the unit is into .debug_info. Inflating too much on another thread costs less than too little. */
+/* Line programs and abbreviations are in the order of their units, so a unit's are about as far
+ * into their sections as the unit is into .debug_info. Inflating too much on another thread costs
+ * less than too little. */
 void dwarf_data_expect(struct dwarf_data *data, uint64_t offset)
 {
     size_t info_size = bytes_left(&data->sections[DWARF_INFO]);
@@ -339,21 +340,24 @@ static bool end_threads(struct dwarf_data *data)
 static bool reach_abbreviations(struct dwarf_data *data)
 {
     return !data->lazy[DWARF_ABBREV] || !is_read_by_unit(data, DWARF_ABBREV) ||
-           abbreviations_reach(&data->abbreviations, data->lazy[DWARF_ABBREV], data->lazy[DWARF_INFO]);
+           abbreviations_reach(&data->abbreviations, data->lazy[DWARF_ABBREV],
+                               data->lazy[DWARF_INFO]);
 }
 
 bool dwarf_data_reach_die(struct dwarf_data *data, uint64_t offset)
 {
     struct lazy_section *info = data->lazy[DWARF_INFO];
 
-    return end_threads(data) && (!info || lazy_section_reach_unit(info, offset)) && reach_abbreviations(data);
+    return end_threads(data) && (!info || lazy_section_reach_unit(info, offset)) &&
+           reach_abbreviations(data);
 }
 
 bool dwarf_data_reach_heads(struct dwarf_data *data, uint64_t offset)
 {
     struct lazy_section *info = data->lazy[DWARF_INFO];
 
-    return end_threads(data) && (!info || lazy_section_reach_heads(info, offset)) && reach_abbreviations(data);
+    return end_threads(data) && (!info || lazy_section_reach_heads(info, offset)) &&
+           reach_abbreviations(data);
 }
 
 bool dwarf_data_reach_lines(struct dwarf_data *data, uint64_t offset)
