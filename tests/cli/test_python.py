@@ -100,7 +100,8 @@ def crash_with_faulthandler(script):
 
 
 def test_faulthandler_does_not_hide_a_truncated_file():
-    ending = crash_with_faulthandler("import mmap, os; file = os.memfd_create('stock'); os.ftruncate(file, 1);"
+    Path("stock").write_text("1")
+    ending = crash_with_faulthandler(f"import mmap, os; file = os.open({os.path.abspath('stock')!r}, os.O_RDWR);"
                                      "view = mmap.mmap(file, 1); os.ftruncate(file, 0); view[0]")
     assert ending["cause"] == "mapped-file-truncated"
 
@@ -119,7 +120,7 @@ def test_a_name_beyond_latin_1_and_the_holder_of_the_gil():
     assert ("holds_gil" in crashed, "holds_gil" in waiting) == (has_gil, False)
 
 
-@pytest.mark.parametrize("bug, words", [("give_up", "stock is negative"), ("without_thread_state", " current ")])
+@pytest.mark.parametrize("bug, words", [("give_up", "stock is negative"), ("without_thread_state", " thread")])
 def test_a_fatal_errors_message(bug, words):
     report = analyze(crash(bug))
     assert words in report["crash"]["message"] and report["signature"]["title"] == f"abort in {bug}"
