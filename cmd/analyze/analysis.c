@@ -198,8 +198,9 @@ static void on_unindexed(void *context, const struct inquest_unindexed_file *fil
     index_note_meeting(&(struct index_folder){analysis->cache, analysis->index_mib}, file->fd);
 }
 
-void analysis_start_indexes(struct analysis *analysis)
+void analysis_save(struct analysis *analysis)
 {
+    inquest_session_save(analysis->session);
     if (analysis->session && analysis->options.cache && analysis->index_mib)
         inquest_session_visit_unindexed(analysis->session, on_unindexed, analysis);
 }
@@ -234,7 +235,7 @@ bool analysis_restart_session(struct analysis *analysis)
 {
     struct inquest_error error = {.message = "out of memory"};
 
-    analysis_start_indexes(analysis);
+    analysis_save(analysis);
     inquest_session_destroy(analysis->session);
     analysis->session = inquest_session_create(&analysis->options, &error);
     if (!analysis->session || !binary_store_offer(&analysis->searched, 0, 0, analysis->session)) {
@@ -256,7 +257,7 @@ void analysis_start_guard(struct analysis *analysis)
 
 void analysis_stop(struct analysis *analysis)
 {
-    analysis_start_indexes(analysis);
+    analysis_save(analysis);
     inquest_session_destroy(analysis->session);
     guard_destroy(analysis->guard);
     analysis->session = NULL;

@@ -46,9 +46,9 @@ struct inquest_process *analysis_open_any(struct analysis *analysis, const char 
 void analysis_add_origin(json_object *report, struct inquest_process *process);
 /* Puts a new session in the place of the old, under the same guard. */
 bool analysis_restart_session(struct analysis *analysis);
-/* Has the large debug files that are met again and again indexed, in the background. Call it once
- * the reports are out; ending a session does. */
-void analysis_start_indexes(struct analysis *analysis);
+/* Writes the cache, and has large debug files that are met again and again indexed in the
+ * background. Ending a session does this too. */
+void analysis_save(struct analysis *analysis);
 /* Ends the session. Another may be started. */
 void analysis_stop(struct analysis *analysis);
 void analysis_deinit(struct analysis *analysis);

@@ -247,7 +247,6 @@ int analyze_main(int argc, char **argv)
     bool ok = parse_arguments(&argp, argc, argv, 0, &self) &&
               output_check_input(plan_output(&self, KIND_REPORT), self.core) &&
               analysis_start(&self.analysis) && analyze(&self);
-    inquest_session_save(self.analysis.session);
-    analysis_start_indexes(&self.analysis);
+    analysis_save(&self.analysis);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -102,6 +102,6 @@ int lookup_main(int argc, char **argv)
     progress_enable();
     bool ok = parse_arguments(&argp, argc, argv, 0, &self) && check_output(&self) &&
               analysis_start(&self.analysis) && lookup(&self);
-    inquest_session_save(self.analysis.session);
+    analysis_save(&self.analysis);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

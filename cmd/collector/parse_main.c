@@ -65,6 +65,24 @@ static bool inspect(const char *path)
                                                          : refuse(&error);
 }
 
+static void list_build_id(void *list, const struct inquest_unindexed_file *file)
+{
+    if (file->build_id)
+        fprintf(list, "%s ", file->build_id);
+}
+
+static struct buffer list_unindexed(struct inquest_session *session)
+{
+    struct buffer build_ids = {0};
+    FILE *list = open_memstream(&build_ids.data, &build_ids.size);
+
+    if (list) {
+        inquest_session_visit_unindexed(session, list_build_id, list);
+        fclose(list);
+    }
+    return build_ids;
+}
+
 static bool name(struct parse *self, json_object *report, const struct buffer *core)
 {
     size_t size = 0;
@@ -75,7 +93,10 @@ static bool name(struct parse *self, json_object *report, const struct buffer *c
         has_changed |= core_analyse_again(report, core, self->session);
 
     const char *text = has_changed ? json_serialize(report, &size) : "";
-    return text && !inquest_out_of_memory(self->session) && answer(PARSER_DONE, text, size);
+    AUTO_BUFFER struct buffer unindexed = list_unindexed(self->session);
+    return text && !inquest_out_of_memory(self->session) &&
+           parser_message_write(STDOUT_FILENO, &(struct parser_message){
+                                                   PARSER_DONE, {{(char *)text, size}, unindexed}});
 }
 
 static bool do_job(struct parse *self, const struct parser_message *job)
@@ -128,8 +149,11 @@ static bool start(struct parse *self, const char *const *folders, struct inquest
         options.search = folders + 1;
     if (!(self->guard = guard_create()) || !(self->has_greeted = shared_allocate(sizeof(bool))))
         return error_no_memory(error);
-    return (self->session = inquest_session_create(&options, error)) &&
-           sandbox_enter(&sandbox, error);
+    if (!(self->session = inquest_session_create(&options, error)))
+        return false;
+    inquest_session_use_indexes(
+        self->session, openat(self->store, INDEX_FOLDER, O_PATH | O_DIRECTORY | O_CLOEXEC));
+    return sandbox_enter(&sandbox, error);
 }
 
 int main(int argc, char **argv)

@@ -1,6 +1,7 @@
 #include "cmd/hook/config.h"
 
 #include "cmd/common/arguments.h"
+#include "cmd/index/index_folder.h"
 #include "cmd/upload/options.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/error.h"
@@ -37,6 +38,7 @@ static const struct setting {
     {FIELD(count_seconds), KIND_NUMBER, 60, 1, 3600},
     {FIELD(reports_mib), KIND_NUMBER, 256, 1, MOST},
     {FIELD(cores_mib), KIND_NUMBER, 0, 0, MOST},
+    {FIELD(index_mib), KIND_NUMBER, DEFAULT_INDEX_MIB, 0, MAX_INDEX_MIB},
     {FIELD(search), KIND_PATH},
     {FIELD(runtime_folder), KIND_PATH},
     {FIELD(rules), KIND_PATH},

@@ -20,7 +20,7 @@ struct config {
     enum values_scope values;
     bool with_arguments, with_values, send_cores;
     unsigned reports_per_hour, count_seconds;
-    unsigned spool_mib, reports_mib, cores_mib;
+    unsigned spool_mib, reports_mib, cores_mib, index_mib;
     unsigned analyses, analysis_seconds, analysis_mib;
 };
 

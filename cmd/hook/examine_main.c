@@ -4,6 +4,7 @@
 #include "cmd/common/output.h"
 #include "cmd/hook/examine_sandbox.h"
 #include "cmd/hook/examiner_request.h"
+#include "cmd/hook/indexes.h"
 #include "cmd/hook/packages.h"
 #include "cmd/hook/trace.h"
 #include "cmd/isolate/guard.h"
@@ -67,6 +68,17 @@ static bool on_reading_values(void *self, const char *module)
     return guard_allows_values(((struct examine *)self)->guard, module);
 }
 
+/* A container's file may have a path that is another file's on the host. */
+static void suggest_index(void *paths, const struct inquest_unindexed_file *file)
+{
+    struct stat opened, named;
+
+    if (fstat(file->fd, &opened) == 0 && file_may_have_shared_index(&opened) &&
+        stat(file->path, &named) == 0 && named.st_dev == opened.st_dev &&
+        named.st_ino == opened.st_ino)
+        json_append(paths, json_object_new_string(file->path));
+}
+
 static ssize_t read_pipe(void *context, void *buffer, size_t size)
 {
     (void)context;
@@ -110,6 +122,7 @@ static bool examine(struct examine *self, struct inquest_error *error)
         inquest_session_redirect_files(session, on_open_file);
     if (self->sandbox.trace >= 0)
         inquest_session_trace_files(session, on_trace);
+    inquest_session_use_indexes(session, examiner_request_fd(self->request, "indexes"));
     inquest_session_guard_values(session, on_reading_values);
     if (values)
         inquest_session_expect_values(session);
@@ -120,6 +133,8 @@ static bool examine(struct examine *self, struct inquest_error *error)
         return false;
     report_add_variables(report, process, values);
     add_packages(self, report, options.sysroot);
+    inquest_session_visit_unindexed(session, suggest_index,
+                                    json_set(report, "unindexed", json_object_new_array()));
     json_write(stdout, report);
     return fflush(stdout) == 0 &&
            (!json_get_flag(self->request, "slim") ||

@@ -15,6 +15,7 @@ struct examiner {
     bool wants_slim;
     enum values_scope values;
     bool is_verbose;
+    bool uses_indexes; /* those in the scratch folder, which is the hook's own */
 };
 
 /* An analysis under way, which must stay at one address. A zeroed one holds nothing to free. */

@@ -1,6 +1,7 @@
 #include "cmd/hook/examiner_request.h"
 
 #include "cmd/hook/cgroup.h"
+#include "cmd/hook/indexes.h"
 #include "cmd/hook/system_file.h"
 #include "cmd/isolate/helper_program.h"
 #include "lib/base/io.h"
@@ -70,6 +71,8 @@ static json_object *build_request(const struct examiner *examiner, const struct 
     json_set_flag(request, "slim", examiner->wants_slim);
     json_set_number(request, "values", examiner->values);
     json_set(request, "trace", inherit_fd(trace));
+    if (examiner->uses_indexes)
+        json_set(request, "indexes", inherit_fd(hook_indexes_open(examiner->scratch_folder)));
     json_set(request, "scratch",
              inherit_fd(open(examiner->scratch_folder, O_TMPFILE | O_RDWR | O_EXCL, 0600)));
     ARRAY_FOR_EACH (file, &crash->deleted_files)

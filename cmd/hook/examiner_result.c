@@ -29,6 +29,7 @@ void examiner_result_parse(struct examiner_result *result, struct buffer *output
     AUTO_JSON json_object *untrusted = end ? json_parse(output->data, size - 1, &ignored) : NULL;
 
     result->report = copy_core_fields(untrusted);
+    result->unindexed = json_object_get(json_get(untrusted, "unindexed"));
     if (result->report && is_whole && output->size > size) {
         memmove(output->data, output->data + size, output->size -= size);
         result->slim = *output;
@@ -39,5 +40,6 @@ void examiner_result_parse(struct examiner_result *result, struct buffer *output
 void examiner_result_deinit(struct examiner_result *result)
 {
     json_object_put(result->report);
+    json_object_put(result->unindexed);
     buffer_deinit(&result->slim);
 }

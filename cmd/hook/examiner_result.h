@@ -7,6 +7,7 @@
 struct examiner_result {
     json_object *report; /* NULL if the core gave none; then the crash's `no_core` says why */
     struct buffer slim;
+    json_object *unindexed; /* see hook_indexes_suggest() */
 };
 
 /* The slim core is taken only if the output `is_whole`; then `output` is left empty. */

@@ -47,7 +47,8 @@ void hook_start_examination(const struct hook *hook, struct crash *crash,
                                 hook->folder,
                                 config->cores_mib || config->send_cores,
                                 config->values,
-                                hook->is_verbose};
+                                hook->is_verbose,
+                                !hook->no_cache};
 
     examination_start(examination, &examiner, crash);
 }

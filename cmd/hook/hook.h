@@ -12,7 +12,7 @@ struct hook {
     char *folder;
     ARRAY(const char *) search;
     struct upload_options upload; /* of --upload, which takes the place of the file's `url` */
-    bool json, is_verbose;
+    bool json, is_verbose, no_cache;
     struct config config;
     struct rules rules;    /* from the file that the settings name */
     bool has_spooled;      /* since publish_flush() */

@@ -18,7 +18,7 @@ static const struct argp_option option_list[] = {
      "Take the crashed system's files from under DIR, not from this system"},
     {"search", SEARCH, "DIR", 0,
      "Also look for binaries and debug files in this folder. May be repeated"},
-    {"no-cache", NO_CACHE, NULL, 0, "Has no effect, since this command keeps no cache"},
+    {"no-cache", NO_CACHE, NULL, 0, "Do not use or make indexes of debug files"},
     {"verbose", VERBOSE, NULL, 0,
      "List each place where a binary or debug file was looked for, and the result"},
     {"upload", UPLOAD, "URL", 0,
@@ -59,6 +59,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     case SEARCH:
         return ARRAY_PUSH(&hook->search, checked_folder(state, value)) ? 0 : ENOMEM;
     case NO_CACHE:
+        hook->no_cache = true;
         break;
     case VERBOSE:
         hook->is_verbose = true;

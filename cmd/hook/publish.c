@@ -2,6 +2,7 @@
 
 #include "cmd/common/messages.h"
 #include "cmd/hook/file_user.h"
+#include "cmd/hook/indexes.h"
 #include "cmd/hook/store.h"
 #include "cmd/hook/storm.h"
 #include "cmd/upload/upload.h"
@@ -114,6 +115,8 @@ bool publish_or_count(struct hook *hook, struct state *state, struct examiner_re
         return complain_unless(false, &error);
     if (!counted)
         keep_slim_core(hook, result);
+    if (!hook->no_cache)
+        hook_indexes_suggest(hook->folder, hook->config.index_mib, result->unindexed);
     return true;
 }
 

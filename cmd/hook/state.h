@@ -3,6 +3,7 @@
  *   state.json   {"version", "journals": {NAME: position}, "storms", "sealed"}
  *   held/        one report for each count that is not published yet; see storm.h
  *   reports/, cores/, store-version   see store.h
+ *   indexes/     see indexes.h
  *   spool/       what waits for the collector
  *
  * A position and the counts up to it are saved in one write, so no crash is counted twice. */

@@ -7,14 +7,13 @@
 #include "lib/base/whole_file.h"
 #include "lib/dwarf/index/index_file.h"
 
-#include <sched.h>
 #include <signal.h>
 #include <sys/param.h>
 #include <sys/wait.h>
 
 /* Making an index takes about as long as so many analyses without one. */
 enum { MEETINGS_THAT_PAY = 3 };
-enum { MAX_FILES = 4096, ABANDONED_SECONDS = 3600 };
+enum { MAX_FILES = 4096, ABANDONED_SECONDS = 3600, NICENESS = 10 };
 
 bool index_paths_init(struct index_paths *paths, const char *folder, int file)
 {
@@ -92,7 +91,7 @@ bool index_detach(int input)
         dup2(nothing, STDERR_FILENO) < 0 || close_range(STDERR_FILENO + 1, ~0U, 0) != 0 ||
         setsid() < 0 || fork() != 0)
         _exit(EXIT_SUCCESS);
-    sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){0});
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     return true;

@@ -16,14 +16,14 @@ enum { DEFAULT_INDEX_MIB = 4096, MAX_INDEX_MIB = 1000000 };
 struct index_folder {
     const char *path;
     unsigned limit_mib; /* with 0, no index is made */
-    bool is_shared;     /* every user may read the indexes */
+    bool is_shared;     /* every user may read the indexes, but not list them */
 };
 
 /* Notes that an analysis has lacked the index of this open file. True if it now pays to make one.
  */
 bool index_count_meeting(const struct index_folder *folder, int file);
 
-/* Forks a process that nobody waits for, at the lowest priority, with no terminal and with no
+/* Forks a process that nobody waits for, at a low priority, with no terminal and with no
  * descriptor but `input`, which becomes its standard input. True only in that process. */
 bool index_detach(int input);
 /* In that process: becomes inquest-index, for the file on its standard input. */

@@ -78,7 +78,8 @@ static bool make(const struct index_folder *folder, const struct index_paths *pa
 
     return whole_file_open(&file, paths->index, FILE_DISPOSABLE) &&
            make_in_sandbox(folder, fileno(file.stream)) &&
-           (!folder->is_shared || fchmod(fileno(file.stream), 0644) == 0) &&
+           (!folder->is_shared ||
+            (fchmod(fileno(file.stream), 0644) == 0 && chmod(folder->path, 0711) == 0)) &&
            whole_file_commit(&file);
 }
 

@@ -108,8 +108,7 @@ void worker_main(const struct worker_input *input)
     if (!out || !json_set(answer, "entries", make_entries(input, &activities)))
         _exit(EXIT_FAILURE);
     json_set_flag(answer, "fetch_timed_out", input->analysis->debuginfod.has_ever_timed_out);
-    inquest_session_save(input->analysis->session);
-    analysis_start_indexes(input->analysis);
+    analysis_save(input->analysis);
     json_write(out, answer);
     _exit(fflush(out) == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
 }

@@ -16,6 +16,7 @@ class Case:
     words: str  # that a right answer holds
     peers: dict = field(default_factory=dict)
     floor: str = ""  # a command that only moves the bytes, or starts a process
+    earlier_core: str = ""  # another crash of the same build, from which the indexes are made
     waiting_threads: int = 0  # in a live process, whose number is $PID
 
 
@@ -26,6 +27,11 @@ def stacks_by_peers(core, program, gdb="gdb"):
 
 def one_core(name, title, core, program, words, command=ANALYZE):
     return Case(name, title, f"{command} {{{core}}}", words, stacks_by_peers(core, program))
+
+
+def new_stack(name, core, earlier_core, program, words):
+    return replace(one_core(name, "The same, as a new stack in a known build", core, program, words, CACHED),
+                   earlier_core=earlier_core)
 
 
 def threads(name, count, command=ANALYZE, title="threads"):
@@ -86,6 +92,8 @@ def watch(name, count):
 SMALL_WORDS = "store_result libc_start_call_main.h"
 ARCHIVE_WORDS = "store_result os_abort_impl string_at pthread_kill.c"
 RADOS_WORDS = "MonClient EventEpoll.cc pthread_kill.c"
+PYTHON_WORDS = "encoder_listencode_obj _json.c pthread_kill.c"
+DEBIAN_PYTHON = "/usr/bin/python3.11"
 JVM_WORDS = "Unsafe_PutLong os_posix.cpp pthread_kill.c"
 JAVA = "$(realpath $(command -v java))"
 CACHED = "inquest analyze --json"
@@ -100,9 +108,12 @@ CORES = [
     Case("overflow", "Both ends of an 8 MiB stack overflow", f"{ANALYZE} {{overflow.core}}", "main",
          {"gdb": f"gdb {GDB} -ex 'bt 32' -ex 'bt -32' workload {{overflow.core}}"}),
     one_core("python", "`python3-dbg`, 17 threads", "python.core", "$(command -v python3-dbg)",
-             "encoder_listencode_obj _json.c pthread_kill.c"),
+             PYTHON_WORDS),
     Case("python-frames", "The same, with its Python frames", f"{ANALYZE} {{python.core}}", "threading.py _json.c",
          {"pystack": "pystack core --native {python.core}"}),
+    one_core("debian-python", "Debian's `python3.11`, with its debug package", "debian-json.core", DEBIAN_PYTHON,
+             PYTHON_WORDS),
+    new_stack("debian-python-new", "debian-json.core", "debian-ctypes.core", DEBIAN_PYTHON, PYTHON_WORDS),
     one_core("node", "Node.js", "node.core", "$(command -v node)", "ArrayMap pthread_kill.c"),
     Case("node-frames", "The same, with its JavaScript frames", f"{ANALYZE} {{node.core}}",
          "runScriptInThisContext [eval]", {"llnode": "llnode -b -o 'v8 bt' -c {node.core} $(command -v node)"}),
@@ -112,8 +123,9 @@ CORES = [
     one_core("rust", "A Rust debug build", "rust.core", "ledger", "settle ledger.rs pthread_create.c"),
     one_core("cxx", "C++ (librados), DWARF in the libraries", "unstripped.core", "rados", RADOS_WORDS),
     one_core("cxx-packaged", "The same, from compressed debug packages", "rados.core", "rados", RADOS_WORDS),
+    new_stack("cxx-new", "rados.core", "rados-log_file.core", "rados", RADOS_WORDS),
     one_core("jvm", "A JVM, with its debug package", "jvm.core", JAVA, JVM_WORDS),
-    one_core("jvm-cached", "The same, from the cache", "jvm.core", JAVA, JVM_WORDS, CACHED),
+    new_stack("jvm-new", "jvm.core", "jvm-Hoard.core", JAVA, JVM_WORDS),
     Case("java-frames", "Its Java frames, with no debug package", f"{ANALYZE} {{jvm.core}} --sysroot {{root-jvm}}",
          "Crash.nest", {"jhsdb": f"jhsdb jstack --exe {JAVA} --core {{jvm.core}}"}),
     libraries("libraries", 500, 5),

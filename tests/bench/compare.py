@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 import workloads
 from cases import GROUPS
+from support import indexes
 from support.program import BUILD
 
 ENOUGH_SECONDS = 5
@@ -36,7 +37,21 @@ def argument_list(command):
                           check=True).stdout.split("\0")[:-1]
 
 
-def run_once(arguments, out):
+def meet(core):
+    """Analyses a core until its files are indexed."""
+    for _ in range(indexes.MEETINGS):
+        subprocess.run(["inquest", workloads.get(core)], stdout=subprocess.DEVNULL, check=True)
+    indexes.settle()
+
+
+def forget_names():
+    """Leaves the indexes, so that every address is new."""
+    for path in indexes.listed(os.environ["XDG_CACHE_HOME"] + "/inquest", "names"):
+        path.unlink()
+
+
+def run_once(arguments, out, prepare):
+    prepare()
     out.seek(0)
     out.truncate()
     start = time.perf_counter()
@@ -44,22 +59,22 @@ def run_once(arguments, out):
     return time.perf_counter() - start
 
 
-def measure(command, words, runs):
+def measure(command, words, runs, prepare=lambda: None):
     """The median of several runs, fewer if they are slow, after one to warm up. None if the answer is wrong."""
     arguments = argument_list(with_inputs(command))
     with tempfile.TemporaryFile() as out, tempfile.NamedTemporaryFile("r") as peak:
         weighed = ["/usr/bin/time", "-q", "-f%M", "-o", peak.name, *arguments]
-        first = run_once(weighed, out)
+        first = run_once(weighed, out, prepare)
         out.seek(0)
         printed = out.read()
         if not all(word.encode() in printed for word in words.split()):
             return None
         seconds = [first] if first > 2 * ENOUGH_SECONDS else []
         while len(seconds) < runs and sum(seconds) < ENOUGH_SECONDS:
-            seconds.append(run_once(arguments, out))
+            seconds.append(run_once(arguments, out, prepare))
         # Again, for the memory that it takes with the cache warm.
         if first < 1:
-            run_once(weighed, out)
+            run_once(weighed, out, prepare)
         return Timing(statistics.median(seconds), int(peak.read()) / 1024)
 
 
@@ -77,7 +92,9 @@ def duration(seconds):
 
 
 def row_for(case, runs, alone):
-    ours = measure(case.command, case.words, runs)
+    if case.earlier_core:
+        meet(case.earlier_core)
+    ours = measure(case.command, case.words, runs, forget_names if case.earlier_core else lambda: None)
     if not ours:
         sys.exit(f"{case.name}: inquest gave no right answer")
     peers = {} if alone else {name: measure(command, case.words, runs) for name, command in case.peers.items()}

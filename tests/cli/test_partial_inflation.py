@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from support import shop
 from support.editing import Elf
+from support.indexes import build_shop, package
 from support.live import crash, run
 from support.program import analyze, inquest, warning_codes
 
@@ -26,14 +27,6 @@ def build_among_fillers(flags):
     shop.build()
     run("gcc", "-g", "-O2", "-Wl,--build-id", *flags, filler(1), "main.c", filler(2), "cart.c", filler(3), "-o", "shop")
     return Path("shop").resolve()
-
-
-def package(program, method):
-    """As a distribution does it."""
-    debug_file = shop.split_debug_file(program, "shop.debug")
-    run("objcopy", f"--compress-debug-sections={method}", debug_file)
-    run("objcopy", f"--add-gnu-debuglink={debug_file}", program)
-    return debug_file
 
 
 def look_up(core, *queries):
@@ -58,6 +51,20 @@ def test_each_address_alone_and_in_either_order(flags, method):
     assert look_up(core, *queries)["results"] == expected
     assert look_up(core, *queries[::-1])["results"] == expected[::-1]
     shop.assert_complete(analyze(core))
+
+
+@pytest.mark.parametrize("compiler, flags", [("gcc", "-gdwarf-4"), ("gcc", "-flto"), ("clang", "-gdwarf-5")])
+def test_units_that_were_passed_over_are_inflated_again(compiler, flags):
+    """Of so large a section, only the units that are known to be wanted are kept. Clang does not say which they are."""
+    program = build_shop(flags, compiler=compiler, units=60)
+    core = crash(program)
+    expected = analyze(core, "--no-cache", "--values")
+    shop.assert_complete(expected)
+
+    run("objcopy", "--compress-debug-sections=zlib", program)
+    assert analyze(core, "--no-cache", "--values")["threads"] == expected["threads"]
+    package(program)
+    assert analyze(core, "--no-cache", "--values")["threads"] == expected["threads"]
 
 
 @pytest.mark.parametrize("section", [".debug_info", ".debug_line"])

@@ -6,6 +6,7 @@
 #include "cmd/collector/names/names.h"
 #include "cmd/collector/pause.h"
 #include "cmd/common/messages.h"
+#include "cmd/index/index_folder.h"
 #include "lib/base/clock.h"
 
 /* Intake waits while a batch is stored. */
@@ -120,6 +121,21 @@ static void empty_batch(struct batch *batch, size_t first)
     batch->bytes = 0;
 }
 
+/* The helper only suggests builds. Each index is made from the stored file alone. */
+static void note_unindexed(const struct names *names, char *build_ids)
+{
+    enum { MAX_SUGGESTIONS = 64 };
+    char path[PATH_MAX];
+    const char *id;
+
+    snprintf(path, sizeof path, "%s/" INDEX_FOLDER, names->store.path);
+    for (int i = 0; i < MAX_SUGGESTIONS && (id = strsep(&build_ids, " ")); i++) {
+        AUTO_CLOSE int file = stored_open(names->store.folder, INQUEST_ARTIFACT_DEBUG_INFO, id);
+        if (file >= 0)
+            index_note_meeting(&(struct index_folder){path, names->index_mib}, file);
+    }
+}
+
 /* False if the job has to be tried again later. A report that cannot be named stays as it is, and
  * goes on waiting for other files. */
 static bool do_job(struct names *names, struct job *job, struct inquest_error *error)
@@ -132,8 +148,10 @@ static bool do_job(struct names *names, struct job *job, struct inquest_error *e
         parser_run(&names->namer.parser, &request, &answer, error) == PARSER_DONE &&
         (!after->size ||
          (after->size == before->size && memcmp(after->data, before->data, after->size) == 0) ||
-         submission_init(&job->named, *after, job->received, names->writer->rules, error)))
+         submission_init(&job->named, *after, job->received, names->writer->rules, error))) {
+        note_unindexed(names, answer.parts[1].data);
         return true;
+    }
     if (error->kind == INQUEST_ERROR_SYSTEM || names->is_stopping)
         return false;
     complain("a report was left as it is, since it %s", error->message);

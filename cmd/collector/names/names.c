@@ -3,19 +3,22 @@
 #include "cmd/collector/names/finder.h"
 #include "cmd/collector/names/namer.h"
 #include "cmd/common/arguments.h"
+#include "cmd/index/index_folder.h"
 #include "lib/base/error.h"
 #include "lib/base/folder.h"
 
 #include <errno.h>
 #include <poll.h>
 
-enum { SEARCH = 0x700, SYMBOLS_LIMIT, KEEP_CORES, CORES_LIMIT };
+enum { SEARCH = 0x700, SYMBOLS_LIMIT, INDEX_LIMIT, KEEP_CORES, CORES_LIMIT };
 
 static const struct argp_option option_list[] = {
     {"search", SEARCH, "DIR", 0,
      "Also take binaries and debug files from this folder. May be repeated"},
     {"symbols-limit", SYMBOLS_LIMIT, "MIB", 0,
      "How many MiB of uploaded binaries and debug files to keep (default: 10240)"},
+    {"index-limit", INDEX_LIMIT, "MIB", 0,
+     "Keep up to MIB of indexes of large debug files (default: 4096); 0 makes none"},
     {"keep-cores", KEEP_CORES, "N", 0,
      "Keep N slim cores for each group (default: 3); 0 accepts none"},
     {"cores-limit", CORES_LIMIT, "MIB", 0,
@@ -42,12 +45,18 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 
     switch (key) {
     case ARGP_KEY_INIT:
-        *names = (struct names){.symbols_mib = 10240, .cores_mib = 1024, .cores_per_group = 3};
+        *names = (struct names){.symbols_mib = 10240,
+                                .index_mib = DEFAULT_INDEX_MIB,
+                                .cores_mib = 1024,
+                                .cores_per_group = 3};
         return 0;
     case SEARCH:
         return add_search_folder(names, state, value);
     case SYMBOLS_LIMIT:
         names->symbols_mib = parse_number(state, "--symbols-limit", value, 1, 1 << 30);
+        return 0;
+    case INDEX_LIMIT:
+        names->index_mib = parse_number(state, "--index-limit", value, 0, MAX_INDEX_MIB);
         return 0;
     case KEEP_CORES:
         names->cores_per_group = parse_number(state, "--keep-cores", value, 0, 1000);

@@ -17,7 +17,7 @@
 
 struct names {
     ARRAY(char *) search; /* absolute paths */
-    unsigned symbols_mib, cores_mib, cores_per_group;
+    unsigned symbols_mib, index_mib, cores_mib, cores_per_group;
 
     struct database_writer *writer;
     struct database reader;

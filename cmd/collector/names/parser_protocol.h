@@ -11,7 +11,8 @@
 enum parser_job {
     JOB_INSPECT,    /* a path; the answer is a struct build_file */
     JOB_CHECK_CORE, /* a report and a core; the answer is the program's build-id, if it has one */
-    JOB_NAME,       /* a report and perhaps its core; the answer is the report, if it changed */
+    JOB_NAME,       /* a report and perhaps its core; the answer is the report, if it changed, and
+                     * the build-ids of debug files that lack an index, each followed by a space */
 };
 
 enum parser_result {

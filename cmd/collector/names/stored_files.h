@@ -4,6 +4,7 @@
  *   found/ID.LETTERS  a link to a file in a search folder; its time is that file's change time
  *   ID.dwz            a link whose text is the build-id of the dwz file that the build needs
  *   split-dwarf       a link that exists while the search folders hold .dwo or .dwp files
+ *   indexes/          see cmd/index/index_folder.h
  *
  * Nothing here parses a file or changes the folder, so the sandbox uses it too. */
 #pragma once
@@ -11,6 +12,7 @@
 #include "cmd/symbols/build_file.h"
 
 #define FOUND_FOLDER "found"
+#define INDEX_FOLDER "indexes"
 #define SPLIT_DWARF_MARK "split-dwarf"
 #define SUPPLEMENT_SUFFIX ".dwz"
 

@@ -51,6 +51,8 @@ class Host:
 
     def configure(self, **settings):
         settings = {"url": URL, "search": self.folder / "programs"} | settings
+        # Else a process that outlives the test would index the C library.
+        settings.setdefault("index_mib", 0)
         self.config.write_text("".join(f"{key} = {value}\n" for key, value in settings.items()))
 
     def crash(self, core="null-call", uid=os.geteuid(), seconds=None, boot=BOOT, **fields):
