@@ -69,15 +69,25 @@ static void mention_tolerated(json_object *report, struct results *results)
                   false);
 }
 
+/* Is there a hang that explains why a bystander was held up? */
+static bool has_culprit(const struct outcome *bystander, const struct outcome *outcomes,
+                        size_t count)
+{
+    int64_t job = json_get_number(bystander->capture.facts, "job");
+
+    for (const struct outcome *other = outcomes; other < outcomes + count; other++)
+        if (judgement_of(other) == JUDGED_HANG && !is_bystander(other) &&
+            (!job || job == json_get_number(other->capture.facts, "job")))
+            return true;
+    return false;
+}
+
 void outcomes_publish_hangs(const struct outcome *outcomes, size_t count, struct results *results)
 {
-    bool has_culprit = false;
-
-    for (size_t i = 0; i < count; i++)
-        has_culprit |= judgement_of(&outcomes[i]) == JUDGED_HANG && !is_bystander(&outcomes[i]);
     for (size_t i = 0; i < count; i++) {
         const struct outcome *outcome = &outcomes[i];
-        if (judgement_of(outcome) == JUDGED_HANG && !(has_culprit && is_bystander(outcome)))
+        if (judgement_of(outcome) == JUDGED_HANG &&
+            !(is_bystander(outcome) && has_culprit(outcome, outcomes, count)))
             outcome_publish(outcome, results);
         else if (judgement_of(outcome) == JUDGED_TOLERATED && !is_bystander(outcome) &&
                  only_entry(outcome))

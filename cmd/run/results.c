@@ -58,6 +58,14 @@ bool results_count_if_expected(struct results *results, pid_t pid, const char *p
     return count_if_expected(results, pid, &test, program);
 }
 
+char *results_test_of(struct results *results, pid_t pid, pid_t tid)
+{
+    struct process_test test = test_names_find(&results->names, pid, tid);
+    const char *name = unless_empty(test.own) ?: unless_empty(test.outer);
+
+    return name && !program_traits_of(pid, "").is_privileged ? strdup(name) : NULL;
+}
+
 bool results_on_held(struct results *results, struct capture *capture)
 {
     pid_t tid = capture->tid ?: capture->pid;

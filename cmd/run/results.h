@@ -21,6 +21,10 @@ void results_on_exec(struct results *results, pid_t pid);
 /* In the tracer, for a crash that cannot be captured. It may be over, and `program` may be NULL. */
 bool results_count_if_expected(struct results *results, pid_t pid, const char *program);
 
+/* In the tracer, for a stopped process of which no report is made. The caller frees the name. NULL
+ * if it is not known, or may not be shown. */
+char *results_test_of(struct results *results, pid_t pid, pid_t tid);
+
 /* In the tracer, while the process is stopped and its ancestors are as they were. Everything else
  * waits, so it must be quick. It may add to the capture's facts. False leaves the process unread.
  */

@@ -1,5 +1,6 @@
 #include "cmd/run/sanitizer_output.h"
 
+#include "cmd/run/announced_faults.h"
 #include "cmd/run/file_traits.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/io.h"
@@ -63,11 +64,13 @@ static void conclude(struct tracees *tracees, struct draft *draft)
     uint64_t key = XXH3_64bits_withSeed(&whole.hash, sizeof whole.hash, leader->watch.serial);
     if (pid && !table_get(&findings_seen, key)) {
         table_put(&findings_seen, key, &findings_seen);
-        json_object *facts = json_object_new_object();
+        json_object *facts = announced_fault_facts(leader->watch.serial);
+        announced_fault_note(leader->watch.serial, whole.text->buf);
         json_set(facts, "finding", json_object_new_string(whole.text->buf));
         capture_process(tracees,
                         (struct capture){CAPTURE_FINDING, pid, whole.tid, facts,
-                                         .prepare = give_finding, .divide = report_divide_leaks});
+                                         .amend = fault_is_unannounced, .prepare = give_finding,
+                                         .divide = report_divide_leaks});
     }
     printbuf_free(whole.text);
 }
@@ -167,9 +170,12 @@ bool sanitizer_output_on_fatal_signal(struct tracees *tracees, pid_t tid, int nu
     struct tracee *leader = tracee_for(tracees, pid);
 
     if (!sanitizer_output_finish(tracees, tid) && !tracee_for(tracees, tid)->watch.is_aborting) {
-        if (number != SIGABRT || !leader->watch.serial)
+        if (!leader->watch.serial)
             return false;
-        capture_process(tracees, (struct capture){CAPTURE_CRASH, pid, tid, .amend = is_own_abort});
+        capture_process(
+            tracees,
+            (struct capture){CAPTURE_CRASH, pid, tid, announced_fault_facts(leader->watch.serial),
+                             .amend = number == SIGABRT ? is_own_abort : fault_is_unannounced});
     }
     leader->state = TRACEE_REPORTED;
     return true;

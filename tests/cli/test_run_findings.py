@@ -9,7 +9,7 @@ import pytest
 from support import live
 from support.bugs import SOURCES
 from support.program import BUILD, analyze, names
-from support.running import run_plainly, titles, unwatched
+from support.running import run_plainly, sanitized, titles, unwatched
 
 OPTIONS = ["ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS", "MSAN_OPTIONS"]
 ADDRESS = ("gcc", "-fsanitize=address,undefined", "-fsanitize-recover=address")
@@ -70,6 +70,19 @@ def test_a_stripped_static_runtime_tells_bugs_apart(build):
 def test_breakpoints_do_not_make_a_program_without_a_build_id_seem_another(build):
     summary, _ = run(build("clang", "-fsanitize=undefined", "-Wl,--build-id=none"), "add")
     assert (places(summary), summary["groups"][0]["example"]["warnings"]) == (["add"], [])
+
+
+@pytest.mark.parametrize("flags", [["-fsanitize=undefined"], ["-fno-sanitize=address", "-fsanitize=undefined"]],
+                         ids=["caught", "fatal"])
+def test_a_fault_that_a_finding_announced_is_no_second_bug(flags):
+    program = sanitized("int *volatile none = 0, *volatile low = (int *)8; volatile int zero = 0;\n"
+                        'if (getenv("DIVIDE")) return getpid() / zero;\n'
+                        'if (getenv("LOAD")) return *none;\n'
+                        "int *volatile unused = &((struct { int a, b; } *)none)->b;\n"
+                        "return *low", *flags)
+    summary, _ = run("sh", "-c", f"DIVIDE=1 {program}; LOAD=1 {program}")
+    assert (titles(summary), summary["failures"]) == (["sanitizer-error in main"] * 2, [])
+    assert sorted(titles(run(program)[0])) == ["null-dereference in main", "sanitizer-error in main"]
 
 
 def test_a_fault_that_the_sanitizer_catches_keeps_its_own_cause(build):

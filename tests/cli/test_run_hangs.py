@@ -125,6 +125,49 @@ def test_the_server_of_a_stuck_test_is_not_reported(stuck):
     assert titles(run.finish(124)) == ["hang in wait_for_reply"]
 
 
+def start_ctest(**scripts):
+    """Each script prints a pid to descriptor 9. Its time is up once it has written "late" to its standard error."""
+    live.need("ctest")
+    for name, script in scripts.items():
+        Path(name).write_text(script)
+    Path("CTestTestfile.cmake").write_text("".join(
+        f'add_test({name} sh {name})\nset_tests_properties({name} PROPERTIES TIMEOUT_AFTER_MATCH "0.01;late")\n'
+        for name in scripts))
+    return Run("sh", "-c", f"exec ctest -j{len(scripts)} --timeout 600 9>&1 >log")
+
+
+def test_each_script_that_ctest_ends_has_a_hang(stuck):
+    """Only the last command of a pipeline seems awaited, and a script that polls has no lasting child."""
+    run = start_ctest(piped=f"{stuck} reply 4>&1 >&9 | cat",
+                      polling="echo $$ >&9; while :; do sleep 0.05; echo >>rounds; done")
+    pids = [run.next_stuck(), run.next_stuck()]
+    eventually(lambda: Path("rounds").exists() and Path("rounds").stat().st_size > 10)
+    await_switches(run.process.pid, 100)
+    for pid in pids:
+        Path(f"/proc/{pid}/fd/2").write_text("late\n")
+    programs = [(group["tests"], Path(group["example"]["process"]["executable"]).name, group["count"])
+                for group in run.finish(8)["groups"]]
+    assert sorted(programs) == [(["piped"], "stuck", 1), (["polling"], Path("/bin/sh").resolve().name, 1)]
+
+
+def test_a_helper_that_ctest_kills_with_its_test_is_not_stuck(stuck):
+    run = start_ctest(helped=f"{stuck} disk >&9 & exec {stuck} reply >&9")
+    run.next_stuck()
+    Path(f"/proc/{run.next_stuck()}/fd/2").write_text("late\n")
+    assert titles(run.finish(8)) == ["hang in wait_for_reply"]
+
+
+def test_a_script_that_polled_before_its_test_is_not_stuck(stuck):
+    summary, _ = timed_out("sh", "-c", f"for i in 1 2 3 4; do sleep 0.1; done; {stuck} reply; true")
+    assert titles(summary) == ["hang in wait_for_reply"]
+
+
+def test_a_killed_process_is_listed_with_its_test(stuck):
+    run = start_ctest(greedy=f"exec {stuck} reply >&9")
+    os.kill(run.next_stuck(), TERM)
+    assert run.finish(8)["killed"][0]["reason"].endswith("during the test greedy")
+
+
 def test_a_time_out_that_the_command_accepts_is_only_mentioned(stuck):
     run = Run("sh", "-c", f"timeout 600 {stuck} reply; true")
     run.expire(run.next_stuck())

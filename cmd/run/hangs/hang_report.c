@@ -9,13 +9,26 @@
 #include <string.h>
 #include <sys/syscall.h>
 
-json_object *hang_facts(const char *summary, bool is_bystander)
+json_object *hang_facts(const char *summary, const struct observed_process *process)
 {
     json_object *facts = json_object_new_object();
 
     json_set_text(facts, "summary", summary);
-    json_set_flag(facts, "bystander", is_bystander);
+    json_set_flag(facts, "bystander", observed_is_bystander(process));
+    while (process->parent && !observed_is_test_runner(process->parent))
+        process = process->parent;
+    json_set_number(facts, "job", process->parent ? process->pid : 0);
     return facts;
+}
+
+/* On a busy machine, a thread that was only waiting for a processor gets a sample or two. */
+static bool was_seen_to_spin(const struct capture *capture, pid_t tid)
+{
+    enum { MIN_SAMPLES = 4 };
+    const struct spinner *spinner =
+        capture->samples ? spin_samples_of(capture->samples, tid) : NULL;
+
+    return spinner && spinner->sample_count >= MIN_SAMPLES;
 }
 
 thread_activities hang_read_activities(const struct capture *capture,
@@ -31,7 +44,7 @@ thread_activities hang_read_activities(const struct capture *capture,
                    (struct thread_activity){
                        status.own_tgid == status.tgid ? *tid : proc_status(*tid).own_tid, *tid,
                        call.number < 0 || call.number == SYS_sched_yield ||
-                           (capture->samples && spin_samples_of(capture->samples, *tid)),
+                           was_seen_to_spin(capture, *tid),
                        call.number == SYS_futex ? (int32_t)call.arguments[2] : 0});
     }
     ARRAY_FOR_EACH (activity, &activities) {

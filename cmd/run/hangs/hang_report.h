@@ -3,6 +3,7 @@
 
 #include "cmd/analyze/stopped_threads.h"
 #include "cmd/run/capture.h"
+#include "cmd/run/hangs/observer.h"
 #include "cmd/run/hangs/stuck_thread.h"
 
 /* The "judgement" among a capture's facts, once the command has ended. */
@@ -13,8 +14,10 @@ enum hang_judgement {
     JUDGED_HANG,
 };
 
-/* For the capture. A bystander is reported only if nothing else is, or it has a deadlock. */
-json_object *hang_facts(const char *summary, bool is_bystander);
+/* For the capture. A "bystander" is reported only if it has a deadlock, or nothing else of its
+ * "job" is. That is the pid which ctest or its like started for the test; 0 stands for the whole
+ * command. */
+json_object *hang_facts(const char *summary, const struct observed_process *process);
 
 typedef ARRAY(struct thread_activity) thread_activities;
 

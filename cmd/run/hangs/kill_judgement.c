@@ -14,12 +14,30 @@ static bool has_failed(const struct observed_process *process)
     return process->has_ended && process->status;
 }
 
-static enum hang_judgement judge(const struct kill *kill, bool has_command_failed)
+static double age_of(const struct kill *kill)
+{
+    return kill->time - kill->victim->born;
+}
+
+/* As when timeout(1) ends a whole parallel suite, and with it the tests that had just started. */
+static bool is_beside_older_victim(const struct kills *kills, const struct kill *kill)
+{
+    ARRAY_FOR_EACH (other, &kills->list)
+        if (other->runners_child == kill->runners_child &&
+            !json_get_flag(other->facts, "bystander") &&
+            age_of(kill) < age_of(other) / MAX_AGE_RATIO)
+            return true;
+    return false;
+}
+
+static enum hang_judgement judge(const struct kills *kills, const struct kill *kill,
+                                 bool has_command_failed)
 {
     const struct observed_process *victim = kill->victim;
 
     if (kill->kind == KILL_BY_RUNNER) {
-        if (!has_failed(kill->runner) || !kill->runners_child->is_signalled)
+        if (!has_failed(kill->runner) || !kill->runners_child->is_signalled ||
+            is_beside_older_victim(kills, kill))
             return JUDGED_NO_HANG;
         return has_command_failed || observed_is_test_runner(kill->runner) ? JUDGED_HANG
                                                                            : JUDGED_TOLERATED;
@@ -47,7 +65,8 @@ void kills_judge(struct tracees *tracees, bool has_command_failed)
 {
     ARRAY_FOR_EACH (kill, &tracees->kills.list)
         if (kill->kind != KILL_UNEXPLAINED)
-            json_set_number(kill->facts, "judgement", judge(kill, has_command_failed));
+            json_set_number(kill->facts, "judgement",
+                            judge(&tracees->kills, kill, has_command_failed));
         else if (is_worth_mention(kill->victim, has_command_failed))
             tracees->hooks->unwatched(
                 tracees->hooks->context, json_get_text_or(kill->facts, "program", ""),

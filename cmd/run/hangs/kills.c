@@ -5,6 +5,7 @@
 #include "cmd/run/hangs/process_waits.h"
 #include "cmd/run/sanitizer_output.h"
 #include "cmd/run/tracees.h"
+#include "cmd/run/workers.h"
 #include "lib/base/clock.h"
 #include "report/json_value.h"
 
@@ -40,10 +41,12 @@ void kills_note_time(struct kills *kills, double now)
     kills->next_count = now + COUNT_INTERVAL;
 }
 
-static void note_killed(struct tracees *tracees, pid_t tid, const char *reason)
+static void note_killed(struct tracees *tracees, pid_t tid, const char *cause)
 {
-    char program[PATH_MAX];
+    AUTO_FREE char *test = results_test_of(tracees->workers->results, proc_status(tid).tgid, tid);
+    char program[PATH_MAX], reason[MAX_TEST_NAME + 256];
 
+    snprintf(reason, sizeof reason, "%s%s%s", cause, test ? ", during the test " : "", test ?: "");
     tracees->hooks->unwatched(tracees->hooks->context, program_of(tid, program), UNWATCHED_KILLED,
                               reason);
 }
@@ -64,7 +67,9 @@ static void capture(struct tracees *tracees, pid_t tid, struct kill kill, int nu
     else
         snprintf(summary, sizeof summary, "Its own %s when the process was %.1f s old.",
                  number ? "alarm went off" : "watchdog ended it", age);
-    kill.facts = hang_facts(summary, observed_is_bystander(kill.victim));
+    kill.facts = hang_facts(summary, kill.victim);
+    if (kill.is_helper)
+        json_set_flag(kill.facts, "bystander", true);
     json_set_flag(kill.facts, "alarm", number == SIGALRM);
     if (ARRAY_PUSH(&tracees->kills.list, kill))
         json_object_get(kill.facts);
@@ -72,18 +77,17 @@ static void capture(struct tracees *tracees, pid_t tid, struct kill kill, int nu
                                               .samples = &kill.victim->samples});
 }
 
-/* `child` is the runner's own, which the victim is or descends from. */
-static void on_kill_by_ancestor(struct tracees *tracees, pid_t tid,
-                                const struct observed_process *victim,
-                                const struct observed_process *child, int number)
+static void on_kill_by_ancestor(struct tracees *tracees, pid_t tid, struct kill kill, int number)
 {
+    const struct observed_process *victim = kill.victim;
     long call = thread_blocked_call(victim->pid).number;
 
-    if (victim->is_waiter || call == SYS_wait4 || call == SYS_waitid)
+    if (!observed_may_be_stuck(victim) ||
+        ((call == SYS_wait4 || call == SYS_waitid) && !observed_is_polling_script(victim)))
         return;
     /* A test that stops its server may have been waiting for the server's output. */
-    if (observed_is_runner(child->parent) || !process_is_server(victim->pid))
-        capture(tracees, tid, (struct kill){KILL_BY_RUNNER, victim, child->parent, child}, number);
+    if (observed_is_runner(kill.runner) || !process_is_server(victim->pid))
+        capture(tracees, tid, kill, number);
 }
 
 static void on_alarm(struct tracees *tracees, pid_t tid, struct observed_process *victim,
@@ -115,7 +119,8 @@ static void on_signal_from(struct tracees *tracees, pid_t tid, struct observed_p
         bool is_by_sibling = sender == child->parent->youngest_child && sender != child->pid &&
                              (child->had_younger_awaited & 0x3) == 0x3;
         if (is_by_sibling || (sender == child->parent->pid && observed_is_awaited(child)))
-            return on_kill_by_ancestor(tracees, tid, victim, child, number);
+            return on_kill_by_ancestor(
+                tracees, tid, (struct kill){KILL_BY_RUNNER, victim, child->parent, child}, number);
     }
 }
 
@@ -162,6 +167,17 @@ static void add_unexplained(struct tracees *tracees, pid_t tid,
         json_object_put(kill.facts);
 }
 
+/* ctest stops each process, kills its children, and only then kills the process itself. */
+static bool is_stopped_by_signal(pid_t pid, const struct proc_status *status)
+{
+    siginfo_t info;
+
+    /* The request fails once the stop has taken effect. */
+    return status->pending & signal_bit(SIGSTOP) ||
+           (ptrace(PTRACE_GETSIGINFO, pid, NULL, &info) == 0 ? info.si_signo == SIGSTOP
+                                                             : status->state == 't');
+}
+
 /* A SIGKILL does not say who sent it. But the victim has not ended yet, so nothing has woken its
  * ancestors: one that has slept since the last look did not. */
 static void on_sigkill(struct tracees *tracees, pid_t tid, const struct observed_process *victim)
@@ -172,6 +188,7 @@ static void on_sigkill(struct tracees *tracees, pid_t tid, const struct observed
         top = top->parent;
     /* Nobody can be ruled out for a daemon, whose ancestors are not known. */
     bool is_possibly_ours = !top->has_ended && proc_status(top->pid).parent != getpid();
+    bool is_helper = false;
     if (count_out_of_memory() > tracees->kills.earlier_count)
         return note_killed(
             tracees, tid,
@@ -189,10 +206,17 @@ static void on_sigkill(struct tracees *tracees, pid_t tid, const struct observed
         if (!observed_is_runner(parent) &&
             (parent->has_ended || parent->is_signalled || status.pending & signal_bit(SIGKILL)))
             continue;
+        if (!observed_is_runner(parent) && is_stopped_by_signal(parent->pid, &status)) {
+            /* A shell waits for all of a pipeline, though only its last command is `awaited`. */
+            is_helper |= !((child->awaited | child->had_younger_awaited) & 0x7);
+            continue;
+        }
         if (!observed_is_awaited(child))
             break;
         if (parent->is_timed || observed_is_runner(parent)) {
-            on_kill_by_ancestor(tracees, tid, victim, child, SIGKILL);
+            on_kill_by_ancestor(tracees, tid,
+                                (struct kill){KILL_BY_RUNNER, victim, parent, child, is_helper},
+                                SIGKILL);
             if (child == victim)
                 return;
             break;

@@ -20,6 +20,7 @@ struct kill {
     const struct observed_process *victim;
     const struct observed_process *runner,
         *runners_child; /* that child is the victim, or above it */
+    bool is_helper;     /* it was killed with a test that was not seen to wait for it */
     double time;
     json_object *facts; /* those of its capture; for one that is unexplained, its "program" */
 };

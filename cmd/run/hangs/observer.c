@@ -35,9 +35,21 @@ bool observed_is_awaited(const struct observed_process *process)
            (observed_is_runner(process->parent) || __builtin_popcount(process->awaited & 0x7) >= 2);
 }
 
+bool observed_is_polling_script(const struct observed_process *process)
+{
+    return process->sleep_count >= 2 && !observed_is_runner(process);
+}
+
+bool observed_may_be_stuck(const struct observed_process *process)
+{
+    return observed_is_polling_script(process) ||
+           !(process->is_waiter ||
+             (process->parent && observed_is_polling_script(process->parent)));
+}
+
 bool observed_is_bystander(const struct observed_process *process)
 {
-    return process->is_reader ||
+    return process->is_reader || observed_is_polling_script(process) ||
            (process->parent && !observed_is_awaited(process) &&
             (process->parent->is_waiter ? process->had_younger_awaited & 1 : true) &&
             process_is_server(process->pid));
@@ -144,12 +156,30 @@ static bool has_dying_child(const struct observer *observer, const pid_list *chi
     return false;
 }
 
+/* A child has lasted if the last look saw it too. */
+static void count_sleeps(struct observed_process *process, const pid_list *children)
+{
+    char name[PROC_NAME_SIZE];
+
+    if (children->count != 1) {
+        process->sleep_count = children->count ? 0 : process->sleep_count;
+        return;
+    }
+    bool has_lasted = children->items[0] == process->youngest_child;
+    proc_name(children->items[0], name);
+    if (strcmp(name, "sleep") == 0)
+        process->sleep_count += !has_lasted;
+    else if (has_lasted)
+        process->sleep_count = 0;
+}
+
 static void note_children(struct observer *observer, struct observed_process *process,
                           const struct process_waits *waits, const pid_list *children, bool polls)
 {
     bool is_idle = !waits->main_is_busy && (!waits->main_sleeps || polls);
     bool for_any = is_idle && (waits->for_any_child || polls);
 
+    count_sleeps(process, children);
     process->youngest_child = children->count ? children->items[children->count - 1] : 0;
     process->is_waiter = children->count && observed_is_runner(process);
     for (size_t i = 0; i < MIN(children->count, MAX_CHILDREN); i++) {

@@ -5,6 +5,10 @@
 #include "cmd/run/hangs/spin_samples.h"
 #include "lib/process/proc.h"
 
+/* A parallel runner goes on starting tests beside a stuck one. A process that is this many times
+ * younger than the oldest is taken for one of those. */
+enum { MAX_AGE_RATIO = 10 };
+
 struct observed_process {
     pid_t pid;
     char name[PROC_NAME_SIZE];
@@ -18,8 +22,9 @@ struct observed_process {
     uint64_t switches, transfers;
     pid_t youngest_child;
     bool was_running, is_timed;
-    bool is_waiter; /* it waits for a child that does not in turn wait for it */
-    bool is_reader; /* it waits for input from its parent or a sibling */
+    bool is_waiter;       /* it waits for a child that does not in turn wait for it */
+    bool is_reader;       /* it waits for input from its parent or a sibling */
+    unsigned sleep_count; /* how many runs of sleep(1) were seen since its last lasting child */
     /* A bit for each look, the latest lowest. `awaited` is set if its parent waited for it. If
      * the parent waits for any child, the youngest counts as awaited, and the others get a bit in
      * `had_younger_awaited`. */
@@ -64,5 +69,9 @@ bool observed_is_runner(const struct observed_process *process);
 bool observed_is_test_runner(const struct observed_process *process);
 /* Has its parent been waiting for it in particular? */
 bool observed_is_awaited(const struct observed_process *process);
+/* Is it a script that runs sleep(1) again and again? Then none of its children is what is stuck. */
+bool observed_is_polling_script(const struct observed_process *process);
+/* Could it be what is stuck, and not just wait for a child? */
+bool observed_may_be_stuck(const struct observed_process *process);
 /* Is it only held up by another process, or does it only serve one? */
 bool observed_is_bystander(const struct observed_process *process);

@@ -8,15 +8,11 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-/* A parallel runner goes on starting tests beside a stuck one. A process that is this many times
- * younger than the oldest is taken for one of those. */
-enum { MAX_AGE_RATIO = 10 };
-
 static bool is_candidate(const struct observed_process *process)
 {
     struct proc_status status = proc_status(process->pid);
 
-    return !process->is_waiter && status.tracer == getpid() &&
+    return observed_may_be_stuck(process) && status.tracer == getpid() &&
            (status.state != 'Z' || status.threads > 1);
 }
 
@@ -33,8 +29,7 @@ void time_up_capture(struct tracees *tracees)
         if (!is_candidate(process) || now - process->born < oldest / MAX_AGE_RATIO ||
             sanitizer_output_occupies(process->pid))
             continue;
-        json_object *facts = hang_facts("It was still running when the time was up.",
-                                        observed_is_bystander(process));
+        json_object *facts = hang_facts("It was still running when the time was up.", process);
         json_set_number(facts, "judgement", JUDGED_HANG);
         capture_process(tracees, (struct capture){CAPTURE_HANG, process->pid, 0, facts,
                                                   .samples = &process->samples});
