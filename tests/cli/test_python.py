@@ -26,7 +26,8 @@ pytestmark = pytest.mark.usefixtures("small_stacks")
 
 
 def crash(*arguments, core="core"):
-    return live.crash(PYTHON, "-S", SHOP, *arguments, core=core)
+    """Fields that the interpreter leaves unset then hold rubbish, as they do in a program that has run for long."""
+    return live.crash(PYTHON, "-S", SHOP, *arguments, core=core, environment={"MALLOC_PERTURB_": "90"})
 
 
 def own_frames(thread):

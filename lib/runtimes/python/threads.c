@@ -114,6 +114,17 @@ static void keep_thread(struct python *python, const struct python_thread *threa
         table_put(&python->threads, stack->start, copy);
 }
 
+/* The last record lies within the thread's state, and stands for no call. Its link is never set. */
+static void list_anchors_of_3_10(struct python *python, uint64_t state, uint64_t c_frame,
+                                 address_list *anchors)
+{
+    enum { MAX_STATE_SIZE = 512 };
+
+    for (struct list_walk calls = {c_frame}; calls.item && calls.item - state >= MAX_STATE_SIZE;
+         list_step(python, &calls, C_FRAME_PREVIOUS))
+        ARRAY_PUSH(anchors, calls.item);
+}
+
 static void add_thread(struct python *python, uint64_t state, bool holds_gil)
 {
     unsigned minor = python->layout.minor;
@@ -129,10 +140,7 @@ static void add_thread(struct python *python, uint64_t state, bool holds_gil)
     } else if (minor == 11) {
         add_calls_by_c_frames(python, &thread, c_frame);
     } else if (minor == 10) {
-        /* The last record is in the thread's state, and stands for no call. */
-        FOR_EACH_LINKED(calls, c_frame, C_FRAME_PREVIOUS)
-        if (python_word(python, calls.item, C_FRAME_PREVIOUS))
-            ARRAY_PUSH(&anchors, calls.item);
+        list_anchors_of_3_10(python, state, c_frame, &anchors);
         add_calls_in_pairs(python, &thread, &anchors, 0);
     } else if (thread.frame) {
         keep_thread(python, &thread);
