@@ -67,9 +67,9 @@ def killed(summary):
     return [Path(entry["path"]).name for entry in summary.get("killed", [])]
 
 
-@pytest.mark.parametrize("which", ["join", "pool"])
-def test_the_stuck_thread_is_neither_the_one_that_waits_for_it_nor_an_idle_one(stuck, which):
-    summary, run = timed_out(stuck, which, options=["--values"])
+@pytest.mark.parametrize("which, values", [("join", "--values"), ("pool", "--values"), ("join", "--values=all")])
+def test_the_stuck_thread_is_neither_the_one_that_waits_for_it_nor_an_idle_one(stuck, which, values):
+    summary, run = timed_out(stuck, which, options=[values])
     first = summary["groups"][0]["example"]["threads"][0]
     assert titles(summary) == ["hang in wait_for_reply"]
     assert first["stuck"] and "work" in names(first) and "(stuck)" in run.log

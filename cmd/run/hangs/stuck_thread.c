@@ -74,7 +74,7 @@ struct thread_summary {
     json_object *thread;
     const char *entry; /* its outermost function of the program's own */
     size_t own_count;
-    unsigned long hash;
+    uint64_t hash; /* of its pcs alone: idle threads differ in their variables */
     bool joins, locks, waits_for_event, waits_for_work, is_test;
 };
 
@@ -93,12 +93,13 @@ bool frame_is_test_code(const struct frame *frame)
 
 static struct thread_summary summarize_thread(json_object *thread)
 {
-    struct thread_summary summary = {thread, .hash = thread_hash_frames(thread)};
+    struct thread_summary summary = {thread};
     bool is_in_pytest = false;
 
     FOR_EACH_FRAME (frame, thread) {
         if (frame.index == MAX_FRAMES)
             break;
+        summary.hash = summary.hash * 1000003 + frame.pc.value;
         summary.is_test |= matches(frame.function, (const char *const[]){"testing.tRunner", NULL});
         if (frame_is_test_code(&frame)) {
             summary.entry = frame.function;
