@@ -153,6 +153,18 @@ static const char *find_condition(const struct triage *triage, const char *messa
     return passed && strstr(message, passed) ? passed : asserted_condition(triage, message);
 }
 
+static bool explain_heap_corruption(struct triage *triage)
+{
+    const char *damage = describe_heap_damage(triage);
+
+    if (damage)
+        return triage_conclude(triage, "heap-corruption",
+                               "The allocator found its heap corrupted. %s", damage);
+    return triage_conclude(triage, "heap-corruption",
+                           "The allocator found its heap corrupted: a double free, an invalid "
+                           "free, or an earlier overrun.");
+}
+
 bool explain_libc_message(struct triage *triage)
 {
     if (triage->signal.number != LINUX_SIGABRT || is_called_by_program(triage))
@@ -169,9 +181,7 @@ bool explain_libc_message(struct triage *triage)
     triage->verdict->message = message;
     triage->verdict->detail = find_condition(triage, message);
     if (is_allocators(message))
-        return triage_conclude(triage, "heap-corruption",
-                               "The allocator found its heap corrupted: a double free, an invalid "
-                               "free, or an earlier overrun.");
+        return explain_heap_corruption(triage);
     if (triage->verdict->detail || MATCHES(message, "Fatal glibc error: *assertion failed*") ||
         TRIAGE_FIND_FUNCTION(triage, DEPTH, LIBRARY_C, "__assert_fail", "__assert_perror_fail") >=
             0)

@@ -16,9 +16,14 @@ static bool explain_bad_jump(struct triage *triage)
     struct code *code = &triage->unwinder->code;
 
     if (frame->not_code && signal_may_be_fetch_fault(&triage->signal, frame->pc)) {
-        if (frame->pc < NULL_REGION && triage->frame_count > 1 &&
-            frame[1].trust == INQUEST_TRUST_LINK_REGISTER)
+        bool is_call = triage->frame_count > 1 && frame[1].trust == INQUEST_TRUST_LINK_REGISTER;
+        if (is_call && !frame->pc)
             triage_conclude(triage, "bad-jump", "It called through a null function pointer.");
+        else if (is_call && frame->pc < NULL_REGION)
+            triage_conclude(triage, "bad-jump",
+                            "It called through a function pointer that holds 0x%" PRIx64
+                            ", a small number and not an address.",
+                            frame->pc);
         else
             triage_conclude(triage, "bad-jump",
                             "It jumped to 0x%" PRIx64 ", where there is no code.", frame->pc);

@@ -66,4 +66,10 @@ triage_rule explain_undefined_behavior, explain_sanitizer, explain_failed_check,
  * program told its own fatal(), and concludes anew if that was a failed check. */
 void add_own_last_words(struct triage *triage);
 
+/* A sentence on where glibc's main heap is damaged; NULL if no damage is found. */
+const char *describe_heap_damage(const struct triage *triage);
+
+/* For a memory fault: if it struck inside an allocator, adds to the summary what that suggests. */
+void add_allocator_hint(struct triage *triage);
+
 void find_deadlock(struct triage *triage);

@@ -133,6 +133,8 @@ static void apply_rules(struct triage *triage)
     if (verdict->fault && verdict->summary &&
         (*rule == explain_memory_fault || *rule == explain_signal))
         verdict->summary = fault_summary(verdict->fault, verdict->summary, triage->arena);
+    if (verdict->summary && *rule == explain_memory_fault)
+        add_allocator_hint(triage);
 }
 
 static void explain(struct triage *triage, const struct first_fault *fault)

@@ -40,6 +40,12 @@ def test_cause(bugs, bug, cause, words):
     assert not {"message", "deadlock", "first_fault"} & crash.keys()
 
 
+def test_a_small_address_is_not_called_null():
+    Path("main.c").write_text("int main(void) { return ((int (*)(void))24)() + 1; }")
+    summary = analyze(live.crash(live.build("main.c", "program")))["crash"]["summary"]
+    assert "a small number" in summary and "null" not in summary
+
+
 def test_read_only_memory_that_gdb_left_out_is_still_mapped(bugs):
     assert "read-only" in analyze(live.crash(bugs, "read_only", by_gdb=True))["crash"]["summary"]
 
