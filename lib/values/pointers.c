@@ -65,6 +65,40 @@ void describe_shared(struct description *out, const struct typed_value *object)
     *out->parts_left -= MIN(found->parts, *out->parts_left);
 }
 
+/* The symbol's address is given as it is in the process. */
+static bool find_symbol(const struct value_frame *frame, uint64_t address, struct symbol *symbol)
+{
+    struct module *module = module_map_find(value_frame_map(frame), address);
+    struct image *image = module ? module_image(value_frame_map(frame), module) : NULL;
+
+    if (!image || !symbol_table_find(image_symbols(image), address - module->bias, symbol))
+        return false;
+    symbol->address += module->bias;
+    return true;
+}
+
+/* A C++ object with virtual functions starts with a pointer into its class's table of them. Returns
+ * "vtable for Square" if that class is not the declared one: a derived class, or a wrong cast. */
+static const char *other_vtable(const struct typed_value *object)
+{
+    const struct value_frame *frame = object->frame;
+    const char *declared = type_bare_name(type_peel(object->type));
+    struct symbol symbol;
+    uint64_t first_word;
+
+    if (!object->is_in_memory ||
+        !address_space_word(frame->model->unwinder->space, object->address, &first_word) ||
+        !find_symbol(frame, first_word, &symbol) || strncmp(symbol.name, "_ZTV", 4) != 0)
+        return NULL;
+    const char *name = readable_name(symbol.name, &frame->model->unwinder->arena);
+    size_t length = strcspn(declared, "<");
+    const char *end = name ? name + strcspn(name, "<") : NULL;
+    bool is_declared = end && (size_t)(end - name) > length &&
+                       strncmp(end - length, declared, length) == 0 &&
+                       strchr(" :", *(end - length - 1));
+    return is_declared ? NULL : name;
+}
+
 void describe_pointee(struct description *out, const struct typed_value *pointer,
                       const struct typed_value *pointee)
 {
@@ -90,17 +124,15 @@ void describe_pointee(struct description *out, const struct typed_value *pointer
         describe_member(out, "*", &target);
     }
     out->shown->missing = own.missing;
+    out->shown->symbol = other_vtable(&target);
 }
 
 static const char *function_at(const struct value_frame *frame, uint64_t pointer)
 {
     uint64_t address = arch_code_address(frame->arch, pointer);
-    struct module *module = module_map_find(value_frame_map(frame), address);
-    struct image *image = module ? module_image(value_frame_map(frame), module) : NULL;
     struct symbol symbol;
 
-    return image && symbol_table_find(image_symbols(image), address - module->bias, &symbol) &&
-                   symbol.address == address - module->bias
+    return find_symbol(frame, address, &symbol) && symbol.address == address
                ? readable_name(symbol.name, &frame->model->unwinder->arena)
                : NULL;
 }
