@@ -8,6 +8,7 @@ struct inquest_session {
     struct finder finder;
     struct image_set images;
     bool (*allow_values)(void *context, const char *module); /* may be NULL */
+    const struct source_folders *source_folders;             /* listed on first use */
     bool out_of_memory;
     bool keeps_registers_for_values; /* and only for those: `all_registers` was not asked for */
 };

@@ -1,5 +1,6 @@
 /* Finding a source file under the working folder, the sysroot or a search folder. */
 #include "lib/api/handles.h"
+#include "lib/files/source_folders.h"
 #include "lib/frames/source_match.h"
 
 #include <sys/stat.h>
@@ -89,9 +90,23 @@ static int find_source(struct source_search *search)
     return search->fd;
 }
 
+/* Java records a file's package and name, but not the folder that the packages are in. */
+static int find_in_package(struct inquest_session *session, const char *path)
+{
+    ENTER_SESSION(session);
+    struct finder *finder = &session->finder;
+
+    if (!session->source_folders)
+        session->source_folders =
+            source_folders_list(finder->search, finder->search_count, &finder->arena);
+    return session->source_folders ? source_folders_open(session->source_folders, path) : -1;
+}
+
 int inquest_open_source(struct inquest_session *session, const char *path)
 {
-    return find_source(&(struct source_search){session, NULL, {path}});
+    int fd = find_source(&(struct source_search){session, NULL, {path}});
+
+    return fd < 0 && *path != '/' && strchr(path, '/') ? find_in_package(session, path) : fd;
 }
 
 int inquest_open_compiled_source(struct inquest_session *session, const struct inquest_place *place,

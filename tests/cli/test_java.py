@@ -251,3 +251,13 @@ def test_damaged_memory_is_survived(compiled_core):
             damaged[offset:offset + 8] = chance.choice([sound[other:other + 8], chance.randbytes(8)])
         Path("damaged").write_bytes(damaged)
         assert inquest("analyze", "--json", "damaged", status=None, timeout=20).returncode in (0, 1)
+
+
+def test_source_is_found_by_its_package_unless_two_files_fit(compiled_core):
+    def has_source():
+        return bool(re.search(r"^ +> +\d+ \|.*// \w+$", inquest(compiled_core).stdout.decode(), re.MULTILINE))
+
+    shutil.copytree(SOURCE.parent, "till/src/main/java/shop")
+    assert has_source()
+    shutil.copytree(SOURCE.parent, "old/src/shop")
+    assert not has_source()
