@@ -568,6 +568,8 @@ struct inquest_verdict {
      * to its own fatal(), say. It is 0 if no function of the program's own is such. */
     size_t dying_frames;
     const struct inquest_fault *fault; /* NULL unless an instruction is shown to have faulted */
+    /* Where an uncaught exception was created, if that is not where it was last thrown; or NULL. */
+    const struct inquest_location *error_origin;
 };
 
 /* NULL when out of memory. */

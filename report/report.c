@@ -55,6 +55,19 @@ static json_object *build_deadlock(struct inquest_process *process,
     return waits;
 }
 
+static json_object *build_error_origin(const struct inquest_location *origin)
+{
+    json_object *object = origin ? json_object_new_object() : NULL;
+
+    if (!object)
+        return NULL;
+    json_set_text(object, "function", origin->function);
+    json_set_text(object, "file", origin->file);
+    if (origin->line)
+        json_set_number(object, "line", origin->line);
+    return object;
+}
+
 static json_object *build_crash(struct inquest_process *process,
                                 const struct inquest_verdict *verdict)
 {
@@ -74,6 +87,7 @@ static json_object *build_crash(struct inquest_process *process,
     json_set_text(crash, "message", verdict->message);
     json_set_text(crash, "detail", verdict->detail);
     json_set_text(crash, "location", verdict->location);
+    json_set(crash, "error_origin", build_error_origin(verdict->error_origin));
     json_set_flag(crash, "throw_site_gone", verdict->throw_site_gone);
     if (verdict->first_signal.number)
         set_signal(json_set(crash, "first_fault", json_object_new_object()),

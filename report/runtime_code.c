@@ -21,3 +21,15 @@ bool goroutine_is_go_runtime(json_object *goroutine)
             return false;
     return thread_frame_count(goroutine);
 }
+
+bool thread_is_runtimes_own(json_object *thread)
+{
+    bool has_internal = false;
+
+    FOR_EACH_FRAME (frame, thread) {
+        if (!frame_is_runtime(&frame))
+            return false;
+        has_internal |= frame.internal;
+    }
+    return has_internal;
+}

@@ -11,3 +11,5 @@ bool frame_is_runtime(const struct frame *frame);
 bool frame_is_go_runtime(const struct frame *frame);
 /* Does it only work for Go's runtime, as the garbage collector's goroutines do? */
 bool goroutine_is_go_runtime(json_object *goroutine);
+/* A managed runtime's thread, such as a garbage collector, with none of the program's frames. */
+bool thread_is_runtimes_own(json_object *thread);

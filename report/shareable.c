@@ -111,6 +111,7 @@ static const struct field crash_fields[] = {
     {"message", SHARE_ORDINARY},
     {"detail", SHARE_ORDINARY},
     {"location", SHARE_ORDINARY},
+    {"error_origin", ALWAYS, FIELDS({"function", ALWAYS}, {"file", ALWAYS}, {"line", ALWAYS})},
     {"throw_site_gone", ALWAYS},
     {"first_fault", ALWAYS,
      FIELDS({"signal", ALWAYS}, {"code", ALWAYS}, {"address", SHARE_ORDINARY})},

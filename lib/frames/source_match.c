@@ -17,7 +17,7 @@ void *md5_buffer(const char *buffer, size_t size, void *digest);
 
 enum { MAX_SOURCE_SIZE = 64 << 20 };
 /* Rows further below the line say nothing of what is shown. */
-enum { LINES_BELOW = 2 };
+enum { LINES_BELOW = 5 };
 /* So many columns do not all fit by chance. */
 enum { CONVINCING_COLUMNS = 12 };
 

@@ -11,7 +11,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { REGISTERS_WIDTH = 100 };
+enum { REGISTERS_WIDTH = 100, TAB_WIDTH = 4 };
 
 static void write_signal(const struct terminal *terminal, json_object *signal)
 {
@@ -27,8 +27,9 @@ static void write_verdict(const struct terminal *terminal, json_object *crash)
 
     terminal_print_line(terminal, STYLE_PLAIN, "%s", json_get_text_or(crash, "summary", ""));
     for (const char *line = json_get_text_or(crash, "message", ""); *line; line += *line == '\n') {
-        int length = (int)strcspn(line, "\n");
-        terminal_print_line(terminal, STYLE_CAUTION, "  | %.*s", length, line);
+        int length = (int)strcspn(line, "\n"), tabs = (int)strspn(line, "\t");
+        terminal_print_line(terminal, STYLE_CAUTION, "  | %*s%.*s", tabs * TAB_WIDTH, "",
+                            length - tabs, line + tabs);
         line += length;
     }
     if (first) {
@@ -137,10 +138,14 @@ static void write_registers(const struct terminal *terminal, json_object *thread
 
 /* Returns whether frames were hidden. */
 static bool write_group(const struct terminal *terminal, json_object *report, json_object *group,
-                        const struct text_options *options)
+                        const struct text_options *options, struct excerpts *excerpts)
 {
     json_object *first = json_object_array_get_idx(group, 0);
 
+    if (first != report_first_thread(report) && !options->all_frames && !options->all_registers &&
+        !json_get_flag(first, "holds_gil") && !thread_has_variables(first) &&
+        thread_is_runtimes_own(first))
+        return true;
     terminal_newline(terminal);
     terminal_print(terminal, STYLE_STRONG, "%s", phrase_threads(report, group).text);
     if (json_get_flag(first, "crashed"))
@@ -150,28 +155,42 @@ static bool write_group(const struct terminal *terminal, json_object *report, js
     if (json_get_flag(first, "holds_gil"))
         terminal_print(terminal, STYLE_PLAIN, " (holds the GIL)");
     terminal_newline(terminal);
-    bool has_hidden = stack_write_text(terminal, report, first, options);
+    bool has_hidden = stack_write_text(terminal, report, first, options, excerpts);
     if (options->all_registers)
         JSON_FOR_EACH (thread, group)
             write_registers(terminal, thread);
     return has_hidden;
 }
 
+static void write_error_origin(const struct terminal *terminal, json_object *origin,
+                               struct excerpts *excerpts)
+{
+    struct frame frame = {.function = json_get_text(origin, "function"),
+                          .file = json_get_text(origin, "file"),
+                          .line = json_get_number(origin, "line"),
+                          .runtime = "javascript"};
+
+    terminal_newline(terminal);
+    terminal_print_line(terminal, STYLE_STRONG, "The error was created %s",
+                        phrase_step_place(origin).text);
+    excerpt_write(excerpts, &frame, MAX_LINES_ABOVE, MAX_LINES_BELOW);
+}
+
 static void write_recorded_stacks(const struct terminal *terminal, json_object *report,
-                                  const struct text_options *options)
+                                  const struct text_options *options, struct excerpts *excerpts)
 {
     json_object *stacks = report_recorded_stacks(report);
 
     JSON_FOR_EACH (stack, stacks) {
         terminal_newline(terminal);
         terminal_print_line(terminal, STYLE_STRONG, "%s", json_get_text_or(stack, "label", ""));
-        stack_write_text(terminal, report, stack, options);
+        stack_write_text(terminal, report, stack, options, excerpts);
     }
 }
 
 /* Returns whether any goroutines or frames were hidden. */
 static bool write_goroutines(const struct terminal *terminal, json_object *report,
-                             const struct text_options *options)
+                             const struct text_options *options, struct excerpts *excerpts)
 {
     json_object *goroutines = report_goroutines(report);
     bool has_hidden = false;
@@ -186,7 +205,7 @@ static bool write_goroutines(const struct terminal *terminal, json_object *repor
         if (json_get_flag(goroutine, "stuck"))
             terminal_print(terminal, STYLE_ALARM, " (stuck)");
         terminal_newline(terminal);
-        has_hidden |= stack_write_text(terminal, report, goroutine, options);
+        has_hidden |= stack_write_text(terminal, report, goroutine, options, excerpts);
     }
     return has_hidden;
 }
@@ -195,34 +214,45 @@ void report_write_text(const struct terminal *terminal, json_object *report,
                        const struct text_options *options)
 {
     AUTO_JSON json_object *groups = report_group_threads(report);
-    json_object *warnings = json_get(report, "warnings");
+    json_object *warnings = json_get(report, "warnings"),
+                *origin = json_get(json_get(report, "crash"), "error_origin");
     const char *without_debug_info = phrase_module_without(report, LACK_DEBUG_INFO);
     bool has_hidden = false, goroutines_first = report_stuck_goroutine(report);
+    struct excerpts excerpts = {terminal, options->sources, report};
 
     write_heading(terminal, report);
+    if (origin)
+        write_error_origin(terminal, origin, &excerpts);
     if (goroutines_first)
-        has_hidden = write_goroutines(terminal, report, options);
+        has_hidden = write_goroutines(terminal, report, options, &excerpts);
     JSON_FOR_EACH (group, groups) {
         /* What the threads did when leaks were looked for has no bearing on those. */
         if (((!group_index && !goroutines_first) || !options->first_thread_only) &&
             (options->all_frames || !report_is_of_leaks(report)))
-            has_hidden |= write_group(terminal, report, group, options);
+            has_hidden |= write_group(terminal, report, group, options, &excerpts);
         if (!group_index)
-            write_recorded_stacks(terminal, report, options);
+            write_recorded_stacks(terminal, report, options, &excerpts);
     }
     if (!goroutines_first && (!options->first_thread_only || report_deadlocked_goroutines(report)))
-        has_hidden |= write_goroutines(terminal, report, options);
-    if (json_count(warnings) || without_debug_info || has_hidden)
+        has_hidden |= write_goroutines(terminal, report, options, &excerpts);
+    if (json_count(warnings) || without_debug_info || has_hidden || excerpts.has_unproven)
         terminal_newline(terminal);
     JSON_FOR_EACH (warning, warnings) {
         terminal_print(terminal, STYLE_CAUTION, "warning: ");
         terminal_print_line(terminal, STYLE_PLAIN, "%s", json_get_text_or(warning, "message", ""));
     }
-    if (has_hidden) {
+    if (excerpts.has_unproven) {
         terminal_print(terminal, STYLE_FAINT, "note: ");
         terminal_print_line(terminal, STYLE_PLAIN,
-                            "the runtime's own frames are left out; the JSON has them, and "
-                            "analyze --all-frames shows them");
+                            "source lines are from the file as it is now, which may differ from "
+                            "what was compiled");
+    }
+    if (has_hidden) {
+        terminal_print(terminal, STYLE_FAINT, "note: ");
+        terminal_print_line(
+            terminal, STYLE_PLAIN,
+            "the runtime's own frames and threads are left out; the JSON has them, and "
+            "analyze --all-frames shows them");
     }
     if (without_debug_info) {
         terminal_print(terminal, STYLE_FAINT, "note: ");

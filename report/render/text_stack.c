@@ -1,7 +1,7 @@
 #include "report/render/text_stack.h"
 
 #include "report/render/abridge.h"
-#include "report/render/excerpt.h"
+#include "report/render/excerpt_choice.h"
 #include "report/render/phrases.h"
 #include "report/render/stack_lines.h"
 #include "report/render/text_variables.h"
@@ -23,10 +23,7 @@ struct layout {
 
 struct stack_text {
     struct layout layout;
-    json_object *report;
-    const struct text_options *options;
-    bool wants_excerpt;
-    size_t first_fault;
+    struct excerpt_choice excerpts;
     size_t hides_from; /* the index from which a managed runtime's own frames are left out */
     bool is_go, has_hidden;
     struct table shown_objects;
@@ -121,11 +118,7 @@ static void write_frame_lines(void *context, const struct frame *frame, int64_t 
     write_same_code(&text->layout, frame);
     variables_write_text(text->layout.terminal, frame->variables, text->layout.width, number,
                          &text->shown_objects);
-    /* The source shown is the program's own, where the first fault struck. */
-    if (text->wants_excerpt && frame->index >= text->first_fault && frame->file &&
-        frame->line > 0 && frame->line < INT32_MAX && !frame_is_runtime(frame))
-        text->wants_excerpt =
-            !excerpt_write(text->layout.terminal, text->options->sources, text->report, frame);
+    excerpt_write_if_chosen(&text->excerpts, frame);
 }
 
 static void write_note(void *context, const char *note)
@@ -158,22 +151,16 @@ static size_t first_hidden_index(json_object *thread, bool is_go)
 }
 
 bool stack_write_text(const struct terminal *terminal, json_object *report, json_object *thread,
-                      const struct text_options *options)
+                      const struct text_options *options, struct excerpts *excerpts)
 {
     size_t width = terminal_width(terminal), name_room = width * 2 / 5;
     struct layout layout = {terminal,
                             json_get_text_or(json_get(report, "process"), "executable", ""),
                             options->wide ? SIZE_MAX : width, options->wide ? SIZE_MAX : name_room};
-    bool wants_excerpt = (json_get_flag(thread, "crashed") || json_get_flag(thread, "stuck")) &&
-                         options->sources,
-         is_go = is_go_stack(thread);
+    bool is_go = is_go_stack(thread);
 
     layout.name_column = name_column_of(thread, layout.name_room, name_room);
-    struct stack_text text = {layout,
-                              report,
-                              options,
-                              wants_excerpt,
-                              wants_excerpt ? report_first_fault_index(report) : 0,
+    struct stack_text text = {layout, excerpt_choice_start(excerpts, thread),
                               options->all_frames ? SIZE_MAX : first_hidden_index(thread, is_go),
                               is_go};
     stack_write_lines(

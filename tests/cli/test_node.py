@@ -130,6 +130,7 @@ def test_heap_exhaustion():
 def test_an_uncaught_exception(way, message):
     report = analyze(crash(way))
     assert (report["crash"]["cause"], report["crash"]["message"]) == ("uncaught-exception", message)
+    assert "error_origin" not in report["crash"]
     assert own_frames(report["threads"][0])[:1] == at(way) and report["signature"]["frames"][0] == way
 
 
@@ -165,6 +166,19 @@ def test_an_error_at_the_top_of_a_module_that_quotes_another_stack():
     assert report["signature"]["title"] in ("uncaught-exception at a.mjs:2", "uncaught-exception in start")
 
 
+def test_an_error_that_is_thrown_again_is_placed_where_it_was_created():
+    Path("again.js").write_text("function parse(row) {\n return row.cells.length;\n}\n"
+                                "function check() {\n\n throw new RangeError('no');\n}\n"
+                                "setImmediate(() => {\n try { [parse, check][process.argv[2]]({}); } catch (error) {\n"
+                                "  throw error;\n }\n});")
+    for way, (function, line, text) in enumerate([("parse", 2, "row.cells.length"), ("check", 6, "new RangeError")]):
+        core = live.crash(NODE, *FLAGS, Path("again.js").resolve(), str(way))
+        assert analyze(core)["crash"]["error_origin"] == {
+            "function": function, "file": str(Path("again.js").resolve()), "line": line}
+        shown = inquest(core).stdout.decode()
+        assert f"created in {function} at again.js:{line}" in shown and text in shown
+
+
 def test_a_fault_in_an_addon():
     addon = live.build(APP.parent / "addon.c", "addon.node", "-g", "-shared", "-fPIC")
     signature = analyze(crash("callAddon", addon))["signature"]
@@ -174,6 +188,7 @@ def test_a_fault_in_an_addon():
 def test_the_text_has_the_source_and_hides_v8(core):
     text = inquest(core, "--search", APP.parents[1]).stdout.decode()
     assert "process.abort(); // stop" in text and "JSEntry" not in text
+    assert "uv_cond_wait" not in text and "uv_cond_wait" in inquest(core, "--all-frames").stdout.decode()
 
 
 def test_packed_and_slim_cores_give_the_same_and_one_pass_is_enough(core):

@@ -87,20 +87,41 @@ static void describe_exception(struct v8 *v8, struct triage *triage, uint64_t th
 /* Callbacks have no names and methods no class, so two bugs can have the same stack of names. The
  * text of the program's line tells them apart, and unlike its number stays as other lines change.
  */
-static void add_site_to_detail(struct v8 *v8, struct triage *triage)
+static void add_site_to_detail(struct v8 *v8, struct triage *triage,
+                               const struct inquest_named_frame *thrower)
 {
     struct inquest_verdict *verdict = triage->verdict;
+    uint32_t hash = thrower && !thrower->is_inferred ? v8_line_hash(v8, thrower->location) : 0;
 
+    /* One handler may throw the errors of many bugs again. */
+    if (hash && verdict->error_origin)
+        hash += v8_line_hash(v8, verdict->error_origin);
+    if (hash)
+        verdict->detail =
+            arena_format(triage->arena, "%s, site %06x", verdict->detail ?: "Exception", hash >> 8);
+}
+
+static const struct inquest_named_frame *innermost_own_script(const struct triage *triage)
+{
     for (size_t i = 0; i < triage->crashed->count; i++) {
         const struct inquest_named_frame *frame = &triage->crashed->named[i];
-        if (frame->kind != INQUEST_FRAME_RUNTIME || frame->is_internal)
-            continue;
-        uint32_t hash = frame->is_inferred ? 0 : v8_line_hash(v8, frame->location);
-        if (hash)
-            verdict->detail = arena_format(triage->arena, "%s, site %06x",
-                                           verdict->detail ?: "Exception", hash >> 8);
-        return;
+        if (frame->kind == INQUEST_FRAME_RUNTIME && !frame->is_internal)
+            return frame;
     }
+    return NULL;
+}
+
+static void find_error_origin(struct v8 *v8, struct triage *triage, uint64_t error,
+                              const struct inquest_named_frame *thrower)
+{
+    struct inquest_location origin = v8_error_origin(v8, error);
+
+    if (!origin.file || !origin.function ||
+        (thrower && thrower->location->file == origin.file &&
+         thrower->location->function == origin.function &&
+         (!origin.line || thrower->location->line == origin.line)))
+        return;
+    triage->verdict->error_origin = arena_copy(triage->arena, &origin, sizeof origin);
 }
 
 /* Node has printed the error, which left its stack as text: in a hidden property, or in the first
@@ -181,7 +202,9 @@ bool v8_explain_uncaught(struct v8 *v8, struct triage *triage)
     if (!is_named && !thrown)
         return false;
     describe_exception(v8, triage, thrown);
-    add_site_to_detail(v8, triage);
+    const struct inquest_named_frame *thrower = innermost_own_script(triage);
+    find_error_origin(v8, triage, thrown, thrower);
+    add_site_to_detail(v8, triage, thrower);
     return triage_conclude(triage, "uncaught-exception",
                            "It threw a JavaScript exception that nothing caught.");
 }

@@ -176,6 +176,12 @@ bool v8_frame_runs(const struct v8 *v8, const struct v8_frame *frame, const stru
 bool v8_name_frame(struct runtime *runtime, struct frame_model *model, unsigned thread,
                    size_t index, struct inquest_names *names);
 
+/* error_origin.c */
+
+/* The innermost place in the program's own scripts at which an Error was created. It has no file if
+ * that is not known. */
+struct inquest_location v8_error_origin(struct v8 *v8, uint64_t error);
+
 /* exceptions.c */
 
 bool v8_explain_uncaught(struct v8 *v8, struct triage *triage);
