@@ -2,6 +2,7 @@
 #include "cmd/common/messages.h"
 #include "cmd/isolate/helper_program.h"
 #include "lib/base/array.h"
+#include "lib/base/text.h"
 #include "lib/inquest.h"
 
 #include <stdlib.h>
@@ -71,7 +72,7 @@ static const struct command *find_command(const char *word, bool allows_typo)
 
 static bool is_option(const char *word, const char *name, const char *letters)
 {
-    return strcmp(word + (strncmp(word, "--", 2) == 0 ? 2 : 0), name) == 0 ||
+    return strcmp(word + (text_starts_with(word, "--") ? 2 : 0), name) == 0 ||
            (word[0] == '-' && word[1] && !word[2] && strchr(letters, word[1]));
 }
 

@@ -1,11 +1,13 @@
 #include "report/name_scanner.h"
 
+#include "lib/base/text.h"
+
 #include <ctype.h>
 #include <string.h>
 
 bool name_has_at(const char *at, const char *text)
 {
-    return *at == *text && strncmp(at, text, strlen(text)) == 0;
+    return *at == *text && text_starts_with(at, text);
 }
 
 size_t name_operator_length(const char *name, const char *at)

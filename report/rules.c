@@ -2,6 +2,7 @@
 
 #include "lib/base/cleanup.h"
 #include "lib/base/error.h"
+#include "lib/base/text.h"
 #include "report/frame.h"
 #include "report/function_name.h"
 #include "report/signature.h"
@@ -120,7 +121,7 @@ void rules_deinit(struct rules *rules)
 /* The pattern may match the whole path, or its last parts, or those of a folder above it. */
 static bool path_matches(const char *pattern, const char *path)
 {
-    AUTO_FREE char *wanted = strdup(pattern + (strncmp(pattern, "./", 2) == 0 ? 2 : 0));
+    AUTO_FREE char *wanted = strdup(pattern + (text_starts_with(pattern, "./") ? 2 : 0));
 
     if (!wanted || !*wanted)
         return false;
@@ -199,7 +200,7 @@ static bool name_matches(const char *pattern, const char *name)
  * "test" must not match every program under test/. */
 static bool program_matches(const char *pattern, const char *path)
 {
-    pattern += strncmp(pattern, "./", 2) == 0 ? 2 : 0;
+    pattern += text_starts_with(pattern, "./") ? 2 : 0;
     if (path && !strchr(pattern, '/'))
         return name_matches(pattern, basename(path));
     for (; path; path = strchr(path, '/') ? strchr(path, '/') + 1 : NULL)
@@ -228,7 +229,7 @@ void rules_mark_expected(const struct rules *rules, json_object *report)
     json_object *process = json_get(report, "process");
     const char *old = json_get_text(report, "expected");
 
-    if (old && strncmp(old, EXPECT, strlen(EXPECT)) != 0)
+    if (old && !text_starts_with(old, EXPECT))
         return;
     if (old)
         json_object_object_del(report, "expected");

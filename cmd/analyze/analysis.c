@@ -6,6 +6,7 @@
 #include "cmd/common/messages.h"
 #include "cmd/common/progress.h"
 #include "cmd/index/index_folder.h"
+#include "cmd/isolate/shared_memory.h"
 #include "report/groups/old_reports.h"
 #include "report/render/terminal.h"
 #include "report/report.h"
@@ -13,7 +14,6 @@
 
 #include <stdatomic.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <xxhash.h>
@@ -61,9 +61,8 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         return 0;
     case VERBOSE:
         /* Mapped now, before any worker or guard forks. */
-        analysis->traced = mmap(NULL, TRACED_SLOTS * sizeof *analysis->traced,
-                                PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-        return analysis->traced == MAP_FAILED ? ENOMEM : 0;
+        analysis->traced = shared_allocate(TRACED_SLOTS * sizeof *analysis->traced);
+        return analysis->traced ? 0 : ENOMEM;
     default:
         return ARGP_ERR_UNKNOWN;
     }

@@ -6,6 +6,7 @@
 #include "cmd/common/messages.h"
 #include "lib/base/error.h"
 #include "lib/base/io.h"
+#include "lib/base/text.h"
 #include "lib/files/root.h"
 #include "lib/input/identify.h"
 #include "lib/input/source.h"
@@ -78,7 +79,7 @@ static const char *advice_for_missing(const char *path)
 {
     if (*path && !path[strspn(path, "0123456789")])
         return "; a live process goes after --pid";
-    return strncmp(basename(path), "core", 4) == 0 ? RUN_ADVICE : "";
+    return text_starts_with(basename(path), "core") ? RUN_ADVICE : "";
 }
 
 static const char *advice_for_content(const struct inquest_reader *reader)

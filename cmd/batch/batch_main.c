@@ -6,6 +6,7 @@
 #include "cmd/common/output.h"
 #include "cmd/common/progress.h"
 #include "cmd/common/rules_option.h"
+#include "lib/base/text.h"
 #include "report/json_read.h"
 
 #include <locale.h>
@@ -43,7 +44,7 @@ static const char *trim_glob(char *glob)
 {
     for (size_t length = strlen(glob); length > 1 && glob[length - 1] == '/';)
         glob[--length] = '\0';
-    return strncmp(glob, "./", 2) == 0 ? glob + 2 : glob;
+    return text_starts_with(glob, "./") ? glob + 2 : glob;
 }
 
 static error_t parse_option(int key, char *value, struct argp_state *state)

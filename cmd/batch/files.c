@@ -2,6 +2,7 @@
 #include "cmd/batch/path_names.h"
 #include "cmd/common/messages.h"
 #include "cmd/common/progress.h"
+#include "lib/base/text.h"
 
 #include <errno.h>
 #include <fts.h>
@@ -45,7 +46,7 @@ static bool is_our_own(const struct findings *findings, const FTSENT *entry,
     if (S_ISDIR(status->st_mode))
         return findings->out_folder && stat(findings->out_folder, &out) == 0 &&
                out.st_dev == status->st_dev && out.st_ino == status->st_ino;
-    return strncmp(entry->fts_name, ".inquest-", 9) == 0 || findings_writes(findings, status);
+    return text_starts_with(entry->fts_name, ".inquest-") || findings_writes(findings, status);
 }
 
 /* Counts what is not read: as a failure if there is a reason, else as passed over. */

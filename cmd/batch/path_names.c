@@ -1,6 +1,7 @@
 #include "cmd/batch/path_names.h"
 
 #include "lib/base/cleanup.h"
+#include "lib/base/text.h"
 
 #include <fnmatch.h>
 #include <regex.h>
@@ -51,7 +52,7 @@ static bool name_matches_rule(const struct name_rule *rule, const char *path)
     size_t index = (size_t)(rule - name_rules);
 
     /* macOS keeps a file's attributes under its name, after this prefix. */
-    if (strncmp(name, "._", 2) == 0)
+    if (text_starts_with(name, "._"))
         return false;
     if (!is_compiled[index])
         is_compiled[index] = !regcomp(&compiled[index], rule->pattern, REG_EXTENDED | REG_NOSUB);

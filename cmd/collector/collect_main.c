@@ -9,6 +9,7 @@
 #include "cmd/upload/options.h"
 #include "lib/base/clock.h"
 #include "lib/base/error.h"
+#include "lib/base/text.h"
 
 #include <malloc.h>
 #include <signal.h>
@@ -202,7 +203,7 @@ static char *public_address(const struct collect *self)
     if (self->public_url)
         return strndup(self->public_url,
                        strlen(self->public_url) - (strchr(self->public_url, '\0')[-1] == '/'));
-    if (strncmp(own.text, "0.0.0.0:", 8) == 0 || strncmp(own.text, "[::]:", 5) == 0)
+    if (text_starts_with(own.text, "0.0.0.0:") || text_starts_with(own.text, "[::]:"))
         gethostname(host, sizeof host - 1);
     return asprintf(&url, "%s://%s%s", self->server.tls_cert ? "https" : "http", host,
                     *host ? strrchr(own.text, ':') : own.text) < 0

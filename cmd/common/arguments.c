@@ -1,6 +1,7 @@
 #include "cmd/common/arguments.h"
 
 #include "cmd/common/command.h"
+#include "lib/base/text.h"
 
 #include <ctype.h>
 #include <signal.h>
@@ -96,7 +97,7 @@ unsigned parse_number(struct argp_state *state, const char *option, const char *
 
 const char *parse_path(struct argp_state *state, const char *text)
 {
-    if (strncmp(text, "--", 2) == 0)
+    if (text_starts_with(text, "--"))
         argp_error(state, "the option before %s needs a path", text);
     return text;
 }

@@ -5,6 +5,7 @@
 #include "lib/base/cleanup.h"
 #include "lib/base/clock.h"
 #include "lib/base/path.h"
+#include "lib/base/text.h"
 
 #include <limits.h>
 #include <string.h>
@@ -42,7 +43,7 @@ static bool is_in_folder(const char *path, const char *folder)
     AUTO_FREE char *file = real_path(path);
     AUTO_FREE char *parent = real_path(folder);
 
-    return file && parent && strncmp(file, parent, strlen(parent)) == 0 &&
+    return file && parent && text_starts_with(file, parent) &&
            (file[strlen(parent)] == '/' || strcmp(parent, "/") == 0);
 }
 

@@ -2,6 +2,7 @@
 
 #include "lib/base/array.h"
 #include "lib/base/cleanup.h"
+#include "lib/base/text.h"
 
 #include <fnmatch.h>
 #include <stdio.h>
@@ -27,7 +28,7 @@ static bool read_container(const char *part, struct container *container)
     };
 
     for (size_t i = 0; i < LENGTH(kinds); i++) {
-        if (strncmp(part, kinds[i].prefix, strlen(kinds[i].prefix)) != 0)
+        if (!text_starts_with(part, kinds[i].prefix))
             continue;
         const char *id = part + strlen(kinds[i].prefix);
         /* nspawn and LXC give a name, and the others 64 hex digits. A runtime's own services have
@@ -88,7 +89,7 @@ uid_t cgroup_owner(const char *cgroup)
 {
     static const char prefix[] = "/user.slice/user-";
 
-    return cgroup && strncmp(cgroup, prefix, strlen(prefix)) == 0
+    return cgroup && text_starts_with(cgroup, prefix)
                ? (uid_t)strtoul(cgroup + strlen(prefix), NULL, 10)
                : 0;
 }

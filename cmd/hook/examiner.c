@@ -5,6 +5,7 @@
 #include "cmd/hook/trace.h"
 #include "lib/base/clock.h"
 #include "lib/base/error.h"
+#include "lib/base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -117,9 +118,9 @@ static void describe_failure(int messages, int status, struct inquest_error *why
     if (read(messages, text, sizeof text - 1) > 0)
         text[strcspn(text, "\n")] = '\0';
     error_set(why, INQUEST_ERROR_DAMAGED, "the core could not be analysed: %s",
-              strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix)
-              : WIFSIGNALED(status)                      ? strsignal(WTERMSIG(status))
-                                                         : text);
+              text_starts_with(text, prefix) ? text + strlen(prefix)
+              : WIFSIGNALED(status)          ? strsignal(WTERMSIG(status))
+                                             : text);
 }
 
 /* Returns the examiner's status. */

@@ -2,6 +2,7 @@
 
 #include "cmd/hook/system_file.h"
 #include "lib/base/array.h"
+#include "lib/base/text.h"
 #include "lib/elf/elf_file.h"
 
 #include <ctype.h>
@@ -149,7 +150,7 @@ void packages_add(json_object *report, const struct root *root)
         if (needs_package(root, module) && ARRAY_PUSH(&unowned, (struct unowned_module){module})) {
             const char *path = json_get_text(module, "path");
             snprintf(unowned.items[unowned.count - 1].line, PATH_MAX, "%s\n",
-                     strncmp(path, "/usr/", 5) == 0 ? path + 4 : path);
+                     text_starts_with(path, "/usr/") ? path + 4 : path);
         }
     find_owners(root, &unowned);
     free(unowned.items);

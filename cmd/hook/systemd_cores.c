@@ -3,6 +3,7 @@
 #include "lib/base/cleanup.h"
 #include "lib/base/error.h"
 #include "lib/base/path.h"
+#include "lib/base/text.h"
 
 #include <ctype.h>
 #include <endian.h>
@@ -52,7 +53,7 @@ int systemd_core_open(const char *core_folder, const char *path, const struct cr
     struct stat folder_status, status;
 
     if (folder < 0 || fstat(folder, &folder_status) != 0 || !is_in_folder(path, &folder_status) ||
-        strncmp(name, "core.", 5) != 0)
+        !text_starts_with(name, "core."))
         return refuse(error, path, "it is not a core in systemd-coredump's folder");
     if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
         return refuse(error, path, errno == ENOENT ? "it has been removed" : strerror(errno));

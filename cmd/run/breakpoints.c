@@ -51,16 +51,16 @@ static bool may_have_sites(const char *name, unsigned kinds)
            (kinds & SITES_OF_SANITIZER && name_is_sanitizer(name));
 }
 
-static struct breakpoint_survey act_on_all(pid_t tid, unsigned kinds, enum action action)
+static struct breakpoint_sites act_on_all(pid_t tid, unsigned kinds, enum action action)
 {
     AUTO_FILE FILE *maps = proc_open(tid, "maps");
     AUTO_CLOSE int memory = open(proc_path(tid, "mem").text, O_RDWR | O_CLOEXEC);
-    struct breakpoint_survey survey = {0};
+    struct breakpoint_sites found = {0};
     char program[PATH_MAX];
 
     program_of(tid, program);
     for (struct mapping mapping; read_code_mapping(maps, &mapping);) {
-        survey.has_libc |= name_is_libc(basename(mapping.path));
+        found.has_libc |= name_is_libc(basename(mapping.path));
         if (strcmp(mapping.path, program) != 0 && !may_have_sites(basename(mapping.path), kinds))
             continue;
         struct file_traits file = file_traits_of_mapping(tid, program, &mapping);
@@ -73,14 +73,14 @@ static struct breakpoint_survey act_on_all(pid_t tid, unsigned kinds, enum actio
             else if (site->kind & kinds && act(memory, mapping.start + distance, site, action))
                 done |= site->kind;
         }
-        survey.kinds |= done;
-        survey.has_sanitizer |= (file.marks & HOLDS_SANITIZER) != 0;
-        survey.lacks_any |= file.marks & HOLDS_SANITIZER && !(done & SITE_WRITE);
+        found.kinds |= done;
+        found.has_sanitizer |= (file.marks & HOLDS_SANITIZER) != 0;
+        found.lacks_any |= file.marks & HOLDS_SANITIZER && !(done & SITE_WRITE);
     }
-    return survey;
+    return found;
 }
 
-struct breakpoint_survey breakpoints_set(pid_t tid, unsigned kinds)
+struct breakpoint_sites breakpoints_set(pid_t tid, unsigned kinds)
 {
     return act_on_all(tid, kinds, SET);
 }

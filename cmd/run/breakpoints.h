@@ -9,7 +9,7 @@
 
 enum { ALL_SITES = SITES_OF_SANITIZER | SITE_PTRACE | SITE_LOADER };
 
-struct breakpoint_survey {
+struct breakpoint_sites {
     unsigned kinds;     /* that have breakpoints */
     bool has_libc;      /* loaded by now */
     bool lacks_any;     /* a sanitizer is loaded whose printing has no breakpoint */
@@ -17,7 +17,7 @@ struct breakpoint_survey {
 };
 
 /* `tid` is any thread of the process. Setting one twice does no harm. */
-struct breakpoint_survey breakpoints_set(pid_t tid, unsigned kinds);
+struct breakpoint_sites breakpoints_set(pid_t tid, unsigned kinds);
 /* Returns the kinds that there were. */
 unsigned breakpoints_remove(pid_t tid, unsigned kinds);
 unsigned breakpoints_present(pid_t tid);

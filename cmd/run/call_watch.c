@@ -21,19 +21,19 @@ static void stop_at_every_call(struct tracees *tracees, pid_t tid)
     tracees->has_seen_traits = true;
 }
 
-/* A hit would undo the blocking or ignoring of SIGTRAP that the program has inherited. */
-static bool minds_traps(pid_t pid)
+/* A breakpoint's hit would undo the blocking or ignoring of SIGTRAP that the program inherited. */
+static bool blocks_or_ignores_traps(pid_t pid)
 {
     uint64_t blocked = 0;
 
     ptrace(PTRACE_GETSIGMASK, pid, sizeof blocked, &blocked);
-    return (blocked | proc_status(pid).handled) & 1 << (SIGTRAP - 1);
+    return (blocked | proc_status(pid).handled) & signal_bit(SIGTRAP);
 }
 
-static bool is_enough(struct program_traits traits, struct breakpoint_survey survey)
+static bool is_enough(struct program_traits traits, struct breakpoint_sites found)
 {
-    return !survey.lacks_any &&
-           (survey.has_sanitizer || !traits.may_trace || survey.kinds & SITE_PTRACE);
+    return !found.lacks_any &&
+           (found.has_sanitizer || !traits.may_trace || found.kinds & SITE_PTRACE);
 }
 
 /* Any program may turn out to have a library that brings a sanitizer with it, though the system's
@@ -47,7 +47,7 @@ void call_watch_start(struct tracees *tracees, pid_t pid)
     if (!must_be_seen(traits) && !traits.is_interpreter &&
         (traits.runs_only_system_code || traits.bypasses_libc || !traits.has_loader))
         return;
-    bool is_watched = !(traits.bypasses_libc && traits.may_trace) && !minds_traps(pid);
+    bool is_watched = !(traits.bypasses_libc && traits.may_trace) && !blocks_or_ignores_traps(pid);
     if (is_watched && traits.has_loader)
         is_watched = tracee->watch.is_starting = breakpoints_set(pid, SITE_LOADER).kinds;
     else if (is_watched)
@@ -62,13 +62,13 @@ static void on_libraries_changed(struct tracees *tracees, pid_t tid)
     struct tracee *tracee = tracee_for(tracees, tid);
     struct program_traits traits = tracee->traits;
     bool is_starting = tracee->watch.is_starting;
-    struct breakpoint_survey survey =
+    struct breakpoint_sites found =
         breakpoints_set(tid, is_starting ? sites_wanted(traits) : SITES_OF_SANITIZER);
 
-    if (is_starting && !survey.has_libc)
+    if (is_starting && !found.has_libc)
         return;
     tracee->watch.is_starting = false;
-    if (is_starting ? !is_enough(traits, survey) : survey.lacks_any)
+    if (is_starting ? !is_enough(traits, found) : found.lacks_any)
         stop_at_every_call(tracees, tid);
     if (is_starting && !traits.loads_libraries)
         breakpoints_remove(tid, SITE_LOADER);

@@ -7,6 +7,7 @@
 
 /* After execve, once the tracee has its traits. */
 void call_watch_start(struct tracees *tracees, pid_t pid);
+/* At the first stop of a new thread or process. */
 void call_watch_inherit(struct tracees *tracees, pid_t tid);
 /* For a SIGTRAP. False if the signal is the program's own. */
 bool call_watch_on_trap(struct tracees *tracees, pid_t tid);

@@ -73,16 +73,6 @@ void detach_policy_on_outliving(struct tracees *tracees, pid_t pid)
         detach_threads(tracees, pid, 0);
 }
 
-bool detach_policy_on_trap(struct tracees *tracees, pid_t tid)
-{
-    return call_watch_on_trap(tracees, tid);
-}
-
-void detach_policy_on_new_thread(struct tracees *tracees, pid_t tid)
-{
-    call_watch_inherit(tracees, tid);
-}
-
 void detach_policy_on_exec(struct tracees *tracees, pid_t pid)
 {
     struct tracee *tracee = tracee_for(tracees, pid);

@@ -7,12 +7,8 @@
 
 #include "cmd/run/tracees.h"
 
-void detach_policy_on_new_thread(struct tracees *tracees, pid_t tid);
 void detach_policy_on_exec(struct tracees *tracees, pid_t pid);
 void detach_policy_on_system_call(struct tracees *tracees, pid_t tid);
-/* For a SIGTRAP. False if the signal is the program's own. */
-bool detach_policy_on_trap(struct tracees *tracees, pid_t tid);
-
 /* For a process that outlives the tracer, and need not be stopped. */
 void detach_policy_on_outliving(struct tracees *tracees, pid_t pid);
 

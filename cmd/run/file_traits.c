@@ -30,14 +30,12 @@ bool name_is_sanitizer(const char *name)
 
 bool name_is_libc(const char *name)
 {
-    return text_matches_any(name,
-                            (const char *[]){"libc.so*", "libc-[0-9]*.so*", "ld-musl-*", NULL});
+    return text_matches_any(name, WORDS("libc.so*", "libc-[0-9]*.so*", "ld-musl-*"));
 }
 
 bool name_is_loader(const char *name)
 {
-    return text_matches_any(name,
-                            (const char *[]){"ld-linux*", "ld-[0-9]*.so*", "ld-musl-*", NULL});
+    return text_matches_any(name, WORDS("ld-linux*", "ld-[0-9]*.so*", "ld-musl-*"));
 }
 
 static bool section_has(const struct elf_section *section, const char *text, size_t size)
@@ -82,7 +80,7 @@ static struct file_traits read_file_traits(const char *path, const char *name)
                         ? SITES_OF_SANITIZER
                         : (holds_libc ? SITE_PTRACE : 0) | (name_is_loader(name) ? SITE_LOADER : 0),
                     &traits.sites);
-    /* A leak check that came unseen would fail, so then no site is better than some. */
+    /* A leak check fails under a tracer that misses it. With no sites, every call is watched. */
     if (traits.marks & HOLDS_SANITIZER && !has_site(&traits.sites, SITE_CLONE) &&
         section_has(elf_file_section(file, ".rodata"), PREFIX("detected memory leaks")))
         traits.sites.count = 0;

@@ -66,9 +66,7 @@ static size_t seize_threads(struct tracees *tracees, pid_t pid, bool *is_refused
             if (stops_at_calls)
                 ptrace(PTRACE_INTERRUPT, *tid, NULL, NULL);
         } else if (errno == EPERM) {
-            struct proc_status status = proc_status(*tid);
-            *is_refused |= status.tracer != getpid() && status.state && status.state != 'Z' &&
-                           status.state != 'X';
+            *is_refused |= proc_status(*tid).tracer != getpid() && !thread_has_exited(*tid);
         }
     }
     free(threads.items);

@@ -3,6 +3,7 @@
 #include "cmd/run/file_traits.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/known_code.h"
+#include "lib/base/text.h"
 #include "lib/process/proc.h"
 
 #include <sys/statvfs.h>
@@ -44,7 +45,7 @@ static unsigned marks_of_environment(pid_t pid)
     size_t capacity = 0;
 
     while (environment && getdelim(&variable, &capacity, '\0', environment) > 0)
-        if (strncmp(variable, preload, strlen(preload)) == 0)
+        if (text_starts_with(variable, preload))
             return marks_of_preloads(pid, variable + strlen(preload));
     return 0;
 }

@@ -157,7 +157,7 @@ static int run(struct run *self)
     findings->values = self->analysis.values;
     if (!findings_check_outputs(findings, self->command))
         return EXIT_FAILURE;
-    /* Even if it cannot start there are outputs, so that none of an earlier run's is left. */
+    /* Outputs are written even if the command cannot start, so that no earlier run's are left. */
     if (check_options(self))
         result = tracer_run(self->command, self->timeout, &hooks,
                             &(struct workers){&self->analysis, &self->results});

@@ -5,6 +5,7 @@
 #include "lib/base/cleanup.h"
 #include "lib/base/io.h"
 #include "lib/base/known_code.h"
+#include "lib/base/text.h"
 #include "lib/process/proc.h"
 #include "report/json_value.h"
 #include "report/leaks.h"
@@ -91,7 +92,7 @@ static void add_text(struct draft *draft, const char *text, bool is_whole, bool 
 
     if (draft->text->bpos < MAX_FINDING_SIZE || is_last)
         printbuf_memappend(draft->text, text, (int)strlen(text));
-    if (*line == '#' || is_whole || (is_last && strncmp(line, "SUMMARY", 7) == 0))
+    if (*line == '#' || is_whole || (is_last && text_starts_with(line, "SUMMARY")))
         draft->hash = XXH3_64bits_withSeed(line, strlen(line), draft->hash);
 }
 

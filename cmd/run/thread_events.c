@@ -1,5 +1,6 @@
 #include "cmd/run/thread_events.h"
 
+#include "cmd/run/call_watch.h"
 #include "cmd/run/detach_policy.h"
 #include "cmd/run/sanitizer_exit.h"
 #include "cmd/run/sanitizer_output.h"
@@ -47,7 +48,7 @@ static void on_delivery(struct tracees *tracees, struct thread_stop *stop, int n
     struct proc_status status = proc_status(tid);
     /* Process 1 of a namespace dies only of faults, and while it is traced not even of those. */
     bool is_init = status.own_tgid == 1;
-    if (!status.tgid || status.handled & 1ull << (number - 1) || (is_init && !is_fault(tid)))
+    if (!status.tgid || status.handled & signal_bit(number) || (is_init && !is_fault(tid)))
         return;
     if (!sanitizer_output_on_fatal_signal(tracees, tid, number))
         capture_process(tracees, (struct capture){CAPTURE_CRASH, status.tgid, tid});
@@ -92,9 +93,9 @@ static void on_stop(struct tracees *tracees, struct thread_stop *stop)
         *tracee = (struct tracee){tgkill(tid, tid, 0) == 0 ? TRACEE_PROCESS : TRACEE_THREAD};
         if (tracee->state == TRACEE_PROCESS)
             observer_on_birth(&tracees->observer, tid);
-        detach_policy_on_new_thread(tracees, tid);
+        call_watch_inherit(tracees, tid);
     }
-    if (is_delivery && number == SIGTRAP && detach_policy_on_trap(tracees, tid))
+    if (is_delivery && number == SIGTRAP && call_watch_on_trap(tracees, tid))
         is_delivery = false;
     else if (is_delivery)
         on_delivery(tracees, stop, number);

@@ -12,7 +12,7 @@ struct tracee *tracee_for(struct tracees *tracees, pid_t tid)
 
     if (tracee)
         return tracee;
-    tracee = arena_allocate(&tracees->arena, 1, sizeof *tracee);
+    tracee = ARENA_NEW(&tracees->arena, struct tracee);
     if (!tracee || !table_put(&tracees->by_tid, (uint64_t)tid, tracee))
         tracee = &tracees->spare;
     *tracee = (struct tracee){0};

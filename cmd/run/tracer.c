@@ -56,7 +56,7 @@ static void take_signals(struct tracer *tracer)
         int number = (int)infos[i].ssi_signo;
         if (number == SIGCHLD)
             continue;
-        /* What a runner kills as it is interrupted has not run out of time. */
+        /* A test that the runner kills because it was interrupted is no hang. */
         if (number != SIGUSR1 && number != SIGUSR2)
             tracer->tracees.kills.muted_until = clock_seconds() + INTERRUPTION_LASTS;
         if (!tracer->command)

@@ -1,12 +1,12 @@
 #include "cmd/run/workers.h"
 
+#include "cmd/isolate/worker_pool.h"
 #include "cmd/run/worker.h"
 #include "lib/base/clock.h"
 #include "report/json_read.h"
 
 #include <errno.h>
 #include <math.h>
-#include <sched.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/socket.h>
@@ -151,8 +151,7 @@ static void end_worker(struct workers *workers, size_t index, const char *why)
 
 static void fill_places(struct workers *workers)
 {
-    cpu_set_t cpus;
-    int places = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 0;
+    int places = (int)processor_count();
 
     places = MIN(MAX(places, MIN_ANALYSING), MAX_ANALYSING);
     for (size_t i = 0; i < workers->count; i++)

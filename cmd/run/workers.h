@@ -25,7 +25,7 @@ struct workers {
     struct results *results;
     struct worker list[MAX_WORKERS]; /* oldest first */
     size_t count;
-    ARRAY(struct outcome) hangs; /* until it is known which of them were that */
+    ARRAY(struct outcome) hangs; /* possible hangs, until the command has ended */
     bool is_hurried;
 };
 

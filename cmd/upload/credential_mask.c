@@ -2,6 +2,7 @@
 
 #include "cmd/upload/destination.h"
 #include "lib/base/cleanup.h"
+#include "lib/base/text.h"
 
 #include <ctype.h>
 #include <resolv.h>
@@ -95,7 +96,7 @@ static size_t spelling_length(const char *text, char character)
 static bool starts_with_escape(const char *text)
 {
     return strncmp(text, "\\u", 2) == 0 && strnlen(text, 6) == 6 &&
-           (strncmp(text + 2, "00", 2) != 0 || text[4] >= '8');
+           (!text_starts_with(text + 2, "00") || text[4] >= '8');
 }
 
 static size_t match_length(const char *text, const char *secret)

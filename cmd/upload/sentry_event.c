@@ -3,6 +3,7 @@
 #include "cmd/upload/provenance.h"
 #include "cmd/upload/sentry_stack.h"
 #include "cmd/upload/sentry_text.h"
+#include "lib/base/text.h"
 #include "lib/inquest.h"
 #include "report/clip.h"
 #include "report/render/phrases.h"
@@ -71,7 +72,7 @@ static void add_registers(json_object *stack, json_object *ours)
 /* Every architecture that inquest reads numbers its signals alike. */
 static int signal_number(const char *name)
 {
-    if (strncmp(name, "SIG", 3) != 0)
+    if (!text_starts_with(name, "SIG"))
         return 0;
     for (int number = 1; number < NSIG; number++)
         if (sigabbrev_np(number) && strcmp(sigabbrev_np(number), name + 3) == 0)

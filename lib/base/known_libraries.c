@@ -3,44 +3,42 @@
 
 #include <stddef.h>
 
-#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 /* clang-format off */
 const struct known_library known_libraries[LIBRARY_COUNT] = {
     [LIBRARY_SANITIZER] = {
-        .modules = LIST("lib[altm]san.so*", "libubsan.so*", "libhwasan.so*", "libclang_rt.*"),
-        .files = LIST("*/libsanitizer/*", "*/compiler-rt/lib/*san*/*"),
-        .reserved_names = LIST(
+        .modules = WORDS("lib[altm]san.so*", "libubsan.so*", "libhwasan.so*", "libclang_rt.*"),
+        .files = WORDS("*/libsanitizer/*", "*/compiler-rt/lib/*san*/*"),
+        .reserved_names = WORDS(
             "__sanitizer::*", "__sanitizer_*", "__asan::*", "__asan_*", "__lsan::*",
             "__lsan_*", "__tsan::*", "__tsan_*", "__msan::*", "__msan_*", "__ubsan::*", "__ubsan_*",
             "__hwasan::*", "__hwasan_*", "__interceptor_*", "___interceptor_*"),
-        .common_names = LIST(
+        .common_names = WORDS(
             "asan_thread_start(*", "printf_common(*", "scanf_common(*", "MemcmpInterceptorCommon(*",
             "handleTypeMismatchImpl(*", "handleIntegerOverflowImpl<*", "handle*Impl(__ubsan::*"),
     },
     [LIBRARY_JEMALLOC] = {
-        .modules = LIST("libjemalloc*.so*"),
-        .files = LIST("*jemalloc/internal/*", "*/jemalloc/src/*", "*/jemalloc-[0-9]*/src/*"),
-        .reserved_names = LIST("_rjem_*"),
-        .common_names = LIST(
+        .modules = WORDS("libjemalloc*.so*"),
+        .files = WORDS("*jemalloc/internal/*", "*/jemalloc/src/*", "*/jemalloc-[0-9]*/src/*"),
+        .reserved_names = WORDS("_rjem_*"),
+        .common_names = WORDS(
             "je_*", "mallocx", "rallocx", "dallocx", "sdallocx", "safety_check_fail*",
             "tcache_bin_flush_*", "rtree_leaf_elm_lookup_hard", "handleOOM(*", "fallback_impl<*"),
     },
     [LIBRARY_TCMALLOC] = {
-        .modules = LIST("libtcmalloc*.so*"),
-        .files = LIST("*/gperftools/src/*", "*/gperftools-[0-9]*/src/*", "*src/tcmalloc.cc"),
-        .reserved_names = LIST("tcmalloc::*", "TCMalloc*"),
-        .common_names = LIST(
+        .modules = WORDS("libtcmalloc*.so*"),
+        .files = WORDS("*/gperftools/src/*", "*/gperftools-[0-9]*/src/*", "*src/tcmalloc.cc"),
+        .reserved_names = WORDS("tcmalloc::*", "TCMalloc*"),
+        .common_names = WORDS(
             "tc_malloc*", "tc_calloc", "tc_realloc", "tc_free*", "tc_new*", "tc_delete*",
             "(anonymous namespace)::InvalidFree", "(anonymous namespace)::InvalidGetSizeForRealloc",
             "(anonymous namespace)::free_null_or_invalid", "(anonymous namespace)::do_free_pages",
             "MallocBlock::*", "DebugDeallocate(*"),
     },
     [LIBRARY_GLOG] = {
-        .modules = LIST("libglog.so*", "libglogd.so*", "libng-log.so*"),
-        .files = LIST("*/glog/logging.h", "*/glog*/src/logging.cc", "*/glog*/src/utilities.cc",
+        .modules = WORDS("libglog.so*", "libglogd.so*", "libng-log.so*"),
+        .files = WORDS("*/glog/logging.h", "*/glog*/src/logging.cc", "*/glog*/src/utilities.cc",
                       "*/glog*/src/signalhandler.cc", "*/glog*/src/raw_logging.cc"),
-        .reserved_names = LIST(
+        .reserved_names = WORDS(
             "google::LogMessage*", "google::ErrnoLogMessage::*", "google::LogDestination::*",
             "google::NullStream*", "google::RawLog__", "google::logging_fail", "google::logging::*",
             "google::CheckNotNull", "google::Check_*", "google::MakeCheckOpString",
@@ -49,110 +47,110 @@ const struct known_library known_libraries[LIBRARY_COUNT] = {
             "google::(anonymous namespace)::InvokeDefaultSignalHandler"),
     },
     [LIBRARY_ABSEIL] = {
-        .modules = LIST("libabsl_*.so*", "libabseil_dll.so*"),
-        .files = LIST("*/include/absl/*", "*/abseil-cpp*/absl/*", "*/com_google_absl/absl/*"),
-        .reserved_names = LIST("absl::*", "AbslInternal*"),
+        .modules = WORDS("libabsl_*.so*", "libabseil_dll.so*"),
+        .files = WORDS("*/include/absl/*", "*/abseil-cpp*/absl/*", "*/com_google_absl/absl/*"),
+        .reserved_names = WORDS("absl::*", "AbslInternal*"),
     },
     [LIBRARY_GLIB] = {
-        .modules = LIST("libglib-2.0.so*", "libgobject-2.0.so*", "libgio-2.0.so*"),
-        .files = LIST("*/glib-2.0/*", "*glib/gmessages.c", "*glib/gtestutils.c", "*glib/gmem.c",
+        .modules = WORDS("libglib-2.0.so*", "libgobject-2.0.so*", "libgio-2.0.so*"),
+        .files = WORDS("*/glib-2.0/*", "*glib/gmessages.c", "*glib/gtestutils.c", "*glib/gmem.c",
                       "*glib/gbacktrace.c", "*glib/gthread*.c", "*glib/gmain.c"),
-        .reserved_names = LIST(
+        .reserved_names = WORDS(
             "g_log", "g_logv", "g_log_structured*", "g_log_default_handler", "g_log_writer_*",
             "_g_log_*", "g_assertion_message*", "g_return_if_fail_warning", "g_warn_message"),
-        .common_names = LIST(
+        .common_names = WORDS(
             "g_abort", "g_on_error_*", "g_malloc*", "g_realloc*", "g_free", "g_strdup*",
             "g_thread_*", "g_mutex_*", "g_main_*", "g_hash_table_*", "g_string_*", "g_list_*",
             "g_slist_*", "g_array_*", "g_ptr_array_*", "g_slice_*", "g_str_*", "g_test_*",
             "g_idle_dispatch", "g_timeout_dispatch"),
     },
     [LIBRARY_QT] = {
-        .modules = LIST("libQt[56]*.so*", "libQtCore.so*", "libQtGui.so*"),
-        .files = LIST("*/QtCore/*", "*/QtGui/*", "*/QtWidgets/*", "*/src/corelib/*/q*"),
-        .reserved_names = LIST(
+        .modules = WORDS("libQt[56]*.so*", "libQtCore.so*", "libQtGui.so*"),
+        .files = WORDS("*/QtCore/*", "*/QtGui/*", "*/QtWidgets/*", "*/src/corelib/*/q*"),
+        .reserved_names = WORDS(
             "QMessageLogger::*", "QDebug::*", "QtPrivate::*", "qt_assert(*", "qt_assert_x(*",
             "qt_message(*", "qt_message_*", "qt_maybe_message_fatal*", "qt_check_pointer(*",
             "qAbort(*", "qBadAlloc(*", "qTerminate(*"),
-        .common_names = LIST(
+        .common_names = WORDS(
             "QObject::*", "QMetaObject::*", "QCoreApplication*", "QEventLoop::*", "QThread::*",
             "QThreadPrivate::*", "QEventDispatcher*", "QTimer*", "QString::*", "QByteArray::*",
             "QList<*", "QVector<*", "QHash<*", "QMap<*", "doActivate<*"),
     },
     [LIBRARY_BOOST] = {
-        .modules = LIST("libboost_*.so*"),
-        .files = LIST("*/include/boost/*"),
-        .reserved_names = LIST("boost::*"),
+        .modules = WORDS("libboost_*.so*"),
+        .files = WORDS("*/include/boost/*"),
+        .reserved_names = WORDS("boost::*"),
     },
     [LIBRARY_OPENMP] = {
-        .modules = LIST("libgomp[.-]*", "libomp[.-]*", "libiomp5[.-]*"),
-        .files = LIST("*/libgomp/*", "*/openmp/runtime/src/*"),
-        .reserved_names = LIST("GOMP_*", "__kmp_*", "__kmpc_*", ".omp_task_entry"),
-        .common_names = LIST("gomp_*"),
+        .modules = WORDS("libgomp[.-]*", "libomp[.-]*", "libiomp5[.-]*"),
+        .files = WORDS("*/libgomp/*", "*/openmp/runtime/src/*"),
+        .reserved_names = WORDS("GOMP_*", "__kmp_*", "__kmpc_*", ".omp_task_entry"),
+        .common_names = WORDS("gomp_*"),
     },
     [LIBRARY_FORTRAN] = {
-        .modules = LIST("libgfortran[.-]*", "libquadmath[.-]*", "libflang_rt*",
+        .modules = WORDS("libgfortran[.-]*", "libquadmath[.-]*", "libflang_rt*",
                         "libFortranRuntime*"),
-        .files = LIST("*/libgfortran/*"),
-        .reserved_names = LIST("_gfortran_*", "_gfortrani_*", "_FortranA*", "Fortran::runtime::*"),
+        .files = WORDS("*/libgfortran/*"),
+        .reserved_names = WORDS("_gfortran_*", "_gfortrani_*", "_FortranA*", "Fortran::runtime::*"),
     },
     [LIBRARY_ZIG] = {
-        .files = LIST("*/lib/std/*.zig", "*/zig/std/*.zig", "*/compiler_rt/*.zig",
+        .files = WORDS("*/lib/std/*.zig", "*/zig/std/*.zig", "*/compiler_rt/*.zig",
                       "*/ubsan_rt.zig"),
-        .common_names = LIST(
+        .common_names = WORDS(
             "debug.panic*", "debug.defaultPanic", "debug.FullPanic*", "debug.assert",
             "debug.handleSegfault*", "builtin.default_panic", "builtin.panic*", "posix.abort",
             "posix.raise", "process.abort", "os.abort", "os.linux.*", "start.*Main*", "start.main",
             "defaultPanic", "callMainWithArgs", "posixCallMainAndExit"),
     },
     [LIBRARY_D] = {
-        .modules = LIST("libgphobos.so*", "libgdruntime.so*", "libphobos2*.so*",
+        .modules = WORDS("libgphobos.so*", "libgdruntime.so*", "libphobos2*.so*",
                         "libdruntime*.so*"),
-        .files = LIST("*/libphobos/*", "*/include/d/*", "*/druntime/src/*",
+        .files = WORDS("*/libphobos/*", "*/include/d/*", "*/druntime/src/*",
                       "*/druntime/import/*"),
-        .reserved_names = LIST("_d_run_main*", "_d_throw*", "_d_assert*", "_d_array*"),
-        .common_names = LIST(
+        .reserved_names = WORDS("_d_run_main*", "_d_throw*", "_d_assert*", "_d_array*"),
+        .common_names = WORDS(
             "_d_*", "core.*.*", "rt.*.*", "gcc.deh.*", "std.*.*", "object.*", "onAssertError*",
             "onRangeError", "onArray*Error", "onOutOfMemoryError*", "thread_entryPoint"),
     },
     [LIBRARY_GO] = {
-        .reserved_names = LIST("runtime.*", "runtime/*", "internal/runtime/*"),
+        .reserved_names = WORDS("runtime.*", "runtime/*", "internal/runtime/*"),
     },
     [LIBRARY_RUST] = {
-        .modules = LIST("libstd-*.so"),
-        .files = LIST("/rustc/*", "/rust/deps/*", "/usr/src/rustc-*", "*library/std/src/*",
+        .modules = WORDS("libstd-*.so"),
+        .files = WORDS("/rustc/*", "/rust/deps/*", "/usr/src/rustc-*", "*library/std/src/*",
                       "*library/core/src/*", "*library/alloc/src/*", "*library/panic_*/src/*"),
-        .reserved_names = LIST("__rust_*", "__rustc::*", "__rdl_*", "__rg_oom", "rust_panic",
+        .reserved_names = WORDS("__rust_*", "__rustc::*", "__rdl_*", "__rg_oom", "rust_panic",
                                "rust_begin_unwind", "rust_oom"),
-        .common_names = LIST("std::*", "core::*", "alloc::*", "hashbrown::*", "panic_abort::*",
+        .common_names = WORDS("std::*", "core::*", "alloc::*", "hashbrown::*", "panic_abort::*",
                              "panic_unwind::*", "usize as core::*", "&T as core::*",
                              "F as core::*", "begin_panic_handler"),
         .names_lack_parameters = true,
     },
     [LIBRARY_CXX] = {
-        .modules = LIST("libstdc++.*", "libc++.*", "libc++abi.*", "libgcc_s[.-]*", "libunwind.*"),
-        .files = LIST("*/include/c++/*", "*/include/*/c++/*", "*/libstdc++-v3/*", "*/libgcc/*",
+        .modules = WORDS("libstdc++.*", "libc++.*", "libc++abi.*", "libgcc_s[.-]*", "libunwind.*"),
+        .files = WORDS("*/include/c++/*", "*/include/*/c++/*", "*/libstdc++-v3/*", "*/libgcc/*",
                       "*/libcxx/src/*", "*/libcxx/include/*", "*/libcxxabi/*", "*/libunwind/src/*"),
-        .reserved_names = LIST(
+        .reserved_names = WORDS(
             "__cxa_*", "__cxxabiv1::*", "__gnu_cxx::*", "__gxx_personality_*", "_Unwind_*",
             "__gnu_Unwind_*", "__clang_call_terminate", "__dynamic_cast", "std::terminate"),
-        .common_names = LIST(
+        .common_names = WORDS(
             "std::*", "operator new*", "operator delete*", "abort_message", "__abort_message",
             "demangling_terminate_handler(*", "execute_native_thread_routine"),
     },
     [LIBRARY_C] = {
-        .modules = LIST("ld-linux*.so*", "ld-[0-9]*.so", "ld64.so*", "ld.so*", "libm.so*",
+        .modules = WORDS("ld-linux*.so*", "ld-[0-9]*.so", "ld64.so*", "ld.so*", "libm.so*",
                         "libm-[0-9]*", "libdl[.-]*", "librt[.-]*", "\\[vdso\\]"),
-        .files = LIST(
+        .files = WORDS(
             "*/usr/include/*", "/usr/*-linux-*/include/*", "*/lib/gcc*/include/*", "/usr/lib/llvm*",
             "*/lib/clang/*/include/*", "*/glibc-[0-9]*/*", "*sysdeps/unix/*", "*sysdeps/posix/*",
             "*sysdeps/nptl/*", "*sysdeps/*/multiarch/*", "*nptl/pthread_*.c", "*stdlib/abort.c",
             "*malloc/malloc.c", "*/musl-[0-9]*/*", "*/musl/src/*", "*/musl/arch/*",
             "*/libc/include/*"),
-        .reserved_names = LIST(
+        .reserved_names = WORDS(
             "_start", "__libc_*", "__GI_*", "__assert_fail*", "__assert_perror_fail",
             "__stack_chk_fail*", "__fortify_fail", "__chk_fail", "__restore_rt", "_IO_*"),
         /* Names that C and POSIX keep for the library, and glibc's and musl's inner ones. */
-        .common_names = LIST(
+        .common_names = WORDS(
             "abort", "raise", "gsignal", "kill", "tgkill", "exit", "_exit", "syscall", "clone",
             "clone3", "__clone*", "thread_start", "start_thread", "libc_start_main_stage2",
             "_start_c", "__restore*", "__run_exit_handlers", "_dl_*", "pthread_*", "__pthread_*",

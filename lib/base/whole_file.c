@@ -3,6 +3,7 @@
 #include "lib/base/cleanup.h"
 #include "lib/base/fd_path.h"
 #include "lib/base/path.h"
+#include "lib/base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -135,7 +136,7 @@ void whole_file_sweep(const char *folder, unsigned seconds)
     struct stat status;
 
     for (const char *name; (name = folder_next(listing));)
-        if (strncmp(name, TEMPORARY_PREFIX, strlen(TEMPORARY_PREFIX)) == 0 &&
+        if (text_starts_with(name, TEMPORARY_PREFIX) &&
             (!seconds || (fstatat(dirfd(listing), name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
                           status.st_mtime < time(NULL) - (time_t)seconds)))
             unlinkat(dirfd(listing), name, 0);

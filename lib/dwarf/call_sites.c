@@ -95,10 +95,3 @@ bool call_site_next_parameter(Dwarf_Die site, Dwarf_Die *parameter)
             return true;
     return false;
 }
-
-Dwarf_Attribute *call_parameter_value(Dwarf_Die *parameter, Dwarf_Attribute *value)
-{
-    return dwarf_attr(parameter, DW_AT_call_value, value)
-               ? value
-               : dwarf_attr(parameter, DW_AT_GNU_call_site_value, value);
-}

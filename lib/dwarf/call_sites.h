@@ -30,6 +30,3 @@ bool call_site_callee(struct debug_info *info, Dwarf_Die site, Dwarf_Die *callee
 /* Yields the DIE of each of the site's parameters, from a zeroed `parameter`. Its DW_AT_location
  * says where the callee finds the argument. */
 bool call_site_next_parameter(Dwarf_Die site, Dwarf_Die *parameter);
-
-/* The expression, for the caller's frame, of the argument's value. NULL if there is none. */
-Dwarf_Attribute *call_parameter_value(Dwarf_Die *parameter, Dwarf_Attribute *value);

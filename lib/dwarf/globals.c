@@ -1,5 +1,6 @@
 #include "lib/dwarf/globals.h"
 
+#include "lib/base/text.h"
 #include "lib/dwarf/expression.h"
 #include "lib/dwarf/reference.h"
 #include "lib/dwarf/scopes.h"
@@ -115,8 +116,7 @@ const char *global_qualified_name(const struct global_die *global)
      * in a tag such as "[abi:cxx11]". */
     const char *closure = global->storage == STORAGE_THREAD ? strstr(name, "::{") : NULL;
     const char *end = die_language(&die) == DW_LANG_Rust ? closure : strrchr(name, '[');
-    if (end &&
-        (end == closure || (strncmp(end, "[abi:", strlen("[abi:")) == 0 && !strstr(end, "::"))))
+    if (end && (end == closure || (text_starts_with(end, "[abi:") && !strstr(end, "::"))))
         return arena_format(&info->image->arena, "%.*s", (int)(end - name), name);
     return function && !strstr(name, "::")
                ? arena_format(&info->image->arena, "%s::%s", function, name)

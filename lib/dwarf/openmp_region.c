@@ -1,5 +1,6 @@
 #include "lib/dwarf/openmp_region.h"
 
+#include "lib/base/text.h"
 #include "lib/dwarf/scopes.h"
 
 #include <string.h>
@@ -22,7 +23,7 @@ static void search_within(struct parent_search *search, Dwarf_Die *scope, int de
             continue;
         struct scope_declaration each = scope_declaration(search->info, child);
         /* Other regions, and lambdas, start within the function that is sought. */
-        if (each.name && *each.name != '.' && strncmp(each.name, "operator()", 10) != 0 &&
+        if (each.name && *each.name != '.' && !text_starts_with(each.name, "operator()") &&
             each.file == search->region.file && each.line <= search->region.line &&
             each.line > search->line) {
             search->line = each.line;
@@ -36,7 +37,7 @@ bool openmp_region_parent(struct debug_info *info, Dwarf_Die region, const char 
 {
     Dwarf_Die root;
 
-    if (strncmp(name, ".omp_", 5) != 0 || !dwarf_diecu(&region, &root, NULL, NULL))
+    if (!text_starts_with(name, ".omp_") || !dwarf_diecu(&region, &root, NULL, NULL))
         return false;
     struct parent_search search = {info, scope_declaration(info, region), parent};
     search_within(&search, &root, 0);

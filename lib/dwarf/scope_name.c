@@ -1,16 +1,14 @@
 /* What a function is called: by its own DIE, or by those that it refers to and lies within. */
+#include "lib/base/text.h"
 #include "lib/dwarf/openmp_region.h"
 #include "lib/dwarf/outline.h"
 #include "lib/dwarf/reference.h"
 #include "lib/dwarf/scopes.h"
 #include "lib/elf/demangle.h"
 
-enum { MAX_REFERENCES = 16 };
-
 static bool has_namespaces(uint64_t language)
 {
-    return !language || language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_11 ||
-           language == DW_LANG_C_plus_plus_14 || language == DW_LANG_Rust;
+    return !language || language_is_cxx(language) || language == DW_LANG_Rust;
 }
 
 static bool is_fortran(uint64_t language)
@@ -31,7 +29,7 @@ static const char *name_for_unnamed(Dwarf_Die *scope, const char *member)
 {
     return die_has(scope, DW_AT_name)               ? NULL
            : dwarf_tag(scope) == DW_TAG_namespace   ? "(anonymous namespace)"
-           : strncmp(member, "operator()", 10) == 0 ? "{lambda}"
+           : text_starts_with(member, "operator()") ? "{lambda}"
                                                     : "{unnamed}";
 }
 
@@ -133,7 +131,7 @@ static struct scope_name name_of(struct debug_info *info, Dwarf_Die scope, const
             return (struct scope_name){bounded_name(linkage, &info->image->arena)};
         is_external |= die_has(&scope, DW_AT_external);
         declaration = scope;
-    } while (references++ < MAX_REFERENCES && die_follow_origin(info, &scope));
+    } while (references++ < MAX_ORIGINS && die_follow_origin(info, &scope));
 
     if (!name && (mangled || !(name = unnamed)))
         return (struct scope_name){mangled};
@@ -178,7 +176,7 @@ struct scope_declaration scope_declaration(struct debug_info *info, Dwarf_Die sc
             die_number(&scope, DW_AT_decl_line, &found.line);
         if (found.file == UINT64_MAX && scope.cu == unit)
             die_number(&scope, DW_AT_decl_file, &found.file);
-    } while (references++ < MAX_REFERENCES && die_follow_origin(info, &scope));
+    } while (references++ < MAX_ORIGINS && die_follow_origin(info, &scope));
     return found;
 }
 

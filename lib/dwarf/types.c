@@ -226,17 +226,6 @@ bool type_size(struct type type, uint64_t *size)
     return facts->has_size;
 }
 
-bool type_element_at(struct type array, uint64_t *offset, uint64_t *index)
-{
-    uint64_t size;
-
-    if (type_kind(array) != TYPE_ARRAY || !type_size(type_target(array), &size) || !size)
-        return false;
-    *index = *offset / size;
-    *offset %= size;
-    return true;
-}
-
 struct type type_argument(struct type type, unsigned index)
 {
     Dwarf_Die child;

@@ -54,6 +54,17 @@ struct type type_define(struct type type);
 bool type_is_declaration(struct type type);
 
 enum type_kind type_kind(struct type type);
+
+static inline bool type_is_pointer(struct type type)
+{
+    return type_kind(type) == TYPE_POINTER || type_kind(type) == TYPE_REFERENCE;
+}
+
+static inline bool type_is_aggregate(struct type type)
+{
+    return type_kind(type) == TYPE_STRUCT || type_kind(type) == TYPE_UNION;
+}
+
 bool type_is_signed(struct type type);
 /* DW_ATE_*, or 0 if it is not a base type. */
 unsigned type_encoding(struct type type);
@@ -107,7 +118,3 @@ bool type_find_member(struct type type, const char *name, struct member *member)
 /* The named member that holds the byte at `offset`, sought likewise. False if there is none, or if
  * several do, as in a union or among bit fields. An array of no length holds all that follows. */
 bool type_member_at(struct type type, uint64_t offset, struct member *member);
-
-/* The element that holds the byte at `*offset`, which becomes the offset within the element. The
- * index may be past the array's end. */
-bool type_element_at(struct type array, uint64_t *offset, uint64_t *index);

@@ -25,8 +25,7 @@ static struct variable variable_from(struct debug_info *info, Dwarf_Die die)
     const char *name =
         die_inherit(info, &named, DW_AT_name) ? die_string(info, &named, DW_AT_name) : NULL;
 
-    return (struct variable){name, die, dwarf_tag(&die) == DW_TAG_formal_parameter,
-                             die_has(&named, DW_AT_artificial)};
+    return (struct variable){name, die, dwarf_tag(&die) == DW_TAG_formal_parameter};
 }
 
 /* An instance takes the place of its origin. gcc may put the two in different blocks. */

@@ -11,7 +11,6 @@ struct variable {
     const char *name; /* NULL for an argument that has none */
     Dwarf_Die die;
     bool is_argument;
-    bool is_artificial; /* the compiler's own, such as `this` or a range-for's iterator */
 };
 
 /* Lists those of one function or inlined call, as function_scopes() gives them: arguments in the

@@ -1,6 +1,7 @@
 #include "lib/elf/demangle.h"
 
 #include "lib/base/cleanup.h"
+#include "lib/base/text.h"
 #include "lib/elf/fortran_name.h"
 
 #include <ctype.h>
@@ -217,7 +218,7 @@ const char *name_key(const char *wanted, size_t *length)
         "allocator basic_string basic_istream basic_ostream basic_iostream";
     const char *end = wanted + strcspn(wanted, "(<{"), *start = end;
 
-    while (start > wanted && (isalnum((unsigned char)start[-1]) || start[-1] == '_'))
+    while (start > wanted && is_identifier_character(start[-1]))
         start--;
     *length = (size_t)(end - start);
     if (strstr(wanted, "operator") || memmem(abbreviated, sizeof abbreviated, start, *length))

@@ -4,6 +4,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/io.h"
 #include "lib/base/shortage.h"
+#include "lib/base/text.h"
 #include "notes/note.h"
 
 #include <errno.h>
@@ -57,7 +58,7 @@ static void read_compression(struct elf_file *file, struct elf_section *section)
         section->compression = type == ELFCOMPRESS_ZLIB ? COMPRESSION_ZLIB
                                : type == COMPRESS_ZSTD  ? COMPRESSION_ZSTD
                                                         : COMPRESSION_UNKNOWN;
-    } else if (strncmp(section->name, ".zdebug", 7) == 0) {
+    } else if (text_starts_with(section->name, ".zdebug")) {
         /* The older GNU form: "ZLIB", and the size in big-endian. */
         struct bytes header = bytes_from(bytes_take(stored, 12), 4);
         header.format.big_endian = true;

@@ -1,5 +1,7 @@
 #include "lib/elf/fortran_name.h"
 
+#include "lib/base/text.h"
+
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
@@ -24,7 +26,7 @@ static bool demangle_gfortran(const char *module, char *text, size_t size)
         mark += 1 + strspn(mark + 1, NAME_LETTERS);
     else
         length--;
-    return islower((unsigned char)*module) && strncmp(mark - 1, "_MOD_", 5) == 0 && mark[4] &&
+    return islower((unsigned char)*module) && text_starts_with(mark - 1, "_MOD_") && mark[4] &&
            write_name(module, length, mark + 4, text, size);
 }
 
@@ -33,7 +35,7 @@ static bool demangle_flang(const char *at, char *text, size_t size)
 {
     const char *module = "";
 
-    if (strncmp(at, "Qmain", 5) == 0 && strchr(".", at[5]))
+    if (text_starts_with(at, "Qmain") && strchr(".", at[5]))
         return (size_t)snprintf(text, size, "MAIN__%s", at + 5) < size;
     for (; *at && strchr("MSF", *at); at += 1 + strspn(at + 1, NAME_LETTERS))
         module = *at == 'M' ? at + 1 : *at == 'F' ? "" : module;

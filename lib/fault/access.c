@@ -20,10 +20,7 @@ static struct fact subject_value(struct inquiry *inquiry, uint64_t address, size
     request->effect_count = effect_count;
     request->subject = subject;
 
-    struct history *history = history_create(request, &(struct choices){0});
-    struct fact value = history ? history_fact(history, history->subject, SURE) : (struct fact){0};
-    history_destroy(history);
-    return value;
+    return history_subject_value(request, SURE);
 }
 
 static bool is_forbidden(struct inquiry *inquiry, uint64_t address, uint32_t needed)

@@ -11,41 +11,7 @@ static const char poison_letters[] = "Zk";
 static const uint32_t poison_words[] = {0xdeadbeef, 0xbaadf00d, 0xdeadc0de,
                                         0xfeeefeee, 0xdeadbabe, 0xdead0000};
 
-bool fault_find_mapping(struct module_map *map, uint64_t address, struct segment *mapping)
-{
-    const struct segment *segment = address_space_segment(&map->snapshot->space, address);
-
-    if (segment) {
-        *mapping = *segment;
-        return true;
-    }
-    /* gdb leaves out the segments that it does not dump, so a module's own headers count too. */
-    const struct module *module = module_map_find(map, address);
-    const struct elf_segment *load =
-        module ? elf_layout_load_at(&module->layout, address - module->bias) : NULL;
-    const struct file_mapping *file = snapshot_file_at(map->snapshot, address);
-    if (load)
-        *mapping = (struct segment){module->bias + load->address,
-                                    module->bias + load->address + load->memory_size, load->flags};
-    else if (file)
-        *mapping = (struct segment){file->start, file->end, PF_R};
-    return load || file;
-}
-
-const struct elf_section *fault_find_section(struct module_map *map, uint64_t address)
-{
-    struct module *module = module_map_find(map, address);
-    struct image *image = module ? module_image(map, module) : NULL;
-    const struct elf_file *file = image ? image->binary : NULL;
-
-    for (size_t i = 0; file && i < file->section_count; i++)
-        if ((file->sections[i].flags & (SHF_ALLOC | SHF_TLS)) == SHF_ALLOC &&
-            address - module->bias - file->sections[i].address < file->sections[i].size)
-            return &file->sections[i];
-    return NULL;
-}
-
-/* Its lowest byte may have had an offset added, or been aligned. */
+/* The pointer's lowest bytes are not compared: it may have had an offset added, or been aligned. */
 static bool is_poison(uint64_t pointer, unsigned word_size)
 {
     uint8_t byte = (uint8_t)(pointer >> 8 * (word_size - 1));

@@ -9,11 +9,11 @@ static bool find_mapping(void *map, uint64_t address, struct segment *mapping)
 static bool has_handlers(void *map, uint64_t address)
 {
     struct module *module = module_map_find(map, address);
-    struct image *image = module ? module_image(map, module) : NULL;
+    struct image *image = module_image(map, module);
     struct cfi_table *table = image ? cfi_eh_frame(image) : NULL;
     struct fde fde;
 
-    if (table && cfi_find_fde(table, address - module->bias, &fde) > 0)
+    if (table && cfi_find_fde(table, address - module->bias, &fde) == INQUEST_STEP_FRAME)
         return fde.has_handlers;
     return image && image->binary && elf_file_section(image->binary, ".ARM.extab");
 }
@@ -48,7 +48,6 @@ static void follow_trail(void *inquiry)
     trail_follow(inquiry);
 }
 
-/* Names that came from split or damaged debug information may be better another time. */
 const struct inquest_fault *fault_explain(const struct fault_scene *scene, bool with_trail)
 {
     struct unwinder *unwinder = scene->model->unwinder;

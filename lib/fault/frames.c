@@ -43,11 +43,10 @@ bool inquiry_read_frame(struct inquiry *inquiry, size_t frame, uint64_t *pc,
 
 struct graph *inquiry_graph(struct inquiry *inquiry, uint64_t entry, uint64_t address)
 {
-    struct code *code = inquiry->tracer.code;
-    struct function_bounds bounds = code->function_at(code->reader.context, entry);
+    struct function_bounds bounds = tracer_function(&inquiry->tracer, entry);
 
     /* A call within a module skips the two instructions that find the module's data. */
-    if (code->arch->toc_register && bounds.known && entry == bounds.entry + 8)
+    if (inquiry->unwinder->arch->toc_register && bounds.known && entry == bounds.entry + 8)
         entry = bounds.entry;
     struct graph *graph = table_get(&inquiry->graphs, entry);
     if (graph && address >= graph->bounds.start && address < graph->bounds.end)
@@ -81,8 +80,7 @@ static bool use_graph(struct history_request *request, struct graph *graph)
 static bool use_own_function(struct inquiry *inquiry, struct history_request *request,
                              uint64_t address)
 {
-    struct code *code = inquiry->tracer.code;
-    struct function_bounds bounds = code->function_at(code->reader.context, address);
+    struct function_bounds bounds = tracer_function(&inquiry->tracer, address);
 
     return bounds.known && use_graph(request, inquiry_graph(inquiry, bounds.entry, address));
 }
@@ -110,23 +108,20 @@ bool inquiry_request_call(struct inquiry *inquiry, size_t frame, struct history_
     return detail;
 }
 
-uint64_t inquiry_call_target(struct inquiry *inquiry, size_t frame)
+/* Where the call that the frame is in went, past any PLT entry; 0 if that is not known. */
+static uint64_t call_target(struct inquiry *inquiry, size_t frame)
 {
+    unsigned word_size = arch_word_size(inquiry->unwinder->arch);
     struct history_request request;
-    uint64_t target = 0;
 
     if (!inquiry_request_call(inquiry, frame, &request))
         return 0;
     /* The instruction alone may show it, with the registers that calls preserve. */
-    for (int attempt = 0; attempt < 2 && !target; attempt++) {
-        if (attempt && !use_own_function(inquiry, &request, request.end->address))
-            break;
-        struct history *history = history_create(&request, &(struct choices){0});
-        if (history && !history_value(history, history->subject, LIKELY, &target))
-            target = 0;
-        history_destroy(history);
-    }
-    return target;
+    struct fact target = history_subject_value(&request, LIKELY);
+    if ((target.size != word_size || !target.value) &&
+        use_own_function(inquiry, &request, request.end->address))
+        target = history_subject_value(&request, LIKELY);
+    return target.size == word_size ? target.value : 0;
 }
 
 static bool is_reached_from_start(const struct node *node)
@@ -139,12 +134,11 @@ static bool is_reached_from_start(const struct node *node)
 static bool use_call_target(struct inquiry *inquiry, uint64_t target,
                             struct history_request *request, uint64_t address)
 {
-    struct code *code = inquiry->tracer.code;
     struct graph *graph = target ? inquiry_graph(inquiry, target, address) : NULL;
     const struct node *end = end_in(graph, request);
 
     return graph && end &&
-           (graph->entry == code->function_at(code->reader.context, address).entry ||
+           (graph->entry == tracer_function(&inquiry->tracer, address).entry ||
             is_reached_from_start(end)) &&
            use_graph(request, graph);
 }
@@ -161,7 +155,7 @@ enum start inquiry_choose_graph(struct inquiry *inquiry, size_t caller,
     /* For a call through a pointer, the caller's history is put off until the trail needs it. */
     if (!direct && use_own_function(inquiry, request, address))
         return START_AT_FUNCTION;
-    if (use_call_target(inquiry, inquiry_call_target(inquiry, caller), request, address))
+    if (use_call_target(inquiry, call_target(inquiry, caller), request, address))
         return START_AT_CALL;
     return use_own_function(inquiry, request, address) ? START_AT_FUNCTION : START_NONE;
 }

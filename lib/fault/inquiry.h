@@ -47,13 +47,11 @@ bool inquiry_read_frame(struct inquiry *inquiry, size_t frame, uint64_t *pc,
 /* A request for the history of the frame up to its call, from its function's own entry. */
 bool inquiry_request_call(struct inquiry *inquiry, size_t frame, struct history_request *request);
 
-/* Where the call that the frame is in went, past any PLT entry; 0 if that is not known. */
-uint64_t inquiry_call_target(struct inquiry *inquiry, size_t frame);
-
 /* Gives a request the graph in which to look for the way to its end. If possible, that starts where
- * the call of frame `caller` went, so that it takes in any tail calls. Returns whether it does. */
+ * the call of frame `caller` went, so that it takes in any tail calls. Returns where it starts. */
 enum start { START_NONE, START_AT_FUNCTION, START_AT_CALL };
 enum start inquiry_choose_graph(struct inquiry *inquiry, size_t caller,
                                 struct history_request *request);
 
+/* As graph_create(), but each graph is made once. */
 struct graph *inquiry_graph(struct inquiry *inquiry, uint64_t entry, uint64_t address);

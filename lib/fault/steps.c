@@ -58,7 +58,7 @@ static bool has_named(const struct collector *collector, const struct level *lev
     return false;
 }
 
-/* An optimiser gives equal variables one place, so a list's word for an equal value is enough. */
+/* An optimiser gives equal variables one place, so with a location list an equal value counts. */
 static bool holds_term(const struct holder *holder, struct held value, const struct term *term)
 {
     if (holder->piece.kind == PIECE_MEMORY && !holder->is_listed)

@@ -41,12 +41,6 @@ static struct history *decide(struct leg *leg)
     return leg->context.history = history_decide(&leg->request, &leg->possible);
 }
 
-static bool is_rare(struct fact value, unsigned word_size)
-{
-    return value.size == word_size &&
-           low_bytes(value.value + NULL_REGION, word_size) >= 2 * (uint64_t)NULL_REGION;
-}
-
 /* What a history gives for its subject, with no value imposed on that. */
 static struct fact likely_subject(struct leg *leg)
 {
@@ -55,11 +49,7 @@ static struct fact likely_subject(struct leg *leg)
     request.subject.value.size = 0;
     request.context = &leg->context;
     request.may_share_object = view_may_share_object;
-    struct history *history = history_create(&request, &(struct choices){0});
-    struct fact value =
-        history ? history_fact(history, history->subject, LIKELY) : (struct fact){0};
-    history_destroy(history);
-    return value;
+    return history_subject_value(&request, LIKELY);
 }
 
 static void pass_arguments(const struct history *callee, struct history_request *request)
@@ -95,8 +85,8 @@ static bool go_to_caller(const struct leg *leg, struct argument end, bool needs_
     bool is_linked = leg->start == START_AT_CALL;
     if (!is_linked) {
         struct fact target = likely_subject(next);
-        is_linked = target.size == word_size && target.value - history->request->graph->entry <=
-                                                    (history->replay.arch->toc_register ? 8 : 0);
+        is_linked = target.size == word_size &&
+                    tracer_enters(&inquiry->tracer, target.value, history->request->graph->entry);
     }
     if (!is_linked || needs_proof)
         next->request = without_arguments;
@@ -110,8 +100,8 @@ static bool go_to_caller(const struct leg *leg, struct argument end, bool needs_
     if (is_linked && !needs_proof)
         return true;
     struct fact passed = likely_subject(next);
-    return (is_linked || is_rare(value, word_size)) && value.size && passed.size >= value.size &&
-           !facts_differ(passed, value);
+    return (is_linked || fact_is_rare(value, word_size)) && value.size &&
+           passed.size >= value.size && !facts_differ(passed, value);
 }
 
 /* The library's function that the program called, for a fault that is inside it. */

@@ -32,8 +32,7 @@ static bool is_linked_by_lld_or_mold(struct image *image)
 /* The assembler makes a DIE for every symbol, aliases too. */
 static bool is_assembly(struct unit *unit)
 {
-    uint64_t language;
-    return die_number(&unit->root, DW_AT_language, &language) && language == DW_LANG_Mips_Assembler;
+    return die_language(&unit->root) == DW_LANG_Mips_Assembler;
 }
 
 static const struct line_row *row_for(struct unit *unit, Dwarf_Die function, uint64_t address,

@@ -1,12 +1,13 @@
 #include "lib/frames/linking.h"
 
+#include "lib/base/text.h"
 #include "lib/elf/symbol_table.h"
 
 /* The system's libraries are seldom at hand for a stored report, and do not stand in for a
  * program's functions. The vDSO has no path. */
 static bool is_of_system(const char *path)
 {
-    return *path != '/' || strncmp(path, "/lib", 4) == 0 || strncmp(path, "/usr/lib", 8) == 0;
+    return *path != '/' || text_starts_with(path, "/lib") || text_starts_with(path, "/usr/lib");
 }
 
 struct image *only_exporter(const struct linked_images *images, const char *symbol)

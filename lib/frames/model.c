@@ -45,7 +45,7 @@ const struct inquest_stack *frame_model_stack(struct frame_model *model, size_t 
 
 struct image *module_image_for_names(struct module_map *map, struct module *module)
 {
-    struct image *image = module ? module_image(map, module) : NULL;
+    struct image *image = module_image(map, module);
 
     if (image && module->info.status == INQUEST_MODULE_NOT_NEEDED)
         module->info.status = image_status(image);

@@ -21,7 +21,7 @@ static void request(struct requests *requests, struct module_map *modules,
         !table_put(&requests->seen, address, requests))
         return;
     struct module *module = module_map_find(modules, address);
-    struct image *image = module ? module_image(modules, module) : NULL;
+    struct image *image = module_image(modules, module);
     /* Listed first, because the threads that image_expect() starts end only when it is named. */
     if (image && ARRAY_PUSH(&requests->list, (struct request){image, address - module->bias}))
         requests->list.items[requests->list.count - 1].is_slow =

@@ -1,5 +1,6 @@
 #include "lib/modules/binary_search.h"
 
+#include "lib/base/text.h"
 #include "lib/modules/link_map.h"
 #include "lib/modules/module_names.h"
 
@@ -70,7 +71,7 @@ static void query_given_executable(struct file_query *query, struct binary_searc
  */
 static bool is_relative_to_process(const char *path)
 {
-    return strncmp(path, "/proc/", 6) == 0 || strncmp(path, "/dev/fd/", 8) == 0;
+    return text_starts_with(path, "/proc/") || text_starts_with(path, "/dev/fd/");
 }
 
 static void query_name(struct file_query *query, const struct module_map *map, const char *path)

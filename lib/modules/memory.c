@@ -18,7 +18,7 @@ struct module *module_map_find(const struct module_map *map, uint64_t address)
 static size_t read_from_file(struct module_map *map, uint64_t address, void *buffer, size_t size)
 {
     struct module *module = module_map_find(map, address);
-    const struct image *image = module ? module_image(map, module) : NULL;
+    const struct image *image = module_image(map, module);
 
     /* A copy made from the core has zeros for what was not dumped. */
     if (!image || !image->binary || !image->binary->stamp.inode)

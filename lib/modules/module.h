@@ -40,9 +40,13 @@ void module_map_deinit(struct module_map *map);
 
 struct module *module_map_find(const struct module_map *map, uint64_t address);
 
-/* The module's files, sought and checked against the core on first use; NULL if none fit. With an
- * image, the bias is known. */
+/* The module's files, sought and checked against the core on first use; NULL if none fit, or if
+ * `module` is NULL. With an image, the bias is known. */
 struct image *module_image(struct module_map *map, struct module *module);
+/* The symbol that holds a run-time address in the module, which may be NULL. */
+struct symbol;
+bool module_symbol_at(struct module_map *map, struct module *module, uint64_t address,
+                      struct symbol *symbol);
 /* The run-time address of a variable; 0 if the module's files do not name it. */
 uint64_t module_variable(struct module_map *map, struct module *module, const char *name);
 /* The same for what the module exports, and far quicker. */

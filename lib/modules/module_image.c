@@ -114,8 +114,8 @@ static struct image *image_of_original(struct module_map *map, struct module *co
 
 struct image *module_image(struct module_map *map, struct module *module)
 {
-    if (module->sought)
-        return module->image;
+    if (!module || module->sought)
+        return module ? module->image : NULL;
     module->sought = true;
     if (module->original)
         return module->image = image_of_original(map, module);
@@ -141,6 +141,14 @@ struct image *module_image(struct module_map *map, struct module *module)
     else if (!module->image)
         module->info.status = INQUEST_MODULE_MISSING;
     return module->image;
+}
+
+bool module_symbol_at(struct module_map *map, struct module *module, uint64_t address,
+                      struct symbol *symbol)
+{
+    struct image *image = module_image(map, module);
+
+    return image && symbol_table_find(image_symbols(image), address - module->bias, symbol);
 }
 
 static void take_address(void *address, const struct symbol *symbol)

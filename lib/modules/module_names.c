@@ -1,6 +1,7 @@
 #include "lib/modules/module_names.h"
 
 #include "lib/base/cleanup.h"
+#include "lib/base/text.h"
 #include "lib/modules/discovery.h"
 #include "lib/process/maps.h"
 
@@ -20,11 +21,6 @@ void module_set_mapping(struct module_map *map, struct module *module,
     module->info.path = module->mapped_path = path;
 }
 
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 /* From Linux 6.7, NT_FILE gives a file on overlayfs by its path inside the layer, which lacks the
  * mount point. Returns the length of that part of the loader's path, or 0. The loader's last part
  * may be a link, as libz.so.1 is to libz.so.1.3. */
@@ -36,7 +32,7 @@ static int mount_point_length(const struct module *module)
         return 0;
     int inner = folder_length(mapped), length = folder_length(loaded) - inner;
     return length > 0 && strncmp(loaded + length, mapped, (size_t)inner) == 0 &&
-                   starts_with(basename(mapped), basename(loaded))
+                   text_starts_with(basename(mapped), basename(loaded))
                ? length
                : 0;
 }

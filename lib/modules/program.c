@@ -1,4 +1,6 @@
 /* Which module is the program. */
+#include "lib/base/known_code.h"
+#include "lib/base/text.h"
 #include "lib/modules/discovery.h"
 #include "lib/modules/module_names.h"
 
@@ -7,12 +9,8 @@
 
 static bool is_name_of_loader(const char *path)
 {
-    static const char *const prefixes[] = {"ld-linux", "ld-musl", "ld-2.", "ld.so", "ld64.so"};
-
-    for (size_t i = 0; i < LENGTH(prefixes); i++)
-        if (strncmp(basename(path), prefixes[i], strlen(prefixes[i])) == 0)
-            return true;
-    return false;
+    return text_find_prefix(basename(path),
+                            WORDS("ld-linux", "ld-musl", "ld-2.", "ld.so", "ld64.so"));
 }
 
 /* The first word of the command line, or the second after "ld.so". Empty if options follow that. */

@@ -2,6 +2,7 @@
 
 #include "lib/base/cleanup.h"
 #include "lib/base/io.h"
+#include "lib/base/text.h"
 #include "lib/process/foreign.h"
 #include "lib/process/maps.h"
 #include "lib/process/proc.h"
@@ -127,8 +128,8 @@ static void put_word(const struct snapshot *snapshot, FILE *out, uint64_t value)
 /* Reading a device's memory could act on it. */
 static bool is_device(const char *path)
 {
-    return strncmp(path, "/dev/", 5) == 0 && strncmp(path, "/dev/zero", 9) != 0 &&
-           strncmp(path, "/dev/shm/", 9) != 0;
+    return text_starts_with(path, "/dev/") && !text_starts_with(path, "/dev/zero") &&
+           !text_starts_with(path, "/dev/shm/");
 }
 
 static bool add_mapping(struct snapshot *snapshot, const struct mapping *mapping,

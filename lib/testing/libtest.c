@@ -3,6 +3,7 @@
  * record of the thread, to which a thread-local variable points. */
 #include "lib/base/cleanup.h"
 #include "lib/base/known_code.h"
+#include "lib/base/text.h"
 #include "lib/testing/memory_source.h"
 #include "lib/testing/test.h"
 #include "lib/values/thread_local.h"
@@ -150,7 +151,7 @@ static bool is_harness(struct frame_model *model)
             notes->threads[thread].tid == notes->process.pid ? frames_of(model, thread) : NULL;
         for (size_t i = 0; frames && i < frames->count; i++) {
             const char *function = frames->named[i].location->function;
-            if (function && strncmp(function, "test::test_main", strlen("test::test_main")) == 0)
+            if (function && text_starts_with(function, "test::test_main"))
                 return true;
         }
     }

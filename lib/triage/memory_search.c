@@ -11,8 +11,7 @@ static uint64_t as_stored(uint64_t value, size_t size, struct byte_format format
 {
     uint8_t bytes[8] = {0};
 
-    for (size_t i = 0; i < size; i++)
-        bytes[format.big_endian ? size - 1 - i : i] = (uint8_t)(value >> 8 * i);
+    bytes_encode(bytes, size, format, value);
     memcpy(&value, bytes, sizeof value);
     return value;
 }

@@ -3,6 +3,7 @@
  * Every panic goes through four frames of the standard library. Innermost first, they are the
  * function that calls the hook, a closure that holds the payload, a marker for backtraces, and the
  * panic handler. What those hold identifies them even in a stripped program. */
+#include "lib/base/text.h"
 #include "lib/triage/call_values.h"
 #include "lib/triage/known_frames.h"
 #include "lib/triage/rust_payload.h"
@@ -152,12 +153,10 @@ static const char *failed_check(const char *message)
                                          "attempt to negate",
                                          "internal error: entered unreachable code",
                                          "not implemented",
-                                         "not yet implemented"};
+                                         "not yet implemented",
+                                         NULL};
 
-    for (size_t i = 0; message && i < LENGTH(starts); i++)
-        if (strncmp(message, starts[i], strlen(starts[i])) == 0)
-            return starts[i];
-    return NULL;
+    return message ? text_find_prefix(message, starts) : NULL;
 }
 
 static bool explain_panic(struct triage *triage, struct panic panic)

@@ -1,6 +1,7 @@
 #include "lib/triage/sanitizer_report.h"
 
 #include "lib/base/known_code.h"
+#include "lib/base/text.h"
 #include "lib/triage/sanitizer_stack.h"
 
 #include <ctype.h>
@@ -77,7 +78,7 @@ static char *make_label(const struct triage *triage, const char *line)
 /* What only a leaked block points to is no leak of its own. But in a cycle, all are such. */
 static bool is_wanted(struct finding *finding, const char *line)
 {
-    finding->has_direct_leak |= strncmp(line, "Direct leak", strlen("Direct leak")) == 0;
+    finding->has_direct_leak |= text_starts_with(line, "Direct leak");
     return is_leak(finding) ? finding->stacks.count < MAX_LEAKS &&
                                   *line == (finding->has_direct_leak ? 'D' : 'I')
                             : finding->stacks.count < MAX_STACKS;
@@ -163,7 +164,7 @@ const char *sanitizer_report_read(struct triage *triage, const char *report)
     if (!sanitizer_next_line(&at, line))
         return NULL;
     const char *name = strstr(line, "Sanitizer: ");
-    while (name[-1] != ' ')
+    while (name > line && name[-1] != ' ')
         name--;
     read_headline(triage, &finding, name);
     for (const char *start = at; sanitizer_next_line(&at, line); start = at) {

@@ -1,5 +1,6 @@
 #include "lib/triage/sanitizer_stack.h"
 
+#include "lib/base/text.h"
 #include "lib/triage/known_frames.h"
 
 #include <fnmatch.h>
@@ -53,12 +54,10 @@ static bool is_file_named(const char *path, const char *name, size_t length)
  * it is neither. */
 static uint64_t printed_address(const struct triage *triage, const char *text)
 {
-    const char *offset = NULL, *name;
+    const char *offset = text_find_last(text, "+0x"), *name;
 
-    if (strncmp(text, " 0x", strlen(" 0x")) == 0)
+    if (text_starts_with(text, " 0x"))
         return strtoull(text, NULL, 16);
-    for (const char *at = text; (at = strstr(at, "+0x")); at++)
-        offset = at;
     if (!offset || !(name = memrchr(text, '(', (size_t)(offset - text))))
         return 0;
     size_t length = (size_t)(offset - ++name);

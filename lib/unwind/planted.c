@@ -1,5 +1,6 @@
 #include "lib/unwind/planted.h"
 
+#include "lib/base/text.h"
 #include "lib/elf/symbol_table.h"
 #include "lib/unwind/locator/callee.h"
 #include "lib/unwind/stack_end.h"
@@ -15,16 +16,11 @@ static const char *const exit_stubs[] = {"runtime.goexit", "__start_context", "_
 static bool is_named(struct unwinder *unwinder, const struct frame *frame,
                      const char *const *prefixes)
 {
-    struct module *module = frame->site->module;
-    struct image *image = module ? module_image(unwinder->map, module) : NULL;
     struct symbol symbol;
 
-    if (!image || !symbol_table_find(image_symbols(image),
-                                     frame_lookup_address(unwinder, frame) - module->bias, &symbol))
-        return false;
-    while (*prefixes && strncmp(symbol.name, *prefixes, strlen(*prefixes)) != 0)
-        prefixes++;
-    return *prefixes;
+    return module_symbol_at(unwinder->map, frame->site->module,
+                            frame_lookup_address(unwinder, frame), &symbol) &&
+           text_find_prefix(symbol.name, prefixes);
 }
 
 bool frame_mark_if_planted(struct unwinder *unwinder, struct frame *frame)

@@ -22,7 +22,7 @@ static struct function_bounds function_at(void *context, uint64_t pointer)
     const struct arch *arch = map->snapshot->arch;
     uint64_t address = arch_code_address(arch, pointer);
     struct module *module = module_map_find(map, address);
-    struct image *image = module ? module_image(map, module) : NULL;
+    struct image *image = module_image(map, module);
     const struct segment *segment = address_space_segment(&map->snapshot->space, address);
 
     if (!image)
@@ -115,7 +115,7 @@ struct site *site_at(struct unwinder *unwinder, uint64_t pc, bool interrupted)
 enum inquest_step site_read_row(struct unwinder *unwinder, const struct site *site,
                                 const struct arch *arch, enum row_source source, struct row *row)
 {
-    struct image *image = site->module ? module_image(unwinder->map, site->module) : NULL;
+    struct image *image = module_image(unwinder->map, site->module);
     uint64_t address =
         lookup_address(unwinder->arch, site->position) - (image ? site->module->bias : 0);
     bool found;

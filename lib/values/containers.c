@@ -1,6 +1,7 @@
 /* Shows the standard libraries' strings, containers and smart pointers as what they hold. */
 #include "lib/values/containers.h"
 
+#include "lib/base/text.h"
 #include "lib/values/cxx_string.h"
 
 #include <fnmatch.h>
@@ -318,8 +319,7 @@ bool describe_container(struct description *out, const struct typed_value *value
          container < containers + LENGTH(containers); container++) {
         if ((*container->name == '*' ? !is_template : *name != *container->name) ||
             fnmatch(container->name, name, 0) != 0 ||
-            strncmp(type_name(type_peel(value->type)), container->space,
-                    strlen(container->space)) != 0 ||
+            !text_starts_with(type_name(type_peel(value->type)), container->space) ||
             !container->describe(out, value, container))
             continue;
         if (!out->depth && !out->wrappers)

@@ -12,12 +12,15 @@ struct node_layout {
     const char *next, *left; /* a tree has both, and its `next` is the right child */
 };
 
+struct container;
+/* Returns false, having changed nothing, if the value's fields make no sense. */
+typedef bool container_describer(struct description *out, const struct typed_value *value,
+                                 const struct container *container);
+
 struct container {
     const char *space; /* how its qualified name starts */
     const char *name;  /* a pattern for its bare name */
-    /* Returns false, having changed nothing, if the value's fields make no sense. */
-    bool (*describe)(struct description *out, const struct typed_value *value,
-                     const struct container *container);
+    container_describer *describe;
     const char *first, *second; /* paths of members, as the function wants them */
     bool is_text;
     const struct node_layout *node;
@@ -34,23 +37,16 @@ static inline bool read_field(const struct typed_value *value, const char *path,
 bool unwrap_pointer(struct typed_value *value, const char *target, int depth, unsigned *searched);
 
 /* `first` points to the first node or the root, and `second` is a count, if it keeps one. */
-bool describe_nodes(struct description *out, const struct typed_value *value,
-                    const struct container *container);
-bool describe_libstdcxx_deque(struct description *out, const struct typed_value *value,
-                              const struct container *container);
+container_describer describe_nodes;
+container_describer describe_libstdcxx_deque;
 /* `first` is the count. */
-bool describe_libcxx_deque(struct description *out, const struct typed_value *value,
-                           const struct container *container);
+container_describer describe_libcxx_deque;
 /* `first` is how the name of the class around each element starts, and `second` is its member. */
-bool describe_tuple(struct description *out, const struct typed_value *value,
-                    const struct container *container);
+container_describer describe_tuple;
 /* A variant is a union of its first alternative and a union of the rest. `first` is the outermost,
  * and `second` the index of the alternative that it holds. */
-bool describe_variant(struct description *out, const struct typed_value *value,
-                      const struct container *container);
+container_describer describe_variant;
 /* `first` is the table, and `second` what is shown of each key and value. */
-bool describe_rust_hash_table(struct description *out, const struct typed_value *value,
-                              const struct container *container);
+container_describer describe_rust_hash_table;
 /* `first` is the capacity. */
-bool describe_rust_deque(struct description *out, const struct typed_value *value,
-                         const struct container *container);
+container_describer describe_rust_deque;

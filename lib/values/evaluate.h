@@ -4,8 +4,8 @@
 #include "lib/dwarf/expression.h"
 #include "lib/values/frame.h"
 
-/* Has the evaluation that is under way run into a limit? Then what failed within it may not have,
- * had it been asked for by itself. */
+/* Has the evaluation that is under way run into a limit? If so, a nested evaluation that failed
+ * might succeed by itself, so its failure must not be remembered. */
 bool evaluation_is_cut_short(const struct frame_model *model);
 
 /* `code` is all or part of the location's. `pushed` may be NULL. */

@@ -81,7 +81,7 @@ static void describe_global(struct description *out, const struct typed_value *v
 {
     if (!value->missing && type_kind(value->type) == TYPE_POINTER) {
         struct typed_value target = value_target(value);
-        if (type_kind(target.type) == TYPE_STRUCT || type_kind(target.type) == TYPE_UNION)
+        if (type_is_aggregate(target.type))
             return describe_pointee(out, value, &target);
     }
     describe_value(out, value);

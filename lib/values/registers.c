@@ -28,7 +28,7 @@ static const struct inquest_named_frame *frame_with(const struct value_frame *fr
         return NULL;
     if (run->preserved >> (number - run->first) & 1)
         return named;
-    /* gcc vouches that no callee has touched it. */
+    /* gcc has said that no callee changes the register, so the interrupted frame still has it. */
     while (frame->original && named > thread->named)
         if (is_interrupted((--named)->machine))
             return named;

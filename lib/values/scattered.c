@@ -1,5 +1,6 @@
 /* C++ containers whose elements do not lie side by side: maps, sets, lists, deques, tuples
  * and variants. */
+#include "lib/base/text.h"
 #include "lib/values/containers.h"
 
 #include <fnmatch.h>
@@ -191,7 +192,7 @@ static bool collect_tuple(struct tuple_search *search, const struct typed_value 
 {
     const char *name = type_bare_name(value->type), *holder = search->container->first;
 
-    if (strncmp(name, holder, strlen(holder)) == 0) {
+    if (text_starts_with(name, holder)) {
         size_t index = strtoul(name + strlen(holder), NULL, 10);
         struct typed_value element = value_find(value, search->container->second);
         /* An element with no data may be a base class instead. */

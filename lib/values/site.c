@@ -1,5 +1,6 @@
 #include "lib/values/site.h"
 
+#include "lib/base/text.h"
 #include "lib/dwarf/reference.h"
 #include "lib/dwarf/split_unit.h"
 #include "lib/frames/state.h"
@@ -58,7 +59,7 @@ static void open_site(struct value_site *site, struct frame_model *model,
     *site = (struct value_site){scopes.unit, scopes.address, scopes.function, scopes.dies[0],
                                 scopes.dies[scopes.count - 1]};
     const char *producer = die_string(site->unit->info, &site->unit->root, DW_AT_producer);
-    site->is_by_gcc = producer && strncmp(producer, "GNU ", strlen("GNU ")) == 0;
+    site->is_by_gcc = producer && text_starts_with(producer, "GNU ");
     site->frame_base = die_location(site->unit, site->function, DW_AT_frame_base, site->address);
     find_prologue(site);
     place_variables(site, &model->unwinder->arena);

@@ -21,7 +21,7 @@ static struct libc_reader libc_reader_for(struct module_map *map)
 
     /* Before glibc 2.34, threads had a library of their own. */
     ARRAY_FOR_EACH (module, &map->modules)
-        if ((path_is_libc((*module)->info.path) || strstr((*module)->info.path, "/libpthread")) &&
+        if (path_is_libc((*module)->info.path) &&
             module_variable(map, *module, "_thread_db_sizeof_pthread"))
             reader.libc = *module;
     reader.failed = !reader.libc;

@@ -1,6 +1,5 @@
 /* A variable in a frame, or a part of one, or what one points to. A value only says where its bytes
- * are: nothing is read until it is asked for. Call these within dwarf_try(), but for the last two.
- */
+ * are: nothing is read until it is asked for. Call these within dwarf_try(). */
 #pragma once
 
 #include "lib/values/frame.h"
@@ -38,11 +37,3 @@ enum missing value_length(const struct typed_value *array, uint64_t *length);
 enum missing value_read(const struct typed_value *value, void *bytes, size_t size);
 /* An integer, pointer, enum or bool of up to 8 bytes, extended by its sign if it has one. */
 enum missing value_number(const struct typed_value *value, uint64_t *number);
-
-/* An argument of the frame's function, counted from 0 as in the source, where `this` is the first.
- * False unless its value is sure. This calls dwarf_try() itself. */
-bool frame_argument_number(struct frame_model *model, const struct inquest_named_frame *frame,
-                           size_t index, uint64_t *number);
-/* The same, for an argument of any type that has exactly this size. */
-bool frame_argument_bytes(struct frame_model *model, const struct inquest_named_frame *frame,
-                          size_t index, void *bytes, size_t size);

@@ -2,6 +2,7 @@
 
 #include "lib/base/array.h"
 #include "lib/base/known_code.h"
+#include "lib/base/text.h"
 #include "report/frame.h"
 #include "report/stacks.h"
 
@@ -220,7 +221,7 @@ struct outline outline_read(json_object *report, json_object *signature)
         walk.unseen_names[i] = name_hashes(json_text_at(names, i), NULL).last_part;
         walk.has_unnamed |= strstr(json_text_at(names, i), "+0x") != NULL;
     }
-    if (strncmp(json_get_text_or(signature, "title", ""), "deadlock", strlen("deadlock")) == 0) {
+    if (text_starts_with(json_get_text_or(signature, "title", ""), "deadlock")) {
         walk_deadlock(&walk);
         return *outline;
     }

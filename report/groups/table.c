@@ -1,4 +1,5 @@
 /* Groups as text. */
+#include "lib/base/text.h"
 #include "report/groups/expected.h"
 #include "report/groups/history.h"
 #include "report/groups/render.h"
@@ -56,7 +57,7 @@ static bool write_row(const struct terminal *terminal, json_object *group, bool 
     }
     start_line_at(terminal, margin);
     /* From run, the source is "PROGRAM (pid N)" already. From a baseline, there is none. */
-    if (strncmp(source, program, strlen(program)) != 0 || !strstr(source, " (pid "))
+    if (!text_starts_with(source, program) || !strstr(source, " (pid "))
         terminal_print(terminal, STYLE_FAINT, *source ? "%s: " : "%s", program);
     terminal_print(terminal, STYLE_FAINT, "%s", source);
     if (missing)

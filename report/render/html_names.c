@@ -1,5 +1,6 @@
 #include "report/render/html_names.h"
 
+#include "lib/base/text.h"
 #include "report/render/abridge.h"
 #include "report/render/markup.h"
 #include "report/render/phrases.h"
@@ -51,7 +52,7 @@ void html_write_message(FILE *out, const char *message, json_object *crash)
     if (!message)
         return;
     if (strcmp(json_get_text_or(crash, "cause", ""), "uncaught-exception") != 0 ||
-        strncmp(message, type, strlen(type)) != 0)
+        !text_starts_with(message, type))
         type = "";
     markup(out, "<div class=\"message\">");
     bool opens = begin_name(out, type, abridge_name(type, NAME_ROOM, buffer));

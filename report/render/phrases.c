@@ -1,5 +1,6 @@
 #include "report/render/phrases.h"
 
+#include "lib/base/text.h"
 #include "report/clip.h"
 #include "report/render/abridge.h"
 #include "report/runtime_code.h"
@@ -136,7 +137,7 @@ struct sentence phrase_distinction(json_object *report)
 
 static bool has_cause(json_object *signature, const char *cause)
 {
-    return strncmp(json_get_text_or(signature, "title", ""), cause, strlen(cause)) == 0;
+    return text_starts_with(json_get_text_or(signature, "title", ""), cause);
 }
 
 struct sentence phrase_signed_distinction(json_object *signature, const char *detail)

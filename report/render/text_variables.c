@@ -1,5 +1,6 @@
 #include "report/render/text_variables.h"
 
+#include "lib/base/text.h"
 #include "report/render/abridge.h"
 #include "report/variables.h"
 
@@ -161,7 +162,7 @@ static void *shown_in(const struct writer *writer, const struct inquest_variable
                       uint64_t *key)
 {
     *key = 0;
-    if (!pointer->value || strncmp(pointer->value, "0x", 2) != 0)
+    if (!pointer->value || !text_starts_with(pointer->value, "0x"))
         return NULL;
     *key = XXH3_64bits_withSeed(pointer->type, strlen(pointer->type),
                                 strtoull(pointer->value, NULL, 16));

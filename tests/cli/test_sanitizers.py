@@ -43,6 +43,18 @@ def test_an_error_that_the_program_survived_is_not_blamed_for_its_abort():
     assert (crash["cause"], crash.get("message")) == ("abort", None)
 
 
+def test_a_finding_whose_line_starts_with_the_name_of_the_sanitizer():
+    """The text comes from the core, so it need not be as a sanitizer prints it."""
+    Path("echo.c").write_text("""#include <stdlib.h>
+        #include <string.h>
+        _Alignas(65536) char page[65536];
+        void descend(char *volatile report, int depth) { depth ? descend(report, depth - 1) : abort(); }
+        int main(void) { descend(strcpy(page, "AddressSanitizer: ERROR: AddressSanitizer: bad-free"), 4); }""")
+
+    crash = analyze(live.crash(live.build("echo.c", "echo", "-s", "-no-pie")))["crash"]
+    assert crash["summary"] == "AddressSanitizer found an error."
+
+
 @pytest.mark.skipif(platform.machine() not in ("x86_64", "aarch64"), reason="clang's traps have no numbers here")
 def test_a_trap_says_which_check_failed():
     program = build("-fsanitize=undefined", "-fsanitize-trap=all", compiler="clang")

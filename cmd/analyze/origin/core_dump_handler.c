@@ -1,6 +1,7 @@
 /* IBM's core-dump-handler for Kubernetes zips STEM.core together with STEM-dump-info.json, and with
  * what crictl says of the pod, its containers and their images. */
 #include "cmd/analyze/origin/formats.h"
+#include "lib/base/text.h"
 #include "report/json_read.h"
 
 #include <fnmatch.h>
@@ -77,10 +78,8 @@ void core_dump_handler_name_add(json_object *report, const char *name)
 void core_dump_handler_origin_add(json_object *report, const char *name,
                                   const struct core_folder *folder)
 {
-    const char *suffix = NULL;
+    const char *suffix = text_find_last(name, ".core");
 
-    for (const char *at = name; (at = strstr(at, ".core")); at++)
-        suffix = at;
     if (!suffix)
         return;
     struct dump dump = {folder, name, (int)(suffix - name)};

@@ -10,6 +10,7 @@
 #include "cmd/collector/pages/layout.h"
 #include "cmd/upload/protocol.h"
 #include "lib/base/array.h"
+#include "lib/base/text.h"
 
 #include <string.h>
 
@@ -54,7 +55,7 @@ static const struct route routes[] = {
 
 static bool has_path(const struct route *route, const char *path)
 {
-    return strncmp(path, route->path, strlen(route->path)) == 0 &&
+    return text_starts_with(path, route->path) &&
            (route->hex_digits == ANY_TEXT || is_hex(path + strlen(route->path), route->hex_digits));
 }
 
@@ -88,7 +89,7 @@ bool route_choose(struct request *request, const char *method, const char *path)
     const struct route *nearest = route ?: find(NULL, path);
 
     request->route = route;
-    request->wants_page = route ? route->is_page : is_get && strncmp(path, "/api/", 5) != 0;
+    request->wants_page = route ? route->is_page : is_get && !text_starts_with(path, "/api/");
     if (!access_check(request, nearest ? nearest->right : RIGHT_NONE))
         return false;
     if (!nearest)

@@ -4,6 +4,7 @@
 #include "cmd/hook/container/host_paths.h"
 #include "lib/base/array.h"
 #include "lib/base/cleanup.h"
+#include "lib/base/text.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -45,7 +46,7 @@ static int open_linked(int store, const char *path)
 
     if (readlinkat(link, "", target, sizeof target - 1) < 0)
         return -1;
-    return strncmp(target, "../", 3) == 0 && match_layout(&layouts[0], target) == target + 2
+    return text_starts_with(target, "../") && match_layout(&layouts[0], target) == target + 2
                ? open_beneath(store, target + 3)
                : -1;
 }

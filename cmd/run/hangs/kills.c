@@ -7,6 +7,7 @@
 #include "cmd/run/tracees.h"
 #include "cmd/run/workers.h"
 #include "lib/base/clock.h"
+#include "lib/base/text.h"
 #include "report/json_value.h"
 
 #include <signal.h>
@@ -26,7 +27,7 @@ static uint64_t count_out_of_memory(void)
     char line[128];
 
     while (file && fgets(line, sizeof line, file))
-        if (strncmp(line, "oom_kill ", 9) == 0)
+        if (text_starts_with(line, "oom_kill "))
             return strtoull(line + 9, NULL, 10);
     return 0;
 }

@@ -2,6 +2,7 @@
 
 #include "lib/base/cleanup.h"
 #include "lib/base/folder.h"
+#include "lib/base/text.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -11,7 +12,7 @@ enum { MAX_FILES = 256 };
 
 ino_t inode_in_link(const char *link, const char *kind)
 {
-    return strncmp(link, kind, strlen(kind)) == 0 ? strtoull(link + strlen(kind), NULL, 10) : 0;
+    return text_starts_with(link, kind) ? strtoull(link + strlen(kind), NULL, 10) : 0;
 }
 
 inode_list process_writable_inodes(pid_t pid, const char *kind)

@@ -4,6 +4,7 @@
 #include "cmd/run/tracees.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/io.h"
+#include "lib/base/text.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -64,7 +65,7 @@ uint64_t thread_transfer_count(pid_t tid)
     snprintf(name, sizeof name, "task/%d/io", tid);
     AUTO_FILE FILE *file = proc_open(tid, name);
     while (file && fgets(line, sizeof line, file))
-        if (strncmp(line + 1, "char:", 5) == 0)
+        if (text_starts_with(line + 1, "char:"))
             count += strtoull(line + strlen("rchar:"), NULL, 10);
     return count;
 }
@@ -84,7 +85,7 @@ static void each_in_file_info(const struct thread_wait *wait, int fd, const char
     snprintf(line, sizeof line, "fdinfo/%d", fd);
     AUTO_FILE FILE *file = proc_open(wait->tid, line);
     for (size_t i = 0; file && i < MAX_FILES && fgets(line, sizeof line, file); i++)
-        if (strncmp(line, key, strlen(key)) == 0)
+        if (text_starts_with(line, key))
             visit(wait, (int)strtol(line + strlen(key), NULL, 10));
 }
 

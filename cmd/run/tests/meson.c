@@ -1,6 +1,7 @@
 #include "cmd/run/tests/meson.h"
 
 #include "cmd/batch/saved_reports.h"
+#include "lib/base/text.h"
 #include "lib/process/proc.h"
 
 #include <fcntl.h>
@@ -30,7 +31,7 @@ static void refresh(struct meson_list *list, pid_t meson, const char *file)
 static bool has_option(const struct proc_strings *arguments, const char *start)
 {
     ARRAY_FOR_EACH (argument, &arguments->list)
-        if (strncmp(*argument, start, strlen(start)) == 0)
+        if (text_starts_with(*argument, start))
             return true;
     return false;
 }
@@ -100,7 +101,7 @@ char *meson_test_of(struct meson_list *list, pid_t meson, pid_t pid,
                           has_option(&options, "--test-a")};
 
     if (child.argument_count &&
-        strncmp(child.arguments[child.argument_count - 1], OWN_ARGUMENT, strlen(OWN_ARGUMENT)) == 0)
+        text_starts_with(child.arguments[child.argument_count - 1], OWN_ARGUMENT))
         child.argument_count--;
     refresh(list, meson,
             has_option(&options, "--bench") ? "cwd/meson-info/intro-benchmarks.json"

@@ -2,8 +2,6 @@
  * way's end. A way is taken only if the core rules out every other. */
 #include "lib/fault/history/history.h"
 
-#include "lib/process/signals.h"
-
 enum { MAX_HISTORIES = 48, MAX_EDGES = 8 };
 
 struct search {
@@ -35,10 +33,8 @@ static const struct moment *join_of(const struct history *history, const struct 
 static bool add_way(struct search *search, const struct history *history,
                     const struct choices *choices, const struct term *end)
 {
-    uint64_t value;
-    bool is_rare =
-        end && end->kind == TERM_LOAD && history_value(history, end, SURE, &value) &&
-        low_bytes(value + NULL_REGION, history->replay.word_size) >= 2 * (uint64_t)NULL_REGION;
+    bool is_rare = end && end->kind == TERM_LOAD &&
+                   fact_is_rare(history_fact(history, end, SURE), history->replay.word_size);
 
     if (search->way_count == MAX_WAYS)
         return false;

@@ -16,7 +16,7 @@ static struct node *common_ancestor(struct node *one, struct node *other)
 
 /* A node that no edge leads to was never run, and nor was one that only such nodes lead to. They
  * keep no dominator, and their edges are dropped. */
-static void plant_tree(struct graph *graph)
+static void build_first_tree(struct graph *graph)
 {
     unsigned order = 0;
 
@@ -50,7 +50,7 @@ void graph_find_dominators(struct graph *graph)
 {
     bool moved = true;
 
-    plant_tree(graph);
+    build_first_tree(graph);
     for (int round = 0; moved; round++) {
         moved = false;
         ARRAY_FOR_EACH (entry, &graph->nodes) {

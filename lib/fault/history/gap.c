@@ -1,6 +1,6 @@
 #include "lib/fault/history/gap.h"
 
-/* Each callee costs a look, which a long gap is not worth. */
+/* Reading a callee's code takes time, so past a gap's first few calls the worst is assumed. */
 enum { MAX_CALLEES = 4, MAX_VISITS = 20000 };
 
 static void gap_release(void *object)

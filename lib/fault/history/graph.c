@@ -39,7 +39,7 @@ static void on_instruction(struct walk *walk, const struct path *path)
 
     if (!node)
         return;
-    /* Code for exceptions gets its frame by a guess, which must not spoil the rest. */
+    /* The frame in a landing pad is a guess, so it must not replace what is known of other code. */
     for (size_t i = 0; i < FRAME_REGISTER_COUNT && node->is_exceptional == builder->is_exceptional;
          i++) {
         struct stack_place place =
@@ -231,7 +231,7 @@ struct graph *graph_create(struct tracer *tracer, uint64_t entry, uint64_t addre
     if (!graph)
         return NULL;
     graph->entry = entry;
-    graph->bounds = code->function_at(code->reader.context, address);
+    graph->bounds = tracer_function(tracer, address);
 
     struct builder builder = {
         {code, &graph->bounds, on_instruction, on_call, on_leave, !tracer_has_odd_calls(tracer)},

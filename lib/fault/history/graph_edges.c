@@ -38,7 +38,7 @@ static bool call_returns(const struct builder *builder, const struct node *node)
 }
 
 /* What follows a call that cannot return is other code, which is reached in some other way. So only
- * the calls before a join are worth a look. */
+ * the calls just before a join need checking. */
 static void drop_false_returns(struct graph *graph, struct node *join)
 {
     struct code *code = graph->tracer->code;

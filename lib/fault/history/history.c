@@ -301,3 +301,13 @@ void history_destroy(struct history *history)
         replay_deinit(&history->replay);
     free(history);
 }
+
+struct fact history_subject_value(const struct history_request *request, enum certainty certainty)
+{
+    struct history *history = history_create(request, &(struct choices){0});
+    struct fact value =
+        history ? history_fact(history, history->subject, certainty) : (struct fact){0};
+
+    history_destroy(history);
+    return value;
+}

@@ -5,6 +5,7 @@
 
 #include "lib/fault/history/gap.h"
 #include "lib/fault/history/replay.h"
+#include "lib/process/signals.h"
 
 /* The time just before an instruction ran. */
 struct moment {
@@ -80,6 +81,8 @@ struct history {
 struct history *history_create(const struct history_request *request,
                                const struct choices *choices);
 void history_destroy(struct history *history);
+/* The subject's value in a history with no choices made. */
+struct fact history_subject_value(const struct history_request *request, enum certainty certainty);
 
 enum { MAX_WAYS = 8 };
 
@@ -136,6 +139,13 @@ static inline bool history_value(const struct history *history, const struct ter
 static inline bool facts_differ(struct fact one, struct fact other)
 {
     return low_bytes(one.value ^ other.value, one.size < other.size ? one.size : other.size);
+}
+
+/* Is it a whole word, and so far from zero that two places would not hold it by chance? */
+static inline bool fact_is_rare(struct fact fact, unsigned word_size)
+{
+    return fact.size == word_size &&
+           low_bytes(fact.value + NULL_REGION, word_size) >= 2 * (uint64_t)NULL_REGION;
 }
 
 /* The one of its operands that a TERM_SELECTED can be, or NULL if it can be either. */

@@ -94,9 +94,8 @@ static bool is_case(const struct graph *graph, uint64_t jump, uint64_t target, b
     if (target >= graph->bounds.start && target < graph->bounds.end &&
         jump >= graph->bounds.start && jump < graph->bounds.end)
         return true;
-    struct function_bounds own = code->function_at(code->reader.context, jump);
-    return own.known ? code->function_at(code->reader.context, target).entry == own.entry
-                     : is_checked;
+    struct function_bounds own = tracer_function(graph->tracer, jump);
+    return own.known ? tracer_function(graph->tracer, target).entry == own.entry : is_checked;
 }
 
 static size_t read_targets(const struct table_search *search, const struct graph *graph,

@@ -12,7 +12,7 @@ struct cell {
     struct term *address, *content;
     unsigned size, from, until;
     const struct term *apart_from; /* a taken address that is known to be of another object */
-    bool is_at_risk;               /* as of a term */
+    bool is_at_risk;               /* as a term's is_at_risk */
     bool is_lent;                  /* it may be an argument, which the callee is free to change */
 };
 

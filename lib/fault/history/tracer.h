@@ -26,6 +26,18 @@ const struct instruction *tracer_detail(struct tracer *tracer, uint64_t address)
 bool tracer_read(const struct tracer *tracer, uint64_t address, unsigned size, uint64_t *value);
 bool tracer_mapping(const struct tracer *tracer, uint64_t address, struct segment *mapping);
 
+static inline struct function_bounds tracer_function(const struct tracer *tracer, uint64_t address)
+{
+    return tracer->code->function_at(tracer->code->reader.context, address);
+}
+
+/* Does a call to `address` enter the function at `entry`? On POWER, a call from within the module
+ * skips the two instructions that find the module's data. */
+static inline bool tracer_enters(const struct tracer *tracer, uint64_t address, uint64_t entry)
+{
+    return address - entry <= (tracer->code->arch->toc_register ? 8u : 0);
+}
+
 /* Do compilers for this machine call helpers that keep no convention, such as thunks that read the
  * pc and shared prologues, or functions that pop their arguments? */
 static inline bool tracer_has_odd_calls(const struct tracer *tracer)

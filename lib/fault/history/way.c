@@ -2,8 +2,6 @@
  * if the pointer is a good one, the index is bad. */
 #include "lib/fault/history/history.h"
 
-#include "lib/process/signals.h"
-
 enum { MAX_ALIGNMENT = 4096 };
 
 /* A constant of the instruction's own, or one that has only just been put in a register. */
@@ -127,7 +125,7 @@ static void step_back_from_pointer(const struct history *history, struct way *wa
         bool aligns = low_bytes(~amount, history->replay.word_size) < MAX_ALIGNMENT;
         way->term = aligns ? term->left : NULL;
     } else {
-        /* What has been cut short was good before. */
+        /* A pointer that was truncated is bad because of that, so its source is not to blame. */
         way->term = term->size && term->size < history->replay.word_size ? NULL : term_source(term);
     }
 }

@@ -1,4 +1,5 @@
 /* What the source calls the function that a call went to. */
+#include "lib/base/text.h"
 #include "lib/dwarf/call_sites.h"
 #include "lib/dwarf/scopes.h"
 #include "lib/elf/demangle.h"
@@ -57,14 +58,13 @@ static const char *short_name(const char *name, struct arena *arena)
 static struct called_function function_at(const struct naming_context *context,
                                           const struct view *view, uint64_t address)
 {
-    struct code *code = context->inquiry->tracer.code;
+    const struct tracer *tracer = &context->inquiry->tracer;
 
     if (module_map_find(context->inquiry->unwinder->map, address) != view->module ||
-        address - code->function_at(code->reader.context, address).entry >
-            (code->arch->toc_register ? 8 : 0))
+        !tracer_enters(tracer, address, tracer_function(tracer, address).entry))
         return (struct called_function){0};
-    const struct naming *naming =
-        image_symbolize(view->image, arch_code_address(code->arch, address) - view->module->bias);
+    const struct naming *naming = image_symbolize(
+        view->image, arch_code_address(tracer->code->arch, address) - view->module->bias);
     if (!naming || naming->next_folded)
         return (struct called_function){0};
     struct folded_function function = naming_function(naming, view->image);
@@ -113,7 +113,7 @@ struct called_function called_function(const struct naming_context *context, siz
     }
     if (!called.name)
         called = function_by_target(context, view, target);
-    if (called.name && strncmp(called.name, "__builtin_", strlen("__builtin_")) == 0)
+    if (called.name && text_starts_with(called.name, "__builtin_"))
         called.name += strlen("__builtin_");
     called.is_library = is_library_name(called.name);
     called.name = called.name ? short_name(called.name, &context->inquiry->tracer.arena) : NULL;

@@ -1,5 +1,7 @@
 #include "lib/fault/names/expression.h"
 
+#include "lib/base/text.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -65,14 +67,13 @@ static bool bracket(struct expression *expression)
 
 static bool is_library_member(const struct expression *object, struct type owner, const char *name)
 {
-    static const char *const rust_types[] = {"&",        "*const ", "*mut ", "Vec<",
-                                             "NonNull<", "String",  "Rc<",   "Arc<"};
+    static const char *const rust_types[] = {"&",      "*const ", "*mut ", "Vec<", "NonNull<",
+                                             "String", "Rc<",     "Arc<",  NULL};
 
-    for (size_t i = 0; object->is_rust && i < LENGTH(rust_types); i++)
-        if (strncmp(type_bare_name(owner), rust_types[i], strlen(rust_types[i])) == 0)
-            return true;
-    return !object->is_rust && name[0] == '_' &&
-           (name[1] == '_' || strncmp(name, "_M_", 3) == 0 || strncmp(name, "_vptr", 5) == 0);
+    if (object->is_rust)
+        return text_find_prefix(type_bare_name(owner), rust_types);
+    return text_starts_with(name, "__") || text_starts_with(name, "_M_") ||
+           text_starts_with(name, "_vptr");
 }
 
 static bool add_member(struct expression *object, struct type owner, const char *name)
@@ -94,7 +95,7 @@ static bool add_member(struct expression *object, struct type owner, const char 
         return false;
     /* Rust numbers a tuple's fields from "__0". */
     return expression_append(object, "%s",
-                             object->is_rust && strncmp(name, "__", 2) == 0 ? name + 2 : name);
+                             object->is_rust && text_starts_with(name, "__") ? name + 2 : name);
 }
 
 static const struct subscript *find_index(const struct displacement *displacement, uint64_t scale)
@@ -198,7 +199,7 @@ static bool descend_by_kind(struct expression *object, struct displacement displ
     enum type_kind kind = type_kind(object->type = type_define(object->type));
     uint64_t size = 0;
 
-    if (kind == TYPE_STRUCT || kind == TYPE_UNION) {
+    if (type_is_aggregate(object->type)) {
         /* Bytes of several members are a part of the whole. */
         return descend_into_struct(object, displacement, descent) ||
                is_any_part(object->type, displacement);
@@ -246,13 +247,12 @@ bool expression_dereference(struct expression *pointer, struct displacement disp
     pointer->type = type_define(type_target(pointer->type));
     type_size(pointer->type, &size);
 
-    bool is_struct =
-        type_kind(pointer->type) == TYPE_STRUCT || type_kind(pointer->type) == TYPE_UNION;
     bool is_outside = displacement.offset < 0 || (uint64_t)displacement.offset >= size;
     /* Bytes outside a struct are more often those of a larger one, which the pointer was cast to,
      * than those of a neighbour. */
-    if (kind == TYPE_POINTER && (find_index(&displacement, size) ||
-                                 pointer->inside == INSIDE_ARRAY || (is_outside && !is_struct)))
+    if (kind == TYPE_POINTER &&
+        (find_index(&displacement, size) || pointer->inside == INSIDE_ARRAY ||
+         (is_outside && !type_is_aggregate(pointer->type))))
         return add_subscript(pointer, &displacement, size) &&
                expression_select(pointer, displacement);
     pointer->inside = INSIDE_NOTHING;

@@ -39,8 +39,3 @@ bool expression_dereference(struct expression *pointer, struct displacement disp
 
 /* Writes out what is pending. */
 bool expression_finish(struct expression *expression);
-
-static inline bool type_is_pointer(struct type type)
-{
-    return type_kind(type) == TYPE_POINTER || type_kind(type) == TYPE_REFERENCE;
-}

@@ -1,11 +1,10 @@
 /* Variables at fixed addresses, and those that each thread has. */
+#include "lib/base/text.h"
 #include "lib/dwarf/reference.h"
 #include "lib/elf/demangle.h"
 #include "lib/elf/symbol_source.h"
 #include "lib/fault/names/spell.h"
 #include "lib/values/thread_local.h"
-
-#include <ctype.h>
 
 struct global_search {
     const struct view *view;
@@ -49,7 +48,7 @@ static bool visit_global(const struct variable *variable, void *context)
 bool is_identifier(const char *text, size_t length)
 {
     for (size_t i = 0; i < length; i++)
-        if (!isalnum((unsigned char)text[i]) && text[i] != '_')
+        if (!is_identifier_character(text[i]))
             return false;
     return length;
 }
@@ -63,7 +62,7 @@ bool is_address_slot(const struct naming_context *context, const struct term *lo
     const struct elf_section *section =
         fault_find_section(context->inquiry->unwinder->map, address);
     return section && section->name &&
-           (strncmp(section->name, ".got", 4) == 0 || strcmp(section->name, ".toc") == 0 ||
+           (text_starts_with(section->name, ".got") || strcmp(section->name, ".toc") == 0 ||
             strcmp(section->name, ".plt") == 0);
 }
 
@@ -190,7 +189,7 @@ static bool locate_global(const struct naming_context *context, const struct ter
         return false;
     value = low_bytes(value + (uint64_t)offset, word_size);
     struct module *module = module_map_find(map, value);
-    struct image *image = module ? module_image(map, module) : NULL;
+    struct image *image = module_image(map, module);
     if (!image)
         return false;
     search->address = value - search->view->module->bias;

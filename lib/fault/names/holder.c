@@ -20,14 +20,13 @@ static const struct term *register_at(const struct history *history, size_t mome
 /* The moment at which the function that is running at this one was entered; SIZE_MAX if unknown. */
 static size_t entry_moment(const struct history *history, size_t moment)
 {
-    const struct code *code = history->replay.tracer->code;
-    uint64_t entry =
-        code->function_at(code->reader.context, history->moments[moment].node->address).entry;
+    const struct tracer *tracer = history->replay.tracer;
+    uint64_t entry = tracer_function(tracer, history->moments[moment].node->address).entry;
 
     if (entry == history->request->graph->entry)
         return history->is_from_entry ? 0 : SIZE_MAX;
     for (; moment; moment--)
-        if (history->moments[moment].node->address - entry <= (code->arch->toc_register ? 8 : 0) &&
+        if (tracer_enters(tracer, history->moments[moment].node->address, entry) &&
             !history->moments[moment].follows_gap)
             return moment;
     return SIZE_MAX;

@@ -278,8 +278,7 @@ bool spell_load(struct spelling *spelling, const struct term *load, int wants,
 static bool select_result(const struct replay *replay, struct called_function called, unsigned reg,
                           int wants, struct expression *out)
 {
-    enum type_kind kind = type_kind(out->type);
-    struct inquest_result result = called.info && kind != TYPE_VOID
+    struct inquest_result result = called.info && type_kind(out->type) != TYPE_VOID
                                        ? function_result(called.info, called.die)
                                        : (struct inquest_result){0};
 
@@ -288,7 +287,7 @@ static bool select_result(const struct replay *replay, struct called_function ca
     for (const struct inquest_result_part *part = result.parts;
          part < result.parts + result.part_count; part++)
         if (part->number == reg)
-            return (kind != TYPE_STRUCT && kind != TYPE_UNION) ||
+            return !type_is_aggregate(out->type) ||
                    expression_select(out, (struct displacement){part->offset, .size = part->size,
                                                                 .wants = wants});
     return false;

@@ -1,34 +1,28 @@
 #include "lib/fault/names/view.h"
 
-#include "lib/base/path.h"
+#include "lib/base/text.h"
 #include "lib/frames/state.h"
 
 enum { MAX_HOLDERS = 2 * MAX_VARIABLES };
 
-static bool starts_with_any(const char *text, const char *const *prefixes, size_t count)
-{
-    while (count && strncmp(text, prefixes[count - 1], strlen(prefixes[count - 1])) != 0)
-        count--;
-    return count;
-}
-
 bool is_library_name(const char *name)
 {
     static const char *const prefixes[] = {
-        "__", "_mm", "std::", "core::", "alloc::", "<std::", "<core::", "<alloc::"};
+        "__", "_mm", "std::", "core::", "alloc::", "<std::", "<core::", "<alloc::", NULL};
 
-    return name && starts_with_any(name, prefixes, LENGTH(prefixes));
+    return name && text_find_prefix(name, prefixes);
 }
 
-/* Their debug information may be installed, but is large, and tells nothing of the caller's bug. */
+/* The debug information of the C and C++ libraries may be installed, but it is large, and tells
+ * nothing of the caller's bug. */
 static bool is_library_module(const struct module *module)
 {
-    static const char *const prefixes[] = {"libc.so",    "libc-2.",      "libm.so",
-                                           "libpthread", "ld-musl",      "libstdc++.so",
-                                           "libc++.so",  "libc++abi.so", "libgcc_s.so"};
+    static const char *const prefixes[] = {
+        "libc.so",      "libc-2.",   "libm.so",      "libpthread",  "ld-musl",
+        "libstdc++.so", "libc++.so", "libc++abi.so", "libgcc_s.so", NULL};
     const char *path = module->info.path;
 
-    return path && starts_with_any(path + folder_length(path), prefixes, LENGTH(prefixes));
+    return path && text_find_prefix(basename(path), prefixes);
 }
 
 /* Where functions share their code, only the frame's callers tell which of them ran. */

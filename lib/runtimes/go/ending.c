@@ -1,5 +1,6 @@
 /* Why a Go program ended. With GOTRACEBACK=crash it is always by SIGABRT, whether after a panic, a
  * fatal error of the runtime's, or a signal that it could not turn into a panic. */
+#include "lib/base/text.h"
 #include "lib/runtimes/go/go.h"
 
 #include "lib/base/known_code.h"
@@ -145,7 +146,7 @@ static const char *detail_of(struct triage *triage, const char *message, const c
     if (text_matches_any(message, WORDS("panic: interface conversion: *")))
         return "interface conversion";
     for (size_t i = 0; i < LENGTH(starts); i++) {
-        if (strncmp(message, starts[i], strlen(starts[i])) != 0)
+        if (!text_starts_with(message, starts[i]))
             continue;
         const char *text = message + strlen(starts[i]);
         size_t length = strcspn(text, "[0123456789\n");

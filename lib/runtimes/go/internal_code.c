@@ -1,6 +1,7 @@
 #include "lib/runtimes/go/internal_code.h"
 
 #include "lib/base/known_code.h"
+#include "lib/base/text.h"
 #include "lib/elf/go_table.h"
 
 /* The folders at the top of the standard library. */
@@ -31,7 +32,7 @@ static bool is_standard_file(struct image *image, const char *file)
 {
     const char *root = file ? source_root(image) : NULL;
 
-    if (!root || strncmp(file, root, strlen(root)) != 0)
+    if (!root || !text_starts_with(file, root))
         return false;
     file += strlen(root);
     size_t length = strcspn(file, "/");

@@ -40,7 +40,7 @@ struct go_site go_site_at(struct go *go, uint64_t address)
     if (known)
         return *known;
     struct module *module = module_map_find(unwinder->map, address);
-    struct image *image = module ? module_image(unwinder->map, module) : NULL;
+    struct image *image = module_image(unwinder->map, module);
     if (image && go_function_at(image_go_tables(image), address - module->bias, &function)) {
         site = (struct go_site){ORDINARY, function.frame_size,
                                 function.entry == address - module->bias, function.is_outermost,

@@ -1,5 +1,6 @@
 /* Which test of `go test` was running. Each test and subtest has a goroutine that the package
  * `testing` started, and the test's `testing.T` is the first argument on its stack. */
+#include "lib/base/text.h"
 #include "lib/runtimes/go/go.h"
 
 #include "lib/base/known_code.h"
@@ -21,7 +22,7 @@ static const char *function_at(const struct go *go, uint64_t address)
 
 static bool is_in_package(const char *function, const char *package)
 {
-    return strncmp(function, package, strlen(package)) == 0 && function[strlen(package)] == '.';
+    return text_starts_with(function, package) && function[strlen(package)] == '.';
 }
 
 static const char *creator_of(const struct go *go, uint64_t g)
@@ -93,7 +94,7 @@ static bool may_be_within(const char *function, const char *test)
     const char *last = strrchr(function, '/') ?: function, *name = strchrnul(last, '.');
     size_t length = strcspn(test, "/");
 
-    if (strncmp(name, ".Test", strlen(".Test")) != 0 || strncmp(name, ".TestMain", 9) == 0)
+    if (!text_starts_with(name, ".Test") || text_starts_with(name, ".TestMain"))
         return true;
     return strcspn(name + 1, ".") == length && strncmp(name + 1, test, length) == 0;
 }

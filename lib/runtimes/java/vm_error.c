@@ -1,6 +1,7 @@
 #include "lib/runtimes/java/vm_error.h"
 
 #include "lib/base/known_code.h"
+#include "lib/base/text.h"
 #include "lib/triage/libraries/call_arguments.h"
 
 #include <inttypes.h>
@@ -143,7 +144,7 @@ bool explain_vm_error(struct runtime *runtime, struct triage *triage)
     verdict->message = error.message && error.detail
                            ? arena_format(triage->arena, "%s: %s", error.message, error.detail)
                            : error.message ?: error.detail;
-    if (error.detail && strncmp(error.detail, exhausted, strlen(exhausted)) == 0) {
+    if (error.detail && text_starts_with(error.detail, exhausted)) {
         verdict->message = error.detail;
         return triage_conclude(triage, "out-of-memory",
                                "The Java VM ran out of memory, and was set to crash if it did.");

@@ -1,4 +1,5 @@
 /* The JavaScript functions that a machine frame holds. */
+#include "lib/base/text.h"
 #include "lib/runtimes/node/v8.h"
 
 struct holder {
@@ -7,11 +8,6 @@ struct holder {
     struct inquest_named_frame frame; /* what its functions have in common */
 };
 
-static bool has_prefix(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 static void add_function(struct holder *holder, uint64_t shared, int32_t position, bool is_inlined)
 {
     struct inquest_location location = v8_locate(holder->v8, shared, position);
@@ -19,7 +15,7 @@ static void add_function(struct holder *holder, uint64_t shared, int32_t positio
 
     location.inlined = is_inlined;
     frame.is_internal =
-        location.file ? has_prefix(location.file, "node:") : !v8_script(holder->v8, shared);
+        location.file ? text_starts_with(location.file, "node:") : !v8_script(holder->v8, shared);
     frame.is_inferred &= location.line || is_inlined;
     frame_model_add_runtime_frame(holder->model, frame, location);
 }
@@ -90,7 +86,7 @@ static bool is_part_of_node(const struct v8 *v8, const struct module *module)
     const char *name = basename(module->info.path);
 
     return module == v8->module || module->original == v8->module || node_is_file_name(name) ||
-           has_prefix(name, "libuv.so");
+           text_starts_with(name, "libuv.so");
 }
 
 bool v8_name_frame(struct runtime *runtime, struct frame_model *model, unsigned thread,

@@ -1,5 +1,6 @@
 /* The name, file and line of a JavaScript function. */
 #include "lib/base/bisect.h"
+#include "lib/base/text.h"
 #include "lib/runtimes/node/v8.h"
 
 #include <ctype.h>
@@ -80,7 +81,7 @@ static const char *path_from_url(char *name)
     static const char scheme[] = "file://";
     char *out = name;
 
-    if (strncmp(name, scheme, strlen(scheme)) != 0)
+    if (!text_starts_with(name, scheme))
         return name;
     for (const char *at = name + strlen(scheme); *at && !strchr("?#", *at); at++) {
         bool is_escape = *at == '%' && isxdigit((uint8_t)at[1]) && isxdigit((uint8_t)at[2]);

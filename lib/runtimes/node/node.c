@@ -1,4 +1,5 @@
 /* Node.js: finds V8 in the process, and the layout of its version. */
+#include "lib/base/text.h"
 #include "lib/elf/symbol_source.h"
 #include "lib/runtimes/node/v8.h"
 
@@ -8,7 +9,7 @@ enum { SMALLEST_MODULE = 16 << 20, READ_BUDGET = 256 << 20, UNCOMPRESSED_INTEGER
 
 static bool is_library_name(const char *name)
 {
-    return strncmp(name, "libnode.so", strlen("libnode.so")) == 0;
+    return text_starts_with(name, "libnode.so");
 }
 
 bool node_is_file_name(const char *name)

@@ -1,4 +1,5 @@
 /* CPython: puts each thread's Python frames among its native ones. */
+#include "lib/base/text.h"
 #include "lib/runtimes/python/reader.h"
 
 #include "lib/base/bisect.h"
@@ -10,7 +11,7 @@ enum { MAX_FRAMES_IN_THREAD = 8192 };
 
 static bool is_interpreters_name(const char *name)
 {
-    return (*name == 'p' || strncmp(name, "libpython", strlen("libpython")) == 0) &&
+    return (*name == 'p' || text_starts_with(name, "libpython")) &&
            text_matches_any(name, WORDS("libpython3.*", "python", "python[23]", "python[23].*",
                                         "platform-python*"));
 }

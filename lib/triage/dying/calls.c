@@ -105,7 +105,7 @@ bool has_other_caller(const struct triage *triage, const struct inquest_named_fr
                             entry - address,
                             module_map_find(triage->modules, address)};
 
-    search.image = search.module ? module_image(triage->modules, search.module) : NULL;
+    search.image = module_image(triage->modules, search.module);
     return search.image && (is_called_near(&search, caller->machine->pc) ||
                             (MAX(address, caller->machine->pc) - MIN(address, caller->machine->pc) >
                                  NEARBY_CODE / 2 &&

@@ -3,7 +3,7 @@
 #include "lib/base/known_code.h"
 #include "lib/triage/call_values.h"
 #include "lib/unwind/locator/paths.h"
-#include "lib/values/value.h"
+#include "lib/values/arguments.h"
 
 #include <fnmatch.h>
 
@@ -60,11 +60,10 @@ static void read_copies(struct call_arguments *arguments, const struct function_
 const char *symbol_at(const struct triage *triage, uint64_t pointer)
 {
     uint64_t address = arch_code_address(triage->unwinder->arch, pointer);
-    struct module *module = module_map_find(triage->modules, address);
-    struct image *image = module ? module_image(triage->modules, module) : NULL;
     struct symbol symbol;
 
-    return image && symbol_table_find(image_symbols(image), address - module->bias, &symbol)
+    return module_symbol_at(triage->modules, module_map_find(triage->modules, address), address,
+                            &symbol)
                ? symbol.name
                : NULL;
 }

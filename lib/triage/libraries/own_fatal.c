@@ -2,6 +2,7 @@
  * that was made at run time could be any of the program's data, so it is read only as a value in a
  * literal format. */
 #include "lib/base/known_libraries.h"
+#include "lib/base/text.h"
 #include "lib/triage/dying/calls.h"
 #include "lib/triage/known_frames.h"
 #include "lib/triage/libraries/call_format.h"
@@ -9,7 +10,6 @@
 #include "lib/triage/libraries/printed_text.h"
 #include "lib/unwind/locator/paths.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <sys/param.h>
 
@@ -97,20 +97,15 @@ static unsigned used_arguments(struct call_arguments *arguments, unsigned used_b
     return self.used;
 }
 
-static bool is_word_character(char character)
-{
-    return isalnum((unsigned char)character) || character == '_';
-}
-
 /* __PRETTY_FUNCTION__, as in "void shop::pay(int) const". */
 static bool is_declaration(const char *text)
 {
     const char *open = strchr(text, '('), *close = strrchr(text, ')'), *space = strchr(text, ' ');
 
-    return open && close && space && space < open && is_word_character(space[-1]) &&
+    return open && close && space && space < open && is_identifier_character(space[-1]) &&
            !strchr(text, '%') && strcspn(text, "=!|+-") > (size_t)(open - text) &&
-           (is_word_character(open[-1]) || open[-1] == '>') &&
-           (!close[1] || strncmp(close, ") const", 7) == 0 || strncmp(close, ") [", 3) == 0);
+           (is_identifier_character(open[-1]) || open[-1] == '>') &&
+           (!close[1] || text_starts_with(close, ") const") || text_starts_with(close, ") ["));
 }
 
 /* Prose has words side by side. An expression has operators between them, except within brackets
@@ -126,7 +121,7 @@ static bool is_expression(const char *text)
         has_operator |= !is_quoted && strchr("=<>!&|([", *at) && (*at != '!' || at[1]);
         if (*at == ' ')
             continue;
-        bool is_word = !is_quoted && !depth && is_word_character(*at);
+        bool is_word = !is_quoted && !depth && is_identifier_character(*at);
         if (is_word && follows_word && at[-1] == ' ')
             return false;
         follows_word = is_word || (!is_quoted && !depth && strchr(":,", *at));
@@ -139,7 +134,7 @@ static bool names_function(const char *text, const struct inquest_named_frame *f
     const char *function = frame->location->function,
                *at = function ? strstr(function, text) : NULL;
 
-    return at && (at == function || at[-1] == ':') && !is_word_character(at[strlen(text)]);
+    return at && (at == function || at[-1] == ':') && !is_identifier_character(at[strlen(text)]);
 }
 
 /* The condition that a check's macro passed along with its place, or NULL. One word alone could be
