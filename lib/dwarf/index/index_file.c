@@ -9,14 +9,18 @@
 #include <xxhash.h>
 
 enum { WORTH_INDEXING = 2 << 20 };
-/* Fewer blocks than the least are copied. Of more than the most, only what is read takes memory. */
-enum { LEAST_MAPPED = 8, MOST_LEFT_RESIDENT = 64, MOST_AT_ONCE = 512 };
+/* Mapping is quicker than copying, but the kernel maps a page's neighbours with it, and they count as
+ * memory in use. So of a large part, only runs of blocks are mapped, and single ones are copied. */
+enum { LARGEST_MAPPED_PART = 16 << 20, SHORTEST_MAPPED_RUN = 8 };
+/* Little of a longer run is read again once it has been checked. */
+enum { LONGEST_RESIDENT_RUN = 64, LONGEST_RUN = 512 };
 
 struct debug_index {
     int fd;
     bool is_damaged;
     struct arena *arena;
     struct index_header header;
+    const uint64_t *checksums;
 };
 
 bool file_is_worth_indexing(const struct elf_file *file)
@@ -79,6 +83,17 @@ static void index_release(void *index)
     close(((struct debug_index *)index)->fd);
 }
 
+static const uint64_t *map_checksums(int fd, uint64_t block_count, struct arena *arena)
+{
+    uint64_t offset = block_count * INDEX_BLOCK_SIZE;
+    size_t slack = offset % (size_t)getpagesize(), size = slack + block_count * sizeof(uint64_t);
+    uint8_t *start = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, (off_t)(offset - slack));
+
+    return start != MAP_FAILED && arena_adopt_mapping(arena, start, size)
+               ? (const uint64_t *)(start + slack)
+               : NULL;
+}
+
 struct debug_index *debug_index_open(int given_fd, const struct file_stamp *stamp,
                                      struct arena *arena)
 {
@@ -88,7 +103,8 @@ struct debug_index *debug_index_open(int given_fd, const struct file_stamp *stam
 
     if (!index || fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) ||
         read_at(fd, &index->header, sizeof index->header, 0) != sizeof index->header ||
-        !header_is_sound(&index->header, *stamp, (uint64_t)status.st_size))
+        !header_is_sound(&index->header, *stamp, (uint64_t)status.st_size) ||
+        !(index->checksums = map_checksums(fd, index->header.block_count, arena)))
         return NULL;
     index->fd = take_fd(&fd);
     index->arena = arena;
@@ -128,34 +144,32 @@ static bool map_blocks(const struct debug_index *index, uint64_t first, size_t s
     return is_mapped;
 }
 
-static bool load_blocks(struct debug_index *index, uint64_t first, size_t count, uint8_t *out)
+static bool load_blocks(struct debug_index *index, uint64_t first, size_t count, uint8_t *out,
+                        bool is_mapped)
 {
-    uint64_t checksums[MOST_AT_ONCE],
-        checksums_at = index->header.block_count * INDEX_BLOCK_SIZE + first * sizeof *checksums;
-    size_t size = count * INDEX_BLOCK_SIZE, checksums_size = count * sizeof *checksums;
+    size_t size = count * INDEX_BLOCK_SIZE;
 
-    /* The checksums come last, so if they are there, the file has not been cut short. */
-    if (index->is_damaged ||
-        read_at(index->fd, checksums, checksums_size, checksums_at) != checksums_size)
-        return !(index->is_damaged = true);
-    bool is_mapped = count >= LEAST_MAPPED && map_blocks(index, first, size, out);
+    if (index->is_damaged)
+        return false;
+    is_mapped = is_mapped || (count >= SHORTEST_MAPPED_RUN && map_blocks(index, first, size, out));
     index->is_damaged =
         !is_mapped && read_at(index->fd, out, size, first * INDEX_BLOCK_SIZE) != size;
     for (size_t i = 0; i < count && !index->is_damaged; i++)
-        index->is_damaged = checksums[i] != index_block_checksum(&index->header.stamp, first + i,
-                                                                 out + i * INDEX_BLOCK_SIZE);
-    if (is_mapped && count > MOST_LEFT_RESIDENT)
+        index->is_damaged =
+            index->checksums[first + i] !=
+            index_block_checksum(&index->header.stamp, first + i, out + i * INDEX_BLOCK_SIZE);
+    if (is_mapped && count > LONGEST_RESIDENT_RUN)
         madvise(out, size, MADV_DONTNEED);
     return !index->is_damaged;
 }
 
 bool debug_index_verify(struct debug_index *index)
 {
-    uint8_t *window = arena_reserve(index->arena, (size_t)MOST_AT_ONCE * INDEX_BLOCK_SIZE);
+    uint8_t *window = arena_reserve(index->arena, (size_t)LONGEST_RUN * INDEX_BLOCK_SIZE);
     uint64_t count = index->header.block_count;
 
-    for (uint64_t first = 1; window && first < count; first += MOST_AT_ONCE)
-        if (!load_blocks(index, first, MIN(count - first, MOST_AT_ONCE), window))
+    for (uint64_t first = 1; window && first < count; first += LONGEST_RUN)
+        if (!load_blocks(index, first, MIN(count - first, LONGEST_RUN), window, false))
             return false;
     return window;
 }
@@ -187,6 +201,7 @@ struct index_part *index_part_open_into(struct debug_index *index, const char *n
         part->first_block = entry->first_block;
         part->bytes = out;
         part->size = size;
+        part->is_mapped = size && size <= LARGEST_MAPPED_PART && map_blocks(index, part->first_block, size, out);
     }
     return part;
 }
@@ -207,10 +222,10 @@ const void *index_part_reach(struct index_part *part, uint64_t offset, uint64_t 
     size_t block = offset / INDEX_BLOCK_SIZE, end = howmany(offset + size, INDEX_BLOCK_SIZE);
     for (size_t count; size && block < end; block += MAX(count, 1)) {
         count = 0;
-        while (block + count < end && count < MOST_AT_ONCE && !part->is_loaded[block + count])
+        while (block + count < end && count < LONGEST_RUN && !part->is_loaded[block + count])
             count++;
         if (count && !load_blocks(part->index, part->first_block + block, count,
-                                  part->bytes + block * INDEX_BLOCK_SIZE))
+                                  part->bytes + block * INDEX_BLOCK_SIZE, part->is_mapped))
             return NULL;
         memset(part->is_loaded + block, true, count);
     }

@@ -32,8 +32,9 @@ bool debug_index_is_damaged(const struct debug_index *index);
 struct index_part {
     struct debug_index *index;
     uint64_t first_block;
-    uint8_t *bytes; /* blank until they are reached */
+    uint8_t *bytes; /* not to be read until they are reached */
     size_t size;
+    bool is_mapped;   /* as a whole */
     bool is_loaded[]; /* for each block */
 };
 
