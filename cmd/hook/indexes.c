@@ -7,11 +7,14 @@
 #include "cmd/isolate/sandbox.h"
 #include "lib/base/folder.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
+#include <signal.h>
 #include <sys/param.h>
+#include <sys/wait.h>
 
-enum { MAX_SUGGESTIONS = 16 };
+enum { MAX_SUGGESTIONS = 16, OPENING_SECONDS = 1 };
 
 int hook_indexes_open(const char *state_folder)
 {
@@ -44,19 +47,31 @@ static int open_public_file(const char *path)
     return fd;
 }
 
-/* Opening a path can hang, so the process is detached before that. */
+/* False if opening the path hung, as it can on a network's file system. */
+static bool note_meeting(const struct index_folder *folder, const char *path)
+{
+    pid_t child = index_fork(-1);
+    int status = 0;
+
+    if (child == 0) {
+        signal(SIGALRM, SIG_DFL);
+        alarm(OPENING_SECONDS);
+        int file = open_public_file(path);
+        alarm(0);
+        if (file >= 0 && index_count_meeting(folder, file) && dup2(file, STDIN_FILENO) >= 0)
+            index_execute_maker(folder);
+        _exit(EXIT_SUCCESS);
+    }
+    return child > 0 && TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child &&
+           !WIFSIGNALED(status);
+}
+
 void hook_indexes_suggest(const char *state_folder, unsigned limit_mib, json_object *paths)
 {
     struct state_path place = state_path(state_folder, "indexes");
     struct index_folder folder = {place.text, limit_mib, .is_shared = true};
 
-    for (size_t i = 0; limit_mib && i < MIN(json_count(paths), MAX_SUGGESTIONS); i++) {
-        const char *path = json_text_at(paths, i);
-        if (!index_detach(-1))
-            continue;
-        int file = open_public_file(path);
-        if (file >= 0 && index_count_meeting(&folder, file) && dup2(file, STDIN_FILENO) >= 0)
-            index_execute_maker(&folder);
-        _exit(EXIT_SUCCESS);
-    }
+    for (size_t i = 0; limit_mib && i < MIN(json_count(paths), MAX_SUGGESTIONS); i++)
+        if (!note_meeting(&folder, json_text_at(paths, i)))
+            return;
 }

@@ -14,5 +14,5 @@ int hook_indexes_open(const char *state_folder);
 
 bool file_may_have_shared_index(const struct stat *status);
 
-/* `paths` is whatever an analysis has suggested, and may be NULL. Nothing is waited for. */
+/* `paths` is whatever an analysis has suggested, and may be NULL. No index is waited for. */
 void hook_indexes_suggest(const char *state_folder, unsigned limit_mib, json_object *paths);

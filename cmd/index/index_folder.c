@@ -2,9 +2,9 @@
 
 #include "cmd/isolate/helper_program.h"
 #include "lib/base/clock.h"
+#include "lib/base/folder.h"
 #include "lib/base/folder_quota.h"
 #include "lib/base/io.h"
-#include "lib/base/whole_file.h"
 #include "lib/dwarf/index/index_file.h"
 
 #include <signal.h>
@@ -13,7 +13,7 @@
 
 /* Making an index takes about as long as so many analyses without one. */
 enum { MEETINGS_THAT_PAY = 3 };
-enum { MAX_FILES = 4096, ABANDONED_SECONDS = 3600, NICENESS = 10 };
+enum { MAX_FILES = 4096 };
 
 bool index_paths_init(struct index_paths *paths, const char *folder, int file)
 {
@@ -46,10 +46,8 @@ void index_folder_trim(const struct index_folder *folder)
                                  .context = &quota};
     AUTO_CLOSE int fd = open_private_folder(folder->path);
 
-    if (fd < 0)
-        return;
-    whole_file_sweep(folder->path, ABANDONED_SECONDS);
-    folder_quota_enforce(&quota, fd);
+    if (fd >= 0)
+        folder_quota_enforce(&quota, fd);
 }
 
 /* Each of several runs at once gets a count of its own. If the maker fails or is killed, the count
@@ -76,25 +74,21 @@ bool index_count_meeting(const struct index_folder *folder, int file)
     return count > 0 && count % MEETINGS_THAT_PAY == 0 && powerof2(count / MEETINGS_THAT_PAY);
 }
 
-bool index_detach(int input)
+pid_t index_fork(int input)
 {
     pid_t child = fork();
     sigset_t none;
 
-    if (child > 0)
-        TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
     if (child != 0)
-        return false;
-    /* Whoever reads our output must not have to wait for its end. */
+        return child;
+    /* Whoever reads our output must not have to wait for the maker's end. */
     int nothing = open("/dev/null", O_RDWR);
     if (dup2(input < 0 ? nothing : input, STDIN_FILENO) < 0 || dup2(nothing, STDOUT_FILENO) < 0 ||
-        dup2(nothing, STDERR_FILENO) < 0 || close_range(STDERR_FILENO + 1, ~0U, 0) != 0 ||
-        setsid() < 0 || fork() != 0)
-        _exit(EXIT_SUCCESS);
-    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
+        dup2(nothing, STDERR_FILENO) < 0 || close_range(STDERR_FILENO + 1, ~0U, 0) != 0)
+        _exit(EXIT_FAILURE);
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    return true;
+    return 0;
 }
 
 _Noreturn void index_execute_maker(const struct index_folder *folder)
@@ -110,6 +104,10 @@ _Noreturn void index_execute_maker(const struct index_folder *folder)
 
 void index_note_meeting(const struct index_folder *folder, int file)
 {
-    if (index_count_meeting(folder, file) && index_detach(file))
+    pid_t child = index_count_meeting(folder, file) ? index_fork(file) : -1;
+
+    if (child == 0)
         index_execute_maker(folder);
+    if (child > 0)
+        TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
 }

@@ -1,8 +1,8 @@
 /* Decides when a debug file gets an index, and has inquest-index make it in the background.
  *
- * The folder has NAME.inquest-index for a file that has one, and NAME.inquest-met, with a byte for
- * each analysis that has lacked it, for one that has none yet. Nothing here parses a debug file or
- * reports a failure: without an index, an analysis only takes longer. */
+ * For a debug file, the folder has NAME.inquest-met, with a byte for each analysis that has lacked
+ * its index, and later NAME.inquest-index. Nothing here parses a debug file or reports a failure:
+ * without an index, an analysis only takes longer. */
 #pragma once
 
 #include "lib/elf/elf_file.h"
@@ -23,13 +23,13 @@ struct index_folder {
  */
 bool index_count_meeting(const struct index_folder *folder, int file);
 
-/* Forks a process that nobody waits for, at a low priority, with no terminal and with no
- * descriptor but `input`, which becomes its standard input. True only in that process. */
-bool index_detach(int input);
-/* In that process: becomes inquest-index, for the file on its standard input. */
+/* As fork(), but the child has no descriptor of ours except `input`, as its standard input. */
+pid_t index_fork(int input);
+/* In that child: becomes inquest-index, for the file on its standard input. That exits as soon as
+ * its work can go on in the background. */
 _Noreturn void index_execute_maker(const struct index_folder *folder);
 
-/* All three. */
+/* Counts the meeting, and starts the maker if that pays. */
 void index_note_meeting(const struct index_folder *folder, int file);
 
 /* The two files that the folder may have for one debug file. */

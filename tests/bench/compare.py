@@ -37,16 +37,20 @@ def argument_list(command):
                           check=True).stdout.split("\0")[:-1]
 
 
+def cache_folder():
+    return os.environ["XDG_CACHE_HOME"] + "/inquest"
+
+
 def meet(core):
     """Analyses a core until its files are indexed."""
     for _ in range(indexes.MEETINGS):
         subprocess.run(["inquest", workloads.get(core)], stdout=subprocess.DEVNULL, check=True)
-    indexes.settle()
+    indexes.settle(cache_folder())
 
 
 def forget_names():
     """Leaves the indexes, so that every address is new."""
-    for path in indexes.listed(os.environ["XDG_CACHE_HOME"] + "/inquest", "names"):
+    for path in indexes.listed(cache_folder(), "names"):
         path.unlink()
 
 

@@ -15,7 +15,7 @@ def private_environment(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "xdg-cache"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "xdg-state"))
-    # Else each test would have the C library indexed, by a process that outlives it.
+    # Else each test would have the C library indexed.
     monkeypatch.setenv("INQUEST_INDEX_MIB", "0")
     monkeypatch.chdir(tmp_path)
 

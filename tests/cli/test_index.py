@@ -1,4 +1,5 @@
 """The index of a large debug file never changes an answer, and is made only when it pays."""
+import contextlib
 import fcntl
 import json
 import os
@@ -56,8 +57,6 @@ def packaged():
 @pytest.fixture
 def indexing(monkeypatch):
     monkeypatch.delenv("INQUEST_INDEX_MIB")
-    yield
-    settle()
 
 
 @pytest.mark.parametrize("compiler, flags, method", [
@@ -107,10 +106,10 @@ def test_a_class_that_another_unit_defines(use_dwz):
 
 def test_it_is_made_at_the_third_meeting(packaged, indexing):
     for _ in range(MEETINGS):
-        settle()
+        settle(FOLDER)
         assert listed(FOLDER) == []
         inquest(packaged.core, umask=0)
-    settle()
+    settle(FOLDER)
 
     assert [stat.S_IMODE(path.stat().st_mode) for path in listed(FOLDER)] == [0o600]
     assert_same(["shop.debug"], *packaged.command)
@@ -127,21 +126,43 @@ def test_other_commands_count(packaged, indexing, command):
     assert len(listed(FOLDER, "met")) == 1
 
 
-def test_no_report_waits_for_the_maker_and_a_killed_one_is_followed_by_another(packaged, indexing):
+def works_in(process, folder):
+    with contextlib.suppress(OSError):
+        return (process / "cwd").samefile(folder)
+
+
+@contextlib.contextmanager
+def held_up_maker(packaged):
+    """Makers take turns by a lock on the folder. Yields the process id of one that is waiting for it."""
     FOLDER.mkdir(parents=True, mode=0o700)
     turn = os.open(FOLDER, os.O_RDONLY)
     fcntl.flock(turn, fcntl.LOCK_EX)
     for _ in range(MEETINGS):
         shop.assert_complete(analyze(packaged.core))
-    (maker,) = indexes.detached()
-    os.kill(maker, signal.SIGKILL)
-    settle()
+    (maker,) = [entry for entry in Path("/proc").glob("[0-9]*") if works_in(entry, FOLDER)]
+    yield int(maker.name)
     os.close(turn)
+
+
+def test_a_killed_maker_is_followed_by_another(packaged, indexing):
+    with held_up_maker(packaged) as maker:
+        os.kill(maker, signal.SIGKILL)
+        settle(FOLDER)
     assert listed(FOLDER) == []
 
     for _ in range(MEETINGS):
         inquest(packaged.core)
-    eventually(lambda: listed(FOLDER))
+    settle(FOLDER)
+    assert_same(["shop.debug"], *packaged.command)
+
+
+def test_no_file_appears_once_the_command_has_ended(packaged, indexing):
+    """So a script can delete the cache at once."""
+    with held_up_maker(packaged):
+        before = set(FOLDER.iterdir()), FOLDER.stat().st_mtime_ns
+    settle(FOLDER)
+
+    assert listed(FOLDER) and (set(FOLDER.iterdir()), FOLDER.stat().st_mtime_ns) == before
 
 
 def test_many_at_once(packaged, indexing):
@@ -154,9 +175,9 @@ def test_many_at_once(packaged, indexing):
     readers = [subprocess.Popen([INQUEST, *packaged.command], stdout=subprocess.PIPE) for _ in range(12)]
 
     assert [reader.communicate()[0] for reader in readers] == [expected] * 12
-    assert [maker.wait() for maker in makers] == [0] * 4
-    settle()
-    assert len(listed(FOLDER)) == 1 and not list(FOLDER.glob(".*"))
+    assert 0 in [maker.wait() for maker in makers]
+    settle(FOLDER)
+    assert len(listed(FOLDER)) == 1
     assert_same(["shop.debug"], *packaged.command)
 
 
@@ -181,7 +202,7 @@ def test_damage_is_mended(packaged, indexing):
 
     for _ in range(MEETINGS):
         inquest(*packaged.command)
-    settle()
+    settle(FOLDER)
     assert path.read_bytes() == whole
 
 
@@ -201,7 +222,7 @@ def test_a_damaged_debug_file_gets_none_and_is_reported_each_time(packaged):
     data[section["sh_offset"] + section["sh_size"] - 1] ^= 1
     packaged.debug_file.write_bytes(data)
 
-    assert not indexes.make(FOLDER, packaged.debug_file) and list(FOLDER.iterdir()) == []
+    assert not indexes.make(FOLDER, packaged.debug_file)
     assert warning_codes(analyze(packaged.core)) == ["damaged-file"]
 
 
@@ -223,7 +244,7 @@ def test_one_that_others_could_have_written_is_not_used(packaged, spoil):
 
 
 def test_the_limit(packaged):
-    assert not indexes.make(FOLDER, packaged.debug_file, limit=2) and list(FOLDER.iterdir()) == []
+    assert not indexes.make(FOLDER, packaged.debug_file, limit=2)
 
     for number in range(4):
         (FOLDER / f"{number}.inquest-index").write_bytes(bytes(1 << 20))

@@ -18,15 +18,14 @@ def installed(host):
     host.configure(index_mib=100, reports_per_hour=100)
     (host.folder / "bin").mkdir()
     program = Path(shutil.copy(indexes.build_shop("-gz=zlib"), host.folder / "bin"))
-    yield program, crash(program)
-    settle()
+    return program, crash(program)
 
 
 def meet(host, core, *arguments, count=MEETINGS, uid=os.geteuid()):
     for _ in range(count):
         host.crash(core, uid=uid)
     done = host.watch("--verbose", *arguments)
-    settle()
+    settle(host.state / "indexes")
     return indexes.taken(done.stderr)
 
 
@@ -88,7 +87,7 @@ def test_the_collector_makes_and_uses_one(tmp_path):
     expected = name(1, release.files)
     for number in range(2, MEETINGS + 1):
         name(number)
-    settle()
+    settle(folder)
     (index,) = listed(folder)
     assert name(MEETINGS + 1) == expected and listed(folder, "met") == []
 

@@ -9,8 +9,9 @@
 #include <xxhash.h>
 
 enum { WORTH_INDEXING = 2 << 20 };
-/* Mapping is quicker than copying, but the kernel maps a page's neighbours with it, and they count as
- * memory in use. So of a large part, only runs of blocks are mapped, and single ones are copied. */
+/* Mapping is quicker than copying, but the kernel maps a page's neighbours with it, and they count
+ * as memory in use. So of a large part, only runs of blocks are mapped, and single ones are copied.
+ */
 enum { LARGEST_MAPPED_PART = 16 << 20, SHORTEST_MAPPED_RUN = 8 };
 /* Little of a longer run is read again once it has been checked. */
 enum { LONGEST_RESIDENT_RUN = 64, LONGEST_RUN = 512 };
@@ -94,8 +95,8 @@ static const uint64_t *map_checksums(int fd, uint64_t block_count, struct arena 
                : NULL;
 }
 
-struct debug_index *debug_index_open(int given_fd, const struct file_stamp *stamp,
-                                     struct arena *arena)
+struct debug_index *debug_index_open_unfinished(int given_fd, const struct file_stamp *stamp,
+                                                struct arena *arena)
 {
     AUTO_CLOSE int fd = given_fd;
     struct debug_index *index = fd < 0 ? NULL : ARENA_NEW(arena, struct debug_index);
@@ -109,6 +110,13 @@ struct debug_index *debug_index_open(int given_fd, const struct file_stamp *stam
     index->fd = take_fd(&fd);
     index->arena = arena;
     return arena_defer(arena, index_release, index) ? index : NULL;
+}
+
+struct debug_index *debug_index_open(int fd, const struct file_stamp *stamp, struct arena *arena)
+{
+    struct debug_index *index = debug_index_open_unfinished(fd, stamp, arena);
+
+    return index && index->header.is_finished ? index : NULL;
 }
 
 /* Whoever else could write there could put any name on any frame. */
@@ -201,7 +209,8 @@ struct index_part *index_part_open_into(struct debug_index *index, const char *n
         part->first_block = entry->first_block;
         part->bytes = out;
         part->size = size;
-        part->is_mapped = size && size <= LARGEST_MAPPED_PART && map_blocks(index, part->first_block, size, out);
+        part->is_mapped =
+            size && size <= LARGEST_MAPPED_PART && map_blocks(index, part->first_block, size, out);
     }
     return part;
 }

@@ -23,6 +23,9 @@ struct debug_index *debug_index_find(const struct finder *finder, const struct e
                                      struct arena *arena);
 /* The same, from a descriptor that it takes over, which may be -1. */
 struct debug_index *debug_index_open(int fd, const struct file_stamp *stamp, struct arena *arena);
+/* For the maker, which reads the sections back to make the tables. */
+struct debug_index *debug_index_open_unfinished(int fd, const struct file_stamp *stamp,
+                                                struct arena *arena);
 
 /* Reads every block. */
 bool debug_index_verify(struct debug_index *index);

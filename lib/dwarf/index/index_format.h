@@ -17,6 +17,7 @@ enum { MAX_INDEX_PARTS = 24 };
 
 struct index_header {
     uint64_t version;
+    uint64_t is_finished;    /* until then, only its maker reads it */
     struct file_stamp stamp; /* of the debug file */
     uint64_t block_count;    /* which is also the block at which the checksums start */
     struct index_entry {

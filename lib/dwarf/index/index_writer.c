@@ -8,8 +8,8 @@ enum { BUFFER_SIZE = 64 * INDEX_BLOCK_SIZE };
 
 void index_writer_init(struct index_writer *writer, int fd, const struct file_stamp *stamp)
 {
-    *writer =
-        (struct index_writer){fd, .header = {INDEX_VERSION, *stamp}, .buffer = malloc(BUFFER_SIZE)};
+    *writer = (struct index_writer){fd, .header = {INDEX_VERSION, .stamp = *stamp},
+                                    .buffer = malloc(BUFFER_SIZE)};
     writer->has_failed = !writer->buffer || !ARRAY_PUSH(&writer->checksums, 0);
 }
 
@@ -66,7 +66,7 @@ void index_writer_add(struct index_writer *writer, const void *data, size_t size
     writer->part->size += size;
 }
 
-bool index_writer_seal(struct index_writer *writer)
+bool index_writer_seal(struct index_writer *writer, bool is_finished)
 {
     flush(writer);
     size_t count = writer->checksums.count;
@@ -78,6 +78,7 @@ bool index_writer_seal(struct index_writer *writer)
     }
     flush(writer);
     writer->header.block_count = count;
+    writer->header.is_finished = is_finished;
     writer->header.checksum = index_header_checksum(&writer->header);
     return !writer->has_failed && write_at(writer->fd, &writer->header, sizeof writer->header, 0);
 }

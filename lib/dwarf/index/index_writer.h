@@ -21,5 +21,6 @@ void index_writer_deinit(struct index_writer *writer);
 void index_writer_start_part(struct index_writer *writer, const char *name);
 void index_writer_add(struct index_writer *writer, const void *data, size_t size);
 
-/* Makes what has been written so far a whole index. More parts may follow, and another seal. */
-bool index_writer_seal(struct index_writer *writer);
+/* Writes the header, and so makes what has come so far readable. Unless it `is_finished`, more
+ * parts follow, and another seal. */
+bool index_writer_seal(struct index_writer *writer, bool is_finished);

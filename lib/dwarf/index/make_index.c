@@ -53,7 +53,7 @@ static bool add_sections(struct index_writer *writer, const struct elf_file *fil
         add_section(writer, file, dwarf_section_of(file, which, ""));
     for (int is_dwarf_5 = 0; is_dwarf_5 < 2; is_dwarf_5++)
         add_section(writer, file, elf_file_section(file, location_lists_name(is_dwarf_5)));
-    return index_writer_seal(writer);
+    return index_writer_seal(writer, false);
 }
 
 #define CONTENTS(array)                                      \
@@ -169,8 +169,8 @@ static bool add_batch(struct maker *maker)
         return false;
     file->shown_path = "";
     image->supplement_sought = true;
-    struct debug_index *index =
-        debug_index_open(fcntl(maker->writer.fd, F_DUPFD_CLOEXEC, 0), &file->stamp, &image->arena);
+    struct debug_index *index = debug_index_open_unfinished(
+        fcntl(maker->writer.fd, F_DUPFD_CLOEXEC, 0), &file->stamp, &image->arena);
     bool is_done = index && (maker->info = debug_info_open_indexed(image, index)) &&
                    dwarf_try(add_units, maker) && !image->names_impaired;
     image_destroy(image);
@@ -190,7 +190,7 @@ static bool make(struct maker *maker, const struct elf_file *file)
     while (maker->next_unit < info_size(file))
         if (!add_batch(maker))
             return false;
-    return !shortage_check() && index_writer_seal(&maker->writer);
+    return !shortage_check() && index_writer_seal(&maker->writer, true);
 }
 
 bool debug_index_make(int debug_file, int out)

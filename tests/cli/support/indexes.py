@@ -1,12 +1,12 @@
 """Programs with enough DWARF to be indexed, and ways to wait for their indexes."""
 import contextlib
+import fcntl
 import os
 import re
 import subprocess
 from pathlib import Path
 
 from . import shop
-from .collector import eventually
 from .live import run
 from .program import BUILD, inquest
 
@@ -58,28 +58,25 @@ def package(program, method="zlib"):
 
 
 def listed(folder, suffix="index"):
-    return sorted(Path(folder).glob(f"*.inquest-{suffix}"))
+    """Those that are not empty."""
+    return sorted(path for path in Path(folder).glob(f"*.inquest-{suffix}") if path.stat().st_size)
+
+
+def settle(folder):
+    """Waits for the makers, each of which has a lock on its index."""
+    for path in Path(folder).glob("*.inquest-index"):
+        with contextlib.suppress(FileNotFoundError), path.open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH)
 
 
 def make(folder, debug_file, limit=4096):
-    """Runs the maker in the foreground. Returns whether it left an index."""
+    """Returns whether that left a new index."""
     Path(folder).mkdir(parents=True, exist_ok=True, mode=0o700)
+    before = listed(folder)
     with open(debug_file, "rb") as file:
-        return subprocess.run([MAKER, folder, str(limit), "private"], stdin=file, check=False).returncode == 0
-
-
-def detached():
-    """The processes that were started in this test's folder and have left its session."""
-    found = []
-    for entry in Path("/proc").glob("[0-9]*"):
-        with contextlib.suppress(OSError):
-            if (entry / "cwd").readlink() == Path.cwd() and os.getsid(int(entry.name)) != os.getsid(0):
-                found.append(int(entry.name))
-    return found
-
-
-def settle():
-    eventually(lambda: not detached())
+        subprocess.run([MAKER, folder, str(limit), "private"], stdin=file, check=True)
+    settle(folder)
+    return bool(set(listed(folder)) - set(before))
 
 
 def taken(messages):
