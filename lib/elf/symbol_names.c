@@ -84,6 +84,22 @@ void symbol_table_each_variant(struct symbol_table *table, const char *name,
                   context);
 }
 
+static bool is_variant_or_wrapper(const char *symbol, const char *name)
+{
+    static const char prefix[] = "__wrap_";
+
+    return symbol_is_variant(symbol, name) || (strncmp(symbol, prefix, strlen(prefix)) == 0 &&
+                                               symbol_is_variant(symbol + strlen(prefix), name));
+}
+
+void symbol_table_each_variant_or_wrapper(struct symbol_table *table, const char *name,
+                                          void (*visit)(void *context, const struct symbol *symbol),
+                                          void *context)
+{
+    visit_matches(table, (struct name_query){name, name, strlen(name), is_variant_or_wrapper},
+                  visit, context);
+}
+
 static bool is_in_bss(const struct elf_file *file, const struct elf_symbol *symbol)
 {
     return symbol->section < file->section_count &&

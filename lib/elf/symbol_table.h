@@ -48,6 +48,11 @@ void symbol_table_each_variant(struct symbol_table *table, const char *name,
                                void (*visit)(void *context, const struct symbol *symbol),
                                void *context);
 
+/* Those, and in the same search the variants of __wrap_NAME. */
+void symbol_table_each_variant_or_wrapper(struct symbol_table *table, const char *name,
+                                          void (*visit)(void *context, const struct symbol *symbol),
+                                          void *context);
+
 /* The address of a variable in .bss with this symbol, or it and a suffix; 0 if there is none. It
  * reads few of the names, which can be many megabytes. */
 uint64_t symbol_table_find_in_bss(const struct symbol_table *table, const char *name,

@@ -4,6 +4,7 @@
 #include "lib/dwarf/reference.h"
 #include "lib/dwarf/scopes.h"
 #include "lib/dwarf/split_unit.h"
+#include "lib/elf/demangle.h"
 #include "lib/elf/symbol_source.h"
 #include "lib/elf/symbol_table.h"
 #include "lib/frames/name_cache.h"
@@ -125,15 +126,11 @@ static void add_definition(void *context, const struct symbol *symbol)
 {
     struct inquiry *inquiry = context;
 
-    if (!strstr(symbol->name, ".cold") && !strstr(symbol->name, ".__part."))
+    if (!symbol_is_variant(symbol->name, inquiry->symbol))
+        inquiry->is_incomplete = true;
+    else if (!strstr(symbol->name, ".cold") && !strstr(symbol->name, ".__part."))
         add(inquiry, (struct function_reference){.entry = symbol->is_indirect ? 0 : symbol->address,
                                                  .is_global = symbol->is_global});
-}
-
-static void note_wrapper(void *context, const struct symbol *symbol)
-{
-    (void)symbol;
-    ((struct inquiry *)context)->is_incomplete = true;
 }
 
 /* With the linker's --wrap, a call of NAME may go to __wrap_NAME. */
@@ -141,13 +138,9 @@ static void find_definitions(void *context)
 {
     struct inquiry *inquiry = context;
     struct symbol_table *symbols = image_symbols(inquiry->image);
-    const char *wrapper = arena_format(&inquiry->image->arena, "__wrap_%s", inquiry->symbol);
 
-    if (binary_imports(inquiry->image->binary, inquiry->symbol))
-        return;
-    symbol_table_each_variant(symbols, inquiry->symbol, add_definition, inquiry);
-    if (wrapper)
-        symbol_table_each_variant(symbols, wrapper, note_wrapper, inquiry);
+    if (!binary_imports(inquiry->image->binary, inquiry->symbol))
+        symbol_table_each_variant_or_wrapper(symbols, inquiry->symbol, add_definition, inquiry);
 }
 
 static bool add_tail_call(const struct call_site *site, void *context)
