@@ -66,6 +66,11 @@ struct inquest_session *inquest_session_create(const struct inquest_options *opt
  * turns it off. */
 void inquest_session_trace_files(struct inquest_session *session,
                                  void (*trace)(void *context, const char *message));
+/* Has `progress` called, with the options' context and on the calling thread, while a compressed
+ * section of a debug file is inflated. The numbers are bytes, and are equal in the last call. */
+void inquest_session_watch_inflation(struct inquest_session *session,
+                                     void (*progress)(void *context, uint64_t done,
+                                                      uint64_t total));
 /* Has the crashed system's files opened by `open_file`, with the options' context, and not by their
  * paths: for a container's, say. It returns a descriptor to take over, or -1 with errno set. The
  * path may come from a core. Search folders are still read directly. Call it before opening a

@@ -123,13 +123,22 @@ static void on_trace(void *analysis, const char *message)
         fwrite(line, 1, size, stderr);
 }
 
-static void on_progress(void *context, uint64_t done, uint64_t total)
+static void note_progress(const struct analysis *analysis, const char *label, uint64_t done,
+                          uint64_t total)
 {
-    struct analysis *analysis = context;
-
     if (analysis->heartbeat)
         ++*analysis->heartbeat;
-    progress_show("Reading the core", PROGRESS_BYTES, done, total);
+    progress_show(label, PROGRESS_BYTES, done, total);
+}
+
+static void on_progress(void *analysis, uint64_t done, uint64_t total)
+{
+    note_progress(analysis, "Reading the core", done, total);
+}
+
+static void on_inflation(void *analysis, uint64_t done, uint64_t total)
+{
+    note_progress(analysis, "Inflating a debug file", done, total);
 }
 
 /* Under sudo the environment can lead into another user's home, who could not remove what root left
@@ -242,6 +251,7 @@ bool analysis_restart_session(struct analysis *analysis)
         return false;
     }
     inquest_session_guard_values(analysis->session, on_reading_values);
+    inquest_session_watch_inflation(analysis->session, on_inflation);
     if (analysis->traced)
         inquest_session_trace_files(analysis->session, on_trace);
     if (analysis->values)

@@ -77,8 +77,10 @@ void progress_clear(void)
 {
     if (!bar.is_enabled)
         return;
-    if (bar.is_visible)
+    if (bar.is_visible) {
         fputs("\r\033[K", stderr);
+        bar.next_time = 0;
+    }
     bar.is_visible = false;
     bar.label = NULL;
 }

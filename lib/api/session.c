@@ -23,6 +23,13 @@ void inquest_session_trace_files(struct inquest_session *session,
     session->finder.trace = trace;
 }
 
+void inquest_session_watch_inflation(struct inquest_session *session,
+                                     void (*progress)(void *context, uint64_t done, uint64_t total))
+{
+    session->finder.inflation_watcher =
+        (struct inflation_watcher){progress, session->finder.options.context};
+}
+
 void inquest_session_redirect_files(struct inquest_session *session,
                                     int (*open_file)(void *context, const char *path))
 {

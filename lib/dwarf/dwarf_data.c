@@ -306,10 +306,10 @@ static bool open_section(struct dwarf_data *data, enum dwarf_section which, bool
         return true;
     if (!is_read_by_unit(data, which))
         return dwarf_data_reach_section(data, which);
-    return lazily ? reach(data, which, 0, 0) : lazy_section_verify(lazy);
+    return lazily || lazy_section_verify(lazy);
 }
 
-bool dwarf_data_open(struct dwarf_data *data, bool lazily, struct arena *arena)
+static bool open_handle(struct dwarf_data *data, bool lazily, struct arena *arena)
 {
     bool whole = true;
 
@@ -328,20 +328,42 @@ bool dwarf_data_open(struct dwarf_data *data, bool lazily, struct arena *arena)
     return true;
 }
 
-static bool end_threads(struct dwarf_data *data)
-{
-    bool sound = true;
-
-    for (enum dwarf_section which = 0; which < DWARF_SECTION_COUNT; which++)
-        sound &= reach(data, which, 0, 0);
-    return sound;
-}
-
 static bool reach_abbreviations(struct dwarf_data *data)
 {
     return !data->lazy[DWARF_ABBREV] || !is_read_by_unit(data, DWARF_ABBREV) ||
            abbreviations_reach(&data->abbreviations, data->lazy[DWARF_ABBREV],
                                data->lazy[DWARF_INFO]);
+}
+
+/* libdw sets up every unit before the one that it is asked for. In the C library that is thousands,
+ * so it is done while the rest is still being inflated. */
+static void set_up_units_meanwhile(struct dwarf_data *data)
+{
+    struct lazy_section *info = data->lazy[DWARF_INFO];
+    Dwarf_Die unused;
+
+    while (data->handle && info && lazy_section_follow_units(info) && reach_abbreviations(data))
+        if (info->unit_ends.count)
+            dwarf_offdie(data->handle, info->unit_ends.items[info->unit_ends.count - 1] - 1,
+                         &unused);
+}
+
+static bool end_threads(struct dwarf_data *data)
+{
+    bool sound = true;
+
+    set_up_units_meanwhile(data);
+    for (enum dwarf_section which = 0; which < DWARF_SECTION_COUNT; which++)
+        sound &= reach(data, which, 0, 0);
+    return sound;
+}
+
+bool dwarf_data_open(struct dwarf_data *data, bool lazily, struct arena *arena)
+{
+    bool is_sound = open_handle(data, lazily, arena);
+
+    /* Without a handle no unit will be reached, which is what ends the threads otherwise. */
+    return data->handle ? is_sound : end_threads(data) && is_sound;
 }
 
 bool dwarf_data_reach_die(struct dwarf_data *data, uint64_t offset)

@@ -59,7 +59,8 @@ bool dwarf_data_init_from_file(struct dwarf_data *data, const struct elf_file *f
 void dwarf_data_expect(struct dwarf_data *data, uint64_t offset);
 
 /* Inflates the sections, and gives them to libdw. If `lazily`, those that are read by unit are not
- * inflated to their end, and so their checksums may never be verified. */
+ * inflated to their end, and so their checksums may never be verified; threads may then be at work
+ * until a unit is reached. */
 bool dwarf_data_open(struct dwarf_data *data, bool lazily, struct arena *arena);
 
 /* libdw must not be led to a DIE before this has been called for it. When it returns, no other

@@ -122,3 +122,18 @@ bool lazy_section_reach_unit(struct lazy_section *lazy, uint64_t offset)
         unit_sieve_want(lazy->sieve, start);
     return lazy_section_reach(lazy, start, lazy->unit_ends.items[number] - start);
 }
+
+bool lazy_section_follow_units(struct lazy_section *lazy)
+{
+    /* What a sieve has kept is its thread's until that ends. */
+    if (!lazy->inflation || lazy->sieve || !inflation_is_running(lazy->inflation))
+        return false;
+    size_t ready = lazy->inflation->ready;
+    for (size_t start;
+         (start = unit_start(lazy, lazy->unit_ends.count)) + UNIT_HEAD_SIZE <= ready;) {
+        size_t end = dwarf_unit_end(lazy->bytes, start);
+        if (end > ready || !ARRAY_PUSH(&lazy->unit_ends, end))
+            break;
+    }
+    return true;
+}

@@ -44,3 +44,6 @@ bool lazy_section_verify(struct lazy_section *lazy);
 bool lazy_section_reach_heads(struct lazy_section *lazy, uint64_t offset);
 /* Those, and the whole of that last unit. */
 bool lazy_section_reach_unit(struct lazy_section *lazy, uint64_t offset);
+/* Waits a moment for the thread that inflates .debug_info, and adds to `unit_ends` the units that
+ * it has finished. False once there is no such thread. */
+bool lazy_section_follow_units(struct lazy_section *lazy);

@@ -30,14 +30,21 @@ struct file_stamp {
     uint64_t device, inode, size, modified, changed;
 };
 
+/* Is told how far a compressed section has been inflated. */
+struct inflation_watcher {
+    void (*progress)(void *context, uint64_t done, uint64_t total); /* may be NULL */
+    void *context;
+};
+
 struct elf_file {
     struct arena arena;
     const struct root *root; /* where it was found, and under which path there */
     const char *path;
-    const char *shown_path;  /* for people */
-    int fd;                  /* open only if it has debug sections to map */
-    uint64_t start_in_fd;    /* a multiple of the page size */
-    struct file_stamp stamp; /* zeros for a copy of memory */
+    const char *shown_path;                  /* for people */
+    const struct inflation_watcher *watcher; /* may be NULL */
+    int fd;                                  /* open only if it has debug sections to map */
+    uint64_t start_in_fd;                    /* a multiple of the page size */
+    struct file_stamp stamp;                 /* zeros for a copy of memory */
     uint64_t offset_in_archive;
     struct bytes bytes;
     struct elf_layout layout;

@@ -70,6 +70,8 @@ static void inflate_step(struct inflation *self, size_t size)
         self->stage = INFLATION_FAILED;
     if (self->take && self->stage != INFLATION_FAILED)
         self->take(self->context, out, buffers.out_size);
+    if (self->stage != INFLATION_FAILED)
+        self->ready = self->done;
 }
 
 static void release_stored(struct inflation *self, size_t least)
@@ -82,9 +84,18 @@ static void release_stored(struct inflation *self, size_t least)
     }
 }
 
-static void *inflate_wanted(void *inflation)
+static void report_progress(const struct inflation *self, size_t done)
 {
-    struct inflation *self = inflation;
+    const struct inflation_watcher *watcher = self->file->watcher;
+
+    if (!watcher || !watcher->progress)
+        return;
+    shortage_check();
+    watcher->progress(watcher->context, MIN(done, self->wanted), self->wanted);
+}
+
+static void inflate_wanted(struct inflation *self, bool reports_progress)
+{
     WATCH_FOR_SHORTAGE(&self->out_of_memory);
 
     while (self->stage == INFLATING) {
@@ -94,27 +105,29 @@ static void *inflate_wanted(void *inflation)
         size_t size = MIN(MAX(wanted - self->done, LEAST_STEP), LONGEST_STEP);
         inflate_step(self, MIN(size, self->size - self->done));
         release_stored(self, FILE_PAGES_STRIDE);
+        if (reports_progress)
+            report_progress(self, self->stage == INFLATING ? self->done : SIZE_MAX);
     }
     release_stored(self, LONGEST_STEP);
     if (self->stage != INFLATING && self->state) {
         self->codec->destroy(self->state);
         self->state = NULL;
     }
-    return NULL;
 }
 
-static void join_thread(struct inflation *self)
+static void *run_thread(void *inflation)
 {
-    if (self->has_thread)
-        pthread_join(self->thread, NULL);
-    self->has_thread = false;
+    inflate_wanted(inflation, false);
+    return NULL;
 }
 
 void inflation_deinit(void *inflation)
 {
     struct inflation *self = inflation;
 
-    join_thread(self);
+    if (self->has_thread)
+        pthread_join(self->thread, NULL);
+    self->has_thread = false;
     if (self->state)
         self->codec->destroy(self->state);
     self->state = NULL;
@@ -169,7 +182,7 @@ static bool start_thread(struct inflation *self)
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_SIZE);
     bool started = pthread_attr_setsigmask_np(&attributes, &blocked) == 0 &&
-                   pthread_create(&self->thread, &attributes, inflate_wanted, self) == 0;
+                   pthread_create(&self->thread, &attributes, run_thread, self) == 0;
     pthread_attr_destroy(&attributes);
     errno = 0;
     return started;
@@ -191,11 +204,27 @@ void inflation_expect(struct inflation *self, size_t size)
                        start_thread(self);
 }
 
+bool inflation_is_running(struct inflation *self)
+{
+    enum { MOMENT = 500000, SECOND = 1000000000 };
+    struct timespec end;
+
+    if (!self->has_thread)
+        return false;
+    clock_gettime(CLOCK_REALTIME, &end);
+    end.tv_sec += (end.tv_nsec + MOMENT) / SECOND;
+    end.tv_nsec = (end.tv_nsec + MOMENT) % SECOND;
+    self->has_thread = pthread_timedjoin_np(self->thread, NULL, &end) != 0;
+    report_progress(self, self->has_thread ? self->ready : SIZE_MAX);
+    return self->has_thread;
+}
+
 bool inflation_reach(struct inflation *self, size_t size)
 {
     raise_wanted_size(self, size);
-    join_thread(self);
-    inflate_wanted(self);
+    while (inflation_is_running(self))
+        continue;
+    inflate_wanted(self, true);
     if (self->stage == INFLATION_FAILED && self->out_of_memory)
         shortage_note();
     return self->stage != INFLATION_FAILED;

@@ -23,6 +23,7 @@ struct inflation {
     size_t size, done;
     enum { INFLATING, INFLATED, INFLATION_FAILED } stage;
     _Atomic size_t wanted;
+    _Atomic size_t ready; /* `done`, for another thread to read */
     bool has_thread, out_of_memory;
     pthread_t thread;
 };
@@ -48,6 +49,9 @@ void inflation_deinit(void *inflation);
 
 /* Says that the first `size` bytes will be needed. If that is much work, a thread starts on it. */
 void inflation_expect(struct inflation *self, size_t size);
+
+/* Waits a moment for that thread. False once there is none. */
+bool inflation_is_running(struct inflation *self);
 
 /* Returns when they are there, with all that was expected, and no thread is left. False if the
  * section is damaged; but only when the whole of it is asked for is its checksum verified. */

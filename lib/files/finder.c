@@ -152,6 +152,7 @@ static void offer_file(struct file_query *query, struct elf_file *file, const st
         if (pinned && !file->offset_in_archive)
             file->stamp = pinned->stamp;
         file->root = root;
+        file->watcher = &query->finder->inflation_watcher;
         file->path = arena_string(&file->arena, path);
         file->shown_path = arena_string(&file->arena, shown_path);
         /* The debuginfod client touches a download each time that it hands it out. */

@@ -18,6 +18,7 @@ struct finder {
     bool are_packed_sorted;
     int index_folder;                                  /* -1 for the cache's folder */
     void (*trace)(void *context, const char *message); /* may be NULL */
+    struct inflation_watcher inflation_watcher;
 };
 
 struct file_query {

@@ -1,16 +1,17 @@
 """Long work shows a progress bar on a terminal, and takes it away again."""
 import json
+import os
 import socket
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import samples, shop
+from support import live, samples, shop
 from support.editing import Elf
 from support.mock_server import MockServer
 from support.program import without_file_time
-from support.sample import MIB, Sample
+from support.sample import MIB, Sample, write
 from support.terminal import ERASE, Terminal
 
 
@@ -50,6 +51,21 @@ def test_nothing_is_shown_in_the_first_second():
     terminal, started = Terminal(), time.monotonic()
     terminal.run("analyze", samples.FIXTURE.packed, "--executable", samples.FIXTURE.program)
     assert terminal.shown == b"" or time.monotonic() - started > 1
+
+
+def test_a_debug_file_that_is_inflated(monkeypatch):
+    """With no other thread to do it, the work cannot be over before anyone looks."""
+    refusal = write("no_threads.c", b"int pthread_create(void) { return 11; }")
+    monkeypatch.setenv("ASAN_OPTIONS", os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0")
+    constants = ",".join(f"constant_{i}" for i in range(50000))
+    source = write("large.c", f"volatile enum {{ {constants} }} used; int main(void) {{ __builtin_trap(); }}".encode())
+    core, terminal = live.crash(live.build(source, "large", "-g", "-gz")), Terminal()
+    monkeypatch.setenv("LD_PRELOAD", str(live.build(refusal, "no_threads.so", "-shared", "-fPIC")))
+    with terminal.running("analyze", "--no-cache", "-") as process:
+        output, _ = feed_slowly(process, core.read_bytes())
+
+    assert b"large.c:1" in output
+    assert b"\rInflating a debug file [" in terminal.shown and terminal.shown.endswith(ERASE)
 
 
 def test_a_download(monkeypatch):
