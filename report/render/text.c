@@ -11,7 +11,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { REGISTERS_WIDTH = 100, TAB_WIDTH = 4 };
+enum { REGISTERS_WIDTH = 100, TAB_WIDTH = 4, MIN_STEPS_LEFT_OUT = 3 };
 
 static void write_signal(const struct terminal *terminal, json_object *signal)
 {
@@ -33,7 +33,8 @@ static void write_verdict(const struct terminal *terminal, json_object *crash)
         line += length;
     }
     if (first) {
-        terminal_print(terminal, STYLE_PLAIN, "That raised %s",
+        bool was_sent = strcmp(json_get_text_or(crash, "cause", ""), "external-signal") == 0;
+        terminal_print(terminal, STYLE_PLAIN, "%s %s", was_sent ? "It handled that" : "That raised",
                        json_get_text_or(first, "signal", "a signal"));
         write_signal(terminal, first);
         terminal_print_line(terminal, STYLE_PLAIN, ", and %s.", phrase_ending(crash).text);
@@ -48,18 +49,40 @@ static void write_verdict(const struct terminal *terminal, json_object *crash)
     }
 }
 
+static const char *step_expression(json_object *trail, size_t index)
+{
+    return json_get_text_or(json_object_array_get_idx(trail, index), "expression", "");
+}
+
+/* How many steps from this one on only pass the value along under the same name. The first and the
+ * last of such a run do not count. */
+static size_t count_passing_steps(json_object *trail, size_t index)
+{
+    size_t end = index;
+
+    while (index && end < json_count(trail) &&
+           strcmp(step_expression(trail, end), step_expression(trail, index - 1)) == 0)
+        end++;
+    return end > index ? end - index - 1 : 0;
+}
+
 static void write_fault(const struct terminal *terminal, json_object *fault)
 {
     json_object *trail = json_get(fault, "trail");
-    const char *label = "Trail";
 
     terminal_print(terminal, STYLE_FAINT, "  Fault      ");
     terminal_print_line(terminal, STYLE_PLAIN, "%s", phrase_access(fault).text);
-    JSON_FOR_EACH (step, trail) {
-        terminal_print(terminal, STYLE_FAINT, "  %-11s", label);
-        terminal_print(terminal, STYLE_STRONG, "%s", json_get_text_or(step, "expression", ""));
-        terminal_print_line(terminal, STYLE_PLAIN, ", %s", phrase_step_place(step).text);
-        label = "";
+    for (size_t i = 0; i < json_count(trail); i++) {
+        size_t passing = count_passing_steps(trail, i);
+        if (passing >= MIN_STEPS_LEFT_OUT) {
+            terminal_print_line(terminal, STYLE_FAINT, "  %-11s...  %zu more steps of that name",
+                                "", passing);
+            i += passing;
+        }
+        terminal_print(terminal, STYLE_FAINT, "  %-11s", i ? "" : "Trail");
+        terminal_print(terminal, STYLE_STRONG, "%s", step_expression(trail, i));
+        terminal_print_line(terminal, STYLE_PLAIN, ", %s",
+                            phrase_step_place(json_object_array_get_idx(trail, i)).text);
     }
 }
 

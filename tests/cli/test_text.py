@@ -1,4 +1,5 @@
 """The report for people, and where output goes."""
+import json
 import os
 import pty
 import re
@@ -30,6 +31,24 @@ def test_what_happened_then_the_crashed_stack_then_the_rest():
     assert re.search(r"^ +> +\d+ \| +return item->.*price.*;$", report, re.M)
     assert re.search(r"^2 threads with the same stack: \d+, \d+$", report, re.M)
     assert report.count("run_packer") == 1
+
+
+@pytest.mark.parametrize("depth, shown", [(4, [0, 1, 2, 3]), (7, [0, 6])])
+def test_a_long_run_of_one_name_in_the_trail_is_cut(depth, shown):
+    callers = "".join(f"int f{i}(int *item) {{ return f{i - 1}(item); }}\n" for i in range(1, depth))
+    Path("main.c").write_text(f"int *none; int f0(int *item) {{ return *item; }}\n{callers}"
+                              f"int main(void) {{ return f{depth - 1}(none); }}\n")
+    report = text(live.crash(live.build("main.c", "program", "-g")))
+    assert list(map(int, re.findall(r" item, in f(\d)", report))) == shown and " none, in main" in report
+    assert ("5 more steps" in report) == (depth == 7)
+
+
+def test_a_signal_that_was_sent_is_not_said_to_be_raised():
+    report = json.loads(text(*ARGUMENTS, "--json"))
+    for cause, words in ("external-signal", "It handled that SIGABRT"), ("abort", "That raised SIGABRT"):
+        crash = {"cause": cause, "summary": "It ended.", "first_fault": {"signal": "SIGABRT"}}
+        Path("report.json").write_text(json.dumps(report | {"crash": crash}))
+        assert words in text("report.json")
 
 
 def test_source_comes_only_from_the_allowed_folders(bugs):
