@@ -211,7 +211,7 @@ def test_a_fifo_in_the_programs_place_does_not_block(tmp_path):
     (sysroot / "opt/fixtures/threads").unlink()
     os.mkfifo(sysroot / "opt/fixtures/threads")
 
-    assert "missing-file" in warning_codes(analyze(core, "--sysroot", sysroot, timeout=10))
+    assert "missing-file" in warning_codes(analyze(core, "--sysroot", sysroot))
 
 
 @needs_kernel_cores

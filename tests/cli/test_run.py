@@ -118,8 +118,9 @@ def test_a_signal_for_run_goes_to_the_command():
 
 def test_a_terminal_that_hangs_up_ends_the_command():
     ours, theirs = pty.openpty()
-    with subprocess.Popen(["setsid", "--ctty", INQUEST, "run", "sh", "-c", "echo ready; exec sleep 20"], stdin=theirs,
-                          stdout=subprocess.PIPE, preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)) as process:
+    with subprocess.Popen(["setsid", "--ctty", INQUEST, "run", "sh", "-c", "echo ready; exec sleep 60"], stdin=theirs,
+                          stdout=subprocess.PIPE,
+                          preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)) as process:
         assert process.stdout.readline() == b"ready\n"
         os.close(ours)
     os.close(theirs)
@@ -172,8 +173,18 @@ def test_the_baseline(bugs):
     run("--baseline", "baseline.json", "sh", "-c", f"{bugs} null_write; true", status=3)
 
 
+def run_until_timed_out(*arguments, was_ready):
+    """On a busy machine the time can be up before the command is stuck. It then gets another try, with more."""
+    for seconds in 1, 4, 30:
+        summary, done = run("--timeout", str(seconds), *arguments, status=124)
+        if was_ready(done):
+            break
+    return summary, done
+
+
 def test_a_timeout_reports_what_hangs_and_ends_it(bugs):
-    summary, done = run("--timeout", "2", "sh", "-c", f"sleep 60 | {bugs} hang; echo too late", status=124)
+    summary, done = run_until_timed_out("sh", "-c", f"sleep 60 | {bugs} hang; echo too late",
+                                        was_ready=lambda done: done.stdout)
     examples = {group["example"]["crash"]["cause"]: group["example"] for group in summary["groups"]}
 
     assert done.stdout == b"stuck\n"
@@ -186,13 +197,14 @@ def test_a_timeout_reports_what_hangs_and_ends_it(bugs):
 
 
 def test_a_shell_that_waits_for_a_background_job_is_not_what_hangs():
-    summary, _ = run("--timeout", "1", "sh", "-c", "sleep 60 & wait", status=124)
+    summary, _ = run_until_timed_out("sh", "-c", "(echo; exec sleep 60) & wait", was_ready=lambda done: done.stdout)
     assert [group["example"]["process"]["name"] for group in summary["groups"]] == ["sleep"]
 
 
 def test_a_timeout_ends_an_unwatched_child_of_any_thread(unusual):
-    run("--timeout", "1", "--skip", "sleep", unusual, "spawn", "echo $$ >pid; exec sleep 100 >&- 2>&-", status=124)
-    eventually(lambda: has_ended(int(Path("pid").read_text())))
+    _, done = run_until_timed_out("--skip", "sleep", unusual, "spawn", "echo $$; exec sleep 100 >&- 2>&-",
+                                  was_ready=lambda done: done.stdout)
+    eventually(lambda: has_ended(int(done.stdout)))
 
 
 def test_an_id_that_a_thread_gave_up_in_execve_can_be_a_processs(unusual, own_pids):

@@ -4,23 +4,19 @@ import random
 from pathlib import Path
 
 import pytest
+from support import uploading
 from support.collector import Collector
 from support.mock_server import ClosedPort, MockServer
 from support.program import inquest
 from support.samples import ANALYZE_FIXTURE, padded, report_id, sample, save
+from support.uploading import SPOOL, waiting
 
-SPOOL = Path("xdg-state/inquest/spool")
 HTML, JSON, TEXT = ({"Content-Type": kind} for kind in ("text/html; charset=utf-8", "application/json", "text/plain"))
 SIGN_IN = b"<!DOCTYPE html><title>Sign in</title>"
 
 
-def waiting():
-    return sorted(int(json.loads(path.read_text())["id"], 16) for path in SPOOL.glob("*/*.json"))
-
-
 def upload(url, *reports, status=1):
-    return inquest("upload", "--to", url, "--retry-for=0", "--spool-limit=1", *save(Path(), *reports),
-                   status=status).stderr.decode()
+    return uploading.upload(url, *reports, options=["--spool-limit=1"], status=status)
 
 
 def of_user(uid, number, group, size):

@@ -1,4 +1,6 @@
 /* Faults whose handlers leave the ending to someone else. Usage: handlers BUG HANDLER ENDING */
+#include "process_status.h"
+
 #include <assert.h>
 #include <fenv.h>
 #include <pthread.h>
@@ -50,7 +52,8 @@ static void *report(void *unused)
     if (read(wake_up[0], &number, sizeof number) != sizeof number)
         _exit(1);
     /* For the handler to reach its wait. */
-    usleep(300000);
+    while (!is_spinning && !process_status_has("State:\tS"))
+        usleep(1000);
     signal(number, SIG_DFL);
     signal(SIGABRT, SIG_DFL);
     assert(!is(ending, "assert"));

@@ -1,5 +1,7 @@
 /* Has threads, a signal frame, a loaded library and deep recursion for a slim core to keep, and
  * secrets in its environment and its data for it to leave out. */
+#include "process_status.h"
+
 #include <dlfcn.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -63,7 +65,8 @@ int main(void)
         pthread_create(&thread, NULL, i == 1 ? finish : park, NULL);
     for (int i = 0; i < 3; i++)
         sem_wait(&ready);
-    usleep(50000);
+    while (!process_status_has("Threads:\t4\n"))
+        usleep(1000);
     sigaltstack(
         &(stack_t){.ss_sp = statics.alternate_stack, .ss_size = sizeof statics.alternate_stack},
         NULL);
