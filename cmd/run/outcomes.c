@@ -17,13 +17,6 @@ void results_add_failure(struct results *results, pid_t pid, const char *program
     tally_add_failure(&results->findings->tally, name, text);
 }
 
-static void publish_entry(const struct outcome *outcome, json_object *entry,
-                          struct results *results)
-{
-    fputs(json_get_text_or(entry, "text", ""), stderr);
-    results_add(results, &outcome->capture, json_get(entry, "report"));
-}
-
 void outcome_publish(const struct outcome *outcome, struct results *results)
 {
     json_object *entries = json_get(outcome->answer, "entries");
@@ -32,8 +25,10 @@ void outcome_publish(const struct outcome *outcome, struct results *results)
         results_add_failure(results, outcome->capture.pid, json_get_text(outcome->answer, "name"),
                             capture_is_of_hang(&outcome->capture) ? "it hung" : "it crashed",
                             json_get_text_or(outcome->answer, "error", "out of memory"));
-    JSON_FOR_EACH (entry, entries)
-        publish_entry(outcome, entry, results);
+    JSON_FOR_EACH (entry, entries) {
+        fputs(json_get_text_or(entry, "text", ""), stderr);
+        results_add(results, json_get(entry, "report"));
+    }
 }
 
 static json_object *only_entry(const struct outcome *outcome)

@@ -125,9 +125,8 @@ bool results_on_analysed(const struct results *results, const struct capture *ca
     return !json_get(report, "expected");
 }
 
-void results_add(struct results *results, const struct capture *capture, json_object *report)
+void results_add(struct results *results, json_object *report)
 {
-    (void)capture;
     tally_add_report(&results->findings->tally, report);
     results->failed |= !saved_report_write(results->findings, report,
                                            json_get_text_or(report, "source", ""), NULL);

@@ -34,8 +34,8 @@ bool results_on_held(struct results *results, struct capture *capture);
 bool results_on_analysed(const struct results *results, const struct capture *capture,
                          struct inquest_process *process, json_object *report);
 
-/* In the tracer. The caller keeps its references. */
-void results_add(struct results *results, const struct capture *capture, json_object *report);
+/* In the tracer. The caller keeps its reference. */
+void results_add(struct results *results, json_object *report);
 
 /* After the command has ended and the last report has been added, and before the outputs. */
 void results_finish(struct results *results);

@@ -11,6 +11,11 @@ static const char poison_letters[] = "Zk";
 static const uint32_t poison_words[] = {0xdeadbeef, 0xbaadf00d, 0xdeadc0de,
                                         0xfeeefeee, 0xdeadbabe, 0xdead0000};
 
+bool address_is_near_null(uint64_t address, struct byte_format format)
+{
+    return address < NULL_REGION || address > word_mask(format) - BEFORE_NULL;
+}
+
 /* The pointer's lowest bytes are not compared: it may have had an offset added, or been aligned. */
 static bool is_poison(uint64_t pointer, unsigned word_size)
 {
@@ -100,7 +105,7 @@ void address_classify(struct inquiry *inquiry, uint64_t pointer)
 
     if (fault_find_mapping(map, address, &mapping))
         *kind = kind_of_mapped(inquiry, address, &mapping);
-    else if (address < NULL_REGION || address > word_mask(format) - BEFORE_NULL || !pointer)
+    else if (address_is_near_null(address, format) || !pointer)
         *kind = "null";
     else if (is_poison(pointer, format.word_size))
         *kind = "poison";

@@ -17,6 +17,9 @@ struct fault_scene {
  * model. Without `with_trail`, no debug information is read. */
 const struct inquest_fault *fault_explain(const struct fault_scene *scene, bool with_trail);
 
+/* Is the address a null pointer's, with an offset? container_of() makes the offset negative. */
+bool address_is_near_null(uint64_t address, struct byte_format format);
+
 /* What is mapped at an address. False if nothing is known to be. */
 bool fault_find_mapping(struct module_map *map, uint64_t address, struct segment *mapping);
 

@@ -5,6 +5,7 @@
 #include "lib/base/cleanup.h"
 #include "lib/base/clock.h"
 #include "lib/base/io.h"
+#include "lib/base/text.h"
 #include "lib/dwarf/scopes.h"
 #include "lib/elf/go_table.h"
 #include "lib/frames/folded.h"
@@ -31,11 +32,6 @@ struct comparison {
     enum inquest_source_evidence match;
 };
 
-static bool is_in_word(char character)
-{
-    return isalnum((unsigned char)character) || character == '_';
-}
-
 static bool has_line(const struct comparison *self, uint64_t line)
 {
     return line && line < self->lines.count;
@@ -55,7 +51,7 @@ static bool starts_token(const struct comparison *self, const struct line_row *r
         if (!isascii(*before) || (*before == '}' && before + 1 == at))
             return true;
     return at < self->lines.items[row->line] && !isspace((unsigned char)*at) &&
-           (at == start || !is_in_word(*at) || !is_in_word(at[-1]));
+           (at == start || !is_identifier_character(*at) || !is_identifier_character(at[-1]));
 }
 
 static bool line_has_word(const struct comparison *self, uint64_t line, const char *word,
@@ -65,7 +61,8 @@ static bool line_has_word(const struct comparison *self, uint64_t line, const ch
         return false;
     const char *start = self->lines.items[line - 1], *end = self->lines.items[line];
     for (const char *at = start; (at = memmem(at, (size_t)(end - at), word, length)); at++)
-        if ((at == start || !is_in_word(at[-1])) && !is_in_word(at[length]))
+        if ((at == start || !is_identifier_character(at[-1])) &&
+            !is_identifier_character(at[length]))
             return true;
     return false;
 }
@@ -75,7 +72,7 @@ static bool line_has_function(const struct comparison *self, uint64_t line, cons
 {
     const char *end = name + strcspn(name, "<["), *start = end;
 
-    while (start > name && is_in_word(start[-1]))
+    while (start > name && is_identifier_character(start[-1]))
         start--;
     return start < end && line_has_word(self, line, start, (size_t)(end - start));
 }

@@ -1,7 +1,7 @@
 /* The failed checks of musl, libstdc++ and libc++. These print their message and keep no copy, so
  * it is put together again from the arguments of the call that reported the failure. */
+#include "lib/triage/calls/call_format.h"
 #include "lib/triage/known_frames.h"
-#include "lib/triage/libraries/call_format.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>

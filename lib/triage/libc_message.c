@@ -1,7 +1,8 @@
 /* Before it aborts, glibc copies its complaint into a page of its own: the page's size, then the
  * text. __abort_msg points at that page. The pointer is found by what it points at, which needs
  * neither symbols nor the library's file. */
-#include "lib/triage/call_values.h"
+#include "lib/base/text.h"
+#include "lib/triage/calls/call_values.h"
 #include "lib/triage/known_frames.h"
 
 #include <sys/param.h>
@@ -64,15 +65,6 @@ static const char *after_line_number(const char *message)
     return NULL;
 }
 
-static const char *find_last(const char *text, const char *word)
-{
-    const char *last = NULL;
-
-    for (; (text = strstr(text, word)); text++)
-        last = text;
-    return last;
-}
-
 /* "program: file:line: function: Assertion `condition' failed." glibc translates the words and the
  * quotation marks. The condition may hold such marks too, so the pair that closes last counts. */
 static const char *asserted_condition(const struct triage *triage, const char *message)
@@ -101,7 +93,7 @@ static const char *asserted_condition(const struct triage *triage, const char *m
 
     for (const struct quotes *pair = pairs; rest && pair < pairs + LENGTH(pairs); pair++) {
         const char *open = strstr(rest, pair->open);
-        const char *close = open ? find_last(open + strlen(pair->open), pair->close) : NULL;
+        const char *close = open ? text_find_last(open + strlen(pair->open), pair->close) : NULL;
         if (close && close + strlen(pair->close) > closed) {
             start = open + strlen(pair->open);
             end = close;
@@ -130,8 +122,8 @@ static bool is_called_by_program(const struct triage *triage)
 
 #define MATCHES(message, ...) text_matches_any(message, WORDS(__VA_ARGS__))
 
-/* Only the messages of assert() and assert_perror() are translated. */
-static bool is_allocators(const char *message)
+/* These are always in English: glibc translates only those of assert() and assert_perror(). */
+static bool is_from_allocator(const char *message)
 {
     return MATCHES(
         message, "free(): *", "malloc(): *", "calloc(): *", "realloc(): *", "munmap_chunk(): *",
@@ -180,7 +172,7 @@ bool explain_libc_message(struct triage *triage)
         return false;
     triage->verdict->message = message;
     triage->verdict->detail = find_condition(triage, message);
-    if (is_allocators(message))
+    if (is_from_allocator(message))
         return explain_heap_corruption(triage);
     if (triage->verdict->detail || MATCHES(message, "Fatal glibc error: *assertion failed*") ||
         TRIAGE_FIND_FUNCTION(triage, DEPTH, LIBRARY_C, "__assert_fail", "__assert_perror_fail") >=

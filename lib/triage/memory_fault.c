@@ -4,11 +4,7 @@
 
 #include <inttypes.h>
 
-enum {
-    BEFORE_NULL = 4 << 10, /* container_of(NULL) */
-    PROBE_DISTANCE = 128 << 10,
-    STACK_MARGIN = 4 << 10,
-};
+enum { PROBE_DISTANCE = 128 << 10, STACK_MARGIN = 4 << 10 };
 
 static bool explain_bad_jump(struct triage *triage)
 {
@@ -130,7 +126,7 @@ static bool explain_bus_error(struct triage *triage)
 
 static void explain_address(struct triage *triage)
 {
-    uint64_t address = fault_address(triage), highest = word_mask(triage->snapshot->space.format);
+    uint64_t address = fault_address(triage);
     struct segment mapping = {0};
     /* The core may leave out a mapping, but the kernel has said whether there was one. */
     bool is_mapped = fault_find_mapping(triage->modules, address, &mapping) ||
@@ -147,7 +143,7 @@ static void explain_address(struct triage *triage)
                             ? "It used a pointer that is no valid address, or one that is "
                               "misaligned for the instruction."
                             : "It used a bad address; the core does not say which.");
-    else if (!is_mapped && (address < NULL_REGION || address > highest - BEFORE_NULL))
+    else if (!is_mapped && address_is_near_null(address, triage->snapshot->space.format))
         triage_conclude(triage, "null-dereference",
                         "It used a null pointer, to reach address 0x%" PRIx64 ".", address);
     else if (is_unmapped)

@@ -40,6 +40,19 @@ bool triage_code_is(const struct triage *triage, const char *name);
 const struct inquest_named_frame *triage_named_frame(const struct triage *triage, size_t index);
 const char *triage_function(const struct triage *triage, size_t index);
 
+/* The index in `frames` of a named frame's machine frame. */
+static inline size_t frame_index(const struct triage *triage,
+                                 const struct inquest_named_frame *frame)
+{
+    return (size_t)(frame->machine - triage->frames);
+}
+
+/* Could the first fault be a call of abort(), or a deliberate trap? */
+static inline bool triage_is_abort_or_trap(const struct triage *triage)
+{
+    return IS_AMONG((unsigned)triage->signal.number, LINUX_SIGABRT, LINUX_SIGILL, LINUX_SIGTRAP);
+}
+
 /* These return 0 or NULL for what cannot be read. */
 uint64_t triage_number(const struct triage *triage, uint64_t address, size_t size);
 uint64_t triage_word(const struct triage *triage, uint64_t address);

@@ -2,9 +2,9 @@
 #include "lib/triage/verdict.h"
 
 #include "lib/fault/fault.h"
-#include "lib/triage/dying/chain.h"
 #include "lib/triage/first_fault.h"
 #include "lib/triage/known_frames.h"
+#include "lib/triage/own_fatal/chain.h"
 #include "lib/unwind/runtime.h"
 
 #include <inttypes.h>

@@ -1,4 +1,5 @@
 /* Pointers and references, and what they lead to. */
+#include "lib/base/text.h"
 #include "lib/elf/demangle.h"
 #include "lib/elf/symbol_table.h"
 #include "lib/values/describe.h"
@@ -6,11 +7,6 @@
 
 #include <sys/param.h>
 #include <xxhash.h>
-
-static bool is_aggregate(struct type type)
-{
-    return type_kind(type) == TYPE_STRUCT || type_kind(type) == TYPE_UNION;
-}
 
 static void describe_target_missing(struct description *out, enum missing missing)
 {
@@ -43,7 +39,7 @@ void describe_shared(struct description *out, const struct typed_value *object)
              key = XXH3_64bits(identity, sizeof identity);
 
     if (!object->is_in_memory || out->depth || out->wrappers ||
-        !(is_aggregate(object->type) || type_kind(object->type) == TYPE_ARRAY))
+        !(type_is_aggregate(object->type) || type_kind(object->type) == TYPE_ARRAY))
         return describe_value(out, object);
     struct described_object *found = table_get(table, key);
     if (!found && (found = ARENA_NEW(out->arena, struct described_object))) {
@@ -69,9 +65,8 @@ void describe_shared(struct description *out, const struct typed_value *object)
 static bool find_symbol(const struct value_frame *frame, uint64_t address, struct symbol *symbol)
 {
     struct module *module = module_map_find(value_frame_map(frame), address);
-    struct image *image = module ? module_image(value_frame_map(frame), module) : NULL;
 
-    if (!image || !symbol_table_find(image_symbols(image), address - module->bias, symbol))
+    if (!module_symbol_at(value_frame_map(frame), module, address, symbol))
         return false;
     symbol->address += module->bias;
     return true;
@@ -82,13 +77,13 @@ static bool find_symbol(const struct value_frame *frame, uint64_t address, struc
 static const char *other_vtable(const struct typed_value *object)
 {
     const struct value_frame *frame = object->frame;
-    const char *declared = type_bare_name(type_peel(object->type));
+    const char *declared = type_bare_name(object->type);
     struct symbol symbol;
     uint64_t first_word;
 
     if (!object->is_in_memory ||
         !address_space_word(frame->model->unwinder->space, object->address, &first_word) ||
-        !find_symbol(frame, first_word, &symbol) || strncmp(symbol.name, "_ZTV", 4) != 0)
+        !find_symbol(frame, first_word, &symbol) || !text_starts_with(symbol.name, "_ZTV"))
         return NULL;
     const char *name = readable_name(symbol.name, &frame->model->unwinder->arena);
     size_t length = strcspn(declared, "<");
@@ -112,7 +107,7 @@ void describe_pointee(struct description *out, const struct typed_value *pointer
     enum missing missing = target.is_in_memory ? value_read(&target, &byte, 1) : NOT_MISSING;
     if (missing)
         return describe_target_missing(out, missing);
-    if (!is_aggregate(target.type))
+    if (!type_is_aggregate(target.type))
         return (void)describe_member(out, "*", &target);
 
     /* What is pointed to gives its members or text, but the value stays the pointer's. */
@@ -142,7 +137,7 @@ static bool is_safe_pointer(struct type type)
 {
     const char *name = type_bare_name(type);
 
-    return *name == '&' || strncmp(name, "alloc::boxed::Box<", strlen("alloc::boxed::Box<")) == 0;
+    return *name == '&' || text_starts_with(name, "alloc::boxed::Box<");
 }
 
 void describe_pointer(struct description *out, const struct typed_value *pointer)
@@ -152,7 +147,7 @@ void describe_pointer(struct description *out, const struct typed_value *pointer
     size_t width = character_size(type);
     struct location_piece piece;
 
-    if (!width && ((out->shown->is_argument && is_aggregate(type)) ||
+    if (!width && ((out->shown->is_argument && type_is_aggregate(type)) ||
                    is_safe_pointer(pointer->type) || value_is_implicit_pointer(pointer, &piece)))
         return describe_pointee(out, pointer, &target);
     uint64_t address = describe_pointer_itself(out, pointer);
@@ -170,7 +165,7 @@ void describe_reference(struct description *out, const struct typed_value *refer
 {
     struct typed_value target = value_target(reference);
 
-    if (is_aggregate(target.type) || type_kind(target.type) == TYPE_FUNCTION ||
+    if (type_is_aggregate(target.type) || type_kind(target.type) == TYPE_FUNCTION ||
         type_kind(target.type) == TYPE_REFERENCE)
         describe_pointee(out, reference, &target);
     else

@@ -2,7 +2,7 @@
 
 #include "lib/base/known_code.h"
 #include "lib/base/text.h"
-#include "lib/triage/libraries/call_arguments.h"
+#include "lib/triage/calls/call_arguments.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
  * for an error in V8. It keeps no copy of what it prints, so the words are taken from the stack. */
 #include "lib/base/known_code.h"
 #include "lib/runtimes/node/v8.h"
-#include "lib/triage/call_values.h"
+#include "lib/triage/calls/call_values.h"
 
 int v8_find_function(const struct v8 *v8, const struct triage *triage, const char *name)
 {

@@ -2,8 +2,8 @@
  * the calls that are still on the stack. */
 #include "lib/runtimes/python/reader.h"
 
+#include "lib/triage/calls/call_format.h"
 #include "lib/triage/known_frames.h"
-#include "lib/triage/libraries/call_format.h"
 
 #include <sys/param.h>
 

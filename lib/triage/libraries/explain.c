@@ -1,38 +1,38 @@
 /* A crash in which a well-known library ended the process: the rows of `endings` are tried in turn.
  */
-#include "lib/triage/libraries/callers.h"
+#include "lib/triage/known_frames.h"
 #include "lib/triage/libraries/endings.h"
 #include "lib/triage/libraries/literal.h"
 
 enum { DEPTH = 12 };
 
-/* What every row is compared with. */
-struct dying_stack {
+/* What every row of `endings` is compared with. */
+struct innermost_calls {
     const struct inquest_named_frame *raiser; /* raised the signal, or called abort(); or NULL */
     enum library raisers_library;
     const char *called[DEPTH]; /* as called_symbol() gives them, from the raiser outward */
 };
 
-static struct dying_stack read_dying_stack(const struct triage *triage)
+static struct innermost_calls read_innermost_calls(const struct triage *triage)
 {
-    struct dying_stack stack = {frame_outside(triage, 0, LIBRARY_C)};
+    struct innermost_calls stack = {frame_outside(triage, 0, LIBRARY_C)};
 
     if (!stack.raiser || stack.raiser->machine->trust == INQUEST_TRUST_SCAN)
-        return (struct dying_stack){0};
+        return (struct innermost_calls){0};
     stack.raisers_library = frame_library(triage, stack.raiser);
-    for (size_t i = (size_t)(stack.raiser->machine - triage->frames); i < DEPTH; i++)
+    for (size_t i = frame_index(triage, stack.raiser); i < DEPTH; i++)
         stack.called[i] = called_symbol(triage, i);
     return stack;
 }
 
 /* A function of the program's own that has left by a tail call is still known by the call to it. */
-static int find_ending(const struct triage *triage, const struct dying_stack *stack,
+static int find_ending(const struct triage *triage, const struct innermost_calls *stack,
                        const struct ending *ending)
 {
     if (!ending->functions) {
         bool is_raiser = stack->raiser && stack->raisers_library == ending->library &&
                          (ending->library != LIBRARY_NONE || !stack->raiser->location->function);
-        return is_raiser ? (int)(stack->raiser->machine - triage->frames) : -1;
+        return is_raiser ? (int)frame_index(triage, stack->raiser) : -1;
     }
     for (int i = 0; ending->library == LIBRARY_NONE && i < DEPTH; i++)
         if (function_is_among(stack->called[i], ending->functions))
@@ -116,7 +116,7 @@ static const struct inquest_named_frame *running_frame(const struct triage *tria
 }
 
 static struct call_arguments arguments_of(const struct triage *triage,
-                                          const struct dying_stack *stack,
+                                          const struct innermost_calls *stack,
                                           const struct ending *ending, size_t index)
 {
     const struct call_arguments unknown = {triage, index, .is_gone = true};
@@ -132,7 +132,8 @@ static struct call_arguments arguments_of(const struct triage *triage,
     return arguments;
 }
 
-static struct last_words read_words(const struct triage *triage, const struct dying_stack *stack,
+static struct last_words read_words(const struct triage *triage,
+                                    const struct innermost_calls *stack,
                                     const struct ending *ending, size_t index)
 {
     struct call_arguments arguments = {0};
@@ -150,9 +151,9 @@ static struct last_words read_words(const struct triage *triage, const struct dy
 
 bool explain_library_ending(struct triage *triage)
 {
-    if (!IS_AMONG((unsigned)triage->signal.number, LINUX_SIGABRT, LINUX_SIGTRAP, LINUX_SIGILL))
+    if (!triage_is_abort_or_trap(triage))
         return false;
-    struct dying_stack stack = read_dying_stack(triage);
+    struct innermost_calls stack = read_innermost_calls(triage);
     const struct ending *best = NULL;
     struct last_words words = {0};
     size_t best_index = 0;

@@ -2,9 +2,9 @@
 
 #include "lib/base/cleanup.h"
 #include "lib/base/utf8.h"
-#include "lib/triage/call_values.h"
-#include "lib/triage/libraries/call_format.h"
-#include "lib/triage/libraries/text_layout.h"
+#include "lib/triage/calls/call_format.h"
+#include "lib/triage/calls/call_values.h"
+#include "lib/triage/text_layout.h"
 
 #include <regex.h>
 #include <sys/param.h>

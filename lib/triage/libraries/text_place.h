@@ -1,7 +1,7 @@
 /* The few ways in which libraries keep their last words, and how to read each. */
 #pragma once
 
-#include "lib/triage/libraries/call_arguments.h"
+#include "lib/triage/calls/call_arguments.h"
 
 /* Where to start, given the frame of the function by which the library died. */
 enum text_origin {
