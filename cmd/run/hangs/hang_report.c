@@ -15,6 +15,7 @@ json_object *hang_facts(const char *summary, const struct observed_process *proc
 
     json_set_text(facts, "summary", summary);
     json_set_flag(facts, "bystander", observed_is_bystander(process));
+    json_set_flag(facts, "reader", process->is_reader);
     while (process->parent && !observed_is_test_runner(process->parent))
         process = process->parent;
     json_set_number(facts, "job", process->parent ? process->pid : 0);
@@ -117,11 +118,15 @@ void report_make_hang(json_object *report, const struct capture *capture,
 {
     struct stuck_thread stuck = stuck_thread_find(report, activities->items, activities->count);
     bool has_deadlock = json_get(json_get(report, "crash"), "deadlock");
+    /* A reader such as tee runs for a moment when the stuck writer is killed. */
+    bool spins = stuck.activity && json_get_flag(capture->facts, "reader")
+                     ? was_seen_to_spin(capture, stuck.activity->traced_tid)
+                     : stuck.is_running;
 
     json_set_flag(notes, "watchdog", has_watchdog(report, capture, process));
     json_set_flag(notes, "bystander",
-                  !has_deadlock && (stuck.is_idle || (json_get_flag(capture->facts, "bystander") &&
-                                                      !stuck.is_running)));
+                  !has_deadlock &&
+                      (stuck.is_idle || (json_get_flag(capture->facts, "bystander") && !spins)));
     if (!has_deadlock)
         replace_verdict(report,
                         json_get_text_or(capture->facts, "summary",

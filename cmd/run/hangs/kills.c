@@ -201,22 +201,22 @@ static void on_sigkill(struct tracees *tracees, pid_t tid, const struct observed
     for (const struct observed_process *child = victim; child->parent; child = child->parent) {
         const struct observed_process *parent = child->parent;
         struct proc_status status = proc_status(parent->pid);
+        /* A shell waits for all of a pipeline, though only its last command is `awaited`. */
+        is_helper |=
+            !observed_is_runner(parent) && !((child->awaited | child->had_younger_awaited) & 0x7);
         if (!parent->was_running && status.state != 'R' && status.switches == parent->switches)
             continue;
         is_possibly_ours = true;
         if (!observed_is_runner(parent) &&
-            (parent->has_ended || parent->is_signalled || status.pending & signal_bit(SIGKILL)))
+            (parent->has_ended || parent->is_signalled || status.pending & signal_bit(SIGKILL) ||
+             is_stopped_by_signal(parent->pid, &status)))
             continue;
-        if (!observed_is_runner(parent) && is_stopped_by_signal(parent->pid, &status)) {
-            /* A shell waits for all of a pipeline, though only its last command is `awaited`. */
-            is_helper |= !((child->awaited | child->had_younger_awaited) & 0x7);
-            continue;
-        }
         if (!observed_is_awaited(child))
             break;
         if (parent->is_timed || observed_is_runner(parent)) {
             on_kill_by_ancestor(tracees, tid,
-                                (struct kill){KILL_BY_RUNNER, victim, parent, child, is_helper},
+                                (struct kill){KILL_BY_RUNNER, victim, parent, child,
+                                              is_helper && observed_is_test_runner(parent)},
                                 SIGKILL);
             if (child == victim)
                 return;

@@ -221,8 +221,11 @@ static void look_at(struct observer *observer, struct observed_process *process,
         bool polls = waits.main_sleeps && status.switches != process->switches &&
                      transfers == process->transfers;
         note_children(observer, process, &waits, &children, polls);
-        process->is_reader =
-            !children.count && reads_from_parent_or_sibling(observer, process, &waits);
+        process->has_read =
+            process->has_read << 1 |
+            (!children.count && reads_from_parent_or_sibling(observer, process, &waits));
+        /* One look can fall just after the writer was killed. */
+        process->is_reader = process->has_read & 0x3;
         process->was_running = status.state == 'R' || status.threads > 1;
         process->is_timed = waits.is_timed;
         process->switches = status.switches;

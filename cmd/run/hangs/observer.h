@@ -29,7 +29,7 @@ struct observed_process {
      * the parent waits for any child, the youngest counts as awaited, and the others get a bit in
      * `had_younger_awaited`. */
     unsigned awaited, had_younger_awaited;
-    unsigned waited; /* the same for `is_waiter` */
+    unsigned waited, has_read; /* the same for `is_waiter` and `is_reader` */
 
     /* For kills.c. */
     bool is_signalled, has_exited;
