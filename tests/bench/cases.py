@@ -71,6 +71,11 @@ def live(name, count):
                 waiting_threads=count)
 
 
+def stored_report(name, count):
+    return Case(name, f"Text from a stored report of {count:,} threads",
+                f"inquest analyze --no-cache {{threads-{count}.core.json}}", "descend_odd pthread_create.c")
+
+
 def slim(name, count):
     return Case(name, f"`slim`, {count:,} threads", f"inquest slim --no-cache {{threads-{count}.core}} -o -", "CORE",
                 floor=f"cat {{threads-{count}.core}}")
@@ -146,6 +151,9 @@ INTERFACES = [
     Case("lookup", "`lookup` of a name in Node.js", "inquest lookup --no-cache {node.core} uv_run", "uv_run 0x",
          {"eu-addr2line": "eu-addr2line -a -f --core {node.core} -e $(command -v node) uv_run",
           "gdb": f"gdb {GDB} -ex 'info address uv_run' $(command -v node) {{node.core}}"}),
+    Case("values", "`--values` in a Rust debug build", f"{ANALYZE} --values {{rust.core}}", "settle ledger.rs",
+         {"gdb": "gdb -nx -batch -ex 'bt full' ledger {rust.core}"}),
+    stored_report("stored", 1000),
     slim("slim", 1000),
     live("pid", 8),
     live("pid-threads", 1000),
@@ -166,6 +174,7 @@ TENFOLD = [replace(case, peers={}) for case in [
     live("pid-x10", 10000),
     watch("watch-x10", 1000),
     threads("text-x10", 10000, "inquest analyze --no-cache", "threads, as text"),
+    stored_report("stored-x10", 10000),
     slim("slim-x10", 10000),
     cursor("cursor-x10", 10000),
 ]]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from support import live
 from support.hook import Host
-from support.program import analyze
+from support.program import analyze, inquest
 from support.recorded import Recorded
 
 PROGRAMS = Path(__file__).resolve().parent / "programs"
@@ -118,7 +118,8 @@ def make_root(folder, core):
 
 
 def get(name):
-    """`KIND[-N...].core`, `archive-N`, `host-N`, `root-KIND` or `ARCH.recorded`. `.zst`, `.gz` or `.tar` may follow."""
+    """`KIND[-N...].core`, `archive-N`, `host-N`, `root-KIND` or `ARCH.recorded`.
+    `.zst`, `.gz` or `.tar` may follow, or `.json` for a core's report."""
     path, unfinished = Path(name), Path("unfinished")
     if path.exists():
         return name
@@ -129,12 +130,14 @@ def get(name):
     if kind == "root":
         make_root(path, get(f"{arguments[0]}.core"))
         return name
-    inner = get(path.stem) if path.suffix in (".zst", ".gz", ".tar") else None
+    inner = get(path.stem) if path.suffix in (".zst", ".gz", ".tar", ".json") else None
     shutil.rmtree(unfinished, ignore_errors=True)
     unfinished.mkdir()
     made = unfinished / name
     if path.suffix == ".tar":
         live.run("tar", "-cf", made, inner)
+    elif path.suffix == ".json":
+        inquest("analyze", "--no-cache", "--json", inner, "-o", made)
     elif inner:
         live.run("zstd", "-q", f"--format={'gzip' if path.suffix == '.gz' else 'zstd'}", inner, "-o", made)
     elif path.suffix == ".recorded":
