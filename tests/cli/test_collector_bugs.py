@@ -102,7 +102,7 @@ def test_merging_a_new_version_s_group_into_a_fixed_bug_brings_that_back(collect
         ["fixed", "regressed"]
 
 
-@pytest.mark.parametrize("order", itertools.permutations(range(3)))
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
 def test_a_state_and_a_merge_follow_crashes_that_gain_names(collector, order):
     reports = [released_as("1.0", 1), released_as("1.0", 2), released_as("0.9", 3, 2)]
     collector.add(unnamed(reports[0], 7), unnamed(reports[2], 8))
