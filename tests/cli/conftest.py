@@ -2,6 +2,7 @@ import os
 
 import pytest
 from support.bugs import bugs, small_stacks  # noqa: F401
+from support.collector import running_collector  # noqa: F401
 from support.hook import host  # noqa: F401
 from support.released import new_report  # noqa: F401
 from support.suites import crasher  # noqa: F401

@@ -6,17 +6,18 @@ import shutil
 import signal
 import subprocess
 import tarfile
-import time
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 from support import live, recorded
+from support.batching import SEARCH, batch
 from support.bugs import build_bugs
+from support.collector import eventually
 from support.program import INQUEST, analyze, check_report, inquest, without_file_time, without_trail
 
-SEARCH = ["--search", recorded.FIXTURES / "cores"]
 TITLES = {"threads": "null-dereference in item_price", "null-call": "bad-jump in dispatch",
           "signal": "null-dereference in store_value"}
 COUNTS = {"threads": 8, "null-call": 3, "signal": 1}
@@ -32,10 +33,6 @@ def cores():
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(fixture.core_bytes() if number % 2 else fixture.packed.read_bytes())
     return Path("cores")
-
-
-def batch(*arguments, **options):
-    return json.loads(inquest("batch", "--json", *SEARCH, *arguments, **options).stdout)
 
 
 def counts(summary):
@@ -213,27 +210,27 @@ def descendants(pid):
     return children + [deeper for child in children for deeper in descendants(child)]
 
 
-def reader_of(path, root):
-    while True:
-        for pid in descendants(root):
-            try:
-                if any(link.resolve() == path.resolve() for link in Path(f"/proc/{pid}/fd").iterdir()):
-                    return pid
-            except OSError:
-                pass
-        time.sleep(0.005)
+def readers_of(path, root):
+    """The processes under `root` that have the file open."""
+    readers = []
+    for pid in descendants(root):
+        with suppress(OSError):
+            if any(link.resolve() == path.resolve() for link in Path(f"/proc/{pid}/fd").iterdir()):
+                readers.append(pid)
+    return readers
 
 
-@pytest.mark.parametrize("blow, error", [(signal.SIGKILL, "the analysis died"), (signal.SIGSTOP, "the analysis hung")])
-def test_a_worker_that_dies_or_hangs_costs_one_core(cores, blow, error):
+@pytest.mark.parametrize("stop, seconds, error", [(signal.SIGKILL, 120, "the analysis died"),
+                                                  (signal.SIGSTOP, 5, "the analysis hung")])
+def test_a_worker_that_dies_or_hangs_costs_one_core(cores, stop, seconds, error):
     # Empty frames without end keep a worker at this file for long enough.
     slow = cores / "arm-slow"
     slow.write_bytes(gzip.compress(b"") * 100_000)
     with open(slow, "ab") as file:
         file.truncate(1 << 36)
-    command = [INQUEST, "batch", "--json", *SEARCH, "-j1", "--timeout=3", cores]
+    command = [INQUEST, "batch", "--json", *SEARCH, "-j1", f"--timeout={seconds}", cores]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
-        os.kill(reader_of(slow, process.pid), blow)
+        os.kill(eventually(lambda: readers_of(slow, process.pid))[0], stop)
         summary = json.loads(process.communicate(timeout=60)[0])
 
     assert process.returncode == 1

@@ -39,8 +39,10 @@ def test_a_disk_image_is_a_failure_whatever_its_name(make, monkeypatch):
 
 
 def test_data_that_has_a_short_mark_by_chance_is_no_image():
-    batch(write("x", NOISE[:1080] + b"\x53\xef" + NOISE), write("y", NOISE[:510] + b"\x55\xaa" + NOISE),
-          write("z", b"conectix made virtual machines\n"))
+    summary = batch(write("x", NOISE[:1080] + b"\x53\xef" + NOISE), write("y", NOISE[:510] + b"\x55\xaa" + NOISE),
+                    write("z", b"conectix made virtual machines\n"))
+
+    assert (summary["passed_over"], summary["failures"]) == (3, [])
 
 
 def iso():

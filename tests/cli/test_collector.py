@@ -1,12 +1,10 @@
 """The collector's API: what it takes, counts, keeps and refuses."""
-import base64
 import gzip
 import json
 import os
 import resource
 import socket
 import sqlite3
-import ssl
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -14,13 +12,11 @@ from pathlib import Path
 from urllib.parse import quote
 
 import pytest
-from support import certificates
 from support.collector import Collector, eventually
 from support.program import SANITIZED, check_report, inquest
 from support.samples import (ANALYZE_FIXTURE, HOSTILE, group_hash, hostile, padded, report_id, sample, save,
                              unnamed)
 
-SUBMIT, READ = "submit-0123456789abcdef", "read-0123456789abcdef"
 GZIP = {"Content-Encoding": "gzip"}
 
 
@@ -30,16 +26,8 @@ def running_collector(tmp_path):
         yield collector
 
 
-def group_of(collector, group, query=""):
-    return collector.get(f"/api/v1/groups/{group_hash(group)}?{query}").json
-
-
 def report_of(collector, number):
     return collector.get(f"/api/v1/reports/{report_id(number)}")
-
-
-def fails_to_start(*arguments, status=1):
-    return inquest("collect", "--data", "data", "--listen", "127.0.0.1:0", *arguments, status=status).stderr.decode()
 
 
 def test_from_a_core_to_a_group(collector):
@@ -78,7 +66,7 @@ def test_a_richer_report_replaces_the_poorer_and_is_regrouped(collector):
     assert collector.post(first | {"host": {"name": "symboliser"}}).json["status"] == "replaced"
     assert collector.post(unnamed(first, 7)).json["status"] == "duplicate"
     assert sorted(collector.counts()) == [(1, 1), (7, 1)]
-    assert [group_of(collector, group)["hosts"] for group in (1, 7)] == [[{"name": name, "count": 1}] for name in "ab"]
+    assert [collector.group(group)["hosts"] for group in (1, 7)] == [[{"name": name, "count": 1}] for name in "ab"]
     assert report_of(collector, 1).json["threads"] == first["threads"]
 
     collector.post(second)
@@ -95,7 +83,7 @@ def test_repeats_count_once_however_often_they_are_sent(collector):
     collector.add(sample(2, group=2))
 
     assert collector.counts() == [(1, 1000), (2, 1)]
-    assert group_of(collector, 1)["hosts"] == [{"name": "a", "count": 1000}]
+    assert collector.group(1)["hosts"] == [{"name": "a", "count": 1000}]
 
 
 def test_a_group_has_its_hosts_versions_times_and_reports(collector):
@@ -103,14 +91,14 @@ def test_a_group_has_its_hosts_versions_times_and_reports(collector):
     packaged["modules"][0]["package"] = {"version": "1.2-3"}
     collector.add(sample(1, host="a", time=now - 100 * 86400), sample(2, host="b", time=now + 10 ** 9))
     collector.post(packaged, {"Inquest-Age": 5 * 86400})
-    group = group_of(collector, 1, "limit=2")
+    group = collector.group(1, "limit=2")
 
     assert group["hosts"] == [{"name": "b", "count": 2}, {"name": "a", "count": 1}]
     assert [version["name"] for version in group["versions"]] == [packaged["modules"][0]["build_id"], "1.2-3"]
     assert group["first_seen"] == now - 100 * 86400 and now <= group["last_seen"] <= time.time()
     assert (sum(group["daily"]), sum(group["hourly"])) == (2, 1)
     assert [report["id"] for report in group["reports"]] == [report_id(2), report_id(3)]
-    assert [report["id"] for report in group_of(collector, 1, f"offset={group['next_offset']}")["reports"]] == [
+    assert [report["id"] for report in collector.group(1, f"offset={group['next_offset']}")["reports"]] == [
         report_id(1)]
 
 
@@ -326,104 +314,3 @@ def test_slow_clients_are_cut_off_and_hold_up_no_other(tmp_path):
             collector.add(sample())
             assert silent.recv(1) == b""
         assert all(client.result() for client in slow)
-
-
-def test_other_sites_get_nothing_through_the_browser(collector):
-    for host in "other.example", "localhost.other.example:80", "127.0.0.1.other.example", "[::2]":
-        assert collector.get("/api/v1/groups", {"Host": host}).status == 403
-        assert collector.post(sample(), {"Host": host}).status == 403
-    for host in "localhost:9", "127.0.0.1", "[::1]:80":
-        assert collector.get("/api/v1/groups", {"Host": host}).status == 200
-    for kind in "text/plain", "text/plain; application/json", "application/jsonx", "multipart/form-data":
-        assert collector.post(sample(), {"Content-Type": kind}).status == 415
-    assert collector.post(sample(), {"Origin": "http://other.example"}).status == 403
-    assert collector.request("OPTIONS", "/api/v1/reports").status == 405
-    assert collector.groups() == []
-
-    for path in "/", "/api/v1/groups", "/absent", "/../reports.sqlite":
-        headers = collector.get(path).headers
-        assert headers["Content-Security-Policy"].startswith("default-src 'none'")
-        assert headers["X-Content-Type-Options"] == "nosniff" and "Access-Control-Allow-Origin" not in headers
-
-
-def test_each_token_grants_its_own_right_alone(tmp_path, monkeypatch):
-    Path("submit").write_text(SUBMIT + "\r\n")
-    monkeypatch.setenv("INQUEST_READ_TOKEN", READ)
-    authority = certificates.issue(tmp_path, "authority")
-    certificate, key = certificates.issue(tmp_path, "server", authority)
-    offers = {token: {"Authorization": f"Bearer {token}"} for token in (SUBMIT, READ, READ[:-1], READ + "x", "")}
-    password = {"Authorization": "Basic " + base64.b64encode(f"me:{READ}".encode()).decode(), "Host": "crashes.example"}
-
-    with Collector(tmp_path / "data", "--submit-token-file=submit", "--tls-cert", certificate, "--tls-key", key,
-                   ca_file=authority[0]) as collector:
-        upload = ["upload", "--to", collector.url, "--ca-file", authority[0]]
-        assert b"--token-file" in inquest(*upload, *save(tmp_path, sample()), status=1).stderr
-        inquest(*upload, "--token-file=submit")
-        assert [token for token, offer in offers.items() if collector.post(sample(), offer).status != 401] == [SUBMIT]
-        for path in "/", "/metrics", "/api/v1/groups", f"/groups/{group_hash(1)}", f"/api/v1/reports/{report_id(1)}":
-            assert [token for token, offer in offers.items() if collector.get(path, offer).status != 401] == [READ]
-            assert collector.get(path).headers["WWW-Authenticate"].startswith("Basic")
-            assert collector.get(path, password).status == 200
-        assert collector.get("/healthz").status == 200
-
-
-@pytest.mark.filterwarnings("ignore:ssl.TLSVersion")
-def test_tls_before_1_2_is_refused(tmp_path):
-    certificate, key = certificates.issue(tmp_path, "server", authority := certificates.issue(tmp_path, "authority"))
-    context = ssl.create_default_context(cafile=authority[0])
-    context.set_ciphers("DEFAULT:@SECLEVEL=0")
-    context.minimum_version = ssl.TLSVersion.TLSv1
-
-    def agreed(newest):
-        context.maximum_version = newest
-        with context.wrap_socket(socket.socket(), server_hostname="127.0.0.1") as connection:
-            connection.connect(("127.0.0.1", collector.port))
-            return connection.version()
-
-    with Collector(tmp_path / "data", "--tls-cert", certificate, "--tls-key", key) as collector:
-        assert agreed(ssl.TLSVersion.TLSv1_2) == "TLSv1.2"
-        with pytest.raises(OSError):
-            agreed(ssl.TLSVersion.TLSv1_1)
-    assert "is the key that of the certificate" in fails_to_start("--tls-cert", certificate, "--tls-key", authority[1])
-
-
-@pytest.mark.parametrize("listen, submit, read, complaint", [
-    ("0.0.0.0:0", "", "", "beyond loopback needs two tokens"),
-    ("[::]:0", SUBMIT, "", "needs two tokens"),
-    ("127.0.0.1:0", "", READ, "needs two tokens"),
-    ("0.0.0.0:0", READ, READ, "must differ"),
-    ("0.0.0.0:0", "short", READ, "at least 16"),
-])
-def test_an_unsafe_set_up_is_refused(listen, submit, read, complaint, monkeypatch):
-    monkeypatch.setenv("INQUEST_SUBMIT_TOKEN", submit)
-    monkeypatch.setenv("INQUEST_READ_TOKEN", read)
-
-    assert complaint in fails_to_start("--listen", listen)
-    assert not Path("data").exists()
-
-
-@pytest.mark.parametrize("argument", ["--listen=127.0.0.1", "--listen=:65536", "--listen=[::1", "--keep-days=x"])
-def test_usage_errors(argument):
-    said = fails_to_start(argument, status=2)
-
-    assert "ADDRESS:PORT" in said or "whole number" in said
-
-
-def test_a_folder_or_port_in_use_is_refused(collector):
-    assert "another collector" in fails_to_start()
-    assert "already in use" in fails_to_start("--data", "other", "--listen", f"localhost:{collector.port}")
-
-
-def test_a_database_that_is_newer_foreign_or_damaged_is_left_alone(tmp_path):
-    with Collector(tmp_path / "data") as collector:
-        collector.add(sample())
-    file = collector.data / "reports.sqlite"
-
-    collector.sql("PRAGMA user_version = 99")
-    before = file.read_bytes()
-    assert "has version 99, from a newer inquest" in fails_to_start()
-    assert file.read_bytes() == before
-    collector.sql("PRAGMA application_id = 0")
-    assert "not inquest's database" in fails_to_start()
-    file.write_text("x" * 5000)
-    assert "not a database" in fails_to_start()

@@ -5,17 +5,10 @@ from collections import Counter
 from urllib.parse import quote, urlencode
 
 import pytest
-from support.collector import Collector
 from support.program import inquest
 from support.samples import ANALYZE_FIXTURE, group_hash, released_as, report_id, sample, save, unnamed
 
 DAY = 86400
-
-
-@pytest.fixture(name="collector")
-def running_collector(tmp_path):
-    with Collector(tmp_path / "data") as collector:
-        yield collector
 
 
 def found(collector, **parameters):

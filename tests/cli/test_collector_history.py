@@ -8,12 +8,8 @@ from support.samples import group_hash, sample, unnamed
 HOUR = 3600
 
 
-def group_of(collector, group=1, query=""):
-    return collector.get(f"/api/v1/groups/{group_hash(group)}?{query}").json
-
-
 def kept(collector, query=""):
-    return [int(report["id"], 16) for report in group_of(collector, query=query)["reports"]]
+    return [int(report["id"], 16) for report in collector.group(1, query)["reports"]]
 
 
 def test_late_old_reports_neither_evict_nor_hide_today_s(tmp_path):
@@ -43,6 +39,6 @@ def test_a_crash_that_moves_to_another_group_takes_its_time_along(tmp_path, move
     with Collector(tmp_path / "data") as collector:
         collector.add(*(unnamed(sample(number, time=4000 * number - 3000), 7) for number in (1, 2, 3)))
         collector.post(sample(moved))
-        group = group_of(collector, 7)
+        group = collector.group(7)
 
     assert (group["first_seen"], group["last_seen"]) == (first, last)

@@ -4,7 +4,6 @@ import os
 import re
 from urllib.parse import quote
 
-import pytest
 from support.collector import Collector
 from support.samples import HOSTILE, group_hash, hostile, report_id, sample
 
@@ -26,12 +25,6 @@ class Page(html.parser.HTMLParser):
 
     def links(self, **wanted):
         return [found["href"] for _, found in self.elements if "href" in found and wanted.items() <= found.items()]
-
-
-@pytest.fixture(name="collector")
-def running_collector(tmp_path):
-    with Collector(tmp_path / "data") as collector:
-        yield collector
 
 
 def test_every_link_leads_somewhere_on_the_collector(collector):

@@ -1,5 +1,6 @@
 """The collector joins the reports of older hosts with new ones, and regroups an older release's database."""
 import random
+import shutil
 import subprocess
 import time
 
@@ -182,9 +183,8 @@ def test_a_damaged_report_stays_where_it_is(released):
         assert history(follow(collector, old_hash("raised"))) == (1, 25, 25)
 
 
-def test_kills_during_the_migration_lose_nothing_and_count_nothing_twice(released):
-    copies = 150
-    multiply_old_database(released.data, copies)
+def kill_until_migrated(released):
+    """Kills the collector ever later after its start. Returns the lengths that its queue had after the kills."""
     before = [released.sql(statement) for statement in SUMS]
     waiting, pause = set(), 0.004
     while 0 not in waiting:
@@ -196,6 +196,19 @@ def test_kills_during_the_migration_lose_nothing_and_count_nothing_twice(release
         assert [released.sql(statement) for statement in SUMS] == before
         if released.sql("PRAGMA user_version") == [(2,)] and released.sql("SELECT version FROM signer") == [(2,)]:
             waiting.add(released.sql("SELECT count(*) FROM regroup_queue")[0][0])
+    return waiting
+
+
+def test_kills_during_the_migration_lose_nothing_and_count_nothing_twice(released):
+    copies = 150
+    multiply_old_database(released.data, copies)
+    shutil.copytree(released.data, "original")
+    # On a busy machine, every kill may miss the regrouping.
+    for _ in range(5):
+        shutil.rmtree(released.data)
+        shutil.copytree("original", released.data)
+        if len(waiting := kill_until_migrated(released)) > 1:
+            break
 
     with released as collector:
         eventually(lambda: sorted(counts(collector).values()) == [copies * count for count in (1, 2, 3, 3, 3, 3, 6, 6)])

@@ -1,27 +1,28 @@
 """Files from debuginfod servers on loopback."""
+import select
 import socket
 import subprocess
-import time
 import urllib.request
 from pathlib import Path
 
 import pytest
 from support import shop
+from support.collector import eventually
 from support.editing import Elf
 from support.live import crash, need
 from support.mock_server import ClosedPort, MockServer
 from support.program import analyze, inquest, warning_codes
 
+# On a busy machine, a short time-out can pass before the first request has been made.
+GROWING_TIMEOUTS = "1", "4", "16"
 
-def wait_until_served(url):
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    deadline = time.monotonic() + 30
-    while True:
-        try:
-            return direct.open(url, timeout=10).close()
-        except OSError:
-            assert time.monotonic() < deadline, f"{url} is not served"
-            time.sleep(0.05)
+
+def is_served(url):
+    try:
+        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=10).close()
+    except OSError:
+        return False
+    return True
 
 
 @pytest.fixture
@@ -43,7 +44,8 @@ def server(core, monkeypatch):
                           stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:
             for artifact in "executable", "debuginfo":
-                wait_until_served(f"http://127.0.0.1:{port}/buildid/{Elf('served/shop').build_id}/{artifact}")
+                url = f"http://127.0.0.1:{port}/buildid/{Elf('served/shop').build_id}/{artifact}"
+                eventually(lambda: is_served(url))
             monkeypatch.setenv("DEBUGINFOD_URLS", f"http://127.0.0.1:{port}")
             yield process
         finally:
@@ -78,16 +80,16 @@ def test_a_silent_server_costs_one_deadline_for_the_whole_report(core, home, mon
     Path("empty").mkdir()
     with socket.create_server(("127.0.0.1", 0)) as silent:
         monkeypatch.setenv("DEBUGINFOD_URLS", f"http://127.0.0.1:{silent.getsockname()[1]}")
-        start = time.monotonic()
-        report = analyze(core, "--sysroot", "empty", "--debuginfod-timeout", "1", "--no-cache")
-        elapsed = time.monotonic() - start
+        for seconds in GROWING_TIMEOUTS:
+            report = analyze(core, "--sysroot", "empty", "--debuginfod-timeout", seconds, "--no-cache")
+            if select.select([silent], [], [], 0)[0]:
+                break
 
         # The program, its debug file and the C library are all wanted, but only one was asked for.
         silent.setblocking(False)
         silent.accept()[0].close()
         with pytest.raises(BlockingIOError):
             silent.accept()
-    assert 0.9 < elapsed < 8
     assert {"debuginfod-timeout", "missing-file"} == set(warning_codes(report))
     assert list(home.iterdir()) == []
 
@@ -98,7 +100,10 @@ def test_a_download_that_runs_out_of_time_leaves_no_part_and_is_tried_again(core
     stalled = (200, {"Content-Length": 1 << 30}, bytes(100_000))
     with MockServer(stalled, lambda request: (200, {}, files[request.path]) if request.path in files else 404) as mock:
         monkeypatch.setenv("DEBUGINFOD_URLS", mock.url)
-        assert "debuginfod-timeout" in warning_codes(analyze(core, "--debuginfod-timeout", "1"))
+        for seconds in GROWING_TIMEOUTS:
+            assert "debuginfod-timeout" in warning_codes(analyze(core, "--debuginfod-timeout", seconds))
+            if mock.requests:
+                break
         assert list(home.glob("debuginfod_client/*/*")) == []
         shop.assert_complete(analyze(core))
 

@@ -115,7 +115,7 @@ def test_an_openmp_region_is_one_group_in_any_thread_and_from_either_compiler():
             void before(void) {}
             void smooth(int unlucky) {
             #pragma omp parallel num_threads(2)
-                if (omp_get_thread_num() == unlucky) cells[1] = 0; else sleep(5);
+                if (omp_get_thread_num() == unlucky) cells[1] = 0; else pause();
             }
             int main(int n, char **v) { smooth(*v[1] - '0'); }
             """, "-g", "-fopenmp", compiler=compiler).rename(compiler).resolve()

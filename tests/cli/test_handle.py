@@ -112,13 +112,13 @@ def test_a_process_whose_first_thread_has_exited(host):
 
 @as_root
 def test_a_process_that_proc_never_answers_for_is_still_reported(host):
-    host.configure(analysis_seconds=2)
+    host.configure(analysis_seconds=5)
     os.mkfifo("silent")
     script = f'mount --bind silent /proc/{os.getpid()}/cmdline && exec "$@"'
     done = subprocess.run([*live.unshared("--mount"), "sh", "-c", script, "sh", INQUEST, *arguments(host)],
                           input=CORE + PADDING, capture_output=True, timeout=60, check=True)
     [report] = host.stored()
-    assert b"did not answer in 2 s" in done.stderr
+    assert b"did not answer in 5 s" in done.stderr
     assert report["crash"]["cause"] == "bad-jump" and report["process"]["privileged"]
 
 

@@ -50,9 +50,9 @@ def tracing():
     (["no-such-program"], 127, "never started"),
     (["--sysroot", "nowhere", "true"], 1, "never started"),
     (["sh", "-c", "exit 127"], 127, "failed with status 127"),
-    (["--timeout", "0.2", "--skip", "sleep", "sleep", "9"], 124, "timed out after 0.2 s"),
+    (["--timeout", "0.2", "--skip", "sleep", "sleep", "50"], 124, "timed out after 0.2 s"),
     (["--skip", "true", "true"], 0, "matches --skip"),
-    (["sh", "-c", "sleep 2 >&- 2>&- &"], 0, "still running when the command had ended"),
+    (["sh", "-c", "sleep 50 >&- 2>&- &"], 0, "still running when the command had ended"),
 ])
 def test_an_incomplete_run_says_so_and_forgets_no_known_bug(baseline, arguments, status, words):
     summarise("run", "true")

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import pytest
+
 from .program import INQUEST, check_report
 from .samples import group_hash
 
@@ -117,8 +119,16 @@ class Collector:
             return database.execute(statement).fetchall()
 
 
+@pytest.fixture(name="collector")
+def running_collector(tmp_path):
+    with Collector(tmp_path / "data") as collector:
+        yield collector
+
+
 def eventually(condition):
+    """Returns the condition's first true value."""
     deadline = time.monotonic() + 60
-    while not condition():
+    while not (value := condition()):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
+    return value
