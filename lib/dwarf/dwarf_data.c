@@ -306,7 +306,9 @@ static bool open_section(struct dwarf_data *data, enum dwarf_section which, bool
         return true;
     if (!is_read_by_unit(data, which))
         return dwarf_data_reach_section(data, which);
-    return lazily || lazy_section_verify(lazy);
+    if (!lazily)
+        return lazy_section_verify(lazy);
+    return which == DWARF_INFO || reach(data, which, 0, 0);
 }
 
 static bool open_handle(struct dwarf_data *data, bool lazily, struct arena *arena)

@@ -10,6 +10,9 @@
 
 enum {
     WORTH_A_THREAD = 256 << 10,
+    /* Threads for the smaller sections would only take the processor from the one for the largest,
+     * while the caller waits for that with nothing to do. */
+    SMALLEST_FOR_A_THREAD = 2 << 20,
     LEAST_STEP = 64 << 10,
     LONGEST_STEP = INFLATION_WINDOW_SIZE,
     STACK_SIZE = 256 << 10
@@ -200,8 +203,8 @@ void inflation_expect(struct inflation *self, size_t size)
     raise_wanted_size(self, size);
     if (self->has_thread && pthread_tryjoin_np(self->thread, NULL) != 0)
         return;
-    self->has_thread = self->stage == INFLATING && self->wanted > self->done + WORTH_A_THREAD &&
-                       start_thread(self);
+    self->has_thread = self->stage == INFLATING && self->size >= SMALLEST_FOR_A_THREAD &&
+                       self->wanted > self->done + WORTH_A_THREAD && start_thread(self);
 }
 
 bool inflation_is_running(struct inflation *self)

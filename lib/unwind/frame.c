@@ -168,7 +168,8 @@ static void restore_registers(struct evaluation *evaluation, const struct row *r
     const struct frame *frame = evaluation->frame;
     const struct arch *arch = evaluation->unwinder->arch;
 
-    /* gcc makes a string instruction of memcpy(), which would take a sixth of a deep walk's time. */
+    /* gcc makes a string instruction of memcpy(), which would take a sixth of a deep walk's time.
+     */
     memmove(caller->values, frame->values, sizeof caller->values);
     caller->known = frame->known & arch->preserved & ~row->described;
     caller->usable = frame->usable & ~row->described;
