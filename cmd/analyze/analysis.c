@@ -6,69 +6,13 @@
 #include "cmd/common/messages.h"
 #include "cmd/common/progress.h"
 #include "cmd/index/index_folder.h"
-#include "cmd/isolate/shared_memory.h"
 #include "report/groups/old_reports.h"
-#include "report/render/terminal.h"
 #include "report/report.h"
 #include "report/resymbolize.h"
 
-#include <stdatomic.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <xxhash.h>
-
-enum { SYSROOT = 0x100, EXECUTABLE, SEARCH, NO_CACHE, DEBUGINFOD_TIMEOUT, VERBOSE, VALUES };
-enum { DEFAULT_DEBUGINFOD_SECONDS = 10, TRACED_SLOTS = 1 << 20, MAX_PROBES = 64 };
-
-static const struct argp_option option_list[] = {
-    {"sysroot", SYSROOT, "DIR", 0,
-     "Take the crashed system's files from under DIR, not from this system"},
-    {"executable", EXECUTABLE, "FILE", 0,
-     "Use FILE as the program, if that is not where the core says"},
-    {"search", SEARCH, "PATH", 0,
-     "Also look for binaries and debug files in this folder, archive, .deb or .rpm. May be "
-     "repeated"},
-    {"no-cache", NO_CACHE, NULL, 0, "Do not read or write any cache"},
-    {"debuginfod-timeout", DEBUGINFOD_TIMEOUT, "SECONDS", 0,
-     "How long one report may wait for downloads from $DEBUGINFOD_URLS (default: 10)"},
-    {"verbose", VERBOSE, NULL, 0,
-     "List each place where a binary or debug file was looked for, and the result"},
-    {0},
-};
-
-static error_t parse_option(int key, char *value, struct argp_state *state)
-{
-    struct analysis *analysis = state->input;
-
-    switch (key) {
-    case ARGP_KEY_INIT:
-        analysis->debuginfod.seconds = DEFAULT_DEBUGINFOD_SECONDS;
-        return 0;
-    case SYSROOT:
-        analysis->options.sysroot = value;
-        return 0;
-    case EXECUTABLE:
-        analysis->options.executable = value;
-        return 0;
-    case SEARCH:
-        return ARRAY_PUSH(&analysis->search, value) ? 0 : ENOMEM;
-    case NO_CACHE:
-        analysis->debuginfod.no_cache = true;
-        return 0;
-    case DEBUGINFOD_TIMEOUT:
-        analysis->debuginfod.seconds = parse_seconds(state, value);
-        return 0;
-    case VERBOSE:
-        /* Mapped now, before any worker or guard forks. */
-        analysis->traced = shared_allocate(TRACED_SLOTS * sizeof *analysis->traced);
-        return analysis->traced ? 0 : ENOMEM;
-    default:
-        return ARGP_ERR_UNKNOWN;
-    }
-}
-
-const struct argp analysis_argp = {option_list, parse_option};
 
 static int on_fetch(void *analysis, enum inquest_artifact artifact, const char *build_id)
 {
@@ -90,37 +34,9 @@ static bool on_reading_values(void *analysis, const char *module)
     return guard_allows_values(((struct analysis *)analysis)->guard, module);
 }
 
-/* True the first time that any of our processes asks, and whenever the set is too full to tell. */
-static bool is_new_message(_Atomic uint64_t *traced, const char *message)
-{
-    uint64_t hash = XXH3_64bits(message, strlen(message)) | 1;
-
-    for (uint64_t i = 0; i < MAX_PROBES; i++) {
-        uint64_t held = 0;
-        atomic_compare_exchange_strong(&traced[((hash >> 1) + i) % TRACED_SLOTS], &held, hash);
-        if (!held || held == hash)
-            return !held;
-    }
-    return true;
-}
-
-/* Each line is one write, so that those of several workers do not mix. */
 static void on_trace(void *analysis, const char *message)
 {
-    _Atomic uint64_t *traced = ((struct analysis *)analysis)->traced;
-    AUTO_FREE char *line = NULL;
-    size_t size = 0;
-
-    if (!traced || !is_new_message(traced, message))
-        return;
-    struct terminal terminal = {open_memstream(&line, &size)};
-    if (!terminal.out)
-        return;
-    terminal_print(&terminal, STYLE_PLAIN, "inquest: %s", message);
-    terminal_newline(&terminal);
-    progress_clear();
-    if (fclose(terminal.out) == 0)
-        fwrite(line, 1, size, stderr);
+    verbose_log_print(((struct analysis *)analysis)->verbose, message);
 }
 
 static void note_progress(const struct analysis *analysis, const char *label, uint64_t done,
@@ -165,28 +81,6 @@ static const char *cache_folder(char path[PATH_MAX])
         length = snprintf(path, PATH_MAX, "%s/.cache/inquest", home);
     return length > 0 && length < PATH_MAX && !is_in_another_users_folder(path) ? path : NULL;
 }
-
-enum values_scope parse_values_scope(struct argp_state *state, const char *which)
-{
-    if (which && strcmp(which, "all") != 0)
-        argp_error(state, "write --values for the crashed thread, or --values=all");
-    return which ? VALUES_ALL_THREADS : VALUES_FIRST_THREAD;
-}
-
-static error_t parse_values_option(int key, char *value, struct argp_state *state)
-{
-    if (key != VALUES)
-        return ARGP_ERR_UNKNOWN;
-    *(enum values_scope *)state->input = parse_values_scope(state, value);
-    return 0;
-}
-
-const struct argp values_argp = {
-    (const struct argp_option[]){
-        {"values", VALUES, "all", OPTION_ARG_OPTIONAL,
-         "Show the crashed thread's arguments and locals; with =all, every thread's"},
-        {0}},
-    parse_values_option};
 
 static bool read_index_limit(unsigned *mib)
 {
@@ -252,7 +146,7 @@ bool analysis_restart_session(struct analysis *analysis)
     }
     inquest_session_guard_values(analysis->session, on_reading_values);
     inquest_session_watch_inflation(analysis->session, on_inflation);
-    if (analysis->traced)
+    if (analysis->verbose)
         inquest_session_trace_files(analysis->session, on_trace);
     if (analysis->values)
         inquest_session_expect_values(analysis->session);

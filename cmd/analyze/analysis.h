@@ -5,6 +5,7 @@
 #include "cmd/analyze/binary_store.h"
 #include "cmd/analyze/debuginfod.h"
 #include "cmd/analyze/stopped_threads.h"
+#include "cmd/analyze/verbose_log.h"
 #include "cmd/isolate/guard.h"
 #include "lib/base/array.h"
 #include "report/rules.h"
@@ -25,7 +26,7 @@ struct analysis {
     struct guard *guard;
     struct inquest_session *session;
     _Atomic uint64_t *heartbeat; /* counts up while there is progress; optional */
-    _Atomic uint64_t *traced;    /* with --verbose: hashes of the lines shown, in shared memory */
+    struct verbose_log *verbose; /* NULL without --verbose */
 };
 
 /* Its input is a zeroed struct analysis. */

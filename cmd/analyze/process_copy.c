@@ -33,7 +33,7 @@ static bool rehearse(struct live_copy *copy, struct analysis *analysis, struct p
         /* The guard's memory is shared, and its verdicts are for the real analysis. */
         analysis->guard = guard_create();
         analysis->debuginfod.is_cancelled = true;
-        analysis->traced = NULL;
+        analysis->verbose = NULL;
         live_copy_log_reads(copy, log);
         bool is_done = analysis->guard && analysis_report(analysis, copy->process);
         _exit(write(ends[1], is_done && !analysis->debuginfod.was_refused ? "y" : "n", 1) != 1);

@@ -6,6 +6,7 @@
 #include "lib/base/folder_quota.h"
 #include "lib/base/io.h"
 #include "lib/dwarf/index/index_file.h"
+#include "lib/elf/file_stamp.h"
 
 #include <signal.h>
 #include <sys/param.h>
@@ -21,8 +22,7 @@ bool index_paths_init(struct index_paths *paths, const char *folder, int file)
 
     if (fstat(file, &status) != 0)
         return false;
-    paths->stamp = (struct file_stamp){status.st_dev, status.st_ino, (uint64_t)status.st_size,
-                                       nanoseconds(status.st_mtim), nanoseconds(status.st_ctim)};
+    paths->stamp = file_stamp_of(&status);
     struct index_name name = index_name(&paths->stamp);
     return snprintf(paths->index, PATH_MAX, "%s/%s" INDEX_SUFFIX, folder, name.text) < PATH_MAX &&
            snprintf(paths->meetings, PATH_MAX, "%s/%s" MEETINGS_SUFFIX, folder, name.text) <

@@ -46,6 +46,8 @@ struct line_source {
 
 /* Reads the header alone, since many users of a unit want only its DIEs. */
 void line_table_init(struct line_table *table, const struct line_source *source);
+/* Adds a file from its entry in the form before DWARF 5. False at the end of a list. */
+bool line_table_read_file(struct line_table *table, struct bytes *bytes);
 /* Takes what line_table_run() has given before, in place of running it. The rows must outlive it.
  */
 void line_table_borrow(struct line_table *table, const struct line_row *rows, size_t row_count,

@@ -1,10 +1,10 @@
 #include "lib/elf/elf_file.h"
 
 #include "lib/base/cleanup.h"
-#include "lib/base/clock.h"
 #include "lib/base/io.h"
 #include "lib/base/shortage.h"
 #include "lib/base/text.h"
+#include "lib/elf/file_stamp.h"
 #include "notes/note.h"
 
 #include <errno.h>
@@ -206,8 +206,8 @@ struct elf_file *elf_file_open_at(int given_fd, uint64_t offset)
     if (!file)
         return NULL;
     file->offset_in_archive = offset;
-    file->stamp = (struct file_stamp){status.st_dev, status.st_ino, size,
-                                      nanoseconds(status.st_mtim), nanoseconds(status.st_ctim)};
+    file->stamp = file_stamp_of(&status);
+    file->stamp.size = size;
     if (!offset && has_dwarf_to_map(file))
         file->fd = take_fd(&fd);
     return file;

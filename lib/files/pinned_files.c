@@ -1,10 +1,10 @@
 #include "lib/files/pinned_files.h"
 
 #include "lib/base/cleanup.h"
-#include "lib/base/clock.h"
 #include "lib/base/io.h"
 #include "lib/base/known_code.h"
 #include "lib/base/path.h"
+#include "lib/elf/file_stamp.h"
 #include "lib/files/root.h"
 #include "lib/input/spill_file.h"
 #include "lib/process/maps.h"
@@ -72,8 +72,7 @@ static struct pinned_file *pin(struct pinned_files *files, const char *path, int
     file->fd = fd >= 0 && fstat(fd, &status) == 0 ? take_fd(&fd) : -1;
     if (file->fd < 0)
         return NULL;
-    file->stamp = (struct file_stamp){status.st_dev, status.st_ino, (uint64_t)status.st_size,
-                                      nanoseconds(status.st_mtim), nanoseconds(status.st_ctim)};
+    file->stamp = file_stamp_of(&status);
     if (files->copies_programs && may_be_overwritten(file)) {
         /* A lease's holder is told of a writer by a signal. This one is ignored by default. */
         file->awaits_copy =

@@ -1,5 +1,6 @@
 #include "lib/frames/call_graph.h"
 
+#include "lib/base/text.h"
 #include "lib/dwarf/call_sites.h"
 #include "lib/dwarf/reference.h"
 #include "lib/dwarf/scopes.h"
@@ -170,27 +171,20 @@ static void add_undescribed_jump(void *context, const struct jump *jump)
         inquiry->is_incomplete = true;
 }
 
-static bool is_c(struct unit *unit)
-{
-    uint64_t language;
-
-    return die_number(&unit->root, DW_AT_language, &language) &&
-           (language == DW_LANG_C89 || language == DW_LANG_C99 || language == DW_LANG_C11);
-}
-
 /* clang says that it lists every call, but leaves out those of functions that it has no description
  * of, such as C++ methods in other units. So its code is searched for other jumps. */
 static void check_against_code(struct inquiry *inquiry)
 {
     const char *producer = die_string(inquiry->unit->info, &inquiry->unit->root, DW_AT_producer);
 
-    if (producer && strncmp(producer, "GNU ", 4) == 0)
+    if (producer && text_starts_with(producer, "GNU "))
         return;
-    inquiry->are_indirect_jumps_described = is_c(inquiry->unit);
+    bool is_c = language_is_c(die_language(&inquiry->unit->root));
+    inquiry->are_indirect_jumps_described = is_c;
     if ((die_has(&inquiry->function, DW_AT_ranges) ||
          !symbol_table_each_jump_out(image_symbols(inquiry->image), inquiry->address,
                                      add_undescribed_jump, inquiry)) &&
-        !is_c(inquiry->unit))
+        !is_c)
         inquiry->is_incomplete = true;
 }
 

@@ -77,7 +77,7 @@ static const struct naming *read_naming(struct bytes *bytes, struct arena *arena
 
     for (size_t i = 0; last && i < rival_count; i++) {
         struct naming *next = read_locations(bytes, address, arena);
-        rivals[i] = next ? next->locations[next->count - 1].function : NULL;
+        rivals[i] = next ? naming_outermost(next)->function : NULL;
         last->next_folded = next;
         last = next;
     }

@@ -152,7 +152,7 @@ static enum inquest_source_evidence match_go(const struct comparison *self,
                                              const struct go_function *function)
 {
     const struct naming *entry = image_symbolize(self->place.image, function->entry);
-    const struct inquest_location *declared = entry ? &entry->locations[entry->count - 1] : NULL;
+    const struct inquest_location *declared = entry ? naming_outermost(entry) : NULL;
 
     if (self->is_untouched)
         return INQUEST_SOURCE_LINES_AND_AGE;

@@ -1,14 +1,11 @@
 #include "lib/frames/symbolize.h"
 
 #include "lib/base/shortage.h"
-#include "lib/dwarf/call_sites.h"
 #include "lib/dwarf/scopes.h"
 #include "lib/elf/demangle.h"
 #include "lib/elf/go_table.h"
 #include "lib/elf/symbol_table.h"
 #include "lib/frames/name_cache.h"
-
-#include <xxhash.h>
 
 static void set_source(struct unit *unit, uint64_t file, uint64_t line,
                        struct inquest_location *location)
@@ -66,24 +63,19 @@ static struct naming *name_function(struct image *image, const struct folded_fun
     return arena_copy(&image->arena, &naming, sizeof naming);
 }
 
-static const struct inquest_location *outermost(const struct naming *naming)
-{
-    return &naming->locations[naming->count - 1];
-}
-
 /* One function can have several symbols, as constructors do, and a copy in many units. */
 static bool is_listed(const struct naming *list, const struct naming *naming)
 {
-    const struct inquest_location *new = outermost(naming);
+    const struct inquest_location *added = naming_outermost(naming);
 
-    for (; list && new->function; list = list->next_folded) {
-        const struct inquest_location *old = outermost(list);
-        if (old->function && strcmp(old->function, new->function) == 0 &&
-            (!old->file || !new->file ||
-             (old->line == new->line &&strcmp(basename(old->file), basename(new->file)) == 0)))
+    for (; list && added->function; list = list->next_folded) {
+        const struct inquest_location *old = naming_outermost(list);
+        if (old->function && strcmp(old->function, added->function) == 0 &&
+            (!old->file || !added->file ||
+             (old->line == added->line && strcmp(basename(old->file), basename(added->file)) == 0)))
             return true;
     }
-    return !new->function;
+    return !added->function;
 }
 
 /* `unit` may be NULL. */
@@ -101,7 +93,7 @@ static struct naming *name_address(struct image *image, struct unit *unit, uint6
             continue;
         last->next_folded = naming;
         last = naming;
-        rivals[rival_count++] = outermost(naming)->function;
+        rivals[rival_count++] = naming_outermost(naming)->function;
     }
     if (!rival_count)
         return first;
@@ -208,122 +200,6 @@ struct folded_function naming_function(const struct naming *naming, struct image
     if (function.unit)
         unit_functions_at(function.unit, naming->address, &function.die, 1);
     return function;
-}
-
-struct call_task {
-    struct code_place callee, caller;
-    const struct naming *caller_naming; /* one of these made the call */
-    bool is_caller_settled;
-    const struct naming *callees, *called;
-};
-
-/* Within a stub's own unit, gcc calls the stub's target, and records that as the callee. */
-static bool may_hide_stub(const struct naming *callees, const struct unit *caller)
-{
-    for (; callees; callees = callees->next_folded)
-        if (callees->function->is_stub && callees->function->unit == caller)
-            return true;
-    return false;
-}
-
-/* Which of the folded functions a caller's call site names; NULL unless it is just one. */
-static const struct naming *named_by_site(const struct call_task *task, const struct naming *caller)
-{
-    struct folded_function from = naming_function(caller, task->caller.image);
-    const struct naming *match = NULL;
-    size_t matches = 0;
-    struct call_site site;
-    Dwarf_Die callee;
-
-    if (!from.die.addr || !function_call_site(from.die, task->caller.address + 1, &site) ||
-        !call_site_callee(from.unit->info, site.die, &callee))
-        return NULL;
-    const char *name = scope_name(from.unit->info, callee).text;
-    for (const struct naming *each = task->callees; name && each; each = each->next_folded) {
-        const char *its_name = outermost(each)->function;
-        if (!each->function->is_stub && may_hide_stub(task->callees, from.unit))
-            continue;
-        if (each->function->die.addr == callee.addr)
-            return each;
-        if (its_name && strcmp(its_name, name) == 0) {
-            match = each;
-            matches++;
-        }
-    }
-    return matches == 1 ? match : NULL;
-}
-
-/* If the caller is folded too, all of its candidates must name the same callee. */
-static void find_called(void *context)
-{
-    struct call_task *task = context;
-
-    restore_functions(task->callee.image, task->callee.address);
-    /* The names are withdrawn if the DWARF has just proved damaged. */
-    if (!task->callees->function)
-        return;
-    const struct naming *caller = task->caller_naming, *called = named_by_site(task, caller);
-
-    while (called && !task->is_caller_settled && (caller = caller->next_folded))
-        if (named_by_site(task, caller) != called)
-            return;
-    task->called = called;
-}
-
-static uint64_t hash_names(uint64_t hash, const struct naming *namings)
-{
-    for (; namings; namings = namings->next_folded) {
-        const char *name = outermost(namings)->function ?: "";
-        hash = XXH3_64bits_withSeed(name, strlen(name), hash + outermost(namings)->line);
-    }
-    return hash;
-}
-
-/* The answer is in the caller's memo: the callee's place in its list, from 1. Of a callee in
- * another image, only the names count. */
-static void choose_called(struct call_task *task)
-{
-    struct image *image = task->caller.image;
-    uint64_t callee = task->callee.image == image ? task->callee.address : 0, place = 0;
-    uint64_t question = memo_question(
-        MEMO_FOLDED_CALLEE, task->caller.address,
-        hash_names(hash_names(2 * callee + task->is_caller_settled, task->callees) + 1,
-                   task->caller_naming));
-
-    if (memo_get_number(&image->memo, question, &place)) {
-        for (task->called = place ? task->callees : NULL; task->called && --place;)
-            task->called = task->called->next_folded;
-    } else if (!shortage_check() && dwarf_try(find_called, task)) {
-        place = task->called != NULL;
-        for (const struct naming *each = task->callees; place && each != task->called;
-             each = each->next_folded)
-            place++;
-        memo_put(&image->memo, question, &place, 1,
-                 !namings_are_split(task->callees) && !namings_are_split(task->caller_naming) &&
-                     !task->callee.image->names_impaired);
-    }
-    finder_blame(image->finder, NULL);
-}
-
-const struct naming *symbolize_call(const struct code_place *places, size_t count,
-                                    struct inquest_names *names)
-{
-    const struct naming *naming = image_symbolize(places->image, places->address);
-    struct call_task task = {*places, .callees = naming};
-    struct inquest_names caller;
-
-    if (!naming)
-        return NULL;
-    if (naming->rivals && count > 1 &&
-        (task.caller_naming = symbolize_call(places + 1, count - 1, &caller))) {
-        task.caller = places[1];
-        task.is_caller_settled = !caller.same_code_as;
-        choose_called(&task);
-    }
-    const struct naming *chosen = task.called ? task.called : naming;
-    *names = (struct inquest_names){chosen->locations, chosen->count, naming->rivals,
-                                    task.called ? NULL : naming->rivals};
-    return chosen;
 }
 
 enum inquest_module_status image_status(struct image *image)

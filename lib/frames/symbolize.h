@@ -18,7 +18,13 @@ struct naming {
     const char *const *rivals;              /* on the first: the others' names, ending with NULL */
 };
 
-/* Is this one, or any that is folded with it? */
+/* That of the function which has the code, rather than of a call inlined into it. */
+static inline const struct inquest_location *naming_outermost(const struct naming *naming)
+{
+    return &naming->locations[naming->count - 1];
+}
+
+/* Is `is_split` set in this one, or in any that is folded with it? */
 static inline bool namings_are_split(const struct naming *naming)
 {
     while (naming && !naming->is_split)

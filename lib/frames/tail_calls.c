@@ -255,7 +255,7 @@ static const char *sole_name(struct code_place place)
 {
     const struct naming *naming = image_symbolize(place.image, place.address);
 
-    return !naming || naming->rivals ? NULL : naming->locations[naming->count - 1].function ?: "";
+    return !naming || naming->rivals ? NULL : naming_outermost(naming)->function ?: "";
 }
 
 void tail_calls_between(const struct linked_images *images, const struct code_place places[2],

@@ -36,6 +36,9 @@ static inline bool read_field(const struct typed_value *value, const char *path,
  * `target` is the name of what it points to, or NULL for any. */
 bool unwrap_pointer(struct typed_value *value, const char *target, int depth, unsigned *searched);
 
+/* contiguous.c says what each of these takes as `first` and `second`. */
+container_describer describe_counted, describe_fixed_span, describe_rust_path, describe_range,
+    describe_bits, describe_cxx_string, describe_wrapped, describe_owner;
 /* `first` points to the first node or the root, and `second` is a count, if it keeps one. */
 container_describer describe_nodes;
 container_describer describe_libstdcxx_deque;

@@ -101,8 +101,8 @@ int shortest_decimal(struct binary_number number, char digits[MAX_DECIMAL_DIGITS
         multiply(&below, 10);
         for (; compare(&rest, &unit) >= 0; digit++)
             subtract(&rest, &unit);
-        bool may_stop = compare(&rest, &below) -
-                        slack<0, may_round_up = compare_sum(&rest, &above, &unit) + slack> 0;
+        bool may_stop = compare(&rest, &below) - slack < 0;
+        bool may_round_up = compare_sum(&rest, &above, &unit) + slack > 0;
         if (may_round_up && (!may_stop || compare_sum(&rest, &rest, &unit) + digit % 2 > 0))
             digit++;
         digits[count++] = (char)('0' + digit);

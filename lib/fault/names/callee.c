@@ -1,6 +1,7 @@
-/* What the source calls the function that a call went to. */
+/* What the source calls the function that a call went to, and that call's result. */
 #include "lib/base/text.h"
 #include "lib/dwarf/call_sites.h"
+#include "lib/dwarf/function_result.h"
 #include "lib/dwarf/scopes.h"
 #include "lib/elf/demangle.h"
 #include "lib/fault/names/spell.h"
@@ -68,7 +69,7 @@ static struct called_function function_at(const struct naming_context *context,
     if (!naming || naming->next_folded)
         return (struct called_function){0};
     struct folded_function function = naming_function(naming, view->image);
-    return (struct called_function){naming->locations[naming->count - 1].function,
+    return (struct called_function){naming_outermost(naming)->function,
                                     .info = function.die.addr ? function.unit->info : NULL,
                                     function.die};
 }
@@ -118,4 +119,47 @@ struct called_function called_function(const struct naming_context *context, siz
     called.is_library = is_library_name(called.name);
     called.name = called.name ? short_name(called.name, &context->inquiry->tracer.arena) : NULL;
     return called;
+}
+
+/* A small struct comes back in registers, and then the term is one of its members. */
+static bool select_result(const struct replay *replay, struct called_function called, unsigned reg,
+                          int wants, struct expression *out)
+{
+    struct inquest_result result = called.info && type_kind(out->type) != TYPE_VOID
+                                       ? function_result(called.info, called.die)
+                                       : (struct inquest_result){0};
+
+    if (result.kind == INQUEST_RESULT_UNKNOWN)
+        return reg == arch_result_register(replay->arch);
+    for (const struct inquest_result_part *part = result.parts;
+         part < result.parts + result.part_count; part++)
+        if (part->number == reg)
+            return !type_is_aggregate(out->type) ||
+                   expression_select(out, (struct displacement){part->offset, .size = part->size,
+                                                                .wants = wants});
+    return false;
+}
+
+bool spell_call(struct spelling *spelling, const struct term *result, int wants, bool *is_library,
+                struct expression *out)
+{
+    const struct naming_context *context = spelling->context;
+    struct called_function called = called_function(context, result->moment, result->right);
+
+    *is_library = called.is_library;
+    if (called.name) {
+        *out = expression_in(view_at_moment(context, result->moment),
+                             called.info ? type_of(called.info, called.die) : (struct type){0});
+        if (is_library_name(called.name) || !expression_append(out, "%s", called.name))
+            return false;
+    } else if (result->is_in_callee || !spell_value(spelling, result->right, WANTS_POINTER, out) ||
+               out->inside || out->is_behind_pointer ||
+               type_kind(type_target(out->type)) != TYPE_FUNCTION) {
+        return false;
+    } else {
+        out->type = type_target(type_target(out->type));
+    }
+    out->is_current = false;
+    return expression_append(out, "()") &&
+           select_result(&context->history->replay, called, (unsigned)result->amount, wants, out);
 }

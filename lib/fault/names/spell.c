@@ -1,10 +1,5 @@
 #include "lib/fault/names/spell.h"
 
-#include "lib/dwarf/function_result.h"
-
-static bool spell_value(struct spelling *spelling, const struct term *term, int wants,
-                        struct expression *out);
-
 struct expression expression_in(const struct view *view, struct type type)
 {
     return (struct expression){.type = type,
@@ -274,52 +269,8 @@ bool spell_load(struct spelling *spelling, const struct term *load, int wants,
     return true;
 }
 
-/* A small struct comes back in registers, and then the term is one of its members. */
-static bool select_result(const struct replay *replay, struct called_function called, unsigned reg,
-                          int wants, struct expression *out)
-{
-    struct inquest_result result = called.info && type_kind(out->type) != TYPE_VOID
-                                       ? function_result(called.info, called.die)
-                                       : (struct inquest_result){0};
-
-    if (result.kind == INQUEST_RESULT_UNKNOWN)
-        return reg == arch_result_register(replay->arch);
-    for (const struct inquest_result_part *part = result.parts;
-         part < result.parts + result.part_count; part++)
-        if (part->number == reg)
-            return !type_is_aggregate(out->type) ||
-                   expression_select(out, (struct displacement){part->offset, .size = part->size,
-                                                                .wants = wants});
-    return false;
-}
-
-bool spell_call(struct spelling *spelling, const struct term *result, int wants, bool *is_library,
-                struct expression *out)
-{
-    const struct naming_context *context = spelling->context;
-    struct called_function called = called_function(context, result->moment, result->right);
-
-    *is_library = called.is_library;
-    if (called.name) {
-        *out = expression_in(view_at_moment(context, result->moment),
-                             called.info ? type_of(called.info, called.die) : (struct type){0});
-        if (is_library_name(called.name) || !expression_append(out, "%s", called.name))
-            return false;
-    } else if (result->is_in_callee || !spell_value(spelling, result->right, WANTS_POINTER, out) ||
-               out->inside || out->is_behind_pointer ||
-               type_kind(type_target(out->type)) != TYPE_FUNCTION) {
-        return false;
-    } else {
-        out->type = type_target(type_target(out->type));
-    }
-    out->is_current = false;
-    return expression_append(out, "()") &&
-           select_result(&context->history->replay, called, (unsigned)result->amount, wants, out);
-}
-
-/* An expression with exactly the term's value, but for its width. */
-static bool spell_value(struct spelling *spelling, const struct term *term, int wants,
-                        struct expression *out)
+bool spell_value(struct spelling *spelling, const struct term *term, int wants,
+                 struct expression *out)
 {
     for (const struct term *source; spelling->budget; term = source) {
         spelling->budget--;

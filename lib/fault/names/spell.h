@@ -18,6 +18,9 @@ enum { SPELLING_BUDGET = 600 };
 bool spell_holder(const struct spelling *spelling, const struct holder *holder, struct held value,
                   int wants, struct expression *out);
 
+/* An expression with exactly the term's value, but for its width. */
+bool spell_value(struct spelling *spelling, const struct term *term, int wants,
+                 struct expression *out);
 /* The bytes at an address. */
 bool spell_place(struct spelling *spelling, const struct term *address, unsigned size, int wants,
                  struct expression *out);
