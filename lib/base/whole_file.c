@@ -26,7 +26,7 @@ static mode_t shared_mode(void)
 /* A file with no name leaves nothing behind if its writer is killed. Naming it needs /proc. */
 static int create_unnamed(const char *folder)
 {
-    AUTO_CLOSE int fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    AUTO_CLOSE int fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
     return fd >= 0 && access(fd_path(fd).text, F_OK) == 0 ? take_fd(&fd) : -1;
 }
 
@@ -44,7 +44,7 @@ static char *temporary_name(const struct whole_file *file)
 static int create_named(struct whole_file *file)
 {
     AUTO_FREE char *name = temporary_name(file);
-    int fd = name ? open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600) : -1;
+    int fd = name ? open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600) : -1;
 
     if (fd >= 0) {
         file->temporary = name;
