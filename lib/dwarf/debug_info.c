@@ -1,8 +1,9 @@
 #include "lib/dwarf/debug_info.h"
 
 #include "lib/dwarf/reference.h"
+#include "lib/dwarf/section_memory.h"
 #include "lib/dwarf/split_unit.h"
-#include "lib/dwarf/unit_sieve.h"
+#include "lib/dwarf/unit_ranges.h"
 
 #include <sys/param.h>
 
@@ -37,84 +38,6 @@ bool debug_info_reach_heads(struct debug_info *info, uint64_t offset)
     return dwarf_data_reach_heads(&info->data, offset) || discard_damaged_dwarf(info);
 }
 
-static void add_range(const struct debug_info *info, struct range_index *index, uint64_t start,
-                      uint64_t end, uint64_t value)
-{
-    if (start && start >= info->image->debug->code_start)
-        range_index_add(index, start, end, value);
-}
-
-/* dwarf_getaranges() would set up every unit that the list names. */
-static void index_listed_units(struct debug_info *info)
-{
-    struct bytes section = info->data.sections[DWARF_ARANGES];
-
-    while (bytes_left(&section)) {
-        const uint8_t *start = section.at;
-        size_t offset_size;
-        struct bytes set = dwarf_take_unit(&section, &offset_size);
-        bytes_u16(&set); /* the version */
-        uint64_t unit = bytes_unsigned(&set, offset_size);
-        size_t address_size = bytes_u8(&set), header_size = (size_t)(set.at - start);
-        if (address_size != 4 && address_size != 8)
-            break;
-        bytes_skip(&set, roundup(header_size, 2 * address_size) - header_size);
-        while (bytes_left(&set)) {
-            uint64_t address = bytes_unsigned(&set, address_size);
-            add_range(info, &info->listed, address, address + bytes_unsigned(&set, address_size),
-                      unit);
-        }
-    }
-    range_index_seal(&info->listed);
-}
-
-static int note_last_value(Dwarf_Attribute *attribute, void *last)
-{
-    if (attribute->form != DW_FORM_implicit_const)
-        *(const uint8_t **)last = attribute->valp;
-    return DWARF_CB_OK;
-}
-
-/* Long strings can take a root DIE's numbers past the unit's head. */
-static bool reach_root(struct debug_info *info, Dwarf_Die *root)
-{
-    enum { LONGEST_NUMBER = 16 };
-    const uint8_t *last = root->addr;
-
-    return (dwarf_getattrs(root, note_last_value, &last, 0) == 1 &&
-            dwarf_cuoffset(root) + (uint64_t)(last - (const uint8_t *)root->addr) +
-                    LONGEST_NUMBER <=
-                UNIT_HEAD_SIZE) ||
-           debug_info_reach(info, dwarf_dieoffset(root));
-}
-
-static void add_unlisted_units(struct debug_info *info)
-{
-    Dwarf_CU *unit = NULL;
-    Dwarf_Addr base, start, end;
-    Dwarf_Die root;
-
-    if (!debug_info_reach_heads(info, UINT64_MAX))
-        return;
-    while (dwarf_get_units(info->data.handle, unit, &unit, NULL, NULL, &root, NULL) == 0 &&
-           (!root.addr || reach_root(info, &root)))
-        for (ptrdiff_t next = 0;
-             root.addr && (next = dwarf_ranges(&root, next, &base, &start, &end)) > 0;)
-            add_range(info, &info->unlisted, start, end,
-                      dwarf_dieoffset(&root) - dwarf_cuoffset(&root));
-}
-
-/* clang writes no .debug_aranges, and a program can mix its objects with gcc's. */
-void debug_info_index_unlisted_units(struct debug_info *info)
-{
-    if (info->unlisted_indexed)
-        return;
-    info->unlisted_indexed = true;
-    if (!unit_tables_fill_unlisted(info))
-        add_unlisted_units(info);
-    range_index_seal(&info->unlisted);
-}
-
 static void info_release(void *object)
 {
     struct debug_info *info = object;
@@ -140,6 +63,20 @@ static struct debug_index *find_index(struct image *image, const struct elf_file
     return index;
 }
 
+static bool init_data(struct debug_info *info)
+{
+    struct image *image = info->image;
+
+    if (!dwarf_data_init_from_file(&info->data, image->debug, info->index, true, &image->arena))
+        return false;
+    /* Registers are kept when values are expected. Their types are sought through all units, which
+     * would then be inflated twice. */
+    if (!image->finder->options.all_registers)
+        dwarf_data_sift(&info->data);
+    dwarf_data_use_huge_pages(&info->data);
+    return true;
+}
+
 /* Inflates and reads only .debug_aranges. NULL when out of memory. */
 static struct debug_info *info_create(struct image *image, struct debug_index *index)
 {
@@ -151,9 +88,8 @@ static struct debug_info *info_create(struct image *image, struct debug_index *i
     info->index = index;
     info->tables = unit_tables_open(index);
     finder_blame(image->finder, image->debug);
-    if (dwarf_data_init_from_file(&info->data, image->debug, index, true, &image->arena) &&
-        dwarf_data_reach_section(&info->data, DWARF_ARANGES)) {
-        index_listed_units(info);
+    if (init_data(info) && dwarf_data_reach_section(&info->data, DWARF_ARANGES)) {
+        debug_info_index_listed_units(info);
         info->stage = INFO_LISTED;
     } else {
         discard_damaged_dwarf(info);

@@ -30,7 +30,7 @@ struct debug_info {
     struct table split_files, split_types; /* by their Dwarf handle, and by signature */
     struct table definitions;              /* of structs, by the hash of their name */
     struct table indexed_units;            /* those whose structs are among `definitions` */
-    unsigned definition_searches;
+    unsigned definition_searches, home_searches;
 };
 
 static inline const char *location_lists_name(bool is_dwarf_5)
@@ -105,8 +105,6 @@ bool debug_info_reach_heads(struct debug_info *info, uint64_t offset);
 
 /* For making an index: opens the DWARF through this one. NULL if it is unusable. */
 struct debug_info *debug_info_open_indexed(struct image *image, struct debug_index *index);
-/* Fills `unlisted`, unless that has been done. */
-void debug_info_index_unlisted_units(struct debug_info *info);
 
 /* Is one of the image's files worth an index, and without a sound one? */
 bool debug_info_lacks_index(struct image *image, const struct elf_file *file);

@@ -1,6 +1,7 @@
 #include "lib/dwarf/dwarf_data.h"
 
 #include "lib/base/shortage.h"
+#include "lib/dwarf/section_memory.h"
 
 #include <errno.h>
 #include <setjmp.h>
@@ -10,8 +11,6 @@
 #include <unistd.h>
 
 enum { NAME_SIZE = 32, HUGE_PAGE_SIZE = 2 << 20 };
-/* Huge pages are quicker to fill, but finding one free can take milliseconds. */
-enum { WORTH_HUGE_PAGES = 12 << 20 };
 
 static const char names[DWARF_SECTION_COUNT][NAME_SIZE] = {
     ".debug_info",     ".debug_abbrev",  ".debug_str",    ".debug_str_offsets",
@@ -226,20 +225,6 @@ bool dwarf_data_init(struct dwarf_data *data, const struct dwarf_part parts[DWAR
     return true;
 }
 
-/* For the sections that will be filled without gaps. */
-static void use_huge_pages(const struct dwarf_data *data)
-{
-    const struct lazy_section *info = data->lazy[DWARF_INFO];
-    size_t page = (size_t)getpagesize();
-
-    if (!info || !info->inflation)
-        return;
-    size_t start = info->sieve ? roundup((size_t)(info->bytes.end - data->image.at), page) : 0,
-           size = bytes_left(&data->image) - start;
-    if (bytes_left(&data->image) > start + WORTH_HUGE_PAGES)
-        madvise((void *)(data->image.at + start), size, MADV_HUGEPAGE);
-}
-
 bool dwarf_data_init_from_file(struct dwarf_data *data, const struct elf_file *file,
                                struct debug_index *index, bool by_unit, struct arena *arena)
 {
@@ -255,9 +240,6 @@ bool dwarf_data_init_from_file(struct dwarf_data *data, const struct elf_file *f
     if (!dwarf_data_init(data, parts, file->bytes.format, arena))
         return false;
     data->by_unit = by_unit;
-    if (by_unit && data->lazy[DWARF_INFO])
-        lazy_section_sift(data->lazy[DWARF_INFO]);
-    use_huge_pages(data);
     return true;
 }
 

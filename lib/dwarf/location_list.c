@@ -3,6 +3,7 @@
 #include "lib/dwarf/dwarf_package.h"
 #include "lib/dwarf/location.h"
 #include "lib/dwarf/reference.h"
+#include "lib/dwarf/section_memory.h"
 
 #include <sys/param.h>
 
@@ -123,8 +124,9 @@ static void search_old_list(struct list_reader *reader, uint64_t address)
     }
 }
 
-static struct location_lists open_lists(struct debug_info *info, const char *name)
+static struct location_lists open_lists(struct debug_info *info, bool is_dwarf_5)
 {
+    const char *name = location_lists_name(is_dwarf_5);
     const struct elf_section *section = elf_file_section(info->image->debug, name);
     struct arena *arena = &info->image->arena;
 
@@ -133,6 +135,9 @@ static struct location_lists open_lists(struct debug_info *info, const char *nam
     uint8_t *out = arena_reserve(arena, section->size);
     struct lazy_section *lazy =
         out ? lazy_section_create(info->image->debug, section, info->index, out, arena) : NULL;
+    /* Before DWARF 5 the section has no units. */
+    if (is_dwarf_5)
+        sift_lists(lazy);
     return (struct location_lists){
         bytes_over(lazy ? out : NULL, section->size, section->stored.format), lazy};
 }
@@ -146,7 +151,7 @@ static struct bytes lists_at(struct unit *unit, bool is_dwarf_5, uint64_t offset
     if (!lists->bytes.at && unit->split.handle)
         lists->bytes = split_unit_location_lists(unit, is_dwarf_5);
     else if (!lists->bytes.at)
-        *lists = open_lists(unit->info, location_lists_name(is_dwarf_5));
+        *lists = open_lists(unit->info, is_dwarf_5);
     struct bytes rest = bytes_from(lists->bytes, offset);
     size = MIN(size, bytes_left(&rest));
     if (lists->lazy && size && !lazy_section_reach(lists->lazy, offset, size))

@@ -2,6 +2,7 @@
  * compilers describe a class only in the unit that has its virtual table or constructor. */
 #include "lib/dwarf/type_definition.h"
 
+#include "lib/dwarf/class_home.h"
 #include "lib/dwarf/outline.h"
 #include "lib/dwarf/reference.h"
 #include "lib/dwarf/scopes.h"
@@ -197,25 +198,62 @@ static struct type define_in_c(struct type declared, uint64_t key)
     return first ? (struct type){declared.info, first->die} : declared;
 }
 
-/* C++ allows a name one definition. For programs that break that rule, the first in the file is
- * taken, whichever units have been read before. */
+struct wanted_class {
+    struct debug_info *info;
+    const char *name;
+    uint64_t key;
+    Dwarf_Die found;
+};
+
+static bool is_named(struct debug_info *info, Dwarf_Die die, const char *name)
+{
+    const char *its_name = scope_name(info, die).text;
+
+    return its_name && strcmp(its_name, name) == 0;
+}
+
+static void note_if_wanted(void *context, Dwarf_Die *die, uint64_t key)
+{
+    struct wanted_class *wanted = context;
+
+    if (key == wanted->key && !wanted->found.addr && is_named(wanted->info, *die, wanted->name))
+        wanted->found = *die;
+}
+
+/* A trail needs a few classes, which are quickest found this way. Values need so many that a walk
+ * over all units costs less. */
+static bool find_at_home(struct wanted_class *wanted)
+{
+    enum { MAX_HOME_SEARCHES = 8 };
+    struct unit *homes[MAX_CLASS_HOMES];
+    size_t count = wanted->info->home_searches++ < MAX_HOME_SEARCHES
+                       ? class_homes(wanted->info, wanted->name, homes)
+                       : 0;
+
+    for (size_t i = 0; i < count && !wanted->found.addr; i++)
+        unit_visit_definitions(wanted->info, &homes[i]->root, note_if_wanted, wanted);
+    return wanted->found.addr;
+}
+
+/* C++ allows a name one definition. For programs that break that rule, the choice does not
+ * depend on which units have been read before. */
 static struct type define_by_qualified_name(struct type declared, uint64_t key)
 {
     const char *name = type_name(declared);
     const struct definition *tried = NULL, *first = NULL;
-    struct unit_walk walk = unit_walk_for(declared, key);
+    struct wanted_class wanted = {declared.info, name, key};
 
     if (strstr(name, "(anonymous namespace)"))
         return declared;
+    if (find_at_home(&wanted))
+        return (struct type){declared.info, wanted.found};
+    struct unit_walk walk = unit_walk_for(declared, key);
     do {
         const struct definition *latest = table_get(&declared.info->definitions, key);
-        for (const struct definition *at = latest; at != tried; at = at->next) {
-            const char *other = !first || at->unit_number < first->unit_number
-                                    ? scope_name(declared.info, at->die).text
-                                    : NULL;
-            if (other && strcmp(other, name) == 0)
+        for (const struct definition *at = latest; at != tried; at = at->next)
+            if ((!first || at->unit_number < first->unit_number) &&
+                is_named(declared.info, at->die, name))
                 first = at;
-        }
         tried = latest;
     } while ((!first || walk.unit_count < first->unit_number) && index_next_unit(&walk));
     return first ? (struct type){declared.info, first->die} : declared;

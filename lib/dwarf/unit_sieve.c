@@ -8,7 +8,12 @@
 #include <sys/param.h>
 
 /* A saved state takes up to 90 KiB. */
-enum { WORTH_SIFTING = 16 << 20, RESTART_INTERVAL = 1 << 20, WANTED_GRAIN = 4096 };
+enum {
+    WORTH_SIFTING = 16 << 20,
+    LEAST_INTERVAL = 1 << 20,
+    MOST_RESTARTS = 256,
+    WANTED_GRAIN = 4096
+};
 
 struct stretch {
     size_t start, end;
@@ -74,7 +79,8 @@ static void sift(void *context, const uint8_t *piece, size_t size)
         sieve->unit_end = 0;
     }
     if (inflation->stage == INFLATING &&
-        done >= sieve->restarts.items[sieve->restarts.count - 1].start + RESTART_INTERVAL)
+        done >= sieve->restarts.items[sieve->restarts.count - 1].start +
+                    MAX(LEAST_INTERVAL, inflation->size / MOST_RESTARTS))
         add_restart(sieve);
 }
 

@@ -1,4 +1,4 @@
-/* Inflates a large .debug_info, but keeps only the units that are wanted and the head of each other
+/* Inflates a large section, but keeps only the units that are wanted and the head of each other
  * one, since libdw reads every header on its way. A unit that is wanted too late is inflated again,
  * from the nearest of the points at which the decompressor's state was saved. */
 #pragma once

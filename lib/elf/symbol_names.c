@@ -100,6 +100,19 @@ void symbol_table_each_variant_or_wrapper(struct symbol_table *table, const char
                   visit, context);
 }
 
+static bool has_prefix(const char *symbol, const char *prefix)
+{
+    return strncmp(symbol, prefix, strlen(prefix)) == 0;
+}
+
+void symbol_table_each_with_prefix(struct symbol_table *table, const char *prefix,
+                                   void (*visit)(void *context, const struct symbol *symbol),
+                                   void *context)
+{
+    visit_matches(table, (struct name_query){prefix, prefix, strlen(prefix), has_prefix}, visit,
+                  context);
+}
+
 static bool is_in_bss(const struct elf_file *file, const struct elf_symbol *symbol)
 {
     return symbol->section < file->section_count &&

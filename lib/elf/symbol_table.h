@@ -43,6 +43,10 @@ void symbol_table_each_named(struct symbol_table *table, const char *name,
                              void (*visit)(void *context, const struct symbol *symbol),
                              void *context);
 
+void symbol_table_each_with_prefix(struct symbol_table *table, const char *prefix,
+                                   void (*visit)(void *context, const struct symbol *symbol),
+                                   void *context);
+
 /* Visits the functions that have this very symbol, or it and a version or a compiler's suffix. */
 void symbol_table_each_variant(struct symbol_table *table, const char *name,
                                void (*visit)(void *context, const struct symbol *symbol),

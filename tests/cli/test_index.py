@@ -22,9 +22,9 @@ from support.program import INQUEST, analyze, inquest, warning_codes
 FOLDER = Path("xdg-cache/inquest")
 BLOCK = 4096
 PLANT = {
-    "pump.h": "namespace plant { struct Pump { virtual ~Pump(); long rate; int *gauge; }; Pump *buy(); }",
+    "pump.h": "namespace plant { struct Pump { virtual void start(); long rate; int *gauge; }; Pump *buy(); }",
     "main.cc": '#include "pump.h"\nint main() { plant::Pump *pump = plant::buy(); return *pump->gauge; }',
-    "pump.cc": '#include "pump.h"\nplant::Pump::~Pump() {}\nplant::Pump *plant::buy() { return new Pump(); }',
+    "pump.cc": '#include "pump.h"\nvoid plant::Pump::start() {}\nplant::Pump *plant::buy() { return new Pump(); }',
     "other.cc": "namespace garage { struct Pump { int *hose, *nozzle, *lever; } pump; }",
 }
 
@@ -89,11 +89,13 @@ def test_every_function_of_the_c_library_is_the_same():
     assert sum("line" in location for result in results for location in result["locations"][:1]) > 3000
 
 
-@pytest.mark.parametrize("use_dwz", [False, True], ids=["plain", "dwz"])
-def test_a_class_that_another_unit_defines(use_dwz):
+@pytest.mark.parametrize("level, use_dwz", [("-O0", False), ("-O2", False), ("-O2", True)])
+def test_a_class_that_another_unit_defines(level, use_dwz):
+    """At -O2 its constructor leaves no symbol to show which unit that is."""
     for name, text in PLANT.items():
         Path(name).write_text(text)
-    run("g++", "-c", "-g", "main.cc", "pump.cc", "other.cc")
+    run("g++", "-c", "-g", "main.cc", "other.cc")
+    run("g++", "-c", "-g", level, "pump.cc")
     program = indexes.link_padded(["main.o", "other.o", "pump.o"], compiler="g++", output="plant")
     core = crash(program)
     if use_dwz:

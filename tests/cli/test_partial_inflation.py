@@ -58,13 +58,13 @@ def test_units_that_were_passed_over_are_inflated_again(compiler, flags):
     """Of so large a section, only the units that are known to be wanted are kept. Clang does not say which they are."""
     program = build_shop(flags, compiler=compiler, units=60)
     core = crash(program)
-    expected = analyze(core, "--no-cache", "--values")
+    expected = analyze(core, "--no-cache")
     shop.assert_complete(expected)
 
     run("objcopy", "--compress-debug-sections=zlib", program)
-    assert analyze(core, "--no-cache", "--values")["threads"] == expected["threads"]
+    assert analyze(core, "--no-cache") == expected
     package(program)
-    assert analyze(core, "--no-cache", "--values")["threads"] == expected["threads"]
+    assert analyze(core, "--no-cache") == expected
 
 
 @pytest.mark.parametrize("section", [".debug_info", ".debug_line"])

@@ -4,6 +4,7 @@
 #include "lib/dwarf/index/index_writer.h"
 #include "lib/dwarf/scopes.h"
 #include "lib/dwarf/type_definition.h"
+#include "lib/dwarf/unit_ranges.h"
 
 #include <fcntl.h>
 
