@@ -30,7 +30,8 @@ def test_an_address_gives_what_the_report_does(fixture, tmp_path):
         {key: frame[key] for key in ("function", "file", "line", "inlined") if key in frame} for frame in frames]
     assert address["symbol"] == name["symbol"] == "cart_total"
     assert int(name["address"], 16) + int(address["symbol_offset"], 16) == int(frames[0]["pc"], 16)
-    assert int(name["address"], 16) == Elf(fixture.program).symbol("cart_total")["st_value"] & ~int(fixture.arch == "arm")
+    thumb_bit = int(fixture.arch == "arm")
+    assert int(name["address"], 16) == Elf(fixture.program).symbol("cart_total")["st_value"] & ~thumb_bit
 
 
 def test_functions_and_variables_in_shared_objects():
