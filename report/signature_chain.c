@@ -84,6 +84,12 @@ static bool is_openmp_boundary(const struct frame *frame)
     return library_of_code(frame->module, frame->file, frame->function) == LIBRARY_OPENMP;
 }
 
+/* What lies beneath a test depends on how pytest was started. */
+static bool is_pytest_boundary(const struct frame *frame)
+{
+    return frame->runtime && frame->file && fnmatch("*/_pytest/*", frame->file, 0) == 0;
+}
+
 static bool has_runtime_link(const struct chain *chain)
 {
     for (size_t i = 0; i < chain->count; i++)
@@ -123,7 +129,7 @@ static void read_frames(struct chain *chain, json_object *report, json_object *t
         }
         if (!chain->is_own || !frame_is_runtime(&frame))
             add_frame(chain, report, &frame);
-        else if (chain->count ? is_openmp_boundary(&frame)
+        else if (chain->count ? is_openmp_boundary(&frame) || is_pytest_boundary(&frame)
                               : function_is_among(frame.function, event_loops))
             return;
     }

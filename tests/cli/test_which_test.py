@@ -134,6 +134,7 @@ def test_pytest_from_cores(crasher):
     core = live.crash(*PYTEST, "-p", "no:faulthandler", Path("test_shop.py").resolve(), "-k", "own")
     inquest("slim", core, "-o", "slim")
     assert analyze(core)["test"] == analyze("slim")["test"] == "test_shop.py::test_own[0]"
+    assert analyze(core)["signature"]["frames"] == ["test_own"], "pytest's own frames are no part of a bug"
     for stage, name in [("call", "t.py::test_a"), ("setup", None)]:
         core = live.crash(crasher, environment={"PYTEST_CURRENT_TEST": f"t.py::test_a ({stage})"})
         assert analyze(core).get("test") == name

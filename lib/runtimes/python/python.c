@@ -47,6 +47,12 @@ static bool is_standard_library(const char *file)
            !text_matches_any(file, WORDS("*/site-packages/*", "*/dist-packages/*"));
 }
 
+/* Its frames are beneath every test, and differ between its versions. */
+static bool is_test_runner(const char *file)
+{
+    return file && text_matches_any(file, WORDS("*-packages/_pytest/*", "*-packages/pluggy/*"));
+}
+
 static void open_interpreter(struct python *python)
 {
     struct module_map *map = python->runtime.unwinder->map;
@@ -89,7 +95,7 @@ static void add_frames(struct python *python, struct frame_model *model,
         }
         python->frames_left--;
         if (python_locate_frame(python, frame, &location)) {
-            named.is_internal = is_standard_library(location.file);
+            named.is_internal = is_standard_library(location.file) || is_test_runner(location.file);
             frame_model_add_runtime_frame(model, named, location);
         }
     }
