@@ -18,7 +18,8 @@ def boot(folder, name):
          "-nodefaults", "-nic", "none", "-display", "none", "-serial", "stdio", "-no-reboot",
          "-kernel", BUILD / "guest/kernel", "-initrd", BUILD / "guest/initrd",
          *(word for drive in drives for word in ["-drive", drive]),
-         "-append", 'root=/dev/vda rw console=ttyS0 quiet panic=-1 apparmor=0 inquest.guest '
+         # On a busy host, the kernel's check of its timer can fail and end the boot.
+         "-append", 'root=/dev/vda rw console=ttyS0 quiet panic=-1 no_timer_check apparmor=0 inquest.guest '
                     f'systemd.run="{START}" '
                     "systemd.unit=multi-user.target systemd.wants=kernel-command-line.service "
                     "systemd.mask=serial-getty@ttyS0.service systemd.run_success_action=poweroff"],
