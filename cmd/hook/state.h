@@ -1,6 +1,6 @@
 /* The hook's folder, which `watch` and any number of `handle`s share:
  *
- *   state.json   {"version", "journals": {NAME: position}, "storms", "sealed"}
+ *   state.json   {"version", "journals": {NAME: position}, "storms", "reserved", "sealed"}
  *   held/        one report for each count that is not published yet; see storm.h
  *   reports/, cores/, store-version   see store.h
  *   indexes/     see indexes.h

@@ -10,7 +10,7 @@
 #include <time.h>
 
 /* The state's "storms" is {KEY: {"since", "seen", "published", "count"}}.
- * A count is {"id", "repeats", "due"}. */
+ * A count is {"id", "repeats", "due"}. "reserved", which may be missing, is {ID: true}. */
 
 enum { HOUR = 3600 };
 
@@ -70,8 +70,8 @@ static bool start_count(struct state *state, json_object *storm, json_object *re
     return state_write(first_report_path(state, report).text, text, size, error);
 }
 
-bool storm_admit(struct state *state, json_object *report, unsigned per_hour,
-                 unsigned count_seconds, bool *counted, struct inquest_error *error)
+/* Makes the storm if there is none. NULL when out of memory. */
+static json_object *storm_of(struct state *state, json_object *report)
 {
     json_object *storms = json_get(state->document, "storms");
     int64_t crashed = json_get_number(report, "time");
@@ -81,19 +81,55 @@ bool storm_admit(struct state *state, json_object *report, unsigned per_hour,
     json_object *storm = json_get(storms, key.text);
     if (!storm) {
         if (!(storm = json_object_new_object()) || json_object_object_add(storms, key.text, storm))
-            return error_no_memory(error);
+            return NULL;
         json_set_number(storm, "since", crashed);
     }
     json_set_number(storm, "seen", time(NULL));
+    return storm;
+}
 
-    json_object *count = json_get(storm, "count");
+static bool take_allowance(json_object *storm, unsigned per_hour)
+{
     int64_t published = json_get_number(storm, "published");
-    *counted = published >= per_hour;
-    if (!*counted)
+
+    if (published < per_hour)
         json_set_number(storm, "published", published + 1);
-    else if (count)
+    return published < per_hour;
+}
+
+bool storm_reserve(struct state *state, json_object *report, unsigned per_hour,
+                   struct inquest_error *error)
+{
+    json_object *storm = storm_of(state, report), *reserved = json_get(state->document, "reserved");
+    const char *id = json_get_text_or(report, "id", "");
+
+    if (!storm)
+        return error_no_memory(error);
+    if (json_get(reserved, id) || !take_allowance(storm, per_hour))
+        return true;
+    if (!json_object_is_type(reserved, json_type_object))
+        reserved = json_set(state->document, "reserved", json_object_new_object());
+    if (!reserved || json_object_object_add(reserved, id, json_object_new_boolean(true)))
+        return error_no_memory(error);
+    return state_save(state, error);
+}
+
+bool storm_admit(struct state *state, json_object *report, unsigned per_hour,
+                 unsigned count_seconds, bool *counted, struct inquest_error *error)
+{
+    json_object *storm = storm_of(state, report), *reserved = json_get(state->document, "reserved"),
+                *count = json_get(storm, "count");
+    const char *id = json_get_text_or(report, "id", "");
+    bool is_reserved = json_get(reserved, id);
+
+    if (!storm)
+        return error_no_memory(error);
+    *counted = !is_reserved && !take_allowance(storm, per_hour);
+    if (is_reserved)
+        json_object_object_del(reserved, id);
+    else if (*counted && count)
         json_set_number(count, "repeats", json_get_number(count, "repeats") + 1);
-    else
+    else if (*counted)
         return start_count(state, storm, report, count_seconds, error);
     return true;
 }

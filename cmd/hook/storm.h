@@ -9,6 +9,12 @@
 
 #include "cmd/hook/state.h"
 
+/* For a crash that comes again if this process is killed. If the report is to go in full, that is
+ * saved in the state before it is published. Otherwise other crashes could use up the allowance
+ * after a restart, and this one would be both published and counted. */
+bool storm_reserve(struct state *state, json_object *report, unsigned per_hour,
+                   struct inquest_error *error);
+
 /* Changes the state, and does not save it. If the report is not `*counted`, publish it first. */
 bool storm_admit(struct state *state, json_object *report, unsigned per_hour,
                  unsigned count_seconds, bool *counted, struct inquest_error *error);

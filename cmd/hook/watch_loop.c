@@ -81,6 +81,8 @@ static bool record_entry(struct loop *self, struct backlog_entry *entry,
 
     if (!hook_load_state(hook, &state))
         return false;
+    if (result && !storm_reserve(&state, result->report, hook->config.reports_per_hour, &error))
+        return complain_unless(false, &error);
     self->has_recorded = true;
     json_object_object_add(json_get(state.document, "journals"), self->watch->name,
                            json_object_get(backlog_finish(&self->backlog, entry)));

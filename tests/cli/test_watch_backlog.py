@@ -125,6 +125,25 @@ def test_kills_lose_and_repeat_no_crash_of_several_programs(host):
     assert list(totals(host.spooled()).values()) == [40]
 
 
+def test_a_crash_that_was_published_before_a_restart_is_not_counted_too(host, gate):
+    host.configure(reports_per_hour=1, analyses=3)
+    for program in ["/opt/a", "/opt/b"]:
+        crash_slowly(host, program)
+    core = host.crash()
+    # The last crash is stored, and the failure to spool it then ends watch, as a kill could.
+    host.state.mkdir()
+    (host.state / "spool").touch()
+    with watching(host) as watch:
+        assert watch.wait(60) == 1
+    assert pids(host.stored()) == [103]
+    (host.state / "spool").unlink()
+    for earlier in set(host.cores.iterdir()) - {core}:
+        shutil.copyfile(core, earlier)
+    host.configure(reports_per_hour=1, analyses=1)
+    host.watch()
+    assert list(totals(host.stored()).values()) == list(totals(host.spooled()).values()) == [3]
+
+
 def test_programs_that_catch_up_at_different_hours_keep_their_allowances(host):
     host.configure(reports_per_hour=1)
     for case, hour in [("null-call", 0), ("threads", 5)]:
