@@ -128,7 +128,7 @@ CORES = [
     one_core("rust", "A Rust debug build", "rust.core", "ledger", "settle ledger.rs pthread_create.c"),
     one_core("cxx", "C++ (librados), DWARF in the libraries", "unstripped.core", "rados", RADOS_WORDS),
     one_core("cxx-packaged", "The same, from compressed debug packages", "rados.core", "rados", RADOS_WORDS),
-    new_stack("cxx-new", "rados.core", "rados-log_file.core", "rados", RADOS_WORDS),
+    new_stack("cxx-new", "rados.core", "rados-early.core", "rados", RADOS_WORDS),
     one_core("jvm", "A JVM, with its debug package", "jvm.core", JAVA, JVM_WORDS),
     new_stack("jvm-new", "jvm.core", "jvm-Hoard.core", JAVA, JVM_WORDS),
     Case("java-frames", "Its Java frames, with no debug package", f"{ANALYZE} {{jvm.core}} --sysroot {{root-jvm}}",

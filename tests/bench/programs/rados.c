@@ -4,10 +4,12 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 int rados_create(void **cluster, const char *user);
 int rados_conf_set(void *cluster, const char *option, const char *value);
+int rados_conf_read_file(void *cluster, const char *path);
 int rados_connect(void *cluster);
 
 static void *connect_to(void *cluster)
@@ -30,7 +32,7 @@ int main(int argc, char **argv)
         return 2;
     snprintf(server, sizeof server, "v2:127.0.0.1:%d", ntohs(silent.sin_port));
     if (rados_create(&cluster, NULL) || rados_conf_set(cluster, "mon_host", server) ||
-        (argc > 1 && rados_conf_set(cluster, argv[1], (const char *)8)) ||
+        (argc > 1 && rados_conf_read_file(cluster, (const char *)strlen(argv[1]))) ||
         rados_conf_set(cluster, "auth_client_required", "none") ||
         pthread_create(&thread, NULL, connect_to, cluster))
         return 2;
