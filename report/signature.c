@@ -108,6 +108,18 @@ static uint64_t hash_goroutines(json_object *report, json_object *goroutines, st
     return sum;
 }
 
+/* A signal that is sent to a hung Go program lands on an idle thread, whatever the hang. */
+static uint64_t hash_idle_program(json_object *report, uint64_t hash, struct chain *chain)
+{
+    struct chain oldest;
+    uint64_t places = hash_goroutines(report, report_goroutines(report), &oldest);
+
+    if (!oldest.count)
+        return hash;
+    *chain = oldest;
+    return hash_on(places, "external-signal");
+}
+
 static bool is_nameless(const struct chain *chain)
 {
     return !chain->is_own || !chain->links[0].frame.function;
@@ -276,6 +288,8 @@ void report_sign(json_object *report)
         hash = hash_on(hash, detail_of(crash));
     } else {
         hash = hash_crash(report, cause, &chain);
+        if (!chain.is_own && strcmp(cause, "external-signal") == 0)
+            hash = hash_idle_program(report, hash, &chain);
     }
 
     /* A later release may have put other members there. */

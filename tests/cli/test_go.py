@@ -7,10 +7,12 @@ import resource
 import shutil
 import signal
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 from support import live
+from support.collector import eventually
 from support.elf import Elf
 from support.hook import START
 from support.mock_server import MockServer
@@ -159,14 +161,22 @@ def test_a_deadlock_is_signed_by_where_goroutines_wait(service):
     assert send["signature"]["hash"] == fewer["signature"]["hash"] != relock["signature"]["hash"]
 
 
-@pytest.fixture
-def spinning(service):
+@contextmanager
+def running(*command):
     unlimited = (resource.RLIM_INFINITY, resource.RLIM_INFINITY)
-    with subprocess.Popen([service, "spin"], env=DUMPS_CORE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
+    with subprocess.Popen(command, env=DUMPS_CORE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
                           preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CORE, unlimited)) as process:
         process.stdout.readline()
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@pytest.fixture
+def spinning(service):
+    with running(service, "spin") as process:
         yield process
-        process.kill()
 
 
 def test_a_live_process(spinning):
@@ -176,15 +186,26 @@ def test_a_live_process(spinning):
     assert goroutines_in(report, "main.waitForOrders") == [("chan receive", 200)]
 
 
-def test_a_signal_from_outside(spinning):
+def report_after_sigquit(process):
     if not live.kernel_writes_cores():
         pytest.skip("the kernel does not write cores here")
-    spinning.send_signal(signal.SIGQUIT)
-    spinning.wait()
+    process.send_signal(signal.SIGQUIT)
+    process.wait()
     (written,) = Path().glob("core*")
-    report = analyze(written)
+    return analyze(written.replace("quit"))
 
-    assert (report["crash"]["cause"], report["crash"]["first_fault"]["signal"]) == ("external-signal", "SIGQUIT")
+
+def test_a_signal_from_outside(spinning):
+    crashed = report_after_sigquit(spinning)["crash"]
+    assert (crashed["cause"], crashed["first_fault"]["signal"]) == ("external-signal", "SIGQUIT")
+
+
+@pytest.mark.parametrize("way", ["relock", "send"])
+def test_an_idle_program_that_is_killed_is_signed_by_where_its_goroutines_wait(build, way):
+    with running(build("stuck", STRIPPED), way) as process:
+        tasks = Path(f"/proc/{process.pid}/task")
+        eventually(lambda: all("\tS (" in (task / "status").read_text() for task in tasks.iterdir()))
+        assert report_after_sigquit(process)["signature"]["title"] == f"external-signal in main.{way}"
 
 
 def test_run(service):
