@@ -140,10 +140,11 @@ const char *describe_heap_damage(const struct triage *triage)
                             " bytes at 0x%" PRIx64 ": most likely, a stale pointer wrote past "
                             "that block's end.",
                             room, address);
-    return arena_format(triage->arena,
-                        "The first bad header follows a block of %" PRIu64 " bytes at 0x%" PRIx64
-                        ": most likely, that block was overrun.",
-                        room, address);
+    return arena_format(
+        triage->arena,
+        "The first bad header follows a block of %" PRIu64 " bytes at 0x%" PRIx64
+        ": most likely that block was overrun, or else a stray write hit the header.",
+        room, address);
 }
 
 /* Python takes its small objects from pools of its own. */
