@@ -5,8 +5,6 @@
 #include "lib/dwarf/split_unit.h"
 #include "lib/dwarf/unit_ranges.h"
 
-#include <sys/param.h>
-
 static bool warn_of_damage(struct debug_info *info, const struct elf_file *file)
 {
     info->image->names_impaired = true;

@@ -1,7 +1,6 @@
 #include "lib/dwarf/section_memory.h"
 
 #include <sys/mman.h>
-#include <sys/param.h>
 
 void sift_lists(struct lazy_section *lists)
 {

@@ -59,7 +59,7 @@ bool memory_word(struct module_map *map, uint64_t address, uint64_t *word)
 
 uint64_t memory_number(struct module_map *map, uint64_t address, size_t size)
 {
-    uint8_t bytes[8];
+    uint8_t bytes[8] = {0};
 
     return memory_read(map, address, bytes, size) == size
                ? bytes_decode(bytes, size, map->snapshot->space.format)

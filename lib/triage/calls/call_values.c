@@ -30,8 +30,11 @@ struct function_bounds triage_function_bounds(const struct triage *triage, uint6
 {
     const struct code *code = &triage->unwinder->code;
     struct function_bounds function = code->function_at(code->reader.context, pointer);
+
+    if (function.known)
+        return function;
     uint64_t address = arch_code_address(code->arch, pointer);
-    struct module *module = function.known ? NULL : module_map_find(triage->modules, address);
+    struct module *module = module_map_find(triage->modules, address);
     struct image *image = module_image(triage->modules, module);
     struct cfi_table *table = image ? cfi_eh_frame(image) : NULL;
     struct fde fde;
