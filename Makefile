@@ -67,6 +67,13 @@ $(BUILD)/obj/%.o: %.c Makefile | $(filter deps,$(MAKECMDGOALS))
 
 $(BUILD)/obj/report/render/html_page.o: report/render/style.css
 
+# An index of a debug file counts only for the sources that made it. A build-id would not do, since
+# one program makes the index and others read it.
+LIBRARY_FILES := $(sort $(shell find notes lib -name '*.[ch]'))
+DIGEST_FLAG = -DLIBRARY_DIGEST=\"$(firstword $(shell cat $(LIBRARY_FILES) | sha256sum))\"
+$(BUILD)/obj/lib/dwarf/index/index_file.o: OBJECT_FLAGS += $(DIGEST_FLAG)
+$(BUILD)/obj/lib/dwarf/index/index_file.o: $(LIBRARY_FILES)
+
 $(BUILD)/libinquest.a: $(call objects,$(LIBRARY_SOURCES))
 $(BUILD)/obj/programs.a: $(call objects,$(PROGRAM_SOURCES))
 $(ARCHIVES):

@@ -7,7 +7,7 @@ JDK_INCLUDE = $(dir $(realpath $(shell command -v javac)))../include
 TEST_INCLUDES = -Ilib -isystem $(JDK_INCLUDE) -isystem $(JDK_INCLUDE)/linux
 # How far the analyser follows each function. Its own default, 225000, takes five times as long.
 ANALYZER_STEPS ?= 40000
-TIDY_FLAGS = $(CPPFLAGS) $(PROJECT_FLAGS) $(TEST_INCLUDES) \
+TIDY_FLAGS = $(CPPFLAGS) $(PROJECT_FLAGS) $(DIGEST_FLAG) $(TEST_INCLUDES) \
 	-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_STEPS)
 PYTHON_FILES = $(call find_files,-name '*.py')
 SHELL_SCRIPTS = $(shell grep -rlIE '^#!.*\b(ba)?sh$$' $(SOURCE_FOLDERS) .ci | grep -vE '\.(py|md|mk)$$')

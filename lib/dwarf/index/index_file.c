@@ -44,13 +44,22 @@ struct index_name index_name(const struct file_stamp *stamp)
     return name;
 }
 
-/* The tables hold what libdw has found, so another version of it makes them again. */
+/* The tables hold what this library and libdw have found, so an upgrade of either voids them. */
 uint64_t index_header_checksum(const struct index_header *header)
 {
+    static const char sources[] = "library sources " LIBRARY_DIGEST;
     const char *libdw = dwfl_version(NULL);
 
     return XXH3_64bits_withSeed(header, offsetof(struct index_header, checksum),
-                                XXH3_64bits(libdw, strlen(libdw)));
+                                XXH3_64bits(sources, sizeof sources) ^
+                                    XXH3_64bits(libdw, strlen(libdw)));
+}
+
+uint64_t index_build_hash(const struct elf_file *file)
+{
+    const char *id = file->identity.build_id;
+
+    return id ? XXH3_64bits(id, strlen(id)) : 0;
 }
 
 uint64_t index_block_checksum(const struct file_stamp *stamp, uint64_t number,
@@ -137,7 +146,9 @@ struct debug_index *debug_index_find(const struct finder *finder, const struct e
     bool is_trusted = fd >= 0 && fstat(folder, &folder_status) == 0 &&
                       !(folder_status.st_mode & (S_IWGRP | S_IWOTH)) &&
                       is_writable_only_by(fd, folder_status.st_uid, &status);
-    return is_trusted ? debug_index_open(take_fd(&fd), &file->stamp, arena) : NULL;
+    struct debug_index *index =
+        is_trusted ? debug_index_open(take_fd(&fd), &file->stamp, arena) : NULL;
+    return index && index->header.build == index_build_hash(file) ? index : NULL;
 }
 
 static bool map_blocks(const struct debug_index *index, uint64_t first, size_t size, uint8_t *out)

@@ -10,8 +10,8 @@
 
 #include "lib/dwarf/index/index_file.h"
 
-/* Raise it whenever the layout changes, or a table would come out differently from the same DWARF.
- */
+/* Any change to the library voids an index, through the header's checksum. So this never has to be
+ * raised for safety's sake. */
 enum { INDEX_VERSION = 1 };
 enum { MAX_INDEX_PARTS = 24 };
 
@@ -19,6 +19,7 @@ struct index_header {
     uint64_t version;
     uint64_t is_finished;    /* until then, only its maker reads it */
     struct file_stamp stamp; /* of the debug file */
+    uint64_t build;          /* see index_build_hash() */
     uint64_t block_count;    /* which is also the block at which the checksums start */
     struct index_entry {
         char name[24];
@@ -28,6 +29,10 @@ struct index_header {
 };
 
 uint64_t index_header_checksum(const struct index_header *header);
+
+/* Two builds can have one stamp: a download's lacks its time of change, and a reproducible disk
+ * image gives all files the same times. */
+uint64_t index_build_hash(const struct elf_file *file);
 
 /* A block fails in any other place, and in the index of any other file. */
 uint64_t index_block_checksum(const struct file_stamp *stamp, uint64_t number,

@@ -6,10 +6,11 @@
 
 enum { BUFFER_SIZE = 64 * INDEX_BLOCK_SIZE };
 
-void index_writer_init(struct index_writer *writer, int fd, const struct file_stamp *stamp)
+void index_writer_init(struct index_writer *writer, int fd, const struct elf_file *file)
 {
-    *writer = (struct index_writer){fd, .header = {INDEX_VERSION, .stamp = *stamp},
-                                    .buffer = malloc(BUFFER_SIZE)};
+    *writer = (struct index_writer){
+        fd, .header = {INDEX_VERSION, .stamp = file->stamp, .build = index_build_hash(file)},
+        .buffer = malloc(BUFFER_SIZE)};
     writer->has_failed = !writer->buffer || !ARRAY_PUSH(&writer->checksums, 0);
 }
 

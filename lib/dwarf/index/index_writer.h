@@ -15,7 +15,7 @@ struct index_writer {
     ARRAY(uint64_t) checksums; /* one for each block that has left the buffer */
 };
 
-void index_writer_init(struct index_writer *writer, int fd, const struct file_stamp *stamp);
+void index_writer_init(struct index_writer *writer, int fd, const struct elf_file *file);
 void index_writer_deinit(struct index_writer *writer);
 
 void index_writer_start_part(struct index_writer *writer, const char *name);

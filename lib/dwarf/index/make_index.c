@@ -206,7 +206,7 @@ bool debug_index_make(int debug_file, int out)
     bool is_made = is_ready && file_is_worth_indexing(file);
 
     if (is_made) {
-        index_writer_init(&maker.writer, out, &file->stamp);
+        index_writer_init(&maker.writer, out, file);
         is_made = make(&maker, file);
     }
     index_writer_deinit(&maker.writer);
