@@ -279,13 +279,16 @@ bool dwarf_data_reach_section(struct dwarf_data *data, enum dwarf_section which)
     return reach(data, which, 0, UINT64_MAX);
 }
 
-/* Strings are all over their section, so only an index can give them one at a time. */
+/* Strings are all over their section, so only an index can give them one at a time. But libdw looks
+ * at the last byte at once, to see where they end. */
 static bool open_section(struct dwarf_data *data, enum dwarf_section which, bool lazily)
 {
     struct lazy_section *lazy = data->lazy[which];
 
-    if (!lazy || (which == DWARF_STR && lazy->indexed))
+    if (!lazy)
         return true;
+    if (which == DWARF_STR && lazy->indexed)
+        return reach(data, which, bytes_left(&lazy->bytes) - 1, 1);
     if (!is_read_by_unit(data, which))
         return dwarf_data_reach_section(data, which);
     if (!lazily)
