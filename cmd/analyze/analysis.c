@@ -6,6 +6,7 @@
 #include "cmd/common/messages.h"
 #include "cmd/common/progress.h"
 #include "cmd/index/index_folder.h"
+#include "lib/files/root.h"
 #include "report/groups/old_reports.h"
 #include "report/report.h"
 #include "report/resymbolize.h"
@@ -93,11 +94,16 @@ static bool read_index_limit(unsigned *mib)
     return false;
 }
 
+/* A live program is read from a nameless copy, which will never be met again. Its original will. */
 static void on_unindexed(void *context, const struct inquest_unindexed_file *file)
 {
     const struct analysis *analysis = context;
+    struct stat status;
+    bool is_nameless = fstat(file->fd, &status) == 0 && !status.st_nlink;
+    AUTO_CLOSE int original = is_nameless ? root_open(&HOST_ROOT, file->path) : -1;
 
-    index_note_meeting(&(struct index_folder){analysis->cache, analysis->index_mib}, file->fd);
+    index_note_meeting(&(struct index_folder){analysis->cache, analysis->index_mib},
+                       is_nameless ? original : file->fd);
 }
 
 void analysis_save(struct analysis *analysis)

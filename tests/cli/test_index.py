@@ -4,6 +4,7 @@ import fcntl
 import json
 import os
 import random
+import re
 import shutil
 import signal
 import stat
@@ -17,6 +18,7 @@ from support.editing import Elf
 from support.hook import as_root
 from support.indexes import MEETINGS, build_shop, indexed_output, listed, package, settle
 from support.live import crash, lacking, run
+from support.mock_server import ClosedPort
 from support.program import INQUEST, analyze, inquest, warning_codes
 
 FOLDER = Path("xdg-cache/inquest")
@@ -128,6 +130,16 @@ def test_other_commands_count(packaged, indexing, command):
     assert len(listed(FOLDER, "met")) == 1
 
 
+def test_run_has_the_program_indexed_and_not_its_copy(indexing):
+    build_shop()
+    for _ in range(MEETINGS):
+        inquest("run", "--", "./shop", status=None)
+    settle(FOLDER)
+
+    assert len(list(FOLDER.glob("*.inquest-met"))) == 1
+    assert indexes.taken(inquest("run", "--verbose", "--", "./shop", status=None).stderr) == {"shop"}
+
+
 def works_in(process, folder):
     with contextlib.suppress(OSError):
         return (process / "cwd").samefile(folder)
@@ -217,6 +229,40 @@ def test_a_file_that_is_written_over(packaged):
                packaged.debug_file.stat().st_ctime_ns != before.st_ctime_ns)
 
     assert_same([], *packaged.command)
+
+
+def test_another_builds_download_with_the_same_inode_size_and_time(monkeypatch):
+    program = build_shop()
+    core, old_id = crash(program), Elf(program).build_id
+    download = shop.split_debug_file(program, f"downloads/{old_id}/debuginfo")
+    monkeypatch.setenv("DEBUGINFOD_CACHE_PATH", str(download.parents[1]))
+    new_id, before = old_id[::-1], download.stat()
+
+    with ClosedPort() as port:
+        monkeypatch.setenv("DEBUGINFOD_URLS", port.url)
+        assert indexes.make(FOLDER, download)
+        assert indexed_output("analyze", core)[1]
+        for path in program, core, download:
+            path.write_bytes(path.read_bytes().replace(bytes.fromhex(old_id), bytes.fromhex(new_id)))
+        os.utime(download, ns=(before.st_atime_ns, before.st_mtime_ns))
+        download.parent.rename(download.parent.with_name(new_id))
+        output, taken = indexed_output("analyze", "--json", core)
+
+    shop.assert_complete(json.loads(output))
+    assert not taken
+
+
+def test_one_that_another_version_made_is_replaced(packaged, indexing, monkeypatch):
+    other, count = re.subn(rb"(?<=library sources )[0-9a-f]{64}", b"0" * 64, indexes.MAKER.read_bytes())
+    assert count
+    monkeypatch.setattr(indexes, "MAKER", Path(shutil.copy(indexes.MAKER, "other-maker")).resolve())
+    indexes.MAKER.write_bytes(other)
+    packaged.make_index()
+
+    for _ in range(MEETINGS):
+        assert_same([], *packaged.command)
+    settle(FOLDER)
+    assert_same(["shop.debug"], *packaged.command)
 
 
 def test_a_damaged_debug_file_gets_none_and_is_reported_each_time(packaged):

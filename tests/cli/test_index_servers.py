@@ -7,9 +7,10 @@ from pathlib import Path
 import pytest
 from support import fleet, indexes, shop
 from support.collector import Collector, eventually
-from support.hook import USER, as_root
+from support.hook import START, USER, as_root
 from support.indexes import MEETINGS, listed, settle
 from support.live import crash
+from support.program import inquest
 
 
 @pytest.fixture
@@ -41,6 +42,22 @@ def test_the_hook_makes_and_uses_one(host, installed):
     shop.assert_complete(reports[0])
     assert all((report["threads"], report["crash"]) == (reports[0]["threads"], reports[0]["crash"])
                for report in reports)
+
+
+def test_so_does_the_kernels_handler(host, installed):
+    _, core = installed
+    taken = []
+    for number in range(MEETINGS + 1):
+        facts = os.getpid(), os.geteuid(), os.getegid(), 11, START + number, 1
+        done = inquest("handle", *map(str, facts), "--verbose", *host.options, input=core.read_bytes())
+        taken.append(indexes.taken(done.stderr))
+        settle(host.state / "indexes")
+
+    assert taken == [set()] * MEETINGS + [{"shop"}]
+    first, *others = host.stored()
+    shop.assert_complete(first)
+    assert [(report["threads"], report["crash"]) for report in others] == \
+        [(first["threads"], first["crash"])] * MEETINGS
 
 
 @as_root

@@ -2,6 +2,7 @@
 import json
 import random
 import shutil
+import sys
 import zlib
 from pathlib import Path
 
@@ -65,6 +66,50 @@ def test_units_that_were_passed_over_are_inflated_again(compiler, flags):
     assert analyze(core, "--no-cache") == expected
     package(program)
     assert analyze(core, "--no-cache") == expected
+
+
+LISTS = ".debug_line", ".debug_loclists"
+
+
+def unit_length(size):
+    return size.to_bytes(4, sys.byteorder)
+
+
+def lengthen(debug_file, name, size):
+    """Adds a unit to a compressed section. That is far quicker than linking and compressing one so large."""
+    with Elf(debug_file) as elf:
+        section, structs = elf.section(name), elf.parsed.structs
+        packer = zlib.compressobj(1)
+        # The noise keeps the section within the limit on how far one may inflate.
+        pieces = section.data(), unit_length(size), random.Random(name).randbytes(1 << 20), bytes(size - (1 << 20))
+        head = structs.Elf_Chdr.parse(elf.data[section["sh_offset"]:][:structs.Elf_Chdr.sizeof()])
+        head.ch_size = sum(map(len, pieces))
+        stored = structs.Elf_Chdr.build(head) + b"".join(map(packer.compress, pieces)) + packer.flush()
+        section.header.sh_offset, section.header.sh_size = len(elf.data), len(stored)
+        place = elf.parsed["e_shoff"] + elf.parsed.get_section_index(name) * elf.parsed["e_shentsize"]
+        elf.data[place:place + elf.parsed["e_shentsize"]] = structs.Elf_Shdr.build(section.header)
+        elf.data += stored
+
+
+def test_line_tables_and_location_lists_that_were_passed_over():
+    """These are sifted from 64 MiB on. The real ones lie between units that are larger than the restarts' spacing."""
+    shop.build("-gdwarf-5")
+    Path("gap.s").write_text('.section .note.GNU-stack, "", %progbits\n' + "".join(
+        f'.section {name}, "", %progbits\n.4byte 1500001\n.fill 1500001, 1, 0\n' for name in LISTS))
+    run("gcc", "-Wl,--build-id", "gap.s", "main.o", "gap.s", "cart.o", "-o", "shop")
+    core = crash(Path("shop").resolve())
+    expected = analyze(core, "--no-cache")
+    shop.assert_complete(expected)
+    assert expected["crash"]["fault"]["trail"]
+    debug_file = shop.split_debug_file("shop", "shop.debug")
+    run("objcopy", "--compress-debug-sections=zlib", debug_file)
+    for name in LISTS:
+        lengthen(debug_file, name, 64 << 20)
+
+    run("objcopy", f"--add-gnu-debuglink={debug_file}", "shop")
+    report = analyze(core, "--no-cache")
+    assert (report["threads"], report["crash"], report["warnings"]) == \
+        (expected["threads"], expected["crash"], expected["warnings"])
 
 
 @pytest.mark.parametrize("section", [".debug_info", ".debug_line"])
