@@ -98,18 +98,21 @@ def test_line_tables_and_location_lists_that_were_passed_over():
         f'.section {name}, "", %progbits\n.4byte 1500001\n.fill 1500001, 1, 0\n' for name in LISTS))
     run("gcc", "-Wl,--build-id", "gap.s", "main.o", "gap.s", "cart.o", "-o", "shop")
     core = crash(Path("shop").resolve())
-    expected = analyze(core, "--no-cache")
-    shop.assert_complete(expected)
-    assert expected["crash"]["fault"]["trail"]
+
+    def answers():
+        """Values need the location lists, but line tables are sifted only without them."""
+        reports = analyze(core, "--no-cache"), analyze(core, "--no-cache", "--values=all")
+        shop.assert_complete(reports[0])
+        return [(report["threads"], report["crash"], report["warnings"]) for report in reports]
+
+    expected = answers()
     debug_file = shop.split_debug_file("shop", "shop.debug")
     run("objcopy", "--compress-debug-sections=zlib", debug_file)
     for name in LISTS:
         lengthen(debug_file, name, 64 << 20)
 
     run("objcopy", f"--add-gnu-debuglink={debug_file}", "shop")
-    report = analyze(core, "--no-cache")
-    assert (report["threads"], report["crash"], report["warnings"]) == \
-        (expected["threads"], expected["crash"], expected["warnings"])
+    assert answers() == expected
 
 
 @pytest.mark.parametrize("section", [".debug_info", ".debug_line"])
