@@ -25,6 +25,12 @@ def crash(program, name):
     return live.crash(program, str(functions[f"bug_{name}"] - functions["main"]))
 
 
+def build_for(arch, *flags):
+    return live.build(C, "faults", f"--target={TRIPLES.get(arch, arch + '-linux-gnu')}", *flags, "-g", "-w",
+                      "-ffreestanding", "-nostdlib", "-static", "-fuse-ld=lld", "-Wl,--build-id",
+                      "-Wl,--unresolved-symbols=ignore-all", compiler="clang-19")
+
+
 def steps_of(fault):
     return {(step["function"], step["expression"], "earlier" in step) for step in fault.get("trail", [])}
 
@@ -67,9 +73,7 @@ def test_trails(source, compiler, flags):
 # qemu-user gives no address. Older ones write no usable core for RISC-V or s390x.
 @pytest.mark.parametrize("arch", ["aarch64", "arm", "i386", "loongarch64", "ppc64le"])
 def test_trails_on_other_architectures(arch):
-    program = live.build(C, "faults", f"--target={TRIPLES.get(arch, arch + '-linux-gnu')}", "-O2", "-g", "-w",
-                         "-ffreestanding", "-nostdlib", "-static", "-fuse-ld=lld", "-Wl,--build-id",
-                         "-Wl,--unresolved-symbols=ignore-all", compiler="clang-19")
+    program = build_for(arch, "-O2")
     functions, complaints, later = faults.functions_of(program), {}, NamedLater(program)
     for bug in faults.bugs_of(C, arch):
         if bug.name in ("tail_call", "on_the_stack", "member_of_element", "wild_index", "in_a_switch", "null_call",
@@ -78,6 +82,14 @@ def test_trails_on_other_architectures(arch):
             complaints[bug.name] = bug.complaint(later.fault_of(bug.name, live.crash_under_qemu(arch, program)))
     assert {name: text for name, text in complaints.items() if text} == {}
     assert later.strays == {} and {"tail_call", "null_call"} <= later.traced
+
+
+@pytest.mark.parametrize("name", ["case_fallen_into", "case_of_unread_table"])
+def test_a_case_is_not_assumed_to_follow_the_case_above_it(name):
+    program = build_for("i386", "-O0", "-fPIC")
+    faults.set_entry(program, faults.functions_of(program)[f"bug_{name}"])
+    bug, = (bug for bug in faults.bugs_of(C, "i386") if bug.name == name)
+    assert bug.complaint(fault_of(live.crash_under_qemu("i386", program), program)) is None
 
 
 @pytest.mark.parametrize("fixture", recorded.of_case("threads", "qemu-user-threads"), ids=str)

@@ -91,14 +91,23 @@ static void walk_if_new(struct builder *builder, const struct machine *machine, 
                   &(struct path){.machine = *machine, .address = address, .calls = 1});
 }
 
+/* A call to the next instruction only reads the pc. */
+static bool is_straight_call(const struct graph *graph, const struct node *node)
+{
+    const struct instruction *call = node->decoded;
+
+    return call->flow == FLOW_CALL &&
+           (call->target == node->address + call->size ||
+            tracer_call_summary(graph->tracer, call->target).is_straight);
+}
+
 const struct node *node_before(const struct graph *graph, const struct node *node)
 {
     for (unsigned size = 1; size < 16; size++) {
         const struct node *before = graph_node(graph, node->address - size);
         if (before && before->decoded->size == size)
             return before->decoded->flow == FLOW_NEXT || before->decoded->otherwise ||
-                           (before->decoded->flow == FLOW_CALL &&
-                            tracer_call_summary(graph->tracer, before->decoded->target).is_straight)
+                           is_straight_call(graph, before)
                        ? before
                        : NULL;
     }

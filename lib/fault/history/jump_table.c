@@ -67,6 +67,13 @@ static void run_to_jump(struct table_search *search, const struct graph *graph, 
             value_is_sum(machine->registers[number], BASE_CONSTANT))
             replay->registers[number] =
                 replay_offset(replay, replay->zero, machine->registers[number].offset);
+    /* The table's address may wait in a slot of the frame, to which the program has no pointer. */
+    replay->knows_all_taken = true;
+    for (size_t i = 0; i < FRAME_REGISTER_COUNT; i++) {
+        struct term *held = replay->registers[graph->frame_registers[i]];
+        if (graph_node(graph, run[0])->frame[i].base && held->base)
+            held->base->is_stack = true;
+    }
     if (graph->toc)
         replay->registers[replay->arch->toc_register] =
             replay_offset(replay, replay->zero, (int64_t)graph->toc);

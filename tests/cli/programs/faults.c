@@ -187,6 +187,46 @@ BUG(in_a_switch)
     result = by_kind(OPAQUE(&shelf), OPAQUE(3u));
 }
 
+#define FALLS_THROUGH(name, before)                          \
+    APART long name(const struct shelf *from, unsigned kind) \
+    {                                                        \
+        const struct book *book = from->kept;                \
+        before;                                              \
+        switch (kind) {                                      \
+        case 0:                                              \
+            return noise(10) + 1;                            \
+        case 1:                                              \
+            return noise(21) - 4;                            \
+        case 2:                                              \
+            book = from->lent;                               \
+            result = 2;                                      \
+            __attribute__((fallthrough));                    \
+        case 3:                                              \
+            return book->pages;                              \
+        case 4:                                              \
+            return noise(54) ^ 5;                            \
+        case 5:                                              \
+            return noise(65) | 64;                           \
+        }                                                    \
+        return 0;                                            \
+    }
+FALLS_THROUGH(by_near_table, result = 1)
+// case_fallen_into: read | ?book <- from->kept
+BUG(case_fallen_into)
+{
+    shelf.lent = &atlas;
+    result = by_near_table(OPAQUE(&shelf), OPAQUE(3u));
+}
+
+/* On i386 the table's address is then worked out too far from the jump. Both members are null, so
+ * the core does not rule out the wrong one. */
+FALLS_THROUGH(by_far_table, __asm__ volatile(".rept 40\nnop\n.endr" : : : "memory"))
+// case_of_unread_table: read | ?book <- ?from->kept
+BUG(case_of_unread_table)
+{
+    result = by_far_table(OPAQUE(&shelf), OPAQUE(3u));
+}
+
 APART long either(const struct shelf *from, long wants_lent)
 {
     const struct book *pick;
