@@ -142,7 +142,7 @@ static bool has_cause(json_object *signature, const char *cause)
 
 struct sentence phrase_signed_distinction(json_object *signature, const char *detail)
 {
-    enum { DETAIL_ROOM = 80 };
+    enum { DETAIL_ROOM = 80, CALLER_ROOM = 120 };
     json_object *frames = json_get(signature, "frames");
     bool is_recursion = has_cause(signature, "stack-overflow");
     char type[MAX_ABRIDGED_NAME];
@@ -169,8 +169,9 @@ struct sentence phrase_signed_distinction(json_object *signature, const char *de
         /* A build-id and an offset say nothing to a reader. */
         if (token_index == 0 || token_index > 2 || strstr(name, "+0x"))
             continue;
-        length += snprintf(sentence.text + length, sizeof sentence.text - length, "%s%.60s",
-                           separator, name);
+        kept = (int)clipped_length(name, CALLER_ROOM);
+        length += snprintf(sentence.text + length, sizeof sentence.text - length, "%s%.*s%s",
+                           separator, kept, name, name[kept] ? "..." : "");
         separator = ", ";
     }
     return sentence;

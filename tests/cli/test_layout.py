@@ -121,5 +121,13 @@ def test_long_callers_get_a_line_of_their_own_in_the_table(report):
     assert re.match(r" {27}\(called from a_namespace", text("batch", stored(report)).splitlines()[2])
 
 
+@pytest.mark.parametrize("name, shown", [
+    ("<json::object::Object as core::ops::index::IndexMut>::index_mut",) * 2, ("x" + "é" * 90, "x" + "é" * 59 + "...")])
+def test_a_caller_in_the_table_is_whole_or_marked_as_cut(report, name, shown):
+    report["threads"][0]["frames"][1]["function"] = report["signature"]["frames"][1] = name
+
+    assert re.search(f"called from {re.escape(shown)}[,)]", text("batch", stored(report)))
+
+
 def test_the_table_of_run_names_the_program_once(bugs):
     assert re.search(r"^ +bugs \(pid \d+\)$", inquest("run", bugs, "null_read", status=139).stderr.decode(), re.M)
