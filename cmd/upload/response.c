@@ -35,7 +35,8 @@ static enum outcome outcome_of_failure(CURLcode result)
 
 static const char *advice_for(CURLcode result)
 {
-    return result == CURLE_PEER_FAILED_VERIFICATION ? "; --ca-file names a private CA"
+    return result == CURLE_PEER_FAILED_VERIFICATION
+               ? "; --ca-file, or the hook's ca_file, names a private CA"
            : result == CURLE_SSL_CONNECT_ERROR ? "; a collector with no certificate needs http://"
                                                : "";
 }

@@ -104,7 +104,7 @@ def test_a_private_ca_vouches_for_a_proxy_too(tmp_path, monkeypatch):
 def test_an_empty_ssl_cert_file_is_as_good_as_none(tmp_path, monkeypatch):
     with MockServer(tls=serving_context(tmp_path, certificates.issue(tmp_path, "authority"))) as server:
         monkeypatch.setenv("SSL_CERT_FILE", "")
-        assert "--ca-file names a private CA" in upload(server.url, sample(), status=1)
+        assert "the hook's ca_file, names a private CA" in upload(server.url, sample(), status=1)
 
 
 def test_https_to_a_plain_collector_is_pointed_out(tmp_path):
