@@ -93,17 +93,15 @@ def lengthen(debug_file, name, size):
 
 def test_line_tables_and_location_lists_that_were_passed_over():
     """These are sifted from 64 MiB on. The real ones lie between units that are larger than the restarts' spacing."""
-    # With these on both sides, the shop's own entries lie past the head of a unit, which is always kept.
-    shutil.copytree(shop.PROGRAMS / "shop", ".", dirs_exist_ok=True)
-    for side in "before", "after":
-        Path(f"{side}.h").write_text("static int (*volatile call)(int);\n" + "".join(
-            f"__attribute__((used)) static int {side}{i}(int a, int b) {{ a += call(b + {i}); return call(a) + b; }}\n"
-            for i in range(40)))
-    for source in Path("main.c"), Path("cart.c"):
-        source.write_text(source.read_text() + '#include "after.h"\n')
-        run("gcc", "-c", "-gdwarf-5", "-O2", "-fno-toplevel-reorder", "-include", "before.h", source)
+    # A unit's head is always kept. Other functions push the shop's lines past it. Its location lists come first in
+    # their units, so there the first gap claims all that follows.
+    Path("first.h").write_text("static int (*volatile call)(int);\n" + "".join(
+        f"__attribute__((used)) static int first{i}(int a, int b) {{ a += call(b + {i}); return call(a) + b; }}\n"
+        for i in range(40)))
+    shop.build("-gdwarf-5", "-fno-toplevel-reorder", "-include", "first.h")
     Path("gap.s").write_text('.section .note.GNU-stack, "", %progbits\n' + "".join(
-        f'.section {name}, "", %progbits\n.4byte 1500001\n.fill 1500001, 1, 0\n' for name in LISTS))
+        f'.section {name}, "", %progbits\n.4byte {length}\n.fill 1500001, 1, 0\n'
+        for name, length in zip(LISTS, (1500001, 1 << 30))))
     run("gcc", "-Wl,--build-id", "gap.s", "main.o", "gap.s", "cart.o", "-o", "shop")
     core = crash(Path("shop").resolve())
 
