@@ -12,6 +12,8 @@ FUZZ_RUNS := $(addprefix fuzz-,$(FUZZ_TARGETS))
 $(BUILD)/fuzzer-%: $(BUILD)/obj/tests/fuzz/%.o $(ARCHIVES)
 	$(link) -fsanitize=fuzzer
 
+$(BUILD)/fuzzer-submission: LDLIBS += -lsqlite3
+
 fuzz-programs: $(BUILD)/inquest
 	$(MAKE) BUILD=$(FUZZ_BUILD) CC=$(FUZZ_CC) CFLAGS='$(FUZZ_CFLAGS)' \
 		$(addprefix $(FUZZ_BUILD)/fuzzer-,$(FUZZ_TARGETS))
