@@ -152,19 +152,6 @@ void live_copy_finish(struct live_copy *copy)
     pinned_files_finish(&copy->process->session->finder.pinned);
 }
 
-bool live_copy_has_text(struct inquest_process *process, const char *text)
-{
-    struct memory_copy *memory = process->snapshot.input.copy;
-    uint8_t page[COPIED_PAGE_SIZE];
-
-    for (size_t i = 0; i < memory->pages.capacity; i++)
-        if (memory->pages.slots[i].value &&
-            memmem(page, memory_copy_read(memory, memory->pages.slots[i].key, page, sizeof page),
-                   text, strlen(text)))
-            return true;
-    return false;
-}
-
 static void set_overlay(struct snapshot *snapshot, const struct thread_sample *sample)
 {
     struct memory_copy *memory = snapshot->input.copy;

@@ -27,9 +27,6 @@ void live_copy_take(struct live_copy *copy, const struct page_log *log, uint64_t
 /* After the process has been let go, and before the analysis. */
 void live_copy_finish(struct live_copy *copy);
 
-/* For a process that has been copied: is the text within one of the pages? */
-bool live_copy_has_text(struct inquest_process *process, const char *text);
-
 /* A thread's general registers, as NT_PRSTATUS has them, and the top of its stack. */
 struct thread_sample {
     uint64_t general[GENERAL_REGISTERS_MAX_SIZE / 8];

@@ -224,6 +224,20 @@ def test_pytests_own_time_out(method):
     assert titles(run.finish(1)) == ["hang in test_refund"]
 
 
+@pytest.mark.parametrize("options", [[], ["--timeout=600"]])
+def test_a_tests_own_alarm_is_not_pytests_time_out(options):
+    Path("test_cart.py").write_text(
+        "import signal\n"
+        "def test_reminder():\n"
+        "    signal.signal(signal.SIGALRM, lambda *_: None)\n"
+        "    signal.setitimer(signal.ITIMER_REAL, 0.5)\n"
+        "    while signal.getitimer(signal.ITIMER_REAL)[0]:\n"
+        "        pass\n"
+        "def test_refund():\n"
+        "    assert False\n")
+    assert titles(Run(sys.executable, "-m", "pytest", *options, "test_cart.py").finish(1)) == []
+
+
 def test_pytests_alarm_may_go_to_another_thread():
     if subprocess.run([sys.executable, "-c", "import pytest_timeout"], check=False).returncode:
         live.lacking("pytest_timeout")

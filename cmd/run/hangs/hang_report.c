@@ -77,17 +77,12 @@ static bool any_thread_has_function(json_object *report, const char *const *patt
 }
 
 /* Does the process have something of its own that ends tests which take too long? That is a timer
- * thread, or pytest-timeout's alarm, which may go to another thread than the test's. */
-static bool has_watchdog(json_object *report, const struct capture *capture,
-                         struct inquest_process *process)
+ * thread, or pytest-timeout's alarm, which the tracer has recognised. */
+static bool has_watchdog(json_object *report, const struct capture *capture)
 {
     static const char *const timers[] = {"timeout_timer", "faulthandler_thread", NULL};
-    static const char *const pytest_test[] = {"*pytest_runtest_*", NULL};
 
-    return any_thread_has_function(report, timers) ||
-           (json_get_flag(capture->facts, "alarm") &&
-            any_thread_has_function(report, pytest_test) &&
-            live_copy_has_text(process, "pytest_timeout.py"));
+    return any_thread_has_function(report, timers) || json_get_flag(capture->facts, "watchdog");
 }
 
 static void move_to_front(json_object *list, json_object *wanted)
@@ -123,7 +118,7 @@ void report_make_hang(json_object *report, const struct capture *capture,
                      ? was_seen_to_spin(capture, stuck.activity->traced_tid)
                      : stuck.is_running;
 
-    json_set_flag(notes, "watchdog", has_watchdog(report, capture, process));
+    json_set_flag(notes, "watchdog", has_watchdog(report, capture));
     json_set_flag(notes, "bystander",
                   !has_deadlock &&
                       (stuck.is_idle || (json_get_flag(capture->facts, "bystander") && !spins)));

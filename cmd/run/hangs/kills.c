@@ -3,6 +3,7 @@
 #include "cmd/run/hangs/hang_report.h"
 #include "cmd/run/hangs/process_files.h"
 #include "cmd/run/hangs/process_waits.h"
+#include "cmd/run/hangs/pytest_alarm.h"
 #include "cmd/run/sanitizer_output.h"
 #include "cmd/run/tracees.h"
 #include "cmd/run/workers.h"
@@ -18,7 +19,7 @@
 
 /* In seconds. An alarm that comes sooner or more often is a periodic timer, and no time-out. */
 static const double MIN_TIME_OUT = 0.15, MIN_ALARM_INTERVAL = 0.45;
-enum { MAX_INTERPRETER_ALARMS = 32, COUNT_INTERVAL = 2 };
+enum { COUNT_INTERVAL = 2 };
 
 /* How many processes the kernel has killed for lack of memory, in any cgroup. */
 static uint64_t count_out_of_memory(void)
@@ -71,7 +72,7 @@ static void capture(struct tracees *tracees, pid_t tid, struct kill kill, int nu
     kill.facts = hang_facts(summary, kill.victim);
     if (kill.is_helper)
         json_set_flag(kill.facts, "bystander", true);
-    json_set_flag(kill.facts, "alarm", number == SIGALRM);
+    json_set_flag(kill.facts, "watchdog", kill.kind == KILL_BY_WATCHDOG && number == SIGALRM);
     if (ARRAY_PUSH(&tracees->kills.list, kill))
         json_object_get(kill.facts);
     capture_process(tracees, (struct capture){CAPTURE_KILL, kill.victim->pid, tid, kill.facts,
@@ -104,7 +105,7 @@ static void on_alarm(struct tracees *tracees, pid_t tid, struct observed_process
      * calls fail. So it must have just one thread, or be an interpreter, which retries them. */
     if (!is_handled ||
         (quiet >= MIN_ALARM_INTERVAL &&
-         (is_interpreter ? victim->alarm_count <= MAX_INTERPRETER_ALARMS
+         (is_interpreter ? pytest_timeout_handles_alarm(victim->pid)
                          : victim->alarm_count == 1 && status->threads == 1 && !victim->is_waiter)))
         capture(
             tracees, tid,
