@@ -15,7 +15,10 @@ static const char *const tracers[] = {"lldb*", "eu-stack", NULL};
 static const char *const tracers_that_bypass_libc[] = {"rr", "dlv", NULL};
 static const char *const interpreters[] = {"python*", "pypy*", "ruby*", "luajit*", NULL};
 /* These load native modules too. */
-static const char *const module_hosts[] = {"lua*", "perl*", "php*", "node", "java", "R", NULL};
+static const char *const module_hosts[] = {"lua*", "perl*",   "php*",   "node", "java",
+                                           "R",    "sqlite3", "tclsh*", NULL};
+/* These can load modules, but hardly ever do, and a build starts them thousands of times. */
+static const char *const script_runners[] = {"bash", "make", NULL};
 static const char *const system_folders[] = {
     "/usr/bin/*", "/usr/sbin/*", "/usr/lib/*", "/usr/libexec/*", "/bin/*", "/sbin/*", NULL};
 
@@ -76,7 +79,8 @@ struct program_traits program_traits_of(pid_t pid, const char *path)
     unsigned marks = file_traits_of(program.text, name, &status).marks;
     bool traces_without_libc = text_matches_any(name, tracers_that_bypass_libc);
     bool is_interpreter = text_matches_any(name, interpreters),
-         loads_modules = is_interpreter || text_matches_any(name, module_hosts);
+         loads_libraries =
+             marks & LOADS_LIBRARIES || is_interpreter || text_matches_any(name, module_hosts);
 
     if (marks & HAS_LOADER)
         marks |= marks_of_environment(pid);
@@ -89,7 +93,8 @@ struct program_traits program_traits_of(pid_t pid, const char *path)
         .is_sanitized = marks & SANITIZED,
         .has_minimal_sanitizer = marks & MINIMAL_SANITIZER,
         .has_loader = marks & HAS_LOADER,
-        .loads_libraries = marks & LOADS_LIBRARIES || loads_modules,
-        .runs_only_system_code = !loads_modules && text_matches_any(path, system_folders),
+        .loads_libraries = loads_libraries,
+        .runs_only_system_code = (!loads_libraries || text_matches_any(name, script_runners)) &&
+                                 text_matches_any(path, system_folders),
     };
 }

@@ -1,5 +1,6 @@
 #include "cmd/run/sanitizer_exit.h"
 
+#include "cmd/run/breakpoints.h"
 #include "cmd/run/file_traits.h"
 #include "cmd/run/leak_check.h"
 #include "cmd/run/sanitizer_output.h"
@@ -68,6 +69,21 @@ static bool is_dumpable(pid_t tid)
     return memory;
 }
 
+/* Watching the loader of every program would slow them all, so a sanitizer that came unforeseen
+ * with a library is noticed only now. */
+static bool has_unwatched_sanitizer(const struct tracee *tracee, pid_t pid)
+{
+    if (tracee->state != TRACEE_PROCESS || !tracee->traits.has_loader ||
+        tracee->traits.is_sanitized || tracee->traits.has_minimal_sanitizer ||
+        tracee->call_stops == STOP_AT_EVERY_CALL)
+        return false;
+    AUTO_FILE FILE *maps = proc_open(pid, "maps");
+    for (struct mapping mapping; read_code_mapping(maps, &mapping);)
+        if (strstr(mapping.path, "san") && name_is_sanitizer(basename(mapping.path)))
+            return !(breakpoints_present(pid) & SITE_WRITE);
+    return false;
+}
+
 void sanitizer_exit_on_thread_exit(struct tracees *tracees, pid_t tid)
 {
     const struct tracer_hooks *hooks = tracees->hooks;
@@ -76,6 +92,10 @@ void sanitizer_exit_on_thread_exit(struct tracees *tracees, pid_t tid)
 
     if (tracee_for(tracees, tid)->watch.checked)
         return leak_check_take_back(tracees, tid);
+    if (has_unwatched_sanitizer(tracee_for(tracees, tid), tid))
+        hooks->unwatched(hooks->context, program_of(tid, program), UNWATCHED_FOR_A_TRACER,
+                         "it loaded a library with a sanitizer, whose findings were not seen; put "
+                         "the sanitizer's runtime in LD_PRELOAD");
     ptrace(PTRACE_GETEVENTMSG, tid, NULL, &status);
     if (sanitizer_output_finish(tracees, tid) || !WIFEXITED(status) || !WEXITSTATUS(status))
         return;

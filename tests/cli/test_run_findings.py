@@ -111,7 +111,17 @@ def test_a_sanitized_library_in_a_plain_program():
     live.build("part.c", "libpart.so", "-g", "-shared", "-fPIC", "-fsanitize=undefined")
     Path("host.c").write_text('#include <dlfcn.h>\nint main(void) { return !dlopen("./libpart.so", RTLD_NOW); }\n')
     for flags in [], ["-Wl,--no-as-needed", "./libpart.so"]:
-        assert places(run(live.build("host.c", "host", *flags))[0]) == ["twice"]
+        summary, _ = run(live.build("host.c", "host", *flags))
+        assert (places(summary), unwatched(summary)) == (["twice"], [])
+
+    summary, _ = run("ld", "-plugin", "./libpart.so", "--version")
+    assert places(summary) == ["twice"]
+
+    # Nothing in this program tells that it will load a library.
+    live.build("host.c", "libhost.so", "-shared", "-fPIC", "-Dmain=load")
+    Path("outer.c").write_text("int load(void);\nint main(void) { return load(); }\n")
+    summary, _ = run(live.build("outer.c", "outer", "./libhost.so"))
+    assert (places(summary), unwatched(summary), summary.get("complete", False)) == ([], ["outer"], False)
 
 
 @pytest.mark.parametrize("kind", [ADDRESS, ("gcc", "-fsanitize=leak")], ids=["address", "leak"])
