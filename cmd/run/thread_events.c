@@ -5,6 +5,7 @@
 #include "cmd/run/sanitizer_exit.h"
 #include "cmd/run/sanitizer_output.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <sys/wait.h>
 
@@ -113,10 +114,24 @@ static void on_stop(struct tracees *tracees, struct thread_stop *stop)
     stop->signal = is_delivery ? number : 0;
 }
 
+/* A SIGKILL moves a thread on from any stop to the one at its exit. Resuming that unseen would lose
+ * the last chance to read the thread. */
+static bool was_killed_meanwhile(struct thread_stop stop)
+{
+    siginfo_t info;
+
+    return stop.status >> 16 != PTRACE_EVENT_EXIT &&
+           (ptrace(PTRACE_GETSIGINFO, stop.tid, NULL, &info) != 0
+                ? errno == ESRCH
+                : info.si_code == (SIGTRAP | PTRACE_EVENT_EXIT << 8));
+}
+
 static void resume(struct tracees *tracees, struct thread_stop stop)
 {
     const struct tracee *tracee = tracee_for(tracees, stop.tid);
 
+    if (was_killed_meanwhile(stop))
+        return;
     if (stop.ends_namespace)
         end_namespace_init(tracees, stop.tid, stop.signal);
     if (stop.status >> 16 == PTRACE_EVENT_STOP && WSTOPSIG(stop.status) != SIGTRAP)
