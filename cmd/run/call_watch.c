@@ -4,6 +4,7 @@
 #include "lib/process/proc.h"
 
 #include <signal.h>
+#include <string.h>
 
 static bool must_be_seen(struct program_traits traits)
 {
@@ -101,8 +102,9 @@ void call_watch_inherit(struct tracees *tracees, pid_t tid)
         return;
     }
     tracee->traits = program_traits_of(tid, program_of(tid, program));
-    /* A Go program's child runs another program at once, and may first ask to be traced. */
-    if (tracee->traits.bypasses_libc ||
+    /* A Go program's child runs another program at once, and may first ask to be traced. The go
+     * command's never do, and a build has hundreds. */
+    if ((tracee->traits.bypasses_libc && strcmp(basename(program), "go") != 0) ||
         (must_be_seen(tracee->traits) &&
          !(breakpoints_present(tid) & (tracee->traits.is_sanitized ? SITE_WRITE : SITE_PTRACE))))
         tracee->call_stops = STOP_AT_EVERY_CALL;
