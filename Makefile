@@ -29,6 +29,7 @@ PROJECT_FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -idirafter p
 
 LIBRARY_LIBS = -ldw -lelf $(OPTIONAL_LIBS) -lzstd -llz4 -llzma -lbz2 -lxxhash -lunistring -liberty -lresolv -pthread
 REPORT_LIBS := -ljson-c -ldeflate
+COLLECTOR_LIBS := -lmicrohttpd -lsqlite3 -lcurl
 
 sources = $(sort $(shell find $(1) -name '*.c'))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
@@ -85,7 +86,7 @@ $(BUILD)/inquest: $(call objects,cmd/main.c) $(ARCHIVES)
 	$(link)
 
 $(BUILD)/inquest-batch $(BUILD)/inquest-scan $(BUILD)/inquest-unpack: LDLIBS += -larchive
-$(BUILD)/inquest-collect: LDLIBS += -lmicrohttpd -lsqlite3 -lcurl
+$(BUILD)/inquest-collect: LDLIBS += $(COLLECTOR_LIBS)
 $(BUILD)/inquest-fetch: LDLIBS += -ldebuginfod
 $(BUILD)/inquest-upload $(BUILD)/inquest-symbols: LDLIBS += -lcurl
 .SECONDEXPANSION:

@@ -7,16 +7,17 @@ FUZZ_BUILD := $(BUILD)/fuzz
 FUZZ_CFLAGS := -O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
 FUZZ_RUNS := $(addprefix fuzz-,$(FUZZ_TARGETS))
 
-.PHONY: fuzz fuzz-programs $(FUZZ_RUNS)
+.PHONY: fuzz fuzz-links fuzz-programs $(FUZZ_RUNS)
 
 $(BUILD)/fuzzer-%: $(BUILD)/obj/tests/fuzz/%.o $(ARCHIVES)
 	$(link) -fsanitize=fuzzer
 
-$(BUILD)/fuzzer-submission: LDLIBS += -lsqlite3
+$(BUILD)/fuzzer-submission: LDLIBS += $(COLLECTOR_LIBS)
+
+fuzz-links: $(addprefix $(BUILD)/fuzzer-,$(FUZZ_TARGETS))
 
 fuzz-programs: $(BUILD)/inquest
-	$(MAKE) BUILD=$(FUZZ_BUILD) CC=$(FUZZ_CC) CFLAGS='$(FUZZ_CFLAGS)' \
-		$(addprefix $(FUZZ_BUILD)/fuzzer-,$(FUZZ_TARGETS))
+	$(MAKE) BUILD=$(FUZZ_BUILD) CC=$(FUZZ_CC) CFLAGS='$(FUZZ_CFLAGS)' fuzz-links
 	BUILD=$(BUILD) PYTHONPATH=tests/cli $(PYTHON) -B tests/fuzz/seeds.py $(FUZZ_BUILD)/corpus
 
 # libFuzzer would cut a slim core of Java short, at 1 MiB.
