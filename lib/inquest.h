@@ -483,7 +483,8 @@ struct inquest_result_part {
     uint32_t offset, size; /* the bytes of the result that it holds */
 };
 
-/* Where the architecture's calling convention puts a function's result. */
+/* Where the architecture's calling convention puts a function's result. It is unknown for a
+ * function that an optimiser was free to give another convention. */
 struct inquest_result {
     enum {
         INQUEST_RESULT_UNKNOWN,

@@ -1,6 +1,8 @@
 #include "lib/dwarf/function_result.h"
 
+#include "lib/dwarf/producer.h"
 #include "lib/dwarf/reference.h"
+#include "lib/elf/symbol_table.h"
 
 /* Types nest, and damaged ones may do so for ever. */
 enum { MAX_TYPES_VISITED = 4096 };
@@ -192,4 +194,24 @@ struct inquest_result function_result(struct debug_info *info, Dwarf_Die functio
         !follows_convention(info, function, shape))
         return (struct inquest_result){INQUEST_RESULT_UNKNOWN};
     return result_place(flattening.arch, shape, header->flags, is_variadic(info, function));
+}
+
+/* The symbol decides, since DW_AT_external stays on a copy such as "f.isra.0", and on a function
+ * that was made local at link time. */
+static bool has_unseen_callers(struct debug_info *info, Dwarf_Die function, uint64_t entry)
+{
+    struct image *image = info->image;
+    struct symbol symbol;
+
+    if (!symbol_table_find(image_symbols(image), entry, &symbol) || !symbol.is_global ||
+        symbol.name[strcspn(symbol.name, ".@")] == '.')
+        return false;
+    /* gcc makes a local function global if it puts a caller in another partition. */
+    return !die_is_by_gcc_lto(info, function) ||
+           symbol_is_exported(image->binary, image_debug_file(image), symbol.name);
+}
+
+bool function_keeps_convention(struct debug_info *info, Dwarf_Die function, uint64_t entry)
+{
+    return function_is_unoptimised(info, function) || has_unseen_callers(info, function, entry);
 }

@@ -1,7 +1,7 @@
 #include "lib/frames/call_graph.h"
 
-#include "lib/base/text.h"
 #include "lib/dwarf/call_sites.h"
+#include "lib/dwarf/producer.h"
 #include "lib/dwarf/reference.h"
 #include "lib/dwarf/scopes.h"
 #include "lib/dwarf/split_unit.h"
@@ -175,9 +175,7 @@ static void add_undescribed_jump(void *context, const struct jump *jump)
  * of, such as C++ methods in other units. So its code is searched for other jumps. */
 static void check_against_code(struct inquiry *inquiry)
 {
-    const char *producer = die_string(inquiry->unit->info, &inquiry->unit->root, DW_AT_producer);
-
-    if (producer && text_starts_with(producer, "GNU "))
+    if (die_is_by_gcc(inquiry->unit->info, inquiry->unit->root))
         return;
     bool is_c = language_is_c(die_language(&inquiry->unit->root));
     inquiry->are_indirect_jumps_described = is_c;

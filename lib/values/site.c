@@ -1,6 +1,6 @@
 #include "lib/values/site.h"
 
-#include "lib/base/text.h"
+#include "lib/dwarf/producer.h"
 #include "lib/dwarf/reference.h"
 #include "lib/dwarf/split_unit.h"
 #include "lib/frames/state.h"
@@ -58,8 +58,7 @@ static void open_site(struct value_site *site, struct frame_model *model,
     finder_blame(model->unwinder->map->finder, scopes.unit->file);
     *site = (struct value_site){scopes.unit, scopes.address, scopes.function, scopes.dies[0],
                                 scopes.dies[scopes.count - 1]};
-    const char *producer = die_string(site->unit->info, &site->unit->root, DW_AT_producer);
-    site->is_by_gcc = producer && text_starts_with(producer, "GNU ");
+    site->is_by_gcc = die_is_by_gcc(site->unit->info, site->unit->root);
     site->frame_base = die_location(site->unit, site->function, DW_AT_frame_base, site->address);
     find_prologue(site);
     place_variables(site, &model->unwinder->arena);

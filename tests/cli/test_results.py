@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from support import live
-from support.program import BUILD, inquest
+from support.program import BUILD, analyze, inquest
 
 TARGETS = ["x86_64-linux-gnu", "i386-linux-gnu", "aarch64-linux-gnu", "armv7a-linux-gnueabihf", "armv7a-linux-gnueabi",
            "loongarch64-linux-gnu", "riscv64-linux-gnu", "powerpc64le-linux-gnu", "s390x-linux-gnu"]
@@ -168,3 +168,54 @@ def test_a_function_described_without_its_types_is_not_called_void():
     core = live.crash(live.build("p.c", "p", "-g1"))
     (result,) = json.loads(inquest("lookup", "--json", core, "nearest").stdout)["results"]
     assert result["locations"] and not {"prototype", "returns"} & result.keys()
+
+
+LOCAL_FUNCTIONS = """
+#define APART __attribute__((noinline))
+struct pair { int *first, *second; };
+volatile int sink;
+int one, *volatile source;
+static APART int unused(int n) { sink = n; return n * 3 + sink; }
+static APART int constant(int n) { sink = n; return 42; }
+static APART struct pair half_used(int n) { sink = n; return (struct pair){&one, source}; }
+static APART void nothing(int n) { sink = n; }
+APART int external(int n) { sink = n; return n * 5 + sink; }
+int main(int argc, char **argv)
+{
+    unused(argc), external(argc), nothing(argc);
+    sink = constant(argc);
+    return *half_used(argc).second;
+}
+"""
+
+
+def crash_local_functions(command):
+    compiler, *flags = command.split()
+    Path("p.c").write_text(LOCAL_FUNCTIONS)
+    return live.crash(live.build("p.c", "p", "-g", *flags, compiler=compiler))
+
+
+@pytest.mark.parametrize("command, known", [
+    ("gcc", "unused constant half_used external"), ("gcc -O2 -O0", "unused constant half_used external"),
+    ("clang -O0 -gdwarf-5", "unused constant half_used external"),
+    ("gcc -O2", "external"), ("gcc -O2 -gno-record-gcc-switches", "external"), ("gcc -O2 -gsplit-dwarf", "external"),
+    ("clang -O2", "external"), ("clang -O2 -gdwarf-3", "external"), ("clang-19 -O2", "external"),
+    ("gcc -O2 -flto", ""), ("gcc -O2 -flto -flto-partition=max", ""), ("gcc -O2 -flto -rdynamic", "external"),
+    ("clang-19 -O2 -flto -fuse-ld=lld", "")])
+def test_no_place_is_given_for_a_result_that_the_optimiser_may_have_moved(command, known):
+    """clang drops `constant`'s result and puts `second` where `first` belongs. Both compilers drop unused results."""
+    core = crash_local_functions(command)
+    symbols = {symbol.partition(".")[0]: symbol for symbol in live.run("nm", "-j", "p").split()}
+    found = {name: json.loads(inquest("lookup", "--json", core, symbols[name]).stdout)["results"][0]
+             for name in ("unused", "constant", "half_used", "external", "nothing")}
+
+    assert all(name in result["prototype"] for name, result in found.items())
+    assert found.pop("nothing")["returns"] == {"in": "nothing"}
+    assert [name for name, result in found.items() if "returns" in result] == known.split()
+
+
+@pytest.mark.parametrize("command, expression", [
+    ("gcc -O2", "half_used().second"), ("clang -O2", "half_used()"), ("clang-19 -O2", "half_used()")])
+def test_a_trail_names_no_member_of_a_result_that_may_have_moved(command, expression):
+    trail = analyze(crash_local_functions(command))["crash"]["fault"]["trail"]
+    assert trail[0]["expression"] == expression

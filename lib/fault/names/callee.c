@@ -2,6 +2,7 @@
 #include "lib/base/text.h"
 #include "lib/dwarf/call_sites.h"
 #include "lib/dwarf/function_result.h"
+#include "lib/dwarf/producer.h"
 #include "lib/dwarf/scopes.h"
 #include "lib/elf/demangle.h"
 #include "lib/fault/names/spell.h"
@@ -121,6 +122,19 @@ struct called_function called_function(const struct naming_context *context, siz
     return called;
 }
 
+/* gcc drops a result whole or not at all. clang may drop one part and move the next up, unless the
+ * function is in another unit. */
+static bool keeps_parts(struct called_function called)
+{
+    uint64_t entry;
+
+    if (die_is_by_gcc(called.info, called.die))
+        return true;
+    return die_low_pc(&called.die, &entry)
+               ? function_keeps_convention(called.info, called.die, entry)
+               : die_has(&called.die, DW_AT_declaration) && die_has(&called.die, DW_AT_external);
+}
+
 /* A small struct comes back in registers, and then the term is one of its members. */
 static bool select_result(const struct replay *replay, struct called_function called, unsigned reg,
                           int wants, struct expression *out)
@@ -129,7 +143,7 @@ static bool select_result(const struct replay *replay, struct called_function ca
                                        ? function_result(called.info, called.die)
                                        : (struct inquest_result){0};
 
-    if (result.kind == INQUEST_RESULT_UNKNOWN)
+    if (result.kind == INQUEST_RESULT_UNKNOWN || (result.part_count > 1 && !keeps_parts(called)))
         return reg == arch_result_register(replay->arch);
     for (const struct inquest_result_part *part = result.parts;
          part < result.parts + result.part_count; part++)
