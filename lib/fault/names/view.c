@@ -1,5 +1,6 @@
 #include "lib/fault/names/view.h"
 
+#include "lib/base/libc_names.h"
 #include "lib/base/text.h"
 #include "lib/frames/state.h"
 
@@ -17,12 +18,11 @@ bool is_library_name(const char *name)
  * nothing of the caller's bug. */
 static bool is_library_module(const struct module *module)
 {
-    static const char *const prefixes[] = {
-        "libc.so",      "libc-2.",   "libm.so",      "libpthread",  "ld-musl",
-        "libstdc++.so", "libc++.so", "libc++abi.so", "libgcc_s.so", NULL};
+    static const char *const prefixes[] = {"libm.so",      "libstdc++.so", "libc++.so",
+                                           "libc++abi.so", "libgcc_s.so",  NULL};
     const char *path = module->info.path;
 
-    return path && text_find_prefix(basename(path), prefixes);
+    return path && (path_is_libc(path) || text_find_prefix(basename(path), prefixes));
 }
 
 /* Where functions share their code, only the frame's callers tell which of them ran. */
