@@ -378,6 +378,7 @@ struct inquest_named_frame {
     const char *runtime; /* of that kind: "python", "java" or "javascript" */
     bool is_internal;    /* in a managed runtime or its standard library, not in the program */
     bool is_inferred;    /* the runtime has no record for this very pc, so a nearby one was used */
+    bool is_order_inferred; /* its location is sure, but another machine frame may hold it */
 };
 
 /* Innermost first. NULL past the last, and when out of memory. */

@@ -18,18 +18,18 @@ static const struct field {
     size_t offset;
     enum field_type type;
 } fields[] = {
-    FIELD(pc, FIELD_ADDRESS),       FIELD(module, FIELD_TEXT),
-    FIELD(offset, FIELD_ADDRESS),   FIELD(function, FIELD_TEXT),
-    FIELD(file, FIELD_TEXT),        FIELD(line, FIELD_NUMBER),
-    FIELD(inlined, FIELD_FLAG),     FIELD(tail_call, FIELD_FLAG),
-    FIELD(jump, FIELD_ADDRESS),     FIELD(same_code_as, FIELD_LIST),
-    FIELD(trust, FIELD_TRUST),      FIELD(signal_trampoline, FIELD_FLAG),
-    FIELD(planted, FIELD_FLAG),     FIELD(not_code, FIELD_FLAG),
-    FIELD(after_guess, FIELD_FLAG), FIELD(dying, FIELD_FLAG),
-    FIELD(skipped, FIELD_FLAG),     FIELD(folded, FIELD_NUMBER),
-    FIELD(cycle, FIELD_NUMBER),     FIELD(runtime, FIELD_TEXT),
-    FIELD(internal, FIELD_FLAG),    FIELD(inferred, FIELD_FLAG),
-    FIELD(variables, FIELD_LIST),
+    FIELD(pc, FIELD_ADDRESS),          FIELD(module, FIELD_TEXT),
+    FIELD(offset, FIELD_ADDRESS),      FIELD(function, FIELD_TEXT),
+    FIELD(file, FIELD_TEXT),           FIELD(line, FIELD_NUMBER),
+    FIELD(inlined, FIELD_FLAG),        FIELD(tail_call, FIELD_FLAG),
+    FIELD(jump, FIELD_ADDRESS),        FIELD(same_code_as, FIELD_LIST),
+    FIELD(trust, FIELD_TRUST),         FIELD(signal_trampoline, FIELD_FLAG),
+    FIELD(planted, FIELD_FLAG),        FIELD(not_code, FIELD_FLAG),
+    FIELD(after_guess, FIELD_FLAG),    FIELD(dying, FIELD_FLAG),
+    FIELD(skipped, FIELD_FLAG),        FIELD(folded, FIELD_NUMBER),
+    FIELD(cycle, FIELD_NUMBER),        FIELD(runtime, FIELD_TEXT),
+    FIELD(internal, FIELD_FLAG),       FIELD(inferred, FIELD_FLAG),
+    FIELD(order_inferred, FIELD_FLAG), FIELD(variables, FIELD_LIST),
 };
 
 _Static_assert(TRUST_SCAN - TRUST_CONTEXT == INQUEST_TRUST_SCAN, "the library's order is kept");

@@ -29,7 +29,7 @@ struct frame {
     int64_t folded, cycle; /* with `folded`, this only stands for the frames that are left out */
     enum frame_trust trust;
     bool inlined, tail_call, signal_trampoline, planted, not_code, after_guess;
-    bool dying, skipped, internal, inferred;
+    bool dying, skipped, internal, inferred, order_inferred;
 
     /* The rest says where the frame was read from, and is not stored. */
     bool exists;      /* false past the end of a thread */

@@ -71,6 +71,7 @@ static const struct field frame_fields[] = {
     {"runtime", ALWAYS},
     {"internal", ALWAYS},
     {"inferred", ALWAYS},
+    {"order_inferred", ALWAYS},
     {"jump", ALWAYS},
     {"signal_trampoline", ALWAYS},
     {"planted", ALWAYS},

@@ -73,6 +73,7 @@ static json_object *build_frame(struct builder *builder, const struct inquest_na
     frame.runtime = named->runtime;
     frame.internal = named->is_internal;
     frame.inferred = named->is_inferred;
+    frame.order_inferred = named->is_order_inferred;
     frame.dying = builder->is_dying;
     frame.after_guess = machine->after_guess;
     frame.planted = machine->lookup_address == machine->pc && frame_has_return_address(&frame) &&

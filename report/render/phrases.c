@@ -79,6 +79,8 @@ const char *phrase_doubt(const struct frame *frame)
 
     if (!doubt && frame->inferred)
         return "inferred from the runtime's nearest record";
+    if (!doubt && frame->order_inferred)
+        return "its order among the native frames is inferred";
     return !doubt && frame->same_code_as ? "one of several functions that share this code" : doubt;
 }
 

@@ -141,7 +141,38 @@ def test_frames_stand_in_order_among_native_ones(extension):
 def test_frames_beyond_a_library_that_is_gone(extension):
     core = crash("through_callback", extension)
     extension.unlink()
-    assert own_frames(analyze(core)["threads"][0])[-4:] == CALLERS
+    crashed = analyze(core)["threads"][0]
+    assert own_frames(crashed)[-4:] == CALLERS
+    if pairs_by_counting() and crashed["end"] != "outermost":
+        assert all(frame.get("order_inferred") for frame in crashed["frames"] if "runtime" in frame)
+
+
+def pairs_by_counting():
+    return "True" in live.run(PYTHON, "-c", "import sys; print(sys.version_info < (3, 10))")
+
+
+@pytest.mark.parametrize("bug", ["read_setting", "by_rare_operator"])
+def test_a_stripped_interpreters_frames_are_in_place_or_marked(bug):
+    """A rare operator is in the evaluator's cold part, which has no name once it is stripped."""
+    def python_frames():
+        return [frame for frame in analyze(core, *options)["threads"][0]["frames"] if "runtime" in frame]
+
+    installed = Path(PYTHON).resolve()
+    Path("bin").mkdir()
+    Path("lib").symlink_to(installed.parents[1] / "lib")
+    python = Path(shutil.copy(installed, "bin")).resolve()
+    core = live.crash(python, "-S", SHOP, bug)
+    options = "--no-cache", "--executable", python
+    whole = python_frames()
+    live.run("strip", python)
+    stripped = python_frames()
+    is_marked = [frame.pop("order_inferred", False) for frame in stripped]
+
+    assert len(whole) >= len(CALLERS) and not any("order_inferred" in frame for frame in whole)
+    assert [(frame["function"], frame["line"]) for frame in stripped] == \
+        [(frame["function"], frame["line"]) for frame in whole]
+    assert all(is_marked) if stripped != whole else bug == "by_rare_operator" or not any(is_marked)
+    assert (b"order among the native frames is inferred" in inquest(core, *options).stdout) == any(is_marked)
 
 
 @pytest.mark.parametrize("bug", ["descend", "descend_through_c"])

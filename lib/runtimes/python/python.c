@@ -125,7 +125,8 @@ static void add_calls(struct python *python, struct frame_model *model, unsigned
     const struct evaluation_call *calls = python->calls.items;
     struct inquest_named_frame named = {.thread = thread,
                                         .machine = &stack->frames[MIN(index, stack->count - 1)],
-                                        .runtime = "python"};
+                                        .runtime = "python",
+                                        .is_order_inferred = python->is_order_inferred};
 
     for (size_t i = COUNT_LEADING(python->calls.count, at, calls[at].anchor < range.start);
          i < python->calls.count && calls[i].anchor < range.end; i++)

@@ -29,7 +29,8 @@ struct python {
     struct table threads;
     struct python_thread *main_thread;
     uint64_t evaluator;
-    uint64_t steps_left; /* for all walks of lists, which may be damaged */
+    bool is_order_inferred; /* of the thread that is being named */
+    uint64_t steps_left;    /* for all walks of lists, which may be damaged */
 
     struct table codes; /* by address */
     uint64_t line_tables_size;

@@ -81,8 +81,8 @@ static void add_calls_by_c_frames(struct python *python, const struct python_thr
 /* Up to 3.10, each call runs one frame. The innermost may not have set up its own yet, or may have
  * taken it down, so they are paired from the outermost. The first `head` anchors, which a fold
  * parts from the rest, are paired from the innermost. With no fold, frames left over go with the
- * innermost. */
-static void add_calls_in_pairs(struct python *python, const struct python_thread *thread,
+ * innermost. Returns whether there are as many frames as anchors. */
+static bool add_calls_in_pairs(struct python *python, const struct python_thread *thread,
                                const address_list *anchors, size_t head)
 {
     CLEANUP(address_list_deinit) address_list frames = {0};
@@ -100,6 +100,7 @@ static void add_calls_in_pairs(struct python *python, const struct python_thread
                  thread->holds_gil);
         next += count;
     }
+    return frames.count == anchors->count;
 }
 
 static void keep_thread(struct python *python, const struct python_thread *thread)
@@ -206,8 +207,12 @@ void python_list_calls_on(struct python *python, size_t index, const struct inqu
         if (stack->folded && i + 1 == stack->fold_at)
             head = anchors.count;
     }
-    if (!anchors.count)
+    bool has_anchors = anchors.count;
+    if (!has_anchors)
         ARRAY_PUSH(&anchors, stack->frames[stack->count - 1].sp);
-    add_calls_in_pairs(python, thread, &anchors, head);
+    /* Only equal counts show that no call was missed: in a part of the evaluator that has lost its
+     * symbol, past the end of the walk, or in a fold. */
+    bool are_counts_equal = add_calls_in_pairs(python, thread, &anchors, head);
+    python->is_order_inferred = !has_anchors || !are_counts_equal;
     ARRAY_SORT(&python->calls, compare_anchors);
 }

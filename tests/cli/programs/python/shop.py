@@ -36,6 +36,16 @@ def through_callback():
     ctypes.PyDLL(sys.argv[2]).for_each(ctypes.CFUNCTYPE(None)(read_setting))
 
 
+class Matrix:
+    def __imatmul__(self, other):
+        read_setting()
+
+
+def by_rare_operator():
+    matrix = Matrix()
+    matrix @= 1
+
+
 def descend(depth=600):
     return descend(depth - 1) if depth else read_setting()
 
