@@ -10,7 +10,7 @@ import pytest
 from support import live, shop
 from support.editing import Elf
 from support.program import SANITIZED, analyze, warning_codes
-from support.sample import MIB, limited
+from support.sample_core import MIB, limited
 
 DOUBLINGS = "".join(f"S_IS{digit}_S{digit}_E" for digit in string.digits + string.ascii_uppercase)
 MODEST = {} if SANITIZED else limited(resource.RLIMIT_AS, 600 * MIB)

@@ -11,7 +11,7 @@ import pytest
 from support import shop
 from support.editing import Elf
 from support.live import build as build_file, crash, run
-from support.program import INQUEST, analyze, inquest, warning_codes
+from support.program import INQUEST, PROGRAMS, analyze, inquest, warning_codes
 
 FOLDER = Path("xdg-cache/inquest")
 SAME_ID = "-Wl,--build-id=0x" + "5eed" * 10
@@ -52,7 +52,7 @@ def test_a_second_run_has_nothing_to_add(core):
 
 
 def test_what_marks_the_way_of_dying_is_kept():
-    program = build_file(Path(__file__).resolve().parent / "programs/dying.c", "dying", "-O2", "-g", "-static")
+    program = build_file(PROGRAMS / "dying.c", "dying", "-O2", "-g", "-static")
 
     for bug in ["load_index", "grow_table", "read_header", "check_name", "always_aborts"]:
         core = crash(program, bug)

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 from support import elf, live, recorded
 from support.packing import compress
-from support.program import analyze, inquest, names, warning_codes
-from support.sample import MIB, PROGRAMS, Sample, caps_memory, limited, refusal, write
+from support.program import PROGRAMS, analyze, inquest, names, warning_codes
+from support.sample_core import MIB, Sample, caps_memory, limited, refusal, write
 
 CHANGED = Path("changed")
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 from support import elf, live, recorded
 from support.packing import COMPRESSORS, apport, compress
-from support.program import analyze, check_report, inquest, warning_codes
-from support.sample import PROGRAMS, Sample, write
+from support.program import PROGRAMS, analyze, check_report, inquest, warning_codes
+from support.sample_core import Sample, write
 
 ROUNDS = 16
 EXTREMES = [b"\0" * 8, b"\xff" * 8, b"\xff\xff\xff\x7f", b"\0\0\0\x80", b"\1\0\0\0"]

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from support import elf, live
 from support.packing import compress
-from support.program import inquest, names, warning_codes
-from support.sample import MIB, PROGRAMS, Sample, limited, write
+from support.program import PROGRAMS, inquest, names, warning_codes
+from support.sample_core import MIB, Sample, limited, write
 
 
 class Scattered(Sample):

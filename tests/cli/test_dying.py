@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 from support import live
 from support.bugs import needs_kernel_cores
-from support.program import analyze, check_examples, inquest
+from support.program import PROGRAMS, analyze, check_examples, inquest
 
 pytestmark = [needs_kernel_cores, pytest.mark.usefixtures("small_stacks")]
 
-DYING = Path(__file__).resolve().parent / "programs/dying.c"
+DYING = PROGRAMS / "dying.c"
 PLAIN = ["load_index", "sync_log", "open_device", "close_device", "mount_disk", "lock_page", "unlock_page",
          "commit_row", "always_aborts", "event_loop", "serve", "handle_event", "faulty_fatal", "check_size",
          "rarely_fails", "run_child", "run_job", "main"]

@@ -6,8 +6,7 @@ from elftools.elf.elffile import ELFFile
 from support import live, recorded
 from support.bugs import SOURCES
 from support.elf import NT_AUXV, NT_PRSTATUS, PT_LOAD, Elf, Note, Segment
-from support.program import analyze, names
-from support.sample import PROGRAMS
+from support.program import PROGRAMS, analyze, names
 
 pytestmark = pytest.mark.usefixtures("small_stacks")
 

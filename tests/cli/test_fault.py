@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 from support import faults, live, recorded
-from support.program import BUILD, analyze, inquest
+from support.program import BUILD, PROGRAMS, analyze, inquest
 
 HOST = platform.machine()
-C, CXX = faults.PROGRAMS / "faults.c", faults.PROGRAMS / "faults.cc"
+C, CXX = PROGRAMS / "faults.c", PROGRAMS / "faults.cc"
 TRIPLES = {"arm": "arm-linux-gnueabihf", "i386": "i686-linux-gnu", "ppc64le": "powerpc64le-linux-gnu"}
 pytestmark = pytest.mark.usefixtures("small_stacks")
 

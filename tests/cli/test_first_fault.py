@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from support import live
 from support.bugs import needs_kernel_cores
-from support.program import analyze, inquest, names
+from support.program import PROGRAMS, analyze, inquest, names
 
 pytestmark = [needs_kernel_cores, pytest.mark.usefixtures("small_stacks")]
 x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="other processors do not trap on floats")
@@ -14,7 +14,7 @@ x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="other proc
 
 @pytest.fixture(scope="module")
 def handlers(tmp_path_factory):
-    return live.build(Path(__file__).parent / "programs/handlers.c", tmp_path_factory.mktemp("handlers") / "handlers",
+    return live.build(PROGRAMS / "handlers.c", tmp_path_factory.mktemp("handlers") / "handlers",
                       "-D_GNU_SOURCE", "-g", "-pthread", "-lm")
 
 

@@ -16,12 +16,12 @@ from support.collector import eventually
 from support.elf import Elf
 from support.hook import START
 from support.mock_server import MockServer
-from support.program import BUILD, analyze, check_report, inquest, names, warning_codes
+from support.program import BUILD, PROGRAMS, analyze, check_report, inquest, names, warning_codes
 
 GO = os.environ.get("TEST_GO", "go")
 # Some builds compile the whole runtime anew, so they are left to `make check-runtimes`.
 IS_THOROUGH = "TEST_GO" in os.environ
-MODULE = Path(__file__).parent / "programs/go"
+MODULE = PROGRAMS / "go"
 SOURCE = MODULE / "service/main.go"
 LINES = {line.rpartition("// ")[2]: number for number, line in enumerate(SOURCE.read_text().splitlines(), 1)}
 DUMPS_CORE = {"GOTRACEBACK": "crash", "GOMAXPROCS": "2"}

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 from support import live
 from support.packing import compress
-from support.program import check_report, inquest, names
-from support.sample import PROGRAMS, Sample, write
+from support.program import PROGRAMS, check_report, inquest, names
+from support.sample_core import Sample, write
 
 
 def damaged_files(report):

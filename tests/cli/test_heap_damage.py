@@ -4,8 +4,7 @@ from pathlib import Path
 
 import pytest
 from support import live
-from support.program import analyze, inquest
-from support.sample import PROGRAMS
+from support.program import PROGRAMS, analyze, inquest
 
 
 @pytest.fixture(scope="module")

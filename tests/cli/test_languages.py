@@ -7,7 +7,7 @@ import pytest
 from support import shop
 from support.editing import Elf
 from support.live import build, crash, run
-from support.program import BUILD, analyze, names
+from support.program import BUILD, PROGRAMS, analyze, names
 from support.tampering import pcs
 
 
@@ -22,7 +22,7 @@ def assert_frames(frames, source, expected):
 @pytest.mark.parametrize("flags", ["-O0", "-O2", "-O2 -gsplit-dwarf", "-O2 -gdwarf-4 -fdebug-types-section"])
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
 def test_cpp(compiler, flags):
-    source = shop.PROGRAMS / "names.cc"
+    source = PROGRAMS / "names.cc"
     report = analyze(crash(build(source, "names", "-g", *flags.split(), compiler=compiler)))
 
     assert_frames(report["threads"][0]["frames"], source, {
@@ -78,13 +78,13 @@ def test_a_name_that_cannot_be_demangled_comes_from_the_debug_information():
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
 def test_minimal_debug_information_costs_no_function_its_namespace(compiler):
     """It has bare names. An inlined call has no symbol to do better."""
-    program = build(shop.PROGRAMS / "names.cc", "names", "-O2", "-g1", compiler=compiler)
+    program = build(PROGRAMS / "names.cc", "names", "-O2", "-g1", compiler=compiler)
 
     assert names(analyze(crash(program))["threads"][0])[:2] == ["jam", "shop::(anonymous namespace)::open_drawer(int)"]
 
 
 def test_cpp_with_symbols_alone():
-    report = analyze(crash(build(shop.PROGRAMS / "names.cc", "names", compiler="g++")))
+    report = analyze(crash(build(PROGRAMS / "names.cc", "names", compiler="g++")))
 
     assert names(report["threads"][0])[:3] == [
         "shop::(anonymous namespace)::open_drawer(int)",
@@ -95,7 +95,7 @@ def test_cpp_with_symbols_alone():
 
 @pytest.mark.parametrize("flags", [[], ["-Csymbol-mangling-version=v0"]], ids=["default", "v0"])
 def test_rust(flags):
-    source = shop.PROGRAMS / "names.rs"
+    source = PROGRAMS / "names.rs"
     thread = analyze(crash(build(source, "names", "-g", "-O", *flags, compiler="rustc")))["threads"][0]
 
     assert_frames(thread["frames"], source, {
@@ -107,7 +107,7 @@ def test_rust(flags):
 
 
 def test_go():
-    source = shop.PROGRAMS / "names.go"
+    source = PROGRAMS / "names.go"
     environment = os.environ | {"GOCACHE": str(BUILD / "go-cache"), "GOTOOLCHAIN": "local",
                                 "GOPROXY": "off", "CGO_ENABLED": "0"}
     run("go", "build", "-ldflags=-B 0x" + "5a" * 20, "-o", "names", source, env=environment)

@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 from support import live
 from support.bugs import needs_kernel_cores
-from support.program import analyze, inquest
+from support.program import PROGRAMS, analyze, inquest
 
 pytestmark = [pytest.mark.usefixtures("small_stacks"), needs_kernel_cores]
 
-SOURCES = Path(__file__).resolve().parent / "programs/last_words"
+SOURCES = PROGRAMS / "last_words"
 SILENT = ("abort", None, None)
 
 

@@ -1,5 +1,4 @@
 """How long names, missing files and guesses look in the text report and the table of groups."""
-import json
 import os
 import platform
 import pty
@@ -11,7 +10,7 @@ from pathlib import Path
 import pytest
 from support import live, recorded
 from support.bugs import build_bugs, needs_kernel_cores
-from support.program import INQUEST, analyze, inquest
+from support.program import INQUEST, analyze, inquest, store
 
 SHOP = recorded.Recorded("x86_64", "threads")
 STRING = "std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >"
@@ -21,11 +20,6 @@ DEEP_FILE = "/home/builder/" + "nested/" * 20 + "cart.cc"
 @pytest.fixture
 def report():
     return analyze(SHOP.packed, "--executable", SHOP.program)
-
-
-def stored(report):
-    Path("report.json").write_text(json.dumps(report))
-    return "report.json"
 
 
 def text(*arguments):
@@ -54,14 +48,14 @@ def line_of(number, shown):
 def test_a_long_name_loses_its_parameters_and_then_its_template_arguments(report, name, shown):
     report["threads"][0]["frames"][2]["function"] = name
 
-    assert line_of(2, text(stored(report))).startswith(f"  #2   {shown}  ")
-    assert line_of(2, text(stored(report), "--wide")).startswith(f"  #2   {name}  ")
+    assert line_of(2, text(store(report))).startswith(f"  #2   {shown}  ")
+    assert line_of(2, text(store(report), "--wide")).startswith(f"  #2   {name}  ")
 
 
 def test_the_file_the_line_and_the_doubt_stay_in_sight(report):
     report["threads"][0]["frames"][2].update(
         function=f"Cart<{STRING}>::add({STRING})", file=DEEP_FILE, line=77, trust="scan")
-    shown = text(stored(report))
+    shown = text(store(report))
 
     assert max(map(len, shown.splitlines())) <= 120
     assert re.search(r"#2  ~Cart<\S+ +\.\.\.(/nested)+/cart.cc:77\n +\[guessed by scanning the stack\]\n", shown)
@@ -73,7 +67,7 @@ def test_lines_follow_the_width_of_the_terminal(report, columns, width):
     report["threads"][0]["frames"][0]["file"] = DEEP_FILE
     reader, writer = pty.openpty()
     termios.tcsetwinsize(writer, (24, columns))
-    subprocess.run([INQUEST, stored(report)], stdout=writer, env=os.environ | {"NO_COLOR": "1"}, check=True)
+    subprocess.run([INQUEST, store(report)], stdout=writer, env=os.environ | {"NO_COLOR": "1"}, check=True)
     with open(reader, "rb", buffering=0) as terminal, open(writer, "wb"):
         lines = iter(terminal.readline, b"")
         line = next(line for line in lines if line.startswith(b"  #0 "))
@@ -118,7 +112,7 @@ def test_long_callers_get_a_line_of_their_own_in_the_table(report):
         frame["function"] = "a_namespace_of_some_length::" + frame["function"]
     report["signature"]["frames"] = [frame["function"] for frame in report["threads"][0]["frames"][:3]]
 
-    assert re.match(r" {27}\(called from a_namespace", text("batch", stored(report)).splitlines()[2])
+    assert re.match(r" {27}\(called from a_namespace", text("batch", store(report)).splitlines()[2])
 
 
 @pytest.mark.parametrize("name, shown", [
@@ -126,7 +120,7 @@ def test_long_callers_get_a_line_of_their_own_in_the_table(report):
 def test_a_caller_in_the_table_is_whole_or_marked_as_cut(report, name, shown):
     report["threads"][0]["frames"][1]["function"] = report["signature"]["frames"][1] = name
 
-    assert re.search(f"called from {re.escape(shown)}[,)]", text("batch", stored(report)))
+    assert re.search(f"called from {re.escape(shown)}[,)]", text("batch", store(report)))
 
 
 def test_the_table_of_run_names_the_program_once(bugs):

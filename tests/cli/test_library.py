@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pytest
 from support import live
-from support.program import BUILD, ROOT, SANITIZED
-from support.sample import PROGRAMS
+from support.program import BUILD, PROGRAMS, ROOT, SANITIZED
 
 # lib/inquest.h and docs/example.c as version 0.1.0 has them. Never edit these copies.
 RELEASED = PROGRAMS / "released"

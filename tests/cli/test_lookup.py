@@ -1,16 +1,11 @@
 """inquest lookup."""
-import json
 from pathlib import Path
 
 import pytest
 from support import recorded, shop
 from support.editing import Elf
 from support.live import build, crash
-from support.program import analyze, inquest
-
-
-def lookup(*arguments, status=0):
-    return json.loads(inquest("lookup", "--json", *arguments, status=status).stdout)["results"]
+from support.program import PROGRAMS, analyze, inquest, lookup
 
 
 @pytest.fixture
@@ -36,7 +31,7 @@ def test_an_address_gives_what_the_report_does(fixture, tmp_path):
 
 def test_functions_and_variables_in_shared_objects():
     library = shop.build("-shared", "-fPIC", output="shop.so")
-    core = crash(build(shop.PROGRAMS / "host.c", "host"), f"load={library}")
+    core = crash(build(PROGRAMS / "host.c", "host"), f"load={library}")
     start = int(shop.module_of(analyze(core), "shop.so")["start"], 16)
 
     for name in "cart_total", "checkout", "takings", "tea":
@@ -50,7 +45,7 @@ def test_functions_and_variables_in_shared_objects():
 
 
 def test_cpp_names():
-    core = crash(build(shop.PROGRAMS / "names.cc", "names", "-g", compiler="g++"))
+    core = crash(build(PROGRAMS / "names.cc", "names", "-g", compiler="g++"))
 
     def symbols(name):
         return sorted(result["symbol"] for result in lookup(core, name))

@@ -4,14 +4,9 @@ from pathlib import Path
 
 import pytest
 from support import live
-from support.program import inquest
-from support.sample import PROGRAMS
+from support.program import PROGRAMS, inquest, lookup
 
 SOURCES = PROGRAMS / "globals"
-
-
-def lookup(core, query):
-    return json.loads(inquest("lookup", "--json", core, query).stdout)["results"]
 
 
 def values(core, query):

@@ -14,8 +14,8 @@ from support.bugs import needs_kernel_cores
 from support.editing import Elf
 from support.live import build, crash, unshared
 from support.packing import compress
-from support.program import INQUEST, SANITIZED, analyze, inquest, names, passes_over, warning_codes
-from support.sample import MIB, limited, write
+from support.program import INQUEST, PROGRAMS, SANITIZED, analyze, inquest, names, passes_over, warning_codes
+from support.sample_core import MIB, limited, write
 
 PAYLOAD = """
 static __attribute__((noinline)) long INNER(volatile long *account) { return account[1] + 1; }
@@ -34,7 +34,7 @@ def payload(*flags, output="payload.so", inner="read_balance"):
 
 
 def own_loader():
-    return build(shop.PROGRAMS / "own_loader.c", "own_loader", "-g", "-w")
+    return build(PROGRAMS / "own_loader.c", "own_loader", "-g", "-w")
 
 
 def innermost(report, count):
@@ -74,7 +74,7 @@ def shop_in_folders():
     Path("shop-lib").mkdir()
     library = shop.build("-shared", "-fPIC", output="shop-lib/shop.so.1.0")
     library.with_name("shop.so.1").symlink_to(library.name)
-    return build(shop.PROGRAMS / "host.c", "shop-bin/host", "-g"), library.with_name("shop.so.1")
+    return build(PROGRAMS / "host.c", "shop-bin/host", "-g"), library.with_name("shop.so.1")
 
 
 @needs_kernel_cores
@@ -215,7 +215,7 @@ def test_a_library_that_was_only_read_is_no_module(linker):
 @pytest.mark.parametrize("part", ["text", "all"])
 @pytest.mark.parametrize("flags", ["-pie", "-static"])
 def test_code_that_was_moved_to_other_pages(memory, part, flags):
-    program = build(shop.PROGRAMS / "huge_text.c", "huge_text", "-g", "-w", flags)
+    program = build(PROGRAMS / "huge_text.c", "huge_text", "-g", "-w", flags)
     report = analyze_every_form(crash(program, memory, part))
 
     assert innermost(report, 2) == ["after_the_move", "main"]

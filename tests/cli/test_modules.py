@@ -12,14 +12,14 @@ from support import recorded, shop
 from support.bugs import needs_kernel_cores
 from support.editing import Elf
 from support.live import build, crash, need, run
-from support.program import analyze, names, warning_codes
+from support.program import PROGRAMS, analyze, names, warning_codes
 from support.tampering import pcs
 
 NO_HEADERS = "filter=0x3"
 
 
 def build_host_and_library(*flags):
-    return build(shop.PROGRAMS / "host.c", "host", "-g"), shop.build("-shared", "-fPIC", *flags, output="shop.so")
+    return build(PROGRAMS / "host.c", "host", "-g"), shop.build("-shared", "-fPIC", *flags, output="shop.so")
 
 
 def assert_complete_in_host(report):
@@ -216,7 +216,7 @@ def test_a_fifo_in_the_programs_place_does_not_block(tmp_path):
 
 @needs_kernel_cores
 def test_code_that_is_mapped_a_second_time():
-    program = build(shop.PROGRAMS / "remap.c", "remap", "-g", "-O1")
+    program = build(PROGRAMS / "remap.c", "remap", "-g", "-O1")
     core = crash(program)
     report = analyze(core)
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 from support import live
-from support.program import analyze
+from support.program import PROGRAMS, analyze
 
-SOURCES = Path(__file__).resolve().parent / "programs/names"
+SOURCES = PROGRAMS / "names"
 
 
 @pytest.mark.parametrize("command, source, signed", [

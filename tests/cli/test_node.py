@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 from support import live
 from support.editing import Elf
-from support.program import analyze, check_report, inquest, names, passes_over, warning_codes
+from support.program import PROGRAMS, analyze, check_report, inquest, lookup, names, passes_over, warning_codes
 
 NODE = os.environ.get("TEST_NODE") or shutil.which("node")
-APP = Path(__file__).parent / "programs/node/app.js"
+APP = PROGRAMS / "node/app.js"
 LINES = {line.rpartition("// ")[2]: number for number, line in enumerate(APP.read_text().splitlines(), 1)}
 FLAGS = ["--allow-natives-syntax", "--abort-on-uncaught-exception"]
 pytestmark = pytest.mark.usefixtures("a_node_that_is_read")
@@ -241,7 +241,7 @@ def test_a_running_loop_is_caught_at_any_instruction():
 
 
 def test_another_version_gets_a_warning_and_no_frames(core):
-    major = json.loads(inquest("lookup", "--json", core, "_ZN2v88internal7Version6major_E").stdout)["results"][0]
+    major = lookup(core, "_ZN2v88internal7Version6major_E")[0]
     inquest("slim", core, "-o", "slim")
     with Elf("slim") as edited:
         edited.write(int(major["address"], 16), b"\x63")

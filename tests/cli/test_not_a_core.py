@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from support import elf, recorded
 from support.packing import compress
-from support.sample import refusal, write
+from support.sample_core import refusal, write
 
 FIXTURE = recorded.Recorded("x86_64", "threads")
 

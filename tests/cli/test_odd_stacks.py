@@ -4,7 +4,7 @@ import platform
 import pytest
 from support import shop
 from support.live import build, crash
-from support.program import analyze, names
+from support.program import PROGRAMS, analyze, names
 from support.tampering import pcs
 
 on_x86_64 = pytest.mark.skipif(platform.machine() != "x86_64", reason="the program has x86-64 assembly")
@@ -14,7 +14,7 @@ on_x86_64 = pytest.mark.skipif(platform.machine() != "x86_64", reason="the progr
 def built(tmp_path_factory):
     def once(name):
         program = folder / name
-        return program if program.exists() else build(shop.PROGRAMS / f"{name}.c", program, "-g", "-pthread")
+        return program if program.exists() else build(PROGRAMS / f"{name}.c", program, "-g", "-pthread")
 
     folder = tmp_path_factory.mktemp("programs")
     return once
@@ -54,7 +54,7 @@ def test_no_cycle_is_claimed_for_frames_that_break_it(built, depth):
 
 @pytest.mark.parametrize("compiler, flags", [("gcc", "-O0"), ("gcc", "-static"), ("musl-gcc", "-static")])
 def test_nested_signals_on_an_alternate_stack(compiler, flags):
-    source = shop.PROGRAMS / "signals.c"
+    source = PROGRAMS / "signals.c"
     thread = crashed_thread(build(source, "signals", "-g", "-pthread", flags, compiler=compiler),
                             handled=["SIGSEGV", "SIGUSR1"])
     shown = names(thread)

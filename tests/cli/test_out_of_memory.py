@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 from support import live, shop
-from support.program import BUILD, INQUEST, ROOT, inquest
-from support.sample import MIB, PROGRAMS, caps_memory, limited
+from support.program import BUILD, INQUEST, PROGRAMS, ROOT, inquest
+from support.sample_core import MIB, caps_memory, limited
 
 pytestmark = caps_memory
 

@@ -11,7 +11,7 @@ from support import live, samples, shop
 from support.editing import Elf
 from support.mock_server import MockServer
 from support.program import without_file_time
-from support.sample import MIB, Sample, write
+from support.sample_core import MIB, Sample, write
 from support.terminal import ERASE, Terminal
 
 

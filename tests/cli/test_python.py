@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 from support import live
-from support.program import analyze, check_report, inquest, names, warning_codes
+from support.program import PROGRAMS, analyze, check_report, inquest, names, warning_codes
 
 PYTHON = os.environ.get("TEST_PYTHON", "/usr/bin/python3")
-SHOP = Path(__file__).parent / "programs/python/shop.py"
+SHOP = PROGRAMS / "python/shop.py"
 LINES = {line.rpartition("# ")[2]: number for number, line in enumerate(SHOP.read_text().splitlines(), 1)}
 CALLERS = [("<lambda>", LINES["items"]), ("items", LINES["items"]), ("__init__", LINES["__init__"]),
            ("<module>", LINES["top"])]

@@ -5,12 +5,7 @@ from pathlib import Path
 
 import pytest
 from support import live, shop
-from support.program import analyze, inquest, warning_codes, without_trail
-
-
-def store(report):
-    Path("report.json").write_text(json.dumps(report))
-    return "report.json"
+from support.program import analyze, inquest, store, warning_codes, without_trail
 
 
 def hide(*files):

@@ -2,7 +2,6 @@
 
 libdw is the oracle for scalars. It does not look inside most structs, so for those it is clang's own code.
 """
-import json
 import platform
 import random
 import re
@@ -10,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from support import live
-from support.program import BUILD, analyze, inquest
+from support.program import BUILD, analyze, inquest, lookup
 
 TARGETS = ["x86_64-linux-gnu", "i386-linux-gnu", "aarch64-linux-gnu", "armv7a-linux-gnueabihf", "armv7a-linux-gnueabi",
            "loongarch64-linux-gnu", "riscv64-linux-gnu", "powerpc64le-linux-gnu", "s390x-linux-gnu"]
@@ -158,7 +157,7 @@ def test_lookup_shows_the_prototype_and_the_result():
         "struct big (*choose(int (*test)(char), ...))(void)", "returns in rax",
         "struct big gather(void)", "returns in memory, whose address is passed in rdi and comes back in rax",
         "void reset(void)"]
-    assert json.loads(inquest("lookup", "--json", core, "nearest").stdout)["results"][0]["returns"] == {
+    assert lookup(core, "nearest")[0]["returns"] == {
         "in": "registers", "parts": [{"register": "xmm0", "offset": 0, "size": 8},
                                      {"register": "rax", "offset": 8, "size": 8}]}
 
@@ -166,7 +165,7 @@ def test_lookup_shows_the_prototype_and_the_result():
 def test_a_function_described_without_its_types_is_not_called_void():
     Path("p.c").write_text(PROGRAM)
     core = live.crash(live.build("p.c", "p", "-g1"))
-    (result,) = json.loads(inquest("lookup", "--json", core, "nearest").stdout)["results"]
+    (result,) = lookup(core, "nearest")
     assert result["locations"] and not {"prototype", "returns"} & result.keys()
 
 
@@ -206,7 +205,7 @@ def test_no_place_is_given_for_a_result_that_the_optimiser_may_have_moved(comman
     """clang drops `constant`'s result and puts `second` where `first` belongs. Both compilers drop unused results."""
     core = crash_local_functions(command)
     symbols = {symbol.partition(".")[0]: symbol for symbol in live.run("nm", "-j", "p").split()}
-    found = {name: json.loads(inquest("lookup", "--json", core, symbols[name]).stdout)["results"][0]
+    found = {name: lookup(core, symbols[name])[0]
              for name in ("unused", "constant", "half_used", "external", "nothing")}
 
     assert all(name in result["prototype"] for name, result in found.items())

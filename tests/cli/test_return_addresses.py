@@ -5,10 +5,10 @@ import struct
 from pathlib import Path
 
 import pytest
-from support import recorded, shop
+from support import recorded
 from support.editing import UNWIND_TABLES, Elf
 from support.live import build, crash, run
-from support.program import BUILD, analyze, inquest, names
+from support.program import BUILD, PROGRAMS, analyze, inquest, names
 from support.tampering import Crash, pcs, trusts
 
 on_x86_64 = pytest.mark.skipif(platform.machine() != "x86_64", reason="the program is for x86")
@@ -28,7 +28,7 @@ def drop_tables(program):
 @pytest.fixture(scope="module", params=["-fno-omit-frame-pointer", "-fomit-frame-pointer"])
 def odd_returns(request, tmp_path_factory):
     # The padding keeps a function from starting right after the call that ends another.
-    return build(shop.PROGRAMS / "odd_returns.c", tmp_path_factory.mktemp("programs") / "odd_returns", "-g", "-O1",
+    return build(PROGRAMS / "odd_returns.c", tmp_path_factory.mktemp("programs") / "odd_returns", "-g", "-O1",
                  "-pthread", "-falign-functions=64", request.param)
 
 
@@ -62,7 +62,7 @@ def test_an_overwritten_return_address_gives_no_name(odd_returns, way, where):
 
 @on_x86_64
 def test_frame_pointers_lead_past_an_overwritten_return_address_with_no_tables():
-    program = build(shop.PROGRAMS / "odd_returns.c", "bare", "-O1", "-pthread", "-falign-functions=64",
+    program = build(PROGRAMS / "odd_returns.c", "bare", "-O1", "-pthread", "-falign-functions=64",
                     "-fno-omit-frame-pointer")
     drop_tables(program)
     thread = analyze(crash(program, "with_function"))["threads"][0]
@@ -154,7 +154,7 @@ def test_a_retpoline_that_faults_is_no_smashed_stack(compiler, flags):
 @on_x86_64
 @pytest.mark.parametrize("tables", [True, False])
 def test_thunks_that_return_cost_no_frame(tables):
-    program = build(shop.PROGRAMS / "odd_returns.c", "thunks", "-O1", "-pthread", *GCC_THUNKS.split(),
+    program = build(PROGRAMS / "odd_returns.c", "thunks", "-O1", "-pthread", *GCC_THUNKS.split(),
                     "-mfunction-return=thunk")
     if not tables:
         drop_tables(program)

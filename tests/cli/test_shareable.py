@@ -7,7 +7,7 @@ import pytest
 from support.elf import NT_AUXV
 from support.mock_server import MockServer
 from support.program import ROOT, check_report, inquest
-from support.sample import Sample
+from support.sample_core import Sample
 from support.samples import sample, save
 
 SCHEMA = json.loads((ROOT / "docs/report.schema.json").read_text())

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 from support import elf, live, recorded
 from support.packing import apport, compress
-from support.program import INQUEST, inquest, names
-from support.sample import MIB, PROGRAMS, Sample, write
+from support.program import INQUEST, PROGRAMS, inquest, names
+from support.sample_core import MIB, Sample, write
 
 ARGUMENTS = ["first-argument", "x" * 100, "LAST=argument"]
 # The filler keeps the secrets from being the last strings that the C library had in its registers.

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 from support import elf, live
-from support.program import inquest, names
-from support.sample import PROGRAMS, Sample, write
+from support.program import PROGRAMS, inquest, names
+from support.sample_core import Sample, write
 
 NAMES = ["TOKEN", "SEED", "DB_PASSWORD", "NEVER_ASKED_FOR"]
 

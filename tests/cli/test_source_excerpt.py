@@ -6,8 +6,7 @@ from pathlib import Path
 
 import pytest
 from support import live
-from support.program import BUILD, inquest
-from support.sample import PROGRAMS
+from support.program import BUILD, PROGRAMS, inquest
 
 SOURCE = "int *volatile first, *volatile other;\nint main(void)\n{\n    int sum = 1;\n    return sum + *first;\n}\n"
 DOUBT = "may have been edited"

@@ -8,8 +8,8 @@ import time
 import pytest
 from support import live
 from support.packing import COMPRESSORS, apport, compress
-from support.program import names, warning_codes
-from support.sample import PROGRAMS, Sample, refusal, write
+from support.program import PROGRAMS, names, warning_codes
+from support.sample_core import Sample, refusal, write
 
 
 @pytest.fixture(scope="module")

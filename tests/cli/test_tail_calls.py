@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 from support import live
-from support.program import analyze, inquest
+from support.program import PROGRAMS, analyze, inquest
 
-SOURCES = Path(__file__).resolve().parent / "programs/tail_calls"
+SOURCES = PROGRAMS / "tail_calls"
 # The frames above main's. A tail call has a star.
 CHAINS = {
     "store": "store",

@@ -10,8 +10,8 @@ from support import live
 from support.collector import Collector
 from support.mock_server import MockServer
 from support.packing import compress
-from support.program import analyze, check_report, inquest, names, warning_codes
-from support.sample import PROGRAMS, write
+from support.program import PROGRAMS, analyze, check_report, inquest, names, warning_codes
+from support.sample_core import write
 from support.samples import sample, save
 
 SECRET = "hunter2"

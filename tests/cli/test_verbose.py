@@ -6,7 +6,7 @@ import pytest
 from support.bugs import needs_kernel_cores
 from support.live import build, crash, run
 from support.program import inquest
-from support.sample import write
+from support.sample_core import write
 
 pytestmark = needs_kernel_cores
 

@@ -9,8 +9,7 @@ import tempfile
 from pathlib import Path
 
 from support import elf, java, live, packing, recorded
-from support.program import ROOT, inquest
-from support.sample import PROGRAMS
+from support.program import PROGRAMS, ROOT, inquest
 
 
 def arch_byte(fixture):

@@ -2,11 +2,8 @@
 import re
 import struct
 from dataclasses import dataclass
-from pathlib import Path
 
 from elftools.elf.elffile import ELFFile
-
-PROGRAMS = Path(__file__).resolve().parents[1] / "programs"
 
 
 @dataclass

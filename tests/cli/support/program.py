@@ -9,6 +9,7 @@ import jsonschema
 
 ROOT = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("BUILD", ROOT / "build")).resolve()
+PROGRAMS = ROOT / "tests/cli/programs"
 INQUEST = BUILD / "inquest"
 SANITIZED = bool(os.environ.get("SANITIZED"))
 
@@ -69,6 +70,16 @@ def dated_report(core, *arguments, **options):
 
 def analyze(core, *arguments, **options):
     return without_file_time(dated_report(core, *arguments, **options))
+
+
+def lookup(*arguments, **options):
+    return json.loads(inquest("lookup", "--json", *arguments, **options).stdout)["results"]
+
+
+def store(report):
+    """Writes a report to a file, and returns its name."""
+    Path("report.json").write_text(json.dumps(report))
+    return "report.json"
 
 
 def passes_over(packed, *arguments):

@@ -4,9 +4,8 @@ import shutil
 from pathlib import Path
 
 from .live import run
-from .program import ROOT
+from .program import PROGRAMS
 
-PROGRAMS = ROOT / "tests/cli/programs"
 INLINED = {"item_price", "line_total", "charge"}
 FUNCTIONS = ["item_price", "line_total", "cart_total", "charge", "checkout", "main"]
 PHYSICAL = [function for function in FUNCTIONS if function not in INLINED]

@@ -12,7 +12,6 @@ from .elf import Elf
 from .program import INQUEST, SANITIZED, analyze, inquest, without_file_time
 
 MIB = 1 << 20
-PROGRAMS = Path(__file__).resolve().parents[1] / "programs"
 
 caps_memory = pytest.mark.skipif(SANITIZED, reason="a sanitizer needs terabytes of address space")
 
