@@ -47,6 +47,58 @@ def test_only_a_version_that_had_not_shown_a_fixed_bug_brings_it_back(collector)
         {"open": 1, "fixed": 1, "ignored": 1, "regressed": 0}
 
 
+OLDER = [("1.4.2", "1.5.0"), ("1.9", "1.10"), ("v1.4.2", "1.5"), ("1.5", "v1.5.0"), ("99", "100"),
+         ("2027.01.9", "2027.01.10"), ("2027.09.1", "2027.10.1"), ("shop@1.4.2", "shop@1.5.0"),
+         ("2.0-rc1", "2.0"), ("2.0.0-rc.9", "2.0.0-rc.10"), ("2.0-beta2", "2.0-rc1"), ("2.0~git5", "2.0"),
+         ("1.5.0", "1.5.0-1"), ("1.5.0-9", "1.5.0-10"), ("1.5.0-9.el9", "1.5.0-10.el9"), ("9.0-1", "1:2.0-1"),
+         ("2.36-9", "2.36-9+deb12u4"), ("2.36-9+deb12u4", "2.36-9+deb12u10"), ("1.1.1k", "1.1.1w"),
+         ("1.5.0-3-gfe12ab9", "1.5.0-12-g0a12ab9"), ("1.4.2+fe12ab9", "1.5.0+0a12ab9")]
+SAME = [("1.5", "v1.5.0")]
+UNORDERED = [("1c22bb33", "9f00aa11"), ("1234567", "7654321"), ("1c22bb", "9f00aa"), ("abc1234", "abc1299"),
+             ("1c22bb3-dirty", "9f00aa1-dirty"), ("12" * 20, "34" * 20), ("1c22bb33", "1.5.0"), ("1.4.2", "9f00aa11"),
+             ("1.5.0-1c22bb3", "1.5.0-9f00aa1"), ("1.5.0+g1c22bb3", "1.5.0+g9f00aa1"), ("main-1234567", "main-7654321"),
+             ("1.5.0-1c22bb", "1.5.0-9f00aa"), ("cart@1.4.2", "shop@1.5.0"), ("1.5.0-blue", "1.5.0-green"),
+             ("bookworm", "trixie")]
+
+
+def test_a_release_with_a_lower_number_does_not_bring_a_bug_back(collector):
+    expected = {pair: "regressed" for one in OLDER + UNORDERED for pair in (one, one[::-1])} | \
+        {pair: "fixed" for pair in OLDER + SAME + [pair[::-1] for pair in SAME]}
+    found = {}
+    for group, (later, seen) in enumerate(expected, 1):
+        collector.add(released_as(seen, 2 * group, group))
+        collector.change(group, state="fixed")
+        collector.add(released_as(later, 2 * group + 1, group))
+        found[later, seen] = collector.group(group)["state"]
+
+    assert found == expected
+
+
+def test_a_number_is_compared_with_the_highest_that_the_same_program_had_shown(collector):
+    other = released_as("1.4.3", 9)
+    other["process"]["executable"] = "/opt/billing"
+    collector.add(released_as("1.0", 1), released_as("1.5.0", 2), released_as("9f00aa11", 3))
+    collector.change(1, state="fixed")
+
+    collector.add(released_as("1.4.2", 4), released_as("1.3", 5, 2), unnamed(released_as("1.2", 6), 7))
+    collector.change(2, merged_into=group_hash(1))
+    collector.post(released_as("1.2", 6))
+    assert states(collector) == {1: "fixed"}
+    collector.add(other)
+    assert collector.group(1)["regressed_by"] == report_id(9)
+
+
+def test_an_old_release_that_gains_names_before_a_later_one_does_not_bring_a_bug_back(collector):
+    early, straggler = released_as("1.5.0", 2), released_as("1.4.2", 3)
+    collector.add(released_as("1.0", 1), unnamed(early, 7))
+    collector.change(1, state="fixed")
+    collector.add(unnamed(straggler, 7))
+
+    for report in straggler, early:
+        collector.post(report)
+        assert collector.group(1)["state"] == "fixed"
+
+
 def test_a_crash_without_a_version_brings_a_bug_back_unless_it_is_older_than_the_fix(collector):
     collector.add(sample(1, modules=[]))
     collector.change(1, state="fixed")

@@ -69,7 +69,8 @@ def test_times_orders_and_wrong_parameters(collector):
 
 
 @pytest.mark.parametrize("old, new, arrivals", [("1.9", "1.10", "new first"), ("2.0-rc1", "v2.0", "new first"),
-                                                ("9f00aa11", "1c22bb33", "old first")])
+                                                ("9.0", "1:2.0", "new first"), ("9f00aa11", "1c22bb33", "old first"),
+                                                ("1.0-9f00aa1", "1.0-1c22bb3", "old first")])
 def test_a_bug_is_new_in_a_version_if_no_older_one_has_shown_it(collector, old, new, arrivals):
     early = 1 if arrivals == "old first" else 9
     collector.add(released_as(old, 1, 1, time=early), released_as(new, 2, 1, time=5), released_as(new, 3, 2, time=5),

@@ -24,8 +24,8 @@ static void copy_state_and_note(struct database *database, int64_t target, int64
     if (is_changed)
         regression_forget_old_versions(database, target);
     database_run(database,
-                 "INSERT OR IGNORE INTO old_versions SELECT ?1, version FROM old_versions"
-                 " WHERE bug = ?2",
+                 "INSERT OR IGNORE INTO old_versions SELECT ?1, version, program"
+                 " FROM old_versions WHERE bug = ?2",
                  both);
     if (is_changed && !is_target_empty)
         regression_check_all(database, target, true);
@@ -92,18 +92,6 @@ void bug_on_move(struct database *database, int64_t occurrence, int64_t from, in
         }
         target = bug_of_group(database, to);
     }
-    if (!bug_is_fixed(database, target))
-        return;
-    /* This crash's version is an old one if an earlier crash in `from` has it, even one that has
-     * not moved yet. */
-    database_run(database,
-                 "WITH moved AS (SELECT version FROM occurrences WHERE number = ?2)"
-                 " INSERT INTO old_versions SELECT ?1, version FROM moved WHERE CASE"
-                 " WHEN version IS NULL THEN 0"
-                 " WHEN version IN (SELECT version FROM old_versions WHERE bug = ?1) THEN 0"
-                 " ELSE EXISTS (SELECT 1 FROM occurrences WHERE version = moved.version"
-                 " AND number <= (SELECT decided_after FROM groups WHERE number = ?1)"
-                 " AND group_number = ?3) END",
-                 VALUES(NUMBER(target), NUMBER(occurrence), NUMBER(from)));
-    regression_check_crash(database, target, occurrence);
+    if (bug_is_fixed(database, target))
+        regression_check_moved_crash(database, target, occurrence, from);
 }

@@ -4,12 +4,28 @@
 
 #include <time.h>
 
+#define PROGRAM "coalesce(occurrences.program, '')"
+
+/* An SQL condition: the version of the crash in `occurrences` is an old one for the bug ?1. The
+ * numbers of different programs have nothing to do with each other. */
+#define HAS_OLD_VERSION                                                                           \
+    "(EXISTS (SELECT 1 FROM old_versions AS old"                                                  \
+    " WHERE old.bug = ?1 AND old.version = occurrences.version)"                                  \
+    " OR EXISTS (SELECT 1 FROM old_versions AS old WHERE old.bug = ?1 AND old.program = " PROGRAM \
+    " AND version_is_at_most(occurrences.version, old.version)))"
+
 /* An SQL condition: the crash in `occurrences` shows that the fixed bug ?1, called `bug`, is back.
  * A crash with no version counts as a regression unless it happened before the fix. */
-#define SHOWS_REGRESSION                                                                         \
-    "bug.number = ?1 AND bug.state = 'fixed' AND occurrences.number > bug.decided_after AND "    \
-    "iif(version IS NULL, time >= bug.decided_at, NOT EXISTS (SELECT 1 FROM old_versions AS old" \
-    " WHERE old.bug = ?1 AND old.version = occurrences.version))"
+#define SHOWS_REGRESSION                                                                      \
+    "bug.number = ?1 AND bug.state = 'fixed' AND occurrences.number > bug.decided_after AND " \
+    "iif(version IS NULL, time >= bug.decided_at, NOT " HAS_OLD_VERSION ")"
+
+/* An SQL statement, to be ended by a condition: records as old the versions of those crashes that
+ * arrived before the bug ?1 was marked as fixed. */
+#define ADD_OLD_VERSIONS_WHERE                                                                     \
+    "INSERT OR IGNORE INTO old_versions SELECT DISTINCT ?1, version, " PROGRAM " FROM occurrences" \
+    " WHERE number <= (SELECT decided_after FROM groups WHERE number = ?1)"                        \
+    " AND version IS NOT NULL AND "
 
 static void regress(struct database *database, int64_t bug, int64_t occurrence, bool announces)
 {
@@ -25,24 +41,43 @@ static void regress(struct database *database, int64_t bug, int64_t occurrence, 
                      VALUES(NUMBER(occurrence), NUMBER(time(NULL))));
 }
 
+static bool shows_regression(struct database *database, int64_t bug, int64_t occurrence)
+{
+    return database_number(database,
+                           "SELECT 1 FROM groups AS bug, occurrences"
+                           " WHERE occurrences.number = ?2 AND " SHOWS_REGRESSION,
+                           VALUES(NUMBER(bug), NUMBER(occurrence)));
+}
+
 void regression_check_crash(struct database *database, int64_t bug, int64_t occurrence)
 {
-    regress(database, bug,
-            database_number(database,
-                            "SELECT ?2 FROM groups AS bug, occurrences"
-                            " WHERE occurrences.number = ?2 AND " SHOWS_REGRESSION,
-                            VALUES(NUMBER(bug), NUMBER(occurrence))),
-            true);
+    if (shows_regression(database, bug, occurrence))
+        regress(database, bug, occurrence, true);
+}
+
+void regression_check_moved_crash(struct database *database, int64_t bug, int64_t occurrence,
+                                  int64_t from)
+{
+    const struct sql_value *all = VALUES(NUMBER(bug), NUMBER(occurrence), NUMBER(from));
+
+    database_run(database, ADD_OLD_VERSIONS_WHERE "number = ?2",
+                 VALUES(NUMBER(bug), NUMBER(occurrence)));
+    if (!shows_regression(database, bug, occurrence))
+        return;
+    /* Earlier crashes in `from` count, even those that have not moved yet. */
+    database_run(database,
+                 ADD_OLD_VERSIONS_WHERE
+                 "group_number = ?3 AND version_is_at_most("
+                 "(SELECT version FROM occurrences WHERE number = ?2), version)",
+                 all);
+    regression_check_crash(database, bug, occurrence);
 }
 
 void regression_check_all(struct database *database, int64_t bug, bool announces)
 {
     if (!bug_is_fixed(database, bug))
         return;
-    database_run(database,
-                 "INSERT OR IGNORE INTO old_versions SELECT DISTINCT ?1, version FROM occurrences"
-                 " WHERE number <= (SELECT decided_after FROM groups WHERE number = ?1)"
-                 " AND group_number IN " GROUPS_OF("?1") " AND version IS NOT NULL",
+    database_run(database, ADD_OLD_VERSIONS_WHERE "group_number IN " GROUPS_OF("?1"),
                  VALUES(NUMBER(bug)));
     regress(database, bug,
             database_number(database,
@@ -97,11 +132,11 @@ void regression_on_deletion(struct database *database)
                  "UPDATE groups SET decided_after = (SELECT max(number) FROM occurrences)"
                  " WHERE decided_after > (SELECT max(number) FROM occurrences)",
                  NULL);
-    database_run(
-        database,
-        "DELETE FROM old_versions"
-        " WHERE version NOT IN (SELECT version FROM occurrences WHERE version IS NOT NULL)",
-        NULL);
+    database_run(database,
+                 "DELETE FROM old_versions"
+                 " WHERE (version, program) IN (SELECT version, program FROM old_versions"
+                 " EXCEPT SELECT version, " PROGRAM " FROM occurrences)",
+                 NULL);
     JSON_FOR_EACH (bug, bugs) {
         int64_t number = json_get_number(bug, "number");
         database_run(database,

@@ -14,8 +14,13 @@ ALTER TABLE groups ADD COLUMN decided_at INTEGER;
 ALTER TABLE groups ADD COLUMN decided_after INTEGER;
 ALTER TABLE groups ADD COLUMN regressed_by INTEGER; -- a crash
 
--- The versions that had shown a bug when it was marked as fixed.
-CREATE TABLE old_versions (bug INTEGER, version TEXT, PRIMARY KEY (bug, version)) WITHOUT ROWID;
+-- The versions that had shown a bug when it was marked as fixed, and of which programs.
+CREATE TABLE old_versions (
+    bug INTEGER,
+    version TEXT,
+    program TEXT, -- '' if unknown
+    PRIMARY KEY (bug, version, program)
+) WITHOUT ROWID;
 
 -- What the webhook has yet to be told. Nothing is added while there is none.
 CREATE TABLE events (
@@ -36,7 +41,7 @@ ALTER TABLE totals ADD COLUMN wiped INTEGER NOT NULL DEFAULT 0;
 -- The oldest of the merged groups takes the place of a head that has lost its last crash.
 CREATE TRIGGER bug_removed AFTER DELETE ON groups BEGIN
     DELETE FROM old_versions WHERE bug = (SELECT min(number) FROM groups WHERE head = old.number);
-    INSERT INTO old_versions SELECT number, version FROM groups, old_versions
+    INSERT INTO old_versions SELECT number, version, old_versions.program FROM groups, old_versions
         WHERE bug = old.number AND number = (SELECT min(number) FROM groups WHERE head = old.number);
     DELETE FROM old_versions WHERE bug = old.number;
     UPDATE groups SET note = coalesce(old.note, note), state = old.state, decision = old.decision,

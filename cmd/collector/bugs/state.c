@@ -61,10 +61,11 @@ void bug_unmerge(struct database *database, int64_t group)
         return;
     database_run(database, "UPDATE groups SET head = NULL WHERE number = ?2", both);
     database_run(database,
-                 "DELETE FROM old_versions WHERE bug = ?1 AND version IN"
-                 " (SELECT version FROM occurrences WHERE group_number = ?2"
-                 " EXCEPT SELECT version FROM occurrences WHERE group_number IN " GROUPS_OF(
-                     "?1") " AND number <= (SELECT decided_after FROM groups WHERE number = ?1))",
+                 "DELETE FROM old_versions WHERE bug = ?1 AND (version, program) IN"
+                 " (SELECT version, coalesce(program, '') FROM occurrences WHERE group_number = ?2"
+                 " EXCEPT SELECT version, coalesce(program, '') FROM occurrences"
+                 " WHERE number <= (SELECT decided_after FROM groups WHERE number = ?1)"
+                 " AND group_number IN " GROUPS_OF("?1") ")",
                  both);
     regression_undo(database, bug,
                     database_number(database,

@@ -1,6 +1,7 @@
 #include "cmd/collector/database/database.h"
 
 #include "cmd/collector/database/migrations.h"
+#include "cmd/collector/version_order.h"
 #include "lib/base/error.h"
 #include "report/json_read.h"
 
@@ -75,6 +76,17 @@ static void check_and_migrate(struct database *database)
         migrate(database, is_empty ? 0 : version);
 }
 
+/* In SQL: version_is_at_most(VERSION, OTHER). False if they cannot be ordered. */
+static void version_is_at_most(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+    const char *version = (const char *)sqlite3_value_text(arguments[0]);
+    const char *other = (const char *)sqlite3_value_text(arguments[1]);
+
+    (void)count;
+    sqlite3_result_int(context,
+                       version && other && version_compare(version, other) <= VERSION_SAME);
+}
+
 bool database_open(struct database *database, const char *folder, enum database_role role,
                    struct inquest_error *error)
 {
@@ -88,6 +100,9 @@ bool database_open(struct database *database, const char *folder, enum database_
                                   SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
                                   NULL))) {
         sqlite3_busy_timeout(database->handle, BUSY_MILLISECONDS);
+        succeeded(database, sqlite3_create_function(database->handle, "version_is_at_most", 2,
+                                                    SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL,
+                                                    version_is_at_most, NULL, NULL));
         check_and_migrate(database);
     }
     return !database->failure.kind || error_set(error, database->failure.kind, "cannot use %s: %s",

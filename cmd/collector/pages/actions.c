@@ -38,9 +38,8 @@ static void write_state(FILE *out, json_object *group, enum bug_state state)
         markup(out, "<b>%s</b> ", state == BUG_FIXED ? "Fixed" : "Ignored");
         layout_write_age(out, json_get_number(group, "decided_at"));
         markup(out, ". %s",
-               state == BUG_FIXED
-                   ? "It regresses if a version crashes that had not shown it by then."
-                   : "Its crashes are still counted.");
+               state == BUG_FIXED ? "It regresses if it crashes in a new version."
+                                  : "Its crashes are still counted.");
     }
     markup(out, "</p>\n");
 }

@@ -1,35 +1,6 @@
 #include "cmd/collector/query/new_in_version.h"
 
-#include <ctype.h>
-#include <string.h>
-
-/* As 1.10 or v2-rc1, and unlike a build-id or a commit's hash. */
-static bool is_numbered(const char *version)
-{
-    enum { SHORTEST_HASH = 7 };
-    size_t length = strlen(version);
-
-    return isdigit((unsigned char)version[*version == 'v']) &&
-           !(length >= SHORTEST_HASH && is_hex(version, length));
-}
-
-/* 2.0-rc1 and 2.0~beta come before 2.0, though 2.0-1 comes after it. */
-static bool is_preview_of(const char *preview, const char *version)
-{
-    size_t length = strlen(version);
-
-    return strncmp(preview, version, length) == 0 &&
-           (preview[length] == '~' ||
-            isalpha((unsigned char)preview[length + (preview[length] == '-')]));
-}
-
-static bool has_lower_number(const char *version, const char *other)
-{
-    version += *version == 'v';
-    other += *other == 'v';
-    return is_preview_of(version, other) ||
-           (!is_preview_of(other, version) && strverscmp(version, other) < 0);
-}
+#include "cmd/collector/version_order.h"
 
 /* By time, and then by arrival. */
 static uint64_t moment_of(const struct indexed_crash *crash)
@@ -54,10 +25,11 @@ bool selection_mark_versions(struct selection *selection)
             *moment = moment_of(crash);
     }
     for (size_t i = 1; i < index->texts.count; i++) {
-        const char *version = index->texts.items[i].text;
+        if (!first[i])
+            continue;
+        enum version_order order = version_compare(index->texts.items[i].text, name);
         is_older[i] =
-            first[i] && (is_numbered(version) && is_numbered(name) ? has_lower_number(version, name)
-                                                                   : first[i] < first[wanted]);
+            order == VERSION_UNORDERED ? first[i] < first[wanted] : order == VERSION_OLDER;
     }
     ARRAY_FOR_EACH (crash, &index->crashes) {
         struct bug *bug = selection_bug_of(selection, crash->group);
