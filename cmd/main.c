@@ -1,5 +1,6 @@
 #include "cmd/common/command.h"
 #include "cmd/common/messages.h"
+#include "cmd/isolate/first_process.h"
 #include "cmd/isolate/helper_program.h"
 #include "lib/base/array.h"
 #include "lib/base/text.h"
@@ -46,6 +47,7 @@ static int run(const struct command *command, int argc, char **argv)
     argv[0] = name;
     if (command->run)
         return command->run(argc, argv);
+    first_process_fork();
     helper_execute(command->name, argv);
     return EXIT_FAILURE;
 }
