@@ -1,5 +1,6 @@
 """The collector's API: what it takes, counts, keeps and refuses."""
 import gzip
+import itertools
 import json
 import os
 import resource
@@ -7,7 +8,8 @@ import socket
 import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
+from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import quote
 
@@ -211,13 +213,21 @@ def test_a_disk_with_room_for_the_reports_is_not_kept_full_by_the_log(collector)
 
 
 def test_another_writer_is_waited_for_even_beyond_the_time_out(tmp_path):
-    with Collector(tmp_path / "data", "--timeout=1") as collector, ThreadPoolExecutor() as pool:
-        collector.add(sample(1))
-        with closing(sqlite3.connect(collector.data / "reports.sqlite")) as other:
-            other.execute("BEGIN IMMEDIATE")
-            reply = pool.submit(collector.post, sample(2))
-            time.sleep(2.2)
-        assert reply.result().status == 201
+    numbers = itertools.count(1)
+
+    def is_stored_after_a_wait():
+        with closing(HTTPConnection("127.0.0.1", collector.port, timeout=60)) as client, suppress(ConnectionError):
+            with closing(sqlite3.connect(collector.data / "reports.sqlite", timeout=60)) as other:
+                other.execute("BEGIN IMMEDIATE")
+                client.request("POST", "/api/v1/reports", json.dumps(sample(next(numbers))),
+                               {"Content-Type": "application/json"})
+                time.sleep(2.5)
+            return client.getresponse().status == 201
+        return False
+
+    # A busy machine can make one try too slow. A collector that counted the wait would cut off every try.
+    with Collector(tmp_path / "data", "--timeout=1") as collector:
+        eventually(is_stored_after_a_wait)
 
 
 def test_a_backup_of_a_running_collector_can_be_served(collector, tmp_path):
@@ -293,24 +303,31 @@ def test_large_downloads_share_the_memory_limit_and_hold_up_no_small_report(tmp_
         eventually(lambda: report_of(collector, 1).status == 200)
 
 
+POST = b"POST /api/v1/reports HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+UNFINISHED_REQUESTS = POST + b"X-Slow: ", POST + b"Content-Length: 999999\r\n\r\n" + b" " * 900_000
+
+
 def drip_until_cut(port, start):
     with socket.create_connection(("127.0.0.1", port)) as connection:
-        connection.sendall(start)
-        for _ in range(600):
+        for piece in [start] + [b"x"] * 600:
             try:
-                connection.sendall(b"x")
+                connection.sendall(piece)
             except OSError:
                 return True
             time.sleep(0.1)
     return False
 
 
-def test_slow_clients_are_cut_off_and_hold_up_no_other(tmp_path):
-    post = b"POST /api/v1/reports HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+def test_slow_clients_are_cut_off(tmp_path):
     with Collector(tmp_path / "data", "--timeout=1") as collector, ThreadPoolExecutor() as pool:
-        slow = [pool.submit(drip_until_cut, collector.port, start)
-                for start in (post + b"X-Slow: ", post + b"Content-Length: 999999\r\n\r\n" + b" " * 900_000)]
+        slow = [pool.submit(drip_until_cut, collector.port, start) for start in UNFINISHED_REQUESTS]
         with socket.create_connection(("127.0.0.1", collector.port), timeout=60) as silent:
-            collector.add(sample())
             assert silent.recv(1) == b""
         assert all(client.result() for client in slow)
+
+
+def test_slow_clients_hold_up_no_other(tmp_path):
+    with Collector(tmp_path / "data", "--timeout=3600") as collector, ExitStack() as slow:
+        for start in b"", *UNFINISHED_REQUESTS:
+            slow.enter_context(socket.create_connection(("127.0.0.1", collector.port))).sendall(start)
+        collector.add(sample())

@@ -2,6 +2,7 @@
 import select
 import socket
 import subprocess
+import time
 import urllib.request
 from pathlib import Path
 
@@ -92,6 +93,20 @@ def test_a_silent_server_costs_one_deadline_for_the_whole_report(core, home, mon
             silent.accept()
     assert {"debuginfod-timeout", "missing-file"} == set(warning_codes(report))
     assert list(home.iterdir()) == []
+
+
+def test_a_silent_server_is_waited_for_as_long_as_was_asked(core, monkeypatch):
+    def seconds_taken():
+        start = time.monotonic()
+        assert "debuginfod-timeout" in warning_codes(analyze(core, "--debuginfod-timeout", "2", "--no-cache"))
+        taken = time.monotonic() - start
+        assert taken >= 2
+        return taken
+
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setenv("DEBUGINFOD_URLS", f"http://127.0.0.1:{silent.getsockname()[1]}")
+        # Load only adds time, so one quick run is proof. The default is 10 s.
+        eventually(lambda: seconds_taken() < 8)
 
 
 def test_a_download_that_runs_out_of_time_leaves_no_part_and_is_tried_again(core, home, monkeypatch):
