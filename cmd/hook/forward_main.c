@@ -2,6 +2,7 @@
 #include "cmd/common/arguments.h"
 #include "cmd/common/messages.h"
 #include "cmd/hook/config.h"
+#include "cmd/hook/earlier_urls.h"
 #include "cmd/hook/state.h"
 #include "cmd/upload/options.h"
 #include "cmd/upload/spool.h"
@@ -9,22 +10,30 @@
 #include "lib/base/clock.h"
 
 #include <poll.h>
+#include <string.h>
 #include <sys/inotify.h>
 #include <sys/param.h>
 
-enum { CONFIG = 0x600, STATE };
+enum { CONFIG = 0x600, STATE, REDIRECT };
 enum { SETTINGS_SECONDS = 5, FIRST_PAUSE = 2, LONGEST_PAUSE = 60 };
+enum { COUNT_SECONDS = 60, REMINDER_SECONDS = 86400 };
 
 struct forward {
-    const char *config_path, *folder;
+    const char *config_path, *folder, *redirected_folder;
     int spool_events; /* inotify */
     double pause, next_try;
+    struct spool_name destination; /* of the url that was read last */
+    size_t earlier_reports;        /* how many waited for other URLs at the last count */
+    double next_count, next_reminder;
 };
 
 static const struct argp_option option_list[] = {
     {"config", CONFIG, "FILE", 0, "Read the settings from FILE (default: " DEFAULT_CONFIG_PATH ")"},
     {"state", STATE, "DIR", 0,
      "The folder in which watch and handle keep reports (default: " SYSTEM_STATE_FOLDER ")"},
+    {"redirect", REDIRECT, "DIR", 0,
+     "Make the reports in DIR, a folder of the spool for an earlier url, wait for the url in the "
+     "settings; then exit"},
     {0},
 };
 
@@ -36,6 +45,8 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         self->config_path = value;
     else if (key == STATE)
         self->folder = value;
+    else if (key == REDIRECT)
+        self->redirected_folder = value;
     else
         return ARGP_ERR_UNKNOWN;
     return 0;
@@ -59,6 +70,34 @@ static void upload(const struct config *config, const char *spool_folder)
         .url = config->url, .spool_folder = spool_folder, .credentials = credentials});
 }
 
+static void note_url(struct forward *self, const char *url)
+{
+    struct spool_name destination = spool_folder_name(url);
+
+    if (strcmp(destination.text, self->destination.text) == 0)
+        return;
+    self->destination = destination;
+    self->pause = FIRST_PAUSE;
+    self->next_try = self->next_count = self->next_reminder = 0;
+}
+
+/* They are counted again and again, since an analysis that began before the url changed may still
+ * add one. */
+static void remind_of_earlier_urls(struct forward *self, const struct config *config)
+{
+    double now = clock_seconds();
+
+    if (now < self->next_count)
+        return;
+    size_t count = earlier_urls_count_reports(self->folder, config);
+    if (count > self->earlier_reports || now >= self->next_reminder) {
+        earlier_urls_complain(self->folder, self->config_path, config);
+        self->next_reminder = now + REMINDER_SECONDS;
+    }
+    self->earlier_reports = count;
+    self->next_count = now + COUNT_SECONDS;
+}
+
 /* Sends the spool, if it has a new report or the last try was long enough ago. */
 static bool upload_if_due(struct forward *self, bool has_new_report, struct inquest_error *error)
 {
@@ -69,6 +108,8 @@ static bool upload_if_due(struct forward *self, bool has_new_report, struct inqu
 
     if (!config_read(&config, self->config_path, error))
         return false;
+    note_url(self, config.url);
+    remind_of_earlier_urls(self, &config);
     if (!*config.url)
         return true;
     if (!spool_init(&spool, spool_folder.text, config.url, config.spool_mib, error))
@@ -103,6 +144,14 @@ static bool wait_for_report(const struct forward *self)
     return has_new_report;
 }
 
+static bool redirect(const struct forward *self, struct inquest_error *error)
+{
+    struct config config;
+
+    return config_read(&config, self->config_path, error) &&
+           earlier_urls_redirect(self->folder, &config, self->redirected_folder, error);
+}
+
 int main(int argc, char **argv)
 {
     struct forward self = {DEFAULT_CONFIG_PATH, SYSTEM_STATE_FOLDER};
@@ -110,6 +159,8 @@ int main(int argc, char **argv)
 
     if (!parse_arguments(&argp, argc, argv, 0, &self))
         return EXIT_FAILURE;
+    if (self.redirected_folder)
+        return complain_unless(redirect(&self, &error), &error) ? EXIT_SUCCESS : EXIT_FAILURE;
     self.spool_events = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     for (bool has_new_report = true; upload_if_due(&self, has_new_report, &error);)
         has_new_report = wait_for_report(&self);

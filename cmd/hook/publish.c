@@ -10,7 +10,6 @@
 #include "report/render/terminal.h"
 
 #include <inttypes.h>
-#include <sys/stat.h>
 
 static void print_report(const struct hook *hook, json_object *report)
 {
@@ -47,10 +46,8 @@ static bool add_to_own_spool(const struct hook *hook, json_object *report,
         {config->with_arguments, config->with_values, .set_labels = config->labels},
         .core = hook->upload.core,
         .only_spools = true};
-    struct stat status;
 
-    if (stat(spool.text, &status) == 0)
-        file_user_set(status.st_uid, status.st_gid);
+    file_user_set_to_owner(spool.text);
     bool ok = upload_add_to_spool(&options, report, error);
     file_user_reset();
     return ok;

@@ -1,5 +1,6 @@
 #include "cmd/common/arguments.h"
 #include "cmd/common/messages.h"
+#include "cmd/hook/earlier_urls.h"
 #include "cmd/hook/options.h"
 #include "cmd/hook/systemd_cores.h"
 #include "cmd/hook/watch_loop.h"
@@ -106,6 +107,8 @@ static bool show_config(struct hook *hook)
     if (!hook_configure(hook))
         return false;
     config_write(&hook->config, stdout);
+    fflush(stdout);
+    earlier_urls_complain(hook->folder, hook->config_path, &hook->config);
     return true;
 }
 

@@ -75,6 +75,16 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 static const struct argp_child children[] = {{&credentials_argp}, {0}};
 const struct argp upload_argp = {option_list, parse_option, .children = children};
 
+struct retry_advice upload_retry_advice(const struct upload_options *options)
+{
+    const char *spool = options->spool_folder;
+    struct retry_advice advice;
+
+    snprintf(advice.text, sizeof advice.text, "to try again, run: inquest upload --to URL%s%s",
+             spool ? " --spool " : "", spool ? shell_word(spool).text : "");
+    return advice;
+}
+
 const char *upload_url_problem(const char *url)
 {
     if (strncasecmp(url, "http://", 7) != 0 && strncasecmp(url, "https://", 8) != 0)

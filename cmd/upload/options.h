@@ -1,6 +1,7 @@
 /* The options of the commands that upload. */
 #pragma once
 
+#include "cmd/common/shell_word.h"
 #include "cmd/upload/credentials.h"
 #include "lib/base/buffer.h"
 #include "lib/inquest.h"
@@ -26,6 +27,13 @@ struct upload_options {
 
 /* Its input is a zeroed struct upload_options. */
 extern const struct argp upload_argp;
+
+struct retry_advice {
+    char text[sizeof(struct shell_word) + 64];
+};
+
+/* The end of a message: the command that sends what waits in these options' spool. */
+struct retry_advice upload_retry_advice(const struct upload_options *options);
 
 /* NULL if the URL has the scheme http or https, and a host; else words such as "names no host".
  * The uploader has libcurl parse the rest. */

@@ -54,14 +54,29 @@ static uint64_t destination_hash(const char *url)
     return XXH3_64bits(url, is_default ? (size_t)(path - url) : strlen(url));
 }
 
+struct spool_name spool_folder_name(const char *url)
+{
+    struct spool_name name;
+
+    snprintf(name.text, sizeof name.text, "%d-%016" PRIx64, SPOOL_VERSION, destination_hash(url));
+    return name;
+}
+
+long spool_folder_version(const char *name)
+{
+    char *rest;
+    long version = strtol(name, &rest, 10);
+
+    return *rest == '-' && is_hex(rest + 1, 16) ? version : 0;
+}
+
 static bool check_version(const char *spool_folder, struct inquest_error *error)
 {
     AUTO_DIR DIR *folder = opendir(spool_folder);
 
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-        char *rest;
-        long version = strtol(entry->d_name, &rest, 10);
-        if (version > SPOOL_VERSION && *rest == '-' && is_hex(rest + 1, 16))
+        long version = spool_folder_version(entry->d_name);
+        if (version > SPOOL_VERSION)
             return error_set(error, INQUEST_ERROR_UNSUPPORTED,
                              "the spool %s has version %ld, from a newer inquest; this one reads "
                              "version %d",
@@ -84,8 +99,7 @@ bool spool_init(struct spool *spool, const char *spool_folder, const char *url, 
         return error_set(error, INQUEST_ERROR_SYSTEM, "the spool's name is empty or too long");
     if (!check_version(spool_folder, error))
         return false;
-    if (asprintf(&folder, "%s/%d-%016" PRIx64, spool_folder, SPOOL_VERSION, destination_hash(url)) <
-        0)
+    if (asprintf(&folder, "%s/%s", spool_folder, spool_folder_name(url).text) < 0)
         return error_no_memory(error);
     spool->folder = folder;
     return make_private_folder(folder) ||
@@ -237,6 +251,11 @@ bool spool_remove(const struct spool *spool, const struct spool_entry *entry)
     if (unlink(path_in(spool, true, entry->name, "").text) == 0)
         unlink(path_in(spool, true, entry->name, ".reason").text);
     return entry->refused || unlink(waiting_path(spool, entry).text) == 0 || errno == ENOENT;
+}
+
+bool spool_move(const struct spool *from, const struct spool *to, const struct spool_entry *entry)
+{
+    return rename(waiting_path(from, entry).text, waiting_path(to, entry).text) == 0;
 }
 
 bool spool_set_aside(const struct spool *spool, const struct spool_entry *entry, const char *reason)

@@ -38,6 +38,15 @@ struct spool {
 
 typedef ARRAY(struct spool_entry) spool_entries;
 
+struct spool_name {
+    char text[32];
+};
+
+/* VERSION-DESTINATION */
+struct spool_name spool_folder_name(const char *url);
+/* 0 if the name is not of that form. */
+long spool_folder_version(const char *name);
+
 /* `spool_folder` may be NULL, for the user's own, and `limit_mib` 0, for the default. */
 bool spool_init(struct spool *spool, const char *spool_folder, const char *url, unsigned limit_mib,
                 struct inquest_error *error);
@@ -72,6 +81,7 @@ void spool_sort_for_sending(spool_entries *entries);
 
 /* These set errno on failure. Removing a report also removes any copy that was refused earlier. */
 bool spool_remove(const struct spool *spool, const struct spool_entry *entry);
+bool spool_move(const struct spool *from, const struct spool *to, const struct spool_entry *entry);
 bool spool_set_aside(const struct spool *spool, const struct spool_entry *entry,
                      const char *reason);
 

@@ -10,4 +10,7 @@ bool spool_add_core(const struct spool *spool, json_object *report, const struct
                     struct inquest_error *error);
 /* -1 if the report has none. */
 int spool_open_core(const struct spool *spool, const struct spool_entry *entry);
+/* True also if the report has no core. Sets errno on failure. */
+bool spool_move_core(const struct spool *from, const struct spool *to,
+                     const struct spool_entry *entry);
 void spool_remove_core(const struct spool *spool, const struct spool_entry *entry);

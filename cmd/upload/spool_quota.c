@@ -85,6 +85,15 @@ bool spool_quota_charge(const struct spool *spool)
     return usage.bytes > spool->limit;
 }
 
+void spool_quota_recount(const struct spool *spool)
+{
+    CLEANUP(usage_close) struct usage usage;
+    struct inquest_error ignored;
+
+    usage_open(&usage, spool);
+    usage_measure(&usage, &ignored);
+}
+
 static bool drop(struct usage *usage, const struct spool_entry *entry)
 {
     if (!spool_remove(usage->spool, entry))

@@ -12,3 +12,6 @@ bool spool_quota_charge(const struct spool *spool);
  * with an INQUEST_ERROR_LIMIT, if any was dropped. */
 bool spool_quota_enforce(const struct spool *spool, bool keeps_waiting,
                          struct inquest_error *error);
+
+/* For when reports have entered the spool other than by spool_add(). */
+void spool_quota_recount(const struct spool *spool);

@@ -79,14 +79,14 @@ bool upload_spool_report(const struct upload_options *options, json_object *repo
 
 void upload_run_uploader(const struct upload_options *options)
 {
-    run_uploader(options, (const char *[]){NULL});
+    run_uploader(options, (const char *[]){"--repeated", NULL});
 }
 
 bool upload_flush(const struct upload_options *options)
 {
     /* The reports are safe in the spool, so a short time-out spares the user a wait. */
     if (run_uploader(options, (const char *[]){"--no-total", "--timeout=5", NULL}) < 0)
-        complain("what is not sent waits in the spool; 'inquest upload --to URL' sends it");
+        complain("what is not sent waits in the spool; %s", upload_retry_advice(options).text);
     return !*options->has_lost_reports;
 }
 

@@ -2,8 +2,10 @@
 #include "cmd/common/messages.h"
 #include "cmd/common/progress.h"
 #include "cmd/upload/options.h"
+#include "cmd/upload/spool_others.h"
 #include "cmd/upload/spool_quota.h"
 #include "cmd/upload/uploader.h"
+#include "lib/base/path.h"
 #include "report/json_read.h"
 
 #include <string.h>
@@ -11,12 +13,12 @@
 struct upload {
     struct upload_options options;
     unsigned retry_for, timeout;
-    bool quiet, says_no_total, makes_room;
+    bool quiet, says_no_total, makes_room, is_repeated;
     char **files;
     int file_count;
 };
 
-enum { TO = 0x300, RETRY_FOR, TIMEOUT, MAKE_ROOM, NO_TOTAL };
+enum { TO = 0x300, RETRY_FOR, TIMEOUT, MAKE_ROOM, NO_TOTAL, REPEATED };
 
 static const struct argp_option option_list[] = {
     {"to", TO, "URL", 0, "The collector's URL, or a Sentry DSN (or set $" UPLOAD_URL_VARIABLE ")"},
@@ -27,6 +29,7 @@ static const struct argp_option option_list[] = {
     {"quiet", 'q', NULL, 0, "Print only errors"},
     {"make-room", MAKE_ROOM, NULL, OPTION_HIDDEN, "For a command that has filled the spool"},
     {"no-total", NO_TOTAL, NULL, OPTION_HIDDEN, "As --quiet, but with the progress bar"},
+    {"repeated", REPEATED, NULL, OPTION_HIDDEN, "For a command that tries again by itself"},
     {0},
 };
 
@@ -53,6 +56,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         break;
     case NO_TOTAL:
         self->says_no_total = true;
+        break;
+    case REPEATED:
+        self->is_repeated = true;
         break;
     case 'q':
         self->quiet = self->says_no_total = true;
@@ -124,9 +130,22 @@ static bool spool_file(struct spooling *spooling, const char *path)
     return false;
 }
 
+static void mention_other_urls(const struct spool *spool, const char *url)
+{
+    AUTO_FREE char *whole_spool = strndup(spool->folder, folder_length(spool->folder) - 1);
+    other_folders others = whole_spool ? spool_others_list(whole_spool, url) : (other_folders){0};
+
+    ARRAY_FOR_EACH (folder, &others)
+        spool_other_complain(folder, "to send copies to this one, give their files as arguments");
+    free(others.items);
+}
+
 static bool upload(const struct upload *self, struct spool *spool, struct connection *connection)
 {
-    struct uploader uploader = {spool, connection, self->retry_for};
+    struct retry_advice advice = upload_retry_advice(&self->options);
+    struct uploader uploader = {
+        spool, connection, self->retry_for,
+        .advice = self->is_repeated ? "the next try is within about a minute" : advice.text};
     struct spooling spooling = {spool, &uploader, self->options.share};
     bool all_spooled = true;
 
@@ -143,6 +162,8 @@ static bool upload(const struct upload *self, struct spool *spool, struct connec
                  connection->destination.shown);
     else if (!self->says_no_total && drained && !uploader.refused && !self->file_count)
         complain("no report waits for %s", connection->destination.shown);
+    if (!self->says_no_total && !self->file_count && !self->is_repeated)
+        mention_other_urls(spool, self->options.url);
     return all_spooled && !spooling.has_dropped && drained && !uploader.refused;
 }
 

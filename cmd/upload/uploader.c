@@ -171,8 +171,7 @@ static void complain_of_waiting_reports(const struct round *round, size_t count)
                  round->last_error.message);
     complain("%zu %s in %s; %s", count, count == 1 ? "report waits" : "reports wait",
              uploader->spool->folder,
-             round->last_error.kind ? "'inquest upload --to URL' tries again"
-                                    : "another uploader is at work there");
+             round->last_error.kind ? uploader->advice : "another uploader is at work there");
 }
 
 /* False if the spool cannot be read. */

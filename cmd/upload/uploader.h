@@ -9,6 +9,7 @@ struct uploader {
     struct connection *connection;
     double retry_for; /* for how many seconds to go on with no report getting through */
     size_t sent, refused;
+    const char *advice; /* ends the message about reports that could not be sent */
 };
 
 /* True if nothing is left waiting. Says on standard error what was refused, what is left and why.

@@ -5,7 +5,9 @@ import gzip
 import http.client
 import json
 import os
+import re
 import resource
+import shlex
 import socket
 import subprocess
 import threading
@@ -166,6 +168,25 @@ def test_retry_after_binds_later_uploaders_too(as_date):
     assert "wants no reports for another" in said
     assert server.numbers() == [1]
     assert waiting() == [1, 2]
+
+
+def test_the_advice_after_a_failure_sends_what_waits_in_a_named_spool():
+    with MockServer(503) as server:
+        said = upload(server.url, sample(), options=["--spool", "my spool"], status=1)
+        server.answers = [200]
+        server.requests.clear()
+        [command] = re.findall(r"to try again, run: inquest (.*)", said)
+        inquest(*shlex.split(command.replace("URL", server.url)))
+
+    assert server.numbers() == [1]
+
+
+def test_reports_that_wait_for_another_url_are_named():
+    with MockServer(503) as server:
+        upload(f"{server.url}/old", sample(1), sample(2), status=1)
+        [folder] = SPOOL.iterdir()
+        assert f"2 reports wait for another URL in {folder.resolve()}" in upload(f"{server.url}/new")
+        assert upload(f"{server.url}/new", options=["-q"]) == ""
 
 
 def test_a_short_retry_after_is_waited_out():
