@@ -4,6 +4,7 @@
 #include "cmd/run/tracees.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/io.h"
+#include "lib/base/libc_names.h"
 #include "lib/process/proc.h"
 
 #include <signal.h>
@@ -46,8 +47,8 @@ static bool act(int memory, uint64_t address, const struct code_site *site, enum
 
 static bool may_have_sites(const char *name, unsigned kinds)
 {
-    return (kinds & SITE_PTRACE && name_is_libc(name)) ||
-           (kinds & SITE_LOADER && name_is_loader(name)) ||
+    return (kinds & SITE_PTRACE && path_is_libc(name)) ||
+           (kinds & SITE_LOADER && path_is_loader(name)) ||
            (kinds & SITES_OF_SANITIZER && name_is_sanitizer(name));
 }
 
@@ -60,7 +61,7 @@ static struct breakpoint_sites act_on_all(pid_t tid, unsigned kinds, enum action
 
     program_of(tid, program);
     for (struct mapping mapping; read_code_mapping(maps, &mapping);) {
-        found.has_libc |= name_is_libc(basename(mapping.path));
+        found.has_libc |= path_is_libc(mapping.path);
         if (strcmp(mapping.path, program) != 0 && !may_have_sites(basename(mapping.path), kinds))
             continue;
         struct file_traits file = file_traits_of_mapping(tid, program, &mapping);

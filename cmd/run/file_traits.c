@@ -3,6 +3,7 @@
 #include "cmd/run/tracees.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/known_code.h"
+#include "lib/base/libc_names.h"
 #include "lib/process/proc.h"
 
 #include <fcntl.h>
@@ -26,16 +27,6 @@ static const struct {
 bool name_is_sanitizer(const char *name)
 {
     return library_of_code(name, NULL, NULL) == LIBRARY_SANITIZER;
-}
-
-bool name_is_libc(const char *name)
-{
-    return text_matches_any(name, WORDS("libc.so*", "libc-[0-9]*.so*", "ld-musl-*"));
-}
-
-bool name_is_loader(const char *name)
-{
-    return text_matches_any(name, WORDS("ld-linux*", "ld-[0-9]*.so*", "ld-musl-*"));
 }
 
 static bool section_has(const struct elf_section *section, const char *text, size_t size)
@@ -72,13 +63,13 @@ static struct file_traits read_file_traits(const char *path, const char *name)
 {
     struct elf_file *file = elf_file_open(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK));
     struct file_traits traits = {read_marks(file)};
-    bool holds_libc = name_is_libc(name) ||
+    bool holds_libc = path_is_libc(name) ||
                       (traits.marks & (MAY_TRACE | HAS_LOADER | WRITTEN_IN_GO)) == MAY_TRACE;
 
     code_sites_find(file,
                     traits.marks & HOLDS_SANITIZER
                         ? SITES_OF_SANITIZER
-                        : (holds_libc ? SITE_PTRACE : 0) | (name_is_loader(name) ? SITE_LOADER : 0),
+                        : (holds_libc ? SITE_PTRACE : 0) | (path_is_loader(name) ? SITE_LOADER : 0),
                     &traits.sites);
     /* A leak check fails under a tracer that misses it. With no sites, every call is watched. */
     if (traits.marks & HOLDS_SANITIZER && !has_site(&traits.sites, SITE_CLONE) &&

@@ -29,8 +29,6 @@ struct file_traits {
 struct file_traits file_traits_of(const char *path, const char *name, const struct stat *status);
 
 bool name_is_sanitizer(const char *name);
-bool name_is_libc(const char *name);
-bool name_is_loader(const char *name);
 
 /* Reads on in a process's "maps", which may be NULL, to the next code that is from a file. */
 bool read_code_mapping(FILE *maps, struct mapping *mapping);

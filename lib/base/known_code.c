@@ -81,7 +81,7 @@ static bool is_named_by(const struct known_library *library, const char *functio
 
 enum library library_of_code(const char *module, const char *file, const char *function)
 {
-    if (module && path_is_libc(module))
+    if (module && (path_is_libc(module) || path_is_loader(module)))
         return LIBRARY_C;
     for (enum library each = 0; module && each < LIBRARY_COUNT; each++)
         if (text_matches_any(basename(module), known_libraries[each].modules))

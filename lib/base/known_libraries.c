@@ -138,8 +138,7 @@ const struct known_library known_libraries[LIBRARY_COUNT] = {
             "demangling_terminate_handler(*", "execute_native_thread_routine"),
     },
     [LIBRARY_C] = {
-        .modules = WORDS("ld-linux*.so*", "ld-[0-9]*.so", "ld64.so*", "ld.so*", "libm.so*",
-                        "libm-[0-9]*", "libdl[.-]*", "librt[.-]*", "\\[vdso\\]"),
+        .modules = WORDS("libm.so*", "libm-[0-9]*", "libdl[.-]*", "librt[.-]*", "\\[vdso\\]"),
         .files = WORDS(
             "*/usr/include/*", "/usr/*-linux-*/include/*", "*/lib/gcc*/include/*", "/usr/lib/llvm*",
             "*/lib/clang/*/include/*", "*/glibc-[0-9]*/*", "*sysdeps/unix/*", "*sysdeps/posix/*",

@@ -1,19 +1,19 @@
-/* Knows the C library by the name of its file. */
+/* Knows the C library and the dynamic loader by the names of their files. */
 #pragma once
 
-#include "lib/base/array.h"
+#include "lib/base/known_code.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 /* True also for the threads library, where that is a file of its own. */
 static inline bool path_is_libc(const char *path)
 {
-    static const char *const patterns[] = {"libc.so*", "libc-[0-9]*", "libc.musl*", "ld-musl*",
-                                           "libpthread[.-]*"};
+    return text_matches_any(basename(path), WORDS("libc.so*", "libc-[0-9]*", "libc.musl*",
+                                                  "ld-musl*", "libpthread[.-]*"));
+}
 
-    for (size_t i = 0; i < LENGTH(patterns); i++)
-        if (fnmatch(patterns[i], basename(path), 0) == 0)
-            return true;
-    return false;
+static inline bool path_is_loader(const char *path)
+{
+    return text_matches_any(basename(path),
+                            WORDS("ld-linux*", "ld-musl*", "ld-[0-9]*.so*", "ld.so*", "ld64.so*"));
 }

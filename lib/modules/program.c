@@ -1,17 +1,10 @@
 /* Which module is the program. */
-#include "lib/base/known_code.h"
-#include "lib/base/text.h"
+#include "lib/base/libc_names.h"
 #include "lib/modules/discovery.h"
 #include "lib/modules/module_names.h"
 
 #include <limits.h>
 #include <stdio.h>
-
-static bool is_name_of_loader(const char *path)
-{
-    return text_find_prefix(basename(path),
-                            WORDS("ld-linux", "ld-musl", "ld-2.", "ld.so", "ld64.so"));
-}
 
 /* The first word of the command line, or the second after "ld.so". Empty if options follow that. */
 static void read_command(const struct module_map *map, char path[PATH_MAX])
@@ -22,8 +15,8 @@ static void read_command(const struct module_map *map, char path[PATH_MAX])
         size_t length = strcspn(rest, " ");
         snprintf(path, PATH_MAX, "%.*s", (int)length, rest);
         rest += length + (rest[length] == ' ');
-    } while (*rest && *rest != '-' && is_name_of_loader(path));
-    if (is_name_of_loader(path))
+    } while (*rest && *rest != '-' && path_is_loader(path));
+    if (path_is_loader(path))
         *path = '\0';
 }
 
@@ -41,7 +34,7 @@ static struct module *program_started_by(struct module_map *map, const struct mo
 {
     char command[PATH_MAX] = "";
 
-    if (!loader->header_dumped && is_name_of_loader(loader->info.path))
+    if (!loader->header_dumped && path_is_loader(loader->info.path))
         read_command(map, command);
     ARRAY_FOR_EACH (module, &map->modules)
         if (*module != loader &&
@@ -92,7 +85,7 @@ static void read_program_path(struct module_map *map, const struct module *progr
         !program->mapped_path || address_space_is_at_hand(&map->snapshot->space, name);
 
     if (name && is_worth_reading && memory_string(map, name, path, PATH_MAX) && *path &&
-        !is_name_of_loader(path)) {
+        !path_is_loader(path)) {
         if (!program->mapped_path || strcmp(basename(path), basename(program->mapped_path)) != 0)
             replace_script_path(map, path);
         return;

@@ -11,6 +11,7 @@
 #include "lib/testing/std_string.h"
 #include "lib/testing/test.h"
 
+#include <fnmatch.h>
 #include <sys/param.h>
 
 enum { UNIT_TEST_SIZE = 128, IMPL_WORDS = 96, REPEATER_WORDS = 32, TEST_INFO_SIZE = 384 };
