@@ -145,6 +145,7 @@ def get(name):
     elif kind == "archive":
         make_archive(made, int(arguments[0]))
     else:
-        live.crash(*CRASHES[kind](*arguments), core=made, handled=["SIGSEGV"] if kind == "jvm" else [])
+        live.crash(*CRASHES[kind](*arguments), core=made, handled=["SIGSEGV"] if kind == "jvm" else [],
+                   seconds=900)
     made.rename(path)
     return name

@@ -56,7 +56,7 @@ def kernel_writes_cores():
         resource.getrlimit(resource.RLIMIT_CORE)[1] == resource.RLIM_INFINITY
 
 
-def crash(*command, core="core", environment=None, by_gdb=False, handled=()):
+def crash(*command, core="core", environment=None, by_gdb=False, handled=(), seconds=60):
     """Runs a command that dies, with no environment but the one given, and returns its core.
 
     The kernel writes it if it would put it in the working folder. Otherwise gdb does, as soon as
@@ -67,15 +67,15 @@ def crash(*command, core="core", environment=None, by_gdb=False, handled=()):
     with tempfile.TemporaryDirectory(dir=core.parent) as folder:
         if kernel_writes_cores() and not by_gdb:
             unlimited = (resource.RLIM_INFINITY, resource.RLIM_INFINITY)
-            subprocess.run(command, cwd=folder, env=environment or {}, capture_output=True, timeout=60, check=False,
-                           preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CORE, unlimited))
+            subprocess.run(command, cwd=folder, env=environment or {}, capture_output=True, timeout=seconds,
+                           check=False, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CORE, unlimited))
         else:
             need("gdb")
             script = ["set startup-with-shell off", *(f"handle {signal} nostop pass" for signal in handled),
                       "run", "gcore core"]
             subprocess.run([shutil.which("gdb"), "-nx", "-batch", "--readnever", *(f"-ex={line}" for line in script),
                             "--args", *command],
-                           cwd=folder, env=environment or {}, capture_output=True, timeout=60, check=False)
+                           cwd=folder, env=environment or {}, capture_output=True, timeout=seconds, check=False)
         written = list(Path(folder).glob("*"))
         assert len(written) == 1, f"{command[0]} left no core"
         written[0].rename(core)
