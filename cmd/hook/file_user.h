@@ -5,7 +5,7 @@
 #include <sys/types.h>
 
 void file_user_set(uid_t uid, gid_t gid);
-/* Goes back to the process's effective user and group. */
 /* Does nothing if there is no such file. */
 void file_user_set_to_owner(const char *path);
+/* Goes back to the process's effective user and group. */
 void file_user_reset(void);
