@@ -84,8 +84,8 @@ def test_trails_on_other_architectures(arch):
     assert later.strays == {} and {"tail_call", "null_call"} <= later.traced
 
 
-@pytest.mark.parametrize("name", ["case_fallen_into", "case_of_unread_table"])
-def test_a_case_is_not_assumed_to_follow_the_case_above_it(name):
+@pytest.mark.parametrize("name", ["case_fallen_into", "case_of_unread_table", "case_of_second_table"])
+def test_a_case_is_not_assumed_to_follow_other_code_that_leads_to_it(name):
     program = build_for("i386", "-O0", "-fPIC")
     faults.set_entry(program, faults.functions_of(program)[f"bug_{name}"])
     bug, = (bug for bug in faults.bugs_of(C, "i386") if bug.name == name)

@@ -104,23 +104,17 @@ static bool is_case(const struct node *node)
     return node->is_hidden_entry && !node->is_exceptional;
 }
 
-/* Nothing marks a case that other code falls into, so any node from this index on may be one. If
- * some of the function's tables were read, as in an interpreter whose jumps share one table, those
- * are the nodes of hidden code, which come last. */
-static size_t first_possible_case(const struct builder *builder, const struct indirect_jump *unread)
+/* Nothing marks a case that other code leads to as well. So where hidden code shows that a table
+ * has been missed, any instruction may be one of its cases. */
+static bool has_unmarked_cases(const struct builder *builder, const struct indirect_jump *unread)
 {
-    const struct graph *graph = builder->graph;
-    size_t hidden = 0;
-
     /* Beside a jump that may be a tail call, hidden code is a landing pad if there are any. */
     if (builder->has_handlers && !unread->node->frame->offset)
-        return graph->nodes.count;
-    while (hidden < graph->nodes.count && !graph->nodes.items[hidden]->is_hidden_entry)
-        hidden++;
-    ARRAY_FOR_EACH (entry, &builder->jumps)
-        if ((*entry)->target_count && bounds_hold(&graph->bounds, (*entry)->node->address))
-            return hidden;
-    return hidden < graph->nodes.count ? 0 : hidden;
+        return false;
+    ARRAY_FOR_EACH (node, &builder->graph->nodes)
+        if ((*node)->is_hidden_entry)
+            return true;
+    return false;
 }
 
 /* A jump whose table was not found may lead to any case of any table. */
@@ -128,11 +122,11 @@ static void add_unread_edges(struct builder *builder)
 {
     struct graph *graph = builder->graph;
     const struct indirect_jump *unread = unread_jump(builder);
-    size_t first = unread ? first_possible_case(builder, unread) : 0;
+    bool leads_anywhere = unread && has_unmarked_cases(builder, unread);
 
     for (size_t i = 0; unread && i < graph->nodes.count; i++) {
         struct node *node = graph->nodes.items[i];
-        if ((i < first && !is_case(node)) || !bounds_hold(&graph->bounds, node->address))
+        if (!(leads_anywhere || is_case(node)) || !bounds_hold(&graph->bounds, node->address))
             continue;
         ARRAY_FOR_EACH (entry, &builder->jumps)
             if (!(*entry)->target_count && bounds_hold(&graph->bounds, (*entry)->node->address) &&

@@ -227,6 +227,41 @@ BUG(case_of_unread_table)
     result = by_far_table(OPAQUE(&shelf), OPAQUE(3u));
 }
 
+/* The switch's table can be read, and the other cannot. So the last label seems to have only the
+ * way in that was not taken. */
+APART long by_two_tables(const struct shelf *from, unsigned kind)
+{
+    static void *const labels[] = {&&add, &&subtract, &&add, &&count};
+    const struct book *book = from->kept;
+
+    switch (kind) {
+    case 5:
+        return noise(1) + 7;
+    case 6:
+        return noise(2) - 8;
+    case 7:
+        return noise(3) ^ 9;
+    case 8:
+        return noise(4) | 16;
+    case 9:
+        book = from->lent;
+        result = 2;
+        goto count;
+    }
+    goto *OPAQUE(&labels[0])[kind];
+add:
+    return noise(10) + 1;
+subtract:
+    return noise(21) - 4;
+count:
+    return book->pages;
+}
+// case_of_second_table: read | ?book <- ?from->kept
+BUG(case_of_second_table)
+{
+    result = by_two_tables(OPAQUE(&shelf), OPAQUE(3u));
+}
+
 APART long either(const struct shelf *from, long wants_lent)
 {
     const struct book *pick;
