@@ -79,7 +79,8 @@ static bool has_unwatched_sanitizer(const struct tracee *tracee, pid_t pid)
         return false;
     AUTO_FILE FILE *maps = proc_open(pid, "maps");
     for (struct mapping mapping; read_code_mapping(maps, &mapping);)
-        if (strstr(mapping.path, "san") && name_is_sanitizer(basename(mapping.path)))
+        if (strstr(mapping.path, "san") && name_is_sanitizer(basename(mapping.path)) &&
+            file_marks_at(pid, mapping.start) & HOLDS_SANITIZER)
             return !(breakpoints_present(pid) & SITE_WRITE);
     return false;
 }
