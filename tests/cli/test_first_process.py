@@ -17,7 +17,8 @@ pytestmark = as_root
 
 
 def launcher():
-    return live.unshared("--pid", "--mount-proc", "--kill-child")
+    """No signal is ignored in a container, though the tests may be under nohup."""
+    return ["env", "--default-signal", *live.unshared("--pid", "--mount-proc", "--kill-child")]
 
 
 def children(pid):
