@@ -39,6 +39,9 @@ void needed_text_add(struct secrets *secrets, const struct frame_model *model,
 {
     const struct notes *notes = &model->unwinder->map->snapshot->notes;
 
+    /* A note whose owner is masked cannot be read. */
+    add_needed_string(secrets, "CORE");
+    add_needed_string(secrets, "LINUX");
     add_needed_string(secrets, notes->process.name);
     add_needed_string(secrets, notes->process.arguments);
     add_needed_string(secrets, last_words);

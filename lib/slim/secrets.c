@@ -196,7 +196,7 @@ static inline __attribute__((always_inline)) void mask_wide_text(const struct ma
     if (memcmp(to, from, count) == 0)
         return;
     for (size_t i = 0; i < count; i++)
-        if (to[i] != from[i])
+        if (to[i] != from[i] && from[i] != UINT8_MAX)
             wide->to[i * width + (wide->from[i * width] ? 0 : width - 1)] = '*';
 }
 

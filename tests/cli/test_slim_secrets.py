@@ -74,6 +74,16 @@ def test_what_only_looks_like_a_copy_stays(tmp_path):
     assert b"an ordinary string on the stack" in Path("slim").read_bytes()
 
 
+@pytest.mark.parametrize("value", ["CORE", "LINUX"])
+def test_a_variable_that_spells_the_owner_of_a_note_damages_nothing(tmp_path, value):
+    sample, _ = crash(tmp_path, 0, EDITION=value)
+
+    inquest("slim", sample.core, "-o", "slim")
+
+    assert without_registers(sample.report("slim")) == without_registers(sample.report())
+    assert b"%s\0" % value.encode() in Path("slim").read_bytes()
+
+
 def test_all_text_goes_if_the_environment_was_cut_off(tmp_path):
     sample, secrets = crash(tmp_path, 1)
     main_stack = next(segment for segment in reversed(elf.Elf(sample.data).segments)

@@ -104,12 +104,26 @@ TEST(hides_a_copy_at_any_place_among_zeros)
     secrets_deinit(&secrets);
 }
 
+TEST(bytes_that_are_no_wide_characters_match_no_secret)
+{
+    static const char variable[] = "KEY=\xff\xff\xff\xff\xff\xff\xff\xff";
+    static const char memory[] = "/opt/an/ordinary/path/that/is/long/enough";
+    uint8_t masked[sizeof memory];
+    struct secrets secrets = {0};
+
+    secrets_add_variables(&secrets, variable, sizeof variable);
+    secrets_mask(&secrets, (const uint8_t *)memory, masked, sizeof memory);
+    assert_memory_equal(masked, memory, sizeof memory);
+    secrets_deinit(&secrets);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(hides_a_copy_and_spares_the_words_around_it),
         cmocka_unit_test(hides_a_copy_at_any_place_among_zeros),
         cmocka_unit_test(hides_wide_copies_in_either_byte_order),
+        cmocka_unit_test(bytes_that_are_no_wide_characters_match_no_secret),
         cmocka_unit_test(knows_a_short_value_only_whole_and_spares_needed_text)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
