@@ -105,8 +105,11 @@ def row_for(case, runs, alone):
     best = min((name for name in peers if peers[name]), key=lambda name: peers[name].seconds, default=None)
     floor = measure(case.floor, "", runs) if case.floor and not alone else None
     cells = [case.title, duration(ours.seconds), f"{ours.mebibytes:.0f}"]
-    cells += [f"{best}, {duration(peers[best].seconds)}", f"{peers[best].seconds / ours.seconds:.1f}"] if best else \
-        ["none is right" if peers else "", ""]
+    if best:
+        peer = peers[best]
+        cells += [f"{best}, {duration(peer.seconds)}", f"{peer.mebibytes:,.0f}", f"{peer.seconds / ours.seconds:.1f}"]
+    else:
+        cells += ["none is right" if peers else "", "", ""]
     return "| " + " | ".join([*cells, duration(floor.seconds) if floor else ""]) + " |"
 
 
@@ -123,7 +126,7 @@ def main():
         parser.error("no such case: " + ", ".join(sorted(unknown)))
 
     os.chdir(BUILD / "bench")
-    print("| Input | inquest | MiB | Fastest peer | Ratio | Floor |\n|-|-:|-:|-:|-:|-:|")
+    print("| Input | inquest | MiB | Fastest peer | MiB | Ratio | Floor |\n|-|-:|-:|-:|-:|-:|-:|")
     for case in cases:
         with tempfile.TemporaryDirectory() as cache, \
                 waiting_process(case.waiting_threads) if case.waiting_threads else contextlib.nullcontext():
