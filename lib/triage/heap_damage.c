@@ -1,6 +1,7 @@
 /* glibc's complaint says that the heap is corrupt, and not where. Each block of the main heap has a
  * header with its size, so the blocks can be walked up to the first header that makes no sense. An
  * overrun goes upward, which makes the block before that header the suspect. */
+#include "lib/triage/calls/call_arguments.h"
 #include "lib/triage/known_frames.h"
 
 #include <inttypes.h>
@@ -160,9 +161,24 @@ static bool is_in_pythons_allocator(const struct triage *triage)
     return false;
 }
 
-void add_allocator_hint(struct triage *triage)
+/* Newer glibc leaves free() by a tail call, so only the call to it may be left to see. */
+static bool is_in_libcs_allocator(const struct triage *triage)
 {
     enum { NEAR = 4 };
+    const char *const *entries =
+        WORDS("malloc", "calloc", "realloc", "free", "cfree", "__libc_malloc", "__libc_calloc",
+              "__libc_realloc", "__libc_free");
+    const struct inquest_named_frame *caller = frame_outside(triage, 0, LIBRARY_C);
+    size_t depth = caller ? frame_index(triage, caller) : 0;
+
+    return TRIAGE_FIND_LIBRARY(triage, 1, LIBRARY_C) == 0 &&
+           (frames_find_known(triage, triage->crashed, triage->frames, NEAR, LIBRARY_C, entries) >=
+                0 ||
+            (depth && function_is_among(called_symbol(triage, depth - 1), entries)));
+}
+
+void add_allocator_hint(struct triage *triage)
+{
     struct inquest_verdict *verdict = triage->verdict;
 
     if (is_in_pythons_allocator(triage)) {
@@ -171,10 +187,7 @@ void add_allocator_hint(struct triage *triage)
             "%s That was inside Python's allocator: most likely, an object was used after it was "
             "freed, as when a reference is released twice.",
             verdict->summary);
-    } else if (TRIAGE_FIND_LIBRARY(triage, 1, LIBRARY_C) == 0 &&
-               TRIAGE_FIND_FUNCTION(triage, NEAR, LIBRARY_C, "malloc", "calloc", "realloc", "free",
-                                    "cfree", "__libc_malloc", "__libc_calloc", "__libc_realloc",
-                                    "__libc_free") >= 0) {
+    } else if (is_in_libcs_allocator(triage)) {
         verdict->summary = arena_format(
             triage->arena, "%s That was inside the allocator. %s", verdict->summary,
             describe_heap_damage(triage)
