@@ -264,3 +264,11 @@ struct unit *debug_info_next_unit(struct debug_info *info, uint64_t *offset)
     }
     return unit;
 }
+
+struct unit *debug_info_unit_of_die(struct debug_info *info, Dwarf_Die die)
+{
+    return dwarf_cu_getdwarf(die.cu) == info->data.handle
+               ? debug_info_next_unit(info,
+                                      &(uint64_t){dwarf_dieoffset(&die) - dwarf_cuoffset(&die)})
+               : NULL;
+}

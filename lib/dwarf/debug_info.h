@@ -97,6 +97,8 @@ struct unit *debug_info_next_holder(struct debug_info *info, struct holder_searc
 
 /* Yields every unit, from an `offset` of 0, then NULL. */
 struct unit *debug_info_next_unit(struct debug_info *info, uint64_t *offset);
+/* NULL if the DIE is in another file, such as a .dwo or a dwz file. */
+struct unit *debug_info_unit_of_die(struct debug_info *info, Dwarf_Die die);
 
 /* As dwarf_data_reach_die() and dwarf_data_reach_heads(). If that shows damage, the DWARF is
  * discarded. */

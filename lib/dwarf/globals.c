@@ -131,10 +131,7 @@ struct inquest_location global_declaration(const struct global_die *global, stru
 
     /* After link-time optimisation, only the unit that it came from has its file. */
     if (die_inherit(info, &die, DW_AT_decl_file) && die.cu != global->die.cu)
-        unit = dwarf_cu_getdwarf(die.cu) == info->data.handle
-                   ? debug_info_next_unit(info,
-                                          &(uint64_t){dwarf_dieoffset(&die) - dwarf_cuoffset(&die)})
-                   : NULL;
+        unit = debug_info_unit_of_die(info, die);
     return (struct inquest_location){
         .file =
             unit ? line_table_path(&unit->lines, scope_declaration(info, die).file, arena) : NULL,

@@ -154,7 +154,7 @@ const struct line_row *line_table_find(struct line_table *table, uint64_t addres
     return row_in(table, range_index_find(&table->sequences, address), address);
 }
 
-static bool is_same_file(const struct line_table *table, uint64_t a, uint64_t b)
+bool line_table_is_same_file(const struct line_table *table, uint64_t a, uint64_t b)
 {
     return a < table->files.count && b < table->files.count &&
            strcmp(basename(table->files.items[a].name), basename(table->files.items[b].name)) == 0;
@@ -170,7 +170,8 @@ const struct line_row *line_table_find_for(struct line_table *table, uint64_t ad
 
     for (const struct range *sequence; (sequence = range_search_next(&search));) {
         const struct line_row *first = first_row(table, sequence);
-        if (first->line >= line && (file == UINT64_MAX || is_same_file(table, file, first->file)) &&
+        if (first->line >= line &&
+            (file == UINT64_MAX || line_table_is_same_file(table, file, first->file)) &&
             (!best || first->line < (*first_of_sequence)->line)) {
             best = sequence;
             *first_of_sequence = first;

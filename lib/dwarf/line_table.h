@@ -67,5 +67,8 @@ const struct line_row *line_table_find_for(struct line_table *table, uint64_t ad
                                            const struct line_row **first_of_sequence);
 size_t line_table_count_sequences(struct line_table *table, uint64_t address);
 
+/* clang may list one file twice, with its folder spelt in two ways. */
+bool line_table_is_same_file(const struct line_table *table, uint64_t a, uint64_t b);
+
 /* A file's whole path, without "." and ".." where they can go; NULL if there is no such file. */
 const char *line_table_path(struct line_table *table, uint64_t index, struct arena *arena);

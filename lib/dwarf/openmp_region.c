@@ -7,10 +7,18 @@
 
 struct parent_search {
     struct debug_info *info;
+    const struct unit *unit; /* may be NULL */
     struct scope_declaration region;
     Dwarf_Die *parent;
     uint64_t line;
 };
+
+static bool is_regions_file(const struct parent_search *search, uint64_t file)
+{
+    return file == search->region.file ||
+           (search->unit &&
+            line_table_is_same_file(&search->unit->lines, file, search->region.file));
+}
 
 static void search_within(struct parent_search *search, Dwarf_Die *scope, int depth)
 {
@@ -24,7 +32,7 @@ static void search_within(struct parent_search *search, Dwarf_Die *scope, int de
         struct scope_declaration each = scope_declaration(search->info, child);
         /* Other regions, and lambdas, start within the function that is sought. */
         if (each.name && *each.name != '.' && !text_starts_with(each.name, "operator()") &&
-            each.file == search->region.file && each.line <= search->region.line &&
+            is_regions_file(search, each.file) && each.line <= search->region.line &&
             each.line > search->line) {
             search->line = each.line;
             *search->parent = child;
@@ -39,7 +47,8 @@ bool openmp_region_parent(struct debug_info *info, Dwarf_Die region, const char 
 
     if (!text_starts_with(name, ".omp_") || !dwarf_diecu(&region, &root, NULL, NULL))
         return false;
-    struct parent_search search = {info, scope_declaration(info, region), parent};
+    struct parent_search search = {info, debug_info_unit_of_die(info, region),
+                                   scope_declaration(info, region), parent};
     search_within(&search, &root, 0);
     return search.line;
 }

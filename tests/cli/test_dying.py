@@ -103,9 +103,30 @@ def test_a_name_like_a_runtimes_is_the_programs_own(flags):
         "abort in sip_call_terminate", "uncaught-exception in parse"]
 
 
-def test_an_openmp_region_is_one_group_in_any_thread_and_from_either_compiler():
+def need_clangs_openmp():
     if subprocess.run(["clang", "-E", "-"], input=b"#include <omp.h>", capture_output=True, check=False).returncode:
         live.lacking("libomp-dev")
+
+
+def test_an_openmp_task_is_named_after_its_function_in_a_build_from_another_folder():
+    """clang then lists the source file twice."""
+    need_clangs_openmp()
+    source = Path("sum.cc").resolve()
+    source.write_text("""#include <omp.h>
+        int *volatile cells;
+        void accumulate() {
+        #pragma omp parallel num_threads(2)
+        #pragma omp single
+        #pragma omp task
+            cells[1] = 0;
+        }
+        int main() { accumulate(); }""")
+    program = live.build(source, "sum", "-g", "-fopenmp", "-fdebug-compilation-dir=/build", compiler="clang++")
+    assert analyze(live.crash(program))["signature"]["frames"] == ["accumulate"]
+
+
+def test_an_openmp_region_is_one_group_in_any_thread_and_from_either_compiler():
+    need_clangs_openmp()
     Path("cores").mkdir()
     for compiler in ["gcc", "clang"]:
         program = build_text("grid.c", """
