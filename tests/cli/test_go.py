@@ -66,8 +66,13 @@ def goroutines_in(report, function):
     return [(each["state"], each["count"]) for each in report["goroutines"] if function in names(each)]
 
 
+def is_being_cloned(thread):
+    """Go starts threads at any moment, and glibc gives the instructions after clone's system call no unwind table."""
+    return len(thread["frames"]) == 1 and "/libc.so" in thread["frames"][0].get("module", "")
+
+
 def assert_whole_stacks(report):
-    stacks = report["threads"] + report["goroutines"]
+    stacks = [thread for thread in report["threads"] if not is_being_cloned(thread)] + report["goroutines"]
     assert {stack["end"] for stack in stacks} == {"outermost"}
     assert not [frame for stack in stacks for frame in stack["frames"]
                 if frame.get("not_code") or frame.get("trust") in ("scan", "frame-pointer")]
